@@ -1,0 +1,1 @@
+"""Tables in: reading files as people save them, and summarising each arm."""

@@ -1,0 +1,6 @@
+include "lanes.pxi"
+include "variates.pxi"
+include "outcomes.pxi"
+include "simulation.pxi"
+include "bather_rule.pxi"
+include "staircase.pxi"

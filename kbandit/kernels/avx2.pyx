@@ -1,0 +1,3 @@
+"""The kernels, compiled for processors with AVX2."""
+
+include "all.pxi"

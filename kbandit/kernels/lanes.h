@@ -1,0 +1,14 @@
+/* What Cython cannot say: restrict, bit casts and a flag that another thread sets. */
+#include <stdint.h>
+#include <string.h>
+
+#define LANES 64
+
+typedef float *__restrict row;
+typedef const float *__restrict const_row;
+typedef double *__restrict line;
+typedef const double *__restrict const_line;
+
+static inline float float_from_bits(uint32_t bits) { float x; memcpy(&x, &bits, 4); return x; }
+static inline uint32_t bits_of_float(float x) { uint32_t bits; memcpy(&bits, &x, 4); return bits; }
+static inline int is_set(const unsigned char *flag) { return *(const volatile unsigned char *)flag; }

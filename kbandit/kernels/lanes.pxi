@@ -1,0 +1,34 @@
+# A row holds one float for each of LANES independent runs. Loops over a row are short, branch-free and free of
+# aliasing, so that the compiler turns them into vector instructions.
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+cdef extern from "lanes.h" nogil:
+    enum: LANES
+    ctypedef float* row
+    ctypedef const float* const_row
+    ctypedef double* line
+    ctypedef const double* const_line
+    float float_from_bits(uint32_t bits)
+    uint32_t bits_of_float(float x)
+    bint is_set(const unsigned char* flag)
+
+import numpy as np
+
+RUNS_PER_BLOCK = LANES
+
+
+cdef aligned_rows(Py_ssize_t count):
+    """Zeroed rows that start on a cache line."""
+    spare = np.zeros(count * LANES + 16, np.float32)
+    skip = -spare.ctypes.data % 64 // 4
+    return spare[skip:skip + count * LANES].reshape(count, LANES)
+
+
+# Selecting by mask leaves the compiler no branch, and no conditional store, to stumble over.
+cdef inline float keep_if(bint condition, float x) noexcept nogil:
+    return float_from_bits(bits_of_float(x) & -<uint32_t>condition)
+
+
+cdef inline float choose(bint condition, float yes, float no) noexcept nogil:
+    return float_from_bits(bits_of_float(no) ^ ((bits_of_float(yes) ^ bits_of_float(no)) & -<uint32_t>condition))

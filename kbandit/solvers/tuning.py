@@ -1,0 +1,140 @@
+"""The saddle point of a rule with positive settings: the settings whose worst case is least, and the worst prior.
+
+Each round finds the peaks of regret, fits a quadratic in the log settings at each, and moves to the lowest point of
+their maximum within a shrinking box. The multipliers of that step weigh the peaks: they are the worst prior.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from .bandit import gaps_to_best
+from .simulation import Estimate
+from .worst_case import Peak, Ridge, Terrain
+
+Gauge = Callable[[Floats, Floats, float], Estimate]
+"""(one row of settings or a row for each point, rows of means, share of the full effort) → regret."""
+
+# On a wide range the opening batches can fix the worst case whatever the settings. This small weight on the worst
+# loss after the opening then picks the sensible rule among the tied ones, and moves no other answer visibly.
+_TIE_BREAK = 0.002
+_MOST_PEAKS = 24
+
+
+@dataclass(frozen=True)
+class Round:
+    step: float
+    """Of the finite differences, in log settings. The box is 1.5 steps wide each way."""
+    effort: float
+    climb: bool = False
+
+
+NOISY_ROUNDS = (
+    Round(0.8, 1 / 128),
+    Round(0.6, 1 / 64),
+    Round(0.4, 1 / 32, climb=True),
+    Round(0.3, 1 / 16),
+    Round(0.2, 1 / 8, climb=True),
+    Round(0.2, 1 / 4),
+)
+
+
+@dataclass(frozen=True)
+class Move:
+    """One round: what was seen at `tried`, and the `settings` that it leads to."""
+
+    tried: Floats
+    ridges: list[Ridge]
+    peak: Peak
+    settings: Floats
+    prior_means: Floats
+    prior_weights: Floats
+    fraction: float
+
+
+@dataclass(frozen=True)
+class Tuner:
+    terrain: Terrain
+    gauge: Gauge
+    directions: Floats
+    """A row for each free direction in log settings, scaled to its natural step."""
+    opening_shares: Floats
+    bounds: tuple[float, float]
+
+    def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
+        settings, spent = start, 0.0
+        climbed: list[Peak] = []
+        for this in rounds:
+
+            def measure(means: Floats, settings: Floats = settings, effort: float = this.effort) -> Estimate:
+                return self.gauge(settings, means, effort)
+
+            ridges = self.terrain.scan(measure, spacing)
+            peaks = [peak for ridge in ridges for peak in self.terrain.summits(ridge)]
+            if this.climb:
+                climbed = self.terrain.climb(measure, peaks)
+            peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
+            inner = [self.terrain.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
+            inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
+            means = self.terrain.means(np.array([peak.gaps for peak in peaks + inner]))
+            better, weights = self._step(settings, means, this)
+            spent += this.effort
+            held = weights > 0.005
+            fraction = spent / sum(each.effort for each in rounds)
+            yield Move(settings, ridges, peaks[0], better, means[held], weights[held] / weights[held].sum(), fraction)
+            settings = better
+
+    def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats]:
+        free, steps = len(self.directions), this.step * self.directions
+        trials = settings * np.exp(np.concatenate([np.zeros((1, len(settings))), steps, -steps]))
+        estimate = self.gauge(np.repeat(trials, len(means), axis=0), np.tile(means, (len(trials), 1)), this.effort)
+        regret = estimate.regret.reshape(len(trials), len(means)).T
+        here, up, down = regret[:, 0], regret[:, 1 : free + 1], regret[:, free + 1 :]
+        opening = gaps_to_best(means) @ self.opening_shares
+        move, weights = _lowest_maximum(here, (up - down) / 2, np.maximum((up + down) / 2 - here[:, None], 0), opening)
+        return np.clip(settings * np.exp(move @ steps), *self.bounds), weights
+
+
+def _near(peak: Peak, other: Peak) -> bool:
+    return peak.leader == other.leader and bool(np.allclose(peak.gaps, other.gaps, rtol=0.25))
+
+
+def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats) -> tuple[Floats, Floats]:
+    """Minimise max(q) + _TIE_BREAK·max(q - opening) over x in the box, where q = level + slope·x + bend·x²."""
+    from scipy.optimize import minimize  # slow to import, and the first rough curve must not wait for it
+
+    count, free = slope.shape
+    unit = max(float(np.abs(slope).max()), 1e-12)
+    levels = np.concatenate([level - level.max(), level - opening - (level - opening).max()]) / unit
+    slopes, bends = np.tile(slope, (2, 1)) / unit, np.tile(bend, (2, 1)) / unit
+    ceilings = np.repeat(np.eye(2), count, axis=0)
+    cost = np.append(np.zeros(free), [1, _TIE_BREAK])
+    found = minimize(
+        lambda z: (cost @ z, cost),
+        np.zeros(free + 2),
+        jac=True,
+        method="SLSQP",
+        bounds=[(-1.5, 1.5)] * free + [(None, None)] * 2,
+        constraints={
+            "type": "ineq",
+            "fun": lambda z: ceilings @ z[free:] - levels - slopes @ z[:free] - bends @ z[:free] ** 2,
+            "jac": lambda z: np.hstack([-slopes - 2 * bends * z[:free], ceilings]),
+        },
+        options={"ftol": 1e-11, "maxiter": 200},
+    )
+    weights = np.maximum(found.multipliers[:count], 0)
+    return found.x[:free], weights / weights.sum() if weights.sum() > 0 else np.eye(count)[level.argmax()]
+
+
+def shared_directions(values: Floats, most: int = 8) -> Floats:
+    """Directions for one setting an arm, in which arms of equal `values` move together.
+
+    The first moves all arms. Regret is flat along it and steep across it, so the others are shorter contrasts.
+    """
+    distinct, group = np.unique(values, return_inverse=True)
+    groups = min(len(distinct), most)
+    group = group * groups // len(distinct)
+    contrasts = [np.where(group < k, -1 / k, group == k) * k / (k + 1) * 0.6 for k in range(1, groups)]
+    return np.array([np.ones(len(values)), *contrasts])

@@ -1,0 +1,29 @@
+"""The types that a study's keys are made of."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Strict, Tag
+
+from . import limits
+
+
+class Section(BaseModel):
+    """A table of the study file. A field's `title` and `description` are its label and tooltip in the window."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
+Size = Annotated[Whole, Field(ge=1, le=limits.ITEMS)]
+Number = Annotated[float, Strict(), Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+Positive = Annotated[float, Strict(), Field(gt=0, le=limits.MAGNITUDE)]
+Flag = Annotated[bool, Strict()]
+Text = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
+
+# A key that takes one value or a list is `Annotated[Annotated[T, ONE] | Annotated[tuple[T, ...], MANY], BY_SHAPE]`.
+ONE, MANY = Tag("<one>"), Tag("<many>")
+BY_SHAPE = Discriminator(lambda value: MANY.tag if isinstance(value, list | tuple) else ONE.tag)

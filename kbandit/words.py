@@ -1,0 +1,40 @@
+"""Numbers and lists as an analyst would write them."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """At least `digits` significant digits, so that a small number never shows as 0, and never -0."""
+    if value == 0:
+        return "0"
+    if not 1e-7 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    text = f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(share: float, digits: int = 3) -> str:
+    return f"{figure(100 * share, digits)}%"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(parts: Sequence[str], most: int = 8) -> str:
+    if len(parts) > most:
+        parts = [*parts[: most - 1], f"{len(parts) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def batch_sizes(sizes: Sequence[int]) -> str:
+    """Such as "2 batches of 500, then 10 batches of 900"."""
+    runs = [(size, len(list(repeats))) for size, repeats in groupby(sizes)]
+    if len(runs) > 16:
+        return f"{len(sizes):,} batches of {min(sizes):,} to {max(sizes):,} items"
+    if len(runs) > 3 or len(runs) == len(sizes) > 1:
+        parts = [f"{size:,}" if count == 1 else f"{count} × {size:,}" for size, count in runs]
+        return f"{len(sizes):,} batches of {listed(parts, 16)} items"
+    return ", then ".join(f"{counted(count, 'batch', 'batches')} of {counted(size, 'item')}" for size, count in runs)

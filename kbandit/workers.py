@@ -1,0 +1,73 @@
+"""Threads for the kernels, with one flag that cancels them all."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+import numpy as np
+
+from .errors import Cancelled
+
+Task = TypeVar("Task")
+Value = TypeVar("Value")
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Runs tasks on `threads` threads (default: every core). Leaving the `with` block stops and joins them."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads or available_cores()
+        self.flag = np.zeros(1, np.uint8)  # kernels poll this byte without the GIL
+        self._pool = ThreadPoolExecutor(self.threads, "kbandit") if self.threads > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def cancel(self) -> None:
+        """Safe to call from any thread."""
+        self.flag[0] = 1
+
+    def check(self) -> None:
+        if self.flag[0]:
+            raise Cancelled
+
+    def map(self, work: Callable[[Task], Value], tasks: Iterable[Task]) -> Iterator[Value]:
+        """Results in the tasks' order, so that sums never depend on timing. Only a few tasks wait at a time."""
+
+        def checked(task: Task) -> Value:
+            self.check()
+            value = work(task)
+            self.check()  # a kernel that saw the flag returned rubbish
+            return value
+
+        if self._pool is None:
+            yield from map(checked, tasks)
+            return
+        pending: deque[Future[Value]] = deque()
+        for task in tasks:
+            pending.append(self._pool.submit(checked, task))
+            if len(pending) > 4 * self.threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def finish(work: Generator[Task, None, Value], on_event: Callable[[Task], object] = lambda _: None) -> Value:
+    """Exhaust a generator of progress events and return its result."""
+    while True:
+        try:
+            event = next(work)
+        except StopIteration as end:
+            return end.value
+        on_event(event)

@@ -1,0 +1,7 @@
+"""Files that ship with kbandit."""
+
+from pathlib import Path
+
+ICON = Path(__file__).with_name("icon.svg")
+EXAMPLES = Path(__file__).with_name("examples")
+FIRST_EXAMPLE = EXAMPLES / "checkout-button.toml"
