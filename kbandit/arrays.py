@@ -1,7 +1,11 @@
-"""Names for array types."""
+"""The two kinds of array in use."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+
+
+def singles(values: ArrayLike) -> NDArray[np.float32]:
+    """As the simulation kernels take them."""
+    return np.array(values, np.float32, order="C")

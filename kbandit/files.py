@@ -5,11 +5,13 @@ import secrets
 import shutil
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from .errors import InputError
 
 StrPath = str | os.PathLike[str]
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 
 
 def read_bytes(path: StrPath, most_bytes: int) -> bytes:
@@ -24,12 +26,16 @@ def read_bytes(path: StrPath, most_bytes: int) -> bytes:
     return data
 
 
-def decode(data: bytes, source: object) -> str:
+def encoding_of(data: bytes, source: object) -> str:
     # An open choice of encodings misreads short files.
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
-        raise InputError("is not a text file; save it as UTF-8", source=source)
-    return str(text)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise InputError("is not a text file (it holds NUL or other binary bytes); save it as UTF-8", source=source)
+    return found
+
+
+def decode(data: bytes, source: object) -> str:
+    return data.decode(encoding_of(data, source), "replace")
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:

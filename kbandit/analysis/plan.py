@@ -32,7 +32,9 @@ def outline(summary: Summary) -> tuple[Document, tuple[str, ...]]:
     arms, notes = summary.arms, []
     if not 2 <= len(arms) <= limits.ARMS:
         found = f"{counted(len(arms), 'arm')} ({listed([repr(arm.name) for arm in arms], 4)})"
-        raise InputError(f"has {found}, but a plan needs 2 to {limits.ARMS}; check the arm column", source=summary.source)
+        raise InputError(
+            f"has {found}, but a plan needs 2 to {limits.ARMS}; check the arm column", source=summary.source
+        )
     if thin := [repr(arm.name) for arm in arms if arm.variance is None]:
         raise InputError(f"not enough data for {listed(thin)}: an arm needs at least 2 items", source=summary.source)
     total = sum(arm.items for arm in arms)

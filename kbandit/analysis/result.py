@@ -37,7 +37,9 @@ class Result:
     def warnings(self) -> tuple[str, ...]:
         found = [*self.notes, *(warning for strategy in self.strategies for warning in strategy.warnings)]
         if (best := self.best) and best.worst and best.worst.at_limit:
-            found.append("The worst case lies at the edge of the range: if larger differences are possible, so is a larger loss.")
+            found.append(
+                "The worst case lies at the edge of the range: if larger differences are possible, so is a larger loss."
+            )
         return tuple(dict.fromkeys(found))
 
     @property
@@ -47,10 +49,12 @@ class Result:
             if self.study.analysis.worst_case:
                 return "Looking for the worst case…"
             return "The curves show the expected loss at each difference; this study asks for no worst case."
-        error = f" (± {figure(best.worst.error, 2)})" if best.runs and best.worst.error > 1e-5 * best.worst.regret else ""
+        error = (
+            f" (± {figure(best.worst.error, 2)})" if best.runs and best.worst.error > 1e-5 * best.worst.regret else ""
+        )
         return (
-            f"Use {best.headline}. The most you can expect to lose is {self.units.loss_text(best.worst.regret)}{error}, "
-            f"{self.range_text}."
+            f"Use {best.headline}. The most you can expect to lose is "
+            f"{self.units.loss_text(best.worst.regret)}{error}, {self.range_text}."
         )
 
     @property

@@ -1,10 +1,17 @@
 """Results as tables of text, the same in the window and on the command line."""
 
+import csv
+import io
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..data.summary import Summary
+from ..data.table import Cell, cell_text
 from ..words import figure
 from .result import Result
+
+_NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
 
 
 @dataclass(frozen=True)
@@ -13,6 +20,22 @@ class TextTable:
     rows: tuple[tuple[str, ...], ...]
     text_columns: tuple[int, ...] = ()
     """The others hold numbers."""
+
+    def delimited(self, delimiter: str = ",") -> str:
+        """For a spreadsheet: numbers lose their thousands separators, and no text can run as a formula."""
+        out = io.StringIO()
+        writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
+        writer.writerow(map(inert, self.header))
+        for row in self.rows:
+            writer.writerow(
+                cell.replace(",", "") if index not in self.text_columns and _NUMBER.fullmatch(cell) else inert(cell)
+                for index, cell in enumerate(row)
+            )
+        return out.getvalue()
+
+
+def inert(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 @dataclass(frozen=True)
@@ -63,3 +86,7 @@ def arms(summary: Summary) -> TextTable:
 
     rows = tuple((arm.name, f"{arm.items:,}", shown(arm.mean, 9), shown(arm.variance, 6)) for arm in summary.arms)
     return TextTable(("Arm", "Items", "Mean", "Variance"), rows, (0,))
+
+
+def preview(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> TextTable:
+    return TextTable(header, tuple(tuple(map(cell_text, row)) for row in rows), tuple(range(len(header))))

@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from importlib import metadata
 from pathlib import Path
 
 from ..analysis.plan import plan as plan_study
@@ -12,15 +11,10 @@ from ..analysis.run import run_live
 from ..data import summary as summaries
 from ..data.numbers import parse_number
 from ..errors import InputError
-from ..kernels import BUILD
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..workers import Workers, finish
 from . import text
-
-
-def version() -> str:
-    return f"kbandit {metadata.version('kbandit')} ({BUILD} kernels)"
 
 
 def whole_number(typed: str) -> int:
@@ -59,7 +53,10 @@ def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> 
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}%|{bar}|"
-    with Workers(threads) as workers, tqdm(total=1.0, disable=None, leave=False, bar_format=layout, file=sys.stderr) as bar:
+    with (
+        Workers(threads) as workers,
+        tqdm(total=1.0, disable=None, leave=False, bar_format=layout, file=sys.stderr) as bar,
+    ):
 
         def show(progress: Progress) -> None:
             bar.set_description_str(progress.stage, refresh=False)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from ..about import version
 from ..errors import InputError
 from . import commands, window
 
@@ -30,7 +31,7 @@ def _command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
         usage="kbandit [STUDY] | kbandit COMMAND ...",
         description="Split N items among rival methods in K batches. Without a command, opens the window.",
     )
-    parser.add_argument("--version", action="version", version=commands.version())
+    parser.add_argument("--version", action="version", version=version())
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", prog="kbandit", required=True)
 
     def command(action: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:

@@ -33,7 +33,9 @@ _X11_LIBRARIES = {
 
 def missing_packages(x11: bool) -> list[str]:
     missing = []
-    for library, package in (_QT_LIBRARIES | (_X11_LIBRARIES if x11 else {})).items() if sys.platform == "linux" else ():
+    for library, package in (
+        (_QT_LIBRARIES | (_X11_LIBRARIES if x11 else {})).items() if sys.platform == "linux" else ()
+    ):
         try:
             ctypes.CDLL(library)
         except OSError:

@@ -42,7 +42,9 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
     text, is_percent = _bare(cell)
     if not _FORMS[mark].fullmatch(text) or not math.isfinite(value := float(text.translate(_TO_PLAIN[mark]))):
         other_mark = _FORMS["," if mark == "." else "."].fullmatch(text) and not _FORMS[mark].fullmatch(text)
-        raise ValueError(f"{cell[:40]!r} " + (f"does not use the decimal mark {mark!r}" if other_mark else "is not a number"))
+        raise ValueError(
+            f"{cell[:40]!r} " + (f"does not use the decimal mark {mark!r}" if other_mark else "is not a number")
+        )
     return float(f"{value / 100:.15g}") if is_percent else value
 
 

@@ -79,7 +79,9 @@ class _Column:
             if value is not None and not abs(value) <= limits.MAGNITUDE:
                 raise ValueError(f"{value:g} is too large")
         except ValueError as error:
-            raise self.table.fault(row, f"in column {self.table.header[self.index]!r}, {error}; correct or empty it") from None
+            raise self.table.fault(
+                row, f"in column {self.table.header[self.index]!r}, {error}; correct or empty it"
+            ) from None
         if len(self._seen) < 10_000:
             self._seen[cell] = value
         return value
@@ -98,7 +100,13 @@ def _number_column(table: Table, name: str, mark: Mark | None, whole: bool) -> _
 
 
 def summarize(
-    path: StrPath, arm: str, outcome: str, count: str | None = None, *, sheet: str | None = None, decimal: Mark | None = None
+    path: StrPath,
+    arm: str,
+    outcome: str,
+    count: str | None = None,
+    *,
+    sheet: str | None = None,
+    decimal: Mark | None = None,
 ) -> Summary:
     """Summarise a file with a row for each item or, with `count`, rows of `outcome` successes among `count` items."""
     return summarize_table(read_table(path, sheet), arm, outcome, count, decimal)
@@ -131,7 +139,9 @@ def summarize_table(
         if (tally := tallies.get(key)) is None:
             tally = tallies[key] = _Tally(name)
             if len(tallies) > MOST_ARMS:
-                raise InputError(f"column {arm!r} names more than {MOST_ARMS:,} arms; choose another", source=table.source)
+                raise InputError(
+                    f"column {arm!r} names more than {MOST_ARMS:,} arms; choose another", source=table.source
+                )
         value, items = outcomes.number(row, cells), counts.number(row, cells) if counts else 1.0
         if value is None or items is None:
             skipped += 1
@@ -139,7 +149,9 @@ def summarize_table(
             tally.add(1, value, 0.0)
             is_binary &= value in (0, 1)
         elif not (0 <= value <= items and value.is_integer() and items.is_integer()):
-            raise table.fault(row, f"{value:g} successes among {items:g} items cannot be; check {outcome!r} and {count!r}")
+            raise table.fault(
+                row, f"{value:g} successes among {items:g} items cannot be; check {outcome!r} and {count!r}"
+            )
         elif items:
             tally.add(int(items), value / items, value * (items - value) / items)
     if not any(tally.items for tally in tallies.values()):

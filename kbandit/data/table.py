@@ -2,10 +2,10 @@
 
 import csv
 import io
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -35,17 +35,18 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """The rows below the header, as wide as it is, without empty rows and repeats of the header."""
-        width, header = len(self.header), list(self.header)
+        width, header = len(self.header), [title.casefold() for title in self.header]
         for number, cells in self._read():
             if number <= self.header_row or cells.count("") == len(cells):
                 continue
             if len(cells) != width:
                 if any(cell != "" for cell in cells[width:]):
                     raise self.fault(
-                        number, f"has more cells than the header's {width}; put quotes round any cell that holds {self.delimiter!r}"
+                        number,
+                        f"has more cells than the header's {width}; quote any cell that holds {self.delimiter!r}",
                     )
                 cells = (cells + [""] * width)[:width]
-            if cells != header:
+            if str(cells[-1]).casefold() != header[-1] or [str(cell).casefold() for cell in cells] != header:
                 yield number, cells
 
     def column(self, name: str) -> int:
@@ -65,7 +66,7 @@ class Table:
 
 
 def fold(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def cell_text(cell: Cell) -> str:
@@ -83,7 +84,7 @@ def read_table(path: StrPath, sheet: str | None = None) -> Table:
 def text_table(text: str, source: str) -> Table:
     import clevercsv  # slow to import
 
-    lines = [line for line in text[:50_000].splitlines()[: _SAMPLE_ROWS + 1] if line.strip()]
+    lines = [line for line in text[:50_000].replace("\0", "").splitlines()[: _SAMPLE_ROWS + 1] if line.strip()]
     if lines and lines[0].lower().startswith("sep=") and len(lines[0]) == 5:  # Excel's own hint
         delimiter = lines[0][4]
     else:
@@ -101,32 +102,36 @@ def text_table(text: str, source: str) -> Table:
     return _with_header(source, read, delimiter, ())
 
 
-def _spreadsheet_table(data: bytes, source: str, sheet: str | None) -> Table:
+def _spreadsheet_table(data: bytes, source: str, wanted: str | None) -> Table:
     import python_calamine
-
-    def read(name: str) -> Iterator[Row]:
-        for number, cells in enumerate(book.get_sheet_by_name(name).iter_rows(), 1):
-            yield number, [float(cell) if isinstance(cell, int | float) else str(cell).strip() for cell in cells]
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = tuple(book.sheet_names)
-        if sheet is None:
-            sheet = next((name for name in names if min(_shape(book.get_sheet_by_name(name))) > 1), names[0])
-        elif sheet not in names:
-            raise InputError(f"has no sheet {sheet!r}; it has {listed([repr(name) for name in names])}", source=source)
-        if not min(_shape(book.get_sheet_by_name(sheet))):
-            raise InputError(f"sheet {sheet!r} is empty", source=source)
-        return _with_header(source, partial(read, sheet), None, (sheet, *(name for name in names if name != sheet)))
+        if wanted is not None and wanted not in names:
+            raise InputError(f"has no sheet {wanted!r}; it has {listed([repr(name) for name in names])}", source=source)
+        for name in [wanted] if wanted else names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=Path(source).suffix.lower() != ".ods")
+            if sheet.height > 1 and sheet.width > 1:
+                break
+        rows = sheet.to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise InputError(f"cannot be read as a spreadsheet ({error})", source=source) from None
+    for (top, column), (bottom, last_column) in sheet.merged_cell_ranges or ():
+        if column == last_column and top < len(rows) and column < len(rows[top]) and isinstance(rows[top][column], str):
+            for row in rows[top + 1 : bottom + 1]:  # a label merged down its rows belongs to each of them
+                row[column] = rows[top][column]
+
+    def read() -> Iterator[Row]:
+        for number, cells in enumerate(rows, 1):
+            yield number, [float(cell) if isinstance(cell, int | float) else str(cell).strip() for cell in cells]
+
+    return _with_header(source, read, None, (name, *(other for other in names if other != name)))
 
 
-def _shape(sheet: object) -> tuple[int, int]:
-    return sheet.height, sheet.width  # type: ignore[attr-defined]
-
-
-def _with_header(source: str, read: Callable[[], Iterator[Row]], delimiter: str | None, sheets: tuple[str, ...]) -> Table:
+def _with_header(
+    source: str, read: Callable[[], Iterator[Row]], delimiter: str | None, sheets: tuple[str, ...]
+) -> Table:
     """The header is the first row about as full as the rows that follow; titles and notes above it are thinner."""
     rows = (row for row in read() if row[1].count("") < len(row[1]) and not cell_text(row[1][0]).startswith("# "))
     sample = list(islice(rows, _SAMPLE_ROWS))

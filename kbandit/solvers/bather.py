@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Floats, singles
 from ..kernels import native
 from .bandit import Bandit, gaps_to_best
 from .simulation import Player, Simulation
@@ -56,9 +56,7 @@ class Bather:
             slopes = np.broadcast_to((stated > 0) * one_success * math.sqrt(items / batches) / 15, a.shape)
             offset = one_success * 4 / 15
         settings = (bandit.has_known_arm, offset, *self._variance_estimation(), base, step)
-        return Simulation.of_rule(
-            bandit, means, lambda points: native.BatherRule(np.array(slopes[points], np.float32, order="C"), *settings)
-        )
+        return Simulation.of_rule(bandit, means, lambda points: native.BatherRule(singles(slopes[points]), *settings))
 
     def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
         bandit, stated, items = self.bandit, np.array(self.stated_variances), sum(self.bandit.sizes)
@@ -83,7 +81,7 @@ class Bather:
         widths = a[:, None] * np.sqrt(np.array(self.stated_variances)[:, None] / times)
         spreads = np.sqrt(np.array(self.bandit.variances)[:, None] * np.diff(times, prepend=0))
         differences = means[:, 1] - means[:, 0]
-        tables = [table.astype(np.float32) for table in (differences, times, widths, spreads)]
+        tables = (singles(differences), singles(times), singles(widths), singles(spreads))
         estimation = self._variance_estimation()
         opening, each = batches * self.opening_loss(means), batches * share * np.abs(differences)
 

@@ -51,7 +51,9 @@ class Simulation:
         def prepare(group: slice) -> Player:
             laws = batch_laws(bandit, means[group])
             gaps = gaps_to_best(means[group])
-            return partial(native.simulate, rule(group), sizes, laws.size_class, laws.laws, laws.tables, laws.law_of, gaps)
+            return partial(
+                native.simulate, rule(group), sizes, laws.size_class, laws.laws, laws.tables, laws.law_of, gaps
+            )
 
         groups = -(-len(means) // _POINTS_PER_GROUP)
         edges = [len(means) * index // groups for index in range(groups + 1)]
@@ -63,7 +65,7 @@ class Simulation:
     def sharpen(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Iterator[Estimate]:
         """Ever better estimates, the last from all the runs."""
         batches = len(self.bandit.sizes)
-        keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64)
+        keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
         work_per_block = (self.points // len(self.players) + 4) * self.bandit.arms * batches * native.RUNS_PER_BLOCK
         chunk = max(1, _WORK_PER_CHUNK // work_per_block) * native.RUNS_PER_BLOCK
         starts = range(0, runs, chunk)

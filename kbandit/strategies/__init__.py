@@ -3,4 +3,8 @@
 from .base import Strategy
 from .bather import BatherStrategy
 
-__all__ = ["BatherStrategy", "Strategy"]
+__all__ = ["BatherStrategy", "Strategy", "strategy_kinds"]
+
+
+def strategy_kinds() -> dict[str, type[Strategy]]:
+    return {kind: model for kind, model in Strategy.kinds.items() if issubclass(model, Strategy)}

@@ -44,7 +44,11 @@ class BatherStrategy(Strategy):
         False, title="Estimate variances", description="The rule takes each arm's variance from its opening batch"
     )
     variance_floor: Annotated[float, Strict()] = Field(
-        0.25, ge=0.0001, le=1, title="Variance floor", description="An estimate is at least this share of the stated one"
+        0.25,
+        ge=0.0001,
+        le=1,
+        title="Variance floor",
+        description="An estimate is at least this share of the stated one",
     )
     original: Flag = Field(
         False, title="Original 1983 bonus", description="Bather's own bonus for yes/no outcomes (1.2), which has no a"
@@ -95,7 +99,9 @@ class BatherStrategy(Strategy):
         rule = self.rule(evaluation.study)
         bandit = rule.bandit
         a = np.full(bandit.arms, self.a or round(0.6 / bandit.arms**0.9, 2))
-        terrain = Terrain(bandit, list(zip(bandit.variances, rule.stated_variances, rule.opening_shares, a, strict=True)))
+        terrain = Terrain(
+            bandit, list(zip(bandit.variances, rule.stated_variances, rule.opening_shares, a, strict=True))
+        )
         describe = partial(self._result, evaluation, rule)
         prior, start = None, 0.0
 
@@ -115,7 +121,7 @@ class BatherStrategy(Strategy):
             for move in tuner.search(a, NOISY_ROUNDS):
                 a = np.array([float(f"{each:.3g}") for each in move.settings])
                 prior = tuple(map(evaluation.atom, move.prior_means, move.prior_weights))
-                sketch = evaluation.sketch(terrain, partial(rule.simulation, a), (1 + 8 * move.fraction) / 200)
+                sketch = evaluation.sketch(terrain, partial(rule.simulation, a), 2 + 10 * move.fraction)
                 yield Draft(describe(a, sketch, prior), start * move.fraction, "Tuning a")
         for figures in evaluation.simulate(terrain, partial(rule.simulation, a)):
             done = (figures.runs or 0) / evaluation.runs

@@ -1,4 +1,4 @@
-"""What strategies share while they are evaluated: the study's points, the effort to spend, and the way back to units."""
+"""What strategies share while they are evaluated: the points, the effort to spend, and the way back to units."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ _USUAL_RUNS = 400_000
 _USUAL_ARM_BATCHES = 400  # larger studies get fewer runs by default, so that they take about as long
 _FEWEST_DEFAULT_RUNS = 1_000
 _USUAL_POINTS = 40
+_SKETCH_ARM_BATCHES = 3e6
 _SEARCH_STREAM = 1
 
 
@@ -55,10 +56,13 @@ class Evaluation:
         runs = max(round(self.runs * effort * min(1, _USUAL_POINTS / simulation.points)), 64)
         return simulation.estimate(runs, self.study.analysis.seed, self.workers, _SEARCH_STREAM)
 
-    def sketch(self, terrain: Terrain, simulator: Simulator, effort: float = 1 / 400) -> Figures:
-        """The curve from a few runs."""
+    def sketch(self, terrain: Terrain, simulator: Simulator, detail: float = 1) -> Figures:
+        """The curve from as many runs as take about `detail` × 10 ms."""
         points, spread = self._points(terrain, None)
-        return self.figures(terrain, spread(self.probe(simulator(points), effort)), None)
+        runs = detail * _SKETCH_ARM_BATCHES / (len(points) * terrain.bandit.arms * len(terrain.bandit.sizes))
+        runs = min(max(round(runs), 64), self.runs)
+        estimate = simulator(points).estimate(runs, self.study.analysis.seed, self.workers)
+        return self.figures(terrain, spread(estimate), None)
 
     def simulate(self, terrain: Terrain, simulator: Simulator) -> Iterator[Figures]:
         """Search for the worst means, then measure them and the curve ever better, on runs that no search has seen."""
@@ -81,7 +85,12 @@ class Evaluation:
             atom = self.atom(worst_means, 1)
             on_curve = not worst_means[:-1].any()
             worst = Worst(
-                float(regret[-1]), float(error[-1]), atom.difference, terrain.at_limit(worst_means), atom.means, on_curve
+                float(regret[-1]),
+                float(error[-1]),
+                atom.difference,
+                terrain.at_limit(worst_means),
+                atom.means,
+                on_curve,
             )
         return Figures(curve, worst, estimate.runs or None)
 

@@ -52,7 +52,7 @@ def _shown(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, int | float) and abs(value) < 1e308:
         return figure(value, 12)
-    return {dict: "a table", list: "a list"}.get(type(value)) or repr(value)[:60]
+    return "a table" if isinstance(value, dict) else "a list" if isinstance(value, list) else repr(value)[:60]
 
 
 def _keys(section: type[Section]) -> set[str]:

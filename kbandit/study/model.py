@@ -50,9 +50,13 @@ class Experiment(Section):
     def _check(self) -> Self:
         if isinstance(self.batches, tuple):
             if sum(self.batches) != self.items:
-                raise InputError(f"the sizes add up to {sum(self.batches):,}, not to {self.items:,} items", ("batches",))
+                raise InputError(
+                    f"the sizes add up to {sum(self.batches):,}, not to {self.items:,} items", ("batches",)
+                )
         elif self.batches > self.items:
-            raise InputError(f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",))
+            raise InputError(
+                f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",)
+            )
         if self.is_binary and not 0 < self.baseline < 1:
             raise InputError(
                 f"a rate must lie between 0 and 1 (3% is 0.03), but this is {figure(self.baseline)}", ("baseline",)
@@ -65,9 +69,11 @@ class Arm(Section):
     variance: Annotated[Annotated[Positive, ONE] | Annotated[VarianceRange, MANY], BY_SHAPE] | None = Field(
         None, title="Variance", description="Of one item's outcome (D): one number, or the lowest and highest it may be"
     )
-    known: Flag = Field(False, title="Known", description="This arm's mean is the baseline, so it need not be tried")
+    known: Flag = Field(
+        False, title="First arm is known", description="This arm's mean is the baseline, so it need not be tried"
+    )
     known_from: Size | None = Field(
-        None, title="Known from", description="How many past items the baseline rests on; empty means it is exact"
+        None, title="…from past items", description="How many past items the baseline rests on; empty means it is exact"
     )
 
     @property

@@ -1,0 +1,272 @@
+"""Draws a Chart. Items are kept between frames, so that a live chart costs little."""
+
+import html
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
+
+from ..analysis.chart import INK, Chart, Heat, Line, Mark
+from ..words import figure
+from . import theme
+from .legend import Entry, Legend
+
+_PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
+_HOVER_PIXELS = 30
+
+
+class _Axis(pg.AxisItem):
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [figure(value if abs(value) > spacing * 1e-6 else 0, 12) for value in values]
+
+
+class _Pool:
+    """Items of one sort; those that a frame does not take are hidden."""
+
+    def __init__(self, box: Any, make: Callable[[], Any], depth: int) -> None:
+        self._box, self._make, self._depth = box, make, depth
+        self._items: list[Any] = []
+        self._taken = 0
+
+    def take(self) -> Any:
+        if self._taken == len(self._items):
+            self._items.append(self._make())
+            self._items[-1].setZValue(self._depth)
+            self._box.addItem(self._items[-1], ignoreBounds=True)
+        self._taken += 1
+        return self._items[self._taken - 1]
+
+    def end_frame(self) -> None:
+        for index, item in enumerate(self._items):
+            item.setVisible(index < self._taken)
+        self._taken = 0
+
+
+class ChartView(pg.GraphicsLayoutWidget):
+    """Hover to read, scroll to zoom, double-click to see it all again."""
+
+    clicked = Signal(float, float)
+
+    def __init__(self, fixed_theme: theme.Theme | None = None) -> None:
+        super().__init__()
+        self.chart: Chart | None = None
+        self._fixed_theme = fixed_theme
+        self._zoomed = False
+        self._dressed: object = None
+        self.ci.setContentsMargins(6, 4, 12, 4)
+        self._plot = self.addPlot(axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False)
+        self._plot.hideButtons()
+        self._plot.showGrid(x=True, y=True, alpha=0.12)
+        self.box = self._plot.getViewBox()
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.connect(self._note_zoom)
+        self._legend = Legend()
+        self._images = _Pool(self.box, pg.ImageItem, -1)
+        self._bands = _Pool(self.box, QGraphicsPathItem, 0)
+        self._bars = _Pool(self.box, lambda: pg.BarGraphItem(x=[0], height=[0], width=1), 0)
+        self._curves = _Pool(self.box, lambda: pg.PlotCurveItem(antialias=True), 1)
+        self._dots = _Pool(self.box, pg.ScatterPlotItem, 2)
+        self._texts = _Pool(self.box, pg.TextItem, 3)
+        self._colour_bar: Any = None
+        self.addItem(self._legend, row=1, col=0)
+        self.setMinimumSize(220, 150)
+        self.scene().sigMouseMoved.connect(self._hover)
+        self.scene().sigMouseClicked.connect(self._click)
+        self.draw(None)
+
+    @property
+    def _theme(self) -> theme.Theme:
+        return self._fixed_theme or theme.current()
+
+    def draw(self, chart: Chart | None) -> None:
+        self.chart = chart
+        self._dress(chart or Chart("", "", ""))
+        if chart:
+            if not self._zoomed:
+                self.box.setRange(xRange=_extent(chart, "x"), yRange=_extent(chart, "y"), padding=0)
+            if chart.heat:
+                self._draw_heat(chart.heat)
+            for line in chart.lines:
+                self._draw_line(line)
+            self._draw_marks(chart)
+        if self._colour_bar:
+            self._colour_bar.setVisible(bool(chart and chart.heat and chart.heat.label))
+        for pool in (self._images, self._bands, self._bars, self._curves, self._dots, self._texts):
+            pool.end_frame()
+        named = [line for line in (chart.lines if chart else ()) if line.name]
+        entries = [Entry(line.name, self._pen(line), line.style in ("points", "bars")) for line in named]
+        self._legend.arrange(entries, self._theme.colour(INK), self.width())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_dressed", None):
+            self.draw(self.chart)
+        return super().event(event)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        if self.__dict__.get("chart"):
+            self.draw(self.chart)
+
+    def _dress(self, chart: Chart) -> None:
+        colours, metrics = self._theme, self.fontMetrics()
+        room = {"bottom": self.width() - 70, "left": self.height() - 40}
+        dress = (colours, chart.title, chart.x_label, chart.y_label, chart.x_ticks, chart.y_ticks, room)
+        if dress == self._dressed:
+            return
+        self._dressed, self._zoomed = dress, False
+        self.setBackground(colours.base)
+        self.setAccessibleName(chart.title or "Empty chart")
+        self._plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
+
+        def fitted(text: str, side: str) -> str:
+            return html.escape(metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max(room[side], 60)))
+
+        size = f"{self.font().pointSizeF()}pt"
+        self._plot.setTitle(fitted(chart.title, "bottom") or None, color=colours.ink, size=size)
+        self._plot.titleLabel.setMinimumWidth(0)
+        for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
+            axis = self._plot.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=0, maxTextLevel=0)
+            axis.setTickDensity(1.6)
+            axis.setPen(colours.faint)
+            axis.setTextPen(colours.ink)
+            axis.setTicks([list(ticks)] if ticks else None)
+            axis.setLabel(fitted(label, side), color=colours.ink)
+
+    def _pen(self, line: Line) -> Any:
+        style = _PENS.get(line.style, Qt.PenStyle.SolidLine)
+        return pg.mkPen(self._theme.colour(line.colour), width=1.5 if line.style in _PENS else 2, style=style)
+
+    def _draw_line(self, line: Line) -> None:
+        colour, known = self._theme.colour(line.colour), np.isfinite(line.y)
+        if line.margin is not None and known.any():
+            x, y, margin = line.x[known], line.y[known], line.margin[known]
+            band = self._bands.take()
+            band.setPath(pg.arrayToQPath(np.append(x, x[::-1]), np.append(y + margin, (y - margin)[::-1])))
+            band.setPen(pg.mkPen(None))
+            band.setBrush(self._theme.colour(line.colour, 60))
+        if line.style == "bars":
+            brush = self._theme.colour(line.colour, 190)
+            self._bars.take().setOpts(x=line.x, height=line.y, width=0.8, brush=brush, pen=pg.mkPen(None))
+        elif line.style != "points":
+            self._curves.take().setData(line.x, line.y, pen=self._pen(line), connect="finite", antialias=True)
+        if line.style in ("points", "linked"):
+            self._dots.take().setData(line.x[known], line.y[known], size=6, brush=colour, pen=None)
+
+    def _draw_marks(self, chart: Chart) -> None:
+        if dots := [mark for mark in chart.marks if mark.size]:
+            self._dots.take().setData(
+                [mark.x for mark in dots],
+                [mark.y for mark in dots],
+                size=[round(mark.size) for mark in dots],
+                brush=[self._theme.colour(mark.colour) for mark in dots],
+                pen=pg.mkPen(self._theme.base, width=1.5),
+            )
+        placed: list[Mark] = []
+        (left, right), (bottom, top) = self.box.viewRange()
+        for mark in (mark for mark in chart.marks if mark.text):
+            if any(
+                abs(mark.x - each.x) < (right - left) / 9 and abs(mark.y - each.y) < (top - bottom) / 16
+                for each in placed
+            ):
+                continue  # its label would cover another
+            placed.append(mark)
+            across, up = (mark.x - left) / (right - left), (mark.y - bottom) / (top - bottom)
+            label = self._texts.take()
+            label.fill = pg.mkBrush(_faded(self._theme.base) if chart.heat else None)
+            label.setText(mark.text, self._theme.ink if chart.heat else self._theme.colour(mark.colour))
+            label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.2 if up > 0.92 else 1.15))
+            label.setPos(mark.x, mark.y)
+
+    def _draw_heat(self, heat: Heat) -> None:
+        colours, known = self._theme, heat.values[np.isfinite(heat.values)]
+        if not known.size:
+            return
+        stops = {
+            "loss": ["#fff7e0", "#fdd08a", "#f08c54", "#b5456a", "#4a2377"],
+            "density": [colours.base, colours.series[0]],
+            "choice": [colours.colour(1, 110), colours.colour(2, 110)],
+        }[heat.palette]
+        colour_map = pg.ColorMap(None, stops)
+        low, high = (0.0, 1.0) if heat.palette == "choice" else (float(known.min()), float(known.max()))
+        high = max(high, low + abs(low) * 1e-9 + 1e-300)
+        image = self._images.take()
+        image.setImage((heat.values - low) / (high - low), levels=(0, 1), lut=colour_map.getLookupTable(alpha=True))
+        (left, right), (bottom, top) = _edges(heat.x), _edges(heat.y)
+        image.setRect(left, bottom, right - left, top - bottom)
+        if heat.label:
+            if self._colour_bar is None:
+                self._colour_bar = pg.ColorBarItem(interactive=False, width=12, colorMapMenu=False)
+                self._plot.layout.addItem(self._colour_bar, 2, 5)
+                self._plot.layout.setColumnFixedWidth(4, 6)
+            self._colour_bar.setColorMap(colour_map)
+            self._colour_bar.setLevels((low, high))
+            axis = self._colour_bar.axis
+            axis.setTicks([[(value, figure(value)) for value in np.linspace(low, high, 5)]])
+            axis.setTextPen(colours.ink)
+            axis.setWidth(self.fontMetrics().horizontalAdvance(figure(high) + "00") + 8)
+            self._colour_bar.getAxis("left").setLabel(html.escape(heat.label), color=colours.ink)
+
+    def _note_zoom(self) -> None:
+        self._zoomed = True
+
+    def _click(self, event: Any) -> None:
+        if event.double():
+            self._zoomed = False
+            self.draw(self.chart)
+        elif event.button() == Qt.MouseButton.LeftButton and self.box.sceneBoundingRect().contains(event.scenePos()):
+            point = self.box.mapSceneToView(event.scenePos())
+            self.clicked.emit(point.x(), point.y())
+
+    def _hover(self, position: QPointF) -> None:
+        inside = self.chart and self.box.sceneBoundingRect().contains(position)
+        text = self.reading(self.box.mapSceneToView(position)) if inside else ""
+        place = self.mapToGlobal(self.mapFromScene(position))
+        QToolTip.showText(place, text and f"<p style='white-space:pre'>{html.escape(text)}</p>", self)
+
+    def reading(self, point: QPointF) -> str:
+        """What the chart says near a point."""
+        if self.chart is None:
+            return ""
+        x_pixel, y_pixel = np.ptp(self.box.viewRange(), axis=1) / np.maximum(self.box.size().toTuple(), 1)
+        nearest, text = float(_HOVER_PIXELS), ""
+        if heat := self.chart.heat:
+            value = heat.values[np.abs(heat.x - point.x()).argmin(), np.abs(heat.y - point.y()).argmin()]
+            text = f"{heat.label}: {figure(value, 4)}" if heat.label and np.isfinite(value) else ""
+        for line in (line for line in self.chart.lines if len(line.x)):
+            distances = np.nan_to_num(
+                np.hypot((line.x - point.x()) / x_pixel, (line.y - point.y()) / y_pixel), nan=np.inf
+            )
+            if distances[index := distances.argmin()] < nearest:
+                margin = "" if line.margin is None else f" ± {figure(line.margin[index], 2)}"
+                x = dict(self.chart.x_ticks).get(line.x[index]) or figure(line.x[index], 4)
+                nearest, text = distances[index], f"{line.name}\n{figure(line.y[index], 4)}{margin} at {x}".strip()
+        return text
+
+
+def _faded(name: str) -> QColor:
+    colour = QColor(name)
+    colour.setAlpha(200)
+    return colour
+
+
+def _edges(centres: Any) -> tuple[float, float]:
+    half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else 0.5
+    return centres[0] - half, centres[-1] + half
+
+
+def _extent(chart: Chart, axis: str) -> tuple[float, float]:
+    if given := getattr(chart, f"{axis}_range"):
+        return given
+    if chart.heat:
+        return _edges(getattr(chart.heat, axis))
+    values = np.concatenate([[], *(np.ravel(getattr(part, axis)) for part in (*chart.lines, *chart.marks))])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    pad = (high - low) * (0.02 if axis == "x" else 0.08) or abs(high) * 0.1 or 1.0
+    return low - pad, high + pad

@@ -1,0 +1,111 @@
+"""Editors for a study's keys, made from the model's own types, titles and descriptions."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
+
+from ...errors import Key
+from ..draft import StudyDraft
+from . import typed
+
+_CHOICE_LABELS = {"continuous": "An amount", "binary": "Yes or no", "auto": "Automatic"}
+
+
+def _leaves(annotation: Any) -> Iterator[Any]:
+    """The types and literal values that an annotation is made of."""
+    origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        yield from parts
+    elif origin is None:
+        yield annotation
+    else:
+        yield origin
+        for part in parts[:1] if origin is Annotated else parts:
+            yield from _leaves(part)
+
+
+def editor(draft: StudyDraft, key: Key, field: FieldInfo, percent: bool = False) -> QWidget:
+    leaves, value = list(_leaves(field.annotation)), draft.get(key)
+    default = None if field.is_required() else field.default
+
+    def store(new: Any) -> None:
+        draft.set(key, None if new == default else new)
+
+    widget: QWidget
+    if choices := [leaf for leaf in leaves if isinstance(leaf, str)]:
+        widget = choice_box(
+            {_CHOICE_LABELS.get(each, each.capitalize()): each for each in choices}, value or default, store
+        )
+    elif bool in leaves:
+        widget = QCheckBox()
+        widget.setChecked(bool(default if value is None else value))
+        widget.toggled.connect(store)
+    else:
+        widget = ValueEdit(draft, key, leaves, percent)
+        widget.setPlaceholderText(typed.write(default, percent))
+    widget.setObjectName(".".join(map(str, key)))
+    widget.setAccessibleName(field.title or "")
+    widget.setToolTip(field.description or "")
+    return widget
+
+
+def choice_box(choices: dict[str, Any], chosen: Any, action: Callable[[Any], object]) -> QComboBox:
+    box, values = QComboBox(), list(choices.values())
+    box.addItems(list(choices))
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(8)
+    box.setCurrentIndex(values.index(chosen) if chosen in values else -1)
+    box.currentIndexChanged.connect(lambda index: action(values[index]))
+    return box
+
+
+class ValueEdit(QLineEdit):
+    """Text, a number, or numbers separated by semicolons."""
+
+    def __init__(self, draft: StudyDraft, key: Key, leaves: list[Any], percent: bool) -> None:
+        super().__init__(typed.write(draft.get(key), percent, digits=10))
+        self._draft, self._key, self._percent = draft, key, percent
+        self._is_text = str in leaves
+        self._takes_list = tuple in leaves
+        self._takes_one = not self._takes_list or leaves.count(int) + leaves.count(float) > 1
+        self.setCursorPosition(0)
+        self.textEdited.connect(self._store)
+
+    def enter(self, text: str) -> None:
+        self.setText(text)
+        self._store(text)
+
+    def _store(self, text: str) -> None:
+        value: Any = text.strip()
+        if value and not self._is_text:
+            numbers = typed.read_numbers(value, self._percent)
+            if len(numbers) == 1 and self._takes_one:
+                value = numbers[0]
+            elif self._takes_list:
+                value = numbers
+        self._draft.set(self._key, None if value == "" else value)
+
+
+class LogSlider(QSlider):
+    """Drives a ValueEdit through round numbers between two ends."""
+
+    def __init__(self, edit: ValueEdit, low: float, high: float) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._edit = edit
+        self._stops = sorted({round(float(f"{low * (high / low) ** (step / 240):.2g}")) for step in range(241)})
+        self.setRange(0, len(self._stops) - 1)
+        self.setAccessibleName(f"{edit.accessibleName()} slider")
+        self.setObjectName(f"{edit.objectName()}.slider")
+        self._follow()
+        edit.textEdited.connect(self._follow)
+        self.valueChanged.connect(lambda stop: edit.enter(typed.write(self._stops[stop])))
+
+    def _follow(self) -> None:
+        value = typed.read_number(self._edit.text())
+        if isinstance(value, float) and value > 0:
+            with QSignalBlocker(self):
+                self.setValue(min(range(len(self._stops)), key=lambda stop: abs(math.log(self._stops[stop] / value))))

@@ -1,0 +1,127 @@
+"""New, open, save, import and the recent files."""
+
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+
+from ..errors import InputError
+from ..resources import EXAMPLES, FIRST_EXAMPLE
+from ..study.file import fresh_seed, load_study, save_study, to_document
+from .draft import StudyDraft
+from .import_dialog import ImportDialog
+from .widgets import message
+
+_STUDIES = "kbandit studies (*.toml);;All files (*)"
+_DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
+_MOST_RECENT = 8
+_Button = QMessageBox.StandardButton
+
+
+class StudyFiles(QObject):
+    saved = Signal()
+
+    def __init__(self, window: QWidget, draft: StudyDraft) -> None:
+        super().__init__(window)
+        self._window, self._draft = window, draft
+
+    def new(self) -> None:
+        if self.may_discard():
+            document = to_document(load_study(FIRST_EXAMPLE))
+            self._draft.open(document | {"title": "New study", "analysis": {"seed": fresh_seed()}})
+
+    def choose_study(self) -> None:
+        if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), _STUDIES)[0]:
+            self.open(Path(name))
+
+    def open(self, path: Path, is_example: bool = False) -> None:
+        if not self.may_discard():
+            return
+        try:
+            document = to_document(load_study(path))
+        except InputError as error:
+            message(self._window, str(error))
+            return
+        self._draft.open(document, None if is_example else path)
+        if not is_example:
+            self.remember(path)
+
+    def choose_data(self) -> None:
+        if name := QFileDialog.getOpenFileName(self._window, "Import past results", self._folder(), _DATA)[0]:
+            self.import_data(Path(name))
+
+    def import_data(self, path: Path) -> None:
+        """The data give the arms and the baseline; the items, batches and direction stay as they are in the form."""
+        dialog = ImportDialog(self._window, path)
+        if dialog.exec() and self.may_discard():
+            old, experiment = self._draft.document["experiment"], dialog.document["experiment"]
+            experiment |= {key: old[key] for key in ("items", "batches", "better") if key in old}
+            self._draft.open(dialog.document, notes=dialog.notes, saved=False)
+        dialog.deleteLater()
+
+    def save(self) -> bool:
+        return self._save_to(self._draft.path)
+
+    def save_as(self) -> bool:
+        return self._save_to(None)
+
+    def may_discard(self) -> bool:
+        if not self._draft.is_modified:
+            return True
+        answer = message(
+            self._window, "Save the changes to this study?", _Button.Save | _Button.Discard | _Button.Cancel
+        )
+        return self.save() if answer == _Button.Save else answer == _Button.Discard
+
+    def recent(self) -> list[str]:
+        return cast(list[str], QSettings().value("recent", [], list))
+
+    def remember(self, path: Path) -> None:
+        QSettings().setValue("recent", list(dict.fromkeys([str(path.resolve()), *self.recent()]))[:_MOST_RECENT])
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for name in self.recent():
+            menu.addAction(name.replace("&", "&&"), partial(self.open, Path(name)))
+        if menu.isEmpty():
+            menu.addAction("No recent studies").setEnabled(False)
+
+    def fill_examples(self, menu: QMenu, folder: Path = EXAMPLES) -> None:
+        for path in sorted(folder.iterdir(), key=lambda path: (path.is_dir(), path.name)) if menu.isEmpty() else ():
+            if path.is_dir():
+                self.fill_examples(menu.addMenu(path.name.replace("-", " ").capitalize()), path)
+            else:
+                menu.addAction(load_study(path).title, partial(self.open, path, is_example=True))
+
+    def _folder(self) -> str:
+        return next((str(Path(name).parent) for name in self.recent()), "")
+
+    def _save_to(self, path: Path | None) -> bool:
+        study = self._draft.study
+        if study is None:
+            message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
+            return False
+        path = path or choose_target(self._window, "Save the study", "kbandit studies (*.toml)", self._folder())
+        if path is None:
+            return False
+        try:
+            save_study(study, path)
+        except InputError as error:
+            message(self._window, str(error))
+            return False
+        self._draft.mark_saved(path)
+        self.remember(path)
+        self.saved.emit()
+        return True
+
+
+def choose_target(parent: QWidget, title: str, name_filter: str, folder: str = "") -> Path | None:
+    """The dialog adds the suffix itself, so that its question about overwriting is about the real name."""
+    dialog = QFileDialog(parent, title, folder, name_filter)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(name_filter.partition("*.")[2].partition(")")[0])
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen

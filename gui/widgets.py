@@ -1,0 +1,111 @@
+"""Small widgets that several parts of the window use."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QToolButton, QWidget
+
+Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer"]
+
+_ROLES = {
+    "faint": QPalette.ColorRole.PlaceholderText,
+    "fault": QPalette.ColorRole.BrightText,
+    "caution": QPalette.ColorRole.LinkVisited,
+}
+
+
+class Text(QLabel):
+    """Wrapped, selectable text that is never read as markup, and takes no room while empty."""
+
+    def __init__(self, text: str = "", tone: Tone = "plain", wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setForegroundRole(_ROLES.get(tone, QPalette.ColorRole.WindowText))
+        font = self.font()
+        font.setBold(tone == "heading")
+        font.setPointSizeF(font.pointSizeF() * (1.25 if tone == "answer" else 1))
+        self.setFont(font)
+        self.setText(text)
+        if not text:
+            self.hide()
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+def _box(
+    direction: QBoxLayout.Direction, parts: tuple[QWidget | QLayout | None, ...], grow: object, margin: int
+) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, int(part is grow))
+        else:
+            layout.addWidget(part, int(part is grow))
+    return layout
+
+
+def row(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
+    """None is empty space that stretches; otherwise the part `grow` does."""
+    return _box(QBoxLayout.Direction.LeftToRight, parts, grow, margin)
+
+
+def column(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, grow, margin)
+
+
+def panel(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def button(text: str, action: Callable[[], object]) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def remove_button(what: str, action: Callable[[], object]) -> QToolButton:
+    widget = QToolButton()
+    widget.setText("×")
+    widget.setAutoRaise(True)
+    widget.setToolTip(f"Remove {what}")
+    widget.setAccessibleName(f"Remove {what}")
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def disclosure(text: str, body: QWidget, is_open: bool) -> QToolButton:
+    """A heading that shows and hides `body`."""
+    widget = QToolButton()
+    widget.setText(text)
+    widget.setAutoRaise(True)
+    widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    widget.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
+    if not is_open:
+        body.hide()
+
+    def toggle() -> None:
+        body.setHidden(not body.isHidden())
+        widget.setArrowType(Qt.ArrowType.RightArrow if body.isHidden() else Qt.ArrowType.DownArrow)
+
+    widget.clicked.connect(toggle)
+    return widget
+
+
+def message(parent: QWidget, text: str, buttons: QMessageBox.StandardButton = QMessageBox.StandardButton.Ok) -> int:
+    box = QMessageBox(QMessageBox.Icon.Warning, "kbandit", text, buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    answer = box.exec()
+    box.deleteLater()
+    return answer

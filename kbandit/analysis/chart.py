@@ -1,0 +1,56 @@
+"""A chart as plain data, so that the window and the report draw the same thing and neither computes it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..arrays import Floats
+
+INK = -1
+"""The colour of text. Other colours are places in the palette; a strategy's is its place in the study."""
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Floats
+    y: Floats
+    name: str = ""
+    """Shown in the legend, unless empty."""
+    colour: int = INK
+    style: Literal["solid", "dashed", "dotted", "points", "linked", "bars"] = "solid"
+    margin: Floats | None = None
+    """Half the height of a band around the line."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float
+    text: str = ""
+    colour: int = INK
+    size: float = 11
+
+
+@dataclass(frozen=True)
+class Heat:
+    """Evenly spaced cells; `values[i, j]` is at `x[i]`, `y[j]`, and NaN is not yet known."""
+
+    x: Floats
+    y: Floats
+    values: Floats
+    label: str = ""
+    """Of the colour bar, which is left out if this is empty."""
+    palette: Literal["loss", "density", "choice"] = "loss"
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    lines: tuple[Line, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    heat: Heat | None = None
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+    x_ticks: tuple[tuple[float, str], ...] = ()
+    y_ticks: tuple[tuple[float, str], ...] = ()

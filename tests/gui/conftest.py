@@ -1,0 +1,73 @@
+import gc
+
+import pytest
+from kbandit.gui.window import MainWindow
+from PySide6.QtCore import QLocale, QSettings, Qt
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
+
+
+@pytest.fixture(autouse=True)
+def desktop(qapp, tmp_path, monkeypatch):
+    """Private settings, an English locale, and collection on the window's thread only, as in the application."""
+    qapp.setOrganizationName("kbandit")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    QLocale.setDefault(QLocale("en_US"))
+    gc.disable()
+    yield
+    gc.collect()
+    gc.enable()
+
+
+class Messages(list):
+    """The texts of the message boxes shown. Each is answered with `reply`."""
+
+    reply = QMessageBox.StandardButton.Discard
+
+
+@pytest.fixture
+def messages(monkeypatch):
+    shown = Messages()
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: shown.append(box.text()) or shown.reply)
+    return shown
+
+
+class Driver:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    def field(self, name):
+        return self.window.form.widget().findChild(QLineEdit, name)
+
+    def type(self, name, text):
+        self.field(name).selectAll()
+        self.qtbot.keyClick(self.field(name), Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(self.field(name), text)
+
+    def result(self):
+        self.qtbot.waitUntil(lambda: not self.window.calculation.runner.is_running, timeout=60_000)
+        assert self.window.calculation.is_final, self.window.answer.text()
+        return self.window.calculation.result
+
+    def view(self, title):
+        view = next(view for view in self.window.views if view.title == title)
+        self.window.tabs.setCurrentWidget(view)
+        QApplication.processEvents()
+        return view
+
+
+@pytest.fixture
+def drive(qtbot, messages):
+    windows = []
+
+    def open_window(study):
+        windows.append(MainWindow(study))
+        windows[-1].show()
+        return Driver(qtbot, windows[-1])
+
+    yield open_window
+    messages.reply = QMessageBox.StandardButton.Discard
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qtbot.wait(1)

@@ -1,0 +1,83 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
+from kbandit.study.units import Units
+from tests.helpers import binary_study, document, study
+from tests.twins import bather as twin
+
+A = {"a": 0.3}
+SETTINGS = {
+    "two arms": study((1.0, 1.0), A),
+    "unequal variances and a": study((0.25, 1.0), {"a": [0.5, 0.2]}),
+    "misstated": study((1.0, 1.0), A | {"assumed_variances": [0.5, 1.5]}),
+    "own opening": study((1.0, 0.5), A | {"opening": 60}),
+    "estimated": study((1.0, 0.5), A | {"opening": 2, "estimate_variances": True, "variance_floor": 0.05}),
+    "unequal batches": study((1.0, 1.0), A, batches=[100, 300, 600, 1000, 3000, 5000]),
+    "five arms": study((1.0, 0.3, 0.5, 1.0, 0.8), {"a": [0.1, 0.2, 0.3, 0.2, 0.15]}),
+    "three arms estimated": study((1.0, 0.3, 0.5), A | {"opening": 3, "estimate_variances": True}),
+    "known arm": study((0, 1.0), A),
+    "known arm of three": study((0, 1.0, 0.5), A),
+    "rare events": binary_study(A, baseline=0.004),
+    "common events": binary_study(A, baseline=0.4, items=100_000, arms=3),
+    "binary estimated": binary_study(A | {"opening": 20, "estimate_variances": True}, baseline=0.1),
+    "original": binary_study({"original": True}, baseline=0.5, items=50, batches=50),
+}
+
+
+@pytest.mark.parametrize("points", [1, 12], ids=["general kernel", "staircase where it applies"])
+@pytest.mark.parametrize("name", SETTINGS)
+def test_kernel_agrees_with_numpy_twin(name, points, workers):
+    setting = SETTINGS[name]
+    strategy, units = setting.strategies[0], Units.of(setting)
+    rule = strategy.rule(setting)
+    means = np.random.default_rng(1).uniform(-3, 3, (points, rule.bandit.arms))
+    means[:, 0] = 0
+    found = rule.simulation(np.full(rule.bandit.arms, strategy.a or 1), means).estimate(160_000, 1, workers)
+    expected, error = twin.regret(setting, units.levels(means[0]), 40_000)
+    assert found.regret[0] * units.scale == pytest.approx(expected, abs=4.5 * error)
+    assert found.error[0] * units.scale == pytest.approx(error / 2, rel=0.05)
+
+
+def test_an_estimated_baseline_costs_what_the_twin_says():
+    described = document(
+        (0, 1.0), A, {"differences": [0.02], "worst_case": False, "runs": 160_000, "method": "simulate"}
+    )
+    described["arms"][0]["known_from"] = 5000
+    setting = parse_study(described)
+    expected, error = twin.regret(setting, [0, 0.02], 40_000)
+    assert run(setting).strategies[0].curve.regret[0] == pytest.approx(expected, abs=4.5 * error)
+
+
+def test_reported_error_matches_the_scatter_between_seeds(workers):
+    rule = SETTINGS["two arms"].strategies[0].rule(SETTINGS["two arms"])
+    simulation = rule.simulation(np.full(2, 0.3), np.array([[0, 3.6]]))
+    found = [simulation.estimate(1001, seed, workers) for seed in range(400)]
+    assert {each.runs for each in found} == {1001}
+    assert np.std([each.regret for each in found]) == pytest.approx(np.mean([each.error for each in found]), rel=0.12)
+
+
+@pytest.mark.parametrize("setting", [study(analysis={"method": "simulate"}), binary_study(arms=3)])
+def test_threads_never_change_a_result(setting):
+    assert run(setting, 1).to_json() == run(setting, 8).to_json()
+
+
+def test_portable_build_gives_the_same_runs(tmp_path):
+    setting = binary_study(A, {"worst_case": False, "method": "simulate"}, arms=3)
+    save_study(setting, tmp_path / "study.toml")
+    command = [sys.executable, "-m", "kbandit", "run", tmp_path / "study.toml", "--json"]
+    printed = subprocess.run(command, env=os.environ | {"KBANDIT_KERNELS": "portable"}, capture_output=True, check=True)
+    assert json.loads(printed.stdout) == run(setting).to_json()
+
+
+def test_cancel_ends_a_run_that_would_take_days():
+    setting = study((1.0,) * 100, A, {"runs": 10**9, "worst_case": False}, items=10**12, batches=10_000)
+    with Workers(2) as workers, pytest.raises(Cancelled):
+        threading.Timer(0.1, workers.cancel).start()
+        finish(run_live(setting, workers))

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from kbandit import run
+from kbandit.solvers.bandit import Bandit, gaps_to_best
+from kbandit.solvers.simulation import Estimate
+from kbandit.solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
+from kbandit.solvers.worst_case import Terrain
+from tests.helpers import study
+
+SIMULATE = {"method": "simulate", "runs": 100_000}
+
+
+def exactly(function):
+    return lambda means: Estimate(function(means), np.zeros(len(means)))
+
+
+def test_search_leaves_the_one_leader_line():
+    def regret(means):  # worst when arm 1 leads, with arm 0 behind by 2 and arm 2 by 7
+        gaps = gaps_to_best(means)
+        return (gaps[:, 1] == 0) * (gaps[:, 0] * np.exp(-gaps[:, 0] / 2) + 0.3 * gaps[:, 2] * np.exp(-gaps[:, 2] / 7))
+
+    means = Terrain(Bandit((1.0,) * 3, (1,) * 5, 10), "abc").worst_means(exactly(regret))
+    assert regret(means[None])[0] == pytest.approx((2 + 2.1) / np.e, rel=0.01)
+
+
+def test_tuner_finds_a_known_saddle_and_its_prior():
+    def gauge(settings, means, effort):
+        x, y = np.log(np.broadcast_to(settings, means.shape)).T
+        d = means[:, 1]
+        level = 2 + (x + y + 1) ** 2 / 20 + np.where(d > 0, 3 * (x - y), y - x) / 10
+        return Estimate(level * abs(d) / 3 * np.exp(1 - abs(d) / 3), np.zeros(len(d)))
+
+    terrain = Terrain(Bandit((1.0, 0.5), (1,) * 5, 10), "ab")
+    tuner = Tuner(terrain, gauge, shared_directions(np.array([1, 0.5])), np.zeros(2), (0.001, 100))
+    *_, last = tuner.search(np.array([2.0, 1.0]), NOISY_ROUNDS)
+    np.testing.assert_allclose(np.log(last.settings), -0.5, atol=0.01)
+    assert last.prior_weights[last.prior_means[:, 1] > 0].sum() == pytest.approx(0.25, abs=0.01)
+
+
+def test_tuning_reaches_the_reference_saddle():
+    found = run(study((0.25, 1.0), analysis=SIMULATE, batches=50)).strategies[0]
+    assert found.a == pytest.approx((0.305, 0.266), abs=0.03)
+    assert found.worst.regret == pytest.approx(55.854, abs=4 * found.worst.error)
+
+
+def test_no_random_means_beat_the_reported_worst_case(workers):
+    setting = study((0.75, 1.0, 0.4, 0.25), analysis=SIMULATE, batches=30)
+    found, rule = run(setting).strategies[0], setting.strategies[0].rule(setting)
+    random = np.random.default_rng(2)
+    gaps = np.minimum(random.uniform(1, 12, (400, 4)), 10) * (np.arange(4) != random.integers(4, size=(400, 1)))
+    tried = rule.simulation(np.array(found.a), gaps[:, :1] - gaps).estimate(10_000, 5, workers)
+    assert (tried.regret - 3 * tried.error).max() < found.worst.regret / 100 + 3 * found.worst.error / 100
+
+
+def test_a_wide_range_still_gets_a_sensible_a():
+    found = run(study(analysis=SIMULATE, batches=50, largest_difference=3.0)).strategies[0]
+    assert found.worst.at_limit
+    assert found.worst.regret == pytest.approx(3.0 * 200)
+    assert 0.2 < found.a[0] < 0.5
