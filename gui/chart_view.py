@@ -74,6 +74,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._colour_bar: Any = None
         self.addItem(self._legend, row=1, col=0)
         self.setMinimumSize(220, 150)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
         self.draw(None)

@@ -1,6 +1,7 @@
 """Threads for the kernels, with one flag that cancels them all."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,8 @@ from .errors import Cancelled
 Task = TypeVar("Task")
 Value = TypeVar("Value")
 
+_WORKER = "kbandit worker"
+
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -24,7 +27,7 @@ class Workers:
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or available_cores()
         self.flag = np.zeros(1, np.uint8)  # kernels poll this byte without the GIL
-        self._pool = ThreadPoolExecutor(self.threads, "kbandit") if self.threads > 1 else None
+        self._pool = ThreadPoolExecutor(self.threads, _WORKER) if self.threads > 1 else None
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +54,8 @@ class Workers:
             self.check()  # a kernel that saw the flag returned rubbish
             return value
 
-        if self._pool is None:
+        # A task that waited for tasks of its own could leave no thread to run them.
+        if self._pool is None or threading.current_thread().name.startswith(_WORKER):
             yield from map(checked, tasks)
             return
         pending: deque[Future[Value]] = deque()
@@ -61,6 +65,20 @@ class Workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def share(self, work: Callable[[int], object], count: int, worthwhile: bool = True) -> None:
+        """Call work(0) … work(count - 1) with one hand-over for each thread, as suits many short steps."""
+        threads = min(self.threads, count) if worthwhile and self._pool else 1
+
+        def every_nth(first: int) -> None:
+            for index in range(first, count, threads):
+                self.check()
+                work(index)
+
+        others = [self._pool.submit(every_nth, first) for first in range(1, threads)] if self._pool else []
+        every_nth(0)
+        for other in others:
+            other.result()
 
 
 def finish(work: Generator[Task, None, Value], on_event: Callable[[Task], object] = lambda _: None) -> Value:

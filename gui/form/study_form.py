@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from ...errors import Key
-from ...strategies import Strategy, strategy_kinds
+from ...strategies import KINDS, Strategy
 from ...study import limits
 from ...study.fields import Section
 from ...study.file import Document
@@ -125,7 +125,7 @@ class StudyForm(QScrollArea):
         yield self._form(("arms", 0), Arm, ["known", "known_from"])
 
     def _strategies(self) -> Iterable[QWidget | QLayout]:
-        strategies, kinds = self._draft.document["strategies"], strategy_kinds()
+        strategies, kinds = self._draft.document["strategies"], KINDS
         add = QPushButton("Add strategy")
         add.setMenu(menu := QMenu(add))
         add.setEnabled(len(strategies) < limits.STRATEGIES)

@@ -31,7 +31,7 @@ def regret_chart(result: Result, display: Display) -> Chart:
                 marks.append(Mark(worst.difference / display.difference, height, f"worst: {figure(height)}", colour))
             else:
                 lines.append(Line(x[[0, -1]], np.full(2, height), "", colour, "dashed"))
-                text = f"worst of all: {figure(height)}, with {result.worst_text(strategy)}"
+                text = f"worst of all: {figure(height)}, with {result.worst_text(worst)}"
                 marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, colour, size=0))
     return Chart(
         "Expected loss against always using the best arm",

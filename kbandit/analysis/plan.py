@@ -64,7 +64,6 @@ def outline(summary: Summary) -> tuple[Document, tuple[str, ...]]:
         "title": f"{summary.outcome} by arm"[: limits.NAME_LENGTH],
         "experiment": experiment,
         "arms": described,
-        "strategies": [{"kind": "bather"}],
         "analysis": {"seed": seed},
     }
     return document, tuple(notes)

@@ -1,24 +1,32 @@
 """A study's result, and the answer that it gives."""
 
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..strategies.result import StrategyResult
+from ..strategies.result import StrategyResult, Worst
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
-from ..words import figure, listed
+from ..words import figure, listed, percent
+
+_YARDSTICKS = {"equal-split": "an equal split", "test-then-roll": "test-then-roll"}
 
 
 @dataclass(frozen=True)
 class Result:
     study: Study
     strategies: tuple[StrategyResult, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
     """Warnings about the study itself, such as about the data that it came from."""
+    drift: float | None
+    """The common trend, up and down, under which the strategies are also judged."""
+    settled: int
+    """How many strategies have their final figures, out of `expected`."""
+    expected: int
 
-    @property
+    @cached_property
     def units(self) -> Units:
         return Units.of(self.study)
 
@@ -28,17 +36,31 @@ class Result:
         return self.units.scale
 
     @property
+    def is_final(self) -> bool:
+        return self.settled == self.expected
+
+    @property
+    def ranking(self) -> tuple[StrategyResult, ...]:
+        """The strategies whose worst case is in, best first."""
+        done = self.strategies[: max(self.settled, self.expected == 1)]
+        return tuple(sorted((each for each in done if each.worst), key=lambda each: each.judged_loss or 0))
+
+    @property
     def best(self) -> StrategyResult | None:
-        """The strategy whose worst case is least, once every worst case is in."""
-        worst = [strategy.worst.regret for strategy in self.strategies if strategy.worst]
-        return self.strategies[int(np.argmin(worst))] if len(worst) == len(self.study.strategies) else None
+        """The strategy to recommend. It never tosses a coin over whether to experiment."""
+        return self.ranking[0].followable if self.ranking else None
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        found = [*self.notes, *(warning for strategy in self.strategies for warning in strategy.warnings)]
+        shown = self.strategies if self.study.strategies else self.ranking[:1]
+        found = [*self.notes, *(warning for strategy in shown for warning in strategy.warnings)]
         if (best := self.best) and best.worst and best.worst.at_limit:
             found.append(
                 "The worst case lies at the edge of the range: if larger differences are possible, so is a larger loss."
+            )
+        if self.units.is_binary and self.study.analysis.method in ("exact", "limit"):
+            found.append(
+                "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe."
             )
         return tuple(dict.fromkeys(found))
 
@@ -49,13 +71,18 @@ class Result:
             if self.study.analysis.worst_case:
                 return "Looking for the worst case…"
             return "The curves show the expected loss at each difference; this study asks for no worst case."
-        error = (
-            f" (± {figure(best.worst.error, 2)})" if best.runs and best.worst.error > 1e-5 * best.worst.regret else ""
-        )
-        return (
-            f"Use {best.headline}. The most you can expect to lose is "
-            f"{self.units.loss_text(best.worst.regret)}{error}, {self.range_text}."
-        )
+        worst = best.worst
+        error = f" (± {figure(worst.error, 2)})" if best.runs and worst.error > 1e-5 * worst.regret else ""
+        scaled = ", scaled up to the largest variance," * (best.criterion == "relative")
+        parts = [
+            f"Use {best.headline}.",
+            f"The most you can expect to lose{scaled} is {self.units.loss_text(worst.regret)}{error}, {self.range_text}.",
+            self._drift_text(best),
+            self._savings_text(best),
+            best.remark if self.expected == 1 else "",
+            self._coin_text(self.ranking[0]),
+        ]
+        return " ".join(filter(None, parts))
 
     @property
     def range_text(self) -> str:
@@ -68,16 +95,41 @@ class Result:
             f"to {units.difference_text(above)} better"
         )
 
-    def worst_text(self, strategy: StrategyResult) -> str:
-        """The truth under which this strategy loses most."""
-        worst, units, arms = strategy.worst, self.units, self.study.arms
-        if worst is None:
+    def _drift_text(self, best: StrategyResult) -> str:
+        if not (self.drift and best.worst and best.worst_with_drift):
             return ""
+        trend = f"a common trend of {self.units.difference_text(self.drift)}"
+        if best.worst_with_drift.regret <= best.worst.regret:
+            return f"That holds under {trend} too."
+        return f"Under {trend} it is {figure(best.worst_with_drift.regret)}."
+
+    def _savings_text(self, best: StrategyResult) -> str:
+        losses = {each.kind: each.judged_loss or 0 for each in reversed(self.ranking)}
+        savings = [
+            f"{figure(saved)} ({percent(saved / losses[kind], 2)}) against {name}"
+            for kind, name in _YARDSTICKS.items()
+            if kind != best.kind and (saved := losses.get(kind, 0) - (best.judged_loss or 0)) > 0
+        ]
+        return f"It saves {listed(savings)}." if savings else ""
+
+    @staticmethod
+    def _coin_text(strategy: StrategyResult) -> str:
+        if not (strategy.coin_free and strategy.worst and strategy.start_probability):
+            return ""
+        return (
+            f"Tossing a coin, to skip the trial with chance {percent(1 - strategy.start_probability, 2)}, "
+            f"would bring it down to {figure(strategy.worst.regret)}."
+        )
+
+    def worst_text(self, worst: Worst) -> str:
+        """The truth under which a strategy loses most."""
+        units, arms = self.units, self.study.arms
         leads = units.sign * np.array(worst.means)
         gaps = np.delete(leads.max() - leads, leads.argmax()) if len(arms) > 2 else np.abs([worst.difference])
-        sizes = dict.fromkeys(map(units.difference_text, (gaps.min(), gaps.max())))
         leader = arms[int(leads.argmax()) if len(arms) > 2 else worst.difference > 0].name
-        return f"“{leader}” better by {listed(list(sizes)).replace(' and ', ' to ')}"
+        least, most = (units.difference_text(gap).replace(" percentage", "") for gap in (gaps.min(), gaps.max()))
+        sizes = most if least == most else f"{least.removesuffix(' points')} to {most}"
+        return f"“{leader}” better by {sizes}" + (f", variance {figure(worst.variance)}" if worst.variance else "")
 
     def to_json(self) -> dict[str, Any]:
         """What `kbandit run --json` prints."""
@@ -85,7 +137,11 @@ class Result:
             "scale": self.scale,
             "largest_difference": self.study.largest_difference,
             "seed": self.study.analysis.seed,
+            "drift": self.drift,
             "answer": self.answer,
+            "recommended": next(
+                (index for index, each in enumerate(self.strategies) if each.followable is self.best), None
+            ),
             "warnings": list(self.warnings),
             "strategies": plain(self.strategies),
         }
@@ -104,6 +160,8 @@ def plain(value: Any) -> Any:
     if is_dataclass(value):
         pairs = ((field.name, getattr(value, field.name)) for field in fields(value) if field.repr)
         return {name: plain(part) for name, part in pairs if part is not None}
+    if isinstance(value, dict):
+        return {str(key): plain(part) for key, part in value.items()}
     if isinstance(value, tuple | list):
         return [plain(part) for part in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -1,9 +1,9 @@
 """Evaluating every strategy of a study."""
 
 from collections.abc import Generator
-from typing import cast
+from dataclasses import replace
 
-from ..strategies import Strategy
+from ..strategies import strategies_of
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Draft
 from ..study.model import Study
@@ -13,21 +13,28 @@ from .result import Progress, Result
 
 def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Generator[Progress, None, Result]:
     """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`."""
-    evaluation = Evaluation(study, workers)
-    streams = [cast(Strategy, strategy).evaluate(evaluation) for strategy in study.strategies]
+    strategies = strategies_of(study)
+    evaluation = Evaluation(study, workers, with_drift=len(strategies) > 1 and not study.experiment.stable)
+    streams = [strategy.evaluate(evaluation) for strategy in strategies]
     drafts: list[Draft] = []
+    trend = evaluation.stress * evaluation.units.difference if evaluation.with_drift else None
 
-    def result() -> Result:
-        return Result(study, tuple(draft.result for draft in drafts), notes)
+    def result(settled: int) -> Result:
+        found = tuple(replace(draft.result, colour=colour) for colour, draft in enumerate(drafts))
+        return Result(study, found, notes, trend, settled, len(streams))
 
     for stream in streams:  # every strategy is sketched before any is refined
         drafts.append(next(stream))
-        yield Progress(0.0, drafts[-1].stage, result())
+        yield Progress(0.0, "Sketching", result(0))
+    fraction = 0.0
     for index, stream in enumerate(streams):
-        for drafts[index] in stream:
+        for draft in stream:
             workers.check()
-            yield Progress((index + drafts[index].fraction) / len(streams), drafts[index].stage, result())
-    return result()
+            drafts[index], fraction = draft, max(fraction, (index + draft.fraction) / len(streams))
+            yield Progress(fraction, f"{draft.stage}: {draft.result.name}", result(index))
+    final = result(len(streams))
+    # Where kbandit chose the strategies, it leads with the best.
+    return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)
 
 
 def run(study: Study, threads: int | None = None) -> Result:

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..data.summary import Summary
 from ..data.table import Cell, cell_text
+from ..strategies.result import Measured, Outlook, StrategyResult
 from ..words import figure
 from .result import Result
 
@@ -20,6 +21,13 @@ class TextTable:
     rows: tuple[tuple[str, ...], ...]
     text_columns: tuple[int, ...] = ()
     """The others hold numbers."""
+
+    @classmethod
+    def of(cls, rows: Sequence[dict[str, str]], *text_titles: str) -> "TextTable":
+        """From rows keyed by title, without the columns that are empty throughout."""
+        header = tuple(title for title in (rows[0] if rows else ()) if any(row[title] for row in rows))
+        cells = tuple(tuple(row[title] for title in header) for row in rows)
+        return cls(header, cells, tuple(index for index, title in enumerate(header) if title in text_titles))
 
     def delimited(self, delimiter: str = ",") -> str:
         """For a spreadsheet: numbers lose their thousands separators, and no text can run as a formula."""
@@ -57,17 +65,85 @@ class Display:
         return cls(1.0, f"{units.loss_unit} per item", 1.0, units.loss_unit)
 
 
+def with_alternatives(result: Result) -> list[StrategyResult]:
+    """Each strategy, followed by its coin-free form if it has one."""
+    pairs = ((each, each.coin_free and replace(each.coin_free, colour=each.colour)) for each in result.strategies)
+    return [each for pair in pairs for each in pair if each]
+
+
+def method_text(strategy: StrategyResult) -> str:
+    return f"{strategy.runs:,} runs" if strategy.runs else strategy.method
+
+
 def worst_cases(result: Result, display: Display) -> TextTable:
+    """Columns that no strategy fills are left out."""
+
+    def loss(value: float | None, digits: int = 4) -> str:
+        return "" if value is None else figure(value / display.loss, digits)
+
     rows = []
-    for strategy in result.strategies:
-        method = f"{strategy.runs:,} simulated runs" if strategy.runs else strategy.method
-        figures = ("…", "", "") if result.study.analysis.worst_case else ("not asked", "", "")
-        if worst := strategy.worst:
-            place = result.worst_text(strategy) + " (edge of range)" * worst.at_limit
-            figures = (figure(worst.regret / display.loss, 4), figure(worst.error / display.loss, 2), place)
-        rows.append((strategy.name, *figures, method))
-    header = ("Strategy", "Worst expected loss", "± error", "Worst when", "Method")
-    return TextTable(header, tuple(rows), (0, 3, 4))
+    for strategy in with_alternatives(result):
+        worst, drifted = strategy.worst, strategy.worst_with_drift
+        rows.append(
+            {
+                "Strategy": strategy.name,
+                "Worst loss": loss(worst.regret) if worst else "…" if result.study.analysis.worst_case else "",
+                "± error": loss(worst and worst.error, 2),
+                "Published": loss(strategy.published),
+                "With drift": loss(drifted and drifted.regret),
+                "Worth": result.units.money_text(worst.regret) if worst and result.units.value_per_unit else "",
+                "Lower bound": loss(strategy.lower_bound),
+                "Bayes risk": loss(strategy.bayes_risk),
+                "Method": method_text(strategy),
+                "Worst when": result.worst_text(worst) + " (edge of range)" * worst.at_limit if worst else "",
+            }
+        )
+    return TextTable.of(rows, "Strategy", "Method", "Worst when")
+
+
+def outlooks(result: Result, display: Display, found: Sequence[tuple[str, Outlook]] | None = None) -> TextTable:
+    """By default each strategy's, at its own worst case."""
+    if found is None:
+        found = [(each.name, each.outlook) for each in with_alternatives(result) if each.outlook]
+
+    def measured(value: Measured | None, unit: float) -> str:
+        if value is None:
+            return ""
+        return figure(value.value / unit) + (
+            f" ± {figure(value.error / unit, 1)}" if value.error > 1e-6 * abs(value.value) else ""
+        )
+
+    rows = [
+        {
+            "Strategy": name,
+            "True difference": figure(outlook.difference / display.difference),
+            **{
+                f"Loss, {level}th pct": measured(loss, display.loss) for level, loss in outlook.loss_percentiles.items()
+            },
+            "Ends on a worse arm, %": measured(outlook.wrong_winner, 0.01),
+            "Bias of observed lift": measured(outlook.lift_bias, display.difference),
+            **{
+                f"Items on “{arm.name}”": measured(items, 1)
+                for arm, items in zip(result.study.arms, outlook.items, strict=True)
+            },
+        }
+        for name, outlook in found
+    ]
+    return TextTable.of(rows, "Strategy")
+
+
+def variance_uses(result: Result, display: Display) -> TextTable:
+    rows = [
+        {
+            "Strategy": strategy.name,
+            "How the variance is handled": use.approach,
+            "Worst loss": figure(use.worst / display.loss, 4),
+            "Worst loss, scaled to the largest variance": figure(use.worst_relative / display.loss, 4),
+        }
+        for strategy in result.strategies
+        for use in strategy.variance_uses or ()
+    ]
+    return TextTable.of(rows, "Strategy", "How the variance is handled")
 
 
 def curves(result: Result, display: Display) -> TextTable:

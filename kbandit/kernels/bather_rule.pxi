@@ -25,9 +25,10 @@ cdef inline void play_pair(
         root1[i] = choose(second, root, r1)
 
 
-cdef inline void challenge(
+cdef never_inline challenge(
     const_row centre, const_row reach, const_row boost, float arm, row best, row leader
 ) noexcept nogil:
+    """Inlined, GCC would merge this loop with the one over arms and no longer vectorise it."""
     cdef Py_ssize_t i
     cdef float bound
     for i in range(LANES):
@@ -37,15 +38,14 @@ cdef inline void challenge(
 
 
 cdef class BatherRule(Rule):
-    """`slopes[point, arm]` is a·(the stated spread of an average batch).
+    """`slopes[arm]` is a·(the stated spread of an average batch).
 
     With `freedom` > 0 the spread is estimated from the opening batch instead, though never below √floor of the stated
     one. Gaussian outcomes then draw the estimate with mean `truth` (true over stated variance). 0/1 outcomes compute
     it from their rate, `base_rate + rate_step·mean`, and `truth` is 1 over the stated variance.
     """
 
-    cdef const float[:, ::1] slopes
-    cdef const float[::1] truth
+    cdef const float[::1] slopes, truth
     cdef const double[::1] freedom
     cdef int known
     cdef float offset
@@ -69,13 +69,13 @@ cdef class BatherRule(Rule):
         elif self.freedom[arm] > 0 and self.rate_step == 0:
             draw_chi_square(&block.coins, self.freedom[arm], block.shared)
 
-    cdef void play(self, Block* block, Py_ssize_t point, Arm* arms, const int32_t* law_of) noexcept nogil:
+    cdef void play(self, Block* block, Arm* arms, const int32_t* law_of) noexcept nogil:
         cdef int arm = block.batch + self.known
         if arm < block.arms:
             if self.known and block.batch == 0:
                 # A vanishing sample gives the known arm its mean without spending items.
-                self.open(block, point, 0, arms, outcome_row(block, law_of[0]), 1e-20)
-            self.open(block, point, arm, arms, outcome_row(block, law_of[arm]), 1)
+                self.open(block, 0, arms, outcome_row(block, law_of[0]), 1e-20)
+            self.open(block, arm, arms, outcome_row(block, law_of[arm]), 1)
         elif self.is_pair(block):
             play_pair(
                 arms[0].total, arms[0].count, arms[0].reach, arms[0].slope,
@@ -91,10 +91,10 @@ cdef class BatherRule(Rule):
         return block.arms == 2 and self.offset == 0
 
     cdef void open(
-        self, const Block* block, Py_ssize_t point, int index, Arm* arms, const_row outcome, float part
+        self, const Block* block, int index, Arm* arms, const_row outcome, float part
     ) noexcept nogil:
         cdef Arm* arm = arms + index
-        cdef float count = block.size * part, root = sqrtf(count), slope = self.slopes[point, index]
+        cdef float count = block.size * part, root = sqrtf(count), slope = self.slopes[index]
         cdef float offset = self.offset if slope > 0 else 0
         cdef Py_ssize_t i
         for i in range(LANES):

@@ -4,6 +4,12 @@
 
 #define LANES 64
 
+#ifdef _MSC_VER
+#define NEVER_INLINE_VOID __declspec(noinline) void
+#else
+#define NEVER_INLINE_VOID __attribute__((noinline)) void
+#endif
+
 typedef float *__restrict row;
 typedef const float *__restrict const_row;
 typedef double *__restrict line;

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 cdef extern from "lanes.h" nogil:
     enum: LANES
+    ctypedef void never_inline "NEVER_INLINE_VOID"
     ctypedef float* row
     ctypedef const float* const_row
     ctypedef double* line

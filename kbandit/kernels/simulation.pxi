@@ -26,7 +26,7 @@ cdef class Rule:
     cdef void toss(self, Block* block) noexcept nogil:
         """Draw what this batch needs at every point."""
 
-    cdef void play(self, Block* block, Py_ssize_t point, Arm* arms, const int32_t* law_of) noexcept nogil:
+    cdef void play(self, Block* block, Arm* arms, const int32_t* law_of) noexcept nogil:
         """Give out this batch at one point."""
 
 
@@ -103,7 +103,7 @@ def simulate(
                 block.size = sizes[batch]
                 rule.toss(&block)
                 for point in range(points):
-                    rule.play(&block, point, arms + point * arm_count, &law_of[point, 0])
+                    rule.play(&block, arms + point * arm_count, &law_of[point, 0])
             for point in range(points):
                 tally(arms + point * arm_count, &gaps[point, 0], arm_count, min(runs - done, LANES), &sums[point, 0])
             done += LANES

@@ -14,21 +14,24 @@ from .bandit import gaps_to_best
 from .simulation import Estimate
 from .worst_case import Peak, Ridge, Terrain
 
-Gauge = Callable[[Floats, Floats, float], Estimate]
-"""(one row of settings or a row for each point, rows of means, share of the full effort) → regret."""
+Gauge = Callable[[Floats, Floats, float], list[Estimate]]
+"""(rows of settings, rows of means, share of the full effort) → regret for each row of settings."""
 
 # On a wide range the opening batches can fix the worst case whatever the settings. This small weight on the worst
 # loss after the opening then picks the sensible rule among the tied ones, and moves no other answer visibly.
 _TIE_BREAK = 0.002
 _MOST_PEAKS = 24
+_SETTLED = 0.002
 
 
 @dataclass(frozen=True)
 class Round:
     step: float
-    """Of the finite differences, in log settings. The box is 1.5 steps wide each way."""
+    """Of the finite differences, in log settings."""
     effort: float
     climb: bool = False
+    box: float = 1.5
+    """The longest move, in steps."""
 
 
 NOISY_ROUNDS = (
@@ -39,6 +42,7 @@ NOISY_ROUNDS = (
     Round(0.2, 1 / 8, climb=True),
     Round(0.2, 1 / 4),
 )
+EXACT_ROUNDS = tuple(Round(0.05, 1, box=box) for box in (20, 20, 14, 10, 6, 4, 2, 1))
 
 
 @dataclass(frozen=True)
@@ -61,15 +65,16 @@ class Tuner:
     directions: Floats
     """A row for each free direction in log settings, scaled to its natural step."""
     opening_shares: Floats
-    bounds: tuple[float, float]
+    bounds: tuple[Floats | float, Floats | float]
 
     def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
         settings, spent = start, 0.0
         climbed: list[Peak] = []
         for this in rounds:
+            spent += this.effort
 
             def measure(means: Floats, settings: Floats = settings, effort: float = this.effort) -> Estimate:
-                return self.gauge(settings, means, effort)
+                return self.gauge(settings[None], means, effort)[0]
 
             ridges = self.terrain.scan(measure, spacing)
             peaks = [peak for ridge in ridges for peak in self.terrain.summits(ridge)]
@@ -80,20 +85,21 @@ class Tuner:
             inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
             means = self.terrain.means(np.array([peak.gaps for peak in peaks + inner]))
             better, weights = self._step(settings, means, this)
-            spent += this.effort
             held = weights > 0.005
             fraction = spent / sum(each.effort for each in rounds)
             yield Move(settings, ridges, peaks[0], better, means[held], weights[held] / weights[held].sum(), fraction)
+            if np.abs(np.log(better / settings)).max() < _SETTLED and this.effort == 1:
+                return
             settings = better
 
     def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats]:
         free, steps = len(self.directions), this.step * self.directions
         trials = settings * np.exp(np.concatenate([np.zeros((1, len(settings))), steps, -steps]))
-        estimate = self.gauge(np.repeat(trials, len(means), axis=0), np.tile(means, (len(trials), 1)), this.effort)
-        regret = estimate.regret.reshape(len(trials), len(means)).T
+        regret = np.column_stack([estimate.regret for estimate in self.gauge(trials, means, this.effort)])
         here, up, down = regret[:, 0], regret[:, 1 : free + 1], regret[:, free + 1 :]
         opening = gaps_to_best(means) @ self.opening_shares
-        move, weights = _lowest_maximum(here, (up - down) / 2, np.maximum((up + down) / 2 - here[:, None], 0), opening)
+        bend = np.maximum((up + down) / 2 - here[:, None], 0)
+        move, weights = _lowest_maximum(here, (up - down) / 2, bend, opening, this.box)
         return np.clip(settings * np.exp(move @ steps), *self.bounds), weights
 
 
@@ -101,7 +107,7 @@ def _near(peak: Peak, other: Peak) -> bool:
     return peak.leader == other.leader and bool(np.allclose(peak.gaps, other.gaps, rtol=0.25))
 
 
-def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats) -> tuple[Floats, Floats]:
+def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats, box: float) -> tuple[Floats, Floats]:
     """Minimise max(q) + _TIE_BREAK·max(q - opening) over x in the box, where q = level + slope·x + bend·x²."""
     from scipy.optimize import minimize  # slow to import, and the first rough curve must not wait for it
 
@@ -116,7 +122,7 @@ def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats)
         np.zeros(free + 2),
         jac=True,
         method="SLSQP",
-        bounds=[(-1.5, 1.5)] * free + [(None, None)] * 2,
+        bounds=[(-box, box)] * free + [(None, None)] * 2,
         constraints={
             "type": "ineq",
             "fun": lambda z: ceilings @ z[free:] - levels - slopes @ z[:free] - bends @ z[:free] ** 2,

@@ -158,3 +158,10 @@ def _highest(x: Floats, y: Floats) -> tuple[float, float]:
         return float(x[y.argmax()]), float(y.max())
     top = float(np.clip((x[0] + x[1] - left / bend) / 2, x[0], x[2]))
     return top, float(y[0] + (top - x[0]) * (left + bend * (top - x[1])))
+
+
+def summit(x: Floats, y: Floats) -> tuple[float, float]:
+    """The highest point of a smooth curve through at least three points, between them too."""
+    tops = np.flatnonzero((y >= np.append(-np.inf, y[:-1])) & (y > np.append(y[1:], -np.inf)))
+    firsts = np.clip(tops[np.argsort(-y[tops])[:4]] - 1, 0, len(x) - 3)
+    return max((_highest(x[first : first + 3], y[first : first + 3]) for first in firsts), key=lambda top: top[1])

@@ -1,7 +1,7 @@
 """Bather's upper-confidence rule, with a given a or the one whose worst case is least."""
 
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -11,21 +11,20 @@ from .. import words
 from ..arrays import Floats
 from ..errors import InputError
 from ..solvers.bather import Bather
-from ..solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
-from ..solvers.worst_case import Terrain
+from ..solvers.tuning import Move
 from ..study import limits
-from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive, Size
-from ..study.model import Study, split_evenly
+from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive
+from ..study.model import Study
 from ..study.units import standard_bandit
-from .base import Strategy
-from .evaluation import Evaluation, Figures
-from .result import Atom, Draft, StrategyResult
+from .bather_methods import A_BOUNDS, Method, has_exact_method, tune
+from .design import Design
+from .evaluation import Evaluation
+from .opening import Opened
 
-A_BOUNDS = (0.001, 100.0)
 Boldness = Annotated[float, Strict(), Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
 
 
-class BatherStrategy(Strategy):
+class BatherStrategy(Opened):
     label: ClassVar[str] = "Bather's rule"
 
     kind: Literal["bather"] = "bather"
@@ -34,9 +33,7 @@ class BatherStrategy(Strategy):
         title="Exploration a",
         description="The weight of the bonus for little-tried arms: one number, or one for each arm. Empty tunes it",
     )
-    opening: Size | None = Field(
-        None, title="Opening batch", description="Items in each arm's first batch (M₀); later batches share the rest"
-    )
+    split: Flag = Field(False, title="Split each batch", description="By each arm's chance of the best score")
     assumed_variances: tuple[Positive, ...] | None = Field(
         None, title="Assumed variances", description="What the rule is told, one for each arm, if not the true ones"
     )
@@ -54,6 +51,9 @@ class BatherStrategy(Strategy):
         False, title="Original 1983 bonus", description="Bather's own bonus for yes/no outcomes (1.2), which has no a"
     )
 
+    def has_exact_method(self, study: Study) -> bool:
+        return has_exact_method(self.rule(study), patient=True)
+
     def check(self, study: Study) -> None:
         for key in ("a", "assumed_variances"):
             values = getattr(self, key)
@@ -69,87 +69,48 @@ class BatherStrategy(Strategy):
         opening = self.sizes(study)[: len(study.unknown_arms)]
         if self.estimate_variances and min(opening) < 2:
             raise InputError("needs opening batches of at least 2 items", ("estimate_variances",))
+        if study.analysis.method == "limit" and not (self.rule(study).is_plain_pair and self.schedule == "given"):
+            reason = "the limit is for two unknown arms, more batches than arms, given sizes and the plain rule"
+            raise InputError(f"{reason}; use auto", ("analysis", "method"))
+        super().check(study)
 
-    def sizes(self, study: Study) -> tuple[int, ...]:
-        experiment, arms = study.experiment, len(study.unknown_arms)
-        later = len(experiment.sizes) - arms
-        if later < 0:
-            raise InputError(
-                f"Bather's rule opens with a batch for each arm, so it needs at least {arms}", ("experiment", "batches")
-            )
-        if self.opening is None:
-            return experiment.sizes
-        if isinstance(experiment.batches, tuple):
-            raise InputError("cannot be set when the experiment lists its batch sizes", ("opening",))
-        if not later:
-            raise InputError("needs more batches than arms", ("opening",))
-        if self.opening > (most := (experiment.items - later) // arms):
-            raise InputError(f"leaves too few items for the other batches; use at most {most:,}", ("opening",))
-        return (self.opening,) * arms + split_evenly(experiment.items - self.opening * arms, later)
+    @property
+    def default_name(self) -> str:
+        values = self.a if isinstance(self.a, tuple) else (self.a,)
+        detail = f"a = {', '.join(f'{a:.3g}' for a in values)}" if self.a else "original" if self.original else "tuned"
+        return f"{super().default_name}, {detail}" + ", split" * self.split
 
     def rule(self, study: Study) -> Bather:
+        """With the given a, or a first guess at the best."""
         bandit = standard_bandit(study, self.sizes(study))
         stated = np.array(bandit.variances)
         if self.assumed_variances:
             stated = (stated > 0) * np.array(self.assumed_variances) / study.largest_variance
-        floor = self.variance_floor if self.estimate_variances else None
-        return Bather(bandit, tuple(stated.tolist()), floor, self.original)
-
-    def evaluate(self, evaluation: Evaluation) -> Iterator[Draft]:
-        rule = self.rule(evaluation.study)
-        bandit = rule.bandit
         a = np.full(bandit.arms, self.a or round(0.6 / bandit.arms**0.9, 2))
-        terrain = Terrain(
-            bandit, list(zip(bandit.variances, rule.stated_variances, rule.opening_shares, a, strict=True))
+        floor = self.variance_floor if self.estimate_variances else None
+        return Bather(bandit, a, tuple(stated.tolist()), floor, self.original, self.split)
+
+    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        rule, free_a, free_sizes = (
+            self.rule(evaluation.study),
+            not (self.a or self.original),
+            self.schedule == "optimal",
         )
-        describe = partial(self._result, evaluation, rule)
-        prior, start = None, 0.0
+        searching = bool(rule.later_sizes) and (free_a or free_sizes)
+        yield self._design(evaluation, rule, ())
+        moves: tuple[Move, ...] = ()
+        for tuned, move in tune(evaluation, rule, free_a, free_sizes) if searching else ():
+            moves += (move,)
+            yield self._design(evaluation, tuned, moves)
 
-        yield Draft(describe(a, evaluation.sketch(terrain, partial(rule.simulation, a)), None), 0, "Sketching")
-        if self.a is None and not self.original and rule.later_sizes:
-            start = 0.5
-            # A known arm has no bonus, so its a merely follows another arm's.
-            spreads = np.array(bandit.variances) + 1j * np.array(rule.stated_variances)
-            spreads[0] = spreads[0] or spreads[1]
-            tuner = Tuner(
-                terrain,
-                lambda a, means, effort: evaluation.probe(rule.simulation(a, means), effort),
-                shared_directions(spreads),
-                rule.opening_shares,
-                A_BOUNDS,
-            )
-            for move in tuner.search(a, NOISY_ROUNDS):
-                a = np.array([float(f"{each:.3g}") for each in move.settings])
-                prior = tuple(map(evaluation.atom, move.prior_means, move.prior_weights))
-                sketch = evaluation.sketch(terrain, partial(rule.simulation, a), 2 + 10 * move.fraction)
-                yield Draft(describe(a, sketch, prior), start * move.fraction, "Tuning a")
-        for figures in evaluation.simulate(terrain, partial(rule.simulation, a)):
-            done = (figures.runs or 0) / evaluation.runs
-            yield Draft(describe(a, figures, prior), start + (1 - start) * (0.3 + 0.7 * done), "Simulating")
-
-    def _result(
-        self, evaluation: Evaluation, rule: Bather, a: Floats, figures: Figures, prior: tuple[Atom, ...] | None
-    ) -> StrategyResult:
-        study = evaluation.study
-        return StrategyResult(
-            kind=self.kind,
-            name=self.name or self._default_name(),
-            method="simulate",
-            batch_sizes=rule.bandit.sizes,
-            curve=figures.curve,
-            worst=figures.worst,
-            runs=figures.runs,
-            a=None if self.original else tuple(a.tolist()),
-            prior=prior,
-            headline="Bather's original rule" if self.original else f"Bather's rule with {_a_text(study, a)}",
-            instructions=self._instructions(study, rule),
-        )
-
-    def _default_name(self) -> str:
-        if self.original:
-            return "Bather's original rule"
-        values = self.a if isinstance(self.a, tuple) else (self.a,)
-        return f"Bather's rule, a = {', '.join(f'{a:.3g}' for a in values)}" if self.a else "Bather's rule, tuned"
+    def _design(self, evaluation: Evaluation, rule: Bather, moves: tuple[Move, ...]) -> Design:
+        study, method = evaluation.study, Method.of(evaluation, rule)
+        facts: dict[str, object] = {"a": None if self.original else tuple(rule.a.tolist()), "warnings": method.warnings}
+        if moves:
+            facts["prior"] = tuple(map(evaluation.atom, moves[-1].prior_means, moves[-1].prior_weights))
+        headline = "Bather's original rule" if self.original else f"Bather's rule with {_a_text(study, rule.a)}"
+        design = Design(rule, headline, self._instructions(study, rule), facts=facts, moves=moves, stage="Tuning")
+        return replace(design, fraction=moves[-1].fraction if moves else 0, exact=method.exact, preview=method.preview)
 
     def _instructions(self, study: Study, rule: Bather) -> str:
         higher = study.experiment.better == "higher"
@@ -160,12 +121,13 @@ class BatherStrategy(Strategy):
         if self.estimate_variances:
             floor = words.percent(self.variance_floor)
             variances = f"estimate each variance from the opening batch, but keep it above {floor} of the stated one"
-        known = f" {study.arms[0].name} needs no opening batch: its score is the baseline." * study.arms[0].is_known
+        give = "split each batch by the arms' chances of" if self.split else "give each whole batch to the arm with"
+        known = f" “{study.arms[0].name}” needs no opening batch: its score is the baseline." * study.arms[0].is_known
         return (
-            f"Run {words.batch_sizes(rule.bandit.sizes)}. Give each arm one opening batch. Then give each whole batch "
-            f"to the arm with the {'highest' if higher else 'lowest'} score: its mean so far {'+' if higher else '−'} "
-            f"{bonus} × (2 + ζ). Here n is the arm's items so far and ζ a fresh exponential random number of mean 1"
-            f"{'' if self.original else f'; {variances}'}.{known}"
+            f"Run {words.batch_sizes(rule.bandit.sizes)}. Give each arm one opening batch. Then {give} the "
+            f"{'highest' if higher else 'lowest'} score: the mean so far {'+' if higher else '−'} {bonus} × (2 + ζ). "
+            "Here n is the arm's items so far and ζ a fresh exponential random number of mean 1"
+            f"{'' if self.original else f'; {_a_text(study, rule.a)}; {variances}'}.{known}"
         )
 
 

@@ -12,4 +12,10 @@ MAGNITUDE = 1e100
 VARIANCE_RATIO = 1e12
 STANDARD_DIFFERENCE = 1e9
 """Of a difference, in √(D/N); the narrowest range is its inverse."""
+STANDARD_DRIFT = 1e4
+"""Of a trend or cycle, in √(D/N); beyond it single precision would blur the arms' differences."""
+DELAY = 100
+PRIOR_POINTS = 200
+UNKNOWN_VARIANCE_BATCHES = 1_000
+UNKNOWN_VARIANCE_RATIO = 1e4
 FILE_BYTES = 5 * 10**6

@@ -8,60 +8,12 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from ..errors import InputError, Key
 from ..words import figure, listed
 from . import limits
+from .experiment import Experiment
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
 
 FORMAT = 1
 
-BatchCount = Annotated[Whole, Field(ge=1, le=limits.BATCHES)]
-BatchSizes = Annotated[tuple[Size, ...], Field(min_length=1, max_length=limits.BATCHES)]
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
-
-
-def split_evenly(items: int, parts: int) -> tuple[int, ...]:
-    """Whole sizes that sum to `items`. The larger come last, so that opening batches match."""
-    size, extra = divmod(items, parts)
-    return (size,) * (parts - extra) + (size + 1,) * extra
-
-
-class Experiment(Section):
-    items: Size = Field(title="Items", description="How many visitors, records or patients there are in all (N)")
-    batches: Annotated[Annotated[BatchCount, ONE] | Annotated[BatchSizes, MANY], BY_SHAPE] = Field(
-        title="Batches", description="How many times you can choose the allocation (K), or each batch's size"
-    )
-    outcome: Literal["continuous", "binary"] = Field(
-        "continuous", title="Outcome", description="An amount for each item, or a yes or no"
-    )
-    baseline: Number = Field(0.0, title="Baseline", description="Today's mean outcome or rate, for one item")
-    better: Literal["higher", "lower"] = Field("higher", title="Better is", description="Which way is good")
-    largest_difference: Positive | None = Field(
-        None, title="Largest difference", description="The worst case covers true differences up to this, either way"
-    )
-    unit: Text | None = Field(None, title="Unit", description="What a loss is counted in, such as dollars or sign-ups")
-
-    @property
-    def sizes(self) -> tuple[int, ...]:
-        return self.batches if isinstance(self.batches, tuple) else split_evenly(self.items, self.batches)
-
-    @property
-    def is_binary(self) -> bool:
-        return self.outcome == "binary"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if isinstance(self.batches, tuple):
-            if sum(self.batches) != self.items:
-                raise InputError(
-                    f"the sizes add up to {sum(self.batches):,}, not to {self.items:,} items", ("batches",)
-                )
-        elif self.batches > self.items:
-            raise InputError(
-                f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",)
-            )
-        if self.is_binary and not 0 < self.baseline < 1:
-            raise InputError(
-                f"a rate must lie between 0 and 1 (3% is 0.03), but this is {figure(self.baseline)}", ("baseline",)
-            )
-        return self
 
 
 class Arm(Section):
@@ -94,6 +46,8 @@ class StrategySettings(Section):
 
     kind: str
     name: Text | None = Field(None, title="Name", description="How this strategy is labelled")
+    published: Positive | None = None
+    """A worst regret from the literature, in √(DN), to show beside ours."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **_: Any) -> None:
@@ -115,7 +69,11 @@ def _as_its_kind(value: Any) -> Any:
 
 
 class Analysis(Section):
-    method: Literal["auto", "simulate"] = Field("auto", title="Method", description="How regret is computed")
+    method: Literal["auto", "exact", "simulate", "limit"] = Field(
+        "auto",
+        title="Method",
+        description="Automatic is exact wherever that is right and quick, and simulates elsewhere",
+    )
     runs: Annotated[Whole, Field(ge=100, le=limits.RUNS)] | None = Field(
         None, title="Simulated runs", description="Four times the runs halve a simulation's error"
     )
@@ -123,17 +81,21 @@ class Analysis(Section):
     differences: Annotated[tuple[Number, ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = Field(
         None, title="Differences", description="Where to evaluate the curves"
     )
+    means: Annotated[tuple[tuple[Number, ...], ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = None
+    """The true mean of every arm at each point of the curves, in place of the usual line."""
     worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
 
 
 class Study(Section):
     format: Literal[1] = 1
     title: Text = Field("", title="Title")
+    notes: str = Field("", max_length=2000, title="Notes", description="Shown under the answer and in the report")
     experiment: Experiment
     arms: tuple[Arm, ...] = Field(min_length=2, max_length=limits.ARMS)
     strategies: tuple[Annotated[SerializeAsAny[StrategySettings], BeforeValidator(_as_its_kind)], ...] = Field(
-        min_length=1, max_length=limits.STRATEGIES
+        (), max_length=limits.STRATEGIES
     )
+    """If there are none, all that apply are compared."""
     analysis: Analysis = Analysis.model_construct()
 
     def variance_range(self, arm: Arm) -> tuple[float, float]:
@@ -163,7 +125,7 @@ class Study(Section):
     def check_difference(self, difference: float, key: Key) -> None:
         """Refuse a true difference that no arm could have."""
         experiment = self.experiment
-        rate = experiment.baseline + (difference if experiment.better == "higher" else -difference)
+        rate = experiment.baseline + experiment.sign * difference
         if experiment.is_binary and not -1e-12 <= rate <= 1 + 1e-12:
             raise InputError(f"{figure(difference)} would make a rate of {figure(rate)}, outside 0 to 1", key)
         if abs(difference) > (most := limits.STANDARD_DIFFERENCE * self.standard_difference):
@@ -180,6 +142,12 @@ class Study(Section):
             )
         for difference in self.analysis.differences or ():
             self.check_difference(difference, ("analysis", "differences"))
+        self._check_means()
+        for key in ("trend", "cycle"):
+            if abs(getattr(self.experiment, key)) > (most := limits.STANDARD_DRIFT * self.standard_difference):
+                raise InputError(f"must be within ±{figure(most)} for these items and variances", ("experiment", key))
+        if self.analysis.method in ("exact", "limit") and not self.experiment.is_still:
+            raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
         for index, strategy in enumerate(self.strategies):
             try:
                 strategy.check(self)
@@ -187,6 +155,20 @@ class Study(Section):
                 inside = not error.key or error.key[0] not in Study.model_fields
                 raise InputError(error.reason, ("strategies", index, *error.key) if inside else error.key) from None
         return self
+
+    def _check_means(self) -> None:
+        key, rows, experiment = ("analysis", "means"), self.analysis.means or (), self.experiment
+        if rows and len(self.analysis.differences or rows) != len(rows):
+            raise InputError("needs a row for each of the differences, which place the rows on the curve", key)
+        for row in rows:
+            if len(row) != len(self.arms):
+                raise InputError(f"has a row of {len(row)} means for {len(self.arms)} arms; give one for each", key)
+            if self.arms[0].is_known and row[0] != experiment.baseline:
+                raise InputError("the known arm's mean must be the baseline", key)
+            for mean in row:
+                self.check_difference(
+                    experiment.sign * (mean - (experiment.baseline if experiment.is_binary else row[0])), key
+                )
 
     def _check_arms(self) -> None:
         for index, arm in enumerate(self.arms):
@@ -196,6 +178,10 @@ class Study(Section):
                 raise InputError("only the first arm can be known; put this one first", ("arms", index, "known"))
             if not arm.is_known and not self.variance_range(arm)[1]:
                 raise InputError("is needed when the outcome is continuous", ("arms", index, "variance"))
+            if self.experiment.is_binary and isinstance(arm.variance, tuple):
+                raise InputError(
+                    "follows from the rate when the outcome is binary; remove it", ("arms", index, "variance")
+                )
         smallest = max(self.largest_variance / limits.VARIANCE_RATIO, 1 / limits.MAGNITUDE)
         for index, arm in enumerate(self.arms):
             if 0 < self.variance_range(arm)[0] < smallest:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.bandit import Bandit, Rates, stretched_grid
+from ..solvers.bandit import Bandit, Rates, World, stretched_grid
 from ..words import figure, percent
 from .model import Study
 
@@ -24,6 +24,8 @@ class Units:
     sign: int
     is_binary: bool
     loss_unit: str
+    value_per_unit: float | None
+    currency: str
 
     @classmethod
     def of(cls, study: Study) -> "Units":
@@ -35,9 +37,11 @@ class Units:
             study.standard_difference * experiment.items,
             study.largest_variance,
             experiment.baseline,
-            1 if higher else -1,
+            experiment.sign,
             experiment.is_binary,
             experiment.unit or default_unit,
+            experiment.value_per_unit,
+            experiment.currency,
         )
 
     def levels(self, means: Floats) -> Floats:
@@ -45,7 +49,14 @@ class Units:
         return self.baseline + self.sign * self.difference * means
 
     def loss_text(self, loss: float) -> str:
-        return f"{figure(loss)} {self.loss_unit}"
+        worth = f", worth {self.money_text(loss)}" if self.value_per_unit else ""
+        return f"{figure(loss)} {self.loss_unit}{worth}"
+
+    def money_text(self, loss: float) -> str:
+        return f"{figure(loss * (self.value_per_unit or 0))} {self.currency}".strip()
+
+    def standard_means(self, levels: Floats) -> Floats:
+        return self.sign * (levels - self.baseline) / self.difference
 
     def difference_text(self, difference: float) -> str:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
@@ -58,7 +69,7 @@ class Units:
 
 def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandit:
     """Where an arm's variance is a range, this takes its top."""
-    units, first = Units.of(study), study.arms[0]
+    units, first, experiment = Units.of(study), study.arms[0], study.experiment
     rate = units.baseline if units.sign > 0 else 1 - units.baseline
     past_variance = (study.variance_range(first)[1] or units.variance) / units.variance
     return Bandit(
@@ -67,6 +78,12 @@ def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandi
         reach=study.largest_difference / units.difference,
         rates=Rates(rate, units.difference) if units.is_binary else None,
         baseline_variance=past_variance * study.experiment.items / first.known_from if first.known_from else 0.0,
+        world=World(
+            units.sign * experiment.trend / units.difference,
+            units.sign * experiment.cycle / units.difference,
+            experiment.weeks,
+            round(experiment.delay * experiment.items / len(experiment.sizes)),
+        ),
     )
 
 
@@ -74,6 +91,17 @@ def curve_differences(study: Study) -> Floats:
     """Where the curves are evaluated, in the user's units."""
     if study.analysis.differences:
         return np.array(study.analysis.differences)
+    if study.analysis.means:
+        leads = study.experiment.sign * np.array(study.analysis.means)
+        return leads[:, -1] - leads[:, :-1].max(axis=1)
     low, high = standard_bandit(study).span
     below, above = (stretched_grid(end, _CURVE_POINTS_A_SIDE) for end in (-low, high))
     return np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference
+
+
+def curve_means(study: Study) -> Floats:
+    """The true means at each of those points, in standard units."""
+    if not study.analysis.means:
+        return standard_bandit(study).along_curve(curve_differences(study) / study.standard_difference)
+    means = Units.of(study).standard_means(np.array(study.analysis.means))
+    return means if study.experiment.is_binary else means - means[:, :1]

@@ -25,8 +25,10 @@ def test_search_leaves_the_one_leader_line():
 
 
 def test_tuner_finds_a_known_saddle_and_its_prior():
-    def gauge(settings, means, effort):
-        x, y = np.log(np.broadcast_to(settings, means.shape)).T
+    def gauge(trials, means, effort):
+        return [measure(*np.log(settings), means) for settings in trials]
+
+    def measure(x, y, means):
         d = means[:, 1]
         level = 2 + (x + y + 1) ** 2 / 20 + np.where(d > 0, 3 * (x - y), y - x) / 10
         return Estimate(level * abs(d) / 3 * np.exp(1 - abs(d) / 3), np.zeros(len(d)))

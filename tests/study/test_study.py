@@ -4,7 +4,7 @@ import pytest
 from kbandit.resources import EXAMPLES
 
 from kbandit import InputError, load_study, parse_study, save_study
-from kbandit.study.model import split_evenly
+from kbandit.study.experiment import split_evenly
 from tests.helpers import document, study
 
 BINARY = {"variances": (None, None), "outcome": "binary"}

@@ -1,0 +1,276 @@
+# One batch of the one-armed recursion, for one variance. A sheet holds a function of the state: its columns are the
+# running mean x and its rows the root of the scatter, r = √S, both in units of that variance.
+#
+# Under a flat measure a batch moves x by a Gaussian step z·σ, whatever the true mean, and adds z² to S. So every
+# column moves alike, and the work is sums of shifted rows.
+
+cdef struct Rows:
+    double first
+    double step
+    Py_ssize_t count
+
+cdef struct Stencil:
+    Py_ssize_t first
+    double weights[4]
+
+
+cdef inline Stencil cubic_stencil(Rows rows, double r) noexcept nogil:
+    cdef Stencil found
+    cdef double u = min(max((r - rows.first) / rows.step, 0), rows.count - 1)
+    found.first = clamp(floor(u) - 1, 0, rows.count - 4)
+    u -= found.first
+    found.weights[0] = -(u - 1) * (u - 2) * (u - 3) / 6
+    found.weights[1] = u * (u - 2) * (u - 3) / 2
+    found.weights[2] = -u * (u - 1) * (u - 3) / 2
+    found.weights[3] = u * (u - 1) * (u - 2) / 6
+    return found
+
+
+cdef inline void add_four_rows(
+    line target, const_line rows, Py_ssize_t width, const double* weights, double factor, Py_ssize_t count
+) noexcept nogil:
+    cdef double w0 = factor * weights[0], w1 = factor * weights[1], w2 = factor * weights[2], w3 = factor * weights[3]
+    cdef Py_ssize_t i
+    for i in range(count):
+        target[i] += (w0 * rows[i] + w1 * rows[width + i]) + (w2 * rows[2 * width + i] + w3 * rows[3 * width + i])
+
+
+cdef inline void exchange(
+    double* coarse, Py_ssize_t coarse_count, double* fine, Py_ssize_t fine_count, Py_ssize_t stride, Py_ssize_t shift,
+    double factor, bint to_fine,
+) noexcept nogil:
+    """Add factor × one side to the other, pairing coarse[i] with fine[i·stride + shift]."""
+    cdef Py_ssize_t low = max((stride - 1 - shift) // stride, 0), i
+    cdef Py_ssize_t high = min(max(fine_count - shift + stride - 1, 0) // stride, coarse_count)
+    if stride == 1 and to_fine:
+        add_scaled(fine + low + shift, coarse + low, factor, high - low)
+    elif stride == 1:
+        add_scaled(coarse + low, fine + low + shift, factor, high - low)
+    elif to_fine:
+        for i in range(low, high):
+            fine[i * stride + shift] += factor * coarse[i]
+    else:
+        for i in range(low, high):
+            coarse[i] += factor * fine[i * stride + shift]
+
+
+cdef void carry_pairs(
+    double* early, Py_ssize_t early_count, Rows before, double* late, Py_ssize_t late_count, Rows after,
+    Py_ssize_t stride, Py_ssize_t shift, double spread, bint forward,
+) noexcept nogil:
+    """Column by column, for a batch so large that its step is far wider than the late sheet."""
+    cdef Py_ssize_t i, j, index, k
+    cdef double z, r, weight
+    cdef double* cell
+    cdef Stencil stencil = Stencil(0, [1, 0, 0, 0])
+    for i in range(early_count):
+        for j in range(late_count):
+            z = (j - shift - <double>i * stride) / spread
+            if fabs(z) > KERNEL_REACH:
+                continue
+            weight = 0.3989422804014327 * exp(-z * z / 2) / spread * (stride if forward else 1)
+            for index in range(before.count):
+                r = before.first + index * before.step
+                if after.count > 1:
+                    stencil = cubic_stencil(after, sqrt(r * r + z * z))
+                for k in range(min(after.count, 4)):
+                    cell = late + (stencil.first + k) * late_count + j
+                    if forward:
+                        cell[0] += weight * stencil.weights[k] * early[index * early_count + i]
+                    else:
+                        early[index * early_count + i] += weight * stencil.weights[k] * cell[0]
+
+
+cdef void carry_line(
+    double* early, Py_ssize_t early_count, double* late, Py_ssize_t late_count, Py_ssize_t stride, Py_ssize_t shift,
+    double spread, bint forward, double* kernel,
+) noexcept nogil:
+    """Without the scatter. `kernel` is room for 6·late_count + 2 numbers."""
+    cdef Py_ssize_t reach, tap
+    if spread > late_count:
+        carry_pairs(early, early_count, Rows(0, 1, 1), late, late_count, Rows(0, 1, 1), stride, shift, spread, forward)
+        return
+    reach = fill_kernel(kernel, spread)
+    for tap in range(-reach, reach + 1):
+        exchange(
+            early, early_count, late, late_count, stride, shift + tap,
+            kernel[max(tap, -tap)] * (stride if forward else 1), forward,
+        )
+
+
+def carry(
+    double[:, ::1] early, tuple early_rows, double[:, ::1] late, tuple late_rows,
+    Py_ssize_t stride, Py_ssize_t shift, double spread, bint forward,
+):
+    """Add to `late` what a batch makes of `early`, or to `early` the mean of `late` over that batch.
+
+    early[:, i] lies at late[:, i·stride + shift], and `spread` is σ in late's columns. Rows are (first r, step).
+    """
+    cdef Rows before = Rows(early_rows[0], early_rows[1], early.shape[0])
+    cdef Rows after = Rows(late_rows[0], late_rows[1], late.shape[0])
+    cdef Py_ssize_t width = early.shape[1], reach = -1, tap, index, k
+    cdef double[::1] kernel = np.empty(<Py_ssize_t>(KERNEL_REACH * min(spread, late.shape[1])) + 2)
+    cdef double[:, ::1] moved = np.empty((after.count, width))
+    cdef double r, z, weight
+    cdef Stencil stencil
+    with nogil:
+        if after.count == 1:
+            carry_line(&early[0, 0], width, &late[0, 0], late.shape[1], stride, shift, spread, forward, &kernel[0])
+        elif spread > late.shape[1]:
+            carry_pairs(&early[0, 0], width, before, &late[0, 0], late.shape[1], after, stride, shift, spread, forward)
+        else:
+            reach = fill_kernel(&kernel[0], spread)
+        for tap in range(reach + 1):
+            z = tap / spread if spread >= NARROWEST else 0
+            weight = kernel[tap] * (stride if forward else 1) * (1 if tap else 0.5)
+            memset(&moved[0, 0], 0, after.count * width * sizeof(double))
+            if not forward:
+                exchange_rows(moved, late, stride, shift, tap, False)
+            for index in range(before.count):
+                r = before.first + index * before.step
+                stencil = cubic_stencil(after, sqrt(r * r + z * z))
+                if forward:
+                    for k in range(4):
+                        add_scaled(&moved[stencil.first + k, 0], &early[index, 0], weight * stencil.weights[k], width)
+                else:
+                    add_four_rows(&early[index, 0], &moved[stencil.first, 0], width, stencil.weights, weight, width)
+            if forward:
+                exchange_rows(moved, late, stride, shift, tap, True)
+
+
+cdef inline void exchange_rows(
+    double[:, ::1] moved, double[:, ::1] late, Py_ssize_t stride, Py_ssize_t shift, Py_ssize_t tap, bint to_late
+) noexcept nogil:
+    """Steps of +tap and -tap add the same to S, so they travel together."""
+    cdef Py_ssize_t index
+    for index in range(late.shape[0]):
+        exchange(&moved[index, 0], moved.shape[1], &late[index, 0], late.shape[1], stride, shift + tap, 1, to_late)
+        exchange(&moved[index, 0], moved.shape[1], &late[index, 0], late.shape[1], stride, shift - tap, 1, to_late)
+
+
+cdef void fill_going(
+    line weights, Py_ssize_t width, const float[:, ::1] score, const double* columns, double place
+) noexcept nogil:
+    cdef Py_ssize_t below = clamp(place, 0, score.shape[0] - 1), above = min(below + 1, score.shape[0] - 1), k
+    cdef double part = min(max(place - below, 0), 1), left, right
+    left = score[below, 0] + part * (<double>score[above, 0] - score[below, 0])
+    for k in range(width):
+        weights[k] = left > 0
+    for k in range(1, score.shape[1]):
+        right = score[below, k] + part * (<double>score[above, k] - score[below, k])
+        if (left > 0) != (right > 0):
+            place = columns[k - 1] + (columns[k] - columns[k - 1]) * left / (left - right)
+            add_step(weights, width, place, 1 if right > 0 else -1)
+        left = right
+
+
+def keep_going(
+    double[:, ::1] sheet, const float[:, ::1] score, const double[::1] columns, const double[::1] slices,
+    const double[:, ::1] slice_weights,
+):
+    """Multiply the sheet by the weights of the region where the rule's score, read bilinearly, is positive.
+
+    `columns` places the score's columns on the sheet. The region is cut along `slices`, given as places among the
+    score's rows, and `slice_weights[row, slice]` blends those cuts, so that a boundary may cross between rows.
+    """
+    cdef Py_ssize_t width = sheet.shape[1], index, cut, i
+    cdef double[:, ::1] cuts = np.empty((slices.shape[0], width))
+    cdef double[::1] weights = np.empty(width)
+    with nogil:
+        for cut in range(slices.shape[0]):
+            fill_going(&cuts[cut, 0], width, score, &columns[0], slices[cut])
+        for index in range(sheet.shape[0]):
+            memset(&weights[0], 0, width * sizeof(double))
+            for cut in range(slices.shape[0]):
+                if slice_weights[index, cut] != 0:
+                    add_scaled(&weights[0], &cuts[cut, 0], slice_weights[index, cut], width)
+            for i in range(width):
+                sheet[index, i] *= weights[i]
+
+
+def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1] weights, const double[::1] incomes,
+               double spread):
+    """Add Σ weight·income·(probability of the column) to every row. Returns each column's Σ weight·probability."""
+    cdef Py_ssize_t width = sheet.shape[1], i
+    cdef double[:, ::1] work = np.zeros((3, width))
+    cdef Stretch near
+    with nogil:
+        for i in range(centres.shape[0]):
+            near = fill_density(&work[2, 0], width, centres[i], spread)
+            add_scaled(&work[0, 0] + near.start, &work[2, 0], weights[i], near.count)
+            add_scaled(&work[1, 0] + near.start, &work[2, 0], weights[i] * incomes[i], near.count)
+        for i in range(sheet.shape[0]):
+            add_scaled(&sheet[i, 0], &work[1, 0], 1, width)
+    return np.asarray(work[0])
+
+
+def cast_vote(
+    const double[:, ::1] sheet, const double[::1] evidence, const double[::1] columns, const double[::1] rows,
+    const double[::1] row_logs, const double[::1] centres, const double[::1] log_weights, double spread,
+    double[:, :, ::1] ballot,
+):
+    """One part of the prior on each cell of the rule's table: ballot[0] is its advantage of going on, sheet / evidence,
+    and ballot[1] its log posterior weight, which stays exact however far the cell lies from the sheet.
+    """
+    cdef Py_ssize_t width = sheet.shape[1], k, i, index, left, below, above
+    cdef double[::1] logs = np.empty(centres.shape[0])
+    cdef double top, total, z, place, w0, w1, part
+    with nogil:
+        for k in range(columns.shape[0]):
+            top, total = -1e308, 0
+            for i in range(centres.shape[0]):
+                z = (columns[k] - centres[i]) / spread
+                logs[i] = log_weights[i] - z * z / 2
+                top = max(top, logs[i])
+            for i in range(centres.shape[0]):
+                if logs[i] > top - 20:
+                    total += exp(logs[i] - top)
+            top += log(total)
+            place = min(max(columns[k], 0), width - 1)
+            left = clamp(place, 0, width - 2)
+            w0, w1 = (left + 1 - place) / (evidence[left] + 1e-300), (place - left) / (evidence[left + 1] + 1e-300)
+            for index in range(rows.shape[0]):
+                below = clamp(rows[index], 0, sheet.shape[0] - 1)
+                above = min(below + 1, sheet.shape[0] - 1)
+                part = min(max(rows[index] - below, 0), 1)
+                ballot[0, index, k] = (
+                    (1 - part) * (w0 * sheet[below, left] + w1 * sheet[below, left + 1])
+                    + part * (w0 * sheet[above, left] + w1 * sheet[above, left + 1])
+                )
+                ballot[1, index, k] = top + row_logs[index]
+
+
+def count_votes(const double[:, :, :, ::1] ballots):
+    """The posterior mean of the parts' advantages."""
+    cdef float[:, ::1] score = np.empty((ballots.shape[2], ballots.shape[3]), np.float32)
+    cdef Py_ssize_t index, k, part
+    cdef double top, weight, total, weighted
+    with nogil:
+        for index in range(score.shape[0]):
+            for k in range(score.shape[1]):
+                top, total, weighted = -1e308, 0, 0
+                for part in range(ballots.shape[0]):
+                    top = max(top, ballots[part, 1, index, k])
+                for part in range(ballots.shape[0]):
+                    if ballots[part, 1, index, k] > top - 25:
+                        weight = exp(ballots[part, 1, index, k] - top)
+                        total += weight
+                        weighted += weight * ballots[part, 0, index, k]
+                score[index, k] = <float>(weighted / total)
+    return np.asarray(score)
+
+
+def row_mixing(
+    const double[::1] roots, const double[::1] added, const double[::1] weights, double first, double step,
+    Py_ssize_t count,
+):
+    """[i, j] is the weight of row j in the weighted mean, over `added`, of a function at √(roots[i]² + added²)."""
+    cdef double[:, ::1] mixing = np.zeros((roots.shape[0], count))
+    cdef Stencil stencil
+    cdef Py_ssize_t i, node, k
+    for i in range(roots.shape[0]):
+        for node in range(added.shape[0]):
+            stencil = cubic_stencil(Rows(first, step, count), sqrt(roots[i] * roots[i] + added[node] * added[node]))
+            for k in range(4):
+                mixing[i, stencil.first + k] += weights[node] * stencil.weights[k]
+    return np.asarray(mixing)

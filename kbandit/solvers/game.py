@@ -1,0 +1,113 @@
+"""Minimax by column generation: the analyst against nature, over a grid of possible truths.
+
+A linear programme mixes the rules found so far, and its dual is a prior whose Bayes rule becomes the next column.
+Any prior's Bayes risk is a lower bound, and any single rule's worst loss an upper bound. A mixture of rules is not
+something to hand to a user, so every third query is the same mixture of their priors: near the saddle its Bayes rule
+does what the mixture does. The only coin left is the one over whether to experiment at all.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+
+Rule = TypeVar("Rule")
+
+_SMALLEST_WEIGHT = 1e-9
+_COIN_MUST_GAIN = 4e-4
+_REACHES = (0.5, 0.2, 0.5, 0.05, 1.0)
+
+
+@dataclass(frozen=True)
+class Standing(Generic[Rule]):
+    """The best bounds so far."""
+
+    prior: Floats
+    lower: float
+    rule: Rule
+    rule_prior: Floats
+    """The prior whose Bayes rule that is."""
+    start: float
+    """The chance of following `rule` rather than staying idle."""
+    losses: Floats
+    """Of the rule with its coin, at each truth."""
+
+    @property
+    def upper(self) -> float:
+        return float(self.losses.max())
+
+
+class Game(Generic[Rule]):
+    def __init__(self, reply: Callable[[Floats], tuple[Rule, Floats]]) -> None:
+        """`reply` gives a prior's Bayes rule and that rule's loss at each truth."""
+        self._reply = reply
+        self._priors: list[Floats] = []
+        self._columns: list[Floats] = []
+
+    def play(self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int) -> Iterator[Standing[Rule]]:
+        """From the given priors until the bounds are within `gap` of each other, or the rounds run out.
+
+        `idle` is the loss of not experimenting, if that is allowed. Columns are kept, so that a second game with
+        another `idle` starts well informed.
+        """
+        best: Standing[Rule] | None = None
+        for turn in range(rounds):
+            query = queries[turn] if best is None or turn < len(queries) else self._next_query(best, idle, gap, turn)
+            query = np.where(query > _SMALLEST_WEIGHT, query, 0)
+            query /= query.sum()
+            rule, losses = self._reply(query)
+            self._priors.append(query)
+            self._columns.append(losses)
+            lower, start = float(query @ losses), 1.0
+            if idle is not None:
+                lower, start = min(lower, float(query @ idle)), best_coin(losses, idle)
+                losses = start * losses + (1 - start) * idle
+            found = Standing(query, lower, rule, query, start, losses)
+            low = best if best and best.lower >= found.lower else found
+            best = replace(
+                best if best and best.upper <= found.upper * (1 + 1e-6) else found, prior=low.prior, lower=low.lower
+            )
+            yield best
+            if best.upper <= best.lower * (1 + gap):
+                return
+
+    def _next_query(self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int) -> Floats:
+        mixture, worst, value = self._mix(idle)
+        if np.count_nonzero(mixture) > 1 and (turn % 3 == 2 or value <= best.lower * (1 + gap / 2)):
+            merged = mixture @ np.array(self._priors) / mixture.sum()
+            if not any(np.allclose(merged, tried, rtol=1e-6, atol=1e-9) for tried in self._priors):
+                return merged
+        # The programme's prior overshoots, as it knows only the rules tried so far.
+        reach = _REACHES[turn % len(_REACHES)]
+        return reach * worst + (1 - reach) * best.prior
+
+    def _mix(self, idle: Floats | None) -> tuple[Floats, Floats, float]:
+        from scipy.optimize import linprog
+
+        table = np.array([*self._columns, *([] if idle is None else [idle])]).T
+        unit = table.max(axis=0).min()
+        rules = table.shape[1]
+        found = linprog(
+            np.append(np.zeros(rules), 1),
+            A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
+            b_ub=np.zeros(len(table)),
+            A_eq=[np.append(np.ones(rules), 0)],
+            b_eq=[1],
+            options={"presolve": False},
+        )
+        if not found.success:
+            raise ArithmeticError(f"the minimax programme failed: {found.message}")
+        return found.x[: len(self._columns)], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
+
+
+def best_coin(losses: Floats, idle: Floats) -> float:
+    """The chance of experimenting that has the least worst loss; 1 unless a coin gains visibly."""
+    low, high = 0.0, 1.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        worst = (middle * losses + (1 - middle) * idle).argmax()
+        low, high = (low, middle) if losses[worst] > idle[worst] else (middle, high)
+    return low if (low * losses + (1 - low) * idle).max() < losses.max() * (1 - _COIN_MUST_GAIN) else 1.0

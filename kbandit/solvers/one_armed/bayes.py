@@ -1,0 +1,119 @@
+"""The Bayes stopping rule (37)-(41), from the last look back to the first.
+
+The prior is split into parts of one variance, each with its own sheet of the gain from going on. At each look the
+parts' gains, weighted by their posterior probabilities, fill the rule's table; the table then cuts every sheet. The
+risk returned is therefore that of the very rule returned, and an error in the table costs only its square.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats
+from ...kernels import native
+from ...workers import Workers
+from ..priors import Prior
+from .mesh import WINDOW, Mesh, OneArmed, Sheet, clusters, root_range
+from .rule import Look, StoppingRule
+
+_MOST_TABLE_ROWS = 48
+
+
+@dataclass(frozen=True)
+class Solution:
+    rule: StoppingRule
+    """The best rule among those that try the new arm; see `best_rule`."""
+    trial_risk: float
+    idle_risk: float
+    """Of never trying the new arm."""
+
+    @property
+    def risk(self) -> float:
+        return min(self.trial_risk, self.idle_risk)
+
+    @property
+    def best_rule(self) -> StoppingRule:
+        return StoppingRule(self.rule.problem, self.rule.looks, float(self.trial_risk < self.idle_risk))
+
+
+class _Part:
+    def __init__(self, variance: float, means: Floats, weights: Floats) -> None:
+        self.variance, self.means, self.mass = variance, means, float(weights.sum())
+        self.weights = weights / self.mass
+        self.log_weights = np.log(weights)
+        self.sheet: Sheet | None = None
+
+    def step_back(
+        self, mesh: Mesh, look: int, later: Look | None, means: Floats, estimates: Floats, ballot: Floats
+    ) -> None:
+        if self.sheet and later:
+            later.cut(self.sheet)
+            sheet = self.sheet = self.sheet.preceding()
+        else:
+            sheet = self.sheet = Sheet(mesh, self.variance, self.means, look)
+        # Sheets hold densities per standard unit, which a change of spacing leaves alone.
+        incomes = self.means * mesh.problem.bandit.shares[look + 1]
+        evidence = native.add_income(sheet.values, sheet.centres, self.weights / sheet.spacing, incomes, sheet.spread)
+        freedom, rows = mesh.freedom[look], mesh.rows[look]
+        scatter = estimates * (freedom / self.variance)
+        logs = -(scatter + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
+        columns, places = means / sheet.spacing - sheet.first, (np.sqrt(scatter) - rows.first) / rows.step
+        native.cast_vote(
+            sheet.values, evidence, columns, places, logs, sheet.centres, self.log_weights, sheet.spread, ballot
+        )
+
+    def gain(self, first: Look) -> float:
+        assert self.sheet
+        first.cut(self.sheet)
+        return self.mass * self.sheet.spacing * float(self.sheet.by_totals().sum())
+
+
+def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float = 1.0) -> Solution:
+    """The prior's weights need not sum to 1; the risks scale with them."""
+    parts = []
+    for variance in np.unique(prior.variances):
+        level = np.flatnonzero(prior.variances == variance)
+        level = level[np.argsort(prior.means[level])]
+        means, weights = prior.means[level], prior.weights[level]
+        parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means, variance)]
+    mesh = Mesh(problem, resolution, with_scatter=parts[0].variance < parts[-1].variance)
+    lowest, highest = min(parts[0].variance, problem.lowest_variance), max(parts[-1].variance, 1.0)
+    farthest = max(float(np.abs(prior.means).max()), problem.bandit.reach)
+
+    looks: list[Look] = []
+    for look in reversed(range(mesh.looks)):
+        means = _table_means(mesh, look, lowest, highest, farthest)
+        estimates = _table_estimates(mesh.freedom[look], lowest, highest, resolution)
+        ballots = np.empty((len(parts), 2, len(estimates), len(means)))
+        common = (mesh, look, looks[-1] if looks else None, means, estimates)
+        workers.share(
+            lambda index, common=common, ballots=ballots: parts[index].step_back(*common, ballots[index]),
+            len(parts),
+            len(estimates) > 1,
+        )
+        looks.append(Look(means, estimates, native.count_votes(ballots)))
+
+    idle = float(prior.weights @ np.maximum(prior.means, 0))
+    gain = problem.bandit.shares[0] * float(prior.weights @ prior.means)
+    gain += sum(part.gain(looks[-1]) for part in parts if looks)
+    return Solution(StoppingRule(problem, tuple(reversed(looks))), max(idle - gain, 0.0), idle)
+
+
+def _table_means(mesh: Mesh, look: int, lowest: float, highest: float, farthest: float) -> Floats:
+    """Finer than one batch's step near 0, and coarser in proportion further out."""
+    time = mesh.problem.times[look]
+    core = math.sqrt(lowest / time)
+    end = farthest + WINDOW * math.sqrt(highest / time + mesh.problem.bandit.baseline_variance)
+    step = min(0.1, 0.5 * mesh.spacings[look] * math.sqrt(time) * mesh.resolution) / mesh.resolution
+    half = math.ceil(math.asinh(end / core) / step)
+    return core * np.sinh(step * np.arange(-half, half + 1))
+
+
+def _table_estimates(freedom: float, lowest: float, highest: float, resolution: float) -> Floats:
+    """Even in log(estimate + lowest variance), as the log odds between variances are linear in S."""
+    if not freedom:
+        return np.ones(1)
+    low, high = np.log(np.array(root_range(freedom)) ** 2 / freedom * [lowest, highest] + lowest)
+    count = min((high - low) / min(0.15, 0.35 / math.sqrt(freedom)), _MOST_TABLE_ROWS) * resolution
+    return np.maximum(np.exp(np.linspace(low, high, math.ceil(count) + 1)) - lowest, 0)

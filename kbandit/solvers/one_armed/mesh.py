@@ -1,0 +1,184 @@
+"""The grids of the one-armed recursion, which follow from the batches and one number, the resolution."""
+
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...arrays import Floats
+from ...kernels import native
+from ..bandit import Bandit
+from ..priors import gauss_legendre
+
+WINDOW = 7.0
+"""Standard deviations of x that are kept around the true means."""
+_POINTS_PER_SPREAD = 1.4
+_ROOT_REACH = 3.8  # √S has a spread of at most 0.71
+_ROOT_STEP = 0.45
+_SLICES = 4  # for each row, at which a rule cuts a sheet
+
+
+@dataclass(frozen=True)
+class OneArmed:
+    """The problem. Means range over the bandit's span, and variances from `lowest_variance` to 1."""
+
+    bandit: Bandit
+    lowest_variance: float = 1.0
+    from_items: bool = False
+    """Whether the scatter is that of single items, not only of batch totals."""
+
+    @cached_property
+    def times(self) -> Floats:
+        """Of the looks: after each batch but the last."""
+        return np.cumsum(self.bandit.shares)[:-1]
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """The scatter's degrees of freedom at each look."""
+        counts = (
+            np.cumsum(self.bandit.sizes, dtype=float)[:-1] if self.from_items else np.arange(1.0, len(self.times) + 1)
+        )
+        return counts - 1
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Values of √(S/γ)."""
+
+    first: float = 0.0
+    step: float = 1.0
+    count: int = 1
+
+    @classmethod
+    def around(cls, freedom: float, resolution: float) -> "Rows":
+        if not freedom:
+            return cls()
+        low, high = root_range(freedom)
+        count = math.ceil((high - low) / _ROOT_STEP * resolution) + 1
+        return cls(low, (high - low) / (count - 1), count)
+
+    @cached_property
+    def roots(self) -> Floats:
+        return self.first + self.step * np.arange(self.count, dtype=float)
+
+    @cached_property
+    def slices(self) -> tuple[Floats, Floats]:
+        """Roots between the rows, and each row's weights on them: its cubic basis function, mirrored at r = 0."""
+        if self.count == 1:
+            return np.zeros(1), np.ones((1, 1))
+        places = (np.arange(-2 * _SLICES, (self.count + 1) * _SLICES) + 0.5) / _SLICES
+        return np.abs(self.first + self.step * places), _slice_weights(self.count)
+
+
+@cache
+def _slice_weights(rows: int) -> Floats:
+    u = np.abs((np.arange(-2 * _SLICES, (rows + 1) * _SLICES) + 0.5) / _SLICES - np.arange(rows)[:, None])
+    basis = np.where(u < 1, (u * u - 1) * (u - 2) / 2, np.where(u < 2, -(u - 1) * (u - 2) * (u - 3) / 6, 0))
+    return basis / _SLICES
+
+
+def root_range(freedom: float) -> tuple[float, float]:
+    middle = math.sqrt(freedom)
+    return max(middle - _ROOT_REACH, 0), middle + _ROOT_REACH
+
+
+def column_spacings(variances: Floats, resolution: float) -> tuple[Floats, Floats, list[int]]:
+    """For a mean with these falling variances: each step's spread, each look's spacing, and the spacings' whole ratios."""
+    steps = np.sqrt(np.maximum(-np.diff(variances), 0))
+    spreads = np.sqrt(variances)
+    # A batch of a few items among billions must not set the grid.
+    finest = spreads / max(40, 1.5 * math.sqrt(len(variances)))
+    narrowest = np.maximum(np.minimum(0.4 * spreads, np.append(steps, np.inf)), finest)
+    spacings = np.minimum.accumulate(narrowest) / (_POINTS_PER_SPREAD * resolution)
+    strides = [1] * len(steps)
+    for look in reversed(range(len(steps))):
+        strides[look] = int(spacings[look] / spacings[look + 1] + 1e-9)
+        spacings[look] = spacings[look + 1] * strides[look]
+    return steps, spacings, strides
+
+
+class Mesh:
+    """Shared by every variance, since x is in units of √γ and S in units of γ."""
+
+    def __init__(self, problem: OneArmed, resolution: float, with_scatter: bool) -> None:
+        self.problem, self.resolution = problem, resolution
+        self.looks = len(problem.times)
+        self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
+        self.freedom = problem.freedom * with_scatter
+        self.rows = [Rows.around(freedom, resolution) for freedom in self.freedom]
+        # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
+        # grid, are added apart.
+        by_step = with_scatter & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
+        reached = np.append(0, self.freedom[:-1] + by_step)[: self.looks]
+        self.rows_by_totals = [Rows.around(freedom, resolution) for freedom in reached]
+        self.item_scatter = [
+            _chi_square_mixing(before, after, extra) if extra else None
+            for before, after, extra in zip(self.rows_by_totals, self.rows, self.freedom - reached, strict=True)
+        ]
+
+
+def _chi_square_mixing(before: Rows, after: Rows, freedom: float) -> Floats:
+    """[i, j] is the weight of row j in the mean over χ² of a function at √(r_i² + χ²)."""
+    roots, weights = gauss_legendre(np.array(root_range(freedom)), 32)
+    excess = roots / math.sqrt(freedom) - 1  # the log density about its middle keeps its digits at any freedom
+    weights = weights * np.exp((freedom - 1) * np.log1p(excess) - freedom * excess * (1 + excess / 2))
+    return native.row_mixing(before.roots, roots, weights / weights.sum(), after.first, after.step, after.count)
+
+
+class Sheet:
+    """A function of the state at one look, for one variance, on the columns that some true means can reach."""
+
+    def __init__(self, mesh: Mesh, variance: float, means: Floats, look: int) -> None:
+        self.mesh, self.variance, self.means, self.look = mesh, variance, means, look
+        spacing = float(mesh.spacings[look])
+        self.spacing = spacing * math.sqrt(variance)
+        """In standard units. `spread`, `centres` and `first` are in columns."""
+        self.spread = (
+            math.sqrt(1 / mesh.problem.times[look] + mesh.problem.bandit.baseline_variance / variance) / spacing
+        )
+        self.first = math.floor(means[0] / self.spacing - WINDOW * self.spread)
+        self.centres = means / self.spacing - self.first
+        self.width = math.ceil(self.centres[-1] + WINDOW * self.spread) + 1
+        self.values = np.zeros((mesh.rows[look].count, self.width))
+
+    def following(self) -> "Sheet":
+        late = Sheet(self.mesh, self.variance, self.means, self.look + 1)
+        if (mixing := self.mesh.item_scatter[late.look]) is None:
+            self._carry(late, late.values, forward=True)
+        else:
+            by_totals = np.zeros((len(mixing), late.width))
+            self._carry(late, by_totals, forward=True)
+            late.values = mixing.T @ by_totals
+        return late
+
+    def preceding(self) -> "Sheet":
+        early = Sheet(self.mesh, self.variance, self.means, self.look - 1)
+        early._carry(self, self.by_totals(), forward=False)
+        return early
+
+    def by_totals(self) -> Floats:
+        """The values averaged over the scatter within the last batch."""
+        mixing = self.mesh.item_scatter[self.look]
+        return self.values if mixing is None else mixing @ self.values
+
+    def _carry(self, late: "Sheet", late_values: Floats, forward: bool) -> None:
+        mesh, stride = self.mesh, self.mesh.strides[self.look]
+        before, after = mesh.rows[self.look], mesh.rows_by_totals[late.look]
+        native.carry(
+            self.values,
+            (before.first, before.step),
+            late_values,
+            (after.first, after.step),
+            stride,
+            self.first * stride - late.first,
+            mesh.steps[self.look] / mesh.spacings[late.look],
+            forward,
+        )
+
+
+def clusters(means: Floats, variance: float) -> list[slice]:
+    """Runs of sorted means that can share a sheet without leaving it mostly empty."""
+    cuts = [0, *(np.flatnonzero(np.diff(means) > 12 * math.sqrt(variance)) + 1).tolist(), len(means)]
+    return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]

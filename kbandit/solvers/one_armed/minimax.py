@@ -1,0 +1,70 @@
+"""The minimax stopping rule (8), between two bounds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...workers import Workers
+from ..game import Game, Standing
+from ..priors import Prior
+from . import bayes
+from .box import Box
+from .regret import Regrets
+from .rule import StoppingRule
+
+# The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
+_GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.002, 0.006
+_ROUNDS = 160
+_FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where the search stands."""
+
+    box: Box
+    standing: Standing[StoppingRule]
+
+    @property
+    def rule(self) -> StoppingRule:
+        return replace(self.standing.rule, start=self.standing.start)
+
+    @property
+    def prior(self) -> Prior:
+        return Prior.of(self.box.means, self.box.variances, self.standing.prior)
+
+
+class Search:
+    def __init__(self, box: Box, workers: Workers) -> None:
+        self.box, self._workers = box, workers
+        self._game = Game(self._reply)
+        # The largest variance is usually the worst, and its game is far cheaper: it gives the first priors to try.
+        self.top = Search(Box(replace(box.problem, lowest_variance=1.0)), workers) if len(box.levels) > 1 else None
+        self.last: Position | None = None
+
+    def positions(self, coin: bool) -> Iterator[Position]:
+        """`coin` allows a toss over whether to try the new arm at all."""
+        box, gap, priors = self.box, _GAP, [_FIRST_PRIOR]
+        if self.top:
+            for position in self.top.positions(coin):
+                yield position
+            means, found = position.box.means, position.standing
+            priors = [Prior.of(means, 1.0, weights) for weights in (found.prior, found.rule_prior)]
+            gap = _RELATIVE_GAP if box.relative else _GAP_WITH_SCATTER
+        queries = [self._on_top_row(prior) for prior in priors]
+        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, _ROUNDS):
+            self.last = Position(box, standing)
+            yield self.last
+
+    def _on_top_row(self, prior: Prior) -> Floats:
+        row, weights = self.box.rows[-1], np.zeros(len(self.box.means))
+        np.add.at(weights[-len(row) :], np.abs(row[:, None] - prior.means).argmin(axis=0), prior.weights)
+        return weights
+
+    def _reply(self, weights: Floats) -> tuple[StoppingRule, Floats]:
+        box = self.box
+        prior = box.for_bayes(Prior.of(box.means, box.variances, weights))
+        rule = bayes.solve(box.problem, prior, self._workers, 1 if np.ptp(prior.variances) else 2).rule
+        return rule, box.losses(Regrets(rule, self._workers))

@@ -1,0 +1,42 @@
+"""Whole-number batch sizes, within what the analyst can do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """Every batch is at least `smallest`, and all but the last are multiples of `unit`."""
+
+    items: int
+    smallest: int = 1
+    unit: int = 1
+
+    @property
+    def least(self) -> int:
+        return -(-self.smallest // self.unit) * self.unit
+
+    @property
+    def most_batches(self) -> int:
+        return (self.items - self.smallest) // self.least + 1
+
+    def sizes(self, times: Floats) -> tuple[int, ...]:
+        """The allowed sizes whose running totals are nearest to `times`, the ends of all batches but the last."""
+        floors = self.least * np.arange(1, len(times) + 1)
+        slack = (self.items - self.smallest - self.least * len(times)) // self.unit * self.unit
+        extra = np.maximum.accumulate(np.clip(np.rint(times * self.items / self.unit) * self.unit - floors, 0, slack))
+        return tuple(np.diff([0, *(floors + extra.astype(np.int64)), self.items]).tolist())
+
+
+def growing_times(first: float, last: float, bend: float, count: int) -> Floats:
+    """`count` times from `first` to `last`: geometric if `bend` is 1, and leaping further at the start above that."""
+    last = max(first, last) if count > 1 else first
+    return last * (first / last) ** (np.linspace(1, 0, count) ** bend)
+
+
+def as_share(odds: float) -> float:
+    """Searches move odds, which are free to be any positive number."""
+    return odds / (1 + odds)

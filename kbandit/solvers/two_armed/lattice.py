@@ -1,0 +1,153 @@
+"""The pairs of sample sizes that a two-armed experiment can pass through, and a rule's exact regret on them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Floats
+from ...kernels import native
+from ...workers import Workers
+from ..bandit import Bandit
+
+WINDOW = 7.0
+"""Standard deviations of Y that are kept around the true differences."""
+MOST_NODES = 130_000  # 510 equal batches, or 18 that all differ
+
+
+def _later_units(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    """Sizes that differ by one item in a hundred or more count as equal, which keeps the lattice to K²/2 nodes."""
+    later = sizes[2:]
+    return (1,) * len(later) if later and max(later) - min(later) <= (min(later) >= 100) else later
+
+
+def has_lattice(sizes: tuple[int, ...]) -> bool:
+    """Whether the batches after the two openings make few enough nodes."""
+    reached, nodes = {0}, 0
+    for unit in _later_units(sizes):
+        if (nodes := nodes + len(reached)) > MOST_NODES:
+            return False
+        reached |= {count + unit for count in reached}
+    return len(sizes) > 2
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """One node for each decision that can arise, layer by layer."""
+
+    bandit: Bandit
+    times: Floats
+    """[node, arm]"""
+    children: NDArray[np.int64]
+    layers: NDArray[np.int64]
+    shares: Floats
+    """Of the batch that each layer decides."""
+
+    @classmethod
+    def of(cls, bandit: Bandit) -> "Lattice":
+        units = _later_units(bandit.sizes)
+        unit_share = sum(bandit.sizes[2:]) / sum(bandit.sizes) / sum(units)
+        counts, spent = np.zeros(1, np.int64), 0
+        times, children, layers = [], [], [0]
+        for unit in units:
+            times.append(np.column_stack([spent - counts, counts]))
+            layers.append(layers[-1] + len(counts))
+            counts, places = np.unique([counts, counts + unit], return_inverse=True)
+            children.append(places.reshape(2, -1).T + layers[-1])
+            spent += unit
+        children[-1][:] = -1
+        return cls(
+            bandit,
+            bandit.shares[:2] + unit_share * np.concatenate(times),
+            np.ascontiguousarray(np.concatenate(children)),
+            np.array(layers),
+            unit_share * np.array(units, float),
+        )
+
+    @cached_property
+    def variances(self) -> Floats:
+        return (np.array(self.bandit.variances) / self.times).sum(axis=1)
+
+    @cached_property
+    def _narrowest(self) -> float:
+        inner = self.children[:, 0] >= 0
+        steps = self.variances[inner, None] - self.variances[self.children[inner]]
+        least = float(self.variances.min())
+        # An arm of tiny variance, or a tiny batch, moves Y too little to be worth a grid of its own.
+        return math.sqrt(min(max(float(steps.min(initial=least)), least / (1600 + 8 * len(self.shares))), 0.06 * least))
+
+    def spacing(self, resolution: float) -> float:
+        return self._narrowest / resolution
+
+    def windows(self, low: Floats | float, high: Floats | float, spacing: float) -> NDArray[np.int64]:
+        reach = WINDOW * np.sqrt(self.variances)
+        return np.column_stack([np.floor((low - reach) / spacing), np.ceil((high + reach) / spacing) + 1]).astype(
+            np.int64
+        )
+
+    def work(self, reach: float) -> float:
+        """Roughly the grid points of one pass; 10⁶ take about 15 ms."""
+        spreads = np.sqrt(self.variances)
+        return 2 * float((WINDOW * spreads + np.minimum(reach, 12 * spreads)).sum()) / self._narrowest
+
+    @property
+    def rounding_error(self) -> float:
+        """A bound, relative to the regret, on the effect of taking nearly equal batches as equal."""
+        later = self.bandit.sizes[2:]
+        return 0.1 / min(later) if len(set(later)) > len(set(self.shares)) else 0.0
+
+
+@dataclass(frozen=True)
+class LatticeRule:
+    """At each node the second arm is played if Y + widths[1]·ζ₁ > bound + widths[0]·ζ₀, with ζ ~ Exp(1)."""
+
+    lattice: Lattice
+    bounds: Floats
+    widths: Floats
+
+    @classmethod
+    def bather(cls, lattice: Lattice, a: Floats, stated_variances: tuple[float, ...]) -> "LatticeRule":
+        widths = a * np.sqrt(np.array(stated_variances) / lattice.times)
+        return cls(lattice, 2 * (widths[:, 0] - widths[:, 1]), widths)
+
+    def curve(self, farthest: float, workers: Workers, resolution: float) -> "ExactCurve":
+        """One pass, good for every difference up to `farthest` either way."""
+        lattice, spacing = self.lattice, self.lattice.spacing(resolution)
+        # Beyond this the opening batches settle the matter for good.
+        settled = float(
+            (np.abs(self.bounds) + WINDOW * np.sqrt(lattice.variances) + 30 * self.widths.max(axis=1)).max()
+        )
+        reach = min(farthest, settled)
+        windows, final = lattice.windows(-reach, reach, spacing), float(lattice.variances.min()) / 2 / spacing**2
+        times = native.walk_lattice(
+            lattice.variances / spacing**2,
+            lattice.children,
+            windows,
+            np.column_stack([self.bounds, self.widths]) / spacing,
+            lattice.times,
+            lattice.shares[-1],
+            final,
+            workers.flag,
+        )
+        workers.check()
+        return ExactCurve(times, int(windows[0, 0]), spacing, math.sqrt(final), reach)
+
+
+@dataclass(frozen=True)
+class ExactCurve:
+    """Call it with differences for their regret."""
+
+    times: Floats
+    first: int
+    spacing: float
+    spread: float
+    reach: float
+
+    def __call__(self, differences: Floats) -> Floats:
+        centres = np.clip(differences, -self.reach, self.reach) / self.spacing - self.first
+        regret = np.abs(differences)
+        for arm, worse in enumerate((differences >= 0, differences < 0)):
+            regret[worse] *= native.expectations(self.times[arm], centres[worse], self.spread)
+        return regret

@@ -1,0 +1,87 @@
+"""Bather's rule as the later batches shrink to nothing (3.19)-(3.22).
+
+The explicit scheme is stable while no step adds more variance than one cell's width squared, so the cell follows from
+the number of steps. Its error is of first order in the step: two grids are extrapolated, and a third gives the error.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ...arrays import Floats
+from ...kernels import native
+from ...workers import Workers
+from ..bather import Bather
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The scheme's final state at equal means."""
+
+    log_mass: Floats
+    states: Floats
+    information: Floats
+    times: Floats
+    spacing: float
+
+    def regret(self, difference: float) -> float:
+        """Reweighted by the lattice walk's own likelihood ratio, for the tilt that gives it this drift."""
+        tilt = math.asinh(difference * self.spacing) / self.spacing
+        cost = (math.cosh(tilt * self.spacing) - 1) / self.spacing**2
+        logs = self.log_mass + tilt * self.states - cost * self.information
+        weights = np.exp(logs - logs.max())
+        return abs(difference) * float(weights @ self.times[int(difference < 0)] / weights.sum())
+
+
+def _solve(rule: Bather, farthest: float, steps: int, workers: Workers) -> _Grid:
+    opening = rule.opening_shares
+    times = opening[:, None] + (1 - opening.sum()) / steps * np.arange(steps + 1)
+    variances = np.array(rule.bandit.variances)[:, None] / times
+    widths = rule.a[:, None] * np.sqrt(np.array(rule.stated_variances)[:, None] / times)
+    # An arm's step adds most when the other arm has had all the remaining steps.
+    largest = max(
+        (1 / (own[1:] + other[-2::-1]) - 1 / (own[:-1] + other[-2::-1])).max()
+        for own, other in (variances, variances[::-1])
+    )
+    spacing = math.sqrt(max(largest, (times[0, 1] - times[0, 0]) / min(rule.bandit.variances) / 4))
+    information, first = 1 / (variances[0, ::-1] + variances[1]), 1 / variances[:, 0].sum()
+    most = float(information.max())
+    half = (
+        math.ceil(
+            (min(farthest * most, (14 + 30 * rule.a.max()) * math.sqrt(most) + farthest * first) + 6 * math.sqrt(most))
+            / spacing
+        )
+        + 6
+    )
+    states = spacing * np.arange(-half, half + 1, dtype=float)
+    start = np.exp(-(states**2) / (2 * first))
+    if (narrow := first / spacing**2) < native.NARROWEST_SPREAD**2:
+        start[half - 1 : half + 2] = narrow / 2, 1 - narrow, narrow / 2
+    mass = native.diffuse(variances, widths, start / start.sum(), spacing, farthest, workers.flag)
+    workers.check()
+    counts, places = np.nonzero(mass > 0)
+    final_times = np.array([times[0, ::-1], times[1]])
+    return _Grid(np.log(mass[counts, places]), states[places], information[counts], final_times[:, counts], spacing)
+
+
+def limit_curves(rule: Bather, farthest: float, steps: list[int], workers: Workers) -> list[Callable[[Floats], Floats]]:
+    """An extrapolated regret curve for each neighbouring pair of `steps`, each twice the one before."""
+    first = sum(np.array(rule.bandit.variances) / rule.opening_shares)
+    settled = (9 + 30 * float(rule.a.max()) * math.sqrt(max(rule.stated_variances))) * math.sqrt(first)
+    reach = min(farthest, settled)
+    grids = list(workers.map(lambda count: _solve(rule, reach, count, workers), steps[::-1]))[::-1]
+
+    def extrapolated(coarse: _Grid, fine: _Grid) -> Callable[[Floats], Floats]:
+        def curve(differences: Floats) -> Floats:
+            regret = rule.opening_loss(rule.bandit.along_curve(differences))
+            for index in np.flatnonzero(np.abs(differences) <= reach):
+                workers.check()
+                regret[index] = 2 * fine.regret(differences[index]) - coarse.regret(differences[index])
+            return regret
+
+        return curve
+
+    return [extrapolated(*pair) for pair in pairwise(grids)]

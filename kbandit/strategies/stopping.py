@@ -1,0 +1,112 @@
+"""A one-armed stopping rule's figures and words."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from .. import words
+from ..arrays import Floats
+from ..solvers.corridor import NEVER
+from ..solvers.one_armed.box import Box
+from ..solvers.one_armed.regret import Regrets
+from ..solvers.one_armed.rule import StoppingRule
+from ..solvers.one_armed.trial import Trial
+from ..solvers.refinement import refine
+from ..solvers.simulation import Estimate
+from ..study.units import Units
+from .design import Design
+from .evaluation import Evaluation
+from .result import Curve, Figures
+
+RESOLUTIONS, RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4, 5.0)
+TOLERANCE = 1e-4
+_VARIANCE_CURVES = 3
+_MOST_LISTED = 7
+
+
+def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, relative: bool = False) -> Design:
+    bandit = rule.problem.bandit
+    policy, totals = Trial(bandit, rule), totals_to_beat(rule, evaluation.units)
+    facts = {"start_probability": rule.start, "boundary": tuple(float(x) if np.isfinite(x) else None for x in totals)}
+    headline = f"the stopping table of the {label}" if rule.start else f"“{evaluation.study.arms[0].name}” throughout"
+    design = Design(policy, headline, _instructions(evaluation, rule, totals), facts=facts)
+    if not (bandit.world.is_still and evaluation.trusts_gaussian(bandit)):
+        return design
+
+    def preview() -> Figures:
+        return evaluation.preview(policy, partial(Regrets(rule, evaluation.workers, 0.8).at, variance=1.0))
+
+    return replace(design, exact=partial(_exact_figures, evaluation, policy, relative), preview=preview)
+
+
+def totals_to_beat(rule: StoppingRule, units: Units, estimate: float = 1.0) -> Floats:
+    """The new arm's total after each batch at which the trial ends. Infinite where it always or never does."""
+    bounds = rule.bounds(estimate)
+    bounds = np.where(np.abs(bounds) < NEVER / 2, bounds, np.copysign(np.inf, bounds))
+    return np.cumsum(rule.problem.bandit.sizes[:-1]) * units.levels(bounds)
+
+
+def total_text(total: float, units: Units) -> str:
+    """The condition for stopping."""
+    if np.isinf(total):
+        return "always" if units.sign * total > 0 else "never"
+    if not units.is_binary:
+        digits = 4 + max(0, int(np.log10(max(abs(total) / units.scale, 1))))
+        return f"{words.figure(total, digits)} or {'less' if units.sign > 0 else 'more'}"
+    if units.sign > 0:
+        return f"{int(total):,} or fewer" if total >= 0 else "never"
+    return f"{max(int(np.ceil(total)), 0):,} or more"
+
+
+def _instructions(evaluation: Evaluation, rule: StoppingRule, totals: Floats) -> str:
+    known, new = (f"“{arm.name}”" for arm in evaluation.study.arms)
+    if not rule.start:
+        return f"Give every item to {known}: a trial of {new} would cost more than it could gain."
+    coin = ""
+    if rule.start < 1:
+        coin = (
+            f"First toss a coin: with chance {words.percent(1 - rule.start)}, keep {known} and try nothing. Otherwise: "
+        )
+    check = "at the bound in the stopping table"
+    if rule.uses_scatter:
+        check = "in the stop region of the stop/go map, which also uses the spread seen so far"
+    elif 0 < len(totals) <= _MOST_LISTED:
+        check = words.listed([f"{total_text(x, evaluation.units)} after batch {k}" for k, x in enumerate(totals, 1)])
+    return (
+        f"{coin}Give {new} {words.batch_sizes(rule.problem.bandit.sizes)}. After each batch, go back to {known} for "
+        f"good if the total of {new} so far is {check}."
+    )
+
+
+def _exact_figures(evaluation: Evaluation, policy: Trial, relative: bool) -> Figures:
+    rule, workers, units = policy.rule, evaluation.workers, evaluation.units
+    box, differences = Box(rule.problem, relative, fineness=2), evaluation.means[:, 1]
+    levels = np.geomspace(1, rule.problem.lowest_variance, _VARIANCE_CURVES if len(box.levels) > 1 else 1)
+    rows, variances, worst = [differences] * len(levels), levels, None
+    if evaluation.study.analysis.worst_case:
+        regrets = Regrets(rule, workers, 1 if rule.uses_scatter else 2)
+        mean, variance = box.worst_point(regrets, box.losses(regrets))
+        rows, variances, worst = [*rows, np.array([mean])], np.append(levels, variance), np.array([0, mean])
+    *_, (regret, error) = refine(
+        lambda resolution: np.concatenate(Regrets(rule, workers, resolution).over(rows, variances)),
+        lambda regret: regret,
+        RESOLUTIONS_WITH_SCATTER if rule.uses_scatter else RESOLUTIONS,
+        TOLERANCE,
+    )
+    count, weight = len(differences), box.weight(variances[-1])
+    found = Estimate(*(np.append(part[:count], part[-1] * weight) for part in (regret, error)))
+    figures = evaluation.figures(policy, found, worst)
+    if len(levels) == 1:
+        return figures
+    parts = (units.scale * part[: count * len(levels)].reshape(-1, count) for part in (regret, error))
+    curves = tuple(
+        Curve(evaluation.differences, *pair, variance=float(level * units.variance))
+        for *pair, level in zip(*parts, levels, strict=True)
+    )
+    top = figures.worst and replace(
+        figures.worst,
+        variance=float(variances[-1] * units.variance),
+        on_curve=figures.worst.on_curve and bool(variances[-1] == 1),
+    )
+    return replace(figures, curve=curves[0], worst=top, by_variance=curves[1:])

@@ -1,0 +1,100 @@
+"""The [experiment] table of a study."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, Strict, model_validator
+
+from ..errors import InputError
+from ..words import figure
+from . import limits
+from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
+
+BatchCount = Annotated[Whole, Field(ge=1, le=limits.BATCHES)]
+BatchSizes = Annotated[tuple[Size, ...], Field(min_length=1, max_length=limits.BATCHES)]
+
+
+def split_evenly(items: int, parts: int) -> tuple[int, ...]:
+    """Whole sizes that sum to `items`. The larger come last, so that opening batches match."""
+    size, extra = divmod(items, parts)
+    return (size,) * (parts - extra) + (size + 1,) * extra
+
+
+class Experiment(Section):
+    items: Size = Field(title="Items", description="How many visitors, records or patients there are in all (N)")
+    batches: Annotated[Annotated[BatchCount, ONE] | Annotated[BatchSizes, MANY], BY_SHAPE] = Field(
+        title="Batches", description="How many times you can choose the allocation (K), or each batch's size"
+    )
+    outcome: Literal["continuous", "binary"] = Field(
+        "continuous", title="Outcome", description="An amount for each item, or a yes or no"
+    )
+    baseline: Number = Field(0.0, title="Baseline", description="Today's mean outcome or rate, for one item")
+    better: Literal["higher", "lower"] = Field("higher", title="Better is", description="Which way is good")
+    largest_difference: Positive | None = Field(
+        None, title="Largest difference", description="The worst case covers true differences up to this, either way"
+    )
+    smallest_batch: Size = Field(1, title="Smallest batch", description="No batch that kbandit sizes is smaller")
+    batch_unit: Size = Field(
+        1, title="Batch unit", description="Batches that kbandit sizes are multiples of this, such as a day's traffic"
+    )
+    stable: Flag = Field(
+        False, title="Conditions are stable", description="Otherwise strategies are also judged under a common trend"
+    )
+    trend: Number = Field(
+        0.0, title="Trend", description="How far all arms' means rise from the first item to the last"
+    )
+    cycle: Number = Field(0.0, ge=0, title="Weekly swing", description="How far all means swing either way each week")
+    weeks: Annotated[float, Strict()] = Field(
+        2.0, gt=0, le=10_000, title="Weeks", description="How long the experiment runs, for the weekly swing"
+    )
+    delay: Whole = Field(
+        0, ge=0, le=limits.DELAY, title="Delay, in batches", description="How many average batches late outcomes arrive"
+    )
+    unit: Text | None = Field(None, title="Unit", description="What a loss is counted in, such as dollars or sign-ups")
+    value_per_unit: Positive | None = Field(
+        None, title="Value of one unit", description="What one conversion or unit of outcome is worth, to show money"
+    )
+    currency: Text = Field("", title="Currency", description="Shown after amounts of money")
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.batches if isinstance(self.batches, tuple) else split_evenly(self.items, self.batches)
+
+    @property
+    def is_binary(self) -> bool:
+        return self.outcome == "binary"
+
+    @property
+    def is_still(self) -> bool:
+        return not (self.trend or self.cycle or self.delay)
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.better == "higher" else -1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if isinstance(self.batches, tuple):
+            if sum(self.batches) != self.items:
+                raise InputError(
+                    f"the sizes add up to {sum(self.batches):,}, not to {self.items:,} items", ("batches",)
+                )
+        elif self.batches > self.items:
+            raise InputError(
+                f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",)
+            )
+        batches, least = len(self.sizes), -(-self.smallest_batch // self.batch_unit) * self.batch_unit
+        if (batches - 1) * least + self.smallest_batch > self.items:
+            key = "smallest_batch" if self.smallest_batch > self.batch_unit else "batch_unit"
+            raise InputError(f"{batches:,} batches of at least {least:,} need more than {self.items:,} items", (key,))
+        if self.delay > max(batches - 2, 0):
+            raise InputError(
+                f"no outcome would arrive in time; with {batches} batches use at most {max(batches - 2, 0)}", ("delay",)
+            )
+        if self.is_binary:
+            if not 0 < self.baseline < 1:
+                raise InputError(
+                    f"a rate must lie between 0 and 1 (3% is 0.03), but this is {figure(self.baseline)}", ("baseline",)
+                )
+            if min(self.trend, 0) - self.cycle < -self.baseline or max(self.trend, 0) + self.cycle > 1 - self.baseline:
+                raise InputError("would take the rate outside 0 to 1", ("trend" if self.trend else "cycle",))
+        return self
