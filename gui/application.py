@@ -4,6 +4,7 @@ import signal
 import sys
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -28,4 +29,5 @@ def launch(study: Study, path: str | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(study, path)
     window.show()
+    QTimer.singleShot(0, window.recovery.offer)
     return application.exec()

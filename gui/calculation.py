@@ -1,13 +1,36 @@
 """Keeps a result in step with the draft: every edit cancels the stale job and starts the next."""
 
+from collections import OrderedDict
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from ..analysis.result import Progress, Result
 from ..analysis.run import run_live
+from ..study.model import Study
 from .draft import StudyDraft
 from .jobs import JobRunner
+
+_MOST_CACHED = 24
+
+
+class ResultCache:
+    """The latest finished results, by their studies' inputs."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[str, Result] = OrderedDict()
+
+    def get(self, study: Study) -> Result | None:
+        if (found := self._results.get(inputs := study.inputs)) is None:
+            return None
+        self._results.move_to_end(inputs)
+        return replace(found, study=study)
+
+    def put(self, result: Result) -> None:
+        self._results[result.study.inputs] = result
+        if len(self._results) > _MOST_CACHED:
+            self._results.popitem(last=False)
 
 
 class Calculation(QObject):
@@ -20,19 +43,26 @@ class Calculation(QObject):
         self.fraction = 0.0
         self.stage = ""
         self.failure = ""
+        self.cache = ResultCache()
         self.runner = JobRunner(self)
         self._draft = draft
+        self._inputs: str | None = None
         self.runner.progressed.connect(self._progressed)
         self.runner.finished.connect(self._finished)
         self.runner.failed.connect(self._failed)
-        draft.changed.connect(self.restart)
+        draft.changed.connect(self._follow)
 
     def restart(self) -> None:
         self.runner.cancel()
         self.result, self.is_final, self.fraction, self.stage, self.failure = None, False, 0.0, "", ""
-        if study := self._draft.study:
+        study = self._draft.study
+        self._inputs = study.inputs if study else None
+        if study and (cached := self.cache.get(study)):
+            self._finished(cached)
+            return
+        if study:
             self.stage = "Sketching"
-            self.runner.start(partial(run_live, study, notes=self._draft.notes))
+            self.runner.start(partial(run_live, study))
         self.updated.emit()
 
     def cancel(self) -> None:
@@ -41,14 +71,26 @@ class Calculation(QObject):
             self.stage = "Cancelled"
             self.updated.emit()
 
-    def _progressed(self, progress: Progress) -> None:
-        self.result, self.fraction, self.stage = progress.result, progress.fraction, progress.stage
+    def _follow(self) -> None:
+        if self._draft.study and self._draft.study.inputs == self._inputs:  # only the title, the log or the like
+            self._show(self.result)
+        else:
+            self.restart()
+
+    def _show(self, result: Result | None) -> None:
+        study = self._draft.study
+        self.result = replace(result, study=study, notes=self._draft.notes) if result and study else None
         self.updated.emit()
+
+    def _progressed(self, progress: Progress) -> None:
+        self.fraction, self.stage = progress.fraction, progress.stage
+        self._show(progress.result)
 
     def _finished(self, result: Result) -> None:
-        self.result, self.is_final, self.fraction, self.stage = result, True, 1.0, "Done"
-        self.updated.emit()
+        self.cache.put(result)
+        self.is_final, self.fraction, self.stage = True, 1.0, "Done"
+        self._show(result)
 
     def _failed(self, text: str) -> None:
-        self.result, self.stage, self.failure = None, "Failed", text
-        self.updated.emit()
+        self.stage, self.failure = "Failed", text
+        self._show(None)

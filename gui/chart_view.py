@@ -1,25 +1,38 @@
 """Draws a Chart. Items are kept between frames, so that a live chart costs little."""
 
 import html
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QGraphicsPathItem, QToolTip
+from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QToolTip
 
-from ..analysis.chart import INK, Chart, Heat, Line, Mark
+from ..analysis.chart import INK, Chart, Line, Mark
 from ..words import figure
 from . import theme
+from .heat_layer import HeatLayer, edges
 from .legend import Entry, Legend
+from .pictures import image_of, png_of, svg_of
+from .saving import save_as
 
 _PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _HOVER_PIXELS = 30
 
 
 class _Axis(pg.AxisItem):
+    is_whole = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        """One level of round ticks, as many as there is room for."""
+        room = 22 if self.orientation == "left" else 10 * len(figure(max(abs(low), abs(high)), 2)) + 24
+        rough = max(abs(high - low) * room / max(size, 1) * 1.2, self.is_whole or 1e-300)
+        power = 10.0 ** math.floor(math.log10(rough))
+        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= rough), 0.0)]
+
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [figure(value if abs(value) > spacing * 1e-6 else 0, 12) for value in values]
 
@@ -65,19 +78,26 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(self._note_zoom)
         self._legend = Legend()
-        self._images = _Pool(self.box, pg.ImageItem, -1)
+        self._heat = HeatLayer(self._plot)
         self._bands = _Pool(self.box, QGraphicsPathItem, 0)
         self._bars = _Pool(self.box, lambda: pg.BarGraphItem(x=[0], height=[0], width=1), 0)
         self._curves = _Pool(self.box, lambda: pg.PlotCurveItem(antialias=True), 1)
         self._dots = _Pool(self.box, pg.ScatterPlotItem, 2)
         self._texts = _Pool(self.box, pg.TextItem, 3)
-        self._colour_bar: Any = None
         self.addItem(self._legend, row=1, col=0)
-        self.setMinimumSize(220, 150)
+        self.setMinimumSize(200, 120)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.addAction("Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
+        self.addAction("Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
+        self.addAction("Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
         self.draw(None)
+
+    def sizeHint(self) -> QSize:
+        return QSize(300, 200)  # the same for all, so that layouts share their room by stretch alone
 
     @property
     def _theme(self) -> theme.Theme:
@@ -89,14 +109,11 @@ class ChartView(pg.GraphicsLayoutWidget):
         if chart:
             if not self._zoomed:
                 self.box.setRange(xRange=_extent(chart, "x"), yRange=_extent(chart, "y"), padding=0)
-            if chart.heat:
-                self._draw_heat(chart.heat)
             for line in chart.lines:
                 self._draw_line(line)
             self._draw_marks(chart)
-        if self._colour_bar:
-            self._colour_bar.setVisible(bool(chart and chart.heat and chart.heat.label))
-        for pool in (self._images, self._bands, self._bars, self._curves, self._dots, self._texts):
+        self._heat.draw(chart.heat if chart else None, self._theme, self.fontMetrics())
+        for pool in (self._bands, self._bars, self._curves, self._dots, self._texts):
             pool.end_frame()
         named = [line for line in (chart.lines if chart else ()) if line.name]
         entries = [Entry(line.name, self._pen(line), line.style in ("points", "bars")) for line in named]
@@ -115,7 +132,7 @@ class ChartView(pg.GraphicsLayoutWidget):
     def _dress(self, chart: Chart) -> None:
         colours, metrics = self._theme, self.fontMetrics()
         room = {"bottom": self.width() - 70, "left": self.height() - 40}
-        dress = (colours, chart.title, chart.x_label, chart.y_label, chart.x_ticks, chart.y_ticks, room)
+        dress = (colours, chart.title, chart.x_label, chart.y_label, chart.x_ticks, chart.y_ticks, chart.whole_x, room)
         if dress == self._dressed:
             return
         self._dressed, self._zoomed = dress, False
@@ -132,11 +149,14 @@ class ChartView(pg.GraphicsLayoutWidget):
         for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
             axis = self._plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(maxTickLevel=0, maxTextLevel=0)
-            axis.setTickDensity(1.6)
+            axis.is_whole = chart.whole_x and side == "bottom"
             axis.setPen(colours.faint)
             axis.setTextPen(colours.ink)
-            axis.setTicks([list(ticks)] if ticks else None)
+            axis.setTicks(
+                [list(ticks[:: 1 + len(ticks) * (70 if side == "bottom" else 16) // max(room[side], 60)])]
+                if ticks
+                else None
+            )
             axis.setLabel(fitted(label, side), color=colours.ink)
 
     def _pen(self, line: Line) -> Any:
@@ -184,35 +204,6 @@ class ChartView(pg.GraphicsLayoutWidget):
             label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.2 if up > 0.92 else 1.15))
             label.setPos(mark.x, mark.y)
 
-    def _draw_heat(self, heat: Heat) -> None:
-        colours, known = self._theme, heat.values[np.isfinite(heat.values)]
-        if not known.size:
-            return
-        stops = {
-            "loss": ["#fff7e0", "#fdd08a", "#f08c54", "#b5456a", "#4a2377"],
-            "density": [colours.base, colours.series[0]],
-            "choice": [colours.colour(1, 110), colours.colour(2, 110)],
-        }[heat.palette]
-        colour_map = pg.ColorMap(None, stops)
-        low, high = (0.0, 1.0) if heat.palette == "choice" else (float(known.min()), float(known.max()))
-        high = max(high, low + abs(low) * 1e-9 + 1e-300)
-        image = self._images.take()
-        image.setImage((heat.values - low) / (high - low), levels=(0, 1), lut=colour_map.getLookupTable(alpha=True))
-        (left, right), (bottom, top) = _edges(heat.x), _edges(heat.y)
-        image.setRect(left, bottom, right - left, top - bottom)
-        if heat.label:
-            if self._colour_bar is None:
-                self._colour_bar = pg.ColorBarItem(interactive=False, width=12, colorMapMenu=False)
-                self._plot.layout.addItem(self._colour_bar, 2, 5)
-                self._plot.layout.setColumnFixedWidth(4, 6)
-            self._colour_bar.setColorMap(colour_map)
-            self._colour_bar.setLevels((low, high))
-            axis = self._colour_bar.axis
-            axis.setTicks([[(value, figure(value)) for value in np.linspace(low, high, 5)]])
-            axis.setTextPen(colours.ink)
-            axis.setWidth(self.fontMetrics().horizontalAdvance(figure(high) + "00") + 8)
-            self._colour_bar.getAxis("left").setLabel(html.escape(heat.label), color=colours.ink)
-
     def _note_zoom(self) -> None:
         self._zoomed = True
 
@@ -256,16 +247,11 @@ def _faded(name: str) -> QColor:
     return colour
 
 
-def _edges(centres: Any) -> tuple[float, float]:
-    half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else 0.5
-    return centres[0] - half, centres[-1] + half
-
-
 def _extent(chart: Chart, axis: str) -> tuple[float, float]:
     if given := getattr(chart, f"{axis}_range"):
         return given
     if chart.heat:
-        return _edges(getattr(chart.heat, axis))
+        return edges(getattr(chart.heat, axis))
     values = np.concatenate([[], *(np.ravel(getattr(part, axis)) for part in (*chart.lines, *chart.marks))])
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)

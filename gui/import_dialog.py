@@ -1,72 +1,72 @@
-"""Turning a file of past results into a study, with a preview."""
+"""Reading a file or pasted cells of past results, with a preview."""
 
-from collections.abc import Generator
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from ..analysis import tables
-from ..analysis.plan import outline
+from ..analysis.plan import is_clustered, outline
 from ..data.proposal import Proposal, propose
 from ..data.summary import Summary, summarize_table
-from ..data.table import Table, read_table
+from ..data.table import Table, pasted_table, read_table
 from ..errors import InputError
 from ..study.file import Document
-from ..workers import Workers
+from ..words import percent
+from .background import in_one_step
 from .jobs import JobRunner
+from .layout_form import LayoutForm
 from .table_view import TableView
 from .widgets import Text, column, row
 
-_NO_COUNT = "(each row is one item)"
+_DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
+
+
+def choose_data_file(parent: QWidget, title: str, folder: str = "") -> Path | None:
+    name = QFileDialog.getOpenFileName(parent, title, folder, _DATA)[0]
+    return Path(name) if name else None
 
 
 class ImportDialog(QDialog):
-    """Once accepted, `document` and `notes` hold what the data say."""
+    """`source` is a file or pasted text. Once accepted, `summary`, `document` and `notes` hold what the data say."""
 
-    def __init__(self, parent: QWidget, path: Path) -> None:
+    def __init__(self, parent: QWidget, source: Path | str, action: str = "Plan with these arms") -> None:
         super().__init__(parent)
-        self.setWindowTitle(f"Import {path.name}")
-        self.resize(820, 560)
+        self.setWindowTitle(f"Import {source.name if isinstance(source, Path) else 'pasted cells'}")
+        self.resize(900, 620)
+        self.summary: Summary | None = None
         self.document: Document = {}
         self.notes: tuple[str, ...] = ()
-        self._path = path
+        self._source = source
         self._table: Table | None = None
         self._reader, self._summariser = JobRunner(self), JobRunner(self)
         self.preview, self.arms = TableView("The file's first rows"), TableView("Each arm's summary")
-        self.sheet, self.arm, self.outcome, self.count, self.decimal = (QComboBox() for _ in range(5))
-        self.decimal.addItems(["Automatic", "Point (1,234.5)", "Comma (1.234,5)"])
+        self.sheet, self.columns = QComboBox(accessibleName="Sheet"), LayoutForm()
+        self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised", checked=True)
         self.status, self.fault = Text(tone="caution"), Text(tone="fault")
-        self._form = QFormLayout()
-        for label, box in (
-            ("&Sheet", self.sheet),
-            ("&Arm", self.arm),
-            ("&Outcome", self.outcome),
-            ("&Items in the row", self.count),
-            ("&Decimal mark", self.decimal),
-        ):
-            self._form.addRow(label, box)
-            box.setMinimumWidth(self.fontMetrics().horizontalAdvance(_NO_COUNT) + 50)
-            box.currentIndexChanged.connect(self._read if box is self.sheet else self._summarise)
-        self._form.setRowVisible(self.sheet, False)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.use = buttons.addButton("Plan with these arms", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.use = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
+        heading, figures = row(Text("The table begins", "heading"), None, self.sheet), column(self.arms, self.clustered)
+        choices = row(column(self.columns, None), figures, grow=figures)
+        parts = (
+            heading,
+            self.preview,
+            Text("Which column is which", "heading"),
+            choices,
+            self.status,
+            self.fault,
+            buttons,
+        )
+        self.setLayout(column(*parts, grow=self.preview, margin=12))
+        self.sheet.hide()
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        self.setLayout(
-            column(
-                Text("The file begins", "heading"),
-                self.preview,
-                Text("Which column is which", "heading"),
-                row(self._form, self.arms, grow=self.arms),
-                self.status,
-                self.fault,
-                buttons,
-                grow=self.preview,
-                margin=12,
-            )
-        )
+        self.sheet.currentIndexChanged.connect(self._read)
+        self.columns.changed.connect(self._summarise)
+        self.clustered.toggled.connect(self._outline)
         self._reader.finished.connect(self._show_table)
+        self._summariser.progressed.connect(lambda share: self.status.say(f"Adding up… {percent(round(share, 2))}"))
         self._summariser.finished.connect(self._show_summary)
         for runner in (self._reader, self._summariser):
             runner.failed.connect(self._show_fault)
@@ -75,60 +75,49 @@ class ImportDialog(QDialog):
 
     def _begin(self, status: str) -> None:
         self._summariser.cancel()
+        self.summary = None
         self.use.setEnabled(False)
+        self.clustered.hide()
         self.arms.fill(None)
         self.fault.say("")
         self.status.say(status)
 
     def _read(self) -> None:
-        self._table, path, sheet = None, self._path, self.sheet.currentText() or None
+        self._table, source, sheet = None, self._source, self.sheet.currentText() or None
         self._begin("Reading…")
         self.preview.fill(None)
 
-        def work(workers: Workers) -> Generator[None, None, tuple[Table, Proposal]]:
-            yield
-            table = read_table(path, sheet)
+        def read(_: object) -> tuple[Table, Proposal]:
+            table = read_table(source, sheet) if isinstance(source, Path) else pasted_table(source)
             return table, propose(table)
 
-        self._reader.start(work)
+        self._reader.start(in_one_step(read))
 
     def _show_table(self, found: tuple[Table, Proposal]) -> None:
-        table, proposal = found
-        self.preview.fill(tables.preview(table.header, proposal.first_rows))
-        titles = [title for title in table.header if title]
-        choices = [(self.arm, titles, proposal.arm), (self.outcome, titles, proposal.outcome)]
-        choices.append((self.count, [_NO_COUNT, *titles], proposal.count or _NO_COUNT))
-        if table.sheets and not self.sheet.count():
-            choices.append((self.sheet, list(table.sheets), table.sheets[0]))
-        for box, items, chosen in choices:
-            with QSignalBlocker(box):
-                box.clear()
-                box.addItems(items)
-                box.setCurrentText(chosen)
-        self._form.setRowVisible(self.sheet, len(table.sheets) > 1)
-        self._table = table
-        self._summarise()
+        self._table, proposal = found
+        self.preview.fill(tables.preview(self._table.header, proposal.first_rows))
+        if len(self._table.sheets) > 1 and not self.sheet.count():
+            with QSignalBlocker(self.sheet):
+                self.sheet.addItems(self._table.sheets)
+            self.sheet.show()
+        self.columns.offer([title for title in self._table.header if title], proposal.layout)
 
     def _summarise(self) -> None:
-        if (table := self._table) is None:
-            return
-        self._begin("Adding up…")
-        columns = self.arm.currentText(), self.outcome.currentText()
-        count = self.count.currentText() if self.count.currentIndex() else None
-        decimal = self.decimal.currentIndex()
-
-        def work(workers: Workers) -> Generator[None, None, Summary]:
-            yield
-            return summarize_table(
-                table, *columns, count, "." if decimal == 1 else "," if decimal else None, workers.check
-            )
-
-        self._summariser.start(work)
+        if table := self._table:
+            self._begin("Adding up…")
+            layout = self.columns.chosen()
+            self._summariser.start(lambda _: summarize_table(table, layout))
 
     def _show_summary(self, summary: Summary) -> None:
+        self.summary = summary
         self.arms.fill(tables.arms(summary))
+        self.clustered.setVisible(is_clustered(summary))
+        self._outline()
+
+    def _outline(self) -> None:
+        assert self.summary
         try:
-            self.document, self.notes = outline(summary)
+            self.document, self.notes = outline(self.summary, independent=not self.clustered.isChecked())
         except InputError as error:
             self._show_fault(str(error))
         else:
@@ -137,4 +126,15 @@ class ImportDialog(QDialog):
 
     def _show_fault(self, text: str) -> None:
         self.status.say("")
-        self.fault.say(text.replace(str(self._path), self._path.name, 1))
+        self.fault.say(
+            text.replace(str(self._source), self._source.name, 1) if isinstance(self._source, Path) else text
+        )
+
+
+def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object]) -> None:
+    """Ask for a file and its columns, and hand over its summary."""
+    if path := choose_data_file(parent, action):
+        dialog = ImportDialog(parent, path, action)
+        if dialog.exec() and dialog.summary:
+            use(dialog.summary)
+        dialog.deleteLater()

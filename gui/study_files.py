@@ -8,14 +8,15 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..errors import InputError
-from ..resources import EXAMPLES, FIRST_EXAMPLE
-from ..study.file import fresh_seed, load_study, save_study, to_document
+from ..resources import EXAMPLES
+from ..study.file import load_study, save_study, to_document
 from .draft import StudyDraft
-from .import_dialog import ImportDialog
+from .import_dialog import ImportDialog, choose_data_file
+from .new_study import NewStudyGuide
+from .saving import choose_target
 from .widgets import message
 
-_STUDIES = "kbandit studies (*.toml);;All files (*)"
-_DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
+_STUDIES = "kbandit studies (*.toml *.kbandit);;All files (*)"
 _MOST_RECENT = 8
 _Button = QMessageBox.StandardButton
 
@@ -28,9 +29,14 @@ class StudyFiles(QObject):
         self._window, self._draft = window, draft
 
     def new(self) -> None:
-        if self.may_discard():
-            document = to_document(load_study(FIRST_EXAMPLE))
-            self._draft.open(document | {"title": "New study", "analysis": {"seed": fresh_seed()}})
+        guide = NewStudyGuide(self._window)
+        if guide.exec() and self.may_discard():
+            self._draft.open(guide.document, saved=False)
+        guide.deleteLater()
+
+    def take(self, path: Path) -> None:
+        """A study or a table, by its name."""
+        (self.open if path.suffix.lower() in (".toml", ".kbandit") else self.import_data)(path)
 
     def choose_study(self) -> None:
         if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), _STUDIES)[0]:
@@ -49,12 +55,12 @@ class StudyFiles(QObject):
             self.remember(path)
 
     def choose_data(self) -> None:
-        if name := QFileDialog.getOpenFileName(self._window, "Import past results", self._folder(), _DATA)[0]:
-            self.import_data(Path(name))
+        if path := choose_data_file(self._window, "Import past results", self._folder()):
+            self.import_data(path)
 
-    def import_data(self, path: Path) -> None:
+    def import_data(self, source: Path | str) -> None:
         """The data give the arms and the baseline; the items, batches and direction stay as they are in the form."""
-        dialog = ImportDialog(self._window, path)
+        dialog = ImportDialog(self._window, source)
         if dialog.exec() and self.may_discard():
             old, experiment = self._draft.document["experiment"], dialog.document["experiment"]
             experiment |= {key: old[key] for key in ("items", "batches", "better") if key in old}
@@ -103,7 +109,9 @@ class StudyFiles(QObject):
         if study is None:
             message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
             return False
-        path = path or choose_target(self._window, "Save the study", "kbandit studies (*.toml)", self._folder())
+        path = path or choose_target(
+            self._window, "Save the study", "kbandit studies (*.toml *.kbandit)", self._folder()
+        )
         if path is None:
             return False
         try:
@@ -115,13 +123,3 @@ class StudyFiles(QObject):
         self.remember(path)
         self.saved.emit()
         return True
-
-
-def choose_target(parent: QWidget, title: str, name_filter: str, folder: str = "") -> Path | None:
-    """The dialog adds the suffix itself, so that its question about overwriting is about the real name."""
-    dialog = QFileDialog(parent, title, folder, name_filter)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(name_filter.partition("*.")[2].partition(")")[0])
-    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return chosen

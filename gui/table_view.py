@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
 from ..analysis.tables import TextTable
+from .saving import save_as
 
 _Index = QModelIndex | QPersistentModelIndex
 _EMPTY = TextTable((), ())
@@ -57,6 +58,13 @@ class TableView(QTableView):
         copy.setShortcut(QKeySequence.StandardKey.Copy)
         copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         copy.triggered.connect(self.copy)
+        # The byte-order mark tells Excel that the file is UTF-8.
+        self.addAction(
+            "Save as CSV…",
+            lambda: save_as(
+                self, "Save the table", "CSV (*.csv)", lambda _: self.table.delimited().encode("utf-8-sig")
+            ),
+        )
 
     @property
     def table(self) -> TextTable:
@@ -79,4 +87,4 @@ class TableView(QTableView):
             self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, longest)) + 26, 460))
 
     def copy(self) -> None:
-        QApplication.clipboard().setText(self.table.delimited("\t"))
+        QApplication.clipboard().setText(self.table.delimited("\t", QLocale().decimalPoint()))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QTabWidget
 
 from ..study.file import to_document
@@ -12,11 +12,21 @@ from . import theme
 from .calculation import Calculation
 from .draft import StudyDraft
 from .form.study_form import StudyForm
+from .import_dialog import with_past_data
+from .jobs import JobRunner
 from .menus import build_menus
+from .recovery import Recovery
+from .replay_dialog import ReplayDialog
+from .saving import save_as
 from .study_files import StudyFiles
 from .views.base import View
 from .views.compare import CompareView
-from .widgets import Text, button, column, panel
+from .views.plan import PlanView
+from .views.posterior import PosteriorView
+from .views.run import RunView
+from .views.saddle import SaddleView
+from .views.what_if import WhatIfView
+from .widgets import Text, button, column, message, panel
 
 # The next sketch usually replaces the old picture within this time, which spares a dragged slider from flicker.
 _BLANK_AFTER_MS = 100
@@ -32,7 +42,16 @@ class MainWindow(QMainWindow):
         self.form = StudyForm(self.draft)
         self.calculation = Calculation(self, self.draft)
         self.compare = CompareView()
-        self.views: list[View] = [self.compare]
+        self.what_if = WhatIfView(self.draft, self.calculation.cache)
+        self.views: list[View] = [
+            self.compare,
+            PlanView(),
+            SaddleView(),
+            PosteriorView(self.draft),
+            self.what_if,
+            RunView(self.draft),
+        ]
+        self.recovery = Recovery(self, self.draft)
         self.standard_units = QAction("Standard &units of the papers", self, checkable=True)
         self.standard_units.setShortcut("Ctrl+U")
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
@@ -44,6 +63,7 @@ class MainWindow(QMainWindow):
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
         self.files.saved.connect(self._update_title)
+        self.files.saved.connect(self.recovery.store)
         self.draft.open(to_document(study), Path(path) if path else None)
         if path:
             self.files.remember(Path(path))
@@ -70,6 +90,37 @@ class MainWindow(QMainWindow):
         for widget in (self.stage, self.progress, self.cancel):
             self.statusBar().addPermanentWidget(widget)
         self.resize(1280, 720)
+        self.setAcceptDrops(True)
+        settings = QSettings()
+        if settings.contains("geometry"):
+            self.restoreGeometry(settings.value("geometry"))
+            self.splitter.restoreState(settings.value("splitter"))
+
+    def pin(self) -> None:
+        self.what_if.scenarios.pin()
+        self.what_if.pages.setCurrentWidget(self.what_if.scenarios)
+        self.tabs.setCurrentWidget(self.what_if)
+
+    def report(self, name_filter: str) -> None:
+        from .report import maker_for  # its template engine is slow to import
+
+        result = self.calculation.result
+        if result and self.calculation.is_final:
+            save_as(self, "Save the report", name_filter, lambda path: maker_for(path)(result))
+        else:
+            message(self, "A report needs the final figures. Wait for the calculation to finish.")
+
+    def replay(self) -> None:
+        if result := self.calculation.result:
+            with_past_data(self, "Replay on these outcomes", lambda summary: ReplayDialog(self, result, summary).exec())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        QTimer.singleShot(0, self, lambda: self.files.take(path))  # a dialog must not hold up the drag's source
 
     def set_appearance(self, name: str) -> None:
         self.appearance = name
@@ -78,10 +129,19 @@ class MainWindow(QMainWindow):
         self.draft.reshaped.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.files.may_discard():
-            self.calculation.runner.shut_down()
-        else:
+        if not self.files.may_discard():
             event.ignore()
+            return
+        self.shut_down()
+        QSettings().setValue("geometry", self.saveGeometry())
+        QSettings().setValue("splitter", self.splitter.saveState())
+
+    def shut_down(self) -> None:
+        self.recovery.end()
+        runners = self.findChildren(JobRunner)
+        for stop in (JobRunner.cancel, JobRunner.shut_down):  # all are told before any is waited for
+            for runner in runners:
+                stop(runner)
 
     def _update_title(self) -> None:
         name = self.draft.path.name if self.draft.path else self.draft.document.get("title") or "Untitled"
@@ -104,7 +164,7 @@ class MainWindow(QMainWindow):
     def _answer(self) -> str:
         calculation = self.calculation
         if self.draft.error:
-            return "Mend the field marked in red, and the answer will follow."
+            return f"Mend this, and the answer will follow: {self.draft.error.reason}."
         if calculation.failure:
             return calculation.failure
         if calculation.result and calculation.is_final:
@@ -116,6 +176,6 @@ class MainWindow(QMainWindow):
     def _present(self) -> None:
         self._blank.stop()
         result = self.calculation.result
-        self.cautions.say(" ".join(result.warnings) if result else "")
+        self.cautions.say(" ".join([result.study.notes, *result.warnings]).strip() if result else "")
         for view in self.views:
             view.present(result, self.standard_units.isChecked())

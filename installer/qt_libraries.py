@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from kbandit.cli.window import install_advice, missing_packages
+from kbandit.cli.qt_libraries import install_advice, missing_packages
 
 
 def main() -> str | None:

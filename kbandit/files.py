@@ -3,7 +3,10 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 
@@ -14,16 +17,15 @@ StrPath = str | os.PathLike[str]
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 
 
-def read_bytes(path: StrPath, most_bytes: int) -> bytes:
+@contextmanager
+def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
     try:
         with Path(path).open("rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > most_bytes
-            data = b"" if too_large else file.read(most_bytes + 1)
+            if os.fstat(file.fileno()).st_size > most_bytes:
+                raise InputError(f"is larger than the limit of {most_bytes // 10**6:,} MB", source=path)
+            yield file
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})", source=path) from None
-    if too_large or len(data) > most_bytes:
-        raise InputError(f"is larger than the limit of {most_bytes // 10**6} MB", source=path)
-    return data
 
 
 def encoding_of(data: bytes, source: object) -> str:
@@ -34,8 +36,10 @@ def encoding_of(data: bytes, source: object) -> str:
     return found
 
 
-def decode(data: bytes, source: object) -> str:
-    return data.decode(encoding_of(data, source), "replace")
+def read_text(path: StrPath, most_bytes: int) -> str:
+    with open_within(path, most_bytes) as file:
+        data = file.read(most_bytes)
+    return data.decode(encoding_of(data, path), "replace")
 
 
 def write_atomically(path: StrPath, data: bytes) -> None:

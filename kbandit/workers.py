@@ -21,6 +21,11 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _inside_task() -> bool:
+    """A task that waited for tasks of its own could leave no thread to run them."""
+    return threading.current_thread().name.startswith(_WORKER)
+
+
 class Workers:
     """Runs tasks on `threads` threads (default: every core). Leaving the `with` block stops and joins them."""
 
@@ -54,8 +59,7 @@ class Workers:
             self.check()  # a kernel that saw the flag returned rubbish
             return value
 
-        # A task that waited for tasks of its own could leave no thread to run them.
-        if self._pool is None or threading.current_thread().name.startswith(_WORKER):
+        if self._pool is None or _inside_task():
             yield from map(checked, tasks)
             return
         pending: deque[Future[Value]] = deque()
@@ -68,7 +72,7 @@ class Workers:
 
     def share(self, work: Callable[[int], object], count: int, worthwhile: bool = True) -> None:
         """Call work(0) … work(count - 1) with one hand-over for each thread, as suits many short steps."""
-        threads = min(self.threads, count) if worthwhile and self._pool else 1
+        threads = min(self.threads, count) if worthwhile and not _inside_task() else 1
 
         def every_nth(first: int) -> None:
             for index in range(first, count, threads):

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from ...errors import Key
 from ..draft import StudyDraft
 from . import typed
 
-_CHOICE_LABELS = {"continuous": "An amount", "binary": "Yes or no", "auto": "Automatic"}
+_CHOICE_LABELS = {"auto": "Automatic", "given": "As given", "optimal": "The best", "batches": "Batch totals"}
+_HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
 def _leaves(annotation: Any) -> Iterator[Any]:
@@ -74,6 +76,16 @@ class ValueEdit(QLineEdit):
         self._takes_one = not self._takes_list or leaves.count(int) + leaves.count(float) > 1
         self.setCursorPosition(0)
         self.textEdited.connect(self._store)
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and any(map(event.matches, _HISTORY_KEYS))
+        ):
+            event.ignore()  # the study's history, not the field's own
+            return True
+        return super().event(event)
 
     def enter(self, text: str) -> None:
         self.setText(text)

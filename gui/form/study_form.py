@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QIcon, QPixmap
@@ -20,18 +21,20 @@ from PySide6.QtWidgets import (
 )
 
 from ...errors import Key
-from ...strategies import KINDS, Strategy
-from ...study import limits
+from ...strategies import KINDS, Strategy, strategies_of
+from ...study import limits, reshaping
+from ...study.experiment import Experiment
 from ...study.fields import Section
-from ...study.file import Document
-from ...study.model import Analysis, Arm, Experiment, Study
+from ...study.file import Document, strategy_document
+from ...study.model import Analysis, Arm, Study
 from .. import theme
 from ..draft import StudyDraft
 from ..widgets import Text, button, column, disclosure, panel, remove_button, row
-from . import reshaping, typed
+from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
+from .prior_editor import prior_editor
 
-_RATE_KEYS = {"baseline", "largest_difference", "differences"}
+_RATE_KEYS = {"baseline", "largest_difference", "differences", "trend", "cycle"}
 _SLIDERS = {"items": (100, 10**8), "batches": (2, 500)}
 
 
@@ -62,14 +65,22 @@ class StudyForm(QScrollArea):
         focused = self.focusWidget().objectName() if self.focusWidget() else ""
         if old := self.takeWidget():
             old.deleteLater()  # not at once: its button may be the caller
-        advanced = self._form(("experiment",), Experiment, ["unit"])
-        self._add_fields(advanced, ("analysis",), Analysis, Analysis.model_fields)
+        moving = self._form(("experiment",), Experiment, ["stable", "trend", "cycle", "weeks", "delay"])
+        limited = self._form(
+            ("experiment",), Experiment, ["smallest_batch", "batch_unit", "unit", "value_per_unit", "currency"]
+        )
+        advanced = self._form(
+            ("analysis",), Analysis, [name for name, field in Analysis.model_fields.items() if field.title]
+        )
+        self._add_fields(advanced, (), Study, ["notes"])
         self.setWidget(
             panel(
                 column(
                     self._experiment(),
                     *self._arms(),
                     *self._strategies(),
+                    *self._folded("moving", "Drift and delay", moving),
+                    *self._folded("limited", "Batch limits and money", limited),
                     *self._folded("advanced", "Advanced", advanced),
                     self._fault(()),
                     None,
@@ -80,9 +91,23 @@ class StudyForm(QScrollArea):
         for widget in (*self.findChildren(QComboBox), *self.findChildren(QSlider)):
             widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             widget.installEventFilter(self)
+        self._order_tabbing()
         self.verticalScrollBar().setValue(position)
         if focused and (again := self.findChild(QWidget, focused)):
             again.setFocus()
+
+    def _order_tabbing(self) -> None:
+        """Top to bottom as laid out, straight after the form itself, whenever it was built."""
+
+        def walk(layout: QLayout | None) -> Iterable[QWidget]:
+            for item in map(layout.itemAt, range(layout.count())) if layout else ():
+                widget = item.widget() if item else None
+                if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                    yield widget
+                yield from walk(widget.layout() if widget else item and item.layout())
+
+        for first, second in pairwise([self, *walk(self.widget().layout())]):  # type: ignore[union-attr]
+            QWidget.setTabOrder(first, second)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Wheel and isinstance(watched, QComboBox | QSlider) and not watched.hasFocus():
@@ -125,25 +150,38 @@ class StudyForm(QScrollArea):
         yield self._form(("arms", 0), Arm, ["known", "known_from"])
 
     def _strategies(self) -> Iterable[QWidget | QLayout]:
-        strategies, kinds = self._draft.document["strategies"], KINDS
-        add = QPushButton("Add strategy")
+        strategies = self._draft.get(("strategies",)) or []
+        add = QPushButton("Add" if strategies else "Choose")
+        add.setAccessibleName("Add a strategy")
         add.setMenu(menu := QMenu(add))
         add.setEnabled(len(strategies) < limits.STRATEGIES)
-        for kind, model in kinds.items():
+        for kind, model in KINDS.items():
             menu.addAction(model.label, partial(self._reshape, partial(reshaping.add_strategy, kind=kind)))
+        menu.addSeparator()
+        if strategies:
+            menu.addAction("Compare all that apply", partial(self._draft.set, ("strategies",), None, True))
+        else:
+            menu.addAction("List all that apply, to edit them", self._list_suggested)
         yield row(Text("Strategies", "heading"), None, add)
+        if not strategies:
+            yield Text("All that apply are compared.", "faint")
         for index, strategy in enumerate(strategies):
-            yield from self._strategy(index, kinds[strategy["kind"]], len(strategies) > 1)
+            yield from self._strategy(index, KINDS[strategy["kind"]])
 
-    def _strategy(self, index: int, model: type[Strategy], removable: bool) -> Iterable[QWidget | QLayout]:
+    def _list_suggested(self) -> None:
+        self._draft.set(("strategies",), [*map(strategy_document, strategies_of(self._draft.last_valid))], reshape=True)
+
+    def _strategy(self, index: int, model: type[Strategy]) -> Iterable[QWidget | QLayout]:
         key = ("strategies", index)
-        names = [name for name in model.model_fields if name not in ("kind", "name")]
-        heading, body = self._folded(f"strategy {index}", model.label, self._form(key, model, [*names, "name"]))
+        names = [name for name, field in model.model_fields.items() if field.title and name not in ("prior", "name")]
+        settings = column(self._form(key, model, [*names, "name"]))
+        if "prior" in model.model_fields:
+            settings.insertLayout(0, prior_editor(self, self._draft, (*key, "prior"), self._is_binary))
+        heading, body = self._folded(f"strategy {index}", model.label, settings)
         swatch, chip = QPixmap(14, 14), QLabel()
         swatch.fill(theme.current().colour(index))
         chip.setPixmap(QIcon(swatch).pixmap(14, 14))
         remove = remove_button("this strategy", partial(self._reshape, lambda study: study["strategies"].pop(index)))
-        remove.setEnabled(removable)
         yield row(chip, heading, None, remove)
         yield body
         yield self._fault(key)

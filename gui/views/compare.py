@@ -1,15 +1,17 @@
 """Every strategy's expected loss on the same axes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QTabWidget
+from PySide6.QtWidgets import QCheckBox, QLabel, QPlainTextEdit, QSplitter, QTabWidget
 
 from ...analysis import tables
-from ...analysis.compare import regret_chart
+from ...analysis.compare import outlooks_at, regret_chart
 from ...analysis.result import Result
+from ...strategies.result import Outlook
+from ..background import Background, in_one_step
 from ..chart_view import ChartView
 from ..table_view import TableView
-from ..widgets import column
-from .base import View
+from ..widgets import column, panel, row
+from .base import NumberBox, View, true_difference
 
 
 class CompareView(View):
@@ -18,33 +20,54 @@ class CompareView(View):
     def __init__(self) -> None:
         super().__init__()
         self.chart = ChartView()
-        self.worst_cases = TableView("Worst cases")
-        self.curves = TableView("Expected loss at each difference")
-        self.rules = QPlainTextEdit(readOnly=True)
-        self.rules.setAccessibleName("How to follow each rule")
-        self._details = QTabWidget(documentMode=True)
-        self._details.addTab(self.worst_cases, "Worst cases")
-        self._details.addTab(self.rules, "How to follow it")
-        self._details.addTab(self.curves, "Curve values")
-        self._details.currentChanged.connect(self.refresh)
+        self.worst_cases, self.outlooks = TableView("Worst cases"), TableView("Beyond the mean")
+        self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
+        self.rules = QPlainTextEdit(readOnly=True, accessibleName="How to follow each rule")
+        self.after_opening = QCheckBox("Also without the opening batches")
+        self.difference = NumberBox("True difference", self)
+        self.difference.setPlaceholderText("worst case")
+        self._outlooks: Background[list[tuple[str, Outlook]]] = Background(self, self.refresh)
+        self.details = QTabWidget(documentMode=True)
+        beyond = panel(
+            column(row(QLabel(" Single experiments, at a true difference of"), self.difference, None), self.outlooks)
+        )
+        pages = (self.worst_cases, beyond, self.rules, self.curves, self.variances)
+        for page, title in zip(
+            pages, ("Worst cases", "Beyond the mean", "The rules", "Curve values", "Learning the variance"), strict=True
+        ):
+            self.details.addTab(page, title)
+        self.details.setCornerWidget(self.after_opening)
+        self.details.currentChanged.connect(self.refresh)
+        self.after_opening.toggled.connect(self.refresh)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.chart)
-        splitter.addWidget(self._details)
+        splitter.addWidget(self.details)
         splitter.setStretchFactor(0, 1)
-        splitter.setSizes([420, 130])
+        splitter.setSizes([380, 160])
         self.setLayout(column(splitter))
 
     def draw(self, result: Result, display: tables.Display) -> None:
-        self.chart.draw(regret_chart(result, display))
+        self.chart.draw(regret_chart(result, display, self.after_opening.isChecked()))
+        self.after_opening.setVisible(any(each.curve.after_opening is not None for each in result.strategies))
         self.worst_cases.fill(tables.worst_cases(result, display))
+        self.variances.fill(tables.variance_uses(result, display))
+        self.details.setTabVisible(self.details.indexOf(self.variances), bool(self.variances.table.rows))
         if self.curves.isVisible():
             self.curves.fill(tables.curves(result, display))
-        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in result.strategies)
-        if text != self.rules.toPlainText():
+        if self.outlooks.isVisible():
+            self.outlooks.fill(tables.outlooks(result, display, self._outlooks_asked(result, display)))
+        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in tables.with_alternatives(result))
+        if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)
 
+    def _outlooks_asked(self, result: Result, display: tables.Display) -> list[tuple[str, Outlook]] | None:
+        if self.difference.value() is None:
+            self.difference.setPlaceholderText("worst case")
+            return None
+        difference = true_difference(self.difference, result, display, 0)
+        work = in_one_step(lambda workers: outlooks_at(result, difference, workers))
+        return (self._outlooks.get(result.strategies, difference, work) if result.is_final else None) or []
+
     def clear(self) -> None:
-        self.chart.draw(None)
-        self.worst_cases.fill(None)
-        self.curves.fill(None)
+        super().clear()
         self.rules.clear()

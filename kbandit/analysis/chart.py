@@ -5,6 +5,8 @@ from typing import Literal
 
 from ..arrays import Floats
 
+LineStyle = Literal["solid", "dashed", "dotted", "points", "linked", "bars"]
+
 INK = -1
 """The colour of text. Other colours are places in the palette; a strategy's is its place in the study."""
 
@@ -16,7 +18,7 @@ class Line:
     name: str = ""
     """Shown in the legend, unless empty."""
     colour: int = INK
-    style: Literal["solid", "dashed", "dotted", "points", "linked", "bars"] = "solid"
+    style: LineStyle = "solid"
     margin: Floats | None = None
     """Half the height of a band around the line."""
 
@@ -39,7 +41,7 @@ class Heat:
     values: Floats
     label: str = ""
     """Of the colour bar, which is left out if this is empty."""
-    palette: Literal["loss", "density", "choice"] = "loss"
+    palette: Literal["loss", "density", "share", "choice"] = "loss"
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,5 @@ class Chart:
     y_range: tuple[float, float] | None = None
     x_ticks: tuple[tuple[float, str], ...] = ()
     y_ticks: tuple[tuple[float, str], ...] = ()
+    whole_x: bool = False
+    """Whether only whole numbers make sense as ticks."""

@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from ..strategies.evaluation import Evaluation
+from ..strategies.result import Curve, Outlook, StrategyResult
 from ..words import figure
-from .chart import Chart, Line, Mark
+from ..workers import Workers
+from .chart import Chart, Line, LineStyle, Mark
 from .result import Result
-from .tables import Display
+from .tables import Display, with_alternatives
 
 _BAND_ERRORS = 2
+_CROWD = 3  # with more strategies than this, only the best is labelled and the axis stays near it
 
 
 def difference_label(result: Result, display: Display) -> str:
@@ -16,28 +20,75 @@ def difference_label(result: Result, display: Display) -> str:
     return f"How much better “{arms[-1].name}” truly is than {rivals} ({display.difference_unit})"
 
 
-def regret_chart(result: Result, display: Display) -> Chart:
-    lines, marks, top = [], [], 0.0
-    for colour, strategy in enumerate(result.strategies):
-        curve, order = strategy.curve, np.argsort(strategy.curve.difference)
-        x, y = curve.difference[order] / display.difference, curve.regret[order] / display.loss
-        margin = _BAND_ERRORS * curve.error[order] / display.loss
-        lines.append(Line(x, y, strategy.name, colour, "solid" if len(x) > 12 else "linked", margin))
-        top = max(top, float(y.max()))
-        if worst := strategy.worst:
-            height = worst.regret / display.loss
-            top = max(top, height)
-            if worst.on_curve:
-                marks.append(Mark(worst.difference / display.difference, height, f"worst: {figure(height)}", colour))
-            else:
-                lines.append(Line(x[[0, -1]], np.full(2, height), "", colour, "dashed"))
-                text = f"worst of all: {figure(height)}, with {result.worst_text(worst)}"
-                marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, colour, size=0))
+def loss_label(display: Display) -> str:
+    return f"Expected loss ({display.loss_unit})"
+
+
+def curve_line(curve: Curve, display: Display, name: str, colour: int, style: LineStyle = "solid") -> Line:
+    order = np.argsort(curve.difference)
+    x, y = curve.difference[order] / display.difference, curve.regret[order] / display.loss
+    style = "linked" if style == "solid" and len(x) <= 12 else style
+    return Line(x, y, name, colour, style, _BAND_ERRORS * curve.error[order] / display.loss)
+
+
+def _lines(strategy: StrategyResult, display: Display, is_alternative: bool, after_opening: bool) -> list[Line]:
+    curve, colour = strategy.curve, strategy.colour
+    name = strategy.name + (f", variance {figure(curve.variance)}" if curve.variance else "")
+    lines = [curve_line(curve, display, name, colour, "dashed" if is_alternative else "solid")]
+    styles: tuple[LineStyle, ...] = ("dashed", "dotted")
+    for other, style in zip(() if is_alternative else strategy.by_variance or (), styles, strict=False):
+        lines.append(curve_line(other, display, f"… variance {figure(other.variance or 0)}", colour, style))
+    if after_opening and curve.after_opening is not None:
+        later = Curve(curve.difference, curve.after_opening, curve.error)
+        lines.append(curve_line(later, display, "… after the opening", colour, "dotted"))
+    return lines
+
+
+def regret_chart(result: Result, display: Display, after_opening: bool = False) -> Chart:
+    lines: list[Line] = []
+    marks: list[Mark] = []
+    tops, crowded, best = [], result.expected > _CROWD, result.best
+    for strategy in with_alternatives(result):
+        own = _lines(
+            strategy,
+            display,
+            any(each.coin_free and each.coin_free.design is strategy.design for each in result.strategies),
+            after_opening,
+        )
+        lines += own
+        tops.append(float(own[0].y.max()))
+        worst, x, labelled = strategy.worst, own[0].x, not crowded or bool(best and best.design is strategy.design)
+        if worst is None or strategy.criterion == "relative":
+            continue
+        height = worst.regret / display.loss
+        if worst.on_curve:
+            marks.append(
+                Mark(
+                    worst.difference / display.difference,
+                    height,
+                    f"worst: {figure(height)}" * labelled,
+                    strategy.colour,
+                )
+            )
+        elif labelled:
+            lines.append(Line(x[[0, -1]], np.full(2, height), "", strategy.colour, "dashed"))
+            text = f"worst of all: {figure(height)}, with {result.worst_text(worst)}"
+            marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
+        tops[-1] = max(tops[-1], height) if labelled else tops[-1]
+    # An equal split can lose a hundred times more than the rest, and would flatten them.
+    top = max(top for top in tops if top <= 4 * min(tops) or not crowded)
+    top = max([top, *(mark.y for mark in marks if mark.text)])
     return Chart(
         "Expected loss against always using the best arm",
         difference_label(result, display),
-        f"Expected loss ({display.loss_unit})",
+        loss_label(display),
         tuple(lines),
         tuple(marks),
         y_range=(0, 1.12 * top or 1),
     )
+
+
+def outlooks_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Outlook]]:
+    evaluation = Evaluation(result.study, workers)
+    means = evaluation.bandit.along_curve(np.array([difference / result.units.difference]))[0]
+    return [(each.name, evaluation.outlook(each.design.policy, means)) for each in with_alternatives(result)]

@@ -1,8 +1,11 @@
-"""A study from past data."""
+"""A study, or a prior, from past data."""
 
+import math
 import zlib
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from ..data.summary import Summary
 from ..errors import InputError
@@ -20,16 +23,27 @@ class Plan:
     notes: tuple[str, ...]
 
 
-def plan(summary: Summary, items: int, batches: int, better: Literal["higher", "lower"] = "higher") -> Plan:
-    """A study with the summary's arms, their variances and their pooled mean as the baseline."""
-    document, notes = outline(summary)
+def plan(
+    summary: Summary, items: int, batches: int, better: Literal["higher", "lower"] = "higher", independent: bool = False
+) -> Plan:
+    """A study with the summary's arms, their variances and their pooled mean as the baseline.
+
+    Rows of counts that vary far more than a binomial would raise the variance to match, unless the items are
+    `independent`: assigned one by one, with only the rows' levels differing.
+    """
+    document, notes = outline(summary, independent)
     document["experiment"] |= {"items": items, "batches": batches, "better": better}
     return Plan(parse_study(document), notes)
 
 
-def outline(summary: Summary) -> tuple[Document, tuple[str, ...]]:
-    """All of a study that the data decide, and warnings about them."""
-    arms, notes = summary.arms, []
+def is_clustered(summary: Summary) -> bool:
+    return (summary.dispersion or 0) > _NOTABLE_DISPERSION
+
+
+def _check(summary: Summary) -> None:
+    arms = summary.arms
+    if summary.mixture:
+        raise InputError(summary.mixture, source=summary.source)
     if not 2 <= len(arms) <= limits.ARMS:
         found = f"{counted(len(arms), 'arm')} ({listed([repr(arm.name) for arm in arms], 4)})"
         raise InputError(
@@ -37,33 +51,69 @@ def outline(summary: Summary) -> tuple[Document, tuple[str, ...]]:
         )
     if thin := [repr(arm.name) for arm in arms if arm.variance is None]:
         raise InputError(f"not enough data for {listed(thin)}: an arm needs at least 2 items", source=summary.source)
-    total = sum(arm.items for arm in arms)
-    baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / total
-    pooled = sum((arm.items - 1) * (arm.variance or 0) for arm in arms) / (total - len(arms))
-    if baseline in (0, 1) if summary.is_binary else pooled == 0:
+    if not any(arm.variance for arm in arms):
         raise InputError("not enough data: the outcome never varies, so its spread is unknown", source=summary.source)
 
-    experiment: Document = {"outcome": "binary" if summary.is_binary else "continuous", "baseline": baseline}
+
+def _pooled_variance(summary: Summary) -> float:
+    return sum((arm.items - 1) * (arm.variance or 0) for arm in summary.arms) / sum(
+        arm.items - 1 for arm in summary.arms
+    )
+
+
+def outline(summary: Summary, independent: bool = False) -> tuple[Document, tuple[str, ...]]:
+    """All of a study that the data decide, and warnings about them."""
+    _check(summary)
+    arms, notes, pooled = summary.arms, list(summary.notes), _pooled_variance(summary)
+    baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / sum(arm.items for arm in arms)
+    experiment: Document = {"outcome": "binary", "baseline": baseline}
     described: list[Document] = [{"name": arm.name[: limits.NAME_LENGTH]} for arm in arms]
-    if not summary.is_binary:
-        experiment["unit"] = f"units of {summary.outcome}"[: limits.NAME_LENGTH]
+    inflation = summary.dispersion if summary.dispersion and is_clustered(summary) and not independent else 1
+    if inflation > 1 or not summary.is_binary:
+        unit = "successes" if summary.is_binary else f"units of {summary.outcome}"
+        experiment |= {"outcome": "continuous", "unit": unit[: limits.NAME_LENGTH]}
         for entry, arm in zip(described, arms, strict=True):
-            entry["variance"] = arm.variance or pooled
+            entry["variance"] = inflation * (arm.variance or pooled)
         if flat := [repr(arm.name) for arm in arms if not arm.variance]:
             notes.append(f"The outcome never varied in {listed(flat)}, so the pooled variance is used there.")
-    if summary.skipped_rows:
-        notes.append(f"{counted(summary.skipped_rows, 'row')} with no arm or no outcome had to be skipped.")
-    if summary.dispersion and summary.dispersion > _NOTABLE_DISPERSION:
+    if inflation > 1:
         notes.append(
-            f"The rows vary {figure(summary.dispersion, 2)} times as much as independent items would. This plan holds "
-            "if single items are assigned at random, and understates the loss if whole rows are."
+            f"The rows vary {figure(inflation, 2)} times as much as independent items would, so the plan uses that larger "
+            "variance. If single items, not whole rows, are what gets randomised, say so (--independent)."
         )
     # The seed follows from the data: the same file gives the same plan, yet no two users share their coin tosses.
     seed = zlib.crc32(repr([(arm.items, f"{arm.mean:.9g}") for arm in arms]).encode())
-    document = {
-        "title": f"{summary.outcome} by arm"[: limits.NAME_LENGTH],
-        "experiment": experiment,
-        "arms": described,
-        "analysis": {"seed": seed},
+    title = f"{summary.outcome} by arm"[: limits.NAME_LENGTH]
+    return {"title": title, "experiment": experiment, "arms": described, "analysis": {"seed": seed}}, tuple(notes)
+
+
+def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:
+    """A normal × inverse gamma prior for the next challenger, from past ones against the file's first arm.
+
+    With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
+    narrower than one pilot's would be.
+    """
+    _check(summary)
+    first, *rivals = summary.arms
+    pooled, sign = _pooled_variance(summary), 1 if better == "higher" else -1
+    leads = sign * (np.array([arm.mean for arm in rivals]) - (first.mean or 0))
+    variances, items = np.array([arm.variance or pooled for arm in rivals]), np.array([arm.items for arm in rivals])
+    noise, several = float((variances / items).mean()), len(rivals) > 1
+    between = float(leads.var(ddof=1)) - noise if several else 0
+    sd = math.sqrt(max(between, noise) + (first.variance or pooled) / first.items)
+    prior = {"family": "normal", "mean": _rounded(leads.mean()), "sd": _rounded(sd)}
+    if summary.is_binary:
+        return prior
+    shape = float(items.mean() - 1) / 2
+    if several and variances.var() > 0:
+        shape = min(shape, 2 + variances.mean() ** 2 / variances.var(ddof=1))
+    shape = max(shape, 3)
+    return prior | {
+        "family": "normal-inverse-gamma",
+        "shape": _rounded(shape),
+        "scale": _rounded(variances.mean() * (shape - 1)),
     }
-    return document, tuple(notes)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..strategies.result import StrategyResult, Worst
+from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from ..words import figure, listed, percent
@@ -94,6 +95,13 @@ class Result:
             f"if “{self.study.arms[-1].name}” is anywhere from {units.difference_text(below)} worse "
             f"to {units.difference_text(above)} better"
         )
+
+    def possible_difference(self, difference: float) -> float:
+        """The nearest true difference that the last arm could have."""
+        low, high = np.clip(
+            standard_bandit(self.study).possible_means, -limits.STANDARD_DIFFERENCE, limits.STANDARD_DIFFERENCE
+        )
+        return float(np.clip(difference, low * self.units.difference, high * self.units.difference))
 
     def _drift_text(self, best: StrategyResult) -> str:
         if not (self.drift and best.worst and best.worst_with_drift):

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from ..data.summary import Summary
 from ..data.table import Cell, cell_text
 from ..strategies.result import Measured, Outlook, StrategyResult
-from ..words import figure
+from ..study.model import LogEntry
+from ..words import figure, listed, percent
 from .result import Result
 
 _NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
@@ -29,14 +30,16 @@ class TextTable:
         cells = tuple(tuple(row[title] for title in header) for row in rows)
         return cls(header, cells, tuple(index for index, title in enumerate(header) if title in text_titles))
 
-    def delimited(self, delimiter: str = ",") -> str:
+    def delimited(self, delimiter: str = ",", decimal_mark: str = ".") -> str:
         """For a spreadsheet: numbers lose their thousands separators, and no text can run as a formula."""
         out = io.StringIO()
         writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
         writer.writerow(map(inert, self.header))
         for row in self.rows:
             writer.writerow(
-                cell.replace(",", "") if index not in self.text_columns and _NUMBER.fullmatch(cell) else inert(cell)
+                cell.replace(",", "").replace(".", decimal_mark)
+                if index not in self.text_columns and _NUMBER.fullmatch(cell)
+                else inert(cell)
                 for index, cell in enumerate(row)
             )
         return out.getvalue()
@@ -166,3 +169,28 @@ def arms(summary: Summary) -> TextTable:
 
 def preview(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> TextTable:
     return TextTable(header, tuple(tuple(map(cell_text, row)) for row in rows), tuple(range(len(header))))
+
+
+def allocation(items: dict[str, int], probabilities: dict[str, float]) -> TextTable:
+    rows = tuple((name, f"{count:,}", percent(round(probabilities[name], 4))) for name, count in items.items())
+    return TextTable(("Arm", "Items", "Expected share"), rows, (0,))
+
+
+def next_batch_text(batch: int, items: dict[str, int]) -> str:
+    parts = [f"{count:,} to “{name}”" for name, count in items.items() if count]
+    return f"Batch {batch}: give {listed(parts)}." if parts else "The experiment is finished."
+
+
+def chances_text(items: dict[str, int], probabilities: dict[str, float]) -> str:
+    """Empty unless the batch went whole to an arm that was drawn by lot."""
+    if sum(map(bool, items.values())) != 1 or max(probabilities.values()) > 0.9995:
+        return ""
+    return f"The chances were {listed([f'{percent(round(chance, 3))} for “{name}”' for name, chance in probabilities.items()])}."
+
+
+def log(entries: Sequence[LogEntry]) -> TextTable:
+    rows = tuple(
+        tuple("" if value is None else value if isinstance(value, str) else f"{value:.15g}" for _, value in entry)
+        for entry in entries
+    )
+    return TextTable(tuple(LogEntry.model_fields), rows, (1,))

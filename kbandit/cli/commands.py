@@ -2,19 +2,32 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
+import tomli_w
+
+from ..analysis import advice
+from ..analysis.plan import fit_prior
 from ..analysis.plan import plan as plan_study
-from ..analysis.result import Progress, Result
+from ..analysis.replay import replay_live, replay_table
+from ..analysis.result import Result, plain
 from ..analysis.run import run_live
-from ..data import summary as summaries
+from ..data.layout import Layout
 from ..data.numbers import parse_number
+from ..data.results import read_log
+from ..data.summary import Summary, summarize_table
+from ..data.table import read_table
 from ..errors import InputError
-from ..study.file import load_study, save_study
+from ..strategies import strategies_of
+from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
 from ..study.model import Study
-from ..workers import Workers, finish
+from ..study.units import Units
+from ..workers import Workers
 from . import text
+from .progress import with_bar
+from .qt_libraries import install_advice, missing_packages
 
 
 def whole_number(typed: str) -> int:
@@ -27,49 +40,104 @@ def whole_number(typed: str) -> int:
     return int(value)
 
 
+def show(options: argparse.Namespace, found: object, words: str) -> None:
+    print(json.dumps(found, allow_nan=False) if options.json else words)
+
+
 def run(options: argparse.Namespace) -> None:
     """Evaluate every strategy of a study."""
-    _print_result(evaluate(load_study(options.study), options.threads), options.json)
+    result = evaluate(load_study(options.study), options.threads)
+    show(options, result.to_json(), text.result(result))
 
 
 def summarize(options: argparse.Namespace) -> None:
     """Give each arm's items, mean and variance in a data file."""
     summary = _summary(options)
-    arms = [vars(arm) for arm in summary.arms]
-    print(json.dumps({"arms": arms, "skipped_rows": summary.skipped_rows}) if options.json else text.summary(summary))
-
-
-def plan(options: argparse.Namespace) -> None:
-    """Build a study from past data, and evaluate it."""
-    planned = plan_study(_summary(options), options.items, options.batches, options.better)
-    if options.save:
-        if Path(options.save).exists() and Path(options.save).samefile(options.file):
-            raise InputError("is the data file; save the study under another name", source=options.save)
-        save_study(planned.study, options.save)
-    _print_result(evaluate(planned.study, options.threads, planned.notes), options.json)
-
-
-def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> Result:
-    from tqdm import tqdm
-
-    layout = "{desc} {percentage:3.0f}%|{bar}|"
-    with (
-        Workers(threads) as workers,
-        tqdm(total=1.0, disable=None, leave=False, bar_format=layout, file=sys.stderr) as bar,
-    ):
-
-        def show(progress: Progress) -> None:
-            bar.set_description_str(progress.stage, refresh=False)
-            bar.update(min(progress.fraction, 0.999) - bar.n)
-
-        return finish(run_live(study, workers, notes), show)
-
-
-def _summary(options: argparse.Namespace) -> summaries.Summary:
-    return summaries.summarize(
-        options.file, options.arm, options.outcome, options.count, sheet=options.sheet, decimal=options.decimal
+    arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
+    warnings = [*summary.notes, *([summary.mixture] if summary.mixture else [])]
+    show(
+        options,
+        {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": warnings},
+        text.summary(summary, warnings),
     )
 
 
-def _print_result(result: Result, as_json: bool) -> None:
-    print(json.dumps(result.to_json(), allow_nan=False) if as_json else text.result(result))
+def plan(options: argparse.Namespace) -> None:
+    """Build a study from past data, and compare the strategies that apply."""
+    planned = plan_study(_summary(options), options.items, options.batches, options.better, options.independent)
+    if options.save:
+        refuse_overwriting(options.save, options.file)
+    result = evaluate(planned.study, options.threads, planned.notes)
+    if options.save:
+        ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
+        save_study(parse_study(to_document(planned.study) | {"strategies": ranked}), options.save)
+    show(options, result.to_json(), text.result(result))
+
+
+def prior(options: argparse.Namespace) -> None:
+    """Fit a prior for a bayes strategy to past challengers, against the file's first arm."""
+    fitted = {"prior": fit_prior(_summary(options), options.better)}
+    show(options, fitted, tomli_w.dumps({"strategies": fitted}).strip())
+
+
+def advise(options: argparse.Namespace) -> None:
+    """Give the next batch under the study's first strategy."""
+    study, log = load_study(options.study), None
+    if options.file:
+        log = read_log(read_table(options.file, options.sheet), options.decimal, study.experiment.is_binary)
+    try:
+        found = advice.advise(study, log, options.threads)
+    except InputError as error:
+        raise InputError(error.reason, error.key, options.file or options.study) from None
+    show(options, found.to_json(), text.advice(found))
+
+
+def replay(options: argparse.Namespace) -> None:
+    """Run the study's strategies on outcomes resampled from a data file, beside the model's prediction."""
+    study, summary = load_study(options.study), _summary(options)
+    count = len(strategies_of(study))
+    with Workers(options.threads) as workers:
+        found = with_bar(replay_live(study, summary, workers), lambda done: (len(done) / count, "Replaying"))
+    words = text.joined([text.table(replay_table(found, Units.of(study)))], summary.notes)
+    show(options, {"strategies": plain(found), "warnings": list(summary.notes)}, words)
+
+
+def report(options: argparse.Namespace) -> None:
+    """Write a report to sign, as PDF or as one HTML file."""
+    study, output = load_study(options.study), Path(options.output)
+    if output.suffix.lower() not in (".pdf", ".html", ".htm"):
+        raise InputError("a report's name must end in .pdf or .html", source=output)
+    refuse_overwriting(options.output, options.study)
+    if missing := missing_packages(x11=False):
+        raise InputError(install_advice(missing))
+    result = evaluate(study, options.threads)
+    if sys.platform == "linux":  # elsewhere Qt needs no display, and finds its fonts only on the native platform
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from ..gui.report import write_report
+
+    write_report(result, output)
+    show(options, {"output": str(output)}, f"Wrote {output}")
+
+
+def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> Result:
+    with Workers(threads) as workers:
+        return with_bar(run_live(study, workers, notes), lambda progress: (progress.fraction, progress.stage))
+
+
+def refuse_overwriting(output: str, source: str) -> None:
+    """Called before any long work."""
+    if not Path(output).resolve().parent.is_dir():
+        raise InputError("cannot be saved, as its folder does not exist", source=output)
+    if Path(output).exists() and Path(output).samefile(source):
+        raise InputError("is the file being read; save under another name", source=output)
+
+
+def _summary(options: argparse.Namespace) -> Summary:
+    if bad := [each for each in options.where if "=" not in each]:
+        raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
+    where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
+    names = (tuple(getattr(options, name)) for name in ("outcome", "count", "mean", "variance"))
+    layout = Layout(
+        options.arm, next(names), next(names), next(names), next(names), options.cumulative, where, options.decimal
+    )
+    return with_bar(summarize_table(read_table(options.file, options.sheet), layout), lambda share: (share, "Reading"))

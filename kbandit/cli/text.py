@@ -1,32 +1,53 @@
 """Results as terminal text."""
 
 import textwrap
+from collections.abc import Iterable
 
 from ..analysis import tables
+from ..analysis.advice import Advice
+from ..analysis.plans import can_stop, plan_table
 from ..analysis.result import Result
 from ..data.summary import Summary
-from ..words import counted
 
 _WIDTH = 100
 
 
 def result(shown: Result) -> str:
-    display = tables.Display.of(shown)
-    parts = [_paragraph(shown.study.title), _paragraph(shown.answer)]
-    if shown.study.analysis.worst_case:
-        parts.append(table(tables.worst_cases(shown, display)))
+    display, lead = tables.Display.of(shown), shown.best or shown.strategies[0]
+    parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
+    parts += [paragraph(f"{lead.name}: {lead.instructions}"), table(plan_table(shown, lead)) * can_stop(lead)]
+    parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.outlooks, tables.variance_uses)]
     if shown.study.analysis.differences or not shown.study.analysis.worst_case:
         parts.append(table(tables.curves(shown, display)))
-    parts += [_paragraph(f"{strategy.name}: {strategy.instructions}") for strategy in shown.strategies]
-    parts += [_paragraph(f"Note: {warning}") for warning in shown.warnings]
-    return "\n\n".join(filter(None, parts))
+    others = [
+        each for each in tables.with_alternatives(shown) if shown.study.strategies and each.design is not lead.design
+    ]
+    parts += [paragraph(f"{each.name}: {each.instructions}") for each in others]
+    return joined(parts, shown.warnings)
 
 
-def summary(shown: Summary) -> str:
-    return f"{table(tables.arms(shown))}\n\n{counted(shown.skipped_rows, 'row')} skipped."
+def summary(shown: Summary, warnings: Iterable[str]) -> str:
+    return joined([table(tables.arms(shown))], warnings)
+
+
+def advice(shown: Advice) -> str:
+    return joined(
+        [
+            paragraph(tables.next_batch_text(shown.batch, shown.next)),
+            paragraph(shown.reason),
+            table(tables.allocation(shown.next, shown.probabilities)) * (not shown.finished),
+        ],
+        shown.warnings,
+    )
+
+
+def joined(parts: list[str], warnings: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, [*parts, *(paragraph(f"Note: {warning}") for warning in warnings)]))
 
 
 def table(shown: tables.TextTable) -> str:
+    if not shown.rows:
+        return ""
     rows = [[_printable(cell) for cell in row] for row in (shown.header, *shown.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
@@ -37,7 +58,7 @@ def table(shown: tables.TextTable) -> str:
     )
 
 
-def _paragraph(text: str) -> str:
+def paragraph(text: str) -> str:
     return textwrap.fill(_printable(text), _WIDTH)
 
 

@@ -27,10 +27,12 @@ class World:
     cycles: float = 1.0
     delay: int = 0
     """Items handled between an item and its outcome."""
+    variance_ratio: float = 1.0
+    """The last arm's true variance over the one that the rule is told."""
 
     @property
     def is_still(self) -> bool:
-        return not (self.trend or self.cycle or self.delay)
+        return not (self.trend or self.cycle or self.delay) and self.variance_ratio == 1
 
     def levels(self, edges: Floats) -> Floats:
         """The average level between each two times."""
@@ -59,6 +61,10 @@ class Bandit:
     @property
     def arms(self) -> int:
         return len(self.variances)
+
+    @property
+    def true_variances(self) -> Floats:
+        return np.append(self.variances[:-1], self.variances[-1] * self.world.variance_ratio)
 
     @property
     def has_known_arm(self) -> bool:

@@ -6,7 +6,7 @@ Each arm that is not known gets one opening batch. Every later batch goes to the
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -88,6 +88,18 @@ class Bather(Policy):
         boldness, offset = self.bonus
         table = np.broadcast_to(singles(boldness), (len(looks), self.bandit.arms))
         return native.IndexPolicy(table, "exponential", self.split, True, offset)
+
+    def scores(self, update: int, ledger: Ledger) -> Floats | None:
+        mean, seen, _, spread, _ = ledger.for_kernel()[:, 0]
+        if self.split or not seen.all():
+            return None
+        (boldness, offset), coins = self.bonus, native.sample("exponential", ledger.key, self.bandit.arms)[:, 0]
+        return mean + ((spread > 0) * offset + boldness * spread * np.sqrt(seen)) / seen * (2 + coins)
+
+    def chances(self, update: int, ledger: Ledger, shares: Floats) -> Floats:
+        by_chance = replace(self, split=True).compiled(np.zeros(1))
+        found = native.decide(by_chance, 0, ledger.for_kernel()[:, :1].copy(), 0)[0, 0]
+        return found / found.sum()
 
     def simulation(self, means: Floats) -> Simulation:
         """Whole batches in a still world have kernels of their own, which are several times faster."""

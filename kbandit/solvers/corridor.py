@@ -59,7 +59,14 @@ class Elimination(Policy):
     bounds: Floats
 
     def compiled(self, looks: Floats) -> native.Policy:
-        return native.EliminationPolicy(singles(self.bounds))
+        return native.EliminationPolicy(singles(self.bounds_at(looks)))
+
+    def bounds_at(self, looks: Floats) -> Floats:
+        """A look that sees more or fewer items than planned takes the bound for that many."""
+        bounds, planned = self.bounds.copy(), (self.bounds > 0) & (self.bounds < NEVER)
+        if planned.any():
+            bounds[planned] = np.interp(looks[planned], self.timeline.looks[planned], self.bounds[planned])
+        return bounds
 
     def regret(self, differences: Floats, resolution: float) -> Floats:
         """For two arms."""

@@ -22,6 +22,8 @@ class Ledger:
         self.active = np.ones(shape)
         self.given, self.seen, self.mean = np.zeros(shape), np.zeros(shape), np.zeros(shape)
         self.scatter, self.freedom = np.zeros(shape), np.zeros(shape)
+        self.key = 0
+        """Of the coins at the latest decision."""
         self.known_mean = np.zeros(runs)
         """What the rule takes a known arm's mean to be."""
 

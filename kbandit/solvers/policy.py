@@ -51,6 +51,14 @@ class Policy(ABC):
         """Rough nanoseconds for each arm."""
         return 2
 
+    def scores(self, update: int, ledger: Ledger) -> Floats | None:
+        """In rules that compare upper bounds: those of the ledger's first run at its latest decision."""
+        return None
+
+    def chances(self, update: int, ledger: Ledger, shares: Floats) -> Floats:
+        """Each arm's expected share before any coin was tossed, for the ledger's first run."""
+        return shares[0]
+
     def ledger(self, runs: int) -> Ledger:
         return Ledger(runs, self.bandit.items, self.spreads)
 
@@ -61,7 +69,8 @@ class Policy(ABC):
     @property
     def terrain(self) -> Terrain:
         # In a moving world it matters which arm goes first.
-        by_order = self.opening_shares.any() and not self.bandit.world.is_still
+        world = self.bandit.world
+        by_order = (self.opening_shares.any() and not world.is_still) or world.variance_ratio != 1
         return Terrain(self.bandit, range(self.bandit.arms) if by_order else self.kinds)
 
     def in_world(self, world: World) -> Self:
@@ -71,6 +80,7 @@ class Policy(ABC):
         compiled = self.compiled(looks)
 
         def decide(update: int, ledger: Ledger, key: int) -> Floats:
+            ledger.key = key
             shares, ledger.active = native.decide(compiled, update, ledger.for_kernel(), key)
             return shares / shares.sum(axis=1, keepdims=True)
 
@@ -95,7 +105,7 @@ class Policy(ABC):
 
     def sampler(self, means: Floats, random: np.random.Generator) -> Sampler:
         """Outcomes from the model, at one row of true means."""
-        bandit, variances = self.bandit, np.array(self.bandit.variances)
+        bandit, variances = self.bandit, self.bandit.true_variances
         learns = self.ledger(1).learning in ("items", "opening")
 
         def sample(counts: NDArray[np.int64], level: float) -> tuple[Floats, Floats | float]:
@@ -118,7 +128,7 @@ class Policy(ABC):
         events = bandit.items * min(base, 1 - base) / arm_stages
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         world = (
-            singles(bandit.variances),
+            singles(bandit.true_variances),
             singles(self.spreads),
             bandit.baseline_variance**0.5,
             bandit.items,

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, singles
 from ..kernels import native
+from .ledger import Ledger
 from .policy import Policy, opening_batches
 
 
@@ -32,6 +33,10 @@ class Index(Policy):
         if self.index == "ocucb":
             return np.sqrt(3 * np.log(2 / np.cumsum(self.bandit.shares)))
         return np.sqrt(2 * np.log(np.maximum(np.arange(len(self.bandit.sizes)), 1))) * (self.index == "ucb")
+
+    def scores(self, update: int, ledger: Ledger) -> Floats | None:
+        mean, seen, _, spread, _ = ledger.for_kernel()[:, 0]
+        return mean + self.boldness()[update] * spread / np.sqrt(seen) if seen.all() else None
 
     def compiled(self, looks: Floats) -> native.Policy:
         table = np.broadcast_to(singles(self.boldness())[:, None], (len(looks), self.bandit.arms))

@@ -54,6 +54,8 @@ class Strategy(StrategySettings):
 
     def evaluate(self, evaluation: Evaluation) -> Iterator[Draft]:
         for count, design in enumerate(self.designs(evaluation)):
+            if evaluation.brief:
+                continue
             figures = design.preview() if design.preview else evaluation.sketch(design.policy, min(1 + 2 * count, 8))
             result = self._result(evaluation, design, replace(figures, worst=None))
             yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
@@ -66,13 +68,17 @@ class Strategy(StrategySettings):
             )
 
     def _measure(self, evaluation: Evaluation, design: Design) -> Iterator[tuple[StrategyResult, float]]:
-        policy = design.policy
-        for figures, fraction in [(design.exact(), 1.0)] if design.exact else evaluation.simulate(policy):
+        policy, exact = design.policy, design.exact
+        if (ratio := evaluation.study.analysis.true_variance_ratio) != 1:  # a surprise, so no design may allow for it
+            policy, exact = policy.in_world(replace(policy.bandit.world, variance_ratio=ratio)), None
+        for figures, fraction in [(exact(), 1.0)] if exact else evaluation.simulate(policy):
             result = self._result(evaluation, design, figures)
             yield result, 0.8 * fraction
         if worst := result.worst:
             drifted = evaluation.worst_with_drift(policy, worst) if not design.coin_free else None
-            outlook = evaluation.outlook(policy, evaluation.worst_means(worst), worst.variance)
+            outlook = (
+                None if evaluation.brief else evaluation.outlook(policy, evaluation.worst_means(worst), worst.variance)
+            )
             result = replace(result, outlook=outlook, worst_with_drift=drifted)
         yield result, 1.0
 
@@ -85,6 +91,7 @@ class Strategy(StrategySettings):
             instructions=design.instructions,
             published=self.published and self.published * evaluation.units.scale,
             design=design,
+            settings=self,
             **vars(figures),
             **design.facts,
         )

@@ -40,6 +40,8 @@ class Evaluation:
     workers: Workers
     with_drift: bool = False
     """Whether to find each worst case under a common trend too."""
+    brief: bool = False
+    """Whether only the worst cases are wanted: no sketches, and no outlook."""
 
     @cached_property
     def units(self) -> Units:
@@ -181,7 +183,9 @@ class Evaluation:
     def outlook(self, policy: Policy, means: Floats, variance: float | None = None) -> Outlook:
         units, bandit = self.units, policy.bandit
         if variance:
-            policy = replace(policy, bandit=replace(bandit, variances=(0.0, variance / units.variance)))
+            policy = replace(
+                policy, bandit=replace(bandit, world=replace(bandit.world, variance_ratio=variance / units.variance))
+            )
         found = outlook.sample(policy, means, self.study.analysis.seed, self.workers)
 
         def measured(estimate: Estimate, unit: float) -> list[Measured]:

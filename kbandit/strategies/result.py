@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ..arrays import Floats
+from ..study.model import StrategySettings
 
 if TYPE_CHECKING:
     from .design import Design
@@ -117,6 +118,7 @@ class StrategyResult:
     warnings: tuple[str, ...] = ()
     colour: int = field(default=0, repr=False)
     design: "Design" = field(repr=False)
+    settings: StrategySettings = field(repr=False)
 
     @property
     def followable(self) -> "StrategyResult":

@@ -3,17 +3,16 @@
 import secrets
 import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import tomli_w
 from pydantic import ValidationError
 
 from ..errors import InputError
-from ..files import StrPath, decode, read_bytes, write_atomically
+from ..files import StrPath, read_text, write_atomically
 from . import limits
 from .messages import explain
-from .model import FORMAT, Study
+from .model import FORMAT, StrategySettings, Study
 
 Document = dict[str, Any]
 """A study as TOML holds it. Unlike a Study, it may be invalid."""
@@ -31,7 +30,7 @@ def parse_study(document: Mapping[str, Any]) -> Study:
 
 
 def load_study(path: StrPath) -> Study:
-    text = decode(read_bytes(path, limits.FILE_BYTES), path)
+    text = read_text(path, limits.FILE_BYTES)
     try:
         return parse_study(tomllib.loads(text))
     except InputError as error:
@@ -45,8 +44,15 @@ def to_document(study: Study) -> Document:
     return {"format": FORMAT} | study.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
 
+def strategy_document(strategy: StrategySettings) -> Document:
+    return {"kind": strategy.kind} | strategy.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+
 def save_study(study: Study, path: StrPath) -> None:
-    write_atomically(Path(path), tomli_w.dumps(to_document(study)).encode())
+    data = tomli_w.dumps(to_document(study)).encode()
+    if len(data) > limits.FILE_BYTES:
+        raise InputError("would be too large to open again; delete some scenarios", source=path)
+    write_atomically(path, data)
 
 
 def fresh_seed() -> int:

@@ -14,8 +14,11 @@ STANDARD_DIFFERENCE = 1e9
 """Of a difference, in √(D/N); the narrowest range is its inverse."""
 STANDARD_DRIFT = 1e4
 """Of a trend or cycle, in √(D/N); beyond it single precision would blur the arms' differences."""
+LOG_ROWS = 20_000
+SCENARIOS = 12
+SWEEP_POINTS = 100_000
 DELAY = 100
 PRIOR_POINTS = 200
 UNKNOWN_VARIANCE_BATCHES = 1_000
 UNKNOWN_VARIANCE_RATIO = 1e4
-FILE_BYTES = 5 * 10**6
+FILE_BYTES = 20 * 10**6

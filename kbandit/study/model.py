@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, Strict, model_validator
 
 from ..errors import InputError, Key
 from ..words import figure, listed
@@ -83,7 +83,32 @@ class Analysis(Section):
     )
     means: Annotated[tuple[tuple[Number, ...], ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = None
     """The true mean of every arm at each point of the curves, in place of the usual line."""
+    true_variance_ratio: Annotated[float, Strict()] = Field(
+        1.0,
+        ge=0.001,
+        le=1000,
+        title="True ÷ stated variance",
+        description="What if the last arm's variance is really this many times the one that the plans were made for",
+    )
     worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
+
+
+class LogEntry(Section):
+    """One arm's part of a batch that has been given out."""
+
+    batch: Whole = Field(ge=0, le=10**9)
+    arm: Text
+    items: Whole = Field(ge=0, le=limits.ITEMS)
+    total: Number | None = None
+    """None while the outcomes are awaited."""
+    variance: Annotated[Number, Field(ge=0)] | None = None
+    """Among these items, with the divisor n - 1."""
+
+
+class Scenario(Section):
+    name: Text = Field(min_length=1)
+    hidden: Flag = False
+    study: "Study"
 
 
 class Study(Section):
@@ -97,6 +122,13 @@ class Study(Section):
     )
     """If there are none, all that apply are compared."""
     analysis: Analysis = Analysis.model_construct()
+    log: tuple[LogEntry, ...] = Field((), max_length=limits.LOG_ROWS)
+    scenarios: tuple[Scenario, ...] = Field((), max_length=limits.SCENARIOS)
+
+    @property
+    def inputs(self) -> str:
+        """Equal for studies whose figures are equal."""
+        return self.model_dump_json(exclude={"title", "notes", "log", "scenarios"})
 
     def variance_range(self, arm: Arm) -> tuple[float, float]:
         """The lowest and highest variance of one item. Only a known arm may have none, and then this is (0, 0)."""
@@ -148,6 +180,10 @@ class Study(Section):
                 raise InputError(f"must be within ±{figure(most)} for these items and variances", ("experiment", key))
         if self.analysis.method in ("exact", "limit") and not self.experiment.is_still:
             raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
+        if self.analysis.true_variance_ratio != 1 and (
+            self.experiment.is_binary or self.analysis.method in ("exact", "limit")
+        ):
+            raise InputError("needs a continuous outcome and simulation", ("analysis", "true_variance_ratio"))
         for index, strategy in enumerate(self.strategies):
             try:
                 strategy.check(self)

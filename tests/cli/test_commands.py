@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from kbandit.cli import window
+from kbandit.cli import qt_libraries, window
 from kbandit.cli.main import main
 
 PAST = "arm,spend\n" + "".join(f"{arm},{step * (index + 1)}\n" for index, arm in enumerate("ab") for step in range(9))
@@ -36,7 +36,7 @@ def test_plan_prints_what_run_prints_for_its_saved_study(past, tmp_path, capsys)
 
 def test_plan_never_overwrites_its_data(past, capsys):
     assert main(["plan", past, *COLUMNS, "--items", "600", "--batches", "6", "--save", past]) == 2
-    assert "is the data file" in capsys.readouterr().err
+    assert "is the file being read" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,6 @@ def test_without_a_display_the_example_is_answered_in_text(monkeypatch, capsys):
 
 def test_missing_qt_libraries_are_named(monkeypatch, capsys):
     monkeypatch.setattr(window.sys, "platform", "linux")
-    monkeypatch.setitem(window._QT_LIBRARIES, "libabsent.so.1", "libabsent1")
+    monkeypatch.setitem(qt_libraries._QT_LIBRARIES, "libabsent.so.1", "libabsent1")
     assert main([]) == 1
     assert "apt-get install libabsent1" in capsys.readouterr().err

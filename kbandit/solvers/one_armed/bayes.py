@@ -92,7 +92,7 @@ def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float =
             len(parts),
             len(estimates) > 1,
         )
-        looks.append(Look(means, estimates, native.count_votes(ballots)))
+        looks.append(Look(means, estimates, native.count_votes(ballots), lowest))
 
     idle = float(prior.weights @ np.maximum(prior.means, 0))
     gain = problem.bandit.shares[0] * float(prior.weights @ prior.means)

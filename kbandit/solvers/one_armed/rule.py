@@ -19,6 +19,8 @@ class Look:
     estimates: Floats
     """S over its degrees of freedom."""
     score: NDArray[np.float32]
+    typical_lowest: float = 1.0
+    """The lowest variance that the rule was made for."""
 
     @classmethod
     def above(cls, bound: float) -> "Look":

@@ -29,6 +29,9 @@ class Trial(Policy):
         totals = np.clip(self.rule.bounds(estimate), -NEVER, NEVER) * times
         return np.where(looks > 0, np.interp(looks, times, totals) / np.maximum(looks, 1e-300), -NEVER)
 
+    def chances(self, update: int, ledger: Ledger, shares: Floats) -> Floats:
+        return shares[0] if update else np.array([1 - self.rule.start, self.rule.start])
+
     def compiled(self, looks: Floats) -> native.Policy:
         return native.StoppingPolicy(singles(self.bounds_at(looks)), self.rule.start)
 

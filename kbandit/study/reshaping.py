@@ -2,13 +2,13 @@
 
 from itertools import count
 
-from ...study.file import Document
+from .file import Document
 
 _PER_ARM_KEYS = ("a", "assumed_variances")
 
 
 def _per_arm_lists(document: Document) -> list[list[float]]:
-    found = (strategy.get(key) for strategy in document["strategies"] for key in _PER_ARM_KEYS)
+    found = (strategy.get(key) for strategy in document.get("strategies", []) for key in _PER_ARM_KEYS)
     return [values for values in found if isinstance(values, list) and len(values) == len(document["arms"])]
 
 
@@ -45,4 +45,4 @@ def set_outcome(document: Document, outcome: str) -> None:
 
 
 def add_strategy(document: Document, kind: str) -> None:
-    document["strategies"].append({"kind": kind})
+    document.setdefault("strategies", []).append({"kind": kind})

@@ -1,0 +1,68 @@
+"""The part of the form that states a Bayes strategy's prior."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+
+from ...analysis.plan import fit_prior
+from ...data.summary import Summary
+from ...errors import Key
+from ...strategies.priors import PriorFamily, PriorPoint, starting_prior
+from ...study import limits
+from ..draft import StudyDraft
+from ..import_dialog import with_past_data
+from ..widgets import Text, button, column, remove_button, row
+from .fields import choice_box, editor
+
+_FAMILIES = {
+    "Uniform": "uniform",
+    "Normal": "normal",
+    "Normal × inverse gamma": "normal-inverse-gamma",
+    "Weighted points": "points",
+}
+
+
+def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) -> QLayout:
+    prior = draft.get(key) or {"family": "uniform"}
+    family = "points" if isinstance(prior, list) else prior["family"]
+    has_variance = not percent and bool(draft.get(("arms", 0, "known")) or draft.get(("arms", 0, "known_from")))
+
+    def put(new: object) -> None:
+        draft.set(key, new, reshape=True)
+
+    def fit(summary: Summary) -> None:
+        fitted = fit_prior(summary, draft.get(("experiment", "better")) or "higher")
+        put(fitted if has_variance else {"family": "normal", "mean": fitted["mean"], "sd": fitted["sd"]})
+
+    form = QFormLayout()
+    offered = {
+        label: name
+        for label, name in _FAMILIES.items()
+        if has_variance or name != "normal-inverse-gamma" or name == family
+    }
+    choice = choice_box(offered, family, lambda name: put(starting_prior(name, draft.last_valid)))
+    form.addRow("&Prior", choice)
+    rows: list[QWidget | QLayout] = [form]
+    if isinstance(prior, list):
+        names = ["difference", *(["variance"] if has_variance else []), "weight"]
+        rows.append(
+            row(*(Text(name.capitalize() + " (%)" * (percent and name == "difference"), "faint") for name in names))
+        )
+        for index in range(len(prior)):
+            remove = remove_button(
+                "this point", lambda index=index: put([p for i, p in enumerate(draft.get(key)) if i != index])
+            )  # type: ignore[misc]
+            remove.setEnabled(len(prior) > 1)
+            fields = (
+                editor(draft, (*key, index, name), PriorPoint.model_fields[name], percent and name == "difference")
+                for name in names
+            )
+            rows.append(row(*fields, remove))
+        add = button("Add point", lambda: put([*draft.get(key), {"difference": 0.0}]))
+        add.setEnabled(len(prior) < limits.PRIOR_POINTS)
+        rows.append(add)
+    else:
+        for name in ("mean", "sd", "shape", "scale")[: {"uniform": 0, "normal": 2}.get(family, 4)]:
+            field, in_percent = PriorFamily.model_fields[name], percent and name in ("mean", "sd")
+            form.addRow(f"{field.title}{' (%)' * in_percent}", editor(draft, (*key, name), field, in_percent))
+    return column(*rows, button("Fit to past data…", partial(with_past_data, parent, "Fit a prior", fit)))

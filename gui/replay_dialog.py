@@ -1,0 +1,37 @@
+"""The study's strategies on real outcomes."""
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from ..analysis.replay import Replayed, replay_live, replay_table
+from ..analysis.result import Result
+from ..data.summary import Summary
+from .jobs import JobRunner
+from .table_view import TableView
+from .widgets import Text, column
+
+
+class ReplayDialog(QDialog):
+    def __init__(self, parent: QWidget, result: Result, summary: Summary) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Replay on real outcomes")
+        self.resize(820, 360)
+        self._units = result.units
+        self.table, self.status, self.runner = (
+            TableView("Replayed and predicted loss"),
+            Text("Replaying…", "caution"),
+            JobRunner(self),
+        )
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        about = "Each item's outcome is drawn at random from its arm's rows. The prediction is the study's model at the same means."
+        self.setLayout(column(Text(about), self.table, self.status, buttons, margin=12))
+        self.runner.progressed.connect(self._show)
+        self.runner.finished.connect(self._show)
+        self.runner.failed.connect(self.status.say)
+        self.finished.connect(self.runner.shut_down)
+        policies = [(each.name, each.design.policy) for each in result.strategies] if result.is_final else None
+        self.runner.start(lambda workers: replay_live(result.study, summary, workers, policies))
+
+    def _show(self, found: tuple[Replayed, ...]) -> None:
+        self.table.fill(replay_table(found, self._units))
+        self.status.say("Replaying…" * self.runner.is_running)

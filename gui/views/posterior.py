@@ -1,0 +1,135 @@
+"""One simulated experiment, played batch by batch."""
+
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QLabel
+
+from ...analysis import course, course_charts
+from ...analysis.result import Result
+from ...analysis.tables import Display
+from ...strategies.priors import as_points
+from ...strategies.result import StrategyResult
+from ...study.file import strategy_document
+from ..background import Background, in_one_step
+from ..chart_view import ChartView
+from ..draft import StudyDraft
+from ..widgets import Text, button, column, panel, row
+from .base import NumberBox, StrategyView, slider, true_difference
+from .prior_handles import PriorHandles
+
+_PLAY_MS, _FRAME_MS = 9000, (60, 700)
+
+
+class PosteriorView(StrategyView):
+    title = "Posterior"
+
+    def __init__(self, draft: StudyDraft) -> None:
+        super().__init__()
+        self._draft, self._draws = draft, 0
+        self._strategy: StrategyResult | None = None
+        self.belief, self.path, self.left, self.right = (ChartView() for _ in range(4))
+        self.difference, self.variance = NumberBox("True difference", self), NumberBox("True variance", self)
+        self.batch, self.play = slider("Batches done", self), button("Play", self._toggle)
+        self.step = button("Step", lambda: self.batch.setValue(self.batch.value() + 1))
+        self.edit_prior = button("Edit this prior", self._adopt_prior)
+        self.handles = PriorHandles(self.belief, draft)
+        self._hint = Text(tone="faint", wrap=False)
+        self._variance_panel = panel(row(QLabel("and variance"), self.variance))
+        self._course: Background[course.Course] = Background(self, self.refresh)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._advance)
+        self.note.setMinimumHeight(self.note.fontMetrics().lineSpacing() + 2)
+        truth = row(
+            self.picker,
+            QLabel("True difference"),
+            self.difference,
+            self._variance_panel,
+            None,
+            self._hint,
+            self.edit_prior,
+        )
+        controls = row(self.play, self.step, self.batch, button("Another run", self._draw_again), grow=self.batch)
+        above, below = row(self.belief, self.path), row(self.left, self.right)
+        layout = column(truth, controls, self.note, above, below, margin=6)
+        layout.setStretch(3, 5)
+        layout.setStretch(4, 3)
+        self.setLayout(layout)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._timer.isActive():
+            self._toggle()
+
+    def clear(self) -> None:
+        super().clear()
+        self.handles.show(None)
+
+    def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        self._strategy, units = strategy, result.units
+        if not (strategy.worst or result.is_final):
+            self.clear()
+            return
+        difference = true_difference(
+            self.difference, result, display, strategy.worst.difference if strategy.worst else 0
+        )
+        usual = result.study.variance_range(result.study.arms[-1])[1]
+        variance = None if units.is_binary else min(max(self.variance.value_or(usual), usual / 1e6), usual * 1e6)
+        self._variance_panel.setVisible(not units.is_binary)
+        truth = (difference, variance, self._draws)
+        played = self._course.get(
+            strategy.design,
+            truth,
+            in_one_step(lambda workers: course.play(result.study, strategy, *truth, workers)),
+            dragging=True,
+        )
+        if played is None:
+            self.clear()
+            return
+        with QSignalBlocker(self.batch):
+            self.batch.setRange(0, len(played.steps) - 1)
+        done, prior, one_armed = self.batch.value(), strategy.design.prior, strategy.start_probability is not None
+        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {played.reason(done)}")
+        self.path.draw(course_charts.path_chart(played, done))
+        if one_armed:
+            charts = course_charts.belief_charts(played, done, display, prior)
+        else:
+            charts = (course_charts.arms_chart(played, done), course_charts.allocation_chart(played, done), None)  # type: ignore[assignment]
+        self.right.setVisible(one_armed)
+        for view, chart in zip((self.belief, self.left, self.right), charts, strict=True):
+            view.draw(chart)
+        key = (
+            ("strategies", strategy.colour, "prior")
+            if one_armed and strategy.kind == "bayes" and result.study == self._draft.study
+            else None
+        )
+        self.handles.show(key, display.difference, charts[0].heat is not None, usual)
+        draggable = any(handle.isVisible() for handle in self.handles.handles)
+        self._hint.say("Drag ◇ to edit the prior" * draggable)
+        self.edit_prior.setVisible(one_armed and prior is not None and not draggable)
+
+    def _adopt_prior(self) -> None:
+        """Adds a Bayes strategy whose prior is this one's, as points that can be dragged."""
+        result, strategy = self.result, self._strategy
+        if result and strategy and strategy.design.prior:
+            own = {"kind": "bayes", "name": "My prior", "prior": as_points(strategy.design.prior, result.study)}
+            self._picked = "My prior"
+            self._draft.set(
+                ("strategies",), [*(strategy_document(each.settings) for each in result.strategies), own], reshape=True
+            )
+
+    def _draw_again(self) -> None:
+        self._draws += 1
+        self.refresh()
+
+    def _toggle(self) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+        else:
+            if self.batch.value() == self.batch.maximum():
+                self.batch.setValue(0)
+            self._timer.start(min(max(_PLAY_MS // max(self.batch.maximum(), 1), _FRAME_MS[0]), _FRAME_MS[1]))
+        self.play.setText("Pause" if self._timer.isActive() else "Play")
+
+    def _advance(self) -> None:
+        self.batch.setValue(self.batch.value() + max(self.batch.maximum() * _FRAME_MS[0] // _PLAY_MS, 1))
+        if self.batch.value() == self.batch.maximum():
+            self._toggle()

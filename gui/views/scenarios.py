@@ -1,0 +1,106 @@
+"""Pinned studies beside the present one."""
+
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from ...analysis import what_if
+from ...analysis.result import Progress, Result
+from ...analysis.run import run_live
+from ...analysis.tables import Display
+from ...study import limits
+from ..background import Background
+from ..calculation import ResultCache
+from ..chart_view import ChartView
+from ..draft import StudyDraft
+from ..table_view import TableView
+from ..widgets import Text, button, column, panel, row
+from .base import View
+
+_KEPT_APART = ("scenarios", "log")
+
+
+class ScenariosView(View):
+    title = "Scenarios"
+
+    def __init__(self, draft: StudyDraft, cache: ResultCache) -> None:
+        super().__init__()
+        self._draft, self._cache = draft, cache
+        self.chart, self.table = ChartView(), TableView("What differs")
+        self.names = QListWidget(accessibleName="Scenarios")
+        self.pin_button = button("Pin the present", self.pin)
+        self.restore_button, self.delete_button = button("Restore", self.restore), button("Delete", self.delete)
+        self._pending: Background[Progress | Result] = Background(self, self.refresh)
+        hint = Text("Pin, change anything, and compare. Untick a scenario to hide it; double-click to rename.", "faint")
+        side = panel(column(self.pin_button, self.names, row(self.restore_button, self.delete_button), hint))
+        side.setFixedWidth(self.fontMetrics().averageCharWidth() * 30)
+        main = column(self.chart, self.table)
+        main.setStretch(0, 2)
+        main.setStretch(1, 1)
+        self.setLayout(row(side, main, grow=main, margin=6))
+        self.names.itemChanged.connect(self._edited)
+        self.names.currentRowChanged.connect(self._enable)
+        draft.changed.connect(self._list)
+
+    def pin(self) -> None:
+        scenarios = self._draft.get(("scenarios",)) or []
+        if self._draft.study and len(scenarios) < limits.SCENARIOS:
+            names = (f"Scenario {number}" for number in count(1))
+            name = next(name for name in names if all(name != each["name"] for each in scenarios))
+            study = {key: value for key, value in self._draft.document.items() if key not in _KEPT_APART}
+            self._draft.set(("scenarios",), [*scenarios, {"name": name, "study": study}], merge=False)
+
+    def restore(self) -> None:
+        document = self._draft.document
+        kept = {key: document[key] for key in (*_KEPT_APART, "title") if key in document}
+        self._draft.replace(document["scenarios"][self.names.currentRow()]["study"] | kept)
+
+    def delete(self) -> None:
+        kept = [
+            each for index, each in enumerate(self._draft.document["scenarios"]) if index != self.names.currentRow()
+        ]
+        self._draft.set(("scenarios",), kept or None, merge=False)
+
+    def draw(self, result: Result, display: Display) -> None:
+        shown = [(each.name, self._cache.get(each.study)) for each in result.study.scenarios if not each.hidden]
+        results = [("Now", result), *((name, found) for name, found in shown if found)]
+        self.chart.draw(what_if.scenario_chart(results, display))
+        self.table.fill(what_if.scenario_table(results))
+        waiting = [each.study for each in result.study.scenarios if not each.hidden and not self._cache.get(each.study)]
+        if waiting and result.is_final:  # one job at a time leaves the window its core
+            found = self._pending.get(self, waiting[0].inputs, partial(run_live, waiting[0]))
+            if isinstance(found, Result):
+                self._cache.put(found)
+                self.refresh()
+
+    def _list(self) -> None:
+        wanted = [(each["name"], not each.get("hidden")) for each in self._draft.get(("scenarios",)) or []]
+        items = map(self.names.item, range(self.names.count()))
+        if wanted != [(item.text(), item.checkState() == Qt.CheckState.Checked) for item in items]:
+            with QSignalBlocker(self.names):
+                while self.names.count() > len(wanted):
+                    self.names.takeItem(self.names.count() - 1)
+                for index, (name, is_shown) in enumerate(wanted):
+                    item = self.names.item(index) or QListWidgetItem(self.names)
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsUserCheckable)
+                    item.setText(name)
+                    item.setCheckState(Qt.CheckState.Checked if is_shown else Qt.CheckState.Unchecked)
+                self.names.setCurrentRow(len(wanted) - 1)
+        self.pin_button.setEnabled(self._draft.study is not None and len(wanted) < limits.SCENARIOS)
+        self._enable()
+
+    def _enable(self) -> None:
+        for each in (self.restore_button, self.delete_button):
+            each.setEnabled(self.names.currentRow() >= 0)
+
+    def _edited(self, item: QListWidgetItem) -> None:
+        key = ("scenarios", self.names.row(item))
+        name = item.text().strip()[: limits.NAME_LENGTH] or self._draft.get(key)["name"]
+        self._draft.set(
+            key,
+            self._draft.get(key) | {"name": name, "hidden": item.checkState() != Qt.CheckState.Checked},
+            merge=False,
+        )
+        self._list()

@@ -1,0 +1,205 @@
+"""The worst case while one or two settings vary, and the fewest updates that are enough."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QComboBox, QLabel, QSpinBox, QTabWidget, QWidget
+
+from ...analysis import sweep, what_if
+from ...analysis.result import Result
+from ...analysis.settings import SETTINGS, varied
+from ...analysis.tables import Display
+from ...errors import InputError
+from ...study.file import Document, strategy_document
+from ...study.units import Units
+from ...workers import Workers
+from ..chart_view import ChartView
+from ..draft import StudyDraft
+from ..jobs import JobRunner
+from ..table_view import TableView
+from ..widgets import Text, button, column, row
+from .base import NumberBox, View
+
+_BEST, _ALL = "The best strategy", "All strategies"
+
+
+class AxisRow(QWidget):
+    def __init__(self, label: str, optional: bool, view: View) -> None:
+        super().__init__()
+        self._names = [""] * optional + list(SETTINGS)
+        self.setting = QComboBox(accessibleName=label)
+        self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in self._names])
+        self.low, self.high = NumberBox(f"{label} from"), NumberBox(f"{label} to")
+        self.points = QSpinBox(
+            minimum=2, maximum=40, value=6 if optional else 9, accessibleName=f"{label} points", suffix=" points"
+        )
+        self._percent = QLabel()
+        caption = QLabel(label, minimumWidth=self.fontMetrics().horizontalAdvance("Vary  "))
+        self.setLayout(
+            row(caption, self.setting, QLabel("from"), self.low, QLabel("to"), self.high, self._percent, self.points)
+        )
+        for signal in (self.low.clear, self.high.clear, view.refresh):
+            self.setting.currentIndexChanged.connect(lambda _, signal=signal: signal())
+
+    def choose(self, name: str) -> None:
+        self.setting.setCurrentIndex(self._names.index(name))
+
+    def axis(self, result: Result) -> dict[str, list[float]]:
+        name = self._names[self.setting.currentIndex()]
+        for field in (self.low, self.high, self.points):
+            field.setEnabled(bool(name))
+        if not name:
+            return {}
+        unit, (low, high) = what_if.shown_value(name, 1, result.units), SETTINGS[name].suggest(result.study)
+        self._percent.setText("%" * (unit != 1))
+        return {
+            name: SETTINGS[name].values(
+                self.low.value_or(low * unit) / unit, self.high.value_or(high * unit) / unit, self.points.value()
+            )
+        }
+
+
+@dataclass
+class _Question:
+    base: Document
+    axes: dict[str, list[float]]
+    units: Units
+    colours: list[int]
+    inputs: str
+    limit: float | None = None
+
+
+class SweepView(View):
+    """A sweep stays on show while points are loaded from it; it says so once the study has moved on."""
+
+    title = "Sweep"
+
+    def __init__(self, draft: StudyDraft) -> None:
+        super().__init__()
+        self._draft = draft
+        self._question: _Question | None = None
+        self.found: list[sweep.Found] = []
+        self.runner = JobRunner(self)
+        self.first, self.second = AxisRow("Vary", False, self), AxisRow("and", True, self)
+        self.strategy, self.limit = (
+            QComboBox(accessibleName="Strategies to sweep"),
+            NumberBox("Largest acceptable loss"),
+        )
+        self.strategy.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.strategy.setMinimumContentsLength(18)
+        self.start, self.find = button("Sweep", self._start), button("Find", self._find)
+        self.status, self.chart, self.table = Text(), ChartView(), TableView("The sweep's figures")
+        pages = QTabWidget(documentMode=True, tabPosition=QTabWidget.TabPosition.South)
+        pages.addTab(self.chart, "Chart")
+        pages.addTab(self.table, "Table")
+        inverse = row(QLabel("Or: the fewest batches that keep the worst loss under"), self.limit, self.find, None)
+        controls = (row(self.first, None, self.strategy), row(self.second, None, self.start), inverse)
+        self.setLayout(column(*controls, self.status, pages, grow=pages, margin=6))
+        self.limit.returnPressed.connect(self._find)
+        self.chart.clicked.connect(self.load_point)
+        self.runner.progressed.connect(self._show)
+        self.runner.finished.connect(self._finished)
+        self.runner.failed.connect(self._end)
+
+    def clear(self) -> None:
+        self.find.setEnabled(False)
+        self.start.setEnabled(self.runner.is_running)
+
+    def draw(self, result: Result, display: Display) -> None:
+        names = [_BEST, _ALL, *(each.name for each in result.strategies)]
+        if names != [self.strategy.itemText(index) for index in range(self.strategy.count())]:
+            chosen = self.strategy.currentText()
+            self.strategy.clear()
+            self.strategy.addItems(names)
+            self.strategy.setCurrentText(chosen)
+        self.first.axis(result)
+        self.second.axis(result)
+        self.limit.value_or(1.2 * (result.best.worst.regret if result.best and result.best.worst else result.scale))
+        self.start.setEnabled(True)
+        self.find.setEnabled(True)
+        if self._question and self._question.inputs != result.study.inputs and not self.runner.is_running:
+            self.status.say("The study has changed since this sweep. Press Sweep to redo it from the present settings.")
+
+    def load_point(self, x: float, y: float) -> None:
+        if not (question := self._question):
+            return
+        places = zip(question.axes.items(), (x, y), strict=False)
+        point = {name: values[min(max(round(place), 0), len(values) - 1)] for (name, values), place in places}
+        kept = {
+            key: value for key, value in self._draft.document.items() if key in ("title", "notes", "log", "scenarios")
+        }
+        try:
+            self._draft.replace(varied(question.base, point) | kept)
+        except InputError as error:
+            self.status.say(str(error))
+        else:
+            question.inputs = self._draft.study.inputs if self._draft.study else ""
+
+    def _ask(self, result: Result, axes: dict[str, list[float]], limit: float | None = None) -> Document:
+        choice, chosen = self.strategy.currentIndex(), list(result.strategies)
+        needed = {"a": "bather", "prior-shift": "bayes"}.keys() & axes.keys()
+        if choice == 0:
+            kinds = {{"a": "bather", "prior-shift": "bayes"}[name] for name in needed}
+            chosen = [each for each in result.ranking or chosen if each.kind in kinds][:1] or list(
+                result.ranking or chosen
+            )[:1]
+        elif choice > 1:
+            chosen = [chosen[choice - 2]]
+        base = self._draft.copy()
+        if needed and not result.study.strategies:
+            base["strategies"] = [strategy_document(each.settings) for each in chosen]
+        self._question = _Question(
+            base, axes, result.units, [each.colour for each in chosen], result.study.inputs, limit
+        )
+        self.start.setText("Stop")
+        self._show([])
+        return sweep.swept_document(result.study, [each.settings for each in chosen])
+
+    def _start(self) -> None:
+        if self.runner.is_running or self.result is None:
+            self.runner.cancel()
+            self._end("Stopped.")
+            return
+        axes = self.first.axis(self.result) | self.second.axis(self.result)
+        document, points = self._ask(self.result, axes), sweep.grid(axes)
+
+        def work(workers: Workers) -> Generator[list[sweep.Found], None, tuple[None, list[sweep.Found]]]:
+            found: list[sweep.Found] = []
+            for each in sweep.on_threads(document, points, workers):
+                yield (found := [*found, each])
+            return None, found
+
+        self.runner.start(work)
+
+    def _find(self) -> None:
+        if result := self.result:
+            limit = abs(
+                self.limit.value_or(
+                    1.2 * (result.best.worst.regret if result.best and result.best.worst else result.scale)
+                )
+            )
+            document = self._ask(result, {"batches": [1]}, limit)
+            self.runner.start(lambda workers: sweep.fewest_updates(document, limit, workers))
+
+    def _show(self, found: list[sweep.Found]) -> None:
+        question, self.found = self._question, found
+        assert question
+        if question.limit is not None and found:
+            question.axes = {"batches": [point["batches"] for point, _ in found]}
+        self.status.say(f"Working… {len(found)} done.")
+        self.chart.draw(what_if.sweep_chart(question.axes, found, question.units, question.colours, question.limit))
+        self.table.fill(what_if.sweep_table(found, question.units))
+
+    def _finished(self, answer: tuple[int | None, list[sweep.Found]]) -> None:
+        batches, found = answer
+        self._show(found)
+        assert self._question
+        if (limit := self._question.limit) is not None:
+            self._end(what_if.fewest_text(batches, found, limit, self._question.units))
+        else:
+            failures = [each.failure for _, findings in found for each in findings if each.failure]
+            self._end(f"{len(failures)} could not be computed: {failures[0]}." if failures else "")
+
+    def _end(self, status: str) -> None:
+        self.start.setText("Sweep")
+        self.status.say(status)

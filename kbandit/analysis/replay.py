@@ -1,0 +1,112 @@
+"""Strategies run on real outcomes, drawn at random from a file, beside what the model predicts."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..data.summary import ArmSummary, Summary
+from ..data.table import fold
+from ..errors import InputError
+from ..solvers.bandit import gaps_to_best
+from ..solvers.policy import Policy, Sampler
+from ..strategies import strategies_of
+from ..strategies.evaluation import Evaluation
+from ..strategies.result import Measured
+from ..study.model import Study
+from ..study.units import Units
+from ..words import figure, listed
+from ..workers import Workers, finish
+from .tables import TextTable
+
+_DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
+
+
+@dataclass(frozen=True)
+class Replayed:
+    name: str
+    runs: int
+    replayed: Measured
+    predicted: Measured
+    """By the study's model, at the file's means."""
+
+
+def replay(study: Study, summary: Summary, threads: int | None = None) -> tuple[Replayed, ...]:
+    """Each strategy's loss when every item's outcome is drawn, with replacement, from its arm's rows in the file."""
+    with Workers(threads) as workers:
+        return finish(replay_live(study, summary, workers))
+
+
+def replay_live(
+    study: Study, summary: Summary, workers: Workers, policies: list[tuple[str, Policy]] | None = None
+) -> Generator[tuple[Replayed, ...], None, tuple[Replayed, ...]]:
+    """`policies` spares making the plans again."""
+    evaluation, arms = Evaluation(study, workers), _matched_arms(study, summary)
+    units, seed = evaluation.units, study.analysis.seed
+    means = units.standard_means(np.array([arm.mean for arm in arms]))
+    made = ((strategy.title, strategy.design(evaluation).policy) for strategy in strategies_of(study))
+    found: tuple[Replayed, ...] = ()
+    for name, policy in policies or made:
+        draws = len(policy.timeline.stages) * sum(len(arm.outcomes[0]) + 4 for arm in arms if arm.outcomes)
+        tasks = int(np.clip(_DRAWS / draws, _FEWEST_RUNS, _MOST_RUNS)) // _RUNS_PER_TASK
+
+        def losses(task: int, policy: Policy = policy) -> Floats:
+            random, ledger = np.random.default_rng([seed, 6, task]), policy.ledger(_RUNS_PER_TASK)
+            for _ in policy.play(_resampler(arms, units, random), ledger, random):
+                workers.check()
+            return ledger.given @ gaps_to_best(means) * units.scale
+
+        real = np.concatenate(list(workers.map(losses, range(tasks))))
+        simulation = Policy.simulation(policy, means[None])  # the general kernel allows a baseline that is off
+        model = simulation.estimate(min(evaluation.runs(simulation) * 4, 200_000), seed, workers)
+        replayed = Measured(float(real.mean()), float(real.std(ddof=1) / len(real) ** 0.5))
+        predicted = Measured(float(model.regret[0] * units.scale), float(model.error[0] * units.scale))
+        yield (found := (*found, Replayed(name, len(real), replayed, predicted)))
+    return found
+
+
+def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
+    rows = [
+        (
+            each.name,
+            *(
+                figure(x, digits)
+                for loss in (each.replayed, each.predicted)
+                for x, digits in ((loss.value, 4), (loss.error, 2))
+            ),
+            f"{each.runs:,}",
+        )
+        for each in found
+    ]
+    header = ("Strategy", f"Replayed loss ({units.loss_unit})", "± error", "Predicted loss", "± error", "Replays")
+    return TextTable(header, tuple(rows), (0,))
+
+
+def _matched_arms(study: Study, summary: Summary) -> list[ArmSummary]:
+    by_name = {fold(arm.name): arm for arm in summary.arms if arm.items}
+    if missing := [repr(arm.name) for arm in study.arms if fold(arm.name) not in by_name]:
+        found = listed([repr(arm.name) for arm in by_name.values()])
+        raise InputError(f"has no outcomes for {listed(missing)}; its arms are {found}", source=summary.source)
+    arms = [by_name[fold(arm.name)] for arm in study.arms]
+    if not all(arm.outcomes for arm in arms):
+        raise InputError("holds only summaries, but a replay needs single outcomes or counts", source=summary.source)
+    if study.experiment.is_binary and not summary.is_binary:
+        raise InputError("has outcomes other than 0 and 1, but the study's outcome is binary", source=summary.source)
+    return arms
+
+
+def _resampler(arms: list[ArmSummary], units: Units, random: np.random.Generator) -> Sampler:
+    """Draws how many of a batch's items take each value, so neither the batch's size nor the file's order matters."""
+    laws = [(units.standard_means(arm.outcomes[0]), arm.outcomes[1]) for arm in arms if arm.outcomes]
+
+    def sample(counts: NDArray[np.int64], level: float) -> tuple[Floats, Floats]:
+        means, scatter = np.zeros((2, *counts.shape))
+        for arm, (values, chances) in enumerate(laws):
+            drawn = random.multinomial(counts[:, arm], chances)
+            means[:, arm] = drawn @ values / np.maximum(counts[:, arm], 1)
+            scatter[:, arm] = (drawn * (values - means[:, arm, None]) ** 2).sum(axis=1)
+        return means + level, scatter * units.difference**2 / units.variance
+
+    return sample
