@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard kbandit/kernels/*.p[xy][xid] kbandit/kernels/*.h)
 
-.PHONY: run test lint benchmark
+.PHONY: run test lint benchmark validation
 
 run: .venv/installed
 	$(BIN)/python installer/qt_libraries.py
@@ -21,11 +21,15 @@ lint: .venv/installed
 	rm -rf build/lint && mkdir -p build/lint && cp -Rp kbandit build/lint && cp -Rp gui resources build/lint/kbandit
 	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy kbandit \
 		../../benchmarks ../../installer ../../setup.py
-	cd build/lint && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/lint && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 benchmark: .venv/installed
+	$(BIN)/python installer/qt_libraries.py --headless
 	$(BIN)/pip install --quiet numba mabwiser
 	$(BIN)/python -m benchmarks $(ONLY)
+
+validation: .venv/installed
+	$(BIN)/python -m benchmarks.validation
 
 .venv/installed: $(BUILD_INPUTS)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kbandit needs Python 3.11 or newer")'

@@ -30,8 +30,8 @@ def _job(
 
     def work() -> None:
         with Workers(threads) as workers:
-            rule = Bather(bandit, bandit.variances)
-            rule.simulation(np.full(arms, 0.3), bandit.along_curve(differences)).estimate(runs, 1, workers)
+            rule = Bather(bandit, np.full(arms, 0.3), bandit.variances)
+            rule.simulation(bandit.along_curve(differences)).estimate(runs, 1, workers)
 
     return work
 

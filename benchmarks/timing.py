@@ -1,5 +1,7 @@
 """Clocks."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 
@@ -18,3 +20,11 @@ def best_time(work: Callable[[], object], clock: Callable[[], float] = time.perf
 
 def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def peak_memory(script: str) -> tuple[float, float]:
+    """The seconds and peak resident megabytes of a script, in a process of its own. Linux only."""
+    timed = f"import time, kbandit\nstart = time.perf_counter()\n{script}\n"
+    timed += "print(time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    seconds, kilobytes = subprocess.run([sys.executable, "-c", timed], check=True, capture_output=True).stdout.split()
+    return float(seconds), float(kilobytes) / 1000

@@ -141,10 +141,15 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
 
         def fitted(text: str, side: str) -> str:
-            return html.escape(metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, max(room[side], 60)))
+            """The unit goes on a line of its own before anything is cut."""
+            lines = (
+                text.replace(" (", "\n(", 1).split("\n") if metrics.horizontalAdvance(text) > room[side] - 8 else [text]
+            )
+            cut = (metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, max(room[side], 60)) for line in lines)
+            return "<br>".join(map(html.escape, cut))
 
         size = f"{self.font().pointSizeF()}pt"
-        self._plot.setTitle(fitted(chart.title, "bottom") or None, color=colours.ink, size=size)
+        self._plot.setTitle(fitted(chart.title, "bottom").replace("<br>", " ") or None, color=colours.ink, size=size)
         self._plot.titleLabel.setMinimumWidth(0)
         for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
             axis = self._plot.getAxis(side)
@@ -199,9 +204,11 @@ class ChartView(pg.GraphicsLayoutWidget):
             placed.append(mark)
             across, up = (mark.x - left) / (right - left), (mark.y - bottom) / (top - bottom)
             label = self._texts.take()
-            label.fill = pg.mkBrush(_faded(self._theme.base) if chart.heat else None)
+            label.fill = pg.mkBrush(_faded(self._theme.base))
             label.setText(mark.text, self._theme.ink if chart.heat else self._theme.colour(mark.colour))
-            label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.2 if up > 0.92 else 1.15))
+            label.setAnchor(
+                (0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if up > 0.92 or mark.below else 1.3)
+            )
             label.setPos(mark.x, mark.y)
 
     def _note_zoom(self) -> None:

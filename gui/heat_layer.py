@@ -51,7 +51,8 @@ class HeatLayer:
         if heat.label:
             if self._bar is None:
                 self._bar = pg.ColorBarItem(interactive=False, width=12, colorMapMenu=False)
-                self._plot.layout.addItem(self._bar, 2, 3)
+                self._plot.layout.addItem(self._bar, 2, 4)
+                self._plot.layout.setColumnFixedWidth(3, 10)
             self._bar.setColorMap(colour_map)
             self._bar.setLevels((low, high))
             self._bar.axis.setTicks([[(value, figure(value)) for value in np.linspace(low, high, 9)[1::2]]])

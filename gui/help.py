@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from ..resources import HELP
-from .widgets import column
+from .widgets import column, named
 
 
 def show_help(parent: QWidget) -> QDialog:
-    dialog, browser = QDialog(parent), QTextBrowser(openLinks=False, accessibleName="Help")
+    dialog, browser = QDialog(parent), named(QTextBrowser(openLinks=False), "Help")
     browser.document().setDocumentMargin(14)
     browser.setMarkdown(HELP.read_text("utf-8"))
     dialog.setWindowTitle("kbandit help")

@@ -18,7 +18,7 @@ from .background import in_one_step
 from .jobs import JobRunner
 from .layout_form import LayoutForm
 from .table_view import TableView
-from .widgets import Text, column, row
+from .widgets import Text, column, named, row
 
 _DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
 
@@ -42,8 +42,9 @@ class ImportDialog(QDialog):
         self._table: Table | None = None
         self._reader, self._summariser = JobRunner(self), JobRunner(self)
         self.preview, self.arms = TableView("The file's first rows"), TableView("Each arm's summary")
-        self.sheet, self.columns = QComboBox(accessibleName="Sheet"), LayoutForm()
-        self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised", checked=True)
+        self.sheet, self.columns = named(QComboBox(), "Sheet"), LayoutForm()
+        self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised")
+        self.clustered.setChecked(True)
         self.status, self.fault = Text(tone="caution"), Text(tone="fault")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)

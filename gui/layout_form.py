@@ -55,7 +55,7 @@ class LayoutForm(QWidget):
         super().__init__()
         self.shape, self.arm, self.cumulative, self.decimal = (QComboBox() for _ in range(4))
         self.pickers = {name: ColumnPicker() for name in ("outcome", "count", "mean", "variance")}
-        self.filters = [(QComboBox(), QLineEdit(placeholderText="is…", maximumWidth=150)) for _ in range(_FILTERS)]
+        self.filters = [(QComboBox(), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self.shape.addItems(list(_SHAPES))
         self.decimal.addItems(["Automatic", "Point (1,234.5)", "Comma (1.234,5)"])
         self._form = QFormLayout(self)
@@ -69,6 +69,7 @@ class LayoutForm(QWidget):
             self._form.addRow("and" if place else "Only rows where", row(box, value))
             box.setAccessibleName(f"Filter {place + 1} column")
             value.setAccessibleName(f"Filter {place + 1} value")
+            value.setMaximumWidth(150)
             value.textEdited.connect(self._edited)
         self._form.addRow("&Decimal mark", self.decimal)
         for box in (self.shape, self.arm, self.cumulative, self.decimal, *(box for box, _ in self.filters)):

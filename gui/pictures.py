@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QIODevice, QRectF
+from PySide6.QtCore import QBuffer, QEvent, QIODevice, QRectF
 from PySide6.QtGui import QImage, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication, QGraphicsView
@@ -13,12 +13,12 @@ _SHARPNESS = 2
 def _paint(view: QGraphicsView, device: QPaintDevice, target: QRectF) -> None:
     """pyqtgraph's own SVG exporter fails on PySide6 6.11 and later, so this renders the scene directly."""
     scene: Any = view.scene()
-    for _ in range(2):  # axes measure their labels as they paint, and the layout then follows
+    for _ in range(3):  # axes measure their labels as they paint, and the layout then follows
         view.grab()
-        QApplication.sendPostedEvents(scene)
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     items = [item for item in scene.items() if hasattr(item, "setExportMode")]
     for item in items:
-        item.setExportMode(True, {"antialias": True, "resolutionScale": 1.0})
+        item.setExportMode(True, {"antialias": True, "resolutionScale": device.devicePixelRatioF()})
     painter = QPainter(device)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.fillRect(target, view.backgroundBrush())

@@ -23,7 +23,10 @@ class ReplayDialog(QDialog):
         )
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
-        about = "Each item's outcome is drawn at random from its arm's rows. The prediction is the study's model at the same means."
+        about = (
+            "Each item's outcome is drawn at random from its arm's rows. The prediction is the "
+            "study's model at the same means."
+        )
         self.setLayout(column(Text(about), self.table, self.status, buttons, margin=12))
         self.runner.progressed.connect(self._show)
         self.runner.finished.connect(self._show)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import jinja2
+import shiboken6
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF, Qt
 from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPdfWriter, QTextDocument
 from PySide6.QtWidgets import QApplication
@@ -28,7 +29,7 @@ def _picture(chart: Chart) -> str:
     view.show()
     view.draw(chart)
     picture = base64.b64encode(png_of(view)).decode()
-    view.close()
+    shiboken6.delete(view)  # now, as it must not outlive the application; pyqtgraph's close() crashes PySide6
     return f"data:image/png;base64,{picture}"
 
 

@@ -32,7 +32,7 @@ LIGHT = Theme(
     ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f6f6f", "#7b52ab", "#9a9400", "#8c510a"),
 )  # fmt: skip
 DARK = Theme(
-    "#25282d", "#191b1f", "#363a41", "#e8eaed", "#9aa1ab", "#ff8a80", "#f2c063",
+    "#25282d", "#191b1f", "#2b2e34", "#e8eaed", "#9aa1ab", "#ff8a80", "#f2c063",
     ("#56b4e9", "#f07c2e", "#2fc79b", "#e192bd", "#f0b429", "#5f86f2", "#b0b0b0", "#b08ee0", "#f0e442", "#c99560"),
 )  # fmt: skip
 APPEARANCES = ("System", "Light", "Dark")

@@ -1,13 +1,15 @@
 """Small widgets that several parts of the window use."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QToolButton, QWidget
 
 Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer"]
+
+Widget = TypeVar("Widget", bound=QWidget)
 
 _ROLES = {
     "faint": QPalette.ColorRole.PlaceholderText,
@@ -65,6 +67,12 @@ def column(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 
 def panel(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
+    return widget
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """For screen readers."""
+    widget.setAccessibleName(name)
     return widget
 
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
@@ -70,14 +70,14 @@ class Workers:
         while pending:
             yield pending.popleft().result()
 
-    def share(self, work: Callable[[int], object], count: int, worthwhile: bool = True) -> None:
-        """Call work(0) … work(count - 1) with one hand-over for each thread, as suits many short steps."""
-        threads = min(self.threads, count) if worthwhile and not _inside_task() else 1
+    def share(self, steps: Sequence[Callable[[], object]], worthwhile: bool = True) -> None:
+        """Do the steps with one hand-over for each thread, as suits many short ones."""
+        threads = min(self.threads, len(steps)) if worthwhile and not _inside_task() else 1
 
         def every_nth(first: int) -> None:
-            for index in range(first, count, threads):
+            for step in steps[first::threads]:
                 self.check()
-                work(index)
+                step()
 
         others = [self._pool.submit(every_nth, first) for first in range(1, threads)] if self._pool else []
         every_nth(0)

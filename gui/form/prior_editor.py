@@ -11,7 +11,7 @@ from ...strategies.priors import PriorFamily, PriorPoint, starting_prior
 from ...study import limits
 from ..draft import StudyDraft
 from ..import_dialog import with_past_data
-from ..widgets import Text, button, column, remove_button, row
+from ..widgets import Text, button, column, named, remove_button, row
 from .fields import choice_box, editor
 
 _FAMILIES = {
@@ -30,6 +30,9 @@ def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) ->
     def put(new: object) -> None:
         draft.set(key, new, reshape=True)
 
+    def drop(index: int) -> None:
+        put([point for place, point in enumerate(draft.get(key)) if place != index])
+
     def fit(summary: Summary) -> None:
         fitted = fit_prior(summary, draft.get(("experiment", "better")) or "higher")
         put(fitted if has_variance else {"family": "normal", "mean": fitted["mean"], "sd": fitted["sd"]})
@@ -41,7 +44,7 @@ def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) ->
         if has_variance or name != "normal-inverse-gamma" or name == family
     }
     choice = choice_box(offered, family, lambda name: put(starting_prior(name, draft.last_valid)))
-    form.addRow("&Prior", choice)
+    form.addRow("Prior", named(choice, "Prior"))
     rows: list[QWidget | QLayout] = [form]
     if isinstance(prior, list):
         names = ["difference", *(["variance"] if has_variance else []), "weight"]
@@ -49,9 +52,7 @@ def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) ->
             row(*(Text(name.capitalize() + " (%)" * (percent and name == "difference"), "faint") for name in names))
         )
         for index in range(len(prior)):
-            remove = remove_button(
-                "this point", lambda index=index: put([p for i, p in enumerate(draft.get(key)) if i != index])
-            )  # type: ignore[misc]
+            remove = remove_button("this point", partial(drop, index))
             remove.setEnabled(len(prior) > 1)
             fields = (
                 editor(draft, (*key, index, name), PriorPoint.model_fields[name], percent and name == "difference")

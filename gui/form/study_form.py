@@ -21,7 +21,8 @@ from PySide6.QtWidgets import (
 )
 
 from ...errors import Key
-from ...strategies import KINDS, Strategy, strategies_of
+from ...strategies import KINDS, strategies_of
+from ...strategies.base import Strategy
 from ...study import limits, reshaping
 from ...study.experiment import Experiment
 from ...study.fields import Section
@@ -92,6 +93,7 @@ class StudyForm(QScrollArea):
             widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             widget.installEventFilter(self)
         self._order_tabbing()
+        self._show_state()
         self.verticalScrollBar().setValue(position)
         if focused and (again := self.findChild(QWidget, focused)):
             again.setFocus()
@@ -104,7 +106,7 @@ class StudyForm(QScrollArea):
                 widget = item.widget() if item else None
                 if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
                     yield widget
-                yield from walk(widget.layout() if widget else item and item.layout())
+                yield from walk(widget.layout() if widget else item.layout() if item else None)
 
         for first, second in pairwise([self, *walk(self.widget().layout())]):  # type: ignore[union-attr]
             QWidget.setTabOrder(first, second)

@@ -12,7 +12,7 @@ from ...strategies.result import StrategyResult
 from ..chart_view import ChartView
 from ..form import typed
 from ..table_view import TableView
-from ..widgets import Text
+from ..widgets import Text, named
 
 
 class View(QWidget):
@@ -55,7 +55,7 @@ class StrategyView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picker = QComboBox(accessibleName="Strategy")
+        self.picker = named(QComboBox(), "Strategy")
         self.picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.picker.setMinimumContentsLength(24)
         self.note = Text()

@@ -10,7 +10,7 @@ from ...strategies.result import Outlook
 from ..background import Background, in_one_step
 from ..chart_view import ChartView
 from ..table_view import TableView
-from ..widgets import column, panel, row
+from ..widgets import column, named, panel, row
 from .base import NumberBox, View, true_difference
 
 
@@ -22,10 +22,10 @@ class CompareView(View):
         self.chart = ChartView()
         self.worst_cases, self.outlooks = TableView("Worst cases"), TableView("Beyond the mean")
         self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
-        self.rules = QPlainTextEdit(readOnly=True, accessibleName="How to follow each rule")
+        self.rules = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How to follow each rule")
         self.after_opening = QCheckBox("Also without the opening batches")
         self.difference = NumberBox("True difference", self)
-        self.difference.setPlaceholderText("worst case")
+        self.difference.setPlaceholderText("automatic")
         self._outlooks: Background[list[tuple[str, Outlook]]] = Background(self, self.refresh)
         self.details = QTabWidget(documentMode=True)
         beyond = panel(
@@ -62,7 +62,7 @@ class CompareView(View):
 
     def _outlooks_asked(self, result: Result, display: tables.Display) -> list[tuple[str, Outlook]] | None:
         if self.difference.value() is None:
-            self.difference.setPlaceholderText("worst case")
+            self.difference.setPlaceholderText("automatic")
             return None
         difference = true_difference(self.difference, result, display, 0)
         work = in_one_step(lambda workers: outlooks_at(result, difference, workers))

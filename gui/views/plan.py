@@ -1,7 +1,7 @@
 """One strategy as a plan to carry out."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QCheckBox, QLabel
 
 from ...analysis import plans
 from ...analysis.result import Result
@@ -26,9 +26,11 @@ class PlanView(StrategyView):
         self._unit = Text(" ", wrap=False)
         self._chances: Background[Floats] = Background(self, self.refresh)
         self._batches = range(0)
+        self.relative = QCheckBox("Subtract the baseline, to see the boundary's shape")
+        self.relative.toggled.connect(self.refresh)
         self._map_panel = panel(column(self.map, row(QLabel("Batch"), self.batch)))
         self._truth = panel(row(QLabel("Chances at a true difference of"), self.difference, self._unit))
-        charts, below = row(self.boundary, self._map_panel), row(self.table, self.stopping)
+        charts, below = row(column(self.boundary, self.relative), self._map_panel), row(self.table, self.stopping)
         layout = column(
             row(self.picker, button("Copy table", self.table.copy), None, self._truth),
             self.note,
@@ -43,7 +45,8 @@ class PlanView(StrategyView):
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         self.note.say(strategy.instructions)
-        self.boundary.draw(plans.boundary_chart(result, strategy))
+        self.boundary.draw(plans.boundary_chart(result, strategy, raw=not self.relative.isChecked()))
+        self.relative.setVisible(strategy.start_probability is not None)
         batches, can_stop, chances = plans.mapped_batches(strategy), plans.can_stop(strategy), None
         self._map_panel.setVisible(bool(batches))
         if batches:

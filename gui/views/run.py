@@ -20,13 +20,13 @@ from ..chart_view import ChartView
 from ..draft import StudyDraft
 from ..import_dialog import choose_data_file
 from ..saving import save_as
-from ..widgets import Text, button, column, message, row
+from ..widgets import Text, button, column, message, named, row
 from .base import StrategyView
 from .log_table import LogModel
 
 
 class RunView(StrategyView):
-    """Follows the study's first strategy, as `kbandit advise` does. Picking another, or starting the log, puts it first."""
+    """Follows the study's first strategy, as `kbandit advise` does. Picking another puts that first."""
 
     title = "Run"
 
@@ -37,7 +37,7 @@ class RunView(StrategyView):
         self._advice: Background[Advice] = Background(self, self.refresh)
         self.next, self.cautions = Text(tone="answer"), Text(tone="caution")
         self.belief, self.path = ChartView(), ChartView()
-        self.model, self.log = LogModel(draft), QTableView(accessibleName="The log of batches")
+        self.model, self.log = LogModel(draft), named(QTableView(), "The log of batches")
         self.log.setModel(self.model)
         self.log.verticalHeader().hide()
         self.log.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -63,7 +63,8 @@ class RunView(StrategyView):
             added.triggered.connect(lambda _=False, action=action: action())
         self.give = button("Log this batch", self.log_advised)
         hint = Text(
-            "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise.",
+            "Log a batch when you give it out, and type its totals when they are in. Correct "
+            "any cell that went otherwise.",
             "faint",
         )
         buttons = row(

@@ -16,7 +16,7 @@ from ..calculation import ResultCache
 from ..chart_view import ChartView
 from ..draft import StudyDraft
 from ..table_view import TableView
-from ..widgets import Text, button, column, panel, row
+from ..widgets import Text, button, column, named, panel, row
 from .base import View
 
 _KEPT_APART = ("scenarios", "log")
@@ -29,7 +29,7 @@ class ScenariosView(View):
         super().__init__()
         self._draft, self._cache = draft, cache
         self.chart, self.table = ChartView(), TableView("What differs")
-        self.names = QListWidget(accessibleName="Scenarios")
+        self.names = named(QListWidget(), "Scenarios")
         self.pin_button = button("Pin the present", self.pin)
         self.restore_button, self.delete_button = button("Restore", self.restore), button("Delete", self.delete)
         self._pending: Background[Progress | Result] = Background(self, self.refresh)

@@ -17,7 +17,7 @@ from ..chart_view import ChartView
 from ..draft import StudyDraft
 from ..jobs import JobRunner
 from ..table_view import TableView
-from ..widgets import Text, button, column, row
+from ..widgets import Text, button, column, named, row
 from .base import NumberBox, View
 
 _BEST, _ALL = "The best strategy", "All strategies"
@@ -27,14 +27,15 @@ class AxisRow(QWidget):
     def __init__(self, label: str, optional: bool, view: View) -> None:
         super().__init__()
         self._names = [""] * optional + list(SETTINGS)
-        self.setting = QComboBox(accessibleName=label)
+        self.setting = named(QComboBox(), label)
         self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in self._names])
         self.low, self.high = NumberBox(f"{label} from"), NumberBox(f"{label} to")
-        self.points = QSpinBox(
-            minimum=2, maximum=40, value=6 if optional else 9, accessibleName=f"{label} points", suffix=" points"
+        self.points = named(
+            QSpinBox(minimum=2, maximum=40, value=6 if optional else 9, suffix=" points"), f"{label} points"
         )
         self._percent = QLabel()
-        caption = QLabel(label, minimumWidth=self.fontMetrics().horizontalAdvance("Vary  "))
+        caption = QLabel(label)
+        caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Vary  "))
         self.setLayout(
             row(caption, self.setting, QLabel("from"), self.low, QLabel("to"), self.high, self._percent, self.points)
         )
@@ -82,17 +83,17 @@ class SweepView(View):
         self.runner = JobRunner(self)
         self.first, self.second = AxisRow("Vary", False, self), AxisRow("and", True, self)
         self.strategy, self.limit = (
-            QComboBox(accessibleName="Strategies to sweep"),
+            named(QComboBox(), "Strategies to sweep"),
             NumberBox("Largest acceptable loss"),
         )
         self.strategy.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.strategy.setMinimumContentsLength(18)
-        self.start, self.find = button("Sweep", self._start), button("Find", self._find)
+        self.start, self.search = button("Sweep", self._start), button("Find", self._find)
         self.status, self.chart, self.table = Text(), ChartView(), TableView("The sweep's figures")
         pages = QTabWidget(documentMode=True, tabPosition=QTabWidget.TabPosition.South)
         pages.addTab(self.chart, "Chart")
         pages.addTab(self.table, "Table")
-        inverse = row(QLabel("Or: the fewest batches that keep the worst loss under"), self.limit, self.find, None)
+        inverse = row(QLabel("Or: the fewest batches that keep the worst loss under"), self.limit, self.search, None)
         controls = (row(self.first, None, self.strategy), row(self.second, None, self.start), inverse)
         self.setLayout(column(*controls, self.status, pages, grow=pages, margin=6))
         self.limit.returnPressed.connect(self._find)
@@ -102,7 +103,7 @@ class SweepView(View):
         self.runner.failed.connect(self._end)
 
     def clear(self) -> None:
-        self.find.setEnabled(False)
+        self.search.setEnabled(False)
         self.start.setEnabled(self.runner.is_running)
 
     def draw(self, result: Result, display: Display) -> None:
@@ -116,7 +117,7 @@ class SweepView(View):
         self.second.axis(result)
         self.limit.value_or(1.2 * (result.best.worst.regret if result.best and result.best.worst else result.scale))
         self.start.setEnabled(True)
-        self.find.setEnabled(True)
+        self.search.setEnabled(True)
         if self._question and self._question.inputs != result.study.inputs and not self.runner.is_running:
             self.status.say("The study has changed since this sweep. Press Sweep to redo it from the present settings.")
 

@@ -30,6 +30,8 @@ class Mark:
     text: str = ""
     colour: int = INK
     size: float = 11
+    below: bool = False
+    """Where the text goes."""
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,7 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
                     height,
                     f"worst: {figure(height)}" * labelled,
                     strategy.colour,
+                    below=crowded,
                 )
             )
         elif labelled:

@@ -88,10 +88,16 @@ class Course:
         arm = int(step.shares.argmax())
         mean = units.level_text(units.levels(step.mean)[arm])
         if step.shares[arm] < 1:
-            return f"The batch is split by each arm's chance of coming top; {names[arm]} has {percent(step.shares[arm])}, with a mean of {mean}."
+            return (
+                f"The batch is split by each arm's chance of coming top; {names[arm]} has "
+                f"{percent(step.shares[arm])}, with a mean of {mean}."
+            )
         if step.scores is None:
             return f"{chosen} has a mean of {mean}, and the decision map favours it for this batch."
-        return f"{chosen} has the best score, {units.level_text(units.levels(step.scores)[arm])}: its mean of {mean} with its bonus."
+        return (
+            f"{chosen} has the best score, {units.level_text(units.levels(step.scores)[arm])}: its "
+            f"mean of {mean} with its bonus."
+        )
 
     def _trial_reason(self, step: Step, names: list[str], units: Units, was_on: bool) -> str:
         assert isinstance(self.policy, Trial)
@@ -100,14 +106,19 @@ class Course:
             return f"{new} has been dropped, so the rest goes to {known}."
         if not step.seen[1]:
             coin = f"The coin, which starts the trial with chance {percent(start)}, says: " * (0 < start < 1)
-            return f"{coin}{f'Try {new}; there is no outcome to judge it by yet' if step.active[1] else f'Stay with {known}'}."
+            return coin + (
+                f"Try {new}; there is no outcome to judge it by yet." if step.active[1] else f"Stay with {known}."
+            )
         bound, mean = self.stopping_bound(step), units.level_text(units.levels(step.mean)[1])
         against = (
             f" against a boundary of {units.level_text(units.levels(np.array([bound]))[0])}"
             if abs(bound) < NEVER / 1e3
             else ""
         )
-        return f"{new} has a mean of {mean}{against}, so {'the trial goes on' if step.active[1] else f'drop it and return to {known}'}."
+        return (
+            f"{new} has a mean of {mean}{against}, so "
+            f"{'the trial goes on' if step.active[1] else f'drop it and return to {known}'}."
+        )
 
     def _elimination_reason(self, step: Step, names: list[str], chosen: str, before: Floats) -> str:
         playing, bound = np.flatnonzero(before * step.seen), self.deciding_lead(step)
@@ -122,7 +133,9 @@ class Course:
         ).max()
         rule = f"and {figure(bound)} drops an arm" if bound else "and this is the last look"
         outcome = f"commit to {chosen}" if step.active.sum() == 1 else f"{chosen} share the batch evenly"
-        return f"{names[leader]} leads by {'up to ' * (len(playing) > 2)}{figure(round(lead, 2))} standard errors, {rule}, so {outcome}."
+        return (
+            f"{names[leader]} leads by {'up to ' * (len(playing) > 2)}{lead:.2f} standard errors, {rule}, so {outcome}."
+        )
 
 
 def play(

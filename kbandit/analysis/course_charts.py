@@ -11,7 +11,7 @@ from ..solvers.one_armed.posterior import grid_posterior, point_posterior
 from ..solvers.one_armed.trial import Trial
 from ..solvers.priors import Prior
 from ..study.units import Units
-from .chart import INK, Chart, Heat, Line, Mark
+from .chart import INK, Chart, Heat, Line, LineStyle, Mark
 from .course import Course
 from .tables import Display
 
@@ -19,7 +19,7 @@ _MOST_DRAWN_POINTS = 60  # a prior with more is a continuous one
 
 
 def belief_charts(course: Course, index: int, display: Display, prior: Prior | None) -> tuple[Chart, Chart, Chart]:
-    """One-armed: the joint posterior and its two marginals. Shading shows the data alone, and dots the prior's points."""
+    """One-armed: the joint posterior and its marginals. Beside a prior's points, shading shows the data alone."""
     assert isinstance(course.policy, Trial)
     step, units, problem = course.steps[index], Units.of(course.study), course.policy.rule.problem
     x_unit, points = (
@@ -73,7 +73,11 @@ def belief_charts(course: Course, index: int, display: Display, prior: Prior | N
             distinct, place = np.unique(values, return_inverse=True)
             lines.append(
                 Line(
-                    distinct * unit, np.bincount(place, weights), "Prior's points" * (lines is mean_lines), 1, "points"
+                    distinct * unit,
+                    np.bincount(place, weights).astype(float),
+                    "Prior's points" * (lines is mean_lines),
+                    1,
+                    "points",
                 )
             )
     x_range, title = (
@@ -132,7 +136,8 @@ def path_chart(course: Course, index: int) -> Chart:
     policy, units, arms = course.policy, Units.of(course.study), course.study.arms
     steps, x = course.steps[: index + 1], np.arange(index + 1.0)
     x_range = (-0.2, max(len(policy.bandit.sizes), index) + 0.2)
-    unit, style = units.loss_unit.removeprefix("extra "), "linked" if len(course.steps) < 40 else "solid"
+    unit = units.loss_unit.removeprefix("extra ")
+    style: LineStyle = "linked" if len(course.steps) < 40 else "solid"
     if isinstance(policy, Trial):
         looks = np.array([step.seen[1] for step in steps])
         on = np.append(True, np.diff(looks) > 0)

@@ -55,7 +55,8 @@ def batches_of(study: Study, log: Sequence[LogEntry]) -> tuple[list[Batch], list
                 study.experiment.is_binary and not (0 <= entry.total <= entry.items and entry.total % 1 == 0)
             ):
                 warnings.append(
-                    f"Batch {number} has an impossible total of {figure(entry.total, 9)} among {entry.items:,} items on "
+                    f"Batch {number} has an impossible total of {figure(entry.total, 9)} among "
+                    f"{entry.items:,} items on "
                     f"“{entry.arm}”; its outcome is left out until it is corrected."
                 )
             elif entry.items:
@@ -86,7 +87,8 @@ def allocation_warning(study: Study, batch: Batch, advised: Step) -> list[str]:
         " / ".join(percent(round(share, 3)) for share in shares) for shares in (batch.items / total, advised.shares)
     )
     return [
-        f"Sample-ratio mismatch in batch {batch.number}: it was split {real}, not {planned} as advised. The advice uses what really happened."
+        f"Sample-ratio mismatch in batch {batch.number}: it was split {real}, not {planned} as advised. The "
+        "advice uses what really happened."
     ]
 
 

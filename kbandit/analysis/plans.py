@@ -29,40 +29,40 @@ def _estimates(policy: Trial) -> list[float]:
 
 def plan_table(result: Result, strategy: StrategyResult, stopping: Floats | None = None) -> TextTable:
     policy, units, sizes = strategy.design.policy, result.units, strategy.batch_sizes
-    new, decisions = result.study.arms[-1].name, {}
+    decisions = {}
     if isinstance(policy, Trial) and policy.rule.start:
         for estimate in _estimates(policy):
-            where = f", at an estimated variance of {figure(estimate * units.variance)}" * policy.rule.uses_scatter
-            title = f"Then drop “{new}” if its total is" if estimate == 1 else "…"
-            decisions[title + where] = [
-                total_text(total, units) for total in totals_to_beat(policy.rule, units, estimate)
-            ]
+            title = (
+                f"Stop at, if variance seems {figure(estimate * units.variance)}"
+                if policy.rule.uses_scatter
+                else "Stop if the total is"
+            )
+            decisions[title] = [total_text(total, units) for total in totals_to_beat(policy.rule, units, estimate)]
     elif isinstance(policy, Elimination) and policy.bounds.min() < NEVER:
         if policy.bandit.arms == 2:
-            decisions["Then commit if one arm's total leads by"] = lead_text(policy, units)
+            decisions["Commit at a lead of"] = lead_text(policy, units)
         else:
-            decisions["Then drop an arm that trails by (standard errors)"] = [
-                figure(bound) for bound in policy.bounds[1:]
-            ]
+            decisions["Drop at (standard errors)"] = [figure(bound) for bound in policy.bounds[1:]]
     columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
     columns["Items so far"] = [f"{total:,}" for total in np.cumsum(sizes)]
     columns |= {title: [*cells, ""] for title, cells in decisions.items()}
     if stopping is not None:
-        columns["Chance that it happens here"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
+        columns["Chance here"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
     return TextTable.of(
         [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)], *decisions
     )
 
 
-def boundary_chart(result: Result, strategy: StrategyResult) -> Chart:
-    """For rules without a boundary, the batch sizes."""
+def boundary_chart(result: Result, strategy: StrategyResult, raw: bool = True) -> Chart:
+    """For rules without a boundary, the batch sizes. Unless `raw`, a trial's totals are less the baseline's."""
     policy, units, sizes = strategy.design.policy, result.units, np.array(strategy.batch_sizes, float)
     batches, x_range = np.arange(1.0, len(sizes)), (0.5, len(sizes) + 0.5)
     unit = units.loss_unit.removeprefix("extra ")
     if isinstance(policy, Trial) and len(batches):
-        lines = [Line(batches, units.baseline * np.cumsum(sizes[:-1]), "Expected at the baseline", style="dotted")]
+        expected = units.baseline * np.cumsum(sizes[:-1])
+        lines = [Line(batches, expected * raw, "At the baseline", style="dotted")]
         for offset, estimate in enumerate(_estimates(policy)):
-            totals = totals_to_beat(policy.rule, units, estimate)
+            totals = totals_to_beat(policy.rule, units, estimate) - expected * (not raw)
             name = f"Variance {figure(estimate * units.variance)}" if policy.rule.uses_scatter else "Boundary"
             lines.append(
                 Line(
@@ -74,7 +74,14 @@ def boundary_chart(result: Result, strategy: StrategyResult) -> Chart:
                 )
             )
         title = f"Drop “{result.study.arms[-1].name}” at or {'below' if units.sign > 0 else 'above'} the boundary"
-        return Chart(title, "After batch", f"Total so far ({unit})", tuple(lines), x_range=x_range, whole_x=True)
+        return Chart(
+            title,
+            "After batch",
+            f"Total {'so far' if raw else '− baseline'} ({unit})",
+            tuple(lines),
+            x_range=x_range,
+            whole_x=True,
+        )
     if isinstance(policy, Elimination) and policy.bounds.min() < NEVER:
         leads, label = leads_in_means(policy, units), "Standard errors behind the leader"
         heights = policy.bounds[1:]

@@ -40,13 +40,14 @@ def report_of(result: Result) -> Report:
         Part(
             f"The plan: {lead.name}",
             (lead.instructions,),
-            (plans.boundary_chart(result, lead), *charts),
+            (plans.boundary_chart(result, lead, raw=False), *charts),
             (plans.plan_table(result, lead),),
         ),
         Part(
             "The comparison",
             (
-                f"Losses are in {display.loss_unit}, against always using the best arm. Bands are two errors wide each way.",
+                f"Losses are in {display.loss_unit}, against always using the best arm. Bands "
+                "are two errors wide each way.",
             ),
             (regret_chart(result, display),),
             _narrow(*compared, *([] if result.best else [tables.curves(result, display)])),
@@ -54,7 +55,9 @@ def report_of(result: Result) -> Report:
         Part(
             "Bad luck, wrong winners and bias",
             (
-                "Single experiments at each strategy's worst case. The observed lift is the last arm's mean less the first's; "
+                "Single experiments at each strategy's worst case or, where that is the range's "
+                "edge, at a difference that is "
+                "hard to detect. The observed lift is the last arm's mean less the first's; "
                 f"its bias and the true difference are in {display.difference_unit}.",
             ),
             tables=_narrow(tables.outlooks(result, display)),
@@ -107,17 +110,24 @@ def _assumptions(result: Result) -> tuple[str, ...]:
     if not experiment.is_still:
         world = "The trend, weekly swing and delay below are included."
     if result.drift:
-        world += f" Strategies are ranked by the worse of that and a common trend of {units.difference_text(result.drift)}, up or down."
+        trend = units.difference_text(result.drift)
+        world += f" Strategies are ranked by the worse of that and a common trend of {trend}, up or down."
     return (
-        f"Items are assigned at random, and their outcomes are {outcomes}. The worst case holds {result.range_text}. {world}",
+        f"Items are assigned at random, and their outcomes are {outcomes}. The worst case holds "
+        f"{result.range_text}. {world}",
     )
 
 
 def _methods(result: Result) -> tuple[str, ...]:
     return (
-        "For a figure from runs, the error is the standard error of a simulation; a worst case is measured on runs that its "
-        "search never saw. For an exact figure, it is the difference between two grids of the recursion. A lower bound is "
-        f"the Bayes risk of the worst prior found. Dividing a loss by {figure(result.scale, 6)} gives the units of the papers.",
-        "A. V. Kolnogorov, Gaussian one-armed bandit with both unknown parameters, Siberian Electronic Mathematical Reports "
-        "19(2), 2022. S. V. Garbar and A. V. Kolnogorov, Customization of J. Bather UCB strategy for a Gaussian multi-armed bandit.",
+        "For a figure from runs, the error is the standard error of a simulation; a worst case "
+        "is measured on runs that its "
+        "search never saw. For an exact figure, it is the difference between two grids of the "
+        "recursion. A lower bound is "
+        f"the Bayes risk of the worst prior found. Dividing a loss by {figure(result.scale, 6)} "
+        "gives the units of the papers.",
+        "A. V. Kolnogorov, Gaussian one-armed bandit with both unknown parameters, Siberian "
+        "Electronic Mathematical Reports "
+        "19(2), 2022. S. V. Garbar and A. V. Kolnogorov, Customization of J. Bather UCB strategy for "
+        "a Gaussian multi-armed bandit.",
     )

@@ -73,11 +73,12 @@ class Result:
                 return "Looking for the worst case…"
             return "The curves show the expected loss at each difference; this study asks for no worst case."
         worst = best.worst
-        error = f" (± {figure(worst.error, 2)})" if best.runs and worst.error > 1e-5 * worst.regret else ""
+        error = f" (±{figure(worst.error, 2)})" if best.runs and worst.error > 1e-5 * worst.regret else ""
         scaled = ", scaled up to the largest variance," * (best.criterion == "relative")
         parts = [
             f"Use {best.headline}.",
-            f"The most you can expect to lose{scaled} is {self.units.loss_text(worst.regret)}{error}, {self.range_text}.",
+            f"The most you can expect to lose{scaled} is "
+            f"{self.units.loss_text(worst.regret)}{error}, {self.range_text}.",
             self._drift_text(best),
             self._savings_text(best),
             best.remark if self.expected == 1 else "",

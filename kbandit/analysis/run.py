@@ -14,7 +14,7 @@ from .result import Progress, Result
 def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Generator[Progress, None, Result]:
     """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`."""
     strategies = strategies_of(study)
-    evaluation = Evaluation(study, workers, with_drift=len(strategies) > 1 and not study.experiment.stable)
+    evaluation = Evaluation(study, workers, len(strategies))
     streams = [strategy.evaluate(evaluation) for strategy in strategies]
     drafts: list[Draft] = []
     trend = evaluation.stress * evaluation.units.difference if evaluation.with_drift else None

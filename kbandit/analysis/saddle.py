@@ -60,7 +60,9 @@ def contest_charts(result: Result, display: Display, strategy: StrategyResult) -
         variances = np.linspace(contest.levels[0], 1, 25)
         values = np.array([np.interp(variances, contest.levels, column) for column in rows.T]) * loss_unit
         heat = Heat(x * x_unit, variances * units.variance, values, loss_label(display))
-        surface = Chart(title, _x_label(result, display), "True variance", marks=marks, heat=heat)
+        surface = Chart(
+            title, _x_label(result, display), "True variance", (), marks, heat, _padded(heat.x), _padded(heat.y)
+        )
     rounds = np.arange(1.0, len(contest.lowers) + 1)
     upper, lower = np.array(contest.uppers) * loss_unit, np.array(contest.lowers) * loss_unit
     lines = (
@@ -73,6 +75,11 @@ def contest_charts(result: Result, display: Display, strategy: StrategyResult) -
         else "The bounds"
     )
     return surface, Chart(gap, "Round of the search", loss_label(display), lines, whole_x=True)
+
+
+def _padded(values: Floats) -> tuple[float, float]:
+    """The worst prior's points often lie on the edges."""
+    return values[0] - 0.06 * np.ptp(values), values[-1] + 0.06 * np.ptp(values)
 
 
 def _through_zero(means: Floats, losses: Floats) -> tuple[Floats, Floats]:
@@ -147,7 +154,11 @@ def tuning_charts(
     path = [Line(leads, tried, "The search's path", INK, "linked")] if moves else []
     against_a = [Line(tried, np.array([move.peak.regret for move in moves]) * loss_unit, "", INK, "points")]
     curves = [curve_line(strategy.curve, display, f"a = {strategy.a[-1]:.4g}", strategy.colour)]
-    heat = surface and Heat(surface.differences * x_unit, surface.a, surface.regret * loss_unit, loss_label(display))
+    heat = (
+        Heat(surface.differences * x_unit, surface.a, surface.regret * loss_unit, loss_label(display))
+        if surface
+        else None
+    )
     if surface:
         against_a.append(Line(surface.a, surface.worst * loss_unit, "", strategy.colour))
     if dragged:

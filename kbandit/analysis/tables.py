@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -91,14 +92,14 @@ def worst_cases(result: Result, display: Display) -> TextTable:
             {
                 "Strategy": strategy.name,
                 "Worst loss": loss(worst.regret) if worst else "…" if result.study.analysis.worst_case else "",
-                "± error": loss(worst and worst.error, 2),
+                "± error": loss(worst.error, 2) if worst else "",
                 "Published": loss(strategy.published),
-                "With drift": loss(drifted and drifted.regret),
+                "With drift": loss(drifted.regret) if drifted else "",
                 "Worth": result.units.money_text(worst.regret) if worst and result.units.value_per_unit else "",
                 "Lower bound": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
                 "Method": method_text(strategy),
-                "Worst when": result.worst_text(worst) + " (edge of range)" * worst.at_limit if worst else "",
+                "Worst when": result.worst_text(worst) + " (edge)" * worst.at_limit if worst else "",
             }
         )
     return TextTable.of(rows, "Strategy", "Method", "Worst when")
@@ -112,7 +113,10 @@ def outlooks(result: Result, display: Display, found: Sequence[tuple[str, Outloo
     def measured(value: Measured | None, unit: float) -> str:
         if value is None:
             return ""
-        return figure(value.value / unit) + (
+        digits = (
+            min(max(math.ceil(math.log10(abs(value.value) / value.error)), 1), 3) if value.value and value.error else 3
+        )
+        return figure(value.value / unit, digits) + (
             f" ± {figure(value.error / unit, 1)}" if value.error > 1e-6 * abs(value.value) else ""
         )
 
@@ -185,7 +189,8 @@ def chances_text(items: dict[str, int], probabilities: dict[str, float]) -> str:
     """Empty unless the batch went whole to an arm that was drawn by lot."""
     if sum(map(bool, items.values())) != 1 or max(probabilities.values()) > 0.9995:
         return ""
-    return f"The chances were {listed([f'{percent(round(chance, 3))} for “{name}”' for name, chance in probabilities.items()])}."
+    chances = [f"{percent(round(chance, 3))} for “{name}”" for name, chance in probabilities.items()]
+    return f"The chances were {listed(chances)}."
 
 
 def log(entries: Sequence[LogEntry]) -> TextTable:

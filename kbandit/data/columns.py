@@ -21,7 +21,10 @@ class NumberColumn:
         except InputError:
             raise
         except ValueError as error:
-            reason = f"in column {self.table.header[self.index]!r}, {error}; state the decimal mark (--decimal . or --decimal ,)"
+            reason = (
+                f"in column {self.table.header[self.index]!r}, {error}; state the decimal mark "
+                "(--decimal . or --decimal ,)"
+            )
             raise InputError(reason, source=self.table.source) from None
 
     def read(self, row: int, cell: Cell) -> float | None:

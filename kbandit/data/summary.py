@@ -23,7 +23,7 @@ MOST_ARMS = 1_000
 STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
 """A column whose values are different experiments, which must not be pooled by accident."""
 _NO_ARM = {"", "na", "n/a", "#n/a", "nan", "null"}
-_FOOTERS = {"total", "totals", "grand total", "sum", "mean", "average"}
+FOOTERS = {"total", "totals", "grand total", "sum", "mean", "average"}
 Names = str | Sequence[str] | None
 
 
@@ -136,7 +136,7 @@ class _Reader:
             if _key(cells[place]) not in wanted and "*" not in wanted:
                 return
         key, by_row = _key(cells[self._label]), bool(self._layout.arm)
-        if key in _FOOTERS or (by_row and key in _NO_ARM):
+        if key in FOOTERS or (by_row and key in _NO_ARM):
             self._skipped += repeats
             return
         for place, seen in self._studies.items():
@@ -177,7 +177,8 @@ class _Reader:
         if (earlier.items, earlier.mean) != (found.items, found.mean) or len(self._checkpoints[key]) > MOST_CHECKPOINTS:
             raise self._table.fault(
                 row,
-                f"checkpoint {found.label} of {tally.name!r} is also in row {earlier.row}; keep one experiment with a filter (--where COLUMN=VALUE)",
+                f"checkpoint {found.label} of {tally.name!r} is also in row {earlier.row}; keep one experiment "
+                "with a filter (--where COLUMN=VALUE)",
             )
         return True
 
@@ -212,12 +213,8 @@ class _Reader:
         tallies = list(self._tallies.values())
         if not any(tally.items for tally in tallies):
             needed = listed([repr(name) for name in (layout.arm, *layout.groups[0]) if name])
-            raise InputError(
-                f"has no row {'that passes the filter and ' * bool(layout.where)}has {needed}".replace(
-                    "row has", "row with"
-                ),
-                source=table.source,
-            )
+            filtered = " that passes the filter" * bool(layout.where)
+            raise InputError(f"has no row with {needed}{filtered}", source=table.source)
         for tally in tallies if self._is_binary and layout.count else ():
             tally.values.update(
                 {0.0: round(tally.items * (1 - (tally.mean or 0))), 1.0: round(tally.items * (tally.mean or 0))}
@@ -245,7 +242,8 @@ class _Reader:
             if 1 < len(seen) < min(100, sum(tally.rows for tally in self._tallies.values())):
                 title = self._table.header[self.columns[place]]
                 return (
-                    f"the rows mix different values of {title!r} ({listed([repr(value) for value in seen], 4)}); keep one with "
+                    f"the rows mix different values of {title!r} "
+                    f"({listed([repr(value) for value in seen], 4)}); keep one with "
                     f"a filter (--where {title}={next(iter(seen))}), or pool them on purpose (--where '{title}=*')"
                 )
         return None

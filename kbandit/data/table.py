@@ -39,7 +39,7 @@ class Table:
     def distinct(self, columns: Sequence[int]) -> Iterator[tuple[list[tuple[int, tuple[Cell, ...], int]], float]]:
         """Chunk by chunk: (first row number, stripped cells of two or more columns, repeats), and the share read.
 
-        Counting equal rows in C is what makes millions of them quick. Empty rows and repeats of the header are left out.
+        Counting equal rows in C makes millions of them quick. Empty rows and repeats of the header are left out.
         """
         titles = tuple(fold(self.header[column]) for column in columns)
         for numbers, rows, fraction in self._body():

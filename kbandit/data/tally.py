@@ -59,13 +59,13 @@ class Tally:
 
 
 def _merged(counted: Counter[float], most: int) -> tuple[Floats, Floats]:
-    """Neighbours are merged into their mean. Bins are cut by both rank and value, which keeps the bulk and the tails."""
+    """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
     values, counts = np.array(sorted(counted.items()), float).T
     if len(values) <= most:
         return values, counts
     place = (np.cumsum(counts) / counts.sum() + (values - values[0]) / (values[-1] - values[0])) / 2
     bins = np.unique(np.floor(place * (most - 1)), return_inverse=True)[1]
-    weights = np.bincount(bins, counts)
+    weights = np.bincount(bins, counts).astype(float)
     return values[0] + np.bincount(bins, counts * (values - values[0])) / weights, weights
 
 

@@ -9,7 +9,7 @@ from .cpu import has_avx2
 BUILD = "avx2" if has_avx2() and os.environ.get("KBANDIT_KERNELS") != "portable" else "portable"
 
 if TYPE_CHECKING:
-    import kbandit.kernels.portable as native
+    from . import portable as native
 else:
     native = import_module(f".{BUILD}", __name__)
 

@@ -106,7 +106,8 @@ cdef void add_ramp(double* weights, Py_ssize_t count, double place, double width
     elif width < 0 and right > 0:
         add_decay(weights + right - 1, min(reach, right), -1, height * exp((1 - t) * rate), exp(rate))
     if 0 < right < count:
-        b2, b3, b4 = (t * (t - 1) + 1.0 / 6) / 2, t * (t - 1) * (t - 0.5) / 6, (t * t * (t - 1) * (t - 1) - 1.0 / 30) / 24
+        b2, b3 = (t * (t - 1) + 1.0 / 6) / 2, t * (t - 1) * (t - 0.5) / 6  # Bernoulli polynomials over factorials
+        b4 = (t * t * (t - 1) * (t - 1) - 1.0 / 30) / 24
         level = height * rate * (b2 - rate * (b3 - rate * b4))
         slope = height * rate * (2 * b3 - 3 * rate * b4)
         weights[right - 1] += level * t - slope

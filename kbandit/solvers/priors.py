@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 
@@ -77,7 +78,7 @@ def product(
     tells their sign are lumped into one point a side, as regret is linear there.
     """
     far = 16 * math.sqrt(variances[0].max() / first_share)
-    parts = []
+    parts: list[list[ArrayLike]] = []
     for variance, share in zip(*variances, strict=True):
         core = 2 * math.sqrt(variance)
         low, high = np.arcsinh(np.array(span) / core)

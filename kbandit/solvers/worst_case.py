@@ -103,12 +103,15 @@ class Terrain:
                 first += len(trial.gaps)
         return settled + moving
 
-    def worst_means(self, measure: Measure, spacing: float = 0.15) -> Floats:
-        """The search's best point. Simulated regret there must be measured afresh, as the search picked on luck too."""
+    def worst_means(self, measure: Measure, judge: Measure, spacing: float = 0.15) -> Floats:
+        """The search's best point. `judge` picks among the last few, which are often close, so it should be precise.
+
+        Simulated regret there must be measured afresh, as the search picked on luck too.
+        """
         peaks = [peak for ridge in self.scan(measure, spacing) for peak in self.summits(ridge)]
         peaks = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_CLIMBERS]
         candidates = self.means(np.array([peak.gaps for peak in peaks + self.climb(measure, peaks[:4])]))
-        return candidates[measure(candidates).regret.argmax() if len(candidates) > 1 else 0]
+        return candidates[judge(candidates).regret.argmax() if len(candidates) > 1 else 0]
 
     def _followers(self, leader: int) -> Floats:
         return (np.arange(self.bandit.arms) != leader).astype(float)

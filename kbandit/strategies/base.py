@@ -77,7 +77,9 @@ class Strategy(StrategySettings):
         if worst := result.worst:
             drifted = evaluation.worst_with_drift(policy, worst) if not design.coin_free else None
             outlook = (
-                None if evaluation.brief else evaluation.outlook(policy, evaluation.worst_means(worst), worst.variance)
+                None
+                if evaluation.brief
+                else evaluation.outlook(policy, evaluation.telling_means(worst), worst.variance)
             )
             result = replace(result, outlook=outlook, worst_with_drift=drifted)
         yield result, 1.0

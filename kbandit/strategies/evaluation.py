@@ -32,16 +32,22 @@ _SKETCH_NANOSECONDS = 5e6
 _SEARCH_STREAM = 1
 _GAUSSIAN_MODEL_ERROR = 1e-3
 _LARGEST_STRESS = 1000.0
+_HARD_DIFFERENCE = 3.6  # where two arms' regret peaks; one arm's does at half that
 
 
 @dataclass(frozen=True)
 class Evaluation:
     study: Study
     workers: Workers
-    with_drift: bool = False
-    """Whether to find each worst case under a common trend too."""
+    company: int = 1
+    """How many strategies are being compared."""
     brief: bool = False
     """Whether only the worst cases are wanted: no sketches, and no outlook."""
+
+    @property
+    def with_drift(self) -> bool:
+        """Whether each worst case is also found under a common trend, to rank by."""
+        return self.company > 1 and not self.study.experiment.stable
 
     @cached_property
     def units(self) -> Units:
@@ -65,6 +71,12 @@ class Evaluation:
         return Sizing(experiment.items, experiment.smallest_batch, experiment.batch_unit)
 
     @property
+    def even_sizing(self) -> Sizing:
+        """Batches that all arms can share equally, where the user has set no unit and there is room."""
+        even = replace(self.sizing, unit=self.bandit.arms)
+        return even if self.sizing.unit == 1 and even.most_batches >= 10 * len(self.bandit.sizes) else self.sizing
+
+    @property
     def farthest(self) -> float:
         return max(self.bandit.reach, float(np.ptp(self.means, axis=1).max()))
 
@@ -82,6 +94,19 @@ class Evaluation:
     def runs(self, simulation: Simulation) -> int:
         affordable = round(_CURVE_NANOSECONDS / _USUAL_POINTS / simulation.cost, -3)
         return self.study.analysis.runs or int(min(max(affordable, _FEWEST_DEFAULT_RUNS), _USUAL_RUNS))
+
+    @property
+    def _measuring_share(self) -> float:
+        """Many strategies share the default effort. Designing never does, so a rule is the same in any company."""
+        return 1.0 if self.study.analysis.runs else min(1.0, 3 / self.company)
+
+    def _final_runs(self, simulation: Simulation) -> int:
+        runs = self.runs(simulation)
+        return (
+            runs
+            if self._measuring_share == 1
+            else int(max(round(runs * self._measuring_share, -3), _FEWEST_DEFAULT_RUNS))
+        )
 
     def probe(self, policy: Policy, means: Floats, effort: float) -> Estimate:
         return self.probe_all([policy], means, effort)[0]
@@ -107,9 +132,9 @@ class Evaluation:
         """Search for the worst means, then measure them and the curve ever better, on runs that no search has seen."""
         worst = None
         if self.study.analysis.worst_case:
-            worst = policy.terrain.worst_means(lambda means: self.probe(policy, means, 1 / 4))
+            worst = self._search(policy, 1 / 4, 0.15)
         simulation, spread = self._simulation(policy, worst)
-        runs = self.runs(simulation)
+        runs = self._final_runs(simulation)
         for estimate in simulation.sharpen(runs, self.study.analysis.seed, self.workers):
             if estimate.runs >= min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
                 yield self.figures(policy, spread(estimate), worst), estimate.runs / runs
@@ -126,7 +151,7 @@ class Evaluation:
         found = []
         for sign in (1, -1):
             moved = policy.in_world(replace(bandit.world, trend=bandit.world.trend + sign * self.stress))
-            means = moved.terrain.worst_means(lambda means, moved=moved: self.probe(moved, means, 1 / 24), 0.25)  # type: ignore[misc]
+            means = self._search(moved, 1 / 16, 0.25)
             simulation = moved.simulation(means[None])
             estimate = simulation.estimate(self.runs(simulation), self.study.analysis.seed, self.workers)
             found.append(self._worst(moved, means, float(estimate.regret[0]), float(estimate.error[0])))
@@ -175,7 +200,12 @@ class Evaluation:
         worst = None if worst_means is None else self._worst(policy, worst_means, float(regret[-1]), float(error[-1]))
         return Figures("simulate" if estimate.runs else "exact", curve, worst, estimate.runs or None)
 
-    def worst_means(self, worst: Worst) -> Floats:
+    def telling_means(self, worst: Worst) -> Floats:
+        """The worst case's means. At the range's edge no run goes wrong, so there it is a difference hard to detect."""
+        if worst.at_limit:
+            return self.bandit.along_curve(
+                np.array([min(_HARD_DIFFERENCE * (1 - self.bandit.has_known_arm / 2), self.bandit.span[1])])
+            )[0]
         if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
             return np.array([0, worst.difference / self.units.difference])
         return np.round(self.units.standard_means(np.array(worst.means)), 6)
@@ -209,6 +239,14 @@ class Evaluation:
     def atoms(self, prior: Prior) -> tuple[Atom, ...]:
         variances = prior.variances if self.bandit.has_known_arm else [None] * len(prior.means)
         return tuple(map(self.atom, self.bandit.along_curve(prior.means), prior.weights, variances))
+
+    def _search(self, policy: Policy, effort: float, spacing: float) -> Floats:
+        effort *= self._measuring_share
+        return policy.terrain.worst_means(
+            lambda means: self.probe(policy, means, effort),
+            lambda means: self.probe(policy, means, effort * _USUAL_POINTS / max(len(means), 4)),
+            spacing,
+        )
 
     def _worst(self, policy: Policy, means: Floats, regret: float, error: float) -> Worst:
         atom, scale = self.atom(means, 1), self.units.scale

@@ -55,7 +55,8 @@ class Optimal(Opened):
             raise InputError("with two unknown arms, split-then-commit and bather choose sizes", ("schedule",))
         if not has_lattice(sizes):
             raise InputError(
-                f"{self.label} for two unknown arms takes 3 to 500 equal batches of 100 items or more, or about 18 others",
+                f"{self.label} for two unknown arms takes 3 to 500 equal batches of 100 items "
+                "or more, or about 18 others",
                 ("experiment", "batches"),
             )
 
@@ -116,6 +117,7 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     if plan.loss >= one_armed_loss:
         return ()
     return (
-        f"Running both arms would be safer than trusting a baseline from {known.known_from:,} items: with “{known.name}” "
+        f"Running both arms would be safer than trusting a baseline from {known.known_from:,} "
+        f"items: with “{known.name}” "
         f"not known, split-then-commit loses at most about {units.loss_text(plan.loss * units.scale)}.",
     )

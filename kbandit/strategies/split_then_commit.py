@@ -37,10 +37,11 @@ class SplitThenCommit(Scheduled):
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         bandit, optimal = evaluation.bandit, self.schedule == "optimal"
+        found: Iterator[tuple[Elimination, float]]
         if bandit.arms == 2:
             search = CorridorSearch(bandit, Corridor.of(bandit, True), evaluation.workers)
             plans = (
-                search.with_free_sizes(len(bandit.sizes), evaluation.sizing)
+                search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing)
                 if optimal
                 else search.with_sizes(bandit.sizes)
             )
@@ -80,7 +81,7 @@ def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[tuple
         sizes = bandit.sizes
         if optimal:
             times = growing_times(as_share(settings[2]), as_share(settings[3]), settings[4], batches - 1)
-            sizes = evaluation.sizing.sizes(lag + (1 - lag) * times)
+            sizes = evaluation.even_sizing.sizes(lag + (1 - lag) * times)
         starts = np.cumsum(sizes[:-1]) / bandit.items
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return Elimination(replace(bandit, sizes=sizes), np.concatenate([[NEVER], bounds, [0]])[:batches])
@@ -128,7 +129,8 @@ def _instructions(evaluation: Evaluation, policy: Elimination) -> str:
             words.listed([words.figure(bound) for bound in policy.bounds[1:]]) if short else "the plan's table gives"
         )
         return (
-            f"{start} Split each batch evenly among the arms still in. After each batch, drop any arm whose mean trails "
+            f"{start} Split each batch evenly among the arms still in. After each batch, drop "
+            "any arm whose mean trails "
             f"the leader's by more than a number of standard errors of their difference: {bounds}{', in turn' * short}."
         )
     leads = [

@@ -95,14 +95,14 @@ def _exact_figures(evaluation: Evaluation, policy: Trial, relative: bool) -> Fig
         TOLERANCE,
     )
     count, weight = len(differences), box.weight(variances[-1])
-    found = Estimate(*(np.append(part[:count], part[-1] * weight) for part in (regret, error)))
+    found = Estimate(np.append(regret[:count], regret[-1] * weight), np.append(error[:count], error[-1] * weight))
     figures = evaluation.figures(policy, found, worst)
     if len(levels) == 1:
         return figures
     parts = (units.scale * part[: count * len(levels)].reshape(-1, count) for part in (regret, error))
     curves = tuple(
-        Curve(evaluation.differences, *pair, variance=float(level * units.variance))
-        for *pair, level in zip(*parts, levels, strict=True)
+        Curve(evaluation.differences, losses, errors, variance=float(level * units.variance))
+        for losses, errors, level in zip(*parts, levels, strict=True)
     )
     top = figures.worst and replace(
         figures.worst,

@@ -48,7 +48,8 @@ class TestThenRoll(Strategy):
         bandit = evaluation.bandit
         for size, fraction in [(self.test_items, 1.0)] if self.test_items else _tuned_sizes(evaluation):
             instructions = (
-                f"Split the first {size:,} items evenly. Then give the other {bandit.items - size:,} to the arm with the "
+                f"Split the first {size:,} items evenly. Then give the other "
+                f"{bandit.items - size:,} to the arm with the "
                 "best mean; arms that tie for best share them."
             )
             design = even_design(
@@ -63,8 +64,7 @@ def _policy(evaluation: Evaluation, size: int) -> Elimination:
 
 
 def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
-    bandit, sizing = evaluation.bandit, evaluation.sizing
-    sizing = replace(sizing, unit=sizing.unit if sizing.unit > 1 else bandit.arms)
+    bandit, sizing = evaluation.bandit, evaluation.even_sizing
     if bandit.arms == 2:
         for plan in CorridorSearch(bandit, Corridor.of(bandit, True), evaluation.workers).with_free_sizes(2, sizing):
             yield plan.sizes[0], 0.5

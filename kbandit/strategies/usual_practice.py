@@ -34,7 +34,8 @@ class ThompsonSampling(Strategy):
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         floor = f", but give each at least {words.percent(self.floor)}" * bool(self.floor)
         instructions = (
-            f"Run {words.batch_sizes(evaluation.bandit.sizes)}. Split the first evenly, and each later one by the arms' "
+            f"Run {words.batch_sizes(evaluation.bandit.sizes)}. Split the first evenly, and "
+            "each later one by the arms' "
             f"chances of being best{floor}."
         )
         yield Design(Thompson(evaluation.bandit, self.floor), self.label, instructions)

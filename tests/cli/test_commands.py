@@ -28,9 +28,10 @@ def test_plan_prints_what_run_prints_for_its_saved_study(past, tmp_path, capsys)
     planned = capsys.readouterr()
     assert main(["run", saved, "--json", "--threads", "3"]) == 0
     assert capsys.readouterr() == planned
-    strategy = json.loads(planned.out)["strategies"][0]
-    assert strategy.keys() >= {"kind", "name", "method", "batch_sizes", "curve", "worst"}
-    assert sum(strategy["batch_sizes"]) == 6000
+    found = json.loads(planned.out)
+    assert found["recommended"] == 0
+    assert {each["kind"] for each in found["strategies"]} >= {"bather", "equal-split", "test-then-roll", "thompson"}
+    assert all(sum(each["batch_sizes"]) == 6000 and each["worst"]["regret"] > 0 for each in found["strategies"])
     assert planned.err == ""
 
 

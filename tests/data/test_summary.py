@@ -61,7 +61,7 @@ def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
     ("text", "message"),
     [
         ("", "is empty"),
-        ("arm,spend\n", "no row with both"),
+        ("arm,spend\n", "has no row with 'arm' and 'spend'"),
         ("group,spend\na,1\n", "has no column 'arm'; its columns are 'group' and 'spend'"),
         ("arm,spend,spend\na,1,2\n", "has 2 columns called 'spend'"),
         ("arm,spend\na,1\na,oops\n", "row 3: in column 'spend', 'oops' is not a number"),
@@ -120,9 +120,9 @@ def test_an_arm_that_never_varied_is_not_shut_out(tmp_path):
 )
 def test_real_files(name, columns, skipped, last_arm):
     summary, proposal = summarize(real_file(name), *columns), propose(read_table(real_file(name)))
-    assert tuple(vars(summary.arms[-1]).values()) == (
+    assert tuple(vars(summary.arms[-1]).values())[:4] == (
         *last_arm[:2],
         *(pytest.approx(x, rel=1e-10) for x in last_arm[2:]),
     )
     assert summary.skipped_rows == skipped
-    assert (proposal.arm, proposal.outcome, proposal.count) == columns
+    assert (proposal.layout.arm, *proposal.layout.outcome, *(proposal.layout.count or [None])) == columns

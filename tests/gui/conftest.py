@@ -1,6 +1,8 @@
 import gc
 
 import pytest
+from kbandit.gui import recovery
+from kbandit.gui.jobs import JobRunner
 from kbandit.gui.window import MainWindow
 from PySide6.QtCore import QLocale, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
@@ -12,6 +14,7 @@ def desktop(qapp, tmp_path, monkeypatch):
     qapp.setOrganizationName("kbandit")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    monkeypatch.setattr(recovery, "recovery_folder", lambda: tmp_path / "recovery")
     QLocale.setDefault(QLocale("en_US"))
     gc.disable()
     yield
@@ -49,10 +52,18 @@ class Driver:
         assert self.window.calculation.is_final, self.window.answer.text()
         return self.window.calculation.result
 
+    def idle(self):
+        """Wait for every job, the views' own included."""
+        for _ in range(2):
+            self.qtbot.waitUntil(
+                lambda: not any(each.is_running for each in self.window.findChildren(JobRunner)), timeout=60_000
+            )
+            QApplication.processEvents()
+
     def view(self, title):
         view = next(view for view in self.window.views if view.title == title)
         self.window.tabs.setCurrentWidget(view)
-        QApplication.processEvents()
+        self.idle()
         return view
 
 

@@ -143,7 +143,7 @@ def test_import_previews_and_ends_in_a_rule(drive, tmp_path, monkeypatch, qtbot)
     monkeypatch.setattr(ImportDialog, "exec", confirm)
     user = drive(study(batches=6))
     user.window.files.import_data(path)
-    user.type("analysis.runs", "5000")
+    user.window.draft.set(("analysis", "runs"), 500)
     assert [arm.name for arm in user.result().study.arms] == ["a", "b", "c"]
     assert user.window.draft.is_modified
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
+from kbandit.solvers.policy import Policy
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
 from tests.twins import bather as twin
@@ -39,10 +40,20 @@ def test_kernel_agrees_with_numpy_twin(name, points, workers):
     rule = strategy.rule(setting)
     means = np.random.default_rng(1).uniform(-3, 3, (points, rule.bandit.arms))
     means[:, 0] = 0
-    found = rule.simulation(np.full(rule.bandit.arms, strategy.a or 1), means).estimate(160_000, 1, workers)
+    found = rule.simulation(means).estimate(160_000, 1, workers)
     expected, error = twin.regret(setting, units.levels(means[0]), 40_000)
     assert found.regret[0] * units.scale == pytest.approx(expected, abs=4.5 * error)
     assert found.error[0] * units.scale == pytest.approx(error / 2, rel=0.05)
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_general_decision_plays_like_the_fast_kernels(name, workers):
+    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name])
+    means = np.append(0, np.random.default_rng(1).uniform(-3, 3, rule.bandit.arms - 1))[None]
+    fast, general = (
+        each.estimate(20_000, 1, workers) for each in (rule.simulation(means), Policy.simulation(rule, means))
+    )
+    assert general.regret == pytest.approx(fast.regret, abs=4 * np.hypot(fast.error, general.error)[0])
 
 
 def test_an_estimated_baseline_costs_what_the_twin_says():
@@ -57,7 +68,7 @@ def test_an_estimated_baseline_costs_what_the_twin_says():
 
 def test_reported_error_matches_the_scatter_between_seeds(workers):
     rule = SETTINGS["two arms"].strategies[0].rule(SETTINGS["two arms"])
-    simulation = rule.simulation(np.full(2, 0.3), np.array([[0, 3.6]]))
+    simulation = rule.simulation(np.array([[0, 3.6]]))
     found = [simulation.estimate(1001, seed, workers) for seed in range(400)]
     assert {each.runs for each in found} == {1001}
     assert np.std([each.regret for each in found]) == pytest.approx(np.mean([each.error for each in found]), rel=0.12)

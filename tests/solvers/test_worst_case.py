@@ -20,7 +20,7 @@ def test_search_leaves_the_one_leader_line():
         gaps = gaps_to_best(means)
         return (gaps[:, 1] == 0) * (gaps[:, 0] * np.exp(-gaps[:, 0] / 2) + 0.3 * gaps[:, 2] * np.exp(-gaps[:, 2] / 7))
 
-    means = Terrain(Bandit((1.0,) * 3, (1,) * 5, 10), "abc").worst_means(exactly(regret))
+    means = Terrain(Bandit((1.0,) * 3, (1,) * 5, 10), "abc").worst_means(exactly(regret), exactly(regret))
     assert regret(means[None])[0] == pytest.approx((2 + 2.1) / np.e, rel=0.01)
 
 
@@ -48,10 +48,10 @@ def test_tuning_reaches_the_reference_saddle():
 
 def test_no_random_means_beat_the_reported_worst_case(workers):
     setting = study((0.75, 1.0, 0.4, 0.25), analysis=SIMULATE, batches=30)
-    found, rule = run(setting).strategies[0], setting.strategies[0].rule(setting)
+    found = run(setting).strategies[0]
     random = np.random.default_rng(2)
     gaps = np.minimum(random.uniform(1, 12, (400, 4)), 10) * (np.arange(4) != random.integers(4, size=(400, 1)))
-    tried = rule.simulation(np.array(found.a), gaps[:, :1] - gaps).estimate(10_000, 5, workers)
+    tried = found.design.policy.simulation(gaps[:, :1] - gaps).estimate(10_000, 5, workers)
     assert (tried.regret - 3 * tried.error).max() < found.worst.regret / 100 + 3 * found.worst.error / 100
 
 

@@ -7,6 +7,7 @@ risk returned is therefore that of the very rule returned, and an error in the t
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -86,12 +87,12 @@ def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float =
         means = _table_means(mesh, look, lowest, highest, farthest)
         estimates = _table_estimates(mesh.freedom[look], lowest, highest, resolution)
         ballots = np.empty((len(parts), 2, len(estimates), len(means)))
-        common = (mesh, look, looks[-1] if looks else None, means, estimates)
-        workers.share(
-            lambda index, common=common, ballots=ballots: parts[index].step_back(*common, ballots[index]),
-            len(parts),
-            len(estimates) > 1,
-        )
+        later = looks[-1] if looks else None
+        steps = [
+            partial(part.step_back, mesh, look, later, means, estimates, ballot)
+            for part, ballot in zip(parts, ballots, strict=True)
+        ]
+        workers.share(steps, worthwhile=len(estimates) > 1)
         looks.append(Look(means, estimates, native.count_votes(ballots), lowest))
 
     idle = float(prior.weights @ np.maximum(prior.means, 0))

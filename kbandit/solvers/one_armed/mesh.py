@@ -85,7 +85,7 @@ def root_range(freedom: float) -> tuple[float, float]:
 
 
 def column_spacings(variances: Floats, resolution: float) -> tuple[Floats, Floats, list[int]]:
-    """For a mean with these falling variances: each step's spread, each look's spacing, and the spacings' whole ratios."""
+    """For a mean with these falling variances: the steps' spreads, the spacings, and their whole ratios."""
     steps = np.sqrt(np.maximum(-np.diff(variances), 0))
     spreads = np.sqrt(variances)
     # A batch of a few items among billions must not set the grid.

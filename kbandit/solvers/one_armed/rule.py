@@ -82,7 +82,7 @@ class StoppingRule:
 
     @cached_property
     def undecided(self) -> tuple[float, Floats]:
-        """The mean below which the first look always stops, and for each look the mean above which it always goes on."""
+        """The mean below which the first look always stops, and those above which each look always goes on."""
         highs = []
         for look in self.looks:
             stops = np.flatnonzero((look.score <= 0).any(axis=0))

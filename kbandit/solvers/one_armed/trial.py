@@ -27,7 +27,7 @@ class Trial(Policy):
         if not len(times):
             return np.full(len(looks), -NEVER)
         totals = np.clip(self.rule.bounds(estimate), -NEVER, NEVER) * times
-        return np.where(looks > 0, np.interp(looks, times, totals) / np.maximum(looks, 1e-300), -NEVER)
+        return np.divide(np.interp(looks, times, totals), looks, out=np.full(len(looks), -NEVER), where=looks > 0)
 
     def chances(self, update: int, ledger: Ledger, shares: Floats) -> Floats:
         return shares[0] if update else np.array([1 - self.rule.start, self.rule.start])

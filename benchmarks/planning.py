@@ -1,0 +1,30 @@
+"""Choosing batch sizes, and a whole recommendation."""
+
+from functools import partial
+
+from kbandit.resources import FIRST_EXAMPLE
+
+from kbandit import load_study, parse_study, run
+
+from .studies import document
+from .timing import Rows, best_time, duration
+
+
+def measure() -> Rows:
+    for name, variances, kind, target in (
+        ("one-armed minimax", [0, 1], "minimax", "5 s"),
+        ("split-then-commit", [1, 1], "split-then-commit", "5 s"),
+        ("Bather's rule", [1, 1], "bather", ""),
+    ):
+        for reach in (10, 400):
+            study = parse_study(document(variances, [{"kind": kind, "schedule": "optimal"}], reach, batches=14))
+            yield (
+                f"Best sizes for {name}, K = 14, range {reach}",
+                duration(best_time(partial(run, study), repeats=2)),
+                target,
+            )
+    yield (
+        "All nine strategies of the first example, with drift",
+        duration(best_time(partial(run, load_study(FIRST_EXAMPLE)), repeats=1)),
+        "",
+    )

@@ -1,0 +1,112 @@
+import tracemalloc
+
+import pytest
+
+from kbandit import InputError, finish, plan, summarize
+from kbandit.data import table
+from kbandit.data.proposal import propose
+from kbandit.data.summary import summarize_table
+from tests.helpers import real_file
+
+FIGURES = [("a", 3, 3, 7), ("b", 2, 3, 2)]
+
+
+def proposed(text):
+    cells = table.pasted_table(text)
+    return finish(summarize_table(cells, propose(cells).layout))
+
+
+def figures(summary):
+    return [
+        (arm.name, arm.items, pytest.approx(arm.mean, rel=1e-10), pytest.approx(arm.variance, rel=1e-10))
+        for arm in summary.arms
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "group\tspend\na\t1\nb\t2\na\t2\na\t6\nb\t4\n",
+        "rownames,a,b\n1,1,2\n2,2,4\n3,6,\n",
+        "a;b\n1;2\n2;4\n6;\nTotal;\n",
+        "arm,n,mean,variance\na,2,1.5,0.5\nb,2,3,2\na,1,6,0\n",
+        "time,count_a,count_b,mean_a,mean_b,variance_a,variance_b\n1,2,1,1.5,2,0.5,0\n2,3,2,3,3,7,2\n",
+    ],
+    ids=["items", "a column for each arm", "with a total", "summaries", "cumulative"],
+)
+def test_every_layout_is_recognised_and_gives_the_same_figures(text):
+    assert figures(proposed(text)) == FIGURES
+
+
+def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path):
+    rows = "day,arm,users,orders\n2024-01-10,a,130,60\n2024-01-02,a,100,10\n2024-01-09,a,120,45\n2024-01-02,b,90,9\n"
+    (tmp_path / "t.csv").write_text(rows)
+    summary = summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day")
+    assert [(arm.items, arm.mean) for arm in summary.arms] == [(130, 60 / 130), (90, 0.1)]
+    assert "2024-01-09 (row 4: 35 successes among 20 more items)" in summary.notes[0]
+
+
+def test_two_trials_are_not_pooled_by_accident(tmp_path):
+    (tmp_path / "t.csv").write_text("Trial,arm,n,hits\nx,a,100,5\nx,b,100,9\ny,a,50,20\ny,b,50,2\n")
+    with pytest.raises(InputError, match="mix different values of 'Trial'"):
+        plan(summarize(tmp_path / "t.csv", "arm", "hits", "n"), 1000, 5)
+    for value, items in (("X", 100), ("*", 150)):
+        summary = summarize(tmp_path / "t.csv", "arm", "hits", "n", where={"trial": value})
+        assert (summary.arms[0].items, summary.mixture) == (items, None)
+
+
+def test_clustered_counts_raise_the_planned_variance(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "arm,n,hits\n" + "".join(f"{arm},100,{hits}\n" for arm in "ab" for hits in (10, 50) * 5)
+    )
+    summary = summarize(tmp_path / "t.csv", "arm", "hits", "n")
+    assert summary.dispersion == pytest.approx(20 * 400 / 21 / 18)
+    assert plan(summary, 1000, 5).study.largest_variance == pytest.approx(summary.dispersion * 0.21, rel=2e-3)
+    assert plan(summary, 1000, 5, independent=True).study.largest_variance == pytest.approx(0.21)
+
+
+def test_memory_does_not_grow_with_the_rows(tmp_path):
+    def peak(rows):
+        (tmp_path / "t.csv").write_text("arm,y\n" + "a,1\nb,0\nb,1\na,1\n" * (rows // 4) + "é,1\n", "cp1252")
+        tracemalloc.start()
+        assert summarize(tmp_path / "t.csv", "arm", "y").arms[2].name == "é"
+        try:
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(100)
+    assert peak(240_000) < 1.2 * peak(80_000)
+
+
+def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "MOST_BYTES", 10**6)
+    (tmp_path / "t.csv").write_bytes(b"x" * (10**6 + 1))
+    with pytest.raises(InputError, match="larger than the limit of 1 MB"):
+        summarize(tmp_path / "t.csv", "arm", "y")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "PolioTrials.csv",
+            [
+                ("Vaccinated", 200745, 0.000164387655981, 0.000164361451437),
+                ("Placebo", 201229, 0.00057148820498, 0.000571164444592),
+            ],
+        ),
+        ("shoes.csv", [("A", 10, 10.63, 6.009), ("B", 10, 11.04, 6.34266666667)]),
+        ("obd_bts_men.csv", [("13", 2026, 0.00789733464956, 0.00783883587437), ("1", 116, 0, 0)]),
+    ],
+)
+def test_real_files_load_as_proposed(name, expected):
+    found = figures(proposed(real_file(name).read_text()))
+    assert all(arm in found for arm in expected)
+
+
+def test_the_real_cumulative_file_has_its_impossible_steps_named():
+    summary = proposed(real_file("asos_digital_experiments_dataset.csv").read_text())
+    assert summary.is_binary
+    assert [arm.name for arm in summary.arms] == ["c", "t"]
+    assert "impossible steps to checkpoint 9.5" in summary.notes[0]
