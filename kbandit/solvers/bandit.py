@@ -110,7 +110,7 @@ def dense_grid(span: tuple[float, float], core: float, fineness: float = 1.0) ->
     def side(end: float) -> Floats:
         top = math.asinh(end / core)
         near = np.linspace(0, min(top, 2.2), max(math.ceil(min(top, 2.2) / 0.04 * fineness), 12) + 1)
-        far = np.linspace(near[-1], top, math.ceil(min((top - near[-1]) / 0.12, 24) * fineness) + 1)
+        far = np.linspace(near[-1], top, math.ceil((top - near[-1]) / 0.07 * fineness) + 1)
         return np.append(core * np.sinh(np.append(near[1:], far[1:])[:-1]), end)
 
     return np.concatenate([-side(-span[0])[::-1], side(span[1])])

@@ -36,7 +36,7 @@ class CorridorSearch:
         self._bandit, self._corridor, self._workers, self._prior = bandit, corridor, workers, prior
         low, high = bandit.span
         core = math.sqrt(corridor.variance)
-        points = min(max(math.ceil(math.asinh(bandit.reach / core) / 0.07), 16), 110)
+        points = min(max(math.ceil(math.asinh(bandit.reach / core) / 0.07), 16), 200)
         if corridor.two_sided:
             self._differences = stretched_grid(max(-low, high), points, core)
         else:

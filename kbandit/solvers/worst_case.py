@@ -68,7 +68,7 @@ class Terrain:
     def scan(self, measure: Measure, spacing: float = 0.15) -> list[Ridge]:
         # The last arm of each kind leads, so that a peak lies on the user's curve whenever it can.
         leaders = sorted({kind: arm for arm, kind in enumerate(self._labels)}.values(), reverse=True)
-        points = min(max(math.ceil(math.asinh(self.bandit.reach / 3) / spacing), 8), round(6 / spacing))
+        points = min(max(math.ceil(math.asinh(self.bandit.reach / 3) / spacing), 8), round(12 / spacing))
         grids = [stretched_grid(self.limit(leader), points) for leader in leaders]
         gaps = [np.outer(grid, self._followers(leader)) for leader, grid in zip(leaders, grids, strict=True)]
         regrets = measure(self.means(np.concatenate(gaps))).regret.reshape(len(leaders), points)

@@ -184,7 +184,7 @@ class Evaluation:
 
     @staticmethod
     def summit(bandit: Bandit, curve: RegretCurve) -> Floats:
-        grid = dense_grid(bandit.span, 2.0)
+        grid = dense_grid(bandit.span, 2.0, 2)
         regret = curve(grid) * (1 + 1e-7 * np.sign(grid))  # of two equal peaks, the one on the right
         return np.array([0, summit(grid, regret)[0]])
 

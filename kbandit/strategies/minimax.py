@@ -23,7 +23,7 @@ from . import stopping
 from .design import Contest, Design
 from .evaluation import Evaluation
 from .optimal import LATTICE_RESOLUTIONS, Optimal, baseline_warnings, duel_design
-from .result import Figures, VarianceUse
+from .result import Figures, StrategyResult, VarianceUse
 
 _PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
 _MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the comparison waiting
@@ -58,6 +58,14 @@ class MinimaxStrategy(Optimal):
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         return self._one_armed(evaluation) if evaluation.bandit.has_known_arm else self._two_armed(evaluation)
 
+    def _result(self, evaluation: Evaluation, design: Design, figures: Figures) -> StrategyResult:
+        result = super()._result(evaluation, design, figures)
+        if not (result.worst and result.lower_bound and result.method == "exact"):
+            return result
+        gap = result.worst.regret / result.lower_bound - 1
+        short = (f"The minimax search stopped with its bounds {words.percent(gap, 2)} apart.",)
+        return replace(result, warnings=result.warnings + short * (gap > _PROMISED_GAPS[self.criterion]))
+
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
         sizes = None
         for design in self.sizings(evaluation, None) if self.schedule == "optimal" else ():
@@ -82,7 +90,7 @@ class MinimaxStrategy(Optimal):
                 position = second
             else:
                 design = replace(design, coin_free=self._certified(evaluation, plain, second, False))
-        warnings = (*design.facts["warnings"], *baseline_warnings(evaluation, position.standing.upper))
+        warnings = baseline_warnings(evaluation, position.standing.upper)
         uses = _variance_uses(evaluation, position, largest) if largest and position.rule.looks else None
         yield replace(design, fraction=1, facts={**design.facts, "warnings": warnings, "variance_uses": uses})
 
@@ -148,15 +156,10 @@ class MinimaxStrategy(Optimal):
             rough := bound(prior)
         ) > lower * 1.001:
             lower, tidy = rough, prior
-        gap, warnings = upper / lower - 1, []
-        if gap > _PROMISED_GAPS[self.criterion]:
-            warnings.append(f"The minimax search stopped with its bounds {words.percent(gap, 2)} apart.")
         remark = f"{rivals} can promise less than {words.figure(lower * units.scale, 4)}"
         remark += "." if design.exact else " with Gaussian outcomes in a still world."
         facts = {"lower_bound": lower * units.scale, "prior": evaluation.atoms(tidy), "criterion": self.criterion}
-        return replace(
-            design, prior=tidy, facts={**design.facts, **facts, "remark": remark, "warnings": tuple(warnings)}
-        )
+        return replace(design, prior=tidy, facts={**design.facts, **facts, "remark": remark})
 
 
 def _contest(before: Contest | None, levels: Floats, rows: list[Floats], losses: list[Floats], lower: float) -> Contest:

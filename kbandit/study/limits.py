@@ -14,6 +14,8 @@ STANDARD_DIFFERENCE = 1e9
 """Of a difference, in √(D/N); the narrowest range is its inverse."""
 STANDARD_DRIFT = 1e4
 """Of a trend or cycle, in √(D/N); beyond it single precision would blur the arms' differences."""
+BASELINE_ERROR = 2_000
+"""Of a known arm's squared error, in units of the other arms' least variance over N."""
 LOG_ROWS = 20_000
 SCENARIOS = 12
 SWEEP_POINTS = 100_000

@@ -218,6 +218,13 @@ class Study(Section):
                 raise InputError(
                     "follows from the rate when the outcome is binary; remove it", ("arms", index, "variance")
                 )
+        first, lowest = self.arms[0], min(self.variance_range(arm)[0] for arm in self.unknown_arms)
+        ratio = (self.variance_range(first)[1] or self.largest_variance) / lowest
+        if first.known_from and first.known_from < (least := self.experiment.items * ratio / limits.BASELINE_ERROR):
+            reason = (
+                f"is too few to call the arm known in this experiment; it takes {math.ceil(least):,}, so run both arms"
+            )
+            raise InputError(reason, ("arms", 0, "known_from"))
         smallest = max(self.largest_variance / limits.VARIANCE_RATIO, 1 / limits.MAGNITUDE)
         for index, arm in enumerate(self.arms):
             if 0 < self.variance_range(arm)[0] < smallest:
