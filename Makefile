@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard kbandit/kernels/*.p[xy][xid] kbandit/kernels/*.h)
 
-.PHONY: run test lint benchmark validation
+.PHONY: run test lint benchmark validation screenshots
 
 run: .venv/installed
 	$(BIN)/python installer/qt_libraries.py
@@ -28,8 +28,8 @@ benchmark: .venv/installed
 	$(BIN)/pip install --quiet numba mabwiser
 	$(BIN)/python -m benchmarks $(ONLY)
 
-validation: .venv/installed
-	$(BIN)/python -m benchmarks.validation
+validation screenshots: .venv/installed
+	$(BIN)/python -m benchmarks.$@
 
 .venv/installed: $(BUILD_INPUTS)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kbandit needs Python 3.11 or newer")'

@@ -69,7 +69,9 @@ class ScenariosView(View):
         self.chart.draw(what_if.scenario_chart(results, display))
         self.table.fill(what_if.scenario_table(results))
         waiting = [each.study for each in result.study.scenarios if not each.hidden and not self._cache.get(each.study)]
-        if waiting and result.is_final:  # one job at a time leaves the window its core
+        if not (waiting and result.is_final):  # one job at a time leaves the window its core
+            self._pending.forget()
+        else:
             found = self._pending.get(self, waiting[0].inputs, partial(run_live, waiting[0]))
             if isinstance(found, Result):
                 self._cache.put(found)

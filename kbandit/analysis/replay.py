@@ -61,7 +61,7 @@ def replay_live(
         real = np.concatenate(list(workers.map(losses, range(tasks))))
         simulation = Policy.simulation(policy, means[None])  # the general kernel allows a baseline that is off
         model = simulation.estimate(min(evaluation.runs(simulation) * 4, 200_000), seed, workers)
-        replayed = Measured(float(real.mean()), float(real.std(ddof=1) / len(real) ** 0.5))
+        replayed = Measured(float(real.mean()), float((real - real[0]).std(ddof=1) / len(real) ** 0.5))
         predicted = Measured(float(model.regret[0] * units.scale), float(model.error[0] * units.scale))
         yield (found := (*found, Replayed(name, len(real), replayed, predicted)))
     return found

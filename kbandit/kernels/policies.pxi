@@ -183,27 +183,29 @@ cdef never_inline drop_if_behind(Seat* seat, const_row best, const_row doubt, fl
 
 
 cdef class StoppingPolicy(Policy):
-    """Tries the second arm with chance `start`, and drops it for good once its lead is not above `bounds[update]`."""
+    """Tries the second arm with chance `start`. Whenever its lead is not above `bounds[update]`, drops it for good with
+    chance `resolve`.
+    """
 
     cdef const float[::1] bounds
-    cdef float start
+    cdef float start, resolve
 
-    def __init__(self, bounds, start):
-        self.bounds, self.start = bounds, start
+    def __init__(self, bounds, start, resolve):
+        self.bounds, self.start, self.resolve = bounds, start, resolve
 
     cdef void toss(self, Turn* turn, Stream* stream) noexcept nogil:
-        if turn.update == 0:
+        if turn.update == 0 or self.resolve < 1:
             draw_uniform_pair(stream, turn.coins, turn.coins + LANES)
 
     cdef void decide(self, const Turn* turn, Seat* seats) noexcept nogil:
-        cdef float bound = self.bounds[turn.update]
+        cdef float bound = self.bounds[turn.update], resolve = self.resolve
         cdef Py_ssize_t i
+        cdef bint spared
         for i in range(LANES if turn.update == 0 else 0):
             seats[1].active[i] = turn.coins[i] <= self.start
         for i in range(LANES):
-            seats[1].active[i] = keep_if(
-                (seats[1].mean[i] - seats[0].mean[i] > bound) | (seats[1].seen[i] == 0), seats[1].active[i]
-            )
+            spared = (seats[1].seen[i] == 0) | (turn.coins[LANES + i] > resolve)
+            seats[1].active[i] = keep_if((seats[1].mean[i] - seats[0].mean[i] > bound) | spared, seats[1].active[i])
             seats[1].share[i] = seats[1].active[i]
             seats[0].share[i] = <float>1 - seats[1].active[i]
 

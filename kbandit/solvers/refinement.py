@@ -22,7 +22,7 @@ def refine(
         value = compute(resolution)
         fine = figures(value)
         # Two grids can agree by luck, and both cut off the same far tails.
-        error = np.abs(fine - coarse) + tolerance / 100 * (fine != 0)
+        error = np.abs(fine - coarse) + tolerance / 10 * (fine != 0)
         yield value, error
         if (error <= tolerance * np.maximum(1, np.abs(fine) / 10)).all():
             return

@@ -4,6 +4,7 @@ from ..study.model import Study
 from .base import Strategy
 from .bather import BatherStrategy
 from .bayes import BayesStrategy
+from .given_stopping import GivenStopping
 from .minimax import MinimaxStrategy
 from .split_then_commit import SplitThenCommit
 from .test_then_roll import EqualSplit, TestThenRoll
@@ -23,6 +24,7 @@ KINDS: dict[str, type[Strategy]] = {
         Ucb,
         Ocucb,
         BayesStrategy,
+        GivenStopping,
     )
 }
 

@@ -17,14 +17,13 @@ from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.priors import Prior
 from ..solvers.two_armed.duel import Duel
 from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice
-from ..study import limits
 from ..study.model import Study
 from ..study.units import standard_bandit
 from .bather_methods import lattice_of, with_rounding_error
 from .design import Design
 from .evaluation import Evaluation
 from .opening import Opened
-from .stopping import stopping_design
+from .stopping import check_variance_range, stopping_design
 
 LATTICE_RESOLUTIONS = (1.3, 1.8, 2.7)
 
@@ -40,16 +39,9 @@ class Optimal(Opened):
     def check(self, study: Study) -> None:
         if len(study.arms) > 2:
             raise InputError(f"{self.label} is for two arms; with more, use bather or split-then-commit", ("kind",))
-        sizes, (low, high) = self.sizes(study), study.variance_range(study.arms[-1])
+        sizes = self.sizes(study)
         if study.arms[0].is_known:
-            if high / low > limits.UNKNOWN_VARIANCE_RATIO:
-                most = f"{limits.UNKNOWN_VARIANCE_RATIO:,.0f}"
-                raise InputError(
-                    f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance")
-                )
-            if low < high and len(sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
-                most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
-                raise InputError(f"with an unknown variance, use at most {most}", ("experiment", "batches"))
+            check_variance_range(study)
             return
         if self.schedule == "optimal":
             raise InputError("with two unknown arms, split-then-commit and bather choose sizes", ("schedule",))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import words
 from ..arrays import Floats
+from ..errors import InputError
 from ..solvers.corridor import NEVER
 from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.regret import Regrets
@@ -14,6 +15,8 @@ from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.one_armed.trial import Trial
 from ..solvers.refinement import refine
 from ..solvers.simulation import Estimate
+from ..study import limits
+from ..study.model import Study
 from ..study.units import Units
 from .design import Design
 from .evaluation import Evaluation
@@ -23,6 +26,16 @@ RESOLUTIONS, RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4, 5
 TOLERANCE = 1e-4
 _VARIANCE_CURVES = 3
 _MOST_LISTED = 7
+
+
+def check_variance_range(study: Study) -> None:
+    low, high = study.variance_range(study.arms[-1])
+    if high / low > limits.UNKNOWN_VARIANCE_RATIO:
+        most = f"{limits.UNKNOWN_VARIANCE_RATIO:,.0f}"
+        raise InputError(f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance"))
+    if low < high and len(study.experiment.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
+        most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
+        raise InputError(f"with an unknown variance, use at most {most}", ("experiment", "batches"))
 
 
 def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, relative: bool = False) -> Design:
@@ -68,6 +81,7 @@ def _instructions(evaluation: Evaluation, rule: StoppingRule, totals: Floats) ->
         coin = (
             f"First toss a coin: with chance {words.percent(1 - rule.start)}, keep {known} and try nothing. Otherwise: "
         )
+    doubt = f", each time with chance {words.percent(rule.resolve)}" * (rule.resolve < 1)
     check = "at the bound in the stopping table"
     if rule.uses_scatter:
         check = "in the stop region of the stop/go map, which also uses the spread seen so far"
@@ -75,7 +89,7 @@ def _instructions(evaluation: Evaluation, rule: StoppingRule, totals: Floats) ->
         check = words.listed([f"{total_text(x, evaluation.units)} after batch {k}" for k, x in enumerate(totals, 1)])
     return (
         f"{coin}Give {new} {words.batch_sizes(rule.problem.bandit.sizes)}. After each batch, go back to {known} for "
-        f"good if the total of {new} so far is {check}."
+        f"good if the total of {new} so far is {check}{doubt}."
     )
 
 

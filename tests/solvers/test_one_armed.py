@@ -213,3 +213,18 @@ def test_rare_events_are_simulated_even_for_an_exact_plan():
     )
     assert run(parse_study(described)).strategies[0].method == "simulate"
     assert run(binary_study({"a": 0.3}, items=10**7, baseline=0.5)).strategies[0].method == "exact"
+
+
+def test_a_given_randomised_rule_is_exact_over_the_box_and_agrees_with_simulation(workers):
+    strategy = {"kind": "stopping", "totals": [-40.0, -30.0, 0.0], "start_chance": 0.9, "stop_chance": 0.6}
+    found = outcome([0.25, 1.0], strategy, batches=4, largest_difference=0.5)
+    assert found.boundary == pytest.approx(strategy["totals"])
+    assert found.curve.regret[0] == pytest.approx(0.9 * 0.5 * 2500 * (1 + 0.4 + 0.4**2 + 0.4**3))
+    for curve in (found.curve, found.by_variance[-1]):
+        policy = replace(
+            found.design.policy, bandit=replace(found.design.policy.bandit, variances=(0.0, curve.variance))
+        )
+        simulated = policy.simulation(policy.bandit.along_curve(curve.difference[::3] * 100)).estimate(
+            50_000, 1, workers
+        )
+        assert (abs(curve.regret[::3] / 100 - simulated.regret) <= 4 * simulated.error).all()

@@ -1,10 +1,15 @@
 import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 from kbandit.resources import EXAMPLES
 
 from kbandit import InputError, load_study, parse_study, save_study
 from kbandit.study.experiment import split_evenly
+from kbandit.study.file import to_document
 from tests.helpers import document, study
 
 BINARY = {"variances": (None, None), "outcome": "binary"}
@@ -82,3 +87,20 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
         save_study(study(items=77), tmp_path / "study.toml")
     assert load_study(tmp_path / "study.toml") == study()
     assert [path.name for path in tmp_path.iterdir()] == ["study.toml"]
+
+
+def test_a_format_1_file_opens_whole():
+    path = Path(__file__).with_name("format-1.toml")
+    assert to_document(load_study(path)) == tomllib.loads(path.read_text("utf-8"))
+
+
+def test_a_kill_in_mid_save_leaves_the_log_whole(tmp_path):
+    original = load_study(Path(__file__).with_name("format-1.toml"))
+    save_study(original, path := tmp_path / "study.toml")
+    script = f"""
+import os, kbandit
+os.fsync = lambda _: os._exit(9)
+kbandit.save_study(kbandit.load_study({str(path)!r}).model_copy(update={{"log": ()}}), {str(path)!r})
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert load_study(path).log == original.log

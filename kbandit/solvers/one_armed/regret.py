@@ -25,7 +25,7 @@ class Regrets:
         if rule.looks:
             reach = WINDOW * np.sqrt(variance / problem.times + problem.bandit.baseline_variance)
             low, highs = rule.undecided
-            low, high = low - reach[0], (highs + reach).max()
+            low, high = low - reach[0] if rule.resolve == 1 else -np.inf, (highs + reach).max()
             on[1:, means < low] = 0
             open_ = np.flatnonzero((means >= low) & (means <= high))
             open_ = open_[np.argsort(means[open_])]
@@ -48,6 +48,9 @@ class Regrets:
         for index, look in enumerate(self.rule.looks):
             self.workers.check()
             sheet = sheet.following() if index else sheet
+            spared = (1 - self.rule.resolve) * sheet.values if self.rule.resolve < 1 else None
             look.cut(sheet)
+            if spared is not None:
+                sheet.values = self.rule.resolve * sheet.values + spared
             chances.append(native.expectations(sheet.values.sum(axis=0), sheet.centres, sheet.spread))
         return chances

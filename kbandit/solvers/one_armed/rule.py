@@ -62,23 +62,26 @@ class StoppingRule:
     looks: tuple[Look, ...]
     start: float = 1.0
     """The chance of trying the new arm at all."""
+    resolve: float = 1.0
+    """The chance of stopping at a look whose table says to."""
 
     @classmethod
-    def above(cls, problem: OneArmed, bounds: Floats, start: float = 1.0) -> "StoppingRule":
+    def above(cls, problem: OneArmed, bounds: Floats, start: float = 1.0, resolve: float = 1.0) -> "StoppingRule":
         """Go on while the running mean is above each look's bound."""
-        return cls(problem, tuple(map(Look.above, bounds)), start)
+        return cls(problem, tuple(map(Look.above, bounds)), start, resolve)
 
     @cached_property
     def uses_scatter(self) -> bool:
         return any(len(look.estimates) > 1 for look in self.looks)
 
     def bounds(self, estimate: float = 1.0) -> Floats:
+        if estimate == 1 or not self.uses_scatter:
+            return self._usual_bounds
         return np.array([look.bounds(np.array([estimate]))[0] for look in self.looks])
 
     @cached_property
-    def is_one_sided(self) -> bool:
-        """Whether a higher mean never turns going on into stopping, so that `bounds` tell the whole rule."""
-        return not any(((look.score[:, :-1] > 0) & (look.score[:, 1:] <= 0)).any() for look in self.looks)
+    def _usual_bounds(self) -> Floats:
+        return np.array([look.bounds(np.ones(1))[0] for look in self.looks])
 
     @cached_property
     def undecided(self) -> tuple[float, Floats]:

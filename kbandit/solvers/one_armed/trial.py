@@ -30,10 +30,14 @@ class Trial(Policy):
         return np.divide(np.interp(looks, times, totals), looks, out=np.full(len(looks), -NEVER), where=looks > 0)
 
     def chances(self, update: int, ledger: Ledger, shares: Floats) -> Floats:
-        return shares[0] if update else np.array([1 - self.rule.start, self.rule.start])
+        going = shares[0, 1] if update else self.rule.start
+        if update and self.rule.resolve < 1 and ledger.given[0, 0] == 0 < ledger.seen[0, 1]:
+            above = ledger.mean[0, 1] - ledger.known_mean[0] > self.bounds_at(ledger.seen[0, 1:])[0]
+            going = 1.0 if above else 1 - self.rule.resolve
+        return np.array([1 - going, going])
 
     def compiled(self, looks: Floats) -> native.Policy:
-        return native.StoppingPolicy(singles(self.bounds_at(looks)), self.rule.start)
+        return native.StoppingPolicy(singles(self.bounds_at(looks)), self.rule.start, self.rule.resolve)
 
     def decider(self, looks: Floats) -> Decider:
         by_bounds = super().decider(looks)
@@ -46,7 +50,8 @@ class Trial(Policy):
             nearest = int(np.abs(self.rule.problem.times - looks[update]).argmin())
             # Rescaled to the planned look, so that a mean keeps its standard score.
             lead = (ledger.mean[:, 1] - ledger.known_mean) * np.sqrt(looks[update] / self.rule.problem.times[nearest])
-            ledger.active[:, 1] *= self.rule.looks[nearest].goes_on(lead, ledger.estimate[:, 1])
+            spared = np.random.default_rng(key).random(len(lead)) >= self.rule.resolve
+            ledger.active[:, 1] *= spared | self.rule.looks[nearest].goes_on(lead, ledger.estimate[:, 1])
             return np.column_stack([1 - ledger.active[:, 1], ledger.active[:, 1]])
 
         return by_table if self.rule.looks else by_bounds

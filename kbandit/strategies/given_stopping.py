@@ -1,0 +1,59 @@
+"""A one-armed stopping rule that the user states, to see what it loses."""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, Strict
+
+from ..errors import InputError
+from ..solvers.one_armed.mesh import OneArmed
+from ..solvers.one_armed.rule import StoppingRule
+from ..study.fields import Number
+from ..study.model import Study
+from .base import Strategy
+from .design import Design
+from .evaluation import Evaluation
+from .stopping import check_variance_range, stopping_design
+
+Chance = Annotated[float, Strict(), Field(ge=0, le=1)]
+_FARTHEST_BOUND = 1e12
+
+
+class GivenStopping(Strategy):
+    label: ClassVar[str] = "Your own stopping rule"
+
+    kind: Literal["stopping"] = "stopping"
+    totals: tuple[Number, ...] | None = Field(
+        None,
+        title="Stop at totals",
+        description="The new arm's total after each batch but the last. Empty is the baseline's",
+    )
+    start_chance: Chance = Field(1.0, title="Chance of starting", description="From 0 to 1")
+    stop_chance: Chance = Field(1.0, title="Chance of stopping", description="At each batch whose total says to stop")
+
+    @classmethod
+    def suggested(cls, study: Study) -> Self | None:
+        return None
+
+    def has_exact_method(self, study: Study) -> bool:
+        return True
+
+    def check(self, study: Study) -> None:
+        if not (len(study.arms) == 2 and study.arms[0].is_known):
+            raise InputError("stopping needs two arms, of which the first is known", ("kind",))
+        if self.totals is not None and len(self.totals) != (looks := len(study.experiment.sizes) - 1):
+            raise InputError(f"has {len(self.totals)} totals, but needs one after each of {looks} batches", ("totals",))
+        check_variance_range(study)
+
+    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        low, high = evaluation.study.variance_range(evaluation.study.arms[1])
+        items = np.cumsum(evaluation.bandit.sizes[:-1])
+        totals = evaluation.units.baseline * items if self.totals is None else np.array(self.totals)
+        # A count equal to the bound stops, so the line between counts lies half a success further on.
+        totals = totals + evaluation.units.is_binary * evaluation.units.sign * (
+            0.5 - (evaluation.units.sign * totals) % 1
+        )
+        bounds = np.clip(evaluation.units.standard_means(totals / items), -_FARTHEST_BOUND, _FARTHEST_BOUND)
+        rule = StoppingRule.above(OneArmed(evaluation.bandit, low / high), bounds, self.start_chance, self.stop_chance)
+        yield stopping_design(evaluation, rule, "given rule")

@@ -1,0 +1,56 @@
+"""Runs the examples in the manual: a block with a file name is saved, `sh` blocks are run, and so is Python."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kbandit.cli.main import main
+from kbandit.strategies import KINDS
+from kbandit.study.experiment import Experiment
+from kbandit.study.model import Analysis, Arm
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["tutorial", "study-file", "commands"])
+def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    commands = []
+    for language, name, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8")):
+        if name:
+            (tmp_path / name).write_text(text, "utf-8")
+        commands += [shlex.split(line)[1:] for line in text.splitlines() if language == "sh"]
+    assert commands
+    for command in commands:
+        if command[0] == "report":  # Qt, once started here, would outlive the test
+            subprocess.run([sys.executable, "-m", "kbandit", *command], check=True)
+        else:
+            assert main(command) == 0, capsys.readouterr().err
+
+
+@pytest.mark.parametrize("page", ["python", "architecture"])
+def test_python_in_the_manual_works(page):
+    blocks = [
+        text
+        for language, _, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8"))
+        if language == "python"
+    ]
+    assert "assert" in blocks[0]
+    subprocess.run([sys.executable, "-c", "\n".join(blocks)], check=True, capture_output=True)
+
+
+def test_every_key_is_in_the_manual():
+    page = (ROOT / "docs" / "study-file.md").read_text("utf-8")
+    keys = {key for model in (Experiment, Arm, Analysis, *KINDS.values()) for key in model.model_fields}
+    assert [key for key in sorted(keys | set(KINDS)) if f"`{key}" not in page] == []
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
