@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersisten
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
-from ..analysis.tables import TextTable
+from ..analysis.text_table import TextTable
 from .saving import save_as
 
 _Index = QModelIndex | QPersistentModelIndex

@@ -42,9 +42,6 @@ class AxisRow(QWidget):
         for signal in (self.low.clear, self.high.clear, view.refresh):
             self.setting.currentIndexChanged.connect(lambda _, signal=signal: signal())
 
-    def choose(self, name: str) -> None:
-        self.setting.setCurrentIndex(self._names.index(name))
-
     def axis(self, result: Result) -> dict[str, list[float]]:
         name = self._names[self.setting.currentIndex()]
         for field in (self.low, self.high, self.points):

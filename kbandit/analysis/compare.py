@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..strategies import by_simulation
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Curve, Outlook, StrategyResult
 from ..words import figure
@@ -92,4 +93,7 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
 def outlooks_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Outlook]]:
     evaluation = Evaluation(result.study, workers)
     means = evaluation.bandit.along_curve(np.array([difference / result.units.difference]))[0]
-    return [(each.name, evaluation.outlook(each.design.policy, means)) for each in with_alternatives(result)]
+    return [
+        (each.name, by_simulation.outlook_at(evaluation, each.design.policy, means))
+        for each in with_alternatives(result)
+    ]

@@ -17,7 +17,8 @@ from ..words import figure, percent
 from ..workers import Workers
 from .chart import Chart, Heat, Line, LineStyle
 from .result import Result
-from .tables import Display, TextTable
+from .tables import Display
+from .text_table import TextTable
 
 _MAP_POINTS = 121
 

@@ -12,14 +12,14 @@ from ..data.table import fold
 from ..errors import InputError
 from ..solvers.bandit import gaps_to_best
 from ..solvers.policy import Policy, Sampler
-from ..strategies import strategies_of
+from ..strategies import by_simulation, strategies_of
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Measured
 from ..study.model import Study
 from ..study.units import Units
 from ..words import figure, listed
 from ..workers import Workers, finish
-from .tables import TextTable
+from .text_table import TextTable
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
 
@@ -60,7 +60,7 @@ def replay_live(
 
         real = np.concatenate(list(workers.map(losses, range(tasks))))
         simulation = Policy.simulation(policy, means[None])  # the general kernel allows a baseline that is off
-        model = simulation.estimate(min(evaluation.runs(simulation) * 4, 200_000), seed, workers)
+        model = simulation.estimate(min(by_simulation.default_runs(evaluation, simulation) * 4, 200_000), seed, workers)
         replayed = Measured(float(real.mean()), float((real - real[0]).std(ddof=1) / len(real) ** 0.5))
         predicted = Measured(float(model.regret[0] * units.scale), float(model.error[0] * units.scale))
         yield (found := (*found, Replayed(name, len(real), replayed, predicted)))

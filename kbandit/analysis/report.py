@@ -9,7 +9,8 @@ from . import plans, tables, what_if
 from .chart import Chart
 from .compare import regret_chart
 from .result import Result
-from .tables import Display, TextTable
+from .tables import Display
+from .text_table import TextTable
 
 _WIDEST_TABLE = 7
 

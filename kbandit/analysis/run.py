@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from ..strategies import strategies_of
+from ..strategies import by_simulation, strategies_of
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Draft
 from ..study.model import Study
@@ -17,7 +17,7 @@ def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Gen
     evaluation = Evaluation(study, workers, len(strategies))
     streams = [strategy.evaluate(evaluation) for strategy in strategies]
     drafts: list[Draft] = []
-    trend = evaluation.stress * evaluation.units.difference if evaluation.with_drift else None
+    trend = by_simulation.stress(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
     def result(settled: int) -> Result:
         found = tuple(replace(draft.result, colour=colour) for colour, draft in enumerate(drafts))

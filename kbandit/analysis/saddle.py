@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import gaps_to_best
 from ..solvers.bather import Bather
+from ..strategies import by_recursion, by_simulation
 from ..strategies.bather_methods import A_BOUNDS, Method
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Curve, StrategyResult
@@ -113,7 +114,7 @@ def curve_at(result: Result, strategy: StrategyResult, a: float, workers: Worker
     """Within a frame or two: exact where the rule is, and otherwise a short simulation."""
     evaluation, rule = Evaluation(result.study, workers), _scaled(strategy, a)
     preview = Method.of(evaluation, rule).preview
-    return (preview() if preview else evaluation.sketch(rule, 3)).curve
+    return (preview() if preview else by_simulation.sketch(evaluation, rule, 3)).curve
 
 
 def fill_surface(result: Result, strategy: StrategyResult, workers: Workers) -> Generator[Surface, None, Surface]:
@@ -124,11 +125,13 @@ def fill_surface(result: Result, strategy: StrategyResult, workers: Workers) -> 
         rule, regret, worst = _scaled(strategy, a[row]), surface.regret.copy(), surface.worst.copy()
         if made := Method.of(evaluation, rule).curve:
             regret[:, row] = (curve := made())(x)
-            worst[row] = curve(evaluation.summit(bandit, curve)[1:])[0]
+            worst[row] = curve(by_recursion.worst_means(bandit, curve)[1:])[0]
         else:
             points = np.unique(np.append(x[::4], 0))
-            regret[:, row] = np.interp(x, points, evaluation.probe(rule, bandit.along_curve(points), 1 / 16).regret)
-            ridges = rule.terrain.scan(lambda means, rule=rule: evaluation.probe(rule, means, 1 / 16))  # type: ignore[misc]
+            regret[:, row] = np.interp(
+                x, points, by_simulation.probe(evaluation, rule, bandit.along_curve(points), 1 / 16).regret
+            )
+            ridges = rule.terrain.scan(lambda means, rule=rule: by_simulation.probe(evaluation, rule, means, 1 / 16))  # type: ignore[misc]
             worst[row] = max(ridge.regret.max() for ridge in ridges)
         yield (surface := replace(surface, regret=regret, worst=worst))
     return surface

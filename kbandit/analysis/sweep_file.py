@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..files import write_atomically
 from ..study.file import Document
 from .sweep import Finding, Found, Point
-from .tables import inert
+from .text_table import inert
 
 
 class SweepFile:

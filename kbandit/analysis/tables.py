@@ -1,9 +1,6 @@
-"""Results as tables of text, the same in the window and on the command line."""
+"""Results, summaries and advice as tables."""
 
-import csv
-import io
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,41 +10,7 @@ from ..strategies.result import Measured, Outlook, StrategyResult
 from ..study.model import LogEntry
 from ..words import figure, listed, percent
 from .result import Result
-
-_NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
-
-
-@dataclass(frozen=True)
-class TextTable:
-    header: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    text_columns: tuple[int, ...] = ()
-    """The others hold numbers."""
-
-    @classmethod
-    def of(cls, rows: Sequence[dict[str, str]], *text_titles: str) -> "TextTable":
-        """From rows keyed by title, without the columns that are empty throughout."""
-        header = tuple(title for title in (rows[0] if rows else ()) if any(row[title] for row in rows))
-        cells = tuple(tuple(row[title] for title in header) for row in rows)
-        return cls(header, cells, tuple(index for index, title in enumerate(header) if title in text_titles))
-
-    def delimited(self, delimiter: str = ",", decimal_mark: str = ".") -> str:
-        """For a spreadsheet: numbers lose their thousands separators, and no text can run as a formula."""
-        out = io.StringIO()
-        writer = csv.writer(out, delimiter=delimiter, lineterminator="\n")
-        writer.writerow(map(inert, self.header))
-        for row in self.rows:
-            writer.writerow(
-                cell.replace(",", "").replace(".", decimal_mark)
-                if index not in self.text_columns and _NUMBER.fullmatch(cell)
-                else inert(cell)
-                for index, cell in enumerate(row)
-            )
-        return out.getvalue()
-
-
-def inert(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+from .text_table import TextTable
 
 
 @dataclass(frozen=True)

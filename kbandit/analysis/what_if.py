@@ -13,7 +13,8 @@ from .compare import curve_line, difference_label, loss_label
 from .result import Result
 from .settings import SETTINGS
 from .sweep import Found, least_loss
-from .tables import Display, TextTable
+from .tables import Display
+from .text_table import TextTable
 
 
 def shown_value(name: str, value: float, units: Units) -> float:

@@ -7,6 +7,7 @@ from ..analysis import tables
 from ..analysis.advice import Advice
 from ..analysis.plans import can_stop, plan_table
 from ..analysis.result import Result
+from ..analysis.text_table import TextTable
 from ..data.summary import Summary
 
 _WIDTH = 100
@@ -45,7 +46,7 @@ def joined(parts: list[str], warnings: Iterable[str]) -> str:
     return "\n\n".join(filter(None, [*parts, *(paragraph(f"Note: {warning}") for warning in warnings)]))
 
 
-def table(shown: tables.TextTable) -> str:
+def table(shown: TextTable) -> str:
     if not shown.rows:
         return ""
     rows = [[_printable(cell) for cell in row] for row in (shown.header, *shown.rows)]

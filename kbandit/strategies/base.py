@@ -10,6 +10,7 @@ from pydantic import Field
 
 from ..errors import InputError
 from ..study.model import StrategySettings, Study
+from . import by_simulation
 from .design import Design
 from .evaluation import Evaluation
 from .result import Draft, Figures, StrategyResult
@@ -56,7 +57,11 @@ class Strategy(StrategySettings):
         for count, design in enumerate(self.designs(evaluation)):
             if evaluation.brief:
                 continue
-            figures = design.preview() if design.preview else evaluation.sketch(design.policy, min(1 + 2 * count, 8))
+            figures = (
+                design.preview()
+                if design.preview
+                else by_simulation.sketch(evaluation, design.policy, min(1 + 2 * count, 8))
+            )
             result = self._result(evaluation, design, replace(figures, worst=None))
             yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
         for result, fraction in self._measure(evaluation, design):
@@ -71,15 +76,17 @@ class Strategy(StrategySettings):
         policy, exact = design.policy, design.exact
         if (ratio := evaluation.study.analysis.true_variance_ratio) != 1:  # a surprise, so no design may allow for it
             policy, exact = policy.in_world(replace(policy.bandit.world, variance_ratio=ratio)), None
-        for figures, fraction in [(exact(), 1.0)] if exact else evaluation.simulate(policy):
+        for figures, fraction in [(exact(), 1.0)] if exact else by_simulation.simulate(evaluation, policy):
             result = self._result(evaluation, design, figures)
             yield result, 0.8 * fraction
         if worst := result.worst:
-            drifted = evaluation.worst_with_drift(policy, worst) if not design.coin_free else None
+            drifted = by_simulation.worst_with_drift(evaluation, policy, worst) if not design.coin_free else None
             outlook = (
                 None
                 if evaluation.brief
-                else evaluation.outlook(policy, evaluation.telling_means(worst), worst.variance)
+                else by_simulation.outlook_at(
+                    evaluation, policy, by_simulation.telling_means(evaluation, worst), worst.variance
+                )
             )
             result = replace(result, outlook=outlook, worst_with_drift=drifted)
         yield result, 1.0

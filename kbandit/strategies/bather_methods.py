@@ -14,7 +14,9 @@ from ..solvers.simulation import Estimate
 from ..solvers.tuning import EXACT_ROUNDS, NOISY_ROUNDS, Move, Tuner, shared_directions
 from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice
 from ..solvers.two_armed.limit import limit_curves
-from .evaluation import Evaluation, RegretCurve
+from . import by_recursion, by_simulation
+from .by_recursion import RegretCurve
+from .evaluation import Evaluation
 from .result import Figures
 
 A_BOUNDS = (0.001, 100.0)
@@ -47,7 +49,7 @@ class Method:
         asked = evaluation.study.analysis.method
         if asked == "limit":
             return cls._limit(evaluation, rule)
-        if not (rule.is_plain_pair and evaluation.trusts_gaussian(rule.bandit)):
+        if not (rule.is_plain_pair and by_recursion.trusts_gaussian(evaluation, rule.bandit)):
             return cls()
         lattice = lattice_of(rule.bandit)
         if lattice is None or not has_exact_method(rule, patient=asked == "exact"):
@@ -59,10 +61,10 @@ class Method:
         rough = partial(curves, RESOLUTIONS[0])
 
         def exact() -> Figures:
-            return with_rounding_error(evaluation.exact(rule, curves, RESOLUTIONS), lattice)
+            return with_rounding_error(by_recursion.figures(evaluation, rule, curves, RESOLUTIONS), lattice)
 
         quick = lattice.work(rule.bandit.reach) <= _SKETCH_WORK
-        return cls(exact, (lambda: evaluation.preview(rule, rough())) if quick else None, rough)
+        return cls(exact, (lambda: by_recursion.preview(evaluation, rule, rough())) if quick else None, rough)
 
     @classmethod
     def _limit(cls, evaluation: Evaluation, rule: Bather) -> "Method":
@@ -71,9 +73,11 @@ class Method:
 
         def exact() -> Figures:
             curves = limit_curves(rule, evaluation.farthest, _LIMIT_STEPS, evaluation.workers)
-            return replace(evaluation.exact(rule, lambda index: curves[int(index)], (0, 1)), method="limit")
+            return replace(
+                by_recursion.figures(evaluation, rule, lambda index: curves[int(index)], (0, 1)), method="limit"
+            )
 
-        return cls(exact, lambda: replace(evaluation.preview(rule, rough()), method="limit"), rough)
+        return cls(exact, lambda: replace(by_recursion.preview(evaluation, rule, rough()), method="limit"), rough)
 
 
 def with_rounding_error(figures: Figures, lattice: Lattice) -> Figures:
@@ -119,7 +123,10 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
         return [Estimate(regret, np.zeros(len(means))) for regret in regrets]
 
     is_exact = not free_sizes and Method.of(evaluation, start).curve is not None
-    gauge, opening = exact_gauge if is_exact else evaluation.gauge(build), start.opening_shares * (not free_sizes)
+    gauge, opening = (
+        exact_gauge if is_exact else by_simulation.gauge(evaluation, build),
+        start.opening_shares * (not free_sizes),
+    )
     tuner = Tuner(start.terrain, gauge, directions, opening, (low, high))
     rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] * free_sizes + NOISY_ROUNDS
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):

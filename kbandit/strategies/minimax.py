@@ -19,7 +19,7 @@ from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
-from . import stopping
+from . import by_recursion, stopping
 from .design import Contest, Design
 from .evaluation import Evaluation
 from .optimal import LATTICE_RESOLUTIONS, Optimal, baseline_warnings, duel_design
@@ -62,9 +62,10 @@ class MinimaxStrategy(Optimal):
         result = super()._result(evaluation, design, figures)
         if not (result.worst and result.lower_bound and result.method == "exact"):
             return result
-        gap = result.worst.regret / result.lower_bound - 1
+        if (gap := result.worst.regret / result.lower_bound - 1) <= _PROMISED_GAPS[self.criterion]:
+            return result
         short = (f"The minimax search stopped with its bounds {words.percent(gap, 2)} apart.",)
-        return replace(result, warnings=result.warnings + short * (gap > _PROMISED_GAPS[self.criterion]))
+        return replace(result, warnings=result.warnings + short)
 
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
         sizes = None
@@ -174,7 +175,7 @@ def _in_search(evaluation: Evaluation, design: Design, contest: Contest, prior: 
     if preview:
 
         def preview() -> Figures:
-            return evaluation.preview(design.policy, lambda x: np.interp(x, row[order], losses[order]))
+            return by_recursion.preview(evaluation, design.policy, lambda x: np.interp(x, row[order], losses[order]))
 
     fraction = 1 - 0.7 / (1 + len(contest.lowers) / 10)
     return replace(design, contest=contest, prior=prior, preview=preview, fraction=fraction, stage="Seeking the saddle")

@@ -19,6 +19,7 @@ from ..solvers.two_armed.duel import Duel
 from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice
 from ..study.model import Study
 from ..study.units import standard_bandit
+from . import by_recursion
 from .bather_methods import lattice_of, with_rounding_error
 from .design import Design
 from .evaluation import Evaluation
@@ -80,13 +81,15 @@ def duel_design(evaluation: Evaluation, rule: LatticeRule, label: str) -> Design
         "kbandit advise look it up for you."
     )
     design = Design(policy, f"the two-armed {label}", instructions)
-    if not (policy.bandit.world.is_still and evaluation.trusts_gaussian(policy.bandit)):
+    if not (policy.bandit.world.is_still and by_recursion.trusts_gaussian(evaluation, policy.bandit)):
         return design
     curves = cache(partial(rule.curve, evaluation.farthest, evaluation.workers))
     return replace(
         design,
-        exact=lambda: with_rounding_error(evaluation.exact(policy, curves, LATTICE_RESOLUTIONS), rule.lattice),
-        preview=lambda: evaluation.preview(policy, curves(LATTICE_RESOLUTIONS[0])),
+        exact=lambda: with_rounding_error(
+            by_recursion.figures(evaluation, policy, curves, LATTICE_RESOLUTIONS), rule.lattice
+        ),
+        preview=lambda: by_recursion.preview(evaluation, policy, curves(LATTICE_RESOLUTIONS[0])),
     )
 
 

@@ -15,6 +15,7 @@ from ..solvers.schedule import as_share, growing_times
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.model import Study
 from ..study.units import Units
+from . import by_recursion, by_simulation
 from .base import Scheduled
 from .design import Design
 from .evaluation import Evaluation
@@ -61,14 +62,14 @@ def even_design(evaluation: Evaluation, policy: Elimination, headline: str, inst
     """Exact for two Gaussian arms, even in a moving world, since they share its drift."""
     bandit, design = policy.bandit, Design(policy, headline, instructions)
     unmoved = not (bandit.world.trend or bandit.world.cycle) or not (bandit.has_known_arm or bandit.rates)
-    if not (bandit.arms == 2 and unmoved and evaluation.trusts_gaussian(bandit)):
+    if not (bandit.arms == 2 and unmoved and by_recursion.trusts_gaussian(evaluation, bandit)):
         return design
     return replace(
         design,
-        exact=lambda: evaluation.exact(
-            policy, lambda resolution: partial(policy.regret, resolution=resolution), _RESOLUTIONS
+        exact=lambda: by_recursion.figures(
+            evaluation, policy, lambda resolution: partial(policy.regret, resolution=resolution), _RESOLUTIONS
         ),
-        preview=lambda: evaluation.preview(policy, partial(policy.regret, resolution=1.0)),
+        preview=lambda: by_recursion.preview(evaluation, policy, partial(policy.regret, resolution=1.0)),
     )
 
 
@@ -94,7 +95,9 @@ def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[tuple
     yield build(start), 0.0
     if len(directions):
         bounds = np.array([0.05, 0.1, 1e-12, 1e-6, 0.3]), np.array([6, 3, 1e3, 1e5, 8])
-        tuner = Tuner(build(start).terrain, evaluation.gauge(build), directions, np.zeros(bandit.arms), bounds)
+        tuner = Tuner(
+            build(start).terrain, by_simulation.gauge(evaluation, build), directions, np.zeros(bandit.arms), bounds
+        )
         for move in tuner.search(start, NOISY_ROUNDS):
             yield build(move.settings), move.fraction
 

@@ -18,6 +18,7 @@ from ..solvers.simulation import Estimate
 from ..study import limits
 from ..study.model import Study
 from ..study.units import Units
+from . import by_recursion
 from .design import Design
 from .evaluation import Evaluation
 from .result import Curve, Figures
@@ -44,11 +45,13 @@ def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, rela
     facts = {"start_probability": rule.start, "boundary": tuple(float(x) if np.isfinite(x) else None for x in totals)}
     headline = f"the stopping table of the {label}" if rule.start else f"“{evaluation.study.arms[0].name}” throughout"
     design = Design(policy, headline, _instructions(evaluation, rule, totals), facts=facts)
-    if not (bandit.world.is_still and evaluation.trusts_gaussian(bandit)):
+    if not (bandit.world.is_still and by_recursion.trusts_gaussian(evaluation, bandit)):
         return design
 
     def preview() -> Figures:
-        return evaluation.preview(policy, partial(Regrets(rule, evaluation.workers, 0.8).at, variance=1.0))
+        return by_recursion.preview(
+            evaluation, policy, partial(Regrets(rule, evaluation.workers, 0.8).at, variance=1.0)
+        )
 
     return replace(design, exact=partial(_exact_figures, evaluation, policy, relative), preview=preview)
 

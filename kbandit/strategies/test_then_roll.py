@@ -17,6 +17,7 @@ from ..solvers.simulation import Estimate
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Size
 from ..study.model import Study
+from . import by_simulation
 from .base import Strategy
 from .design import Design
 from .evaluation import Evaluation
@@ -76,7 +77,7 @@ def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
 
     start = np.array([min(0.6 * bandit.arms**0.7 / bandit.reach ** (2 / 3), 2)])
     yield size(start), 0.0
-    gauge = evaluation.gauge(lambda odds: _policy(evaluation, size(odds)))
+    gauge = by_simulation.gauge(evaluation, lambda odds: _policy(evaluation, size(odds)))
     tuner = Tuner(
         _policy(evaluation, size(start)).terrain, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3)
     )

@@ -68,7 +68,7 @@ def test_scenarios_overlay_and_are_saved_hidden_restored_and_deleted(drive, tmp_
 def test_a_sweep_fills_a_heat_map_and_a_click_loads_its_point(drive):
     user = drive(study(strategy=A, batches=8))
     page = user.view("What if").sweep
-    page.second.choose("a")
+    page.second.setting.setCurrentText("Exploration a")
     for axis in (page.first, page.second):
         axis.points.setValue(3)
     page.start.click()

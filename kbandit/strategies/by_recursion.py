@@ -1,0 +1,57 @@
+"""Two arms' figures from an exact regret curve, and when such a curve may be reported."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..arrays import Floats
+from ..solvers.bandit import Bandit, dense_grid
+from ..solvers.policy import Policy
+from ..solvers.refinement import refine
+from ..solvers.simulation import Estimate
+from ..solvers.worst_case import summit
+from .evaluation import Evaluation
+from .result import Figures
+
+RegretCurve = Callable[[Floats], Floats]
+"""Two arms' regret at each standard difference."""
+
+
+def trusts_gaussian(evaluation: Evaluation, bandit: Bandit) -> bool:
+    """Whether figures from the Gaussian model should be reported, where a strategy has them."""
+    method, rates = evaluation.study.analysis.method, bandit.rates
+    if method != "auto" or rates is None:
+        return method != "simulate"
+    spread = rates.base * (1 - rates.base)
+    stated = evaluation.units.variance * np.array(bandit.variances)[int(bandit.has_known_arm) :]
+    # The variance must barely change across the peak, and the smallest batch must hold many events.
+    steady = bandit.items * spread >= 1e6 * (1 - 2 * rates.base) ** 2 + 1e4
+    return steady and min(bandit.sizes) * spread >= 1000 and bool(np.allclose(stated, spread, rtol=1e-4, atol=0))
+
+
+def figures(
+    evaluation: Evaluation,
+    policy: Policy,
+    curves: Callable[[float], RegretCurve],
+    resolutions: Sequence[float],
+    tolerance: float = 1e-5,
+) -> Figures:
+    """Two arms' figures, from ever finer curves until two agree."""
+    made = dict(zip(resolutions, evaluation.workers.map(curves, resolutions[:2]), strict=False))
+    worst = worst_means(policy.bandit, made[resolutions[1]]) if evaluation.study.analysis.worst_case else None
+    points = np.append(evaluation.means[:, 1] - evaluation.means[:, 0], [] if worst is None else worst[1])
+    *_, (regret, error) = refine(
+        lambda resolution: (made.get(resolution) or curves(resolution))(points), lambda x: x, resolutions, tolerance
+    )
+    return evaluation.figures(policy, Estimate(regret, error), worst)
+
+
+def preview(evaluation: Evaluation, policy: Policy, curve: RegretCurve) -> Figures:
+    regret = curve(evaluation.means[:, 1] - evaluation.means[:, 0])
+    return evaluation.figures(policy, Estimate(regret, np.zeros(len(regret))), None)
+
+
+def worst_means(bandit: Bandit, curve: RegretCurve) -> Floats:
+    grid = dense_grid(bandit.span, 2.0, 2)
+    regret = curve(grid) * (1 + 1e-7 * np.sign(grid))  # of two equal peaks, the one on the right
+    return np.array([0, summit(grid, regret)[0]])
