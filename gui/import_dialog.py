@@ -45,10 +45,15 @@ class ImportDialog(QDialog):
         self.sheet, self.columns = named(QComboBox(), "Sheet"), LayoutForm()
         self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised")
         self.clustered.setChecked(True)
+        self.better = named(QComboBox(), "Which outcomes are better")
+        self.better.addItems(["Higher outcomes are better", "Lower outcomes are better"])
         self.status, self.fault = Text(tone="caution"), Text(tone="fault")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        heading, figures = row(Text("The table begins", "heading"), None, self.sheet), column(self.arms, self.clustered)
+        heading, figures = (
+            row(Text("The table begins", "heading"), None, self.sheet),
+            column(self.arms, self.better, self.clustered),
+        )
         choices = row(column(self.columns, None), figures, grow=figures)
         parts = (
             heading,
@@ -65,6 +70,7 @@ class ImportDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self.sheet.currentIndexChanged.connect(self._read)
         self.columns.changed.connect(self._summarise)
+        self.better.currentIndexChanged.connect(self._outline)
         self.clustered.toggled.connect(self._outline)
         self._reader.finished.connect(self._show_table)
         self._summariser.progressed.connect(lambda share: self.status.say(f"Adding up… {percent(round(share, 2))}"))
@@ -116,12 +122,14 @@ class ImportDialog(QDialog):
         self._outline()
 
     def _outline(self) -> None:
-        assert self.summary
+        if self.summary is None:
+            return
         try:
             self.document, self.notes = outline(self.summary, independent=not self.clustered.isChecked())
         except InputError as error:
             self._show_fault(str(error))
         else:
+            self.document["experiment"]["better"] = "lower" if self.better.currentIndex() else "higher"
             self.status.say("\n".join(self.notes))
             self.use.setEnabled(True)
 
@@ -136,6 +144,7 @@ def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object
     """Ask for a file and its columns, and hand over its summary."""
     if path := choose_data_file(parent, action):
         dialog = ImportDialog(parent, path, action)
+        dialog.better.hide()  # the study already says
         if dialog.exec() and dialog.summary:
             use(dialog.summary)
         dialog.deleteLater()

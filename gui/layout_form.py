@@ -70,6 +70,7 @@ class LayoutForm(QWidget):
             box.setAccessibleName(f"Filter {place + 1} column")
             value.setAccessibleName(f"Filter {place + 1} value")
             value.setMaximumWidth(150)
+            box.setMinimumWidth(130)
             value.textEdited.connect(self._edited)
         self._form.addRow("&Decimal mark", self.decimal)
         for box in (self.shape, self.arm, self.cumulative, self.decimal, *(box for box, _ in self.filters)):

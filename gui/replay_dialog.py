@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from ..analysis.replay import Replayed, replay_live, replay_table
+from ..analysis.replay import Replayed, replay_live, replay_notes, replay_table
 from ..analysis.result import Result
 from ..data.summary import Summary
 from .jobs import JobRunner
@@ -27,7 +27,16 @@ class ReplayDialog(QDialog):
             "Each item's outcome is drawn at random from its arm's rows. The prediction is the "
             "study's model at the same means."
         )
-        self.setLayout(column(Text(about), self.table, self.status, buttons, margin=12))
+        self.setLayout(
+            column(
+                Text(about),
+                self.table,
+                Text(" ".join(replay_notes(summary)), "caution"),
+                self.status,
+                buttons,
+                margin=12,
+            )
+        )
         self.runner.progressed.connect(self._show)
         self.runner.finished.connect(self._show)
         self.runner.failed.connect(self.status.say)

@@ -59,11 +59,11 @@ class StudyFiles(QObject):
             self.import_data(path)
 
     def import_data(self, source: Path | str) -> None:
-        """The data give the arms and the baseline; the items, batches and direction stay as they are in the form."""
+        """The data give the arms and the baseline; the items and batches stay as they are in the form."""
         dialog = ImportDialog(self._window, source)
         if dialog.exec() and self.may_discard():
             old, experiment = self._draft.document["experiment"], dialog.document["experiment"]
-            experiment |= {key: old[key] for key in ("items", "batches", "better") if key in old}
+            experiment |= {key: old[key] for key in ("items", "batches") if key in old}
             self._draft.open(dialog.document, notes=dialog.notes, saved=False)
         dialog.deleteLater()
 

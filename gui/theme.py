@@ -63,3 +63,5 @@ def apply(appearance: str) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
     QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
+    palette.setColor(role.Base, QColor("#565c66" if theme is DARK else theme.base))  # or an empty box vanishes
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

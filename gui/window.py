@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
             SaddleView(),
             PosteriorView(self.draft),
             self.what_if,
-            RunView(self.draft),
+            RunView(self.draft, self.calculation.cache),
         ]
         self.recovery = Recovery(self, self.draft)
         self.standard_units = QAction("Standard &units of the papers", self, checkable=True)
@@ -164,7 +164,7 @@ class MainWindow(QMainWindow):
     def _answer(self) -> str:
         calculation = self.calculation
         if self.draft.error:
-            return f"Mend this, and the answer will follow: {self.draft.error.reason}."
+            return "Mend the field marked in red, and the answer will follow."
         if calculation.failure:
             return calculation.failure
         if calculation.result and calculation.is_final:

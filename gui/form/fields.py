@@ -69,7 +69,7 @@ class ValueEdit(QLineEdit):
     """Text, a number, or numbers separated by semicolons."""
 
     def __init__(self, draft: StudyDraft, key: Key, leaves: list[Any], percent: bool) -> None:
-        super().__init__(typed.write(draft.get(key), percent, digits=10))
+        super().__init__(typed.write(draft.get(key), percent, digits=6 if percent else 10))
         self._draft, self._key, self._percent = draft, key, percent
         self._is_text = str in leaves
         self._takes_list = tuple in leaves

@@ -1,5 +1,6 @@
 """The part of the form that states a Bayes strategy's prior."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
@@ -22,7 +23,9 @@ _FAMILIES = {
 }
 
 
-def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) -> QLayout:
+def prior_editor(
+    parent: QWidget, draft: StudyDraft, key: Key, percent: bool, fault: Callable[[Key, QWidget | None], Text]
+) -> QLayout:
     prior = draft.get(key) or {"family": "uniform"}
     family = "points" if isinstance(prior, list) else prior["family"]
     has_variance = not percent and bool(draft.get(("arms", 0, "known")) or draft.get(("arms", 0, "known_from")))
@@ -58,12 +61,13 @@ def prior_editor(parent: QWidget, draft: StudyDraft, key: Key, percent: bool) ->
                 editor(draft, (*key, index, name), PriorPoint.model_fields[name], percent and name == "difference")
                 for name in names
             )
-            rows.append(row(*fields, remove))
+            rows += [row(*fields, remove), fault((*key, index), None)]
         add = button("Add point", lambda: put([*draft.get(key), {"difference": 0.0}]))
         add.setEnabled(len(prior) < limits.PRIOR_POINTS)
         rows.append(add)
     else:
         for name in ("mean", "sd", "shape", "scale")[: {"uniform": 0, "normal": 2}.get(family, 4)]:
             field, in_percent = PriorFamily.model_fields[name], percent and name in ("mean", "sd")
-            form.addRow(f"{field.title}{' (%)' * in_percent}", editor(draft, (*key, name), field, in_percent))
+            widget = editor(draft, (*key, name), field, in_percent)
+            form.addRow(f"{field.title}{' (%)' * in_percent}", column(widget, fault((*key, name), widget)))
     return column(*rows, button("Fit to past data…", partial(with_past_data, parent, "Fit a prior", fit)))

@@ -1,10 +1,11 @@
 """The form on the left of the window."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import (
     QComboBox,
@@ -48,6 +49,7 @@ class StudyForm(QScrollArea):
         self._faults: dict[Key, tuple[Text, QWidget | None]] = {}
         self._bodies: dict[str, QWidget] = {}
         self._opened: set[str] = set()
+        self._told = ""
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -178,7 +180,7 @@ class StudyForm(QScrollArea):
         names = [name for name, field in model.model_fields.items() if field.title and name not in ("prior", "name")]
         settings = column(self._form(key, model, [*names, "name"]))
         if "prior" in model.model_fields:
-            settings.insertLayout(0, prior_editor(self, self._draft, (*key, "prior"), self._is_binary))
+            settings.insertLayout(0, prior_editor(self, self._draft, (*key, "prior"), self._is_binary, self._fault))
         heading, body = self._folded(f"strategy {index}", model.label, settings)
         swatch, chip = QPixmap(14, 14), QLabel()
         swatch.fill(theme.current().colour(index))
@@ -226,9 +228,15 @@ class StudyForm(QScrollArea):
                 label.say("")
                 continue
             name = "" if field or not error.key else f"{error.key[-1]} ".replace("_", " ")
-            label.say(_sentence(name + error.reason))
-            if field and not field.isVisibleTo(self):
-                next(body for body in self._bodies.values() if body.isAncestorOf(field)).show()
+            # A rate is typed in percent, so the stored number would not be the one in the field.
+            in_percent = self._is_binary and error.key and error.key[-1] in {*_RATE_KEYS, "sd", "mean", "difference"}
+            label.say(_sentence(name + (re.sub(r", not [-\d.e]+$", "", error.reason) if in_percent else error.reason)))
+            if not label.isVisibleTo(self):
+                for body in self._bodies.values():
+                    body.setVisible(body.isVisibleTo(self) or body.isAncestorOf(label))
+            if error.reason != self._told:
+                QTimer.singleShot(0, label, partial(self.ensureWidgetVisible, label, 0, 10))
+        self._told = error.reason if error else ""
         if study and isinstance(edit := self._faults["experiment", "largest_difference"][1], QLineEdit):
             edit.setPlaceholderText(typed.write(study.largest_difference, self._is_binary, digits=3))
 

@@ -45,6 +45,7 @@ class CompareView(View):
         splitter.setStretchFactor(0, 1)
         splitter.setSizes([380, 160])
         self.setLayout(column(splitter))
+        self.details.currentChanged.connect(lambda page: splitter.setSizes([230, 310] if page else [380, 160]))
 
     def draw(self, result: Result, display: tables.Display) -> None:
         self.chart.draw(regret_chart(result, display, self.after_opening.isChecked()))

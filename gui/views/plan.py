@@ -24,7 +24,7 @@ class PlanView(StrategyView):
         self.table = TableView("The plan, batch by batch")
         self.batch, self.difference = slider("Batch of the map", self), NumberBox("True difference", self)
         self._unit = Text(" ", wrap=False)
-        self._chances: Background[Floats] = Background(self, self.refresh)
+        self._chances: Background[tuple[Floats, float]] = Background(self, self.refresh)
         self._batches = range(0)
         self.relative = QCheckBox("Subtract the baseline, to see the boundary's shape")
         self.relative.toggled.connect(self.refresh)
@@ -58,10 +58,10 @@ class PlanView(StrategyView):
             self.map.draw(plans.decision_map(result, display, strategy, self.batch.value()))
         self.stopping.setVisible(can_stop)
         self._truth.setVisible(can_stop)
-        if can_stop and strategy.worst:
+        if can_stop and strategy.outlook:
             self._unit.say(display.difference_unit)
-            difference = true_difference(self.difference, result, display, strategy.worst.difference)
+            difference = true_difference(self.difference, result, display, strategy.outlook.difference)
             work = in_one_step(lambda workers: plans.stopping_chances(result, strategy, difference, workers))
             chances = self._chances.get(strategy.design, difference, work)
-        self.stopping.draw(None if chances is None else plans.stopping_chart(strategy, chances))
-        self.table.fill(plans.plan_table(result, strategy, chances))
+        self.stopping.draw(None if chances is None else plans.stopping_chart(strategy, *chances))
+        self.table.fill(plans.plan_table(result, strategy, chances[0] if chances else None))

@@ -65,11 +65,11 @@ class PosteriorView(StrategyView):
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         self._strategy, units = strategy, result.units
-        if not (strategy.worst or result.is_final):
+        if not (strategy.outlook or result.is_final):
             self.clear()
             return
         difference = true_difference(
-            self.difference, result, display, strategy.worst.difference if strategy.worst else 0
+            self.difference, result, display, strategy.outlook.difference if strategy.outlook else 0
         )
         usual = result.study.variance_range(result.study.arms[-1])[1]
         variance = None if units.is_binary else min(max(self.variance.value_or(usual), usual / 1e6), usual * 1e6)

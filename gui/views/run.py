@@ -1,10 +1,11 @@
 """The real experiment: finished batches in, the next one out."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView
 
 from ...analysis import course_charts, tables
 from ...analysis.advice import Advice, follow
@@ -13,16 +14,17 @@ from ...data.results import pasted_log, read_log
 from ...data.table import fold, read_table
 from ...errors import InputError
 from ...strategies.result import StrategyResult
-from ...study.file import strategy_document
+from ...study.file import Document, parse_study, strategy_document
 from ...study.model import LogEntry
 from ..background import Background, in_one_step
+from ..calculation import ResultCache
 from ..chart_view import ChartView
 from ..draft import StudyDraft
 from ..import_dialog import choose_data_file
 from ..saving import save_as
 from ..widgets import Text, button, column, message, named, row
 from .base import StrategyView
-from .log_table import LogModel
+from .log_table import LogModel, LogTable
 
 
 class RunView(StrategyView):
@@ -30,14 +32,14 @@ class RunView(StrategyView):
 
     title = "Run"
 
-    def __init__(self, draft: StudyDraft) -> None:
+    def __init__(self, draft: StudyDraft, cache: ResultCache) -> None:
         super().__init__()
-        self._draft = draft
+        self._draft, self._cache = draft, cache
         self.advice: Advice | None = None
         self._advice: Background[Advice] = Background(self, self.refresh)
         self.next, self.cautions = Text(tone="answer"), Text(tone="caution")
         self.belief, self.path = ChartView(), ChartView()
-        self.model, self.log = LogModel(draft), named(QTableView(), "The log of batches")
+        self.model, self.log = LogModel(draft), named(LogTable(), "The log of batches")
         self.log.setModel(self.model)
         self.log.verticalHeader().hide()
         self.log.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
@@ -95,7 +97,7 @@ class RunView(StrategyView):
     def clear(self) -> None:
         super().clear()
         self.advice = None
-        self.next.say("Waiting for the plan…")
+        self.next.say("Waiting for the comparison to finish…")
         self.cautions.say("")
         self.give.setEnabled(False)
 
@@ -160,19 +162,26 @@ class RunView(StrategyView):
             if old not in new and ("total" in old or (old["batch"], fold(old["arm"])) not in places)
         ]
         document["log"] = sorted([*kept, *new], key=lambda entry: entry["batch"])
-        # A later edit or version might recommend another strategy, but this experiment has begun.
-        freeze = self.result is not None and self.result.is_final and not document.get("strategies")
-        if freeze and self.result:
-            document["strategies"] = [strategy_document(self.result.strategies[0].settings)]
-        self._draft.replace(document, reshape=freeze)
-        self.log.scrollToBottom()
+        if self.result and self.result.is_final and not document.get("strategies"):
+            self._put_first(self.result, 0, document)  # a later edit or version might recommend another
+        else:
+            self._draft.replace(document, reshape=False)
+        awaited = [place for place, entry in enumerate(self.model.rows) if "total" not in entry]
+        self.log.setCurrentIndex(self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, 3))
+        self.log.setFocus()
 
     def _pick(self, name: str) -> None:
-        if result := self.result:
-            listed = list(result.strategies)
-            first = listed.pop(self.picker.currentIndex())
-            ordered = [first, *(listed if result.study.strategies else [])]
-            self._draft.set(("strategies",), [strategy_document(each.settings) for each in ordered], reshape=True)
+        if self.result:
+            self._put_first(self.result, self.picker.currentIndex(), self._draft.copy())
+
+    def _put_first(self, result: Result, index: int, document: Document) -> None:
+        listed = list(result.strategies)
+        listed.insert(0, listed.pop(index))
+        document["strategies"] = [strategy_document(each.settings) for each in listed]
+        if result.is_final:  # the order changes no figure, so nothing need be computed again
+            reordered = tuple(replace(each, colour=colour) for colour, each in enumerate(listed))
+            self._cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=reordered))
+        self._draft.replace(document)
 
     def _as_text(self, delimiter: str) -> str:
         return tables.log(self._draft.last_valid.log).delimited(delimiter)

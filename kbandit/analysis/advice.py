@@ -17,7 +17,7 @@ from ..study.model import LogEntry, Study
 from ..study.units import Units
 from ..workers import Workers, finish
 from .course import Course, Step
-from .log_checks import Batch, allocation_warning, batches_of, spread_warnings
+from .log_checks import Batch, allocation_warning, baseline_warning, batches_of, spread_warnings
 from .result import plain
 from .run import run_live
 
@@ -63,7 +63,7 @@ def follow(study: Study, policy: Policy, log: Sequence[LogEntry], workers: Worke
         warnings += allocation_warning(study, batch, steps[-1])
         given += int(batch.items.sum())
         _record(study, ledger, batch)
-    warnings += spread_warnings(study, batches)
+    warnings += spread_warnings(study, batches) + baseline_warning(study, batches)
     if given > total:
         warnings.append(f"The log holds {given:,} items, more than the {total:,} that were planned.")
     step = _decide(study, policy, ledger, len(batches), given) if given < total else Step.of(policy, ledger)

@@ -117,25 +117,28 @@ class Course:
         )
         return (
             f"{new} has a mean of {mean}{against}, so "
-            f"{'the trial goes on' if step.active[1] else f'drop it and return to {known}'}."
+            f"{'the trial goes on' if step.active[1] else f'drop it: all the rest goes to {known}'}."
         )
 
     def _elimination_reason(self, step: Step, names: list[str], chosen: str, before: Floats) -> str:
         playing, bound = np.flatnonzero(before * step.seen), self.deciding_lead(step)
         if before.sum() == 1:
-            return f"The test is over: the rest goes to {chosen}."
+            return f"The test is over: all the rest goes to {chosen}."
         if len(playing) < 2 or bound >= NEVER:
             return f"The plan makes no decision here, so {chosen} share the batch evenly."
-        leader = playing[step.mean[playing].argmax()]
-        lead = (
-            (step.mean[leader] - step.mean[playing])
-            / np.maximum(np.hypot(step.errors[leader], step.errors[playing]), 1e-300)
-        ).max()
-        rule = f"and {figure(bound)} drops an arm" if bound else "and this is the last look"
-        outcome = f"commit to {chosen}" if step.active.sum() == 1 else f"{chosen} share the batch evenly"
-        return (
-            f"{names[leader]} leads by {'up to ' * (len(playing) > 2)}{lead:.2f} standard errors, {rule}, so {outcome}."
+        ranked, units = playing[np.argsort(-step.mean[playing], kind="stable")], Units.of(self.study)
+        leader, last = ranked[0], ranked[-1]
+        lead = units.difference_text((step.mean[leader] - step.mean[last]) * units.difference)
+        needed = figure(
+            bound
+            * np.hypot(step.errors[leader], step.errors[last])
+            * units.difference
+            * (100 if units.is_binary else 1)
         )
+        rule = f"a lead over {needed} decides" if bound else "this is the last look"
+        outcome = f"all the rest goes to {chosen}" if step.active.sum() == 1 else f"{chosen} share the batch evenly"
+        known = " The known arm is taken at the baseline." * self.policy.bandit.has_known_arm
+        return f"{names[leader]} is ahead of {names[last]} by {lead}, and {rule}, so {outcome}.{known}"
 
 
 def play(

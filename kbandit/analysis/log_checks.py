@@ -10,10 +10,12 @@ from ..arrays import Floats
 from ..data.table import fold
 from ..errors import InputError
 from ..study.model import LogEntry, Study
+from ..study.units import Units
 from ..words import figure, listed, percent
 from .course import Step
 
 _SURPRISE = 0.001  # the p-value below which chance is ruled out
+_SURPRISING_CHI_SQUARE = 10.83  # the same, at one degree of freedom
 _FAR_RATIO = 2.0
 
 
@@ -117,3 +119,21 @@ def spread_warnings(study: Study, batches: list[Batch]) -> list[str]:
                 f"{figure(planned)}. The stated worst case may not hold; plan again with the new figure."
             )
     return warnings
+
+
+def baseline_warning(study: Study, batches: list[Batch]) -> list[str]:
+    """No rule looks at a known arm's outcomes, so this is the only place where they can speak."""
+    known, items = study.arms[0], sum(batch.observed[0] for batch in batches)
+    if not (known.is_known and items):
+        return []
+    mean = sum(batch.observed[0] * batch.means[0] for batch in batches) / items
+    variance = (study.variance_range(known)[1] or study.largest_variance) * (
+        1 / items + 1 / (known.known_from or np.inf)
+    )
+    if (mean - study.experiment.baseline) ** 2 < _SURPRISING_CHI_SQUARE * variance:
+        return []
+    shown, baseline = (Units.of(study).level_text(level) for level in (mean, study.experiment.baseline))
+    return [
+        f"“{known.name}” is running at {shown}, not at its baseline of {baseline}, on which "
+        "the advice rests. Plan again."
+    ]

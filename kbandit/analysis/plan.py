@@ -78,9 +78,8 @@ def outline(summary: Summary, independent: bool = False) -> tuple[Document, tupl
             notes.append(f"The outcome never varied in {listed(flat)}, so the pooled variance is used there.")
     if inflation > 1:
         notes.append(
-            f"The rows vary {figure(inflation, 2)} times as much as independent items would, "
-            "so the plan uses that larger "
-            "variance. If single items, not whole rows, are what gets randomised, say so (--independent)."
+            f"The rows vary {figure(inflation, 2)} times as much as independent items would, so the plan uses that "
+            "larger variance. That suits randomising whole rows; for single items, plan them as independent."
         )
     # The seed follows from the data: the same file gives the same plan, yet no two users share their coin tosses.
     seed = zlib.crc32(repr([(arm.items, f"{arm.mean:.9g}") for arm in arms]).encode())

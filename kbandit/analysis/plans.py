@@ -38,14 +38,18 @@ def plan_table(result: Result, strategy: StrategyResult, stopping: Floats | None
                 if policy.rule.uses_scatter
                 else "Stop if the total is"
             )
-            decisions[title] = [total_text(total, units) for total in totals_to_beat(policy.rule, units, estimate)]
+            decisions[title] = [total_text(total, units) for total in totals_to_beat(policy, units, estimate)]
     elif isinstance(policy, Elimination) and policy.bounds.min() < NEVER:
         if policy.bandit.arms == 2:
-            decisions["Commit at a lead of"] = lead_text(policy, units)
+            decisions["Commit this far from the baseline" if policy.bandit.has_known_arm else "Commit at a lead of"] = (
+                lead_text(policy, units)
+            )
         else:
             decisions["Drop at (standard errors)"] = [figure(bound) for bound in policy.bounds[1:]]
     columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
     columns["Items so far"] = [f"{total:,}" for total in np.cumsum(sizes)]
+    if policy.bandit.world.delay:
+        columns["Outcomes in"] = [*(f"{round(look * policy.bandit.items):,}" for look in policy.timeline.looks[1:]), ""]
     columns |= {title: [*cells, ""] for title, cells in decisions.items()}
     if stopping is not None:
         columns["Chance here"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
@@ -60,10 +64,10 @@ def boundary_chart(result: Result, strategy: StrategyResult, raw: bool = True) -
     batches, x_range = np.arange(1.0, len(sizes)), (0.5, len(sizes) + 0.5)
     unit = units.loss_unit.removeprefix("extra ")
     if isinstance(policy, Trial) and len(batches):
-        expected = units.baseline * np.cumsum(sizes[:-1])
+        expected = units.baseline * policy.timeline.looks[1:] * policy.bandit.items
         lines = [Line(batches, expected * raw, "At the baseline", style="dotted")]
         for offset, estimate in enumerate(_estimates(policy)):
-            totals = totals_to_beat(policy.rule, units, estimate) - expected * (not raw)
+            totals = totals_to_beat(policy, units, estimate) - expected * (not raw)
             name = f"Variance {figure(estimate * units.variance)}" if policy.rule.uses_scatter else "Boundary"
             lines.append(
                 Line(
@@ -112,24 +116,26 @@ def can_stop(strategy: StrategyResult) -> bool:
     return isinstance(policy, Trial) or (isinstance(policy, Elimination) and bool(policy.bounds.min() < NEVER))
 
 
-def stopping_chances(result: Result, strategy: StrategyResult, difference: float, workers: Workers) -> Floats:
-    """[k] is the chance that an arm is first dropped after k batches."""
+def stopping_chances(
+    result: Result, strategy: StrategyResult, difference: float, workers: Workers
+) -> tuple[Floats, float]:
+    """The chance that an arm is first dropped after each number of batches, and that of ending on a worse arm."""
     policy, mean = strategy.design.policy, np.array([difference / result.units.difference])
-    if isinstance(policy, Trial) and strategy.design.exact:
+    if isinstance(policy, Trial) and strategy.method == "exact":
         dropped = 1 - Regrets(policy.rule, workers, 1.5).still_on(mean, 1.0)[:, 0]
+        wrong = dropped[-1] if difference > 0 else (1 - dropped[-1]) * (difference < 0)
     else:
-        dropped = outlook.sample(
-            policy, policy.bandit.along_curve(mean)[0], result.study.analysis.seed, workers
-        ).dropped
-    return np.maximum(np.diff(dropped, prepend=0), 0)
+        found = outlook.sample(policy, policy.bandit.along_curve(mean)[0], result.study.analysis.seed, workers)
+        dropped, wrong = found.dropped, found.wrong_winner.regret
+    return np.maximum(np.diff(dropped, prepend=0), 0), float(wrong)
 
 
-def stopping_chart(strategy: StrategyResult, chances: Floats) -> Chart:
+def stopping_chart(strategy: StrategyResult, chances: Floats, wrong: float) -> Chart:
     what = "stopping" if isinstance(strategy.design.policy, Trial) else "deciding"
     bars = Line(np.arange(len(chances), dtype=float), 100 * chances, "", strategy.colour, "bars")
-    title = f"Chance of {what}: {percent(round(chances.sum(), 3))} in all"
+    title = f"Ends on a worse arm: {percent(round(wrong, 3))}"
     x_range, y_range = (0.4 - bool(chances[0]), len(chances) - 0.4), (0, 110 * chances.max() or 1)
-    return Chart(title, "After batch", "Chance (%)", (bars,), x_range=x_range, y_range=y_range, whole_x=True)
+    return Chart(title, "After batch", f"Chance of {what} (%)", (bars,), x_range=x_range, y_range=y_range, whole_x=True)
 
 
 def mapped_batches(strategy: StrategyResult) -> range:

@@ -19,6 +19,7 @@ from ..study.model import Study
 from ..study.units import Units
 from ..words import figure, listed
 from ..workers import Workers, finish
+from .plan import is_clustered
 from .text_table import TextTable
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
@@ -67,12 +68,24 @@ def replay_live(
     return found
 
 
+def replay_notes(summary: Summary) -> tuple[str, ...]:
+    clustered = (
+        "The file's rows vary more than independent items would, but a replay draws single items. A study that allows "
+        "for the rows' variance will therefore predict a larger loss than is replayed."
+    )
+    return (
+        *summary.notes,
+        *([clustered] if is_clustered(summary) else []),
+        *([summary.mixture] if summary.mixture else []),
+    )
+
+
 def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
     rows = [
         (
             each.name,
             *(
-                figure(x, digits)
+                figure(x * (x > 1e-7 * loss.value), digits)
                 for loss in (each.replayed, each.predicted)
                 for x, digits in ((loss.value, 4), (loss.error, 2))
             ),

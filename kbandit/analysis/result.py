@@ -107,10 +107,10 @@ class Result:
     def _drift_text(self, best: StrategyResult) -> str:
         if not (self.drift and best.worst and best.worst_with_drift):
             return ""
-        trend = f"a common trend of {self.units.difference_text(self.drift)}"
-        if best.worst_with_drift.regret <= best.worst.regret:
-            return f"That holds under {trend} too."
-        return f"Under {trend} it is {figure(best.worst_with_drift.regret)}."
+        drifted = f"even if all arms drift together by {self.units.difference_text(self.drift)}"
+        if best.worst_with_drift.regret <= best.worst.regret + 2 * best.worst_with_drift.error:
+            return f"That holds {drifted}."
+        return f"It is {figure(best.worst_with_drift.regret)} {drifted.removeprefix('even ')} along the way."
 
     def _savings_text(self, best: StrategyResult) -> str:
         losses = {each.kind: each.judged_loss or 0 for each in reversed(self.ranking)}

@@ -1,6 +1,7 @@
 """The settings that a sweep can vary, and how each changes a study."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -25,16 +26,14 @@ class Setting:
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
-        return list(
-            dict.fromkeys(
-                round(value)
-                if self.whole
-                else float(f"{value:.4g}")
-                if abs(high - low) > 0.01 * abs(high)
-                else float(value)
-                for value in spaced
-            )
+        # Round numbers, with enough digits to keep neighbours apart.
+        digits = (
+            2 + max(0, math.ceil(math.log10(max(abs(low), abs(high)) / abs(high - low) / 2))) if high != low else 15
         )
+        rounded = [low, *(float(f"{value:.{digits + len(str(count // 2)) - 1}g}") for value in spaced[1:-1]), high][
+            :count
+        ]
+        return list(dict.fromkeys(round(value) if self.whole else float(f"{value:.12g}") for value in rounded))
 
 
 def _key(table: str, key: str) -> Callable[[Document, float], None]:

@@ -87,11 +87,9 @@ def outlooks(result: Result, display: Display, found: Sequence[tuple[str, Outloo
         {
             "Strategy": name,
             "True difference": figure(outlook.difference / display.difference),
-            **{
-                f"Loss, {level}th pct": measured(loss, display.loss) for level, loss in outlook.loss_percentiles.items()
-            },
-            "Ends on a worse arm, %": measured(outlook.wrong_winner, 0.01),
-            "Bias of observed lift": measured(outlook.lift_bias, display.difference),
+            "Wrong winner, %": measured(outlook.wrong_winner, 0.01),
+            **{f"{level}th pct loss": measured(loss, display.loss) for level, loss in outlook.loss_percentiles.items()},
+            "Lift bias": measured(outlook.lift_bias, display.difference),
             **{
                 f"Items on “{arm.name}”": measured(items, 1)
                 for arm, items in zip(result.study.arms, outlook.items, strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..study.file import to_document
 from ..study.units import Units
-from ..words import figure
+from ..words import figure, percent
 from .chart import INK, Chart, Heat, Line, Mark
 from .compare import curve_line, difference_label, loss_label
 from .result import Result
@@ -103,7 +103,7 @@ def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> C
 def scenario_table(results: Sequence[tuple[str, Result]]) -> TextTable:
     """The outcomes, then every input that differs."""
     columns = [_outcomes(result) for _, result in results]
-    inputs = [dict(_inputs(to_document(result.study))) for _, result in results]
+    inputs = [_stated_inputs(result) for _, result in results]
     differing = [
         key
         for key in dict.fromkeys(key for each in inputs for key in each)
@@ -126,7 +126,16 @@ def _outcomes(result: Result) -> dict[str, str]:
 
 
 def input_table(result: Result) -> TextTable:
-    return TextTable(("Input", "Value"), tuple(_inputs(to_document(result.study))), (0, 1))
+    return TextTable(("Input", "Value"), tuple(_stated_inputs(result).items()), (0, 1))
+
+
+def _stated_inputs(result: Result) -> dict[str, str]:
+    """Rates in percent, as they are typed."""
+    document = to_document(result.study)
+    for key in ("baseline", "largest_difference", "trend", "cycle") if result.units.is_binary else ():
+        if key in document["experiment"]:
+            document["experiment"][key] = percent(document["experiment"][key], 6)
+    return dict(_inputs(document))
 
 
 def _inputs(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ import tomli_w
 from ..analysis import advice
 from ..analysis.plan import fit_prior
 from ..analysis.plan import plan as plan_study
-from ..analysis.replay import replay_live, replay_table
+from ..analysis.replay import replay_live, replay_notes, replay_table
 from ..analysis.result import Result, plain
 from ..analysis.run import run_live
 from ..data.layout import Layout
@@ -98,8 +98,8 @@ def replay(options: argparse.Namespace) -> None:
     count = len(strategies_of(study))
     with Workers(options.threads) as workers:
         found = with_bar(replay_live(study, summary, workers), lambda done: (len(done) / count, "Replaying"))
-    words = text.joined([text.table(replay_table(found, Units.of(study)))], summary.notes)
-    show(options, {"strategies": plain(found), "warnings": list(summary.notes)}, words)
+    words = text.joined([text.table(replay_table(found, Units.of(study)))], replay_notes(summary))
+    show(options, {"strategies": plain(found), "warnings": list(replay_notes(summary))}, words)
 
 
 def report(options: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ _TITLES = {
     "batch": ("batch", "round", "update", "day", "week"),
     "arm": ("arm", "variant", "variation", "group"),
     "items": ("items", "n", "count", "visitors", "users"),
-    "total": ("total", "successes", "conversions", "clicks", "sum"),
+    "total": ("total", "yes count", "successes", "conversions", "clicks", "sum"),
     "mean": ("mean", "average"),
     "variance": ("variance",),
 }

@@ -92,12 +92,14 @@ class Strategy(StrategySettings):
         yield result, 1.0
 
     def _result(self, evaluation: Evaluation, design: Design, figures: Figures) -> StrategyResult:
+        delay = design.policy.bandit.world.delay
+        late = f" Outcomes arrive {delay:,} items late: each decision counts only those that are in." if delay else ""
         return StrategyResult(
             kind=self.kind,
             name=self.title,
             batch_sizes=design.policy.bandit.sizes,
             headline=design.headline,
-            instructions=design.instructions,
+            instructions=design.instructions + late,
             published=self.published and self.published * evaluation.units.scale,
             design=design,
             settings=self,

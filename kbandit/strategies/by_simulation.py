@@ -112,10 +112,10 @@ def stress(evaluation: Evaluation) -> float:
 
 def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
     """The worst case's means. At the range's edge no run goes wrong, so there it is a difference hard to detect."""
+    bandit = evaluation.bandit
     if worst.at_limit:
-        return evaluation.bandit.along_curve(
-            np.array([min(_HARD_DIFFERENCE * (1 - evaluation.bandit.has_known_arm / 2), evaluation.bandit.span[1])])
-        )[0]
+        hard = _HARD_DIFFERENCE / (1 + bandit.has_known_arm) * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
+        return bandit.along_curve(np.clip([hard], *bandit.span))[0]
     if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
         return np.array([0, worst.difference / evaluation.units.difference])
     return np.round(evaluation.units.standard_means(np.array(worst.means)), 6)

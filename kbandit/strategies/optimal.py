@@ -99,8 +99,8 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     known = study.arms[0]
     if known.known_from is None:
         return (
-            f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many items it rests on "
-            "(known_from): its error adds to the loss.",
+            f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many past items it is "
+            "known from: its error adds to the loss.",
         )
     both = replace(
         bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0

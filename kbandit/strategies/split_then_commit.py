@@ -142,7 +142,13 @@ def _instructions(evaluation: Evaluation, policy: Elimination) -> str:
         if text != "no look"
     ]
     margin = f": {words.listed(leads)}" if short else " in the plan's table"
+    unit, (first, last) = evaluation.units.loss_unit.removeprefix("extra "), evaluation.study.arms
+    lead = f"its total ({unit}) is better than the other's"
+    if first.is_known:
+        lead = (
+            f"the total ({unit}) of “{last.name}” differs, in that arm's favour, from what the baseline would give it"
+        )
     return (
-        f"{start} Split each batch evenly. Give all the remaining items to one arm as soon as its total "
-        f"({evaluation.units.loss_unit.removeprefix('extra ')}) is better than the other's by the margin{margin}."
+        f"{start} Split each batch evenly. Give all the remaining items to one arm as soon as "
+        f"{lead} by the margin{margin}."
     )

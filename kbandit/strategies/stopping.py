@@ -41,7 +41,7 @@ def check_variance_range(study: Study) -> None:
 
 def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, relative: bool = False) -> Design:
     bandit = rule.problem.bandit
-    policy, totals = Trial(bandit, rule), totals_to_beat(rule, evaluation.units)
+    totals = totals_to_beat(policy := Trial(bandit, rule), evaluation.units)
     facts = {"start_probability": rule.start, "boundary": tuple(float(x) if np.isfinite(x) else None for x in totals)}
     headline = f"the stopping table of the {label}" if rule.start else f"“{evaluation.study.arms[0].name}” throughout"
     design = Design(policy, headline, _instructions(evaluation, rule, totals), facts=facts)
@@ -56,11 +56,12 @@ def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, rela
     return replace(design, exact=partial(_exact_figures, evaluation, policy, relative), preview=preview)
 
 
-def totals_to_beat(rule: StoppingRule, units: Units, estimate: float = 1.0) -> Floats:
-    """The new arm's total after each batch at which the trial ends. Infinite where it always or never does."""
-    bounds = rule.bounds(estimate)
-    bounds = np.where(np.abs(bounds) < NEVER / 2, bounds, np.copysign(np.inf, bounds))
-    return np.cumsum(rule.problem.bandit.sizes[:-1]) * units.levels(bounds)
+def totals_to_beat(policy: Trial, units: Units, estimate: float = 1.0) -> Floats:
+    """After each batch, the total of the outcomes then in at which the trial ends. Infinite if always or never."""
+    looks = policy.timeline.looks[1:]
+    bounds = policy.bounds_at(looks, estimate)
+    totals = np.rint(looks * policy.bandit.items) * units.levels(bounds)
+    return np.where(np.abs(bounds) < NEVER / 2, totals, np.copysign(np.inf, units.sign * bounds))
 
 
 def total_text(total: float, units: Units) -> str:

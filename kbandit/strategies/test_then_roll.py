@@ -52,7 +52,7 @@ class TestThenRoll(Strategy):
                 f"Split the first {size:,} items evenly. Then give the other "
                 f"{bandit.items - size:,} to the arm with the "
                 "best mean; arms that tie for best share them."
-            )
+            ) + " The known arm's mean is taken to be the baseline." * bandit.has_known_arm
             design = even_design(
                 evaluation, _policy(evaluation, size), f"a test on {size:,} items, then a roll-out", instructions
             )

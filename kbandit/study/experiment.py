@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, Strict, model_validator
 
 from ..errors import InputError
-from ..words import figure
+from ..words import figure, percent
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
 
@@ -92,9 +92,8 @@ class Experiment(Section):
             )
         if self.is_binary:
             if not 0 < self.baseline < 1:
-                raise InputError(
-                    f"a rate must lie between 0 and 1 (3% is 0.03), but this is {figure(self.baseline)}", ("baseline",)
-                )
+                rate = f"{figure(self.baseline)}, or {percent(self.baseline)}"
+                raise InputError(f"a rate must lie between 0 and 1, or 0% and 100%, but this is {rate}", ("baseline",))
             if min(self.trend, 0) - self.cycle < -self.baseline or max(self.trend, 0) + self.cycle > 1 - self.baseline:
                 raise InputError("would take the rate outside 0 to 1", ("trend" if self.trend else "cycle",))
         return self

@@ -183,7 +183,12 @@ class Study(Section):
         if self.analysis.true_variance_ratio != 1 and (
             self.experiment.is_binary or self.analysis.method in ("exact", "limit")
         ):
-            raise InputError("needs a continuous outcome and simulation", ("analysis", "true_variance_ratio"))
+            reason = (
+                "a rate fixes its own variance, so vary the baseline instead"
+                if self.experiment.is_binary
+                else "needs simulation; use auto"
+            )
+            raise InputError(reason, ("analysis", "true_variance_ratio"))
         for index, strategy in enumerate(self.strategies):
             try:
                 strategy.check(self)

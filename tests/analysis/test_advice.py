@@ -140,3 +140,21 @@ def test_the_log_is_saved_with_the_study(tmp_path):
     save_study(setting, tmp_path / "study.toml")
     assert to_document(load_study(tmp_path / "study.toml")) == to_document(setting)
     assert advise(load_study(tmp_path / "study.toml")).batch == 3
+
+
+def test_a_known_arm_that_strays_from_its_baseline_is_named():
+    setting = study((0, 1.0), SPLIT, baseline=2.0)
+    calm, strayed = (
+        advise(setting, log_of((1, 0, 250, total), (1, 1, 250, 500.0))).warnings for total in (510.0, 600.0)
+    )
+    assert not calm
+    assert "is running at 2.4, not at its baseline of 2" in strayed[0]
+
+
+def test_with_a_delay_the_table_counts_only_the_outcomes_that_are_in():
+    setting = study((0, 1.0), {"kind": "minimax", "coin": False}, baseline=10.0, batches=5, delay=1)
+    found = run(setting).strategies[0]
+    assert found.boundary[0] is None
+    assert "2,000 items late" in found.instructions
+    for step, stops in ((-0.5, True), (0.5, False)):
+        assert advise(setting, log_of((1, 1, 2000, found.boundary[1] + step), (2, 1, 2000, None))).committed == stops

@@ -47,6 +47,7 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     qtbot.keyClicks(view.difference, "-0.2")
     user.idle()
     assert view.stopping.chart.lines[0].y[1] > 99
+    assert view.stopping.chart.title == "Ends on a worse arm: 0%"
     assert float(view.table.table.rows[2][3].split()[0]) == pytest.approx(result.strategies[0].boundary[2], rel=1e-3)
     view.batch.setValue(6)
     assert view.map.chart.title.startswith("After batch 6")
@@ -128,11 +129,18 @@ def test_the_run_view_logs_corrects_and_agrees_with_advise(drive):
     assert view.advice.next == advise(user.window.draft.study).next == {"arm 0": 1000, "arm 1": 1000}
 
 
-def test_starting_the_log_fixes_the_recommended_strategy(drive):
+def test_starting_the_log_fixes_the_recommended_strategy_and_enter_moves_down(drive, qtbot):
     user = drive(study(strategy=[], analysis=FEW_RUNS, batches=3))
-    best = user.result().best
-    user.view("Run").give.click()
-    assert [each.boundary for each in user.result().strategies] == [best.boundary]
+    before = user.result()
+    view = user.view("Run")
+    view.give.click()
+    assert user.window.draft.study.strategies[0].kind == before.best.kind
+    assert (user.window.calculation.is_final, user.window.answer.text()) == (True, before.answer)
+    for total in ("9", "7"):
+        qtbot.keyClicks(view.log, total)
+        qtbot.keyClick(view.log.indexWidget(view.log.currentIndex()), Qt.Key.Key_Return)
+        qtbot.wait(10)
+    assert [entry.total for entry in user.window.draft.study.log] == [9, 7]
 
 
 def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
