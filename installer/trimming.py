@@ -12,9 +12,10 @@ from steps import require
 Entry = tuple[str, str, str]  # PyInstaller's destination, source and kind
 
 _OPTIONAL = ["dask", "distributed"]
+# Not numpy.f2py or numpy.testing: SciPy imports the whole of NumPy.
 _UNUSED = [
     *("_bz2", "_curses", "_hashlib", "_lzma", "_sqlite3", "_ssl", "_uuid", "readline", "ssl", "tkinter"),
-    *("PIL", "pkg_resources", "setuptools", "numpy.f2py", "pydantic.mypy", "pydantic.v1", "pyqtgraph.examples"),
+    *("PIL", "pkg_resources", "setuptools", "pydantic.mypy", "pydantic.v1", "pyqtgraph.examples"),
     *("scipy.integrate", "scipy.interpolate", "scipy.io", "scipy.signal", "scipy.stats"),
     *("PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtUiTools"),
 ]
