@@ -14,6 +14,7 @@ ENVIRONMENT = WORK / "venv"
 WHEELS = WORK / "wheel"
 FROZEN = WORK / "frozen"
 NOTICES = WORK / "THIRD-PARTY-NOTICES.txt"
+TRIALS = CHECKOUT / "build" / "verify"
 ICON = CHECKOUT / "resources" / "icon.svg"
 NATIVE_ICON = WORK / ("icon.icns" if sys.platform == "darwin" else "icon.ico")
 

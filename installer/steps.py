@@ -1,12 +1,15 @@
-"""Running the steps of a build or a check, and stopping at the first that fails."""
+"""Running the steps of a build or a check."""
 
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+class Failure(SystemExit):
+    """Ends the program with a message, and no traceback."""
 
 
 @contextmanager
@@ -19,7 +22,7 @@ def step(title: str) -> Iterator[None]:
 
 def require(condition: object, complaint: str) -> None:
     if not condition:
-        sys.exit(f"FAILED: {complaint}")
+        raise Failure(f"FAILED: {complaint}")
 
 
 def run(*command: str | Path, folder: Path | None = None) -> str:
@@ -38,3 +41,20 @@ def emptied(folder: Path) -> Path:
         shutil.rmtree(folder)
     folder.mkdir(parents=True)
     return folder
+
+
+class Checks:
+    """Steps that go on after a failure, so that one run shows every fault."""
+
+    def __init__(self) -> None:
+        self.passed, self.failed = 0, 0
+
+    @contextmanager
+    def __call__(self, title: str) -> Iterator[None]:
+        try:
+            with step(title):
+                yield
+            self.passed += 1
+        except Failure as failure:
+            print(f"  {failure}", flush=True)
+            self.failed += 1

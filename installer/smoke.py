@@ -1,0 +1,94 @@
+"""What every installed kbandit must do. The numbers are the tests' business; this looks for parts left behind."""
+
+import json
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from layout import CHECKOUT, INSTALLER, VERSION
+from steps import Checks, require, run
+
+STUDY = "simulation.kbandit"
+_COLUMNS = ("--arm", "arm", "--outcome", "outcome")
+
+
+@dataclass(frozen=True)
+class App:
+    command: Sequence[str | Path]
+    folder: Path  # empty, writable and outside the checkout's packages; the app runs in it
+
+    def __post_init__(self) -> None:
+        shutil.copytree(INSTALLER / "studies", self.folder, dirs_exist_ok=True)
+        self.folder.chmod(0o777)
+
+    def says(self, *arguments: str) -> str:
+        return run(*self.command, *arguments, folder=self.folder)
+
+    def answers(self, *arguments: str) -> Any:
+        return json.loads(self.says(*arguments, "--json"))
+
+    @contextmanager
+    def window(self, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+        """The window must still be open, and have raised nothing, when the block ends."""
+        log = self.folder / "window.log"
+        with log.open("wb") as file:
+            process = subprocess.Popen(
+                [*self.command, *arguments], cwd=self.folder, stdout=file, stderr=file, start_new_session=True
+            )
+        try:
+            yield process
+            is_open = process.poll() is None
+        finally:
+            if sys.platform != "win32":
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # the command may be a wrapper
+            process.kill()
+            process.wait()
+        said = log.read_text(errors="replace")
+        require(is_open and "Traceback" not in said, f"the window did not stay up\n{said}")
+
+
+def check_commands(app: App, check: Checks) -> None:
+    with check("--version"):
+        said = app.says("--version")
+        kernels = "avx2" if platform.machine().lower() in ("x86_64", "amd64") else "portable"
+        require(f"{VERSION} ({kernels} kernels)" in said, f"expected {kernels} kernels: {said}")
+    for study in sorted((INSTALLER / "studies").iterdir()):
+        with check(f"run {study.name}"):
+            check_study(app, study.name)
+    rows = (f"{'AB'[row % 2]};{int(row % 11 == 0)};café\n" for row in range(2000))
+    (app.folder / "past.csv").write_text("arm;outcome;note\n" + "".join(rows), encoding="cp1252")
+    (app.folder / "log.csv").write_text("batch,arm,items,total\n1,A,1667,160\n2,B,1667,170\n")
+    with check("summarize a CSV file in a legacy encoding"):
+        require(len(app.answers("summarize", "past.csv", *_COLUMNS)["arms"]) == 2, "expected two arms")
+    with check("advise"):
+        require(app.answers("advise", STUDY, "log.csv")["next"], "no next batch")
+    with check("replay"):
+        require(app.answers("replay", STUDY, "past.csv", *_COLUMNS)["strategies"], "nothing was replayed")
+    with check("sweep"):
+        swept = app.answers("sweep", STUDY, "--vary", "batches=4,5", "--output", "sweep.csv")
+        require(not swept["failures"], f"some points failed: {swept}")
+    for name, sign in (("report.pdf", b"%PDF"), ("report.html", b"<html")):
+        with check(f"report --output {name}"):
+            app.says("report", STUDY, "--output", name)
+            require(sign in (app.folder / name).read_bytes(), f"{name} is not what its name says")
+
+
+def check_study(app: App, name: str) -> None:
+    strategies = app.answers("run", name)["strategies"]
+    require(strategies and all(each["curve"]["regret"] for each in strategies), f"{name} gave no curves")
+
+
+def check_resources(package: Path) -> None:
+    """A file that package-data forgets is still found from a checkout, so no test would miss it."""
+    tracked = run("git", "-C", CHECKOUT, "ls-files", "-z", "resources").split("\0")
+    missing = [name for name in tracked if name and not name.endswith(".py") and not (package / name).exists()]
+    require(not missing, f"not in the app: {', '.join(missing)}")
