@@ -15,7 +15,7 @@ from steps import require
 
 _WIDTH, _HEIGHT = 1280, 720
 # Where the first plot lies. Only a curve puts colour in nearly every one of these columns.
-_COLUMNS, _ROWS = range(480, 1200, 60), range(170, 440)
+_COLUMNS, _ROWS = range(480, 1200, 60), range(170, 490)
 _PATIENCE = 30
 
 
