@@ -16,7 +16,7 @@ _OPTIONAL = ["dask", "distributed"]
 _UNUSED = [
     *("_bz2", "_curses", "_hashlib", "_lzma", "_sqlite3", "_ssl", "_uuid", "readline", "ssl", "tkinter"),
     *("PIL", "pkg_resources", "setuptools", "pydantic.mypy", "pydantic.v1", "pyqtgraph.examples"),
-    *("scipy.integrate", "scipy.interpolate", "scipy.io", "scipy.signal", "scipy.stats"),
+    *("scipy.integrate", "scipy.io", "scipy.signal", "scipy.stats"),
     *("PySide6.QtDBus", "PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtUiTools"),
 ]
 _UNUSED_FILES = re.compile(
