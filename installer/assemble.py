@@ -6,7 +6,7 @@ import linux
 import macos
 import windows
 from icons import draw_icon
-from layout import DIST, FROZEN, INSTALLER, NATIVE_ICON, NOTICES, WORK
+from layout import FROZEN, INSTALLER, NATIVE_ICON, NOTICES, WORK
 from notices import notices
 from steps import emptied, run, step
 
@@ -22,7 +22,6 @@ def main() -> None:
         # Not from the checkout, whose kbandit/ would shadow the installed one.
         run(sys.executable, "-m", "PyInstaller", *places, INSTALLER / "kbandit.spec", folder=WORK)
     with step("Packing"):
-        DIST.mkdir(exist_ok=True)
         for download in _PACKERS[sys.platform]():
             print(f"  {download} ({download.stat().st_size / 1e6:.1f} MB)")
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import venv
 
-from layout import CHECKOUT, ENVIRONMENT, INSTALLER, WHEELS, WORK, program, wheel
+from layout import CHECKOUT, DIST, ENVIRONMENT, INSTALLER, WHEELS, WORK, program, wheel
 from steps import emptied, run, step
 
 _PYTHON = program(ENVIRONMENT, "python")
@@ -17,6 +17,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reuse-wheel", action="store_true", help="when only installer/ has changed")
     options = parser.parse_args()
+    emptied(DIST)  # or a failed build would leave the last one's downloads to be verified
     with step("Setting up the tools"):
         if not _PYTHON.exists():
             venv.create(ENVIRONMENT, with_pip=True)

@@ -23,7 +23,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=_PARTS, help="the frozen app, or the Python package")
     only = parser.parse_args().only
-    require(DIST.exists(), "run installer/build first")
+    require(any(DIST.glob("*")), "run installer/build first")
     if sys.platform == "linux":
         require(os.geteuid() == 0, "this needs root, to make and enter a Debian root")
         if not (shutil.which("debootstrap") and shutil.which("Xvfb")):

@@ -48,7 +48,7 @@ def _use(root: DebianRoot, app: App, screen: Screen, check: Checks) -> None:
     check_commands(app, check)
     for report in root.home.glob("report.*"):
         shutil.copy(report, TRIALS)
-    for example in sorted((root.path / _PACKAGE).glob("resources/examples/**/*.toml")):
+    for example in sorted((root.path / _PACKAGE).glob("resources/examples/*.toml")):
         with check(f"run the example {example.name}"):
             check_study(app, f"/{example.relative_to(root.path)}")
 
