@@ -13,7 +13,10 @@ MSVC = sys.platform == "win32"
 FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
 BUILDS = {"cpu": FLAGS, "portable": FLAGS}
 if platform.machine().lower() in {"x86_64", "amd64"}:
-    BUILDS["avx2"] = [*FLAGS, "/arch:AVX2" if MSVC else "-mavx2"]
+    # A universal macOS build also compiles for Arm, which must not see the flag.
+    BUILDS["avx2"] = FLAGS + {"win32": ["/arch:AVX2"], "darwin": ["-Xarch_x86_64", "-mavx2"]}.get(
+        sys.platform, ["-mavx2"]
+    )
 
 setup(
     ext_modules=cythonize(

@@ -3,6 +3,7 @@
 from functools import partial
 
 from kbandit import Workers, parse_study, run, run_live
+from kbandit.study.file import Document
 from tests.twins.one_armed import grid_risk
 
 from .studies import design, document
@@ -14,7 +15,7 @@ _UNKNOWN = [0, [0.25, 1.0]]
 _RELATIVE = [{"kind": "minimax", "criterion": "relative"}]
 
 
-def _bayes(prior: list[tuple[float, float, float]]) -> list[dict[str, object]]:
+def _bayes(prior: list[tuple[float, float, float]]) -> list[Document]:
     return [{"kind": "bayes", "prior": [{"difference": m / 1000, "variance": v, "weight": w} for m, v, w in prior]}]
 
 
@@ -49,7 +50,7 @@ def measure() -> Rows:
 
     for name, strategies, counts in (
         ("Bayes, 4 points", _bayes(_FOUR), (50, 150, 500)),
-        ("relative minimax", _RELATIVE, (500,)),
+        ("minimax", [{"kind": "minimax"}], (500,)),
     ):
         for batches in counts:
             seconds, megabytes = peak_memory(

@@ -38,8 +38,10 @@ def measure() -> Rows:
         f"{duration(simulated)}: exact is {simulated / ours:.0f}× faster",
         "faster",
     )
-    twin = partial(bather_regret, rule.bandit.sizes, (1, 1), (0.3, 0.3), _CURVE, reach=4.5)
-    step = next(each for each in (0.02, 0.016, 0.012, 0.008, 0.006, 0.004) if np.abs(twin(each) - regret).max() < 1e-5)
+    twin = partial(bather_regret, rule.bandit.sizes, (1, 1), (0.3, 0.3), _CURVE, reach=6.5)
+    step = next(
+        each for each in (0.02, 0.016, 0.012, 0.008, 0.006, 0.004, 0.002) if np.abs(twin(each) - regret).max() < 1e-5
+    )
     seconds = best_time(partial(twin, step))
     yield (
         "NumPy twin, on its coarsest grid within 10⁻⁵",
@@ -59,7 +61,7 @@ def measure() -> Rows:
             "20 s",
         ),
     ):
-        yield f"{name}, whole run", duration(best_time(partial(run, parse_study(described)), repeats=2)), target
+        yield f"{name}, whole run", duration(best_time(partial(run, parse_study(described)), repeats=1)), target
 
     for batches in (125, 250, 500):
         described = document([1, 1], _FIXED, 15, batches=batches) | {"analysis": _ONLY_CURVE | {"method": "exact"}}

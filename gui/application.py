@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from ..resources import ICON
 from ..study.model import Study
+from .widgets import message
 from .window import MainWindow
 
 
@@ -17,6 +18,7 @@ def start_application() -> QApplication:
     application = QApplication(sys.argv[:1])
     application.setOrganizationName("kbandit")
     application.setApplicationName("kbandit")
+    application.setDesktopFileName("kbandit")
     application.setWindowIcon(QIcon(str(ICON)))
     sys.setswitchinterval(0.0005)  # a frame takes the GIL hundreds of times, and must not wait 5 ms for each
     # Collecting on this thread only: otherwise a worker could be the one to destroy a Qt object.
@@ -31,3 +33,8 @@ def launch(study: Study, path: str | None) -> int:
     window.show()
     QTimer.singleShot(0, window.recovery.offer)
     return application.exec()
+
+
+def refuse(reason: str) -> None:
+    _application = start_application()
+    message(None, reason)

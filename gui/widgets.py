@@ -111,7 +111,9 @@ def disclosure(text: str, body: QWidget, is_open: bool) -> QToolButton:
     return widget
 
 
-def message(parent: QWidget, text: str, buttons: QMessageBox.StandardButton = QMessageBox.StandardButton.Ok) -> int:
+def message(
+    parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton = QMessageBox.StandardButton.Ok
+) -> int:
     box = QMessageBox(QMessageBox.Icon.Warning, "kbandit", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     answer = box.exec()

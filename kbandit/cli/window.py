@@ -1,8 +1,10 @@
 """Opening the window, or saying why it cannot open."""
 
 import os
+import stat
 import sys
 
+from ..errors import InputError
 from ..resources import FIRST_EXAMPLE
 from ..study.file import load_study
 from . import commands, text
@@ -10,15 +12,26 @@ from .qt_libraries import install_advice, missing_packages
 
 
 def open_window(path: str | None) -> int:
-    study = load_study(path or FIRST_EXAMPLE)
     platform, wayland, x11 = map(os.environ.get, ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY", "DISPLAY"))
     if sys.platform == "linux" and not (platform or wayland or x11):
+        study = load_study(path or FIRST_EXAMPLE)
         print("There is no display, so here is the answer as text.\n", file=sys.stderr)
         print(text.result(commands.evaluate(study, None)))
         return 0
     if missing := missing_packages(x11=platform == "xcb" or not (platform or wayland)):
         print(f"kbandit: {install_advice(missing)}", file=sys.stderr)
         return 1
-    from ..gui.application import launch
+    from ..gui.application import launch, refuse
 
+    try:
+        study = load_study(path or FIRST_EXAMPLE)
+    except InputError as error:
+        if platform != "offscreen" and _opened_from_desktop():
+            refuse(str(error))
+        raise
     return launch(study, path)
+
+
+def _opened_from_desktop() -> bool:
+    """Then nobody would see a message on standard error; a script's pipe, though, is read."""
+    return sys.stderr is None or not (sys.stderr.isatty() or stat.S_ISFIFO(os.fstat(sys.stderr.fileno()).st_mode))

@@ -5,6 +5,7 @@
 #define LANES 64
 
 #ifdef _MSC_VER
+#pragma fp_contract(off)
 #define NEVER_INLINE_VOID __declspec(noinline) void
 #else
 #define NEVER_INLINE_VOID __attribute__((noinline)) void

@@ -204,6 +204,10 @@ def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1
     return np.asarray(work[0])
 
 
+cdef inline double relative_weight(double log_weight, double top) noexcept nogil:
+    return 1 if log_weight == top else exp(log_weight - top)
+
+
 def cast_vote(
     const double[:, ::1] sheet, const double[::1] evidence, const double[::1] columns, const double[::1] rows,
     const double[::1] row_logs, const double[::1] centres, const double[::1] log_weights, double spread,
@@ -224,7 +228,7 @@ def cast_vote(
                 top = max(top, logs[i])
             for i in range(centres.shape[0]):
                 if logs[i] > top - 20:
-                    total += exp(logs[i] - top)
+                    total += relative_weight(logs[i], top)
             top += log(total)
             place = min(max(columns[k], 0), width - 1)
             left = clamp(place, 0, width - 2)
@@ -253,7 +257,7 @@ def count_votes(const double[:, :, :, ::1] ballots):
                     top = max(top, ballots[part, 1, index, k])
                 for part in range(ballots.shape[0]):
                     if ballots[part, 1, index, k] > top - 25:
-                        weight = exp(ballots[part, 1, index, k] - top)
+                        weight = relative_weight(ballots[part, 1, index, k], top)
                         total += weight
                         weighted += weight * ballots[part, 0, index, k]
                 score[index, k] = <float>(weighted / total)

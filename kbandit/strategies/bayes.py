@@ -44,14 +44,15 @@ class BayesStrategy(Optimal):
             sizes = design.policy.bandit.sizes
             yield design
         problem, workers = self.problem(evaluation.study, sizes), evaluation.workers
-        rough = bayes.solve(problem, priors(0.5), workers, 0.6)
-        yield replace(
-            stopping.stopping_design(evaluation, rough.best_rule, self.label), fraction=0.3, prior=priors(0.5)
-        )
+        if with_scatter := bool(
+            np.ptp(priors(0.5).variances)
+        ):  # otherwise the real answer comes as quickly as a sketch
+            rough = bayes.solve(problem, priors(0.5), workers, 0.6).best_rule
+            yield replace(stopping.stopping_design(evaluation, rough, self.label), fraction=0.3, prior=priors(0.5))
         for solution, error in refine(
             lambda resolution: bayes.solve(problem, priors(resolution), workers, resolution),
             lambda solution: np.array(solution.risk),
-            stopping.RESOLUTIONS_WITH_SCATTER if rough.rule.uses_scatter else stopping.RESOLUTIONS,
+            stopping.resolutions(problem, with_scatter),
             stopping.TOLERANCE,
         ):
             design = stopping.stopping_design(evaluation, solution.best_rule, self.label)

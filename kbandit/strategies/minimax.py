@@ -114,7 +114,7 @@ class MinimaxStrategy(Optimal):
             *_, (risk, error) = refine(
                 lambda resolution: bayes.solve(box.problem, box.for_bayes(prior), evaluation.workers, resolution),
                 lambda solution: np.array(solution.risk if coin else solution.trial_risk),
-                stopping.RESOLUTIONS_WITH_SCATTER if np.ptp(prior.variances) else stopping.RESOLUTIONS,
+                stopping.resolutions(box.problem, bool(np.ptp(prior.variances))),
                 stopping.TOLERANCE,
             )
             return (risk.risk if coin else risk.trial_risk) - float(error)

@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..solvers.corridor import NEVER
 from ..solvers.one_armed.box import Box
+from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.regret import Regrets
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.one_armed.trial import Trial
@@ -23,10 +24,19 @@ from .design import Design
 from .evaluation import Evaluation
 from .result import Curve, Figures
 
-RESOLUTIONS, RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4, 5.0)
+_RESOLUTIONS, _RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4, 5.0)
+_MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the scatter grows
 TOLERANCE = 1e-4
 _VARIANCE_CURVES = 3
 _MOST_LISTED = 7
+
+
+def resolutions(problem: OneArmed, with_scatter: bool) -> tuple[float, ...]:
+    """With hundreds of batches the finest grids would take minutes; the error then says what was reached."""
+    if not with_scatter:
+        return _RESOLUTIONS
+    affordable = sum(len(problem.bandit.sizes) ** 1.5 * each**3 <= _MOST_WORK for each in _RESOLUTIONS_WITH_SCATTER)
+    return _RESOLUTIONS_WITH_SCATTER[: max(affordable, 2)]
 
 
 def check_variance_range(study: Study) -> None:
@@ -109,7 +119,7 @@ def _exact_figures(evaluation: Evaluation, policy: Trial, relative: bool) -> Fig
     *_, (regret, error) = refine(
         lambda resolution: np.concatenate(Regrets(rule, workers, resolution).over(rows, variances)),
         lambda regret: regret,
-        RESOLUTIONS_WITH_SCATTER if rule.uses_scatter else RESOLUTIONS,
+        resolutions(rule.problem, rule.uses_scatter),
         TOLERANCE,
     )
     count, weight = len(differences), box.weight(variances[-1])

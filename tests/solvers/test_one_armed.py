@@ -81,7 +81,7 @@ def test_late_boundaries_approach_those_of_the_estimated_variance(workers):
     looks = bayes.solve(problem(100), prior_of(FOUR), workers).rule.looks
     for rows in (FOUR[:2], FOUR[2:]):
         known = bayes.solve(problem(100), prior_of(rows), workers, 2).rule.looks
-        assert looks[70].bounds(np.array([rows[0][1]])) == pytest.approx(known[70].bounds(np.ones(1)), abs=0.005)
+        assert looks[70].bound(rows[0][1]) == pytest.approx(known[70].bound(1.0), abs=0.005)
 
 
 @pytest.mark.parametrize(

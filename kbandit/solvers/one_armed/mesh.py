@@ -54,7 +54,7 @@ class Rows:
     @classmethod
     def around(cls, freedom: float, resolution: float) -> "Rows":
         if not freedom:
-            return cls()
+            return _ONE_ROW
         low, high = root_range(freedom)
         count = math.ceil((high - low) / _ROOT_STEP * resolution) + 1
         return cls(low, (high - low) / (count - 1), count)
@@ -70,6 +70,9 @@ class Rows:
             return np.zeros(1), np.ones((1, 1))
         places = (np.arange(-2 * _SLICES, (self.count + 1) * _SLICES) + 0.5) / _SLICES
         return np.abs(self.first + self.step * places), _slice_weights(self.count)
+
+
+_ONE_ROW = Rows()
 
 
 @cache
@@ -107,12 +110,12 @@ class Mesh:
         self.looks = len(problem.times)
         self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
         self.freedom = problem.freedom * with_scatter
-        self.rows = [Rows.around(freedom, resolution) for freedom in self.freedom]
+        self.rows = [Rows.around(freedom, resolution) for freedom in self.freedom.tolist()]
         # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
         # grid, are added apart.
         by_step = with_scatter & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
         reached = np.append(0, self.freedom[:-1] + by_step)[: self.looks]
-        self.rows_by_totals = [Rows.around(freedom, resolution) for freedom in reached]
+        self.rows_by_totals = [Rows.around(freedom, resolution) for freedom in reached.tolist()]
         self.item_scatter = [
             _chi_square_mixing(before, after, extra) if extra else None
             for before, after, extra in zip(self.rows_by_totals, self.rows, self.freedom - reached, strict=True)

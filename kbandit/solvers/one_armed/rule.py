@@ -37,22 +37,23 @@ class Look:
         places = np.broadcast_arrays(self.row_of(estimates), np.interp(means, self.means, np.arange(len(self.means))))
         return map_coordinates(self.score, places, output=float, order=1, mode="nearest") > 0
 
-    def bounds(self, estimates: Floats) -> Floats:
+    def bound(self, estimate: float) -> float:
         """Where stopping last gives way to going on as the mean rises: -inf if it never stops, inf if it never goes."""
-        rows = self.row_of(estimates)
-        below = rows.astype(int)
-        above, part = np.minimum(below + 1, len(self.estimates) - 1), (rows - below)[:, None]
-        score = self.score[below] * (1 - part) + self.score[above] * part
-        rises = (score[:, :-1] <= 0) & (score[:, 1:] > 0)
-        last, every = rises.shape[1] - 1 - rises[:, ::-1].argmax(axis=1), np.arange(len(rows))
-        left, right, found = score[every, last], score[every, last + 1], rises.any(axis=1)
-        crossing = self.means[last] + np.diff(self.means)[last] * left / np.where(found, left - right, 1)
-        return np.where(found, crossing, np.where(score[:, 0] > 0, -np.inf, np.inf))
+        score = self.score[0]
+        if len(self.estimates) > 1:
+            place = float(self.row_of(np.array(estimate)))
+            below = min(int(place), len(self.estimates) - 2)
+            score = self.score[below] + (place - below) * (self.score[below + 1] - self.score[below])
+        goes = score > 0
+        if not (rises := np.flatnonzero(goes[1:] > goes[:-1])).size:
+            return -np.inf if goes[0] else np.inf
+        (left, right), (low, high) = (each[rises[-1] : rises[-1] + 2].tolist() for each in (score, self.means))
+        return low + (high - low) * left / (left - right)
 
     def cut(self, sheet: Sheet) -> None:
         """Leave only what goes on."""
         roots, weights = sheet.mesh.rows[sheet.look].slices
-        slices = self.row_of(sheet.variance * roots**2 / max(sheet.mesh.freedom[sheet.look], 1))
+        slices = self.row_of(sheet.variance * roots**2 / sheet.mesh.freedom[sheet.look]) if len(roots) > 1 else roots
         native.keep_going(sheet.values, self.score, self.means / sheet.spacing - sheet.first, slices, weights)
 
 
@@ -77,11 +78,11 @@ class StoppingRule:
     def bounds(self, estimate: float = 1.0) -> Floats:
         if estimate == 1 or not self.uses_scatter:
             return self._usual_bounds
-        return np.array([look.bounds(np.array([estimate]))[0] for look in self.looks])
+        return np.array([look.bound(estimate) for look in self.looks])
 
     @cached_property
     def _usual_bounds(self) -> Floats:
-        return np.array([look.bounds(np.ones(1))[0] for look in self.looks])
+        return np.array([look.bound(1.0) for look in self.looks])
 
     @cached_property
     def undecided(self) -> tuple[float, Floats]:
