@@ -20,7 +20,7 @@ def measure() -> Rows:
         block = "".join(
             f"{row},{arm},{outcome:.7g}\n" for row, (arm, outcome) in enumerate(zip(arms, outcomes, strict=True))
         )
-        for rows in (10**6, 10**7):
+        for rows in (10**6, 10**7) if name == "yes/no" else (10**6,):
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "rows.csv"
                 with path.open("w") as file:

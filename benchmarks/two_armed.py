@@ -61,7 +61,7 @@ def measure() -> Rows:
             "20 s",
         ),
     ):
-        yield f"{name}, whole run", duration(best_time(partial(run, parse_study(described)), repeats=1)), target
+        yield f"{name}, whole run", duration(best_time(partial(run, parse_study(described)), repeats=2)), target
 
     for batches in (125, 250, 500):
         described = document([1, 1], _FIXED, 15, batches=batches) | {"analysis": _ONLY_CURVE | {"method": "exact"}}

@@ -68,13 +68,15 @@ class Method:
 
     @classmethod
     def _limit(cls, evaluation: Evaluation, rule: Bather) -> "Method":
+        @cache
         def rough() -> RegretCurve:
             return limit_curves(rule, evaluation.farthest, _ROUGH_LIMIT_STEPS, evaluation.workers)[0]
 
         def exact() -> Figures:
             curves = limit_curves(rule, evaluation.farthest, _LIMIT_STEPS, evaluation.workers)
             return replace(
-                by_recursion.figures(evaluation, rule, lambda index: curves[int(index)], (0, 1)), method="limit"
+                by_recursion.figures(evaluation, rule, lambda index: curves[int(index)], (0, 1), rough()),
+                method="limit",
             )
 
         return cls(exact, lambda: replace(by_recursion.preview(evaluation, rule, rough()), method="limit"), rough)

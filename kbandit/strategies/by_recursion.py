@@ -13,6 +13,8 @@ from ..solvers.worst_case import summit
 from .evaluation import Evaluation
 from .result import Figures
 
+_TOLERANCE = 1e-5
+
 RegretCurve = Callable[[Floats], Floats]
 """Two arms' regret at each standard difference."""
 
@@ -34,14 +36,14 @@ def figures(
     policy: Policy,
     curves: Callable[[float], RegretCurve],
     resolutions: Sequence[float],
-    tolerance: float = 1e-5,
+    guide: RegretCurve | None = None,
 ) -> Figures:
-    """Two arms' figures, from ever finer curves until two agree."""
+    """Two arms' figures, from ever finer curves until two agree. A quick `guide` may locate the peak."""
     made = dict(zip(resolutions, evaluation.workers.map(curves, resolutions[:2]), strict=False))
-    worst = worst_means(policy.bandit, made[resolutions[1]]) if evaluation.study.analysis.worst_case else None
+    worst = worst_means(policy.bandit, guide or made[resolutions[1]]) if evaluation.study.analysis.worst_case else None
     points = np.append(evaluation.means[:, 1] - evaluation.means[:, 0], [] if worst is None else worst[1])
     *_, (regret, error) = refine(
-        lambda resolution: (made.get(resolution) or curves(resolution))(points), lambda x: x, resolutions, tolerance
+        lambda resolution: (made.get(resolution) or curves(resolution))(points), lambda x: x, resolutions, _TOLERANCE
     )
     return evaluation.figures(policy, Estimate(regret, error), worst)
 

@@ -16,7 +16,7 @@ from .rule import StoppingRule
 
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
 _GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.002, 0.006
-_ROUNDS = 160
+_ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
 
 
@@ -54,7 +54,13 @@ class Search:
             priors = [Prior.of(means, 1.0, weights) for weights in (found.prior, found.rule_prior)]
             gap = _RELATIVE_GAP if box.relative else _GAP_WITH_SCATTER
         queries = [self._on_top_row(prior) for prior in priors]
-        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, _ROUNDS):
+        # A round with the scatter grows as batches^1.5, and a search must end within minutes.
+        rounds = (
+            min(_ROUNDS, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
+            if self.top
+            else _ROUNDS
+        )
+        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds):
             self.last = Position(box, standing)
             yield self.last
 
