@@ -17,7 +17,7 @@ test: .venv/installed
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint kbandit/kernels/*.pyx kbandit/kernels/*.pxi
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint kbandit/kernels/*.pyx kbandit/kernels/*.pxi
 	rm -rf build/lint && mkdir -p build/lint && cp -Rp kbandit build/lint && cp -Rp gui resources build/lint/kbandit
 	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy kbandit \
 		../../benchmarks ../../installer ../../setup.py

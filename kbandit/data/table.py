@@ -155,6 +155,15 @@ def _text_table(opened: Callable[[], Any], source: str) -> Table:
             reader, count = csv.reader(text, delimiter=delimiter, skipinitialspace=True), 4 * _SAMPLE_ROWS
             try:
                 while rows := list(islice(reader, count)):
+                    # A quote that is never closed takes the rest of the file into one cell, line ends and all.
+                    if (
+                        rows[-1]
+                        and rows[-1][-1].count("\n") > 1
+                        and rows[-1][-1].count(delimiter) > 1
+                        and rows[-1][-1].endswith("\n")
+                    ):
+                        row = reader.line_num - rows[-1][-1].count("\n") + 1
+                        raise InputError(f"row {row}: a quote is never closed", source=source)
                     count = max(_CHUNK_CELLS // max(len(rows[-1]), 2), 1)
                     yield rows, progress()
             except csv.Error as error:

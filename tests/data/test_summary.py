@@ -65,6 +65,7 @@ def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
         ("group,spend\na,1\n", "has no column 'arm'; its columns are 'group' and 'spend'"),
         ("arm,spend,spend\na,1,2\n", "has 2 columns called 'spend'"),
         ("arm,spend\na,1\na,oops\n", "row 3: in column 'spend', 'oops' is not a number"),
+        ('arm,spend\na,1\nb,2\na,3\nb,4\n"a,5\nb,6\n', "row 6: a quote is never closed"),
         ("arm,spend\na,1\na,inf\n", "row 3"),
         ("arm,spend\na,1\nb,2\na,3\nb,1,250\n", "row 5: has more cells"),
         ("arm;spend\na;1.234\nb;5\n", "'1.234' could have a decimal mark or a thousands separator"),
