@@ -11,6 +11,7 @@ from ...analysis.settings import SETTINGS, varied
 from ...analysis.tables import Display
 from ...errors import InputError
 from ...study.file import Document, strategy_document
+from ...study.model import BOOKKEEPING
 from ...study.units import Units
 from ...workers import Workers
 from ..chart_view import ChartView
@@ -112,7 +113,7 @@ class SweepView(View):
             self.strategy.setCurrentText(chosen)
         self.first.axis(result)
         self.second.axis(result)
-        self.limit.value_or(1.2 * (result.best.worst.regret if result.best and result.best.worst else result.scale))
+        self._loss_limit(result)
         self.start.setEnabled(True)
         self.search.setEnabled(True)
         if self._question and self._question.inputs != result.study.inputs and not self.runner.is_running:
@@ -123,9 +124,7 @@ class SweepView(View):
             return
         places = zip(question.axes.items(), (x, y), strict=False)
         point = {name: values[min(max(round(place), 0), len(values) - 1)] for (name, values), place in places}
-        kept = {
-            key: value for key, value in self._draft.document.items() if key in ("title", "notes", "log", "scenarios")
-        }
+        kept = {key: value for key, value in self._draft.document.items() if key in BOOKKEEPING}
         try:
             self._draft.replace(varied(question.base, point) | kept)
         except InputError as error:
@@ -135,12 +134,10 @@ class SweepView(View):
 
     def _ask(self, result: Result, axes: dict[str, list[float]], limit: float | None = None) -> Document:
         choice, chosen = self.strategy.currentIndex(), list(result.strategies)
-        needed = {"a": "bather", "prior-shift": "bayes"}.keys() & axes.keys()
+        needed = {kind for name in axes if (kind := SETTINGS[name].kind)}
         if choice == 0:
-            kinds = {{"a": "bather", "prior-shift": "bayes"}[name] for name in needed}
-            chosen = [each for each in result.ranking or chosen if each.kind in kinds][:1] or list(
-                result.ranking or chosen
-            )[:1]
+            ranked = result.ranking or result.strategies
+            chosen = [next((each for each in ranked if each.kind in needed), ranked[0])]
         elif choice > 1:
             chosen = [chosen[choice - 2]]
         base = self._draft.copy()
@@ -169,13 +166,14 @@ class SweepView(View):
 
         self.runner.start(work)
 
+    def _loss_limit(self, result: Result) -> float:
+        """The typed limit, or one a little above the present worst case, which the empty field then shows."""
+        present = result.best.worst.regret if result.best and result.best.worst else result.scale
+        return abs(self.limit.value_or(1.2 * present))
+
     def _find(self) -> None:
         if result := self.result:
-            limit = abs(
-                self.limit.value_or(
-                    1.2 * (result.best.worst.regret if result.best and result.best.worst else result.scale)
-                )
-            )
+            limit = self._loss_limit(result)
             document = self._ask(result, {"batches": [1]}, limit)
             self.runner.start(lambda workers: sweep.fewest_updates(document, limit, workers))
 

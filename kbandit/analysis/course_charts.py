@@ -136,7 +136,7 @@ def path_chart(course: Course, index: int) -> Chart:
     policy, units, arms = course.policy, Units.of(course.study), course.study.arms
     steps, x = course.steps[: index + 1], np.arange(index + 1.0)
     x_range = (-0.2, max(len(policy.bandit.sizes), index) + 0.2)
-    unit = units.loss_unit.removeprefix("extra ")
+    unit = units.outcome_unit
     style: LineStyle = "linked" if len(course.steps) < 40 else "solid"
     if isinstance(policy, Trial):
         looks = np.array([step.seen[1] for step in steps])

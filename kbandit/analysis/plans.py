@@ -62,7 +62,7 @@ def boundary_chart(result: Result, strategy: StrategyResult, raw: bool = True) -
     """For rules without a boundary, the batch sizes. Unless `raw`, a trial's totals are less the baseline's."""
     policy, units, sizes = strategy.design.policy, result.units, np.array(strategy.batch_sizes, float)
     batches, x_range = np.arange(1.0, len(sizes)), (0.5, len(sizes) + 0.5)
-    unit = units.loss_unit.removeprefix("extra ")
+    unit = units.outcome_unit
     if isinstance(policy, Trial) and len(batches):
         expected = units.baseline * policy.timeline.looks[1:] * policy.bandit.items
         lines = [Line(batches, expected * raw, "At the baseline", style="dotted")]

@@ -23,6 +23,8 @@ class Setting:
     geometric: bool = False
     is_level: bool = False
     """Whether it is in the outcome's units, and so a percentage for rates."""
+    kind: str | None = None
+    """The kind of strategy that it belongs to, if only one."""
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
@@ -117,11 +119,12 @@ SETTINGS = {
         geometric=True,
         is_level=True,
     ),
-    "a": Setting("Exploration a", _a, lambda _: (0.05, 0.6)),
+    "a": Setting("Exploration a", _a, lambda _: (0.05, 0.6), kind="bather"),
     "prior-shift": Setting(
         "Shift of the prior",
         _prior_shift,
         lambda study: (-2 * study.standard_difference, 2 * study.standard_difference),
+        kind="bayes",
         is_level=True,
     ),
     "drift": Setting("Trend", _key("experiment", "trend"), _drifts, is_level=True),

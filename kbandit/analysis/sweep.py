@@ -13,7 +13,7 @@ from ..strategies import strategies_of
 from ..strategies.evaluation import Evaluation
 from ..study import limits
 from ..study.file import Document, parse_study, strategy_document, to_document
-from ..study.model import StrategySettings, Study
+from ..study.model import BOOKKEEPING, StrategySettings, Study
 from ..words import listed
 from ..workers import Workers
 from .settings import SETTINGS, varied
@@ -42,9 +42,7 @@ Found = tuple[Point, tuple[Finding, ...]]
 
 def swept_document(study: Study, strategies: Sequence[StrategySettings] = ()) -> Document:
     """The study without what a sweep does not need. It keeps its strategies at every point, so that lines compare."""
-    document = {
-        key: value for key, value in to_document(study).items() if key not in ("title", "notes", "log", "scenarios")
-    }
+    document = {key: value for key, value in to_document(study).items() if key not in BOOKKEEPING}
     chosen = strategies or strategies_of(study)
     document["strategies"] = [strategy_document(each) for each in chosen]
     return document

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..study.file import to_document
+from ..study.model import BOOKKEEPING
 from ..study.units import Units
 from ..words import figure, percent
 from .chart import INK, Chart, Heat, Line, Mark
@@ -141,7 +142,7 @@ def _stated_inputs(result: Result) -> dict[str, str]:
 def _inputs(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, part in value.items():
-            if name or key not in ("format", "title", "notes", "log", "scenarios"):
+            if name or key not in ("format", *BOOKKEEPING):
                 prefix = "" if name in ("experiment", "analysis") else name
                 yield from _inputs(part, f"{prefix} {key.replace('_', ' ')}".strip())
     elif isinstance(value, list) and any(isinstance(part, dict) for part in value):

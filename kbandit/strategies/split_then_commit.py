@@ -142,7 +142,7 @@ def _instructions(evaluation: Evaluation, policy: Elimination) -> str:
         if text != "no look"
     ]
     margin = f": {words.listed(leads)}" if short else " in the plan's table"
-    unit, (first, last) = evaluation.units.loss_unit.removeprefix("extra "), evaluation.study.arms
+    unit, (first, last) = evaluation.units.outcome_unit, evaluation.study.arms
     lead = f"its total ({unit}) is better than the other's"
     if first.is_known:
         lead = (

@@ -12,6 +12,8 @@ from .experiment import Experiment
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
 
 FORMAT = 1
+BOOKKEEPING = ("title", "notes", "log", "scenarios")
+"""The keys that no figure depends on."""
 
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
 
@@ -128,7 +130,7 @@ class Study(Section):
     @property
     def inputs(self) -> str:
         """Equal for studies whose figures are equal."""
-        return self.model_dump_json(exclude={"title", "notes", "log", "scenarios"})
+        return self.model_dump_json(exclude=set(BOOKKEEPING))
 
     def variance_range(self, arm: Arm) -> tuple[float, float]:
         """The lowest and highest variance of one item. Only a known arm may have none, and then this is (0, 0)."""

@@ -44,6 +44,11 @@ class Units:
             experiment.currency,
         )
 
+    @property
+    def outcome_unit(self) -> str:
+        """For totals, which are not extra to anything."""
+        return self.loss_unit.removeprefix("extra ")
+
     def levels(self, means: Floats) -> Floats:
         """Standard means as the user's means or rates."""
         return self.baseline + self.sign * self.difference * means
