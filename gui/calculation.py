@@ -1,6 +1,5 @@
 """Keeps a result in step with the draft: every edit cancels the stale job and starts the next."""
 
-from collections import OrderedDict
 from dataclasses import replace
 from functools import partial
 
@@ -8,29 +7,9 @@ from PySide6.QtCore import QObject, Signal
 
 from ..analysis.result import Progress, Result
 from ..analysis.run import run_live
-from ..study.model import Study
 from .draft import StudyDraft
 from .jobs import JobRunner
-
-_MOST_CACHED = 24
-
-
-class ResultCache:
-    """The latest finished results, by their studies' inputs."""
-
-    def __init__(self) -> None:
-        self._results: OrderedDict[str, Result] = OrderedDict()
-
-    def get(self, study: Study) -> Result | None:
-        if (found := self._results.get(inputs := study.inputs)) is None:
-            return None
-        self._results.move_to_end(inputs)
-        return replace(found, study=study)
-
-    def put(self, result: Result) -> None:
-        self._results[result.study.inputs] = result
-        if len(self._results) > _MOST_CACHED:
-            self._results.popitem(last=False)
+from .result_cache import ResultCache
 
 
 class Calculation(QObject):

@@ -13,7 +13,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..errors import Cancelled, InputError
-from ..workers import Workers, available_cores, finish
+from ..generators import finish
+from ..workers import Workers, available_cores
 
 Work = Callable[[Workers], Generator[Any, None, Any]]
 

@@ -10,14 +10,14 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF, Qt
 from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPdfWriter, QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from ..analysis.chart import Chart
-from ..analysis.report import report_of
 from ..analysis.result import Result
 from ..files import write_atomically
+from ..presentation.chart import Chart
+from ..presentation.report import report_of
 from ..resources import REPORT_TEMPLATE
 from . import theme
-from .chart_view import ChartView
-from .pictures import png_of
+from .charts.pictures import png_of
+from .charts.view import ChartView
 
 _WIDTH, _HEIGHT, _DOTS_PER_INCH = 660, 330, 96
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 from ..errors import InputError
 from ..resources import EXAMPLES
 from ..study.file import load_study, save_study, to_document
+from .dialogs.import_dialog import ImportDialog, choose_data_file
+from .dialogs.new_study import NewStudyGuide
 from .draft import StudyDraft
-from .import_dialog import ImportDialog, choose_data_file
-from .new_study import NewStudyGuide
 from .saving import choose_target
 from .widgets import message
 
@@ -95,7 +95,9 @@ class StudyFiles(QObject):
             menu.addAction("No recent studies").setEnabled(False)
 
     def fill_examples(self, menu: QMenu, folder: Path = EXAMPLES) -> None:
-        for path in sorted(folder.iterdir(), key=lambda path: (path.is_dir(), path.name)) if menu.isEmpty() else ():
+        if not menu.isEmpty():
+            return
+        for path in sorted(folder.iterdir(), key=lambda path: (path.is_dir(), path.name)):
             if path.is_dir():
                 self.fill_examples(menu.addMenu(path.name.replace("-", " ").capitalize()), path)
             else:

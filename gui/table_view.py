@@ -6,10 +6,11 @@ from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersisten
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
-from ..analysis.text_table import TextTable
+from ..presentation.text_table import TextTable
 from .saving import save_as
+from .widgets import add_action
 
-_Index = QModelIndex | QPersistentModelIndex
+ModelIndex = QModelIndex | QPersistentModelIndex
 _EMPTY = TextTable((), ())
 _MEASURED_ROWS = 50
 
@@ -17,13 +18,13 @@ _MEASURED_ROWS = 50
 class _Model(QAbstractTableModel):
     table = _EMPTY
 
-    def rowCount(self, parent: _Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.table.rows)
 
-    def columnCount(self, parent: _Index | None = None) -> int:
+    def columnCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.table.header)
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return f" {self.table.rows[index.row()][index.column()]} "
         return self._alignment(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
@@ -40,31 +41,37 @@ class _Model(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-class TableView(QTableView):
+class CopyableTable(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
+        self.setAccessibleName(name)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        add_action(self, "Copy table", self.copy, QKeySequence.StandardKey.Copy)
+        add_action(self, "Save as CSV…", self._save)
+
+    @property
+    def table(self) -> TextTable:
+        raise NotImplementedError
+
+    def copy(self) -> None:
+        QApplication.clipboard().setText(self.table.delimited("\t", QLocale().decimalPoint()))
+
+    def _save(self) -> None:
+        # The byte-order mark tells Excel that the file is UTF-8.
+        save_as(self, "Save the table", "CSV (*.csv)", lambda _: self.table.delimited().encode("utf-8-sig"))
+
+
+class TableView(CopyableTable):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
         self._model = _Model(self)
         self.setModel(self._model)
-        self.setAccessibleName(name)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.horizontalHeader().setHighlightSections(False)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        copy = self.addAction("Copy table")
-        copy.setShortcut(QKeySequence.StandardKey.Copy)
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self.copy)
-        # The byte-order mark tells Excel that the file is UTF-8.
-        self.addAction(
-            "Save as CSV…",
-            lambda: save_as(
-                self, "Save the table", "CSV (*.csv)", lambda _: self.table.delimited().encode("utf-8-sig")
-            ),
-        )
 
     @property
     def table(self) -> TextTable:
@@ -85,6 +92,3 @@ class TableView(QTableView):
         for index, cells in enumerate(zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)):
             longest = sorted(cells, key=len)[-2:]
             self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, longest)) + 26, 460))
-
-    def copy(self) -> None:
-        QApplication.clipboard().setText(self.table.delimited("\t", QLocale().decimalPoint()))

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from ..analysis.chart import INK
+from ..presentation.chart import INK
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,16 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QBoxLayout, QLabel, QLayout, QMessageBox, QPushButton, QToolButton, QWidget
+from PySide6.QtGui import QAction, QKeySequence, QPalette
+from PySide6.QtWidgets import (
+    QComboBox,
+    QLabel,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+    QWidget,
+)
 
 Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer"]
 
@@ -38,36 +46,6 @@ class Text(QLabel):
     def say(self, text: str) -> None:
         self.setText(text)
         self.setVisible(bool(text))
-
-
-def _box(
-    direction: QBoxLayout.Direction, parts: tuple[QWidget | QLayout | None, ...], grow: object, margin: int
-) -> QBoxLayout:
-    layout = QBoxLayout(direction)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for part in parts:
-        if part is None:
-            layout.addStretch(1)
-        elif isinstance(part, QLayout):
-            layout.addLayout(part, int(part is grow))
-        else:
-            layout.addWidget(part, int(part is grow))
-    return layout
-
-
-def row(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
-    """None is empty space that stretches; otherwise the part `grow` does."""
-    return _box(QBoxLayout.Direction.LeftToRight, parts, grow, margin)
-
-
-def column(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
-    return _box(QBoxLayout.Direction.TopToBottom, parts, grow, margin)
-
-
-def panel(layout: QLayout) -> QWidget:
-    widget = QWidget()
-    widget.setLayout(layout)
-    return widget
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -119,3 +97,28 @@ def message(
     answer = box.exec()
     box.deleteLater()
     return answer
+
+
+def narrow_combo(characters: int) -> QComboBox:
+    """One that a long entry does not widen."""
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(characters)
+    return box
+
+
+def entries(box: QComboBox) -> list[str]:
+    return [box.itemText(index) for index in range(box.count())]
+
+
+def add_action(
+    owner: QWidget, text: str, action: Callable[[], object], shortcut: QKeySequence.StandardKey | str = ""
+) -> QAction:
+    """To a menu, or to a widget's context menu; there the shortcut works while the widget has the focus."""
+    added = owner.addAction(text)
+    added.setShortcut(QKeySequence(shortcut))
+    added.triggered.connect(lambda: action())
+    if not isinstance(owner, QMenu):
+        owner.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        added.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    return added

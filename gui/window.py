@@ -10,13 +10,14 @@ from ..study.file import to_document
 from ..study.model import Study
 from . import theme
 from .calculation import Calculation
+from .dialogs.import_dialog import with_past_data
+from .dialogs.replay_dialog import ReplayDialog
 from .draft import StudyDraft
 from .form.study_form import StudyForm
-from .import_dialog import with_past_data
 from .jobs import JobRunner
+from .layouts import column, panel
 from .menus import build_menus
 from .recovery import Recovery
-from .replay_dialog import ReplayDialog
 from .saving import save_as
 from .study_files import StudyFiles
 from .views.base import View
@@ -26,7 +27,7 @@ from .views.posterior import PosteriorView
 from .views.run import RunView
 from .views.saddle import SaddleView
 from .views.what_if import WhatIfView
-from .widgets import Text, button, column, message, panel
+from .widgets import Text, button, message
 
 # The next sketch usually replaces the old picture within this time, which spares a dragged slider from flicker.
 _BLANK_AFTER_MS = 100

@@ -1,11 +1,9 @@
 """A virtual X screen, watched from outside so that the app needs no hooks for being tested."""
 
 import os
-import struct
 import subprocess
 import tempfile
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,16 +50,9 @@ class Screen:
         return sum(any(is_coloured(x, y) for y in _ROWS) for x in _COLUMNS) >= 0.75 * len(_COLUMNS)
 
     def _save(self, path: Path) -> None:
-        pixels, rgb, line = self._pixels(), bytearray(3 * _WIDTH * _HEIGHT), 3 * _WIDTH
+        pixels, rgb = self._pixels(), bytearray(3 * _WIDTH * _HEIGHT)
         rgb[0::3], rgb[1::3], rgb[2::3] = pixels[2::4], pixels[1::4], pixels[0::4]
-        rows = b"".join(b"\0" + rgb[at : at + line] for at in range(0, len(rgb), line))
-        chunks = (
-            b"IHDR" + struct.pack(">2I5B", _WIDTH, _HEIGHT, 8, 2, 0, 0, 0),
-            b"IDAT" + zlib.compress(rows),
-            b"IEND",
-        )
-        framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-        path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+        path.with_suffix(".ppm").write_bytes(b"P6 %d %d 255\n" % (_WIDTH, _HEIGHT) + rgb)
 
 
 @contextmanager

@@ -1,17 +1,20 @@
 """Split N items among rival methods in K batches, and lose least in the worst case."""
 
 from .analysis.advice import Advice, advise
-from .analysis.plan import Plan, fit_prior, plan
+from .analysis.fitted_prior import fit_prior
+from .analysis.plan import Plan, plan
 from .analysis.replay import Replayed, replay
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.sweep import Finding, sweep
 from .data.summary import ArmSummary, Summary, summarize
 from .errors import Cancelled, InputError
+from .generators import finish
 from .strategies.result import StrategyResult
 from .study.file import load_study, parse_study, save_study
-from .study.model import LogEntry, Study
-from .workers import Workers, finish
+from .study.model import Study
+from .study.sections import LogEntry
+from .workers import Workers
 
 __all__ = [
     "Advice",

@@ -1,4 +1,4 @@
-"""Numbers and lists as an analyst would write them."""
+"""Numbers, lists and names as an analyst would write them."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,11 @@ def figure(value: float, digits: int = 3) -> str:
         return f"{value:.{digits}g}"
     text = f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def rounded(value: float, digits: int) -> float:
+    """To so many significant digits."""
+    return float(f"{value:.{digits}g}")
 
 
 def percent(share: float, digits: int = 3) -> str:
@@ -38,3 +43,8 @@ def batch_sizes(sizes: Sequence[int]) -> str:
         parts = [f"{size:,}" if count == 1 else f"{count} × {size:,}" for size, count in runs]
         return f"{len(sizes):,} batches of {listed(parts, 16)} items"
     return ", then ".join(f"{counted(count, 'batch', 'batches')} of {counted(size, 'item')}" for size, count in runs)
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

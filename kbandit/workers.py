@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
@@ -83,13 +83,3 @@ class Workers:
         every_nth(0)
         for other in others:
             other.result()
-
-
-def finish(work: Generator[Task, None, Value], on_event: Callable[[Task], object] = lambda _: None) -> Value:
-    """Exhaust a generator of progress events and return its result."""
-    while True:
-        try:
-            event = next(work)
-        except StopIteration as end:
-            return end.value
-        on_event(event)

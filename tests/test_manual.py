@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from kbandit.cli.main import main
-from kbandit.strategies import KINDS
+from kbandit.strategies import kinds
 from kbandit.study.experiment import Experiment
-from kbandit.study.model import Analysis, Arm
+from kbandit.study.sections import Analysis, Arm
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -46,8 +46,8 @@ def test_python_in_the_manual_works(page):
 
 def test_every_key_is_in_the_manual():
     page = (ROOT / "docs" / "study-file.md").read_text("utf-8")
-    keys = {key for model in (Experiment, Arm, Analysis, *KINDS.values()) for key in model.model_fields}
-    assert [key for key in sorted(keys | set(KINDS)) if f"`{key}" not in page] == []
+    keys = {key for model in (Experiment, Arm, Analysis, *kinds().values()) for key in model.model_fields}
+    assert [key for key in sorted(keys | set(kinds())) if f"`{key}" not in page] == []
 
 
 def test_links_lead_somewhere():

@@ -10,7 +10,9 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from ...errors import Key
+from ...words import rounded
 from ..draft import StudyDraft
+from ..widgets import narrow_combo
 from . import typed
 
 _CHOICE_LABELS = {"auto": "Automatic", "given": "As given", "optimal": "The best", "batches": "Batch totals"}
@@ -56,10 +58,8 @@ def editor(draft: StudyDraft, key: Key, field: FieldInfo, percent: bool = False)
 
 
 def choice_box(choices: dict[str, Any], chosen: Any, action: Callable[[Any], object]) -> QComboBox:
-    box, values = QComboBox(), list(choices.values())
+    box, values = narrow_combo(8), list(choices.values())
     box.addItems(list(choices))
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(8)
     box.setCurrentIndex(values.index(chosen) if chosen in values else -1)
     box.currentIndexChanged.connect(lambda index: action(values[index]))
     return box
@@ -108,7 +108,7 @@ class LogSlider(QSlider):
     def __init__(self, edit: ValueEdit, low: float, high: float) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._edit = edit
-        self._stops = sorted({round(float(f"{low * (high / low) ** (step / 240):.2g}")) for step in range(241)})
+        self._stops = sorted({round(rounded(low * (high / low) ** (step / 240), 2)) for step in range(241)})
         self.setRange(0, len(self._stops) - 1)
         self.setAccessibleName(f"{edit.accessibleName()} slider")
         self.setObjectName(f"{edit.objectName()}.slider")

@@ -5,14 +5,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
-from ...analysis.plan import fit_prior
+from ...analysis.fitted_prior import fit_prior
 from ...data.summary import Summary
 from ...errors import Key
-from ...strategies.priors import PriorFamily, PriorPoint, starting_prior
+from ...strategies.prior_drafts import starting_prior
+from ...strategies.priors import PriorFamily, PriorPoint
 from ...study import limits
+from ..dialogs.import_dialog import with_past_data
 from ..draft import StudyDraft
-from ..import_dialog import with_past_data
-from ..widgets import Text, button, column, named, remove_button, row
+from ..layouts import column, row
+from ..widgets import Text, button, named, remove_button
 from .fields import choice_box, editor
 
 _FAMILIES = {
@@ -52,7 +54,12 @@ def prior_editor(
     if isinstance(prior, list):
         names = ["difference", *(["variance"] if has_variance else []), "weight"]
         rows.append(
-            row(*(Text(name.capitalize() + " (%)" * (percent and name == "difference"), "faint") for name in names))
+            row(
+                *(
+                    Text(name.capitalize() + (" (%)" if percent and name == "difference" else ""), "faint")
+                    for name in names
+                )
+            )
         )
         for index in range(len(prior)):
             remove = remove_button("this point", partial(drop, index))
@@ -69,5 +76,5 @@ def prior_editor(
         for name in ("mean", "sd", "shape", "scale")[: {"uniform": 0, "normal": 2}.get(family, 4)]:
             field, in_percent = PriorFamily.model_fields[name], percent and name in ("mean", "sd")
             widget = editor(draft, (*key, name), field, in_percent)
-            form.addRow(f"{field.title}{' (%)' * in_percent}", column(widget, fault((*key, name), widget)))
+            form.addRow(f"{field.title}{' (%)' if in_percent else ''}", column(widget, fault((*key, name), widget)))
     return column(*rows, button("Fit to past data…", partial(with_past_data, parent, "Fit a prior", fit)))

@@ -22,16 +22,18 @@ from PySide6.QtWidgets import (
 )
 
 from ...errors import Key
-from ...strategies import KINDS, strategies_of
+from ...strategies import kinds, strategies_of
 from ...strategies.base import Strategy
 from ...study import limits, reshaping
 from ...study.experiment import Experiment
 from ...study.fields import Section
 from ...study.file import Document, strategy_document
-from ...study.model import Analysis, Arm, Study
+from ...study.model import Study
+from ...study.sections import Analysis, Arm
 from .. import theme
 from ..draft import StudyDraft
-from ..widgets import Text, button, column, disclosure, panel, remove_button, row
+from ..layouts import column, panel, row
+from ..widgets import Text, button, disclosure, remove_button
 from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
 from .prior_editor import prior_editor
@@ -159,7 +161,7 @@ class StudyForm(QScrollArea):
         add.setAccessibleName("Add a strategy")
         add.setMenu(menu := QMenu(add))
         add.setEnabled(len(strategies) < limits.STRATEGIES)
-        for kind, model in KINDS.items():
+        for kind, model in kinds().items():
             menu.addAction(model.label, partial(self._reshape, partial(reshaping.add_strategy, kind=kind)))
         menu.addSeparator()
         if strategies:
@@ -170,7 +172,7 @@ class StudyForm(QScrollArea):
         if not strategies:
             yield Text("All that apply are compared.", "faint")
         for index, strategy in enumerate(strategies):
-            yield from self._strategy(index, KINDS[strategy["kind"]])
+            yield from self._strategy(index, kinds()[strategy["kind"]])
 
     def _list_suggested(self) -> None:
         self._draft.set(("strategies",), [*map(strategy_document, strategies_of(self._draft.last_valid))], reshape=True)

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QLocale
 
 from ...data.numbers import Mark, parse_number
+from ...words import rounded
 
 
 def _marks() -> tuple[Mark, Mark]:
@@ -33,7 +34,7 @@ def write(value: Any, percent: bool = False, digits: int = 12) -> str:
         return "; ".join(write(part, percent, digits) for part in value)
     if value is None or isinstance(value, str):
         return value or ""
-    value = float(f"{value * 100:.15g}") if percent else value
+    value = rounded(value * 100, 15) if percent else value
     locale = QLocale()
     locale.setNumberOptions(QLocale.NumberOption.DefaultNumberOptions)  # with thousands separators
     if value == int(value) and abs(value) < 1e15:

@@ -2,17 +2,16 @@
 
 from typing import ClassVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ...analysis.result import Result
-from ...analysis.tables import Display, with_alternatives
+from ...presentation.display import Display
 from ...strategies.result import StrategyResult
-from ..chart_view import ChartView
-from ..form import typed
+from ..charts.view import ChartView
 from ..table_view import TableView
-from ..widgets import Text, named
+from ..widgets import Text, entries, named, narrow_combo
 
 
 class View(QWidget):
@@ -55,9 +54,7 @@ class StrategyView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.picker = named(QComboBox(), "Strategy")
-        self.picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.picker.setMinimumContentsLength(24)
+        self.picker = named(narrow_combo(24), "Strategy")
         self.note = Text()
         self._picked: str | None = None
         self.picker.currentTextChanged.connect(self._pick)
@@ -66,11 +63,11 @@ class StrategyView(View):
         return True
 
     def draw(self, result: Result, display: Display) -> None:
-        offered = [each for each in with_alternatives(result) if self.suits(each)]
+        offered = [each for each in result.with_alternatives if self.suits(each)]
         names, best = [each.name for each in offered], result.best and result.best.name
         place = next((names.index(name) for name in (self._picked, best) if name in names), 0)
         with QSignalBlocker(self.picker):
-            if names != [self.picker.itemText(index) for index in range(self.picker.count())]:
+            if names != entries(self.picker):
                 self.picker.clear()
                 self.picker.addItems(names)
                 self.picker.setCurrentIndex(place)
@@ -91,35 +88,3 @@ class StrategyView(View):
     def _pick(self, name: str) -> None:
         self._picked = name
         self.refresh()
-
-
-class NumberBox(QLineEdit):
-    """A number that steers a view. Empty or unreadable, it is None."""
-
-    def __init__(self, name: str, view: View | None = None) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("-0.000000") + 14)
-        if view:
-            self.textEdited.connect(view.refresh)
-
-    def value(self) -> float | None:
-        number = typed.read_number(self.text().strip())
-        return number if isinstance(number, float) else None
-
-    def value_or(self, default: float) -> float:
-        self.setPlaceholderText(typed.write(float(f"{default:.3g}")))
-        value = self.value()
-        return default if value is None else value
-
-
-def slider(name: str, view: View) -> QSlider:
-    widget = QSlider(Qt.Orientation.Horizontal)
-    widget.setAccessibleName(name)
-    widget.valueChanged.connect(view.refresh)
-    return widget
-
-
-def true_difference(box: NumberBox, result: Result, display: Display, default: float) -> float:
-    """The box's difference in the user's units, kept possible."""
-    return result.possible_difference(box.value_or(default / display.difference) * display.difference)

@@ -3,15 +3,19 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLabel, QPlainTextEdit, QSplitter, QTabWidget
 
-from ...analysis import tables
-from ...analysis.compare import outlooks_at, regret_chart
+from ...analysis.at_truth import outlooks_at
 from ...analysis.result import Result
+from ...presentation import tables
+from ...presentation.compare import regret_chart
+from ...presentation.display import Display
 from ...strategies.result import Outlook
 from ..background import Background, in_one_step
-from ..chart_view import ChartView
+from ..charts.view import ChartView
+from ..layouts import column, panel, row
 from ..table_view import TableView
-from ..widgets import column, named, panel, row
-from .base import NumberBox, View, true_difference
+from ..widgets import named
+from .base import View
+from .controls import NumberBox, true_difference
 
 
 class CompareView(View):
@@ -24,7 +28,7 @@ class CompareView(View):
         self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
         self.rules = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How to follow each rule")
         self.after_opening = QCheckBox("Also without the opening batches")
-        self.difference = NumberBox("True difference", self)
+        self.difference = NumberBox("True difference", self.refresh)
         self.difference.setPlaceholderText("automatic")
         self._outlooks: Background[list[tuple[str, Outlook]]] = Background(self, self.refresh)
         self.details = QTabWidget(documentMode=True)
@@ -47,7 +51,7 @@ class CompareView(View):
         self.setLayout(column(splitter))
         self.details.currentChanged.connect(lambda page: splitter.setSizes([230, 310] if page else [380, 160]))
 
-    def draw(self, result: Result, display: tables.Display) -> None:
+    def draw(self, result: Result, display: Display) -> None:
         self.chart.draw(regret_chart(result, display, self.after_opening.isChecked()))
         self.after_opening.setVisible(any(each.curve.after_opening is not None for each in result.strategies))
         self.worst_cases.fill(tables.worst_cases(result, display))
@@ -57,11 +61,11 @@ class CompareView(View):
             self.curves.fill(tables.curves(result, display))
         if self.outlooks.isVisible():
             self.outlooks.fill(tables.outlooks(result, display, self._outlooks_asked(result, display)))
-        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in tables.with_alternatives(result))
+        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in result.with_alternatives)
         if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)
 
-    def _outlooks_asked(self, result: Result, display: tables.Display) -> list[tuple[str, Outlook]] | None:
+    def _outlooks_asked(self, result: Result, display: Display) -> list[tuple[str, Outlook]] | None:
         if self.difference.value() is None:
             self.difference.setPlaceholderText("automatic")
             return None

@@ -3,16 +3,18 @@
 from typing import Any
 
 from pydantic import ValidationError
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemDelegate, QTableView, QWidget
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QWidget
 
+from ...presentation.next_batch import log_table
+from ...presentation.text_table import TextTable
 from ...study.file import Document
 from ...study.messages import explain
-from ...study.model import LogEntry
+from ...study.sections import LogEntry
 from ..draft import StudyDraft
 from ..form import typed
+from ..table_view import CopyableTable, ModelIndex
 
-_Index = QModelIndex | QPersistentModelIndex
 _KEYS = ("batch", "arm", "items", "total", "variance")
 
 
@@ -26,13 +28,13 @@ class LogModel(QAbstractTableModel):
         self._is_binary = False
         draft.changed.connect(self._follow)
 
-    def rowCount(self, parent: _Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.rows)
 
-    def columnCount(self, parent: _Index | None = None) -> int:
+    def columnCount(self, parent: ModelIndex | None = None) -> int:
         return len(_KEYS) - self._is_binary
 
-    def flags(self, index: _Index) -> Qt.ItemFlag:
+    def flags(self, index: ModelIndex) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -40,15 +42,15 @@ class LogModel(QAbstractTableModel):
             return None
         return "Yes count" if self._is_binary and _KEYS[section] == "total" else _KEYS[section].capitalize()
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+    def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
             return None
         key = _KEYS[index.column()]
-        return typed.write(self.rows[index.row()].get(key)) or "awaited" * (
-            key == "total" and role == Qt.ItemDataRole.DisplayRole
+        return typed.write(self.rows[index.row()].get(key)) or (
+            "awaited" if key == "total" and role == Qt.ItemDataRole.DisplayRole else ""
         )
 
-    def setData(self, index: _Index, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
+    def setData(self, index: ModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         key, text = _KEYS[index.column()], str(value).strip()
         entry = self.rows[index.row()] | {key: text if key == "arm" else typed.read_number(text) if text else None}
         try:
@@ -70,7 +72,17 @@ class LogModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, self.columnCount() - 1))
 
 
-class LogTable(QTableView):
+class LogTable(CopyableTable):
+    def __init__(self, draft: StudyDraft, model: LogModel) -> None:
+        super().__init__("The log of batches")
+        self._draft = draft
+        self.setModel(model)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def table(self) -> TextTable:
+        return log_table(self._draft.last_valid.log)
+
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         """Enter moves down, as in a spreadsheet; otherwise the next number typed would overwrite this one."""
         super().closeEditor(editor, hint)

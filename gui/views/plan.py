@@ -3,16 +3,21 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QLabel
 
-from ...analysis import plans
+from ...analysis.at_truth import stopping_chances
 from ...analysis.result import Result
-from ...analysis.tables import Display
 from ...arrays import Floats
+from ...presentation.decision_map import decision_map, mapped_batches
+from ...presentation.display import Display
+from ...presentation.plan_charts import boundary_chart, stopping_chart
+from ...presentation.plan_table import plan_table
 from ...strategies.result import StrategyResult
 from ..background import Background, in_one_step
-from ..chart_view import ChartView
+from ..charts.view import ChartView
+from ..layouts import column, panel, row, stretched
 from ..table_view import TableView
-from ..widgets import Text, button, column, panel, row
-from .base import NumberBox, StrategyView, slider, true_difference
+from ..widgets import Text, button
+from .base import StrategyView
+from .controls import NumberBox, slider, true_difference
 
 
 class PlanView(StrategyView):
@@ -22,7 +27,10 @@ class PlanView(StrategyView):
         super().__init__()
         self.boundary, self.map, self.stopping = ChartView(), ChartView(), ChartView()
         self.table = TableView("The plan, batch by batch")
-        self.batch, self.difference = slider("Batch of the map", self), NumberBox("True difference", self)
+        self.batch, self.difference = (
+            slider("Batch of the map", self.refresh),
+            NumberBox("True difference", self.refresh),
+        )
         self._unit = Text(" ", wrap=False)
         self._chances: Background[tuple[Floats, float]] = Background(self, self.refresh)
         self._batches = range(0)
@@ -30,24 +38,16 @@ class PlanView(StrategyView):
         self.relative.toggled.connect(self.refresh)
         self._map_panel = panel(column(self.map, row(QLabel("Batch"), self.batch)))
         self._truth = panel(row(QLabel("Chances at a true difference of"), self.difference, self._unit))
-        charts, below = row(column(self.boundary, self.relative), self._map_panel), row(self.table, self.stopping)
-        layout = column(
-            row(self.picker, button("Copy table", self.table.copy), None, self._truth),
-            self.note,
-            charts,
-            below,
-            margin=6,
-        )
-        for box, stretches in ((charts, (1, 1)), (below, (5, 3)), (layout, (0, 0, 1, 1))):
-            for index, stretch in enumerate(stretches):
-                box.setStretch(index, stretch)
-        self.setLayout(layout)
+        heading = row(self.picker, button("Copy table", self.table.copy), None, self._truth)
+        charts = stretched(row(column(self.boundary, self.relative), self._map_panel), 1, 1)
+        below = stretched(row(self.table, self.stopping), 5, 3)
+        self.setLayout(stretched(column(heading, self.note, charts, below, margin=6), 0, 0, 1, 1))
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         self.note.say(strategy.instructions)
-        self.boundary.draw(plans.boundary_chart(result, strategy, raw=not self.relative.isChecked()))
-        self.relative.setVisible(strategy.start_probability is not None)
-        batches, can_stop, chances = plans.mapped_batches(strategy), plans.can_stop(strategy), None
+        self.boundary.draw(boundary_chart(result, strategy, raw=not self.relative.isChecked()))
+        self.relative.setVisible(strategy.is_one_armed)
+        batches, can_stop, chances = mapped_batches(strategy), strategy.design.policy.can_stop, None
         self._map_panel.setVisible(bool(batches))
         if batches:
             with QSignalBlocker(self.batch):
@@ -55,13 +55,13 @@ class PlanView(StrategyView):
                 if batches != self._batches:
                     self.batch.setValue(batches[len(batches) // 3])
             self._batches = batches
-            self.map.draw(plans.decision_map(result, display, strategy, self.batch.value()))
+            self.map.draw(decision_map(result, display, strategy, self.batch.value()))
         self.stopping.setVisible(can_stop)
         self._truth.setVisible(can_stop)
         if can_stop and strategy.outlook:
             self._unit.say(display.difference_unit)
             difference = true_difference(self.difference, result, display, strategy.outlook.difference)
-            work = in_one_step(lambda workers: plans.stopping_chances(result, strategy, difference, workers))
+            work = in_one_step(lambda workers: stopping_chances(result, strategy, difference, workers))
             chances = self._chances.get(strategy.design, difference, work)
-        self.stopping.draw(None if chances is None else plans.stopping_chart(strategy, *chances))
-        self.table.fill(plans.plan_table(result, strategy, chances[0] if chances else None))
+        self.stopping.draw(None if chances is None else stopping_chart(strategy, *chances))
+        self.table.fill(plan_table(result, strategy, chances[0] if chances else None))

@@ -4,17 +4,23 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLabel
 
-from ...analysis import course, course_charts
+from ...analysis import course
+from ...analysis.reasons import reason_for
 from ...analysis.result import Result
-from ...analysis.tables import Display
-from ...strategies.priors import as_points
+from ...presentation.belief_charts import arms_chart, belief_charts
+from ...presentation.chart import Chart
+from ...presentation.display import Display
+from ...presentation.path_charts import allocation_chart, path_chart
+from ...strategies.prior_drafts import as_points
 from ...strategies.result import StrategyResult
 from ...study.file import strategy_document
 from ..background import Background, in_one_step
-from ..chart_view import ChartView
+from ..charts.view import ChartView
 from ..draft import StudyDraft
-from ..widgets import Text, button, column, panel, row
-from .base import NumberBox, StrategyView, slider, true_difference
+from ..layouts import column, panel, row, stretched
+from ..widgets import Text, button
+from .base import StrategyView
+from .controls import NumberBox, slider, true_difference
 from .prior_handles import PriorHandles
 
 _PLAY_MS, _FRAME_MS = 9000, (60, 700)
@@ -28,8 +34,11 @@ class PosteriorView(StrategyView):
         self._draft, self._draws = draft, 0
         self._strategy: StrategyResult | None = None
         self.belief, self.path, self.left, self.right = (ChartView() for _ in range(4))
-        self.difference, self.variance = NumberBox("True difference", self), NumberBox("True variance", self)
-        self.batch, self.play = slider("Batches done", self), button("Play", self._toggle)
+        self.difference, self.variance = (
+            NumberBox("True difference", self.refresh),
+            NumberBox("True variance", self.refresh),
+        )
+        self.batch, self.play = slider("Batches done", self.refresh), button("Play", self._toggle)
         self.step = button("Step", lambda: self.batch.setValue(self.batch.value() + 1))
         self.edit_prior = button("Edit this prior", self._adopt_prior)
         self.handles = PriorHandles(self.belief, draft)
@@ -50,10 +59,7 @@ class PosteriorView(StrategyView):
         )
         controls = row(self.play, self.step, self.batch, button("Another run", self._draw_again), grow=self.batch)
         above, below = row(self.belief, self.path), row(self.left, self.right)
-        layout = column(truth, controls, self.note, above, below, margin=6)
-        layout.setStretch(3, 5)
-        layout.setStretch(4, 3)
-        self.setLayout(layout)
+        self.setLayout(stretched(column(truth, controls, self.note, above, below, margin=6), 0, 0, 0, 5, 3))
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._timer.isActive():
@@ -86,24 +92,22 @@ class PosteriorView(StrategyView):
             return
         with QSignalBlocker(self.batch):
             self.batch.setRange(0, len(played.steps) - 1)
-        done, prior, one_armed = self.batch.value(), strategy.design.prior, strategy.start_probability is not None
-        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {played.reason(done)}")
-        self.path.draw(course_charts.path_chart(played, done))
+        done, prior, one_armed = self.batch.value(), strategy.design.prior, strategy.is_one_armed
+        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {reason_for(played, done)}")
+        self.path.draw(path_chart(played, done))
+        charts: tuple[Chart, Chart, Chart | None]
         if one_armed:
-            charts = course_charts.belief_charts(played, done, display, prior)
+            charts = belief_charts(played, done, display, prior)
         else:
-            charts = (course_charts.arms_chart(played, done), course_charts.allocation_chart(played, done), None)  # type: ignore[assignment]
+            charts = (arms_chart(played, done), allocation_chart(played, done), None)
         self.right.setVisible(one_armed)
         for view, chart in zip((self.belief, self.left, self.right), charts, strict=True):
             view.draw(chart)
-        key = (
-            ("strategies", strategy.colour, "prior")
-            if one_armed and strategy.kind == "bayes" and result.study == self._draft.study
-            else None
-        )
+        is_editable = one_armed and strategy.kind == "bayes" and result.study == self._draft.study
+        key = ("strategies", strategy.colour, "prior") if is_editable else None
         self.handles.show(key, display.difference, charts[0].heat is not None, usual)
         draggable = any(handle.isVisible() for handle in self.handles.handles)
-        self._hint.say("Drag ◇ to edit the prior" * draggable)
+        self._hint.say("Drag ◇ to edit the prior" if draggable else "")
         self.edit_prior.setVisible(one_armed and prior is not None and not draggable)
 
     def _adopt_prior(self) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 import pyqtgraph as pg
 
 from ...errors import Key
+from ...words import rounded
 from .. import theme
-from ..chart_view import ChartView
+from ..charts.view import ChartView
 from ..draft import StudyDraft
 
 _MOST_HANDLES = 60
@@ -54,24 +55,15 @@ class PriorHandles:
 
     def _dropped(self, handle: Any) -> None:
         index, prior = self.handles.index(handle), self._draft.get(self._key)
-        x, y = _rounded(handle.pos().x() * self._x_unit), handle.pos().y()
+        x, y = rounded(handle.pos().x() * self._x_unit, 3), handle.pos().y()
         if not isinstance(prior, list):
-            self._draft.set(
-                self._key,
-                prior | ({"sd": _rounded(abs(x - prior.get("mean", 0))) or prior["sd"]} if index else {"mean": x}),
-                reshape=True,
-            )
+            moved = {"sd": rounded(abs(x - prior.get("mean", 0)), 3) or prior["sd"]} if index else {"mean": x}
+            self._draft.set(self._key, prior | moved, reshape=True)
             return
         if self._by_variance:
-            height = {"variance": _rounded(max(y, self._chart.box.viewRange()[1][1] / 100))}
+            height = {"variance": rounded(max(y, self._chart.box.viewRange()[1][1] / 100), 3)}
         else:
-            share, others = (
-                min(max(y, 0.01), 0.99),
-                sum(point.get("weight", 1) for point in prior) - prior[index].get("weight", 1),
-            )
-            height = {"weight": _rounded(share / (1 - share) * others) or 1.0}
+            share = min(max(y, 0.01), 0.99)
+            others = sum(point.get("weight", 1) for point in prior) - prior[index].get("weight", 1)
+            height = {"weight": rounded(share / (1 - share) * others, 3) or 1.0}
         self._draft.set((*self._key, index), prior[index] | {"difference": x} | height, reshape=True)
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")

@@ -3,28 +3,32 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView
+from PySide6.QtWidgets import QApplication
 
-from ...analysis import course_charts, tables
 from ...analysis.advice import Advice, follow
 from ...analysis.result import Result
 from ...data.results import pasted_log, read_log
 from ...data.table import fold, read_table
 from ...errors import InputError
+from ...presentation.belief_charts import arms_chart, belief_charts
+from ...presentation.display import Display
+from ...presentation.next_batch import chances_text, next_batch_text
+from ...presentation.path_charts import path_chart
 from ...strategies.result import StrategyResult
 from ...study.file import Document, parse_study, strategy_document
-from ...study.model import LogEntry
+from ...study.sections import LogEntry
 from ..background import Background, in_one_step
-from ..calculation import ResultCache
-from ..chart_view import ChartView
+from ..charts.view import ChartView
+from ..dialogs.import_dialog import choose_data_file
 from ..draft import StudyDraft
-from ..import_dialog import choose_data_file
-from ..saving import save_as
-from ..widgets import Text, button, column, message, named, row
+from ..layouts import column, row, stretched
+from ..result_cache import ResultCache
+from ..widgets import Text, add_action, button, message
 from .base import StrategyView
 from .log_table import LogModel, LogTable
+
+_HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
 
 
 class RunView(StrategyView):
@@ -39,55 +43,19 @@ class RunView(StrategyView):
         self._advice: Background[Advice] = Background(self, self.refresh)
         self.next, self.cautions = Text(tone="answer"), Text(tone="caution")
         self.belief, self.path = ChartView(), ChartView()
-        self.model, self.log = LogModel(draft), named(LogTable(), "The log of batches")
-        self.log.setModel(self.model)
-        self.log.verticalHeader().hide()
-        self.log.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.log.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.log.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        for text, action, keys in (
-            ("Paste rows", self.paste, QKeySequence.StandardKey.Paste),
-            ("Remove rows", self.remove, QKeySequence.StandardKey.Delete),
-            (
-                "Copy the log",
-                lambda: QApplication.clipboard().setText(self._as_text("\t")),
-                QKeySequence.StandardKey.Copy,
-            ),
-            (
-                "Save as CSV…",
-                lambda: save_as(self, "Save the log", "CSV (*.csv)", lambda _: self._as_text(",").encode("utf-8-sig")),
-                QKeySequence.StandardKey.UnknownKey,
-            ),
-        ):
-            added = self.log.addAction(text)
-            added.setShortcut(keys)
-            added.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            added.triggered.connect(lambda _=False, action=action: action())
+        self.model = LogModel(draft)
+        self.log = LogTable(draft, self.model)
+        add_action(self.log, "Paste rows", self.paste, QKeySequence.StandardKey.Paste)
+        add_action(self.log, "Remove rows", self.remove, QKeySequence.StandardKey.Delete)
         self.give = button("Log this batch", self.log_advised)
-        hint = Text(
-            "Log a batch when you give it out, and type its totals when they are in. Correct "
-            "any cell that went otherwise.",
-            "faint",
-        )
-        buttons = row(
-            button("Paste", self.paste), button("Import…", self._import), button("Remove rows", self.remove), None
-        )
-        body = row(column(self.log, buttons, hint), column(self.belief, self.path))
-        body.setStretch(0, 4)
-        body.setStretch(1, 5)
-        self.setLayout(
-            column(
-                row(self.next, self.give, self.picker, grow=self.next),
-                self.note,
-                self.cautions,
-                body,
-                grow=body,
-                margin=6,
-            )
-        )
+        hint = Text(_HINT, "faint")
+        buttons = [button("Paste", self.paste), button("Import…", self._import), button("Remove rows", self.remove)]
+        body = stretched(row(column(self.log, row(*buttons, None), hint), column(self.belief, self.path)), 4, 5)
+        heading = row(self.next, self.give, self.picker, grow=self.next)
+        self.setLayout(column(heading, self.note, self.cautions, body, grow=body, margin=6))
         self.model.refused.connect(self.cautions.say)
 
-    def draw(self, result: Result, display: tables.Display) -> None:
+    def draw(self, result: Result, display: Display) -> None:
         self._picked = result.strategies[0].name
         super().draw(result, display)
 
@@ -101,7 +69,7 @@ class RunView(StrategyView):
         self.cautions.say("")
         self.give.setEnabled(False)
 
-    def draw_strategy(self, result: Result, display: tables.Display, strategy: StrategyResult) -> None:
+    def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         study, design, advice = result.study, strategy.design, None
         is_settled = result.is_final or (study.strategies and result.settled)
         if is_settled:
@@ -110,22 +78,23 @@ class RunView(StrategyView):
             )
         if advice is None:
             self.clear()
-            self.cautions.say(self._advice.failure * bool(is_settled))
+            self.cautions.say(self._advice.failure if is_settled else "")
             return
         self.advice, done = advice, len(advice.course.steps) - 1
-        self.next.say(tables.next_batch_text(advice.batch, advice.next))
-        self.note.say(" ".join([advice.reason, tables.chances_text(advice.next, advice.probabilities)]))
+        self.next.say(next_batch_text(advice))
+        self.note.say(" ".join([advice.reason, chances_text(advice)]))
         self.cautions.say(
-            "\n".join(advice.warnings[-3:]) + f" And {len(advice.warnings) - 3} more." * (len(advice.warnings) > 3)
+            "\n".join(advice.warnings[-3:])
+            + (f" And {len(advice.warnings) - 3} more." if len(advice.warnings) > 3 else "")
         )
         self.give.setEnabled(not advice.finished)
-        one_armed = strategy.start_probability is not None
+        one_armed = strategy.is_one_armed
         self.belief.draw(
-            course_charts.belief_charts(advice.course, done, display, design.prior)[0]
+            belief_charts(advice.course, done, display, design.prior)[0]
             if one_armed
-            else course_charts.arms_chart(advice.course, done)
+            else arms_chart(advice.course, done)
         )
-        self.path.draw(course_charts.path_chart(advice.course, done))
+        self.path.draw(path_chart(advice.course, done))
 
     def log_advised(self) -> None:
         if advice := self.advice:
@@ -182,6 +151,3 @@ class RunView(StrategyView):
             reordered = tuple(replace(each, colour=colour) for colour, each in enumerate(listed))
             self._cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=reordered))
         self._draft.replace(document)
-
-    def _as_text(self, delimiter: str) -> str:
-        return tables.log(self._draft.last_valid.log).delimited(delimiter)

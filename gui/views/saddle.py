@@ -5,14 +5,18 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLabel
 
-from ...analysis import saddle
 from ...analysis.result import Result
-from ...analysis.tables import Display
+from ...analysis.surface import Surface, a_range, curve_at, fill_surface
+from ...presentation.chart import Chart
+from ...presentation.contest_charts import contest_charts
+from ...presentation.display import Display
+from ...presentation.tuning_charts import tuning_charts
 from ...strategies.result import Curve, StrategyResult
 from ..background import Background, in_one_step
-from ..chart_view import ChartView
-from ..widgets import column, panel, row
-from .base import StrategyView, slider
+from ..charts.view import ChartView
+from ..layouts import column, panel, row, stretched
+from .base import StrategyView
+from .controls import slider
 
 _STOPS = 400
 
@@ -23,59 +27,51 @@ class SaddleView(StrategyView):
     def __init__(self) -> None:
         super().__init__()
         self.surface, self.bounds, self.curve = ChartView(), ChartView(), ChartView()
-        self.a = slider("Exploration a", self)
+        self.a = slider("Exploration a", self.refresh)
         self.a.setRange(0, _STOPS)
         self._drag_panel = panel(row(QLabel("Drag a"), self.a))
-        self._surface: Background[saddle.Surface] = Background(self, self.refresh)
+        self._surface: Background[Surface] = Background(self, self.refresh)
         self._dragged: Background[tuple[float, Curve]] = Background(self, self.refresh)
         self._centred_for: object = None
         self._resting_stop = 0
-        charts = row(self.surface, column(self.bounds, self.curve))
-        charts.setStretch(0, 3)
-        charts.setStretch(1, 2)
-        self.setLayout(
-            column(
-                row(self.picker, None, self._drag_panel, grow=self._drag_panel),
-                self.note,
-                charts,
-                grow=charts,
-                margin=6,
-            )
-        )
+        heading = row(self.picker, None, self._drag_panel, grow=self._drag_panel)
+        charts = stretched(row(self.surface, column(self.bounds, self.curve)), 3, 2)
+        self.setLayout(column(heading, self.note, charts, grow=charts, margin=6))
 
     def suits(self, strategy: StrategyResult) -> bool:
-        return saddle.is_bather(strategy) or strategy.design.contest is not None
+        return strategy.a is not None or strategy.design.contest is not None
 
     def clear(self) -> None:
         super().clear()
         self._surface.forget()
-        self.note.say("Saddle points belong to Bather's rule and the minimax rule." * bool(self.result))
+        self.note.say("Saddle points belong to Bather's rule and the minimax rule." if self.result else "")
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        is_bather = saddle.is_bather(strategy)
+        is_bather = strategy.a is not None
         self.curve.setVisible(is_bather)
         self._drag_panel.setVisible(is_bather)
+        charts: tuple[Chart, Chart, Chart | None]
         if is_bather:
             self.note.say("The rule picks a to lose least; nature picks the truth at which it loses most.")
-            charts = saddle.tuning_charts(result, display, strategy, *self._tuning_figures(result, strategy))
+            charts = tuning_charts(result, display, strategy, *self._tuning_figures(result, strategy))
         else:
             self.note.say(f"Nature picks the prior that is hardest to beat. {strategy.remark or ''}")
-            charts = (*saddle.contest_charts(result, display, strategy), None)  # type: ignore[assignment]
+            charts = (*contest_charts(result, display, strategy), None)
         for view, chart in zip((self.surface, self.bounds, self.curve), charts, strict=True):
             view.draw(chart)
 
     def _tuning_figures(
         self, result: Result, strategy: StrategyResult
-    ) -> tuple[saddle.Surface | None, tuple[float, Curve] | None]:
+    ) -> tuple[Surface | None, tuple[float, Curve] | None]:
         if not (strategy.a and (strategy.worst or result.is_final)):
             return None, None
-        design, (low, high) = strategy.design, saddle.a_range(strategy)
+        design, (low, high) = strategy.design, a_range(strategy)
         if design is not self._centred_for:
             self._centred_for, self._resting_stop = design, round(_STOPS * (strategy.a[-1] - low) / (high - low))
             with QSignalBlocker(self.a):
                 self.a.setValue(self._resting_stop)
         a, dragged = low + (high - low) * self.a.value() / _STOPS, None
         if self.a.value() != self._resting_stop:
-            work = in_one_step(lambda workers: (a, saddle.curve_at(result, strategy, a, workers)))
+            work = in_one_step(lambda workers: (a, curve_at(result, strategy, a, workers)))
             dragged = self._dragged.get(design, a, work, dragging=True)
-        return self._surface.get(design, None, partial(saddle.fill_surface, result, strategy)), dragged
+        return self._surface.get(design, None, partial(fill_surface, result, strategy)), dragged

@@ -1,22 +1,23 @@
 """Pinned studies beside the present one."""
 
 from functools import partial
-from itertools import count
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from ...analysis import what_if
 from ...analysis.result import Progress, Result
 from ...analysis.run import run_live
-from ...analysis.tables import Display
+from ...presentation.display import Display
+from ...presentation.scenarios import scenario_chart, scenario_table
 from ...study import limits
+from ...study.reshaping import unused_name
 from ..background import Background
-from ..calculation import ResultCache
-from ..chart_view import ChartView
+from ..charts.view import ChartView
 from ..draft import StudyDraft
+from ..layouts import column, panel, row, stretched
+from ..result_cache import ResultCache
 from ..table_view import TableView
-from ..widgets import Text, button, column, named, panel, row
+from ..widgets import Text, button, named
 from .base import View
 
 _KEPT_APART = ("scenarios", "log")
@@ -36,9 +37,7 @@ class ScenariosView(View):
         hint = Text("Pin, change anything, and compare. Untick a scenario to hide it; double-click to rename.", "faint")
         side = panel(column(self.pin_button, self.names, row(self.restore_button, self.delete_button), hint))
         side.setFixedWidth(self.fontMetrics().averageCharWidth() * 30)
-        main = column(self.chart, self.table)
-        main.setStretch(0, 2)
-        main.setStretch(1, 1)
+        main = stretched(column(self.chart, self.table), 2, 1)
         self.setLayout(row(side, main, grow=main, margin=6))
         self.names.itemChanged.connect(self._edited)
         self.names.currentRowChanged.connect(self._enable)
@@ -47,8 +46,7 @@ class ScenariosView(View):
     def pin(self) -> None:
         scenarios = self._draft.get(("scenarios",)) or []
         if self._draft.study and len(scenarios) < limits.SCENARIOS:
-            names = (f"Scenario {number}" for number in count(1))
-            name = next(name for name in names if all(name != each["name"] for each in scenarios))
+            name = unused_name("Scenario", scenarios)
             study = {key: value for key, value in self._draft.document.items() if key not in _KEPT_APART}
             self._draft.set(("scenarios",), [*scenarios, {"name": name, "study": study}], merge=False)
 
@@ -66,8 +64,8 @@ class ScenariosView(View):
     def draw(self, result: Result, display: Display) -> None:
         shown = [(each.name, self._cache.get(each.study)) for each in result.study.scenarios if not each.hidden]
         results = [("Now", result), *((name, found) for name, found in shown if found)]
-        self.chart.draw(what_if.scenario_chart(results, display))
-        self.table.fill(what_if.scenario_table(results))
+        self.chart.draw(scenario_chart(results, display))
+        self.table.fill(scenario_table(results))
         waiting = [each.study for each in result.study.scenarios if not each.hidden and not self._cache.get(each.study)]
         if not (waiting and result.is_final):  # one job at a time leaves the window its core
             self._pending.forget()

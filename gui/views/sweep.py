@@ -3,59 +3,30 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from PySide6.QtWidgets import QComboBox, QLabel, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QLabel, QTabWidget
 
-from ...analysis import sweep, what_if
+from ...analysis import sweep
+from ...analysis.fewest_updates import fewest_updates
 from ...analysis.result import Result
 from ...analysis.settings import SETTINGS, varied
-from ...analysis.tables import Display
 from ...errors import InputError
+from ...presentation.display import Display
+from ...presentation.sweeps import fewest_text, point_near, sweep_chart, sweep_table
 from ...study.file import Document, strategy_document
 from ...study.model import BOOKKEEPING
 from ...study.units import Units
 from ...workers import Workers
-from ..chart_view import ChartView
+from ..charts.view import ChartView
 from ..draft import StudyDraft
 from ..jobs import JobRunner
+from ..layouts import column, row
 from ..table_view import TableView
-from ..widgets import Text, button, column, named, row
-from .base import NumberBox, View
+from ..widgets import Text, button, entries, named, narrow_combo
+from .axis_row import AxisRow
+from .base import View
+from .controls import NumberBox
 
 _BEST, _ALL = "The best strategy", "All strategies"
-
-
-class AxisRow(QWidget):
-    def __init__(self, label: str, optional: bool, view: View) -> None:
-        super().__init__()
-        self._names = [""] * optional + list(SETTINGS)
-        self.setting = named(QComboBox(), label)
-        self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in self._names])
-        self.low, self.high = NumberBox(f"{label} from"), NumberBox(f"{label} to")
-        self.points = named(
-            QSpinBox(minimum=2, maximum=40, value=6 if optional else 9, suffix=" points"), f"{label} points"
-        )
-        self._percent = QLabel()
-        caption = QLabel(label)
-        caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Vary  "))
-        self.setLayout(
-            row(caption, self.setting, QLabel("from"), self.low, QLabel("to"), self.high, self._percent, self.points)
-        )
-        for signal in (self.low.clear, self.high.clear, view.refresh):
-            self.setting.currentIndexChanged.connect(lambda _, signal=signal: signal())
-
-    def axis(self, result: Result) -> dict[str, list[float]]:
-        name = self._names[self.setting.currentIndex()]
-        for field in (self.low, self.high, self.points):
-            field.setEnabled(bool(name))
-        if not name:
-            return {}
-        unit, (low, high) = what_if.shown_value(name, 1, result.units), SETTINGS[name].suggest(result.study)
-        self._percent.setText("%" * (unit != 1))
-        return {
-            name: SETTINGS[name].values(
-                self.low.value_or(low * unit) / unit, self.high.value_or(high * unit) / unit, self.points.value()
-            )
-        }
 
 
 @dataclass
@@ -79,13 +50,9 @@ class SweepView(View):
         self._question: _Question | None = None
         self.found: list[sweep.Found] = []
         self.runner = JobRunner(self)
-        self.first, self.second = AxisRow("Vary", False, self), AxisRow("and", True, self)
-        self.strategy, self.limit = (
-            named(QComboBox(), "Strategies to sweep"),
-            NumberBox("Largest acceptable loss"),
-        )
-        self.strategy.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.strategy.setMinimumContentsLength(18)
+        self.first, self.second = AxisRow("Vary", False, self.refresh), AxisRow("and", True, self.refresh)
+        self.strategy = named(narrow_combo(18), "Strategies to sweep")
+        self.limit = NumberBox("Largest acceptable loss")
         self.start, self.search = button("Sweep", self._start), button("Find", self._find)
         self.status, self.chart, self.table = Text(), ChartView(), TableView("The sweep's figures")
         pages = QTabWidget(documentMode=True, tabPosition=QTabWidget.TabPosition.South)
@@ -106,7 +73,7 @@ class SweepView(View):
 
     def draw(self, result: Result, display: Display) -> None:
         names = [_BEST, _ALL, *(each.name for each in result.strategies)]
-        if names != [self.strategy.itemText(index) for index in range(self.strategy.count())]:
+        if names != entries(self.strategy):
             chosen = self.strategy.currentText()
             self.strategy.clear()
             self.strategy.addItems(names)
@@ -122,8 +89,7 @@ class SweepView(View):
     def load_point(self, x: float, y: float) -> None:
         if not (question := self._question):
             return
-        places = zip(question.axes.items(), (x, y), strict=False)
-        point = {name: values[min(max(round(place), 0), len(values) - 1)] for (name, values), place in places}
+        point = point_near(question.axes, x, y)
         kept = {key: value for key, value in self._draft.document.items() if key in BOOKKEEPING}
         try:
             self._draft.replace(varied(question.base, point) | kept)
@@ -175,7 +141,7 @@ class SweepView(View):
         if result := self.result:
             limit = self._loss_limit(result)
             document = self._ask(result, {"batches": [1]}, limit)
-            self.runner.start(lambda workers: sweep.fewest_updates(document, limit, workers))
+            self.runner.start(lambda workers: fewest_updates(document, limit, workers))
 
     def _show(self, found: list[sweep.Found]) -> None:
         question, self.found = self._question, found
@@ -183,15 +149,15 @@ class SweepView(View):
         if question.limit is not None and found:
             question.axes = {"batches": [point["batches"] for point, _ in found]}
         self.status.say(f"Working… {len(found)} done.")
-        self.chart.draw(what_if.sweep_chart(question.axes, found, question.units, question.colours, question.limit))
-        self.table.fill(what_if.sweep_table(found, question.units))
+        self.chart.draw(sweep_chart(question.axes, found, question.units, question.colours, question.limit))
+        self.table.fill(sweep_table(found, question.units))
 
     def _finished(self, answer: tuple[int | None, list[sweep.Found]]) -> None:
         batches, found = answer
         self._show(found)
         assert self._question
         if (limit := self._question.limit) is not None:
-            self._end(what_if.fewest_text(batches, found, limit, self._question.units))
+            self._end(fewest_text(batches, found, limit, self._question.units))
         else:
             failures = [each.failure for _, findings in found for each in findings if each.failure]
             self._end(f"{len(failures)} could not be computed: {failures[0]}." if failures else "")

@@ -3,9 +3,9 @@
 from PySide6.QtWidgets import QTabWidget
 
 from ...analysis.result import Result
-from ..calculation import ResultCache
 from ..draft import StudyDraft
-from ..widgets import column
+from ..layouts import column
+from ..result_cache import ResultCache
 from .base import View
 from .scenarios import ScenariosView
 from .sweep import SweepView

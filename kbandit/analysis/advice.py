@@ -7,18 +7,23 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..generators import finish
 from ..solvers.corridor import Elimination
 from ..solvers.ledger import Ledger
 from ..solvers.one_armed.trial import Trial
-from ..solvers.policy import Policy, whole_items
+from ..solvers.policy import Policy
+from ..solvers.schedule import whole_items
 from ..strategies import strategies_of
 from ..strategies.evaluation import Evaluation
-from ..study.model import LogEntry, Study
+from ..study.model import Study
+from ..study.sections import LogEntry
 from ..study.units import Units
-from ..workers import Workers, finish
+from ..workers import Workers
+from .batches import Batch, batches_of
 from .course import Course, Step
-from .log_checks import Batch, allocation_warning, baseline_warning, batches_of, spread_warnings
-from .result import plain
+from .json_values import plain
+from .log_checks import allocation_warning, baseline_warning, spread_warnings
+from .reasons import reason_for
 from .run import run_live
 
 
@@ -79,7 +84,7 @@ def follow(study: Study, policy: Policy, log: Sequence[LogEntry], workers: Worke
         dict(zip(names, chances.tolist(), strict=True)),
         given >= total,
         isinstance(policy, Trial | Elimination) and bool((step.active == 0).sum() == len(names) - 1),
-        course.reason(len(steps)),
+        reason_for(course, len(steps)),
         tuple(dict.fromkeys(warnings)),
         course,
     )
@@ -113,14 +118,8 @@ def _decide(study: Study, policy: Policy, ledger: Ledger, count: int, given: int
 
 
 def _record(study: Study, ledger: Ledger, batch: Batch) -> None:
-    if (
-        ledger.learning in ("items", "opening")
-        and np.isnan(
-            batch.scatter[
-                (batch.observed > 1) & (ledger.spread[0] > 0) & ((ledger.seen[0] == 0) | (ledger.learning == "items"))
-            ]
-        ).any()
-    ):
+    is_learnt = (batch.observed > 1) & (ledger.spread[0] > 0) & ((ledger.seen[0] == 0) | (ledger.learning == "items"))
+    if ledger.learning in ("items", "opening") and np.isnan(batch.scatter[is_learnt]).any():
         raise InputError(
             f"batch {batch.number}: this rule learns the variance from single items, so it needs a variance column"
         )

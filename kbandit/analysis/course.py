@@ -1,18 +1,17 @@
-"""One experiment, batch by batch, whether played or real, and why each batch went where it did."""
+"""One experiment, batch by batch, whether played or real."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.corridor import NEVER, Elimination
+from ..solvers.corridor import Elimination
 from ..solvers.ledger import Ledger
 from ..solvers.one_armed.trial import Trial
 from ..solvers.policy import Policy
 from ..strategies.result import StrategyResult
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, listed, percent
 from ..workers import Workers
 
 
@@ -65,80 +64,10 @@ class Course:
     def deciding_lead(self, step: Step) -> float:
         """In standard errors."""
         assert isinstance(self.policy, Elimination)
-        looks = np.full(
-            len(self.policy.bounds),
-            step.seen[int(self.policy.bandit.has_known_arm) :].sum()
-            * (1 + self.policy.bandit.has_known_arm / (len(step.seen) - 1)),
-        )
+        known = int(self.policy.bandit.has_known_arm)
+        seen = step.seen[known:].sum() * (1 + known / (len(step.seen) - 1))  # a known arm has had its share too
+        looks = np.full(len(self.policy.bounds), seen)
         return float(self.policy.bounds_at(looks)[step.update])
-
-    def reason(self, index: int) -> str:
-        step, units = self.steps[index], Units.of(self.study)
-        names = [f"“{arm.name}”" for arm in self.study.arms]
-        if step.shares is None:
-            return "All the items have been given out."
-        chosen = listed([name for name, share in zip(names, step.shares, strict=True) if share > 0])
-        before = self.steps[index - 1].active if index else np.ones(len(names))
-        if isinstance(self.policy, Trial):
-            return self._trial_reason(step, names, units, bool(before[1]))
-        if isinstance(self.policy, Elimination):
-            return self._elimination_reason(step, names, chosen, before)
-        if not step.seen.all():
-            return f"There is not enough data on every arm yet, so this batch goes to {chosen}."
-        arm = int(step.shares.argmax())
-        mean = units.level_text(units.levels(step.mean)[arm])
-        if step.shares[arm] < 1:
-            return (
-                f"The batch is split by each arm's chance of coming top; {names[arm]} has "
-                f"{percent(step.shares[arm])}, with a mean of {mean}."
-            )
-        if step.scores is None:
-            return f"{chosen} has a mean of {mean}, and the decision map favours it for this batch."
-        return (
-            f"{chosen} has the best score, {units.level_text(units.levels(step.scores)[arm])}: its "
-            f"mean of {mean} with its bonus."
-        )
-
-    def _trial_reason(self, step: Step, names: list[str], units: Units, was_on: bool) -> str:
-        assert isinstance(self.policy, Trial)
-        start, (known, new) = self.policy.rule.start, names
-        if not was_on:
-            return f"{new} has been dropped, so the rest goes to {known}."
-        if not step.seen[1]:
-            coin = f"The coin, which starts the trial with chance {percent(start)}, says: " * (0 < start < 1)
-            return coin + (
-                f"Try {new}; there is no outcome to judge it by yet." if step.active[1] else f"Stay with {known}."
-            )
-        bound, mean = self.stopping_bound(step), units.level_text(units.levels(step.mean)[1])
-        against = (
-            f" against a boundary of {units.level_text(units.levels(np.array([bound]))[0])}"
-            if abs(bound) < NEVER / 1e3
-            else ""
-        )
-        return (
-            f"{new} has a mean of {mean}{against}, so "
-            f"{'the trial goes on' if step.active[1] else f'drop it: all the rest goes to {known}'}."
-        )
-
-    def _elimination_reason(self, step: Step, names: list[str], chosen: str, before: Floats) -> str:
-        playing, bound = np.flatnonzero(before * step.seen), self.deciding_lead(step)
-        if before.sum() == 1:
-            return f"The test is over: all the rest goes to {chosen}."
-        if len(playing) < 2 or bound >= NEVER:
-            return f"The plan makes no decision here, so {chosen} share the batch evenly."
-        ranked, units = playing[np.argsort(-step.mean[playing], kind="stable")], Units.of(self.study)
-        leader, last = ranked[0], ranked[-1]
-        lead = units.difference_text((step.mean[leader] - step.mean[last]) * units.difference)
-        needed = figure(
-            bound
-            * np.hypot(step.errors[leader], step.errors[last])
-            * units.difference
-            * (100 if units.is_binary else 1)
-        )
-        rule = f"a lead over {needed} decides" if bound else "this is the last look"
-        outcome = f"all the rest goes to {chosen}" if step.active.sum() == 1 else f"{chosen} share the batch evenly"
-        known = " The known arm is taken at the baseline." * self.policy.bandit.has_known_arm
-        return f"{names[leader]} is ahead of {names[last]} by {lead}, and {rule}, so {outcome}.{known}"
 
 
 def play(

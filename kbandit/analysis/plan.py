@@ -1,11 +1,8 @@
-"""A study, or a prior, from past data."""
+"""A study from past data."""
 
-import math
 import zlib
 from dataclasses import dataclass
 from typing import Literal
-
-import numpy as np
 
 from ..data.summary import Summary
 from ..errors import InputError
@@ -13,8 +10,6 @@ from ..study import limits
 from ..study.file import Document, parse_study
 from ..study.model import Study
 from ..words import counted, figure, listed
-
-_NOTABLE_DISPERSION = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,11 +31,7 @@ def plan(
     return Plan(parse_study(document), notes)
 
 
-def is_clustered(summary: Summary) -> bool:
-    return (summary.dispersion or 0) > _NOTABLE_DISPERSION
-
-
-def _check(summary: Summary) -> None:
+def check_arms(summary: Summary) -> None:
     arms = summary.arms
     if summary.mixture:
         raise InputError(summary.mixture, source=summary.source)
@@ -55,20 +46,14 @@ def _check(summary: Summary) -> None:
         raise InputError("not enough data: the outcome never varies, so its spread is unknown", source=summary.source)
 
 
-def _pooled_variance(summary: Summary) -> float:
-    return sum((arm.items - 1) * (arm.variance or 0) for arm in summary.arms) / sum(
-        arm.items - 1 for arm in summary.arms
-    )
-
-
 def outline(summary: Summary, independent: bool = False) -> tuple[Document, tuple[str, ...]]:
     """All of a study that the data decide, and warnings about them."""
-    _check(summary)
-    arms, notes, pooled = summary.arms, list(summary.notes), _pooled_variance(summary)
+    check_arms(summary)
+    arms, notes, pooled = summary.arms, list(summary.notes), summary.pooled_variance
     baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / sum(arm.items for arm in arms)
     experiment: Document = {"outcome": "binary", "baseline": baseline}
     described: list[Document] = [{"name": arm.name[: limits.NAME_LENGTH]} for arm in arms]
-    inflation = summary.dispersion if summary.dispersion and is_clustered(summary) and not independent else 1
+    inflation = summary.dispersion if summary.dispersion and summary.is_clustered and not independent else 1
     if inflation > 1 or not summary.is_binary:
         unit = "successes" if summary.is_binary else f"units of {summary.outcome}"
         experiment |= {"outcome": "continuous", "unit": unit[: limits.NAME_LENGTH]}
@@ -85,35 +70,3 @@ def outline(summary: Summary, independent: bool = False) -> tuple[Document, tupl
     seed = zlib.crc32(repr([(arm.items, f"{arm.mean:.9g}") for arm in arms]).encode())
     title = f"{summary.outcome} by arm"[: limits.NAME_LENGTH]
     return {"title": title, "experiment": experiment, "arms": described, "analysis": {"seed": seed}}, tuple(notes)
-
-
-def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:
-    """A normal × inverse gamma prior for the next challenger, from past ones against the file's first arm.
-
-    With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
-    narrower than one pilot's would be.
-    """
-    _check(summary)
-    first, *rivals = summary.arms
-    pooled, sign = _pooled_variance(summary), 1 if better == "higher" else -1
-    leads = sign * (np.array([arm.mean for arm in rivals]) - (first.mean or 0))
-    variances, items = np.array([arm.variance or pooled for arm in rivals]), np.array([arm.items for arm in rivals])
-    noise, several = float((variances / items).mean()), len(rivals) > 1
-    between = float(leads.var(ddof=1)) - noise if several else 0
-    sd = math.sqrt(max(between, noise) + (first.variance or pooled) / first.items)
-    prior = {"family": "normal", "mean": _rounded(leads.mean()), "sd": _rounded(sd)}
-    if summary.is_binary:
-        return prior
-    shape = float(items.mean() - 1) / 2
-    if several and variances.var() > 0:
-        shape = min(shape, 2 + variances.mean() ** 2 / variances.var(ddof=1))
-    shape = max(shape, 3)
-    return prior | {
-        "family": "normal-inverse-gamma",
-        "shape": _rounded(shape),
-        "scale": _rounded(variances.mean() * (shape - 1)),
-    }
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.6g}")

@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..data.summary import ArmSummary, Summary
 from ..data.table import fold
 from ..errors import InputError
+from ..generators import finish
 from ..solvers.bandit import gaps_to_best
 from ..solvers.policy import Policy, Sampler
 from ..strategies import by_simulation, strategies_of
@@ -17,10 +18,8 @@ from ..strategies.evaluation import Evaluation
 from ..strategies.result import Measured
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, listed
-from ..workers import Workers, finish
-from .plan import is_clustered
-from .text_table import TextTable
+from ..words import listed
+from ..workers import Workers
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
 
@@ -73,28 +72,7 @@ def replay_notes(summary: Summary) -> tuple[str, ...]:
         "The file's rows vary more than independent items would, but a replay draws single items. A study that allows "
         "for the rows' variance will therefore predict a larger loss than is replayed."
     )
-    return (
-        *summary.notes,
-        *([clustered] if is_clustered(summary) else []),
-        *([summary.mixture] if summary.mixture else []),
-    )
-
-
-def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
-    rows = [
-        (
-            each.name,
-            *(
-                figure(x * (x > 1e-7 * loss.value), digits)
-                for loss in (each.replayed, each.predicted)
-                for x, digits in ((loss.value, 4), (loss.error, 2))
-            ),
-            f"{each.runs:,}",
-        )
-        for each in found
-    ]
-    header = ("Strategy", f"Replayed loss ({units.loss_unit})", "± error", "Predicted loss", "± error", "Replays")
-    return TextTable(header, tuple(rows), (0,))
+    return (*summary.warnings, clustered) if summary.is_clustered else summary.warnings
 
 
 def _matched_arms(study: Study, summary: Summary) -> list[ArmSummary]:

@@ -3,11 +3,13 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from ..strategies import by_simulation, strategies_of
+from ..generators import finish
+from ..strategies import strategies_of
 from ..strategies.evaluation import Evaluation
 from ..strategies.result import Draft
+from ..strategies.stress import stress_trend
 from ..study.model import Study
-from ..workers import Workers, finish
+from ..workers import Workers
 from .result import Progress, Result
 
 
@@ -17,7 +19,7 @@ def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Gen
     evaluation = Evaluation(study, workers, len(strategies))
     streams = [strategy.evaluate(evaluation) for strategy in strategies]
     drafts: list[Draft] = []
-    trend = by_simulation.stress(evaluation) * evaluation.units.difference if evaluation.with_drift else None
+    trend = stress_trend(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
     def result(settled: int) -> Result:
         found = tuple(replace(draft.result, colour=colour) for colour, draft in enumerate(drafts))

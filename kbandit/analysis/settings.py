@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..study import limits
 from ..study.file import Document
 from ..study.model import Study
 from ..study.reshaping import add_arm, remove_arm
+from ..words import rounded
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,10 @@ class Setting:
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
         # Round numbers, with enough digits to keep neighbours apart.
-        digits = (
-            2 + max(0, math.ceil(math.log10(max(abs(low), abs(high)) / abs(high - low) / 2))) if high != low else 15
-        )
-        rounded = [low, *(float(f"{value:.{digits + len(str(count // 2)) - 1}g}") for value in spaced[1:-1]), high][
-            :count
-        ]
-        return list(dict.fromkeys(round(value) if self.whole else float(f"{value:.12g}") for value in rounded))
+        shared_digits = math.ceil(math.log10(max(abs(low), abs(high)) / abs(high - low) / 2)) if high != low else 13
+        digits = 1 + max(shared_digits, 0) + len(str(count // 2))
+        values = [low, *(rounded(value, digits) for value in spaced[1:-1]), high][:count]
+        return list(dict.fromkeys(round(value) if self.whole else rounded(value, 12) for value in values))
 
 
 def _key(table: str, key: str) -> Callable[[Document, float], None]:
@@ -52,8 +51,8 @@ def _items(document: Document, items: float) -> None:
 
 def _arms(document: Document, count: float) -> None:
     arms = document["arms"]
-    if count != int(count) or not 2 <= count <= 100:
-        raise InputError("the number of arms must be a whole number from 2 to 100")
+    if count != int(count) or not 2 <= count <= limits.ARMS:
+        raise InputError(f"the number of arms must be a whole number from 2 to {limits.ARMS}")
     while len(arms) < count:
         add_arm(document)
     while len(arms) > count:
@@ -94,19 +93,26 @@ def _baselines(study: Study) -> tuple[float, float]:
 
 def _drifts(study: Study) -> tuple[float, float]:
     size = max(0.2 * abs(study.experiment.baseline), 10 * study.standard_difference)
-    return 0, min(size, (1 - study.experiment.baseline) / 2) if study.experiment.is_binary else min(
-        size, 1000 * study.standard_difference
-    )
+    most = (1 - study.experiment.baseline) / 2 if study.experiment.is_binary else 1000 * study.standard_difference
+    return 0, min(size, most)
 
 
 SETTINGS = {
     "batches": Setting(
-        "Batches", _key("experiment", "batches"), lambda study: (2, max(14, len(study.experiment.sizes))), True, True
+        "Batches",
+        _key("experiment", "batches"),
+        lambda study: (2, max(14, len(study.experiment.sizes))),
+        whole=True,
+        geometric=True,
     ),
     "items": Setting(
-        "Items", _items, lambda study: (study.experiment.items / 10, study.experiment.items * 10), True, True
+        "Items",
+        _items,
+        lambda study: (study.experiment.items / 10, study.experiment.items * 10),
+        whole=True,
+        geometric=True,
     ),
-    "arms": Setting("Arms", _arms, lambda study: (2, max(5, len(study.arms) + 2)), True),
+    "arms": Setting("Arms", _arms, lambda study: (2, max(5, len(study.arms) + 2)), whole=True),
     "rate": Setting("Baseline", _key("experiment", "baseline"), _baselines, geometric=True, is_level=True),
     "variance-ratio": Setting("Last arm's variance ÷ first's", _variance_ratio, lambda _: (0.25, 4), geometric=True),
     "misstatement": Setting(
@@ -132,7 +138,7 @@ SETTINGS = {
         "Delay, in batches",
         _key("experiment", "delay"),
         lambda study: (0, min(max(len(study.experiment.sizes) - 2, 1), 6)),
-        True,
+        whole=True,
     ),
 }
 

@@ -2,13 +2,11 @@
 
 import itertools
 import math
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..errors import Cancelled, InputError
+from ..generators import last
 from ..strategies import strategies_of
 from ..strategies.evaluation import Evaluation
 from ..study import limits
@@ -21,7 +19,7 @@ from .settings import SETTINGS, varied
 Point = dict[str, float]
 
 _SWEEP_RUNS = 40_000
-_MOST_UPDATES = 200
+_ONLY_THE_WORST_CASE = {"worst_case": True, "differences": [0.0], "means": None}
 
 
 @dataclass(frozen=True)
@@ -65,16 +63,10 @@ def evaluate_point(document: Document, point: Point, workers: Workers | None = N
         name = strategies_of(parse_study(document | {"strategies": [described]}))[0].title
         try:
             changed = varied(document, point)
-            analysis = (
-                {"runs": _SWEEP_RUNS}
-                | changed.get("analysis", {})
-                | {"worst_case": True, "differences": [0.0], "means": None}
-            )
-            study = parse_study(
-                changed | {"strategies": changed["strategies"][index : index + 1], "analysis": analysis}
-            )
+            analysis = {"runs": _SWEEP_RUNS} | changed.get("analysis", {}) | _ONLY_THE_WORST_CASE
+            study = parse_study(changed | {"strategies": [changed["strategies"][index]], "analysis": analysis})
             drafts = strategies_of(study)[0].evaluate(Evaluation(study, workers, brief=True))
-            result = deque(drafts, maxlen=1).pop().result.followable
+            result = last(drafts).result.followable
             assert result.worst
             worst = result.worst
             findings.append(Finding(name, worst.regret, worst.error, worst.difference, worst.at_limit, result.method))
@@ -89,59 +81,7 @@ def on_threads(document: Document, points: Iterable[Point], workers: Workers) ->
     return workers.map(lambda point: evaluate_point(document, point, workers), points)
 
 
-def on_dask(document: Document, points: Sequence[Point], address: str) -> Iterator[Found]:
-    """In the order in which they finish."""
-    try:
-        import distributed
-    except ImportError:
-        raise InputError("--scheduler needs Dask; install kbandit with its dask extra") from None
-    try:
-        client = distributed.Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
-    with client:
-        futures = {client.submit(evaluate_point, document, point, pure=False): point for point in points}
-        for future in distributed.as_completed(list(futures)):
-            point = futures.pop(future)
-            try:
-                yield future.result()
-            except Exception as error:  # such as a worker that died
-                yield point, (Finding("", failure=repr(error)),)
-
-
 def sweep(study: Study, axes: Mapping[str, Sequence[float]], threads: int | None = None) -> list[Found]:
     """Every strategy's worst case at each point of the grid. `axes` maps names in SETTINGS to their values."""
     with Workers(threads) as workers:
         return list(on_threads(swept_document(study), grid(axes), workers))
-
-
-def least_loss(findings: Iterable[Finding]) -> float:
-    return min((each.worst_regret for each in findings if each.worst_regret is not None), default=math.inf)
-
-
-def fewest_updates(
-    document: Document, limit: float, workers: Workers
-) -> Generator[list[Found], None, tuple[int | None, list[Found]]]:
-    """The fewest batches at which some strategy's worst loss is within `limit`, or None if 200 are not enough,
-    and all that was tried.
-
-    Up to 12 every count is tried, as more batches are not always better. Beyond, it brackets and bisects.
-    """
-
-    tried: list[Found] = []
-
-    def is_enough(batches: int) -> Generator[list[Found], None, bool]:
-        tried.append(found := evaluate_point(document, {"batches": batches}, workers))
-        tried.sort(key=lambda each: each[0]["batches"])
-        yield list(tried)
-        return least_loss(found[1]) <= limit
-
-    low = 0
-    for high in [*range(1, 12), *np.rint(np.geomspace(12, _MOST_UPDATES, 8)).astype(int).tolist()]:
-        if (yield from is_enough(high)):
-            while high - low > 1:
-                middle = (low + high) // 2
-                low, high = (low, middle) if (yield from is_enough(middle)) else (middle, high)
-            return high, tried
-        low = high
-    return None, tried

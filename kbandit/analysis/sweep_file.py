@@ -12,8 +12,8 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import write_atomically
 from ..study.file import Document
+from ..words import inert
 from .sweep import Finding, Found, Point
-from .text_table import inert
 
 
 class SweepFile:

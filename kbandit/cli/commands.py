@@ -9,17 +9,18 @@ from pathlib import Path
 import tomli_w
 
 from ..analysis import advice
-from ..analysis.plan import fit_prior
+from ..analysis.fitted_prior import fit_prior
+from ..analysis.json_values import plain
 from ..analysis.plan import plan as plan_study
-from ..analysis.replay import replay_live, replay_notes, replay_table
-from ..analysis.result import Result, plain
+from ..analysis.replay import replay_live, replay_notes
+from ..analysis.result import Result
 from ..analysis.run import run_live
 from ..data.layout import Layout
-from ..data.numbers import parse_number
 from ..data.results import read_log
 from ..data.summary import Summary, summarize_table
 from ..data.table import read_table
 from ..errors import InputError
+from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
 from ..study.model import Study
@@ -28,16 +29,6 @@ from ..workers import Workers
 from . import text
 from .progress import with_bar
 from .qt_libraries import install_advice, missing_packages
-
-
-def whole_number(typed: str) -> int:
-    try:
-        value = parse_number(typed, ".")
-    except ValueError:
-        value = None
-    if value is None or not value.is_integer():
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number")
-    return int(value)
 
 
 def show(options: argparse.Namespace, found: object, words: str) -> None:
@@ -54,12 +45,8 @@ def summarize(options: argparse.Namespace) -> None:
     """Give each arm's items, mean and variance in a data file."""
     summary = _summary(options)
     arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
-    warnings = [*summary.notes, *([summary.mixture] if summary.mixture else [])]
-    show(
-        options,
-        {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": warnings},
-        text.summary(summary, warnings),
-    )
+    found = {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": summary.warnings}
+    show(options, found, text.summary(summary))
 
 
 def plan(options: argparse.Namespace) -> None:
@@ -136,8 +123,6 @@ def _summary(options: argparse.Namespace) -> Summary:
     if bad := [each for each in options.where if "=" not in each]:
         raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
     where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
-    names = (tuple(getattr(options, name)) for name in ("outcome", "count", "mean", "variance"))
-    layout = Layout(
-        options.arm, next(names), next(names), next(names), next(names), options.cumulative, where, options.decimal
-    )
+    columns = {name: tuple(getattr(options, name)) for name in ("outcome", "count", "mean", "variance")}
+    layout = Layout(options.arm, **columns, cumulative=options.cumulative, where=where, decimal=options.decimal)
     return with_bar(summarize_table(read_table(options.file, options.sheet), layout), lambda share: (share, "Reading"))

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
-from ..workers import finish
+from ..generators import finish
 
 Event = TypeVar("Event")
 Value = TypeVar("Value")

@@ -27,10 +27,10 @@ _X11_LIBRARIES = {
 
 
 def missing_packages(x11: bool) -> list[str]:
+    if sys.platform != "linux":
+        return []
     missing = []
-    for library, package in (
-        (_QT_LIBRARIES | (_X11_LIBRARIES if x11 else {})).items() if sys.platform == "linux" else ()
-    ):
+    for library, package in (_QT_LIBRARIES | (_X11_LIBRARIES if x11 else {})).items():
         try:
             ctypes.CDLL(library)
         except OSError:

@@ -6,10 +6,12 @@ from collections.abc import Generator
 from pathlib import Path
 
 from ..analysis import sweep as sweeps
+from ..analysis.cluster import on_dask
+from ..analysis.fewest_updates import fewest_updates
 from ..analysis.settings import SETTINGS
 from ..analysis.sweep_file import SweepFile
-from ..analysis.what_if import fewest_text, sweep_table
 from ..errors import InputError
+from ..presentation.sweeps import fewest_text, sweep_table
 from ..study import limits
 from ..study.file import load_study
 from ..study.model import Study
@@ -64,7 +66,7 @@ def _grid(options: argparse.Namespace, study: Study, workers: Workers) -> None:
 
     def work() -> Generator[int, None, None]:
         found = (
-            sweeps.on_dask(document, left, options.scheduler)
+            on_dask(document, left, options.scheduler)
             if options.scheduler
             else sweeps.on_threads(document, left, workers)
         )
@@ -85,7 +87,7 @@ def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None
     limit, units = options.fewest_updates, Units.of(study)
     if not 0 < limit < math.inf:
         raise InputError("--fewest-updates needs a positive loss")
-    search = sweeps.fewest_updates(sweeps.swept_document(study), limit, workers)
+    search = fewest_updates(sweeps.swept_document(study), limit, workers)
     batches, found = with_bar(search, lambda tried: (len(tried) / 25, "Trying more batches"))
     words = text.joined(
         [text.paragraph(fewest_text(batches, found, limit, units)), text.table(sweep_table(found, units))], ()

@@ -3,43 +3,40 @@
 import textwrap
 from collections.abc import Iterable
 
-from ..analysis import tables
 from ..analysis.advice import Advice
-from ..analysis.plans import can_stop, plan_table
 from ..analysis.result import Result
-from ..analysis.text_table import TextTable
 from ..data.summary import Summary
+from ..presentation import tables
+from ..presentation.data_tables import arms_table
+from ..presentation.display import Display
+from ..presentation.next_batch import allocation_table, next_batch_text
+from ..presentation.plan_table import plan_table
+from ..presentation.text_table import TextTable
 
 _WIDTH = 100
 
 
 def result(shown: Result) -> str:
-    display, lead = tables.Display.of(shown), shown.best or shown.strategies[0]
+    display, lead = Display.of(shown), shown.lead
     parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
-    parts += [paragraph(f"{lead.name}: {lead.instructions}"), table(plan_table(shown, lead)) * can_stop(lead)]
+    parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
+    if lead.design.policy.can_stop:
+        parts.append(table(plan_table(shown, lead)))
     parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.outlooks, tables.variance_uses)]
     if shown.study.analysis.differences or not shown.study.analysis.worst_case:
         parts.append(table(tables.curves(shown, display)))
-    others = [
-        each for each in tables.with_alternatives(shown) if shown.study.strategies and each.design is not lead.design
-    ]
+    others = [each for each in shown.with_alternatives if shown.study.strategies and each.design is not lead.design]
     parts += [paragraph(f"{each.name}: {each.instructions}") for each in others]
     return joined(parts, shown.warnings)
 
 
-def summary(shown: Summary, warnings: Iterable[str]) -> str:
-    return joined([table(tables.arms(shown))], warnings)
+def summary(shown: Summary) -> str:
+    return joined([table(arms_table(shown))], shown.warnings)
 
 
 def advice(shown: Advice) -> str:
-    return joined(
-        [
-            paragraph(tables.next_batch_text(shown.batch, shown.next)),
-            paragraph(shown.reason),
-            table(tables.allocation(shown.next, shown.probabilities)) * (not shown.finished),
-        ],
-        shown.warnings,
-    )
+    allocation = "" if shown.finished else table(allocation_table(shown))
+    return joined([paragraph(next_batch_text(shown)), paragraph(shown.reason), allocation], shown.warnings)
 
 
 def joined(parts: list[str], warnings: Iterable[str]) -> str:

@@ -40,7 +40,7 @@ def impossible_steps(arm: str, checkpoints: list[Checkpoint], is_binary: bool) -
             round(after.items * after.mean) - round(before.items * before.mean),
         )
         if items < 0 or (is_binary and not 0 <= successes <= items):
-            gained = f"{figure(successes)} successes among " * is_binary
+            gained = f"{figure(successes)} successes among " if is_binary else ""
             steps.append(f"{after.label} (row {after.row}: {gained}{figure(items)} more items)")
     if not steps:
         return []

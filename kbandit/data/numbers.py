@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+from ..words import rounded
 from .table import Cell
 
 Mark = Literal[".", ","]
@@ -45,7 +46,7 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
         raise ValueError(
             f"{cell[:40]!r} " + (f"does not use the decimal mark {mark!r}" if other_mark else "is not a number")
         )
-    return float(f"{value / 100:.15g}") if is_percent else value
+    return rounded(value / 100, 15) if is_percent else value
 
 
 def decimal_mark(cells: Iterable[Cell], delimiter: str | None, whole: bool = False) -> Mark:

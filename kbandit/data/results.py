@@ -2,7 +2,8 @@
 
 from ..errors import InputError
 from ..study import limits
-from ..study.model import LogEntry
+from ..study.sections import LogEntry
+from ..words import rounded
 from .columns import NumberColumn
 from .numbers import Mark
 from .table import Table, cell_text, pasted_table
@@ -46,7 +47,7 @@ def read_log(table: Table, decimal: Mark | None = None, whole_totals: bool = Fal
                     row, f"{key} must be a whole number from 0, not {cell_text(cells[columns[key].index])!r}"
                 )
         items, mean, variance = int(found["items"] or 0), found.get("mean"), found.get("variance")
-        total = found.get("total", mean and float(f"{mean * items:.12g}"))
+        total = found.get("total", mean and rounded(mean * items, 12))
         if not 0 < len(arm) <= limits.NAME_LENGTH or (variance or 0) < 0 or abs(total or 0) > limits.MAGNITUDE:
             raise table.fault(row, "needs an arm's name, and a variance cannot be negative")
         log.append(LogEntry(batch=int(found["batch"] or 0), arm=arm, items=items, total=total, variance=variance))

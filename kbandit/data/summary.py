@@ -10,8 +10,8 @@ from functools import lru_cache
 from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
+from ..generators import finish
 from ..words import counted, listed
-from ..workers import finish
 from .checkpoints import MOST_CHECKPOINTS, Checkpoint, impossible_steps, read_time
 from .columns import NumberColumn
 from .layout import Layout
@@ -20,6 +20,7 @@ from .table import Cell, Table, cell_text, fold, read_table
 from .tally import Tally, dispersion
 
 MOST_ARMS = 1_000
+_NOTABLE_DISPERSION = 2.0
 STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
 """A column whose values are different experiments, which must not be pooled by accident."""
 _NO_ARM = {"", "na", "n/a", "#n/a", "nan", "null"}
@@ -52,6 +53,19 @@ class Summary:
     """Set if the rows seem to come from different experiments."""
     source: str
     outcome: str
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.notes, self.mixture) if self.mixture else self.notes
+
+    @property
+    def is_clustered(self) -> bool:
+        return (self.dispersion or 0) > _NOTABLE_DISPERSION
+
+    @property
+    def pooled_variance(self) -> float:
+        scatter = sum((arm.items - 1) * (arm.variance or 0) for arm in self.arms)
+        return scatter / sum(arm.items - 1 for arm in self.arms)
 
 
 def summarize(
@@ -213,7 +227,7 @@ class _Reader:
         tallies = list(self._tallies.values())
         if not any(tally.items for tally in tallies):
             needed = listed([repr(name) for name in (layout.arm, *layout.groups[0]) if name])
-            filtered = " that passes the filter" * bool(layout.where)
+            filtered = " that passes the filter" if layout.where else ""
             raise InputError(f"has no row with {needed}{filtered}", source=table.source)
         for tally in tallies if self._is_binary and layout.count else ():
             tally.values.update(

@@ -75,6 +75,11 @@ class Bandit:
         return np.array(self.sizes, float) / self.items
 
     @property
+    def rate_line(self) -> tuple[float, float]:
+        """The rates' base and step as the kernels take them, for which a step of 0 means Gaussian outcomes."""
+        return (self.rates.base, self.rates.step) if self.rates else (0.0, 0.0)
+
+    @property
     def possible_means(self) -> tuple[float, float]:
         if self.rates is None:
             return -math.inf, math.inf
@@ -86,6 +91,12 @@ class Bandit:
         low, high = self.possible_means
         return max(low, -self.reach), min(high, self.reach)
 
+    @property
+    def opening_batches(self) -> Floats:
+        """The shares of a whole first batch for each arm that is not known."""
+        known = int(self.has_known_arm)
+        return np.concatenate([np.zeros(known), self.shares[: self.arms - known]])
+
     def along_curve(self, differences: Floats) -> Floats:
         """Rows of means in which the last arm beats all the others by each difference."""
         means = np.zeros((len(differences), self.arms))
@@ -95,22 +106,3 @@ class Bandit:
 
 def gaps_to_best(means: Floats) -> Floats:
     return means.max(axis=-1, keepdims=True) - means
-
-
-def stretched_grid(end: float, points: int, core: float = 3.0) -> Floats:
-    """`points` values after 0 and up to `end`: evenly spaced within about `core`, where peaks lie, then geometric."""
-    grid = core * np.sinh(np.linspace(0, math.asinh(end / core), points + 1)[1:])
-    grid[-1] = end
-    return grid
-
-
-def dense_grid(span: tuple[float, float], core: float, fineness: float = 1.0) -> Floats:
-    """Means across the span, close enough near 0 for a prior on them to be as bad as any, and sparse far out."""
-
-    def side(end: float) -> Floats:
-        top = math.asinh(end / core)
-        near = np.linspace(0, min(top, 2.2), max(math.ceil(min(top, 2.2) / 0.04 * fineness), 12) + 1)
-        far = np.linspace(near[-1], top, math.ceil((top - near[-1]) / 0.07 * fineness) + 1)
-        return np.append(core * np.sinh(np.append(near[1:], far[1:])[:-1]), end)
-
-    return np.concatenate([-side(-span[0])[::-1], side(span[1])])

@@ -17,7 +17,7 @@ from ..kernels import native
 from .bandit import gaps_to_best
 from .batch_laws import batch_laws
 from .ledger import Ledger
-from .policy import Policy, opening_batches
+from .policy import Policy
 from .simulation import Player, Simulation
 
 _STAIRCASE_BATCHES_PER_POINT = 6  # the staircase costs K² a run, the general kernel K a point
@@ -46,7 +46,7 @@ class Bather(Policy):
 
     @property
     def opening_shares(self) -> Floats:
-        return opening_batches(self.bandit)
+        return self.bandit.opening_batches
 
     @property
     def decision_cost(self) -> float:
@@ -109,7 +109,7 @@ class Bather(Policy):
         cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
         if self._suits_staircase(len(means)):
             return Simulation(len(means), [self._staircase(means)], cost)
-        base, step = (bandit.rates.base, bandit.rates.step) if bandit.rates else (0.0, 0.0)
+        base, step = bandit.rate_line
         boldness, offset = self.bonus
         slopes = singles(boldness * self.spreads * math.sqrt(batches))
         rule = native.BatherRule(

@@ -58,6 +58,10 @@ class Elimination(Policy):
 
     bounds: Floats
 
+    @property
+    def can_stop(self) -> bool:
+        return bool(self.bounds.min() < NEVER)
+
     def compiled(self, looks: Floats) -> native.Policy:
         return native.EliminationPolicy(singles(self.bounds_at(looks)))
 

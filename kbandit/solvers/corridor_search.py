@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from ..generators import last
 from ..workers import Workers
-from .bandit import Bandit, stretched_grid
+from .bandit import Bandit
 from .corridor import NEVER, Corridor
+from .grids import stretched_grid
 from .priors import Prior
 from .schedule import Sizing, growing_times
 
@@ -90,7 +92,7 @@ class CorridorSearch:
         yield from self._on_units(self._refit(plan.sizes, plan), sizing)
 
     def _refit(self, sizes: tuple[int, ...], guess: CorridorPlan) -> CorridorPlan:
-        return list(self.with_sizes(sizes, guess))[-1]
+        return last(self.with_sizes(sizes, guess))
 
     def _on_units(self, plan: CorridorPlan, sizing: Sizing) -> Iterator[CorridorPlan]:
         """Where a unit is coarse, the nearest rounding need not be the best: try moving one unit between neighbours."""
@@ -152,9 +154,9 @@ def _lower_maximum(
         columns = [(here - logs(z[:-1] + step)) / _STEP for step in _STEP * np.eye(len(x))]
         return np.column_stack([*columns, np.ones(len(here))])
 
-    unit, last = float(losses(x).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
+    unit, cost = float(losses(x).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
     found = minimize(
-        lambda z: (last @ z, last),
+        lambda z: (cost @ z, cost),
         np.append(x, logs(x).max()),
         jac=True,
         method="SLSQP",

@@ -13,6 +13,7 @@ from ..arrays import Floats, singles
 from ..kernels import native
 from .bandit import Bandit, World, gaps_to_best
 from .ledger import Ledger
+from .schedule import whole_items
 from .simulation import Simulation
 from .timeline import Timeline
 from .worst_case import Terrain
@@ -45,6 +46,11 @@ class Policy(ABC):
     def opening_shares(self) -> Floats:
         """What each arm gets before any decision, in rules that open with a whole batch for each."""
         return np.zeros(self.bandit.arms)
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether the rule ever drops an arm for good."""
+        return False
 
     @property
     def decision_cost(self) -> float:
@@ -124,7 +130,7 @@ class Policy(ABC):
         arm_stages = len(timeline.stages) * bandit.arms
         if self.ledger(1).learning != "nothing":  # the kernel keeps no scatter
             return Simulation.in_groups(means, 1, lambda point: partial(self._play_through, point[0]), 150 * arm_stages)
-        base, step = (bandit.rates.base, bandit.rates.step) if bandit.rates else (0.0, 0.0)
+        base, step = bandit.rate_line
         events = bandit.items * min(base, 1 - base) / arm_stages
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         world = (
@@ -148,16 +154,3 @@ class Policy(ABC):
                 break
         loss = ledger.given @ gaps_to_best(means)
         return np.array([[loss.sum(), loss @ loss]])
-
-
-def whole_items(shares: Floats, items: int, offsets: Floats | float) -> NDArray[np.int64]:
-    """Whole numbers that sum to `items`, each within one of its share. Uniform offsets in [0, 1) favour no arm."""
-    reached = np.cumsum(shares, axis=-1)
-    ends = np.minimum(np.floor(reached / reached[..., -1:] * items + offsets), items).astype(np.int64)
-    return np.diff(ends, prepend=0)
-
-
-def opening_batches(bandit: Bandit) -> Floats:
-    """The shares of a whole first batch for each arm that is not known."""
-    known = bandit.has_known_arm
-    return np.concatenate([np.zeros(int(known)), bandit.shares[: bandit.arms - known]])

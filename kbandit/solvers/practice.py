@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, singles
 from ..kernels import native
 from .ledger import Ledger
-from .policy import Policy, opening_batches
+from .policy import Policy
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Index(Policy):
 
     @property
     def opening_shares(self) -> Floats:
-        return opening_batches(self.bandit) if self._opens_whole else np.zeros(self.bandit.arms)
+        return self.bandit.opening_batches if self._opens_whole else np.zeros(self.bandit.arms)
 
     def boldness(self) -> Floats:
         if self.index == "ocucb":

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..arrays import Floats
+from ..generators import last
 
 Value = TypeVar("Value")
 
@@ -27,3 +28,12 @@ def refine(
         if (error <= tolerance * np.maximum(1, np.abs(fine) / 10)).all():
             return
         coarse = fine
+
+
+def refined(
+    compute: Callable[[float], Value],
+    figures: Callable[[Value], Floats],
+    resolutions: Sequence[float],
+    tolerance: float,
+) -> tuple[Value, Floats]:
+    return last(refine(compute, figures, resolutions, tolerance))

@@ -1,8 +1,9 @@
-"""Whole-number batch sizes, within what the analyst can do."""
+"""Whole numbers of items: batch sizes within what the analyst can do, and a batch's split."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 
@@ -37,6 +38,17 @@ def growing_times(first: float, last: float, bend: float, count: int) -> Floats:
     return last * (first / last) ** (np.linspace(1, 0, count) ** bend)
 
 
+GROWTH_BOUNDS = np.array([1e-12, 1e-6, 0.3]), np.array([1e3, 1e5, 8])
+"""Of the settings by which a search shapes `growing_times`: the odds of its first and last time, and its bend."""
+
+
 def as_share(odds: float) -> float:
     """Searches move odds, which are free to be any positive number."""
     return odds / (1 + odds)
+
+
+def whole_items(shares: Floats, items: int, offsets: Floats | float) -> NDArray[np.int64]:
+    """Whole numbers that sum to `items`, each within one of its share. Uniform offsets in [0, 1) favour no arm."""
+    reached = np.cumsum(shares, axis=-1)
+    ends = np.minimum(np.floor(reached / reached[..., -1:] * items + offsets), items).astype(np.int64)
+    return np.diff(ends, prepend=0)

@@ -4,7 +4,6 @@ Runs are cut into chunks that depend on the job alone and are added up in order,
 Different streams of one seed are independent, which lets a search and the measurement of its answer use different runs.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..generators import last
 from ..kernels import native
 from ..workers import Workers
 
@@ -46,7 +46,7 @@ class Simulation:
         return cls(len(means), [player(group) for group in np.array_split(means, -(-len(means) // most))], cost)
 
     def estimate(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Estimate:
-        return deque(self.sharpen(runs, seed, workers, stream), maxlen=1).pop()
+        return last(self.sharpen(runs, seed, workers, stream))
 
     def sharpen(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Iterator[Estimate]:
         """Ever better estimates, the last from all the runs."""

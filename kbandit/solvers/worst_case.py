@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from .bandit import Bandit, gaps_to_best, stretched_grid
+from .bandit import Bandit, gaps_to_best
+from .grids import parabola_top, stretched_grid
 from .simulation import Estimate
 
 Measure = Callable[[Floats], Estimate]
@@ -83,7 +84,7 @@ class Terrain:
         peaks = []
         for top in sorted(tops.tolist(), key=lambda index: -heights[index])[:2] or [len(gaps) - 1]:
             around = slice(min(top, len(gaps) - 2) - 1, top + 2)
-            gap, height = _highest(gaps[around], heights[around])
+            gap, height = parabola_top(gaps[around], heights[around])
             peaks.append(Peak(ridge.leader, gap * followers, height + slope * gap))
         return peaks
 
@@ -145,26 +146,9 @@ class _Trials:
         here, nudged, jumped = regret[0], regret[1 : -len(self._jumps)].reshape(-1, 3), regret[-len(self._jumps) :]
         gaps = self._peak.gaps.copy()
         for group, tried, heights in zip(self._groups, self._nudges, nudged, strict=True):
-            gaps[group] = _highest(tried, heights)[0]
+            gaps[group] = parabola_top(tried, heights)[0]
         top = max(here, nudged.max())
         if jumped.max() <= top + 2 * noise:
             return Peak(self._peak.leader, gaps, top), False
         arm, gaps[arm] = self._jumps[jumped.argmax()]
         return Peak(self._peak.leader, gaps, jumped.max()), True
-
-
-def _highest(x: Floats, y: Floats) -> tuple[float, float]:
-    """The top of the parabola through three points, between the outer two."""
-    left, right = np.diff(y) / np.diff(x)
-    bend = (right - left) / (x[2] - x[0])
-    if bend >= 0:
-        return float(x[y.argmax()]), float(y.max())
-    top = float(np.clip((x[0] + x[1] - left / bend) / 2, x[0], x[2]))
-    return top, float(y[0] + (top - x[0]) * (left + bend * (top - x[1])))
-
-
-def summit(x: Floats, y: Floats) -> tuple[float, float]:
-    """The highest point of a smooth curve through at least three points, between them too."""
-    tops = np.flatnonzero((y >= np.append(-np.inf, y[:-1])) & (y > np.append(y[1:], -np.inf)))
-    firsts = np.clip(tops[np.argsort(-y[tops])[:4]] - 1, 0, len(x) - 3)
-    return max((_highest(x[first : first + 3], y[first : first + 3]) for first in firsts), key=lambda top: top[1])

@@ -1,35 +1,17 @@
-"""One module for each kind of strategy. Importing a kind here registers it with the file, the form and the commands."""
+"""One module for each kind of strategy. Importing it here registers it with the file, the form and the commands."""
 
-from ..study.model import Study
+from ..study.model import StrategySettings, Study
+from . import bather, bayes, equal_split, given_stopping, minimax, split_then_commit, test_then_roll, usual_practice  # noqa: F401
 from .base import Strategy
-from .bather import BatherStrategy
-from .bayes import BayesStrategy
-from .given_stopping import GivenStopping
-from .minimax import MinimaxStrategy
-from .split_then_commit import SplitThenCommit
-from .test_then_roll import EqualSplit, TestThenRoll
-from .usual_practice import Greedy, Ocucb, ThompsonSampling, Ucb
 
-# In the order in which they are offered and evaluated.
-KINDS: dict[str, type[Strategy]] = {
-    model.model_fields["kind"].default: model
-    for model in (
-        SplitThenCommit,
-        TestThenRoll,
-        EqualSplit,
-        MinimaxStrategy,
-        BatherStrategy,
-        ThompsonSampling,
-        Greedy,
-        Ucb,
-        Ocucb,
-        BayesStrategy,
-        GivenStopping,
-    )
-}
+
+def kinds() -> dict[str, type[Strategy]]:
+    """In the order in which they are offered and evaluated."""
+    found = {kind: model for kind, model in StrategySettings.kinds.items() if issubclass(model, Strategy)}
+    return dict(sorted(found.items(), key=lambda pair: pair[1].rank))
 
 
 def strategies_of(study: Study) -> list[Strategy]:
     """The study's own strategies or, if it names none, all that apply."""
     own = [strategy for strategy in study.strategies if isinstance(strategy, Strategy)]
-    return own or [found for model in KINDS.values() if (found := model.suggested(study))]
+    return own or [found for model in kinds().values() if (found := model.suggested(study))]

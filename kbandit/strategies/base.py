@@ -1,19 +1,19 @@
 """What every kind of strategy provides, and how a design becomes a result."""
 
 from abc import abstractmethod
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import ClassVar, Literal, Self
-
-from pydantic import Field
+from typing import ClassVar, Self
 
 from ..errors import InputError
+from ..generators import last
 from ..study.model import StrategySettings, Study
 from . import by_simulation
 from .design import Design
 from .evaluation import Evaluation
+from .outlook import outlook_at, telling_means
 from .result import Draft, Figures, StrategyResult
+from .stress import worst_with_drift
 
 _DESIGN_SHARE = 0.5  # of the progress bar
 
@@ -21,6 +21,8 @@ _DESIGN_SHARE = 0.5  # of the progress bar
 class Strategy(StrategySettings):
     label: ClassVar[str]
     """The kind, in the analyst's words."""
+    rank: ClassVar[int] = 5
+    """Kinds are offered from the lowest."""
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
@@ -51,23 +53,20 @@ class Strategy(StrategySettings):
         """Yield a rough design within milliseconds, then better ones. The last is the rule."""
 
     def design(self, evaluation: Evaluation) -> Design:
-        return deque(self.designs(evaluation), maxlen=1).pop()
+        return last(self.designs(evaluation))
 
     def evaluate(self, evaluation: Evaluation) -> Iterator[Draft]:
         for count, design in enumerate(self.designs(evaluation)):
             if evaluation.brief:
                 continue
-            figures = (
-                design.preview()
-                if design.preview
-                else by_simulation.sketch(evaluation, design.policy, min(1 + 2 * count, 8))
-            )
+            detail = min(1 + 2 * count, 8)
+            figures = design.preview() if design.preview else by_simulation.sketch(evaluation, design.policy, detail)
             result = self._result(evaluation, design, replace(figures, worst=None))
             yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
         for result, fraction in self._measure(evaluation, design):
             yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
         if design.coin_free:
-            *_, (other, _) = self._measure(evaluation, design.coin_free)
+            other, _ = last(self._measure(evaluation, design.coin_free))
             yield Draft(
                 replace(result, coin_free=replace(other, name=f"{other.name}, without the coin")), 1, "Measuring"
             )
@@ -80,15 +79,11 @@ class Strategy(StrategySettings):
             result = self._result(evaluation, design, figures)
             yield result, 0.8 * fraction
         if worst := result.worst:
-            drifted = by_simulation.worst_with_drift(evaluation, policy, worst) if not design.coin_free else None
-            outlook = (
-                None
-                if evaluation.brief
-                else by_simulation.outlook_at(
-                    evaluation, policy, by_simulation.telling_means(evaluation, worst), worst.variance
-                )
-            )
-            result = replace(result, outlook=outlook, worst_with_drift=drifted)
+            if not design.coin_free:
+                result = replace(result, worst_with_drift=worst_with_drift(evaluation, policy, worst))
+            if not evaluation.brief:
+                outlook = outlook_at(evaluation, policy, telling_means(evaluation, worst), worst.variance)
+                result = replace(result, outlook=outlook)
         yield result, 1.0
 
     def _result(self, evaluation: Evaluation, design: Design, figures: Figures) -> StrategyResult:
@@ -106,20 +101,3 @@ class Strategy(StrategySettings):
             **vars(figures),
             **design.facts,
         )
-
-
-class Scheduled(Strategy):
-    """A strategy that can choose its own batch sizes."""
-
-    schedule: Literal["given", "optimal"] = Field(
-        "given", title="Batch sizes", description="Keep the experiment's batch sizes, or choose the best with the rule"
-    )
-
-    @property
-    def default_name(self) -> str:
-        return self.label + ", best sizes" * (self.schedule == "optimal")
-
-    @classmethod
-    def suggested_schedule(cls, study: Study) -> str:
-        """Sizes that the user has listed are not ours to change."""
-        return "given" if isinstance(study.experiment.batches, tuple) else "optimal"

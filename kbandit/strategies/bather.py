@@ -16,16 +16,18 @@ from ..study import limits
 from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive
 from ..study.model import Study
 from ..study.units import standard_bandit
-from .bather_methods import A_BOUNDS, Method, has_exact_method, tune
+from .bather_methods import Method, has_exact_method
+from .bather_tuning import A_BOUNDS, tune
 from .design import Design
 from .evaluation import Evaluation
-from .opening import Opened
+from .scheduled import Opened
 
 Boldness = Annotated[float, Strict(), Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
 
 
 class BatherStrategy(Opened):
     label: ClassVar[str] = "Bather's rule"
+    rank: ClassVar[int] = 4
 
     kind: Literal["bather"] = "bather"
     a: Annotated[Annotated[Boldness, ONE] | Annotated[tuple[Boldness, ...], MANY], BY_SHAPE] | None = Field(
@@ -78,7 +80,7 @@ class BatherStrategy(Opened):
     def default_name(self) -> str:
         values = self.a if isinstance(self.a, tuple) else (self.a,)
         detail = f"a = {', '.join(f'{a:.3g}' for a in values)}" if self.a else "original" if self.original else "tuned"
-        return f"{super().default_name}, {detail}" + ", split" * self.split
+        return f"{super().default_name}, {detail}" + (", split" if self.split else "")
 
     def rule(self, study: Study) -> Bather:
         """With the given a, or a first guess at the best."""
@@ -91,17 +93,14 @@ class BatherStrategy(Opened):
         return Bather(bandit, a, tuple(stated.tolist()), floor, self.original, self.split)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        rule, free_a, free_sizes = (
-            self.rule(evaluation.study),
-            not (self.a or self.original),
-            self.schedule == "optimal",
-        )
-        searching = bool(rule.later_sizes) and (free_a or free_sizes)
-        yield self._design(evaluation, rule, ())
+        rule = self.rule(evaluation.study)
+        free_a, free_sizes = not (self.a or self.original), self.schedule == "optimal"
         moves: tuple[Move, ...] = ()
-        for tuned, move in tune(evaluation, rule, free_a, free_sizes) if searching else ():
-            moves += (move,)
-            yield self._design(evaluation, tuned, moves)
+        yield self._design(evaluation, rule, moves)
+        if rule.later_sizes and (free_a or free_sizes):
+            for tuned, move in tune(evaluation, rule, free_a, free_sizes):
+                moves += (move,)
+                yield self._design(evaluation, tuned, moves)
 
     def _design(self, evaluation: Evaluation, rule: Bather, moves: tuple[Move, ...]) -> Design:
         study, method = evaluation.study, Method.of(evaluation, rule)
@@ -117,12 +116,16 @@ class BatherStrategy(Opened):
         bonus = "(4 + √n) / (15 n)" if self.original else "a × √(variance / n)"
         stated = [variance * study.largest_variance for variance in rule.stated_variances if variance]
         shown = [words.figure(variance, 4) for variance in (stated if len(set(stated)) > 1 else stated[:1])]
-        variances = f"take the variance{'s' * (len(shown) > 1)} as {words.listed(shown, len(shown))}"
+        variances = f"take the {'variances' if len(shown) > 1 else 'variance'} as {words.listed(shown, len(shown))}"
         if self.estimate_variances:
             floor = words.percent(self.variance_floor)
             variances = f"estimate each variance from the opening batch, but keep it above {floor} of the stated one"
         give = "split each batch by the arms' chances of" if self.split else "give each whole batch to the arm with"
-        known = f" “{study.arms[0].name}” needs no opening batch: its score is the baseline." * study.arms[0].is_known
+        known = (
+            f" “{study.arms[0].name}” needs no opening batch: its score is the baseline."
+            if study.arms[0].is_known
+            else ""
+        )
         return (
             f"Run {words.batch_sizes(rule.bandit.sizes)}. Give each arm one opening batch. Then {give} the "
             f"{'highest' if higher else 'lowest'} score: the mean so far {'+' if higher else '−'} {bonus} × (2 + ζ). "

@@ -14,14 +14,16 @@ from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study
 from . import stopping
+from .baseline import baseline_warnings
 from .design import Design
 from .evaluation import Evaluation
-from .optimal import LATTICE_RESOLUTIONS, Optimal, baseline_warnings, duel_design
+from .optimal import LATTICE_RESOLUTIONS, Optimal, duel_design
 from .priors import PriorFamily, StatedPrior, check_prior, standard_prior
 
 
 class BayesStrategy(Optimal):
     label: ClassVar[str] = "Bayes rule"
+    rank: ClassVar[int] = 6
 
     kind: Literal["bayes"] = "bayes"
     prior: StatedPrior = Field(PriorFamily.model_construct(family="uniform"), title="Prior")
@@ -44,9 +46,8 @@ class BayesStrategy(Optimal):
             sizes = design.policy.bandit.sizes
             yield design
         problem, workers = self.problem(evaluation.study, sizes), evaluation.workers
-        if with_scatter := bool(
-            np.ptp(priors(0.5).variances)
-        ):  # otherwise the real answer comes as quickly as a sketch
+        with_scatter = bool(np.ptp(priors(0.5).variances))
+        if with_scatter:  # otherwise the real answer comes as quickly as a sketch
             rough = bayes.solve(problem, priors(0.5), workers, 0.6).best_rule
             yield replace(stopping.stopping_design(evaluation, rough, self.label), fraction=0.3, prior=priors(0.5))
         for solution, error in refine(

@@ -50,9 +50,17 @@ class Evaluation:
         return curve_means(self.study)
 
     @property
+    def leads(self) -> Floats:
+        """With two arms: the second's true lead at each point of the curve."""
+        return self.means[:, 1] - self.means[:, 0]
+
+    @property
+    def seed(self) -> int:
+        return self.study.analysis.seed
+
+    @property
     def sizing(self) -> Sizing:
-        experiment = self.study.experiment
-        return Sizing(experiment.items, experiment.smallest_batch, experiment.batch_unit)
+        return self.study.experiment.sizing
 
     @property
     def even_sizing(self) -> Sizing:

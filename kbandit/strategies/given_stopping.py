@@ -22,6 +22,7 @@ _FARTHEST_BOUND = 1e12
 
 class GivenStopping(Strategy):
     label: ClassVar[str] = "Your own stopping rule"
+    rank: ClassVar[int] = 7
 
     kind: Literal["stopping"] = "stopping"
     totals: tuple[Number, ...] | None = Field(
@@ -47,13 +48,11 @@ class GivenStopping(Strategy):
         check_variance_range(study)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        low, high = evaluation.study.variance_range(evaluation.study.arms[1])
-        items = np.cumsum(evaluation.bandit.sizes[:-1])
-        totals = evaluation.units.baseline * items if self.totals is None else np.array(self.totals)
-        # A count equal to the bound stops, so the line between counts lies half a success further on.
-        totals = totals + evaluation.units.is_binary * evaluation.units.sign * (
-            0.5 - (evaluation.units.sign * totals) % 1
-        )
-        bounds = np.clip(evaluation.units.standard_means(totals / items), -_FARTHEST_BOUND, _FARTHEST_BOUND)
-        rule = StoppingRule.above(OneArmed(evaluation.bandit, low / high), bounds, self.start_chance, self.stop_chance)
+        units, items = evaluation.units, np.cumsum(evaluation.bandit.sizes[:-1])
+        totals = units.baseline * items if self.totals is None else np.array(self.totals)
+        if units.is_binary:  # a count equal to the bound stops, so the line lies half a success further on
+            totals = totals + units.sign * (0.5 - (units.sign * totals) % 1)
+        bounds = np.clip(units.standard_means(totals / items), -_FARTHEST_BOUND, _FARTHEST_BOUND)
+        problem = OneArmed(evaluation.bandit, evaluation.study.lowest_variance_share)
+        rule = StoppingRule.above(problem, bounds, self.start_chance, self.stop_chance)
         yield stopping_design(evaluation, rule, "given rule")

@@ -15,14 +15,15 @@ from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.minimax import Position, Search
 from ..solvers.one_armed.plug_in import plug_in_look, simple_regrets
 from ..solvers.priors import Prior, merge_neighbours
-from ..solvers.refinement import refine
+from ..solvers.refinement import refined
 from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
 from . import by_recursion, stopping
+from .baseline import baseline_warnings
 from .design import Contest, Design
 from .evaluation import Evaluation
-from .optimal import LATTICE_RESOLUTIONS, Optimal, baseline_warnings, duel_design
+from .optimal import LATTICE_RESOLUTIONS, Optimal, duel_design
 from .result import Figures, StrategyResult, VarianceUse
 
 _PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
@@ -31,6 +32,7 @@ _MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the 
 
 class MinimaxStrategy(Optimal):
     label: ClassVar[str] = "Minimax rule"
+    rank: ClassVar[int] = 3
 
     kind: Literal["minimax"] = "minimax"
     criterion: Literal["absolute", "relative"] = Field(
@@ -48,7 +50,7 @@ class MinimaxStrategy(Optimal):
 
     @property
     def default_name(self) -> str:
-        return super().default_name + ", relative" * (self.criterion == "relative")
+        return super().default_name + (", relative" if self.criterion == "relative" else "")
 
     def check(self, study: Study) -> None:
         super().check(study)
@@ -78,17 +80,11 @@ class MinimaxStrategy(Optimal):
         design = self._certified(evaluation, design, position, self.coin)
         if position.rule.start < 1:
             plain, second = yield from self._play(evaluation, search, False)
-            if second.standing.upper <= position.standing.lower * (1 + 0.6 * _PROMISED_GAPS[self.criterion]):
-                design = self._certified(
-                    evaluation,
-                    plain,
-                    replace(
-                        second,
-                        standing=replace(second.standing, prior=position.standing.prior, lower=position.standing.lower),
-                    ),
-                    True,
-                )
-                position = second
+            tossing = position.standing
+            if second.standing.upper <= tossing.lower * (1 + 0.6 * _PROMISED_GAPS[self.criterion]):
+                # The coin gains too little to keep, and the bound over all rules vouches for the plain one.
+                position = replace(second, standing=replace(second.standing, prior=tossing.prior, lower=tossing.lower))
+                design = self._certified(evaluation, plain, position, True)
             else:
                 design = replace(design, coin_free=self._certified(evaluation, plain, second, False))
         warnings = baseline_warnings(evaluation, position.standing.upper)
@@ -111,7 +107,7 @@ class MinimaxStrategy(Optimal):
         box = position.box
 
         def bound(prior: Prior) -> float:
-            *_, (risk, error) = refine(
+            risk, error = refined(
                 lambda resolution: bayes.solve(box.problem, box.for_bayes(prior), evaluation.workers, resolution),
                 lambda solution: np.array(solution.risk if coin else solution.trial_risk),
                 stopping.resolutions(box.problem, bool(np.ptp(prior.variances))),
@@ -128,9 +124,8 @@ class MinimaxStrategy(Optimal):
         for standing in optimal.minimax(lattice, evaluation.workers):
             prior = Prior.of(grid, 1.0, standing.prior)
             contest = _contest(contest, np.ones(1), [grid], [standing.losses], standing.lower)
-            yield (
-                design := _in_search(evaluation, duel_design(evaluation, standing.rule, "minimax rule"), contest, prior)
-            )
+            design = _in_search(evaluation, duel_design(evaluation, standing.rule, "minimax rule"), contest, prior)
+            yield design
 
         def bound(prior: Prior) -> float:
             coarse, fine = evaluation.workers.map(
@@ -153,9 +148,8 @@ class MinimaxStrategy(Optimal):
     ) -> Design:
         """Reports the tidied prior, unless tidying costs a visible part of the bound."""
         units, tidy = evaluation.units, merge_neighbours(prior)
-        if (lower := bound(tidy)) < upper * (1 - 0.2 * _PROMISED_GAPS[self.criterion]) and (
-            rough := bound(prior)
-        ) > lower * 1.001:
+        lower, near_enough = bound(tidy), upper * (1 - 0.2 * _PROMISED_GAPS[self.criterion])
+        if lower < near_enough and (rough := bound(prior)) > lower * 1.001:
             lower, tidy = rough, prior
         remark = f"{rivals} can promise less than {words.figure(lower * units.scale, 4)}"
         remark += "." if design.exact else " with Gaussian outcomes in a still world."

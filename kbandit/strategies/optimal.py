@@ -1,6 +1,5 @@
 """What the Bayes and minimax strategies share: their settings, and one arm or two."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
@@ -11,7 +10,7 @@ from pydantic import Field
 from .. import words
 from ..errors import InputError
 from ..solvers.corridor import Corridor
-from ..solvers.corridor_search import CorridorPlan, CorridorSearch
+from ..solvers.corridor_search import CorridorSearch
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.priors import Prior
@@ -20,10 +19,10 @@ from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice
 from ..study.model import Study
 from ..study.units import standard_bandit
 from . import by_recursion
-from .bather_methods import lattice_of, with_rounding_error
+from .by_recursion import lattice_of, with_rounding_error
 from .design import Design
 from .evaluation import Evaluation
-from .opening import Opened
+from .scheduled import Opened
 from .stopping import check_variance_range, stopping_design
 
 LATTICE_RESOLUTIONS = (1.3, 1.8, 2.7)
@@ -59,8 +58,8 @@ class Optimal(Opened):
         return lattice
 
     def problem(self, study: Study, sizes: tuple[int, ...] | None = None) -> OneArmed:
-        low, high = study.variance_range(study.arms[-1])
-        return OneArmed(standard_bandit(study, sizes or self.sizes(study)), low / high, self.variance_from == "items")
+        bandit = standard_bandit(study, sizes or self.sizes(study))
+        return OneArmed(bandit, study.lowest_variance_share, self.variance_from == "items")
 
     def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Iterator[Design]:
         """Draft rules while the best sizes are sought, which is done at the largest variance."""
@@ -90,29 +89,4 @@ def duel_design(evaluation: Evaluation, rule: LatticeRule, label: str) -> Design
             by_recursion.figures(evaluation, policy, curves, LATTICE_RESOLUTIONS), rule.lattice
         ),
         preview=lambda: by_recursion.preview(evaluation, policy, curves(LATTICE_RESOLUTIONS[0])),
-    )
-
-
-def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:
-    """What trusting the baseline costs, against running both arms with as many batches."""
-    study, bandit, units = evaluation.study, evaluation.bandit, evaluation.units
-    known = study.arms[0]
-    if known.known_from is None:
-        return (
-            f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many past items it is "
-            "known from: its error adds to the loss.",
-        )
-    both = replace(
-        bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0
-    )
-    search = CorridorSearch(both, Corridor.of(both, True), evaluation.workers)
-    listed = isinstance(study.experiment.batches, tuple)
-    plans = search.with_sizes(both.sizes) if listed else search.with_free_sizes(len(both.sizes), evaluation.sizing)
-    plan: CorridorPlan = deque(plans, maxlen=1).pop()
-    if plan.loss >= one_armed_loss:
-        return ()
-    return (
-        f"Running both arms would be safer than trusting a baseline from {known.known_from:,} "
-        f"items: with “{known.name}” "
-        f"not known, split-then-commit loses at most about {units.loss_text(plan.loss * units.scale)}.",
     )

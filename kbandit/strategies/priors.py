@@ -83,7 +83,7 @@ def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) ->
     mean, sd = prior.mean / unit, (prior.sd or 0) / unit
     low, high = bandit.possible_means
     span = (max(mean - _NORMAL_REACH * sd, low), min(mean + _NORMAL_REACH * sd, high)) if sd else bandit.span
-    lowest = study.variance_range(study.arms[-1])[0] / largest if bandit.has_known_arm else 1.0
+    lowest = study.lowest_variance_share if bandit.has_known_arm else 1.0
     # Two arms' first comparison is noisier than one arm's first batch.
     first_share = float(bandit.shares[:2].min()) / (1 if bandit.has_known_arm else 2) / (1 + bandit.baseline_variance)
 
@@ -99,36 +99,3 @@ def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) ->
         return priors.product(span, density, variances, first_share, resolution)
 
     return at
-
-
-def starting_prior(family: str, study: Study) -> Any:
-    """A prior of this family, or of "points", for the user to adjust."""
-    unit, variance = float(f"{study.standard_difference:.2g}"), study.variance_range(study.arms[-1])[1]
-    if family == "points":
-        return [
-            {"difference": 2 * unit, "weight": 0.4},
-            {"difference": -min(2 * unit, -standard_bandit(study).span[0] * unit * 0.9), "weight": 0.6},
-        ]
-    shapes: dict[str, Any] = {"uniform": {}, "normal": {"sd": 2 * unit}}
-    return {"family": family} | shapes.get(family, {"sd": 2 * unit, "shape": 10.0, "scale": 9 * variance})
-
-
-def as_points(prior: Prior, study: Study, most: int = 12) -> list[dict[str, float]]:
-    """A prior as a study would state it. One of many points is pooled by variance, high or low, and by difference."""
-    groups = np.arange(len(prior.means))
-    if len(groups) > most:
-        order = np.argsort(prior.means)
-        groups[order] = np.minimum((np.cumsum(prior.weights[order]) - prior.weights[order] / 2) * 4, 3)
-        groups += 4 * (prior.variances > prior.weights @ prior.variances * (1 + 1e-9))
-    groups = np.unique(groups, return_inverse=True)[1]
-    weights = np.bincount(groups, prior.weights)
-    columns = {
-        "difference": np.bincount(groups, prior.weights * prior.means) / weights * study.standard_difference,
-        "weight": weights,
-    }
-    if np.ptp(prior.variances):
-        columns["variance"] = np.bincount(groups, prior.weights * prior.variances) / weights * study.largest_variance
-    return [
-        {key: float(f"{value:.3g}") for key, value in zip(columns, row, strict=True)}
-        for row in zip(*columns.values(), strict=True)
-    ]

@@ -126,6 +126,10 @@ class StrategyResult:
         return self.coin_free or self
 
     @property
+    def is_one_armed(self) -> bool:
+        return self.start_probability is not None
+
+    @property
     def judged_loss(self) -> float | None:
         """What strategies are ranked by."""
         found = [worst.regret for worst in (self.followable.worst, self.followable.worst_with_drift) if worst]

@@ -11,21 +11,21 @@ from .. import words
 from ..arrays import Floats
 from ..solvers.corridor import NEVER, Corridor, Elimination
 from ..solvers.corridor_search import CorridorSearch
-from ..solvers.schedule import as_share, growing_times
+from ..solvers.schedule import GROWTH_BOUNDS, as_share, growing_times
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.model import Study
-from ..study.units import Units
 from . import by_recursion, by_simulation
-from .base import Scheduled
+from .boundaries import MOST_LISTED, lead_text, leads_in_totals
 from .design import Design
 from .evaluation import Evaluation
+from .scheduled import Scheduled
 
 _RESOLUTIONS = (1.5, 2.5, 4.0)
-_MOST_LISTED = 7
 
 
 class SplitThenCommit(Scheduled):
     label: ClassVar[str] = "Split, then commit"
+    rank: ClassVar[int] = 0
 
     kind: Literal["split-then-commit"] = "split-then-commit"
 
@@ -94,7 +94,7 @@ def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[tuple
     ]
     yield build(start), 0.0
     if len(directions):
-        bounds = np.array([0.05, 0.1, 1e-12, 1e-6, 0.3]), np.array([6, 3, 1e3, 1e5, 8])
+        bounds = np.append([0.05, 0.1], GROWTH_BOUNDS[0]), np.append([6, 3], GROWTH_BOUNDS[1])
         tuner = Tuner(
             build(start).terrain, by_simulation.gauge(evaluation, build), directions, np.zeros(bandit.arms), bounds
         )
@@ -102,44 +102,20 @@ def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[tuple
             yield build(move.settings), move.fraction
 
 
-def leads_in_means(policy: Elimination, units: Units) -> Floats:
-    """After each batch but the last, the gap in means that drops an arm: for the two noisiest, while all are in."""
-    seen, bounds = policy.timeline.looks[1:], policy.bounds[1:]
-    noise = np.sqrt(sum(sorted(policy.bandit.variances)[-2:]) * policy.bandit.arms / np.maximum(seen, 1e-300))
-    return np.where((bounds < NEVER) & (seen > 0), bounds * noise * units.difference, np.inf)
-
-
-def lead_text(policy: Elimination, units: Units) -> list[str]:
-    """For two arms: the lead in totals, after each batch but the last, that ends the test."""
-    totals = leads_in_means(policy, units) * np.maximum(policy.timeline.looks[1:], 1e-300) * policy.bandit.items / 2
-    return [
-        "no look"
-        if np.isinf(total)
-        else "any lead"
-        if not total
-        else f"{int(total) + 1:,} or more"
-        if units.is_binary
-        else f"over {words.figure(total)}"
-        for total in totals
-    ]
-
-
 def _instructions(evaluation: Evaluation, policy: Elimination) -> str:
-    sizes, short = policy.bandit.sizes, 1 < len(policy.bandit.sizes) <= _MOST_LISTED
+    sizes, short = policy.bandit.sizes, 1 < len(policy.bandit.sizes) <= MOST_LISTED
     start = f"Run {words.batch_sizes(sizes)}."
     if policy.bandit.arms > 2:
-        bounds = (
-            words.listed([words.figure(bound) for bound in policy.bounds[1:]]) if short else "the plan's table gives"
-        )
+        bounds = f"{words.listed([words.figure(bound) for bound in policy.bounds[1:]])}, in turn"
         return (
-            f"{start} Split each batch evenly among the arms still in. After each batch, drop "
-            "any arm whose mean trails "
-            f"the leader's by more than a number of standard errors of their difference: {bounds}{', in turn' * short}."
+            f"{start} Split each batch evenly among the arms still in. After each batch, drop any arm whose mean "
+            "trails the leader's by more than a number of standard errors of their difference"
+            + (f": {bounds}." if short else ", which the plan's table gives.")
         )
     leads = [
-        f"{text} after batch {batch}"
-        for batch, text in enumerate(lead_text(policy, evaluation.units), 1)
-        if text != "no look"
+        f"{lead_text(total, evaluation.units)} after batch {batch}"
+        for batch, total in enumerate(leads_in_totals(policy, evaluation.units), 1)
+        if np.isfinite(total)
     ]
     margin = f": {words.listed(leads)}" if short else " in the plan's table"
     unit, (first, last) = evaluation.units.outcome_unit, evaluation.study.arms

@@ -8,18 +8,17 @@ import numpy as np
 from .. import words
 from ..arrays import Floats
 from ..errors import InputError
-from ..solvers.corridor import NEVER
 from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.regret import Regrets
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.one_armed.trial import Trial
-from ..solvers.refinement import refine
+from ..solvers.refinement import refined
 from ..solvers.simulation import Estimate
 from ..study import limits
 from ..study.model import Study
-from ..study.units import Units
 from . import by_recursion
+from .boundaries import MOST_LISTED, total_text, totals_to_beat
 from .design import Design
 from .evaluation import Evaluation
 from .result import Curve, Figures
@@ -28,7 +27,6 @@ _RESOLUTIONS, _RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4,
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the scatter grows
 TOLERANCE = 1e-4
 _VARIANCE_CURVES = 3
-_MOST_LISTED = 7
 
 
 def resolutions(problem: OneArmed, with_scatter: bool) -> tuple[float, ...]:
@@ -66,26 +64,6 @@ def stopping_design(evaluation: Evaluation, rule: StoppingRule, label: str, rela
     return replace(design, exact=partial(_exact_figures, evaluation, policy, relative), preview=preview)
 
 
-def totals_to_beat(policy: Trial, units: Units, estimate: float = 1.0) -> Floats:
-    """After each batch, the total of the outcomes then in at which the trial ends. Infinite if always or never."""
-    looks = policy.timeline.looks[1:]
-    bounds = policy.bounds_at(looks, estimate)
-    totals = np.rint(looks * policy.bandit.items) * units.levels(bounds)
-    return np.where(np.abs(bounds) < NEVER / 2, totals, np.copysign(np.inf, units.sign * bounds))
-
-
-def total_text(total: float, units: Units) -> str:
-    """The condition for stopping."""
-    if np.isinf(total):
-        return "always" if units.sign * total > 0 else "never"
-    if not units.is_binary:
-        digits = 4 + max(0, int(np.log10(max(abs(total) / units.scale, 1))))
-        return f"{words.figure(total, digits)} or {'less' if units.sign > 0 else 'more'}"
-    if units.sign > 0:
-        return f"{int(total):,} or fewer" if total >= 0 else "never"
-    return f"{max(int(np.ceil(total)), 0):,} or more"
-
-
 def _instructions(evaluation: Evaluation, rule: StoppingRule, totals: Floats) -> str:
     known, new = (f"“{arm.name}”" for arm in evaluation.study.arms)
     if not rule.start:
@@ -95,11 +73,11 @@ def _instructions(evaluation: Evaluation, rule: StoppingRule, totals: Floats) ->
         coin = (
             f"First toss a coin: with chance {words.percent(1 - rule.start)}, keep {known} and try nothing. Otherwise: "
         )
-    doubt = f", each time with chance {words.percent(rule.resolve)}" * (rule.resolve < 1)
+    doubt = f", each time with chance {words.percent(rule.resolve)}" if rule.resolve < 1 else ""
     check = "at the bound in the stopping table"
     if rule.uses_scatter:
         check = "in the stop region of the stop/go map, which also uses the spread seen so far"
-    elif 0 < len(totals) <= _MOST_LISTED:
+    elif 0 < len(totals) <= MOST_LISTED:
         check = words.listed([f"{total_text(x, evaluation.units)} after batch {k}" for k, x in enumerate(totals, 1)])
     return (
         f"{coin}Give {new} {words.batch_sizes(rule.problem.bandit.sizes)}. After each batch, go back to {known} for "
@@ -116,7 +94,7 @@ def _exact_figures(evaluation: Evaluation, policy: Trial, relative: bool) -> Fig
         regrets = Regrets(rule, workers, 1 if rule.uses_scatter else 2)
         mean, variance = box.worst_point(regrets, box.losses(regrets))
         rows, variances, worst = [*rows, np.array([mean])], np.append(levels, variance), np.array([0, mean])
-    *_, (regret, error) = refine(
+    regret, error = refined(
         lambda resolution: np.concatenate(Regrets(rule, workers, resolution).over(rows, variances)),
         lambda regret: regret,
         resolutions(rule.problem, rule.uses_scatter),

@@ -1,4 +1,4 @@
-"""The plain A/B test: an even split, with or without a roll-out of the leader."""
+"""The plain A/B test: an even split, then a roll-out of the leader."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,11 +9,9 @@ from pydantic import Field
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..solvers.bandit import gaps_to_best
 from ..solvers.corridor import NEVER, Corridor, Elimination
 from ..solvers.corridor_search import CorridorSearch
 from ..solvers.schedule import as_share
-from ..solvers.simulation import Estimate
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Size
 from ..study.model import Study
@@ -21,12 +19,12 @@ from . import by_simulation
 from .base import Strategy
 from .design import Design
 from .evaluation import Evaluation
-from .result import Figures
 from .split_then_commit import even_design
 
 
 class TestThenRoll(Strategy):
     label: ClassVar[str] = "Test, then roll out"
+    rank: ClassVar[int] = 1
 
     kind: Literal["test-then-roll"] = "test-then-roll"
     test_items: Size | None = Field(
@@ -49,10 +47,11 @@ class TestThenRoll(Strategy):
         bandit = evaluation.bandit
         for size, fraction in [(self.test_items, 1.0)] if self.test_items else _tuned_sizes(evaluation):
             instructions = (
-                f"Split the first {size:,} items evenly. Then give the other "
-                f"{bandit.items - size:,} to the arm with the "
-                "best mean; arms that tie for best share them."
-            ) + " The known arm's mean is taken to be the baseline." * bandit.has_known_arm
+                f"Split the first {size:,} items evenly. Then give the other {bandit.items - size:,} to the arm with "
+                "the best mean; arms that tie for best share them."
+            )
+            if bandit.has_known_arm:
+                instructions += " The known arm's mean is taken to be the baseline."
             design = even_design(
                 evaluation, _policy(evaluation, size), f"a test on {size:,} items, then a roll-out", instructions
             )
@@ -83,31 +82,3 @@ def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
     )
     for move in tuner.search(start, NOISY_ROUNDS):
         yield size(move.settings), move.fraction
-
-
-class EqualSplit(Strategy):
-    label: ClassVar[str] = "Equal split"
-
-    kind: Literal["equal-split"] = "equal-split"
-
-    def has_exact_method(self, study: Study) -> bool:
-        return True
-
-    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        bandit = evaluation.bandit
-        policy = Elimination(bandit, np.full(len(bandit.sizes), NEVER))
-
-        def exact() -> Figures:
-            """Whatever the outcomes and the world, the loss is the average gap."""
-            low, high = bandit.span
-            worst = policy.terrain.means(
-                (np.arange(bandit.arms) != (bandit.arms - 1) * (high >= -low)) * max(high, -low)
-            )
-            regret = gaps_to_best(np.vstack([evaluation.means, worst])).mean(axis=1)
-            wanted = worst if evaluation.study.analysis.worst_case else None
-            return evaluation.figures(policy, Estimate(regret, np.zeros(len(regret))), wanted, gaussian=False)
-
-        known = None if evaluation.study.analysis.method == "simulate" else exact
-        yield Design(
-            policy, "an equal split", "Split every batch evenly among all arms, to the end.", exact=known, preview=known
-        )

@@ -32,11 +32,10 @@ class ThompsonSampling(Strategy):
             raise InputError(f"must be less than 1/{len(study.arms)} with {len(study.arms)} arms", ("floor",))
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        floor = f", but give each at least {words.percent(self.floor)}" * bool(self.floor)
+        floor = f", but give each at least {words.percent(self.floor)}" if self.floor else ""
         instructions = (
-            f"Run {words.batch_sizes(evaluation.bandit.sizes)}. Split the first evenly, and "
-            "each later one by the arms' "
-            f"chances of being best{floor}."
+            f"Run {words.batch_sizes(evaluation.bandit.sizes)}. Split the first evenly, and each later one by the "
+            f"arms' chances of being best{floor}."
         )
         yield Design(Thompson(evaluation.bandit, self.floor), self.label, instructions)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, Strict, model_validator
 
 from ..errors import InputError
+from ..solvers.schedule import Sizing
 from ..words import figure, percent
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
@@ -60,6 +61,10 @@ class Experiment(Section):
         return self.batches if isinstance(self.batches, tuple) else split_evenly(self.items, self.batches)
 
     @property
+    def sizing(self) -> Sizing:
+        return Sizing(self.items, self.smallest_batch, self.batch_unit)
+
+    @property
     def is_binary(self) -> bool:
         return self.outcome == "binary"
 
@@ -82,8 +87,8 @@ class Experiment(Section):
             raise InputError(
                 f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",)
             )
-        batches, least = len(self.sizes), -(-self.smallest_batch // self.batch_unit) * self.batch_unit
-        if (batches - 1) * least + self.smallest_batch > self.items:
+        batches, least = len(self.sizes), self.sizing.least
+        if batches > self.sizing.most_batches:
             key = "smallest_batch" if self.smallest_batch > self.batch_unit else "batch_unit"
             raise InputError(f"{batches:,} batches of at least {least:,} need more than {self.items:,} items", (key,))
         if self.delay > max(batches - 2, 0):

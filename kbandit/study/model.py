@@ -3,42 +3,18 @@
 import math
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, Strict, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from ..errors import InputError, Key
 from ..words import figure, listed
 from . import limits
 from .experiment import Experiment
-from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
+from .fields import Flag, Positive, Section, Text
+from .sections import Analysis, Arm, LogEntry
 
 FORMAT = 1
 BOOKKEEPING = ("title", "notes", "log", "scenarios")
 """The keys that no figure depends on."""
-
-VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
-
-
-class Arm(Section):
-    name: Text = Field(min_length=1, title="Name")
-    variance: Annotated[Annotated[Positive, ONE] | Annotated[VarianceRange, MANY], BY_SHAPE] | None = Field(
-        None, title="Variance", description="Of one item's outcome (D): one number, or the lowest and highest it may be"
-    )
-    known: Flag = Field(
-        False, title="First arm is known", description="This arm's mean is the baseline, so it need not be tried"
-    )
-    known_from: Size | None = Field(
-        None, title="…from past items", description="How many past items the baseline rests on; empty means it is exact"
-    )
-
-    @property
-    def is_known(self) -> bool:
-        return self.known or self.known_from is not None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if isinstance(self.variance, tuple) and self.variance[0] > self.variance[1]:
-            raise InputError("give the lower end of the range first", ("variance",))
-        return self
 
 
 class StrategySettings(Section):
@@ -68,43 +44,6 @@ def _as_its_kind(value: Any) -> Any:
         problem = "is missing" if kind is None else f"{kind!r} is not a kind of strategy"
         raise InputError(f"{problem}; the kinds are {listed(list(kinds), len(kinds))}", ("kind",))
     return kinds[kind].model_validate(value)
-
-
-class Analysis(Section):
-    method: Literal["auto", "exact", "simulate", "limit"] = Field(
-        "auto",
-        title="Method",
-        description="Automatic is exact wherever that is right and quick, and simulates elsewhere",
-    )
-    runs: Annotated[Whole, Field(ge=100, le=limits.RUNS)] | None = Field(
-        None, title="Simulated runs", description="Four times the runs halve a simulation's error"
-    )
-    seed: Whole = Field(1, ge=0, lt=2**63, title="Seed", description="The same seed gives the same figures")
-    differences: Annotated[tuple[Number, ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = Field(
-        None, title="Differences", description="Where to evaluate the curves"
-    )
-    means: Annotated[tuple[tuple[Number, ...], ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = None
-    """The true mean of every arm at each point of the curves, in place of the usual line."""
-    true_variance_ratio: Annotated[float, Strict()] = Field(
-        1.0,
-        ge=0.001,
-        le=1000,
-        title="True ÷ stated variance",
-        description="What if the last arm's variance is really this many times the one that the plans were made for",
-    )
-    worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
-
-
-class LogEntry(Section):
-    """One arm's part of a batch that has been given out."""
-
-    batch: Whole = Field(ge=0, le=10**9)
-    arm: Text
-    items: Whole = Field(ge=0, le=limits.ITEMS)
-    total: Number | None = None
-    """None while the outcomes are awaited."""
-    variance: Annotated[Number, Field(ge=0)] | None = None
-    """Among these items, with the divisor n - 1."""
 
 
 class Scenario(Section):
@@ -147,6 +86,12 @@ class Study(Section):
         return max(self.variance_range(arm)[1] for arm in self.unknown_arms)
 
     @property
+    def lowest_variance_share(self) -> float:
+        """The bottom of the last arm's variance range over its top."""
+        low, high = self.variance_range(self.arms[-1])
+        return low / high
+
+    @property
     def standard_difference(self) -> float:
         """√(D/N): the unit of the papers' d."""
         return math.sqrt(self.largest_variance / self.experiment.items)
@@ -174,23 +119,10 @@ class Study(Section):
                 f"must be between {figure(low)} and {figure(high)} for these items and variances",
                 ("experiment", "largest_difference"),
             )
-        for difference in self.analysis.differences or ():
-            self.check_difference(difference, ("analysis", "differences"))
-        self._check_means()
         for key in ("trend", "cycle"):
             if abs(getattr(self.experiment, key)) > (most := limits.STANDARD_DRIFT * self.standard_difference):
                 raise InputError(f"must be within ±{figure(most)} for these items and variances", ("experiment", key))
-        if self.analysis.method in ("exact", "limit") and not self.experiment.is_still:
-            raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
-        if self.analysis.true_variance_ratio != 1 and (
-            self.experiment.is_binary or self.analysis.method in ("exact", "limit")
-        ):
-            reason = (
-                "a rate fixes its own variance, so vary the baseline instead"
-                if self.experiment.is_binary
-                else "needs simulation; use auto"
-            )
-            raise InputError(reason, ("analysis", "true_variance_ratio"))
+        self._check_analysis()
         for index, strategy in enumerate(self.strategies):
             try:
                 strategy.check(self)
@@ -198,6 +130,19 @@ class Study(Section):
                 inside = not error.key or error.key[0] not in Study.model_fields
                 raise InputError(error.reason, ("strategies", index, *error.key) if inside else error.key) from None
         return self
+
+    def _check_analysis(self) -> None:
+        analysis, experiment = self.analysis, self.experiment
+        for difference in analysis.differences or ():
+            self.check_difference(difference, ("analysis", "differences"))
+        self._check_means()
+        is_exact, ratio_key = analysis.method in ("exact", "limit"), ("analysis", "true_variance_ratio")
+        if is_exact and not experiment.is_still:
+            raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
+        if analysis.true_variance_ratio != 1 and experiment.is_binary:
+            raise InputError("a rate fixes its own variance, so vary the baseline instead", ratio_key)
+        if analysis.true_variance_ratio != 1 and is_exact:
+            raise InputError("needs simulation; use auto", ratio_key)
 
     def _check_means(self) -> None:
         key, rows, experiment = ("analysis", "means"), self.analysis.means or (), self.experiment

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from ..words import rounded
 from .file import Document
 
 _PER_ARM_KEYS = ("a", "assumed_variances")
@@ -12,14 +13,16 @@ def _per_arm_lists(document: Document) -> list[list[float]]:
     return [values for values in found if isinstance(values, list) and len(values) == len(document["arms"])]
 
 
+def unused_name(stem: str, tables: list[Document], first: int = 1) -> str:
+    taken = [table.get("name") for table in tables]
+    return next(name for number in count(first) if (name := f"{stem} {number}") not in taken)
+
+
 def add_arm(document: Document) -> None:
     arms = document["arms"]
     for values in _per_arm_lists(document):
         values.append(values[-1])
-    name = next(
-        name for number in count(len(arms) + 1) if all((name := f"arm {number}") != arm.get("name") for arm in arms)
-    )
-    arms.append({**arms[-1], "name": name})
+    arms.append({**arms[-1], "name": unused_name("arm", arms, len(arms) + 1)})
 
 
 def remove_arm(document: Document, index: int) -> None:
@@ -41,7 +44,7 @@ def set_outcome(document: Document, outcome: str) -> None:
         if outcome == "binary":
             arm.pop("variance", None)
         else:
-            arm.setdefault("variance", float(f"{rate * (1 - rate):.6g}") if rate else 1.0)
+            arm.setdefault("variance", rounded(rate * (1 - rate), 6) if rate else 1.0)
 
 
 def add_strategy(document: Document, kind: str) -> None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.bandit import Bandit, Rates, World, stretched_grid
+from ..solvers.bandit import Bandit, Rates, World
+from ..solvers.grids import stretched_grid
 from ..words import figure, percent
 from .model import Study
 
@@ -48,6 +49,11 @@ class Units:
     def outcome_unit(self) -> str:
         """For totals, which are not extra to anything."""
         return self.loss_unit.removeprefix("extra ")
+
+    @property
+    def shown_per_unit(self) -> int:
+        """Rates are shown in percent."""
+        return 100 if self.is_binary else 1
 
     def levels(self, means: Floats) -> Floats:
         """Standard means as the user's means or rates."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kbandit import run, run_live
-from kbandit.analysis.text_table import TextTable
+from kbandit.presentation.text_table import TextTable
 from kbandit.words import figure, percent
 from tests.helpers import binary_study, study
 

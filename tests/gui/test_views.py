@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from kbandit.gui.chart_view import ChartView
+from kbandit.gui.charts.view import ChartView
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMenu

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 from kbandit.gui import calculation, study_files
-from kbandit.gui.import_dialog import ImportDialog
+from kbandit.gui.dialogs.import_dialog import ImportDialog
 from PySide6.QtCore import QLocale, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QMenu, QMessageBox, QPushButton, QSlider
 

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 from kbandit.gui import calculation, saving
-from kbandit.gui.help import show_help
-from kbandit.gui.new_study import NewStudyGuide
+from kbandit.gui.dialogs.help import show_help
+from kbandit.gui.dialogs.new_study import NewStudyGuide
+from kbandit.gui.result_cache import _MOST_CACHED, ResultCache
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QMessageBox, QSlider, QTextBrowser, QWidget
@@ -32,11 +33,11 @@ def test_undo_and_redo_cover_edits_and_come_from_the_cache(drive, qtbot):
 
 
 def test_the_cache_is_bounded(drive):
-    result, cache = drive(study(strategy=A)).result(), calculation.ResultCache()
+    result, cache = drive(study(strategy=A)).result(), ResultCache()
     studies = [study(items=1000 + count) for count in range(100)]
     for each in studies:
         cache.put(calculation.replace(result, study=each))
-    assert sum(cache.get(each) is not None for each in studies) == calculation._MOST_CACHED
+    assert sum(cache.get(each) is not None for each in studies) == _MOST_CACHED
 
 
 def test_scenarios_overlay_and_are_saved_hidden_restored_and_deleted(drive, tmp_path):

@@ -5,8 +5,8 @@ from scipy import stats
 from kbandit import parse_study, run
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.bather import Bather
-from kbandit.solvers.policy import whole_items
 from kbandit.solvers.practice import Index, Thompson
+from kbandit.solvers.schedule import whole_items
 from tests.helpers import binary_study, document, study
 from tests.twins import practice as twin
 

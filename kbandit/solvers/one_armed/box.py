@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats
-from ..bandit import dense_grid
+from ..grids import dense_grid, summit
 from ..priors import Prior
-from ..worst_case import summit
 from .mesh import OneArmed
 from .regret import Regrets
 

@@ -16,9 +16,8 @@ _ESTIMATES = 12
 def plug_in_look(box: Box) -> int:
     """The look at which the estimate is made: the first with 4 degrees of freedom, or a tenth of the way."""
     freedom = box.problem.freedom
-    return min(
-        max(int(np.searchsorted(freedom, 4)), 0 if box.problem.from_items else len(freedom) // 10), len(freedom) - 1
-    )
+    earliest = 0 if box.problem.from_items else len(freedom) // 10
+    return min(max(int(np.searchsorted(freedom, 4)), earliest), len(freedom) - 1)
 
 
 def simple_regrets(box: Box, largest: StoppingRule, workers: Workers) -> tuple[Floats, Floats]:

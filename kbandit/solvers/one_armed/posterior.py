@@ -1,25 +1,29 @@
 """The posterior over (mean, variance), paper A's (10)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...arrays import Floats
 from ..priors import Prior
 
 
-def _log_likelihood(
-    means: Floats,
-    variances: Floats,
-    lead: float,
-    time: float,
-    estimate: float,
-    freedom: float,
-    baseline_variance: float,
-) -> Floats:
-    logs = -freedom / 2 * (estimate / variances + np.log(variances)) + 0 * means
-    if time:
-        noise = variances / time + baseline_variance
-        logs = logs - ((lead - means) ** 2 / noise + np.log(noise)) / 2
-    return logs
+@dataclass(frozen=True)
+class Evidence:
+    """The new arm's lead after some time, and the estimate of its variance."""
+
+    lead: float
+    time: float
+    estimate: float
+    freedom: float
+    baseline_variance: float
+
+    def log_likelihood(self, means: Floats, variances: Floats) -> Floats:
+        logs = -self.freedom / 2 * (self.estimate / variances + np.log(variances)) + np.zeros_like(means)
+        if not self.time:
+            return logs
+        noise = variances / self.time + self.baseline_variance
+        return logs - ((self.lead - means) ** 2 / noise + np.log(noise)) / 2
 
 
 def _normalised(logs: Floats) -> Floats:
@@ -27,14 +31,13 @@ def _normalised(logs: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def point_posterior(prior: Prior, *data: float) -> Floats:
-    """`data` are the lead, the time, the variance estimate, its freedom, and the baseline's variance."""
-    return _normalised(np.log(prior.weights) + _log_likelihood(prior.means, prior.variances, *data))
+def point_posterior(prior: Prior, evidence: Evidence) -> Floats:
+    return _normalised(np.log(prior.weights) + evidence.log_likelihood(prior.means, prior.variances))
 
 
-def grid_posterior(means: Floats, variances: Floats, prior: Prior | None, *data: float) -> Floats:
+def grid_posterior(means: Floats, variances: Floats, prior: Prior | None, evidence: Evidence) -> Floats:
     """[mean, variance] under a flat prior, or under a continuous one given by its quadrature points."""
-    logs = _log_likelihood(means[:, None], variances[None, :], *data)
+    logs = evidence.log_likelihood(means[:, None], variances[None, :])
     if prior:
         # Its two margins are independent, so their distribution functions give its density.
         top = prior.variances == prior.variances.max()

@@ -16,6 +16,10 @@ from .rule import StoppingRule
 class Trial(Policy):
     rule: StoppingRule
 
+    @property
+    def can_stop(self) -> bool:
+        return True
+
     def ledger(self, runs: int) -> Ledger:
         if not self.rule.uses_scatter:
             return super().ledger(runs)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, singles
 from ...kernels import native
-from ..policy import Policy, opening_batches
+from ..policy import Policy
 from .lattice import LatticeRule
 
 
@@ -20,7 +20,7 @@ class Duel(Policy):
 
     @property
     def opening_shares(self) -> Floats:
-        return opening_batches(self.bandit)
+        return self.bandit.opening_batches
 
     @property
     def decision_cost(self) -> float:

@@ -83,9 +83,8 @@ class Lattice:
 
     def windows(self, low: Floats | float, high: Floats | float, spacing: float) -> NDArray[np.int64]:
         reach = WINDOW * np.sqrt(self.variances)
-        return np.column_stack([np.floor((low - reach) / spacing), np.ceil((high + reach) / spacing) + 1]).astype(
-            np.int64
-        )
+        ends = np.floor((low - reach) / spacing), np.ceil((high + reach) / spacing) + 1
+        return np.column_stack(ends).astype(np.int64)
 
     def work(self, reach: float) -> float:
         """Roughly the grid points of one pass; 10⁶ take about 15 ms."""

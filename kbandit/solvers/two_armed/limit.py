@@ -49,13 +49,8 @@ def _solve(rule: Bather, farthest: float, steps: int, workers: Workers) -> _Grid
     spacing = math.sqrt(max(largest, (times[0, 1] - times[0, 0]) / min(rule.bandit.variances) / 4))
     information, first = 1 / (variances[0, ::-1] + variances[1]), 1 / variances[:, 0].sum()
     most = float(information.max())
-    half = (
-        math.ceil(
-            (min(farthest * most, (14 + 30 * rule.a.max()) * math.sqrt(most) + farthest * first) + 6 * math.sqrt(most))
-            / spacing
-        )
-        + 6
-    )
+    drift = min(farthest * most, (14 + 30 * rule.a.max()) * math.sqrt(most) + farthest * first)
+    half = math.ceil((drift + 6 * math.sqrt(most)) / spacing) + 6
     states = spacing * np.arange(-half, half + 1, dtype=float)
     start = np.exp(-(states**2) / (2 * first))
     if (narrow := first / spacing**2) < native.NARROWEST_SPREAD**2:

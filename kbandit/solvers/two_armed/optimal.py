@@ -8,8 +8,9 @@ import numpy as np
 from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
-from ..bandit import dense_grid, gaps_to_best
+from ..bandit import gaps_to_best
 from ..game import Game, Standing
+from ..grids import dense_grid
 from ..priors import Prior
 from .lattice import Lattice, LatticeRule
 

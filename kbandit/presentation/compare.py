@@ -1,15 +1,15 @@
 """The chart that compares strategies."""
 
+import math
+
 import numpy as np
 
-from ..strategies import by_simulation
-from ..strategies.evaluation import Evaluation
-from ..strategies.result import Curve, Outlook, StrategyResult
+from ..analysis.answer import worst_text
+from ..analysis.result import Result
+from ..strategies.result import Curve, StrategyResult
 from ..words import figure
-from ..workers import Workers
 from .chart import Chart, Line, LineStyle, Mark
-from .result import Result
-from .tables import Display, with_alternatives
+from .display import Display
 
 _BAND_ERRORS = 2
 _CROWD = 3  # with more strategies than this, only the best is labelled and the axis stays near it
@@ -19,10 +19,6 @@ def difference_label(result: Result, display: Display) -> str:
     arms = result.study.arms
     rivals = f"“{arms[0].name}”" if len(arms) == 2 else "the other arms"
     return f"How much better “{arms[-1].name}” truly is than {rivals} ({display.difference_unit})"
-
-
-def loss_label(display: Display) -> str:
-    return f"Expected loss ({display.loss_unit})"
 
 
 def curve_line(curve: Curve, display: Display, name: str, colour: int, style: LineStyle = "solid") -> Line:
@@ -49,32 +45,25 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
     lines: list[Line] = []
     marks: list[Mark] = []
     tops, crowded, best = [], result.expected > _CROWD, result.best
-    for strategy in with_alternatives(result):
-        own = _lines(
-            strategy,
-            display,
-            any(each.coin_free and each.coin_free.design is strategy.design for each in result.strategies),
-            after_opening,
-        )
+    for strategy in result.with_alternatives:
+        is_alternative = not any(each.design is strategy.design for each in result.strategies)
+        own = _lines(strategy, display, is_alternative, after_opening)
         lines += own
         tops.append(float(own[0].y.max()))
         worst, x, labelled = strategy.worst, own[0].x, not crowded or bool(best and best.design is strategy.design)
-        if worst is None or strategy.criterion == "relative":
+        if worst is None:
             continue
-        height = worst.regret / display.loss
-        if worst.on_curve:
-            marks.append(
-                Mark(
-                    worst.difference / display.difference,
-                    height,
-                    f"worst: {figure(height)}" * labelled,
-                    strategy.colour,
-                    below=crowded,
-                )
-            )
+        height, text = worst.regret / display.loss, f"worst: {figure(worst.regret / display.loss)}"
+        is_scaled = strategy.criterion == "relative" and bool(worst.variance)
+        if is_scaled:  # the curves show the plain loss, so the mark goes at that
+            height *= math.sqrt((worst.variance or 0) / result.units.variance)
+            text = f"worst, scaled to the largest variance: {figure(worst.regret / display.loss)}"
+        if worst.on_curve or is_scaled:
+            place = worst.difference / display.difference
+            marks.append(Mark(place, height, text if labelled else "", strategy.colour, below=crowded))
         elif labelled:
             lines.append(Line(x[[0, -1]], np.full(2, height), "", strategy.colour, "dashed"))
-            text = f"worst of all: {figure(height)}, with {result.worst_text(worst)}"
+            text = f"worst of all: {figure(height)}, with {worst_text(result, worst)}"
             marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
     # An equal split can lose a hundred times more than the rest, and would flatten them.
@@ -83,17 +72,12 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
     return Chart(
         "Expected loss against always using the best arm",
         difference_label(result, display),
-        loss_label(display),
+        display.loss_label,
         tuple(lines),
         tuple(marks),
         y_range=(0, 1.12 * top or 1),
     )
 
 
-def outlooks_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Outlook]]:
-    evaluation = Evaluation(result.study, workers)
-    means = evaluation.bandit.along_curve(np.array([difference / result.units.difference]))[0]
-    return [
-        (each.name, by_simulation.outlook_at(evaluation, each.design.policy, means))
-        for each in with_alternatives(result)
-    ]
+def lead_label(result: Result, display: Display) -> str:
+    return f"True lead of “{result.study.arms[-1].name}” ({display.difference_unit})"

@@ -7,10 +7,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
-from ..analysis.chart import Heat
-from ..arrays import Floats
-from ..words import figure
-from .theme import Theme
+from ...arrays import Floats
+from ...presentation.chart import Heat
+from ...words import figure
+from ..theme import Theme
 
 
 def edges(centres: Floats) -> tuple[float, float]:

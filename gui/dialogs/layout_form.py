@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QWidget
 
-from ..data.layout import Layout
-from .widgets import row
+from ...data.layout import Layout
+from ..layouts import row
 
 _SHAPES = {
     "One item": ("outcome",),
@@ -99,16 +99,12 @@ class LayoutForm(QWidget):
 
     def chosen(self) -> Layout:
         used, mark = _SHAPES[self.shape.currentText()], self.decimal.currentIndex()
-        columns = (picker.chosen if name in used else () for name, picker in self.pickers.items())
         return Layout(
             _title(self.arm),
-            next(columns),
-            next(columns),
-            next(columns),
-            next(columns),
-            _title(self.cumulative) if "cumulative" in used else None,
-            tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box)),
-            "." if mark == 1 else "," if mark else None,
+            **{name: picker.chosen for name, picker in self.pickers.items() if name in used},
+            cumulative=_title(self.cumulative) if "cumulative" in used else None,
+            where=tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box)),
+            decimal="." if mark == 1 else "," if mark else None,
         )
 
     def _edited(self) -> None:

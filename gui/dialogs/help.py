@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from ..resources import HELP
-from .widgets import column, named
+from ...resources import HELP
+from ..layouts import column
+from ..widgets import named
 
 
 def show_help(parent: QWidget) -> QDialog:

@@ -2,11 +2,12 @@
 
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from ..errors import InputError
-from ..study import limits
-from ..study.file import Document, fresh_seed, parse_study
-from .form import typed
-from .widgets import Text, column
+from ...errors import InputError
+from ...study import limits
+from ...study.file import Document, fresh_seed, parse_study
+from ..form import typed
+from ..layouts import column
+from ..widgets import Text
 
 
 class NewStudyGuide(QDialog):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..words import inert
+
 _NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
 
 
@@ -23,6 +25,11 @@ class TextTable:
         cells = tuple(tuple(row[title] for title in header) for row in rows)
         return cls(header, cells, tuple(index for index, title in enumerate(header) if title in text_titles))
 
+    def with_columns(self, kept: Sequence[int]) -> "TextTable":
+        header, *rows = (tuple(row[index] for index in kept) for row in (self.header, *self.rows))
+        text_columns = tuple(place for place, index in enumerate(kept) if index in self.text_columns)
+        return TextTable(header, tuple(rows), text_columns)
+
     def delimited(self, delimiter: str = ",", decimal_mark: str = ".") -> str:
         """For a spreadsheet: numbers lose their thousands separators, and no text can run as a formula."""
         out = io.StringIO()
@@ -36,7 +43,3 @@ class TextTable:
                 for index, cell in enumerate(row)
             )
         return out.getvalue()
-
-
-def inert(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,7 +1,6 @@
 """Draws a Chart. Items are kept between frames, so that a live chart costs little."""
 
 import html
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,30 +10,18 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QToolTip
 
-from ..analysis.chart import INK, Chart, Line, Mark
-from ..words import figure
-from . import theme
-from .heat_layer import HeatLayer, edges
+from ...presentation.chart import INK, Chart, Line, Mark
+from ...words import figure
+from .. import theme
+from ..saving import save_as
+from ..widgets import add_action
+from .frame import Axis, dress, extent
+from .heat_layer import HeatLayer
 from .legend import Entry, Legend
 from .pictures import image_of, png_of, svg_of
-from .saving import save_as
 
 _PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _HOVER_PIXELS = 30
-
-
-class _Axis(pg.AxisItem):
-    is_whole = False
-
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        """One level of round ticks, as many as there is room for."""
-        room = 22 if self.orientation == "left" else 10 * len(figure(max(abs(low), abs(high)), 2)) + 24
-        rough = max(abs(high - low) * room / max(size, 1) * 1.2, self.is_whole or 1e-300)
-        power = 10.0 ** math.floor(math.log10(rough))
-        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= rough), 0.0)]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [figure(value if abs(value) > spacing * 1e-6 else 0, 12) for value in values]
 
 
 class _Pool:
@@ -71,7 +58,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._zoomed = False
         self._dressed: object = None
         self.ci.setContentsMargins(6, 4, 12, 4)
-        self._plot = self.addPlot(axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False)
+        self._plot = self.addPlot(axisItems={side: Axis(side) for side in ("left", "bottom")}, enableMenu=False)
         self._plot.hideButtons()
         self._plot.showGrid(x=True, y=True, alpha=0.12)
         self.box = self._plot.getViewBox()
@@ -90,10 +77,9 @@ class ChartView(pg.GraphicsLayoutWidget):
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.addAction("Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
-        self.addAction("Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
-        self.addAction("Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
+        add_action(self, "Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
+        add_action(self, "Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
+        add_action(self, "Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
         self.draw(None)
 
     def sizeHint(self) -> QSize:
@@ -108,7 +94,7 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._dress(chart or Chart("", "", ""))
         if chart:
             if not self._zoomed:
-                self.box.setRange(xRange=_extent(chart, "x"), yRange=_extent(chart, "y"), padding=0)
+                self.box.setRange(xRange=extent(chart, "x"), yRange=extent(chart, "y"), padding=0)
             for line in chart.lines:
                 self._draw_line(line)
             self._draw_marks(chart)
@@ -130,39 +116,12 @@ class ChartView(pg.GraphicsLayoutWidget):
             self.draw(self.chart)
 
     def _dress(self, chart: Chart) -> None:
-        colours, metrics = self._theme, self.fontMetrics()
-        room = {"bottom": self.width() - 70, "left": self.height() - 40}
-        dress = (colours, chart.title, chart.x_label, chart.y_label, chart.x_ticks, chart.y_ticks, chart.whole_x, room)
-        if dress == self._dressed:
-            return
-        self._dressed, self._zoomed = dress, False
-        self.setBackground(colours.base)
-        self.setAccessibleName(chart.title or "Empty chart")
-        self._plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
-
-        def fitted(text: str, side: str) -> str:
-            """The unit goes on a line of its own before anything is cut."""
-            lines = (
-                text.replace(" (", "\n(", 1).split("\n") if metrics.horizontalAdvance(text) > room[side] - 8 else [text]
-            )
-            cut = (metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, max(room[side], 60)) for line in lines)
-            return "<br>".join(map(html.escape, cut))
-
-        size = f"{self.font().pointSizeF()}pt"
-        self._plot.setTitle(fitted(chart.title, "bottom").replace("<br>", " ") or None, color=colours.ink, size=size)
-        self._plot.titleLabel.setMinimumWidth(0)
-        for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
-            axis = self._plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.is_whole = chart.whole_x and side == "bottom"
-            axis.setPen(colours.faint)
-            axis.setTextPen(colours.ink)
-            axis.setTicks(
-                [list(ticks[:: 1 + len(ticks) * (70 if side == "bottom" else 16) // max(room[side], 60)])]
-                if ticks
-                else None
-            )
-            axis.setLabel(fitted(label, side), color=colours.ink)
+        labels = (chart.title, chart.x_label, chart.y_label, chart.x_ticks, chart.y_ticks, chart.whole_x)
+        if (wanted := (self._theme, self.size(), labels)) != self._dressed:
+            self._dressed, self._zoomed = wanted, False
+            self.setBackground(self._theme.base)
+            self.setAccessibleName(chart.title or "Empty chart")
+            dress(self._plot, chart, self._theme, self)
 
     def _pen(self, line: Line) -> Any:
         style = _PENS.get(line.style, Qt.PenStyle.SolidLine)
@@ -252,15 +211,3 @@ def _faded(name: str) -> QColor:
     colour = QColor(name)
     colour.setAlpha(200)
     return colour
-
-
-def _extent(chart: Chart, axis: str) -> tuple[float, float]:
-    if given := getattr(chart, f"{axis}_range"):
-        return given
-    if chart.heat:
-        return edges(getattr(chart.heat, axis))
-    values = np.concatenate([[], *(np.ravel(getattr(part, axis)) for part in (*chart.lines, *chart.marks))])
-    values = values[np.isfinite(values)]
-    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
-    pad = (high - low) * (0.02 if axis == "x" else 0.08) or abs(high) * 0.1 or 1.0
-    return low - pad, high + pad

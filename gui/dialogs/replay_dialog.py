@@ -2,12 +2,14 @@
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from ..analysis.replay import Replayed, replay_live, replay_notes, replay_table
-from ..analysis.result import Result
-from ..data.summary import Summary
-from .jobs import JobRunner
-from .table_view import TableView
-from .widgets import Text, column
+from ...analysis.replay import Replayed, replay_live, replay_notes
+from ...analysis.result import Result
+from ...data.summary import Summary
+from ...presentation.tables import replay_table
+from ..jobs import JobRunner
+from ..layouts import column
+from ..table_view import TableView
+from ..widgets import Text
 
 
 class ReplayDialog(QDialog):
@@ -16,27 +18,16 @@ class ReplayDialog(QDialog):
         self.setWindowTitle("Replay on real outcomes")
         self.resize(820, 360)
         self._units = result.units
-        self.table, self.status, self.runner = (
-            TableView("Replayed and predicted loss"),
-            Text("Replaying…", "caution"),
-            JobRunner(self),
-        )
+        self.table, self.status = TableView("Replayed and predicted loss"), Text("Replaying…", "caution")
+        self.runner = JobRunner(self)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
-        about = (
-            "Each item's outcome is drawn at random from its arm's rows. The prediction is the "
-            "study's model at the same means."
+        about = Text(
+            "Each item's outcome is drawn at random from its arm's rows. The prediction is the study's model at the "
+            "same means."
         )
-        self.setLayout(
-            column(
-                Text(about),
-                self.table,
-                Text(" ".join(replay_notes(summary)), "caution"),
-                self.status,
-                buttons,
-                margin=12,
-            )
-        )
+        notes = Text(" ".join(replay_notes(summary)), "caution")
+        self.setLayout(column(about, self.table, notes, self.status, buttons, margin=12))
         self.runner.progressed.connect(self._show)
         self.runner.finished.connect(self._show)
         self.runner.failed.connect(self.status.say)
@@ -46,4 +37,4 @@ class ReplayDialog(QDialog):
 
     def _show(self, found: tuple[Replayed, ...]) -> None:
         self.table.fill(replay_table(found, self._units))
-        self.status.say("Replaying…" * self.runner.is_running)
+        self.status.say("Replaying…" if self.runner.is_running else "")

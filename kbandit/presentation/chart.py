@@ -1,5 +1,6 @@
 """A chart as plain data, so that the window and the report draw the same thing and neither computes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,3 +61,13 @@ class Chart:
     y_ticks: tuple[tuple[float, str], ...] = ()
     whole_x: bool = False
     """Whether only whole numbers make sense as ticks."""
+
+
+def batch_chart(
+    title: str,
+    y_label: str,
+    lines: Sequence[Line],
+    x_range: tuple[float, float],
+    y_range: tuple[float, float] | None = None,
+) -> Chart:
+    return Chart(title, "After batch", y_label, tuple(lines), x_range=x_range, y_range=y_range, whole_x=True)

@@ -1,4 +1,6 @@
-"""Strategies that begin with one whole batch for each arm."""
+"""What strategies that set their own batch sizes share."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -6,10 +8,29 @@ from ..errors import InputError
 from ..study.experiment import split_evenly
 from ..study.fields import Size
 from ..study.model import Study
-from .base import Scheduled
+from .base import Strategy
+
+
+class Scheduled(Strategy):
+    """A strategy that can choose its own batch sizes."""
+
+    schedule: Literal["given", "optimal"] = Field(
+        "given", title="Batch sizes", description="Keep the experiment's batch sizes, or choose the best with the rule"
+    )
+
+    @property
+    def default_name(self) -> str:
+        return self.label + (", best sizes" if self.schedule == "optimal" else "")
+
+    @classmethod
+    def suggested_schedule(cls, study: Study) -> str:
+        """Sizes that the user has listed are not ours to change."""
+        return "given" if isinstance(study.experiment.batches, tuple) else "optimal"
 
 
 class Opened(Scheduled):
+    """A strategy that begins with one whole batch for each arm."""
+
     opening: Size | None = Field(
         None, title="Opening batch", description="Items in each arm's first batch (M₀); later batches share the rest"
     )

@@ -6,19 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QWidget
 
-from ..analysis import tables
-from ..analysis.plan import is_clustered, outline
-from ..data.proposal import Proposal, propose
-from ..data.summary import Summary, summarize_table
-from ..data.table import Table, pasted_table, read_table
-from ..errors import InputError
-from ..study.file import Document
-from ..words import percent
-from .background import in_one_step
-from .jobs import JobRunner
+from ...analysis.plan import outline
+from ...data.proposal import Proposal, propose
+from ...data.summary import Summary, summarize_table
+from ...data.table import Table, pasted_table, read_table
+from ...errors import InputError
+from ...presentation.data_tables import arms_table, preview_table
+from ...study.file import Document
+from ...words import percent
+from ..background import in_one_step
+from ..jobs import JobRunner
+from ..layouts import column, row
+from ..table_view import TableView
+from ..widgets import Text, named
 from .layout_form import LayoutForm
-from .table_view import TableView
-from .widgets import Text, column, named, row
 
 _DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
 
@@ -50,20 +51,12 @@ class ImportDialog(QDialog):
         self.status, self.fault = Text(tone="caution"), Text(tone="fault")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        heading, figures = (
-            row(Text("The table begins", "heading"), None, self.sheet),
-            column(self.arms, self.better, self.clustered),
+        heading = row(Text("The table begins", "heading"), None, self.sheet)
+        figures = column(self.arms, self.better, self.clustered)
+        choices = column(
+            Text("Which column is which", "heading"), row(column(self.columns, None), figures, grow=figures)
         )
-        choices = row(column(self.columns, None), figures, grow=figures)
-        parts = (
-            heading,
-            self.preview,
-            Text("Which column is which", "heading"),
-            choices,
-            self.status,
-            self.fault,
-            buttons,
-        )
+        parts = (heading, self.preview, choices, self.status, self.fault, buttons)
         self.setLayout(column(*parts, grow=self.preview, margin=12))
         self.sheet.hide()
         buttons.accepted.connect(self.accept)
@@ -102,7 +95,7 @@ class ImportDialog(QDialog):
 
     def _show_table(self, found: tuple[Table, Proposal]) -> None:
         self._table, proposal = found
-        self.preview.fill(tables.preview(self._table.header, proposal.first_rows))
+        self.preview.fill(preview_table(self._table.header, proposal.first_rows))
         if len(self._table.sheets) > 1 and not self.sheet.count():
             with QSignalBlocker(self.sheet):
                 self.sheet.addItems(self._table.sheets)
@@ -117,8 +110,8 @@ class ImportDialog(QDialog):
 
     def _show_summary(self, summary: Summary) -> None:
         self.summary = summary
-        self.arms.fill(tables.arms(summary))
-        self.clustered.setVisible(is_clustered(summary))
+        self.arms.fill(arms_table(summary))
+        self.clustered.setVisible(summary.is_clustered)
         self._outline()
 
     def _outline(self) -> None:

@@ -1,0 +1,78 @@
+"""A chart's title and axes, fitted to the room that it has."""
+
+import html
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from ...presentation.chart import Chart
+from ...words import figure
+from ..theme import Theme
+from .heat_layer import edges
+
+
+class Axis(pg.AxisItem):
+    is_whole = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        """One level of round ticks, as many as there is room for."""
+        room = 22 if self.orientation == "left" else 10 * len(figure(max(abs(low), abs(high)), 2)) + 24
+        rough = max(abs(high - low) * room / max(size, 1) * 1.2, self.is_whole or 1e-300)
+        power = 10.0 ** math.floor(math.log10(rough))
+        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= rough), 0.0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [figure(value if abs(value) > spacing * 1e-6 else 0, 12) for value in values]
+
+
+def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
+    metrics, room = view.fontMetrics(), {"bottom": max(view.width() - 70, 60), "left": max(view.height() - 40, 60)}
+
+    def fitted(text: str, side: str) -> str:
+        """The unit goes on a line of its own before anything is cut."""
+        if metrics.horizontalAdvance(text) > room[side] - 8:
+            text = text.replace(" (", "\n(", 1)
+        cut = (metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room[side]) for line in text.split("\n"))
+        return "<br>".join(map(html.escape, cut))
+
+    title = fitted(chart.title, "bottom").replace("<br>", " ")
+    plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
+    plot.setTitle(title or None, color=colours.ink, size=f"{view.font().pointSizeF()}pt")
+    plot.titleLabel.setMinimumWidth(0)
+    for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
+        axis = plot.getAxis(side)
+        axis.enableAutoSIPrefix(False)
+        axis.is_whole = chart.whole_x and side == "bottom"
+        axis.setPen(colours.faint)
+        axis.setTextPen(colours.ink)
+        axis.setLabel(fitted(label, side), color=colours.ink)
+        widest = max((metrics.horizontalAdvance(text) + 12 for _, text in ticks), default=0)
+        needed = widest if side == "bottom" else metrics.height()
+        axis.setTicks([_thinned(ticks, needed / room[side] * 1.2)] if ticks else None)
+
+
+def _thinned(ticks: Sequence[tuple[float, str]], least_gap: float) -> list[tuple[float, str]]:
+    """The gap is a share of the ticks' whole span."""
+    first, *others = sorted(ticks)
+    kept = [first]
+    for tick in others:
+        if tick[0] - kept[-1][0] >= least_gap * (others[-1][0] - first[0]):
+            kept.append(tick)
+    return kept
+
+
+def extent(chart: Chart, axis: str) -> tuple[float, float]:
+    if given := getattr(chart, f"{axis}_range"):
+        return given
+    if chart.heat:
+        return edges(getattr(chart.heat, axis))
+    values = np.concatenate([[], *(np.ravel(getattr(part, axis)) for part in (*chart.lines, *chart.marks))])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    pad = (high - low) * (0.02 if axis == "x" else 0.08) or abs(high) * 0.1 or 1.0
+    return low - pad, high + pad

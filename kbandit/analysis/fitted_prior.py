@@ -1,0 +1,39 @@
+"""A prior for the next challenger, from past data."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from ..data.summary import Summary
+from ..study.file import Document
+from ..words import rounded
+from .plan import check_arms
+
+
+def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:
+    """A normal × inverse gamma prior for the next challenger, from past ones against the file's first arm.
+
+    With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
+    narrower than one pilot's would be.
+    """
+    check_arms(summary)
+    first, *rivals = summary.arms
+    pooled, sign = summary.pooled_variance, 1 if better == "higher" else -1
+    leads = sign * (np.array([arm.mean for arm in rivals]) - (first.mean or 0))
+    variances, items = np.array([arm.variance or pooled for arm in rivals]), np.array([arm.items for arm in rivals])
+    noise, several = float((variances / items).mean()), len(rivals) > 1
+    between = float(leads.var(ddof=1)) - noise if several else 0
+    sd = math.sqrt(max(between, noise) + (first.variance or pooled) / first.items)
+    prior = {"family": "normal", "mean": rounded(leads.mean(), 6), "sd": rounded(sd, 6)}
+    if summary.is_binary:
+        return prior
+    shape = float(items.mean() - 1) / 2
+    if several and variances.var() > 0:
+        shape = min(shape, 2 + variances.mean() ** 2 / variances.var(ddof=1))
+    shape = max(shape, 3)
+    return prior | {
+        "family": "normal-inverse-gamma",
+        "shape": rounded(shape, 6),
+        "scale": rounded(variances.mean() * (shape - 1), 6),
+    }

@@ -1,0 +1,52 @@
+"""Several results side by side."""
+
+from collections.abc import Sequence
+
+from ..analysis.result import Result
+from ..words import figure
+from .chart import INK, Chart, Mark
+from .compare import curve_line, difference_label
+from .display import Display
+from .inputs import stated_inputs
+from .text_table import TextTable
+
+
+def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> Chart:
+    """Each result's recommended strategy. The first is the present one."""
+    lines, marks = [], []
+    for place, (name, result) in enumerate(results):
+        strategy, colour = result.lead, place - 1 if place else INK
+        lines.append(curve_line(strategy.curve, display, f"{name}: {strategy.name}", colour))
+        if (worst := strategy.worst) and worst.on_curve:
+            height = worst.regret / display.loss
+            marks.append(Mark(worst.difference / display.difference, height, figure(height), colour))
+    top = 1.15 * max(float(line.y.max()) for line in lines) or 1
+    x_label = difference_label(results[0][1], display)
+    return Chart(
+        "The best strategy of each scenario", x_label, display.loss_label, tuple(lines), tuple(marks), y_range=(0, top)
+    )
+
+
+def scenario_table(results: Sequence[tuple[str, Result]]) -> TextTable:
+    """The outcomes, then every input that differs."""
+    columns = [_outcomes(result) for _, result in results]
+    inputs = [stated_inputs(result) for _, result in results]
+    differing = [
+        key
+        for key in dict.fromkeys(key for each in inputs for key in each)
+        if len({each.get(key) for each in inputs}) > 1
+    ]
+    rows = [(key, *(column[key] for column in columns)) for key in columns[0] if any(column[key] for column in columns)]
+    rows += [(key, *(each.get(key, "–") for each in inputs)) for key in differing]
+    return TextTable(("", *(name for name, _ in results)), tuple(rows), (0,))
+
+
+def _outcomes(result: Result) -> dict[str, str]:
+    best = result.best if result.is_final else None
+    worst, drifted, outlook = (best.worst, best.worst_with_drift, best.outlook) if best else (None, None, None)
+    return {
+        "Best strategy": best.name if best else "…",
+        "Worst expected loss": figure(worst.regret, 4) if worst else "…",
+        "Worst with drift": figure(drifted.regret, 4) if drifted else "",
+        "Bad luck (95th percentile)": figure(outlook.loss_percentiles[95].value) if outlook else "",
+    }

@@ -1,0 +1,43 @@
+"""Grids of true means, and the highest point of a curve over one."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+def stretched_grid(end: float, points: int, core: float = 3.0) -> Floats:
+    """`points` values after 0 and up to `end`: evenly spaced within about `core`, where peaks lie, then geometric."""
+    grid = core * np.sinh(np.linspace(0, math.asinh(end / core), points + 1)[1:])
+    grid[-1] = end
+    return grid
+
+
+def dense_grid(span: tuple[float, float], core: float, fineness: float = 1.0) -> Floats:
+    """Means across the span, close enough near 0 for a prior on them to be as bad as any, and sparse far out."""
+
+    def side(end: float) -> Floats:
+        top = math.asinh(end / core)
+        near = np.linspace(0, min(top, 2.2), max(math.ceil(min(top, 2.2) / 0.04 * fineness), 12) + 1)
+        far = np.linspace(near[-1], top, math.ceil((top - near[-1]) / 0.07 * fineness) + 1)
+        return np.append(core * np.sinh(np.append(near[1:], far[1:])[:-1]), end)
+
+    return np.concatenate([-side(-span[0])[::-1], side(span[1])])
+
+
+def parabola_top(x: Floats, y: Floats) -> tuple[float, float]:
+    """The top of the parabola through three points, between the outer two."""
+    left, right = np.diff(y) / np.diff(x)
+    bend = (right - left) / (x[2] - x[0])
+    if bend >= 0:
+        return float(x[y.argmax()]), float(y.max())
+    top = float(np.clip((x[0] + x[1] - left / bend) / 2, x[0], x[2]))
+    return top, float(y[0] + (top - x[0]) * (left + bend * (top - x[1])))
+
+
+def summit(x: Floats, y: Floats) -> tuple[float, float]:
+    """The highest point of a smooth curve through at least three points, between them too."""
+    tops = np.flatnonzero((y >= np.append(-np.inf, y[:-1])) & (y > np.append(y[1:], -np.inf)))
+    firsts = np.clip(tops[np.argsort(-y[tops])[:4]] - 1, 0, len(x) - 3)
+    return max((parabola_top(x[first : first + 3], y[first : first + 3]) for first in firsts), key=lambda top: top[1])

@@ -1,0 +1,32 @@
+"""What a one-armed rule risks by trusting the known arm's baseline."""
+
+from dataclasses import replace
+
+from ..generators import last
+from ..solvers.corridor import Corridor
+from ..solvers.corridor_search import CorridorSearch
+from .evaluation import Evaluation
+
+
+def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:
+    """What trusting the baseline costs, against running both arms with as many batches."""
+    study, bandit, units = evaluation.study, evaluation.bandit, evaluation.units
+    known = study.arms[0]
+    if known.known_from is None:
+        return (
+            f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many past items it is "
+            "known from: its error adds to the loss.",
+        )
+    both = replace(
+        bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0
+    )
+    search = CorridorSearch(both, Corridor.of(both, True), evaluation.workers)
+    listed = isinstance(study.experiment.batches, tuple)
+    plans = search.with_sizes(both.sizes) if listed else search.with_free_sizes(len(both.sizes), evaluation.sizing)
+    plan = last(plans)
+    if plan.loss >= one_armed_loss:
+        return ()
+    return (
+        f"Running both arms would be safer than trusting a baseline from {known.known_from:,} items: with "
+        f"“{known.name}” not known, split-then-commit loses at most about {units.loss_text(plan.loss * units.scale)}.",
+    )

@@ -1,0 +1,71 @@
+"""The smaller tables of a study: [[arms]], [analysis] and [[log]]."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, Strict, model_validator
+
+from ..errors import InputError
+from . import limits
+from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
+
+VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
+
+
+class Arm(Section):
+    name: Text = Field(min_length=1, title="Name")
+    variance: Annotated[Annotated[Positive, ONE] | Annotated[VarianceRange, MANY], BY_SHAPE] | None = Field(
+        None, title="Variance", description="Of one item's outcome (D): one number, or the lowest and highest it may be"
+    )
+    known: Flag = Field(
+        False, title="First arm is known", description="This arm's mean is the baseline, so it need not be tried"
+    )
+    known_from: Size | None = Field(
+        None, title="…from past items", description="How many past items the baseline rests on; empty means it is exact"
+    )
+
+    @property
+    def is_known(self) -> bool:
+        return self.known or self.known_from is not None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if isinstance(self.variance, tuple) and self.variance[0] > self.variance[1]:
+            raise InputError("give the lower end of the range first", ("variance",))
+        return self
+
+
+class Analysis(Section):
+    method: Literal["auto", "exact", "simulate", "limit"] = Field(
+        "auto",
+        title="Method",
+        description="Automatic is exact wherever that is right and quick, and simulates elsewhere",
+    )
+    runs: Annotated[Whole, Field(ge=100, le=limits.RUNS)] | None = Field(
+        None, title="Simulated runs", description="Four times the runs halve a simulation's error"
+    )
+    seed: Whole = Field(1, ge=0, lt=2**63, title="Seed", description="The same seed gives the same figures")
+    differences: Annotated[tuple[Number, ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = Field(
+        None, title="Differences", description="Where to evaluate the curves"
+    )
+    means: Annotated[tuple[tuple[Number, ...], ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = None
+    """The true mean of every arm at each point of the curves, in place of the usual line."""
+    true_variance_ratio: Annotated[float, Strict()] = Field(
+        1.0,
+        ge=0.001,
+        le=1000,
+        title="True ÷ stated variance",
+        description="What if the last arm's variance is really this many times the one that the plans were made for",
+    )
+    worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
+
+
+class LogEntry(Section):
+    """One arm's part of a batch that has been given out."""
+
+    batch: Whole = Field(ge=0, le=10**9)
+    arm: Text
+    items: Whole = Field(ge=0, le=limits.ITEMS)
+    total: Number | None = None
+    """None while the outcomes are awaited."""
+    variance: Annotated[Number, Field(ge=0)] | None = None
+    """Among these items, with the divisor n - 1."""
