@@ -1,5 +1,6 @@
 """Starting the application."""
 
+import gc
 import signal
 import sys
 
@@ -23,6 +24,7 @@ def start_application() -> QApplication:
     sys.setswitchinterval(0.0005)  # a frame takes the GIL hundreds of times, and must not wait 5 ms for each
     # Collecting on this thread only: otherwise a worker could be the one to destroy a Qt object.
     application.setProperty("collector", GarbageCollector())
+    gc.freeze()  # the libraries' own objects would make each full collection last several frames
     return application
 
 

@@ -7,7 +7,8 @@ from .analysis.replay import Replayed, replay
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.sweep import Finding, sweep
-from .data.summary import ArmSummary, Summary, summarize
+from .data.summarizing import summarize
+from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
 from .generators import finish
 from .strategies.result import StrategyResult

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QToolTip
 
 from ...presentation.chart import INK, Chart, Line, Mark
@@ -57,6 +57,26 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._fixed_theme = fixed_theme
         self._zoomed = False
         self._dressed: object = None
+        self._is_built = False
+        self.setAccessibleName("Empty chart")
+        self.setMinimumSize(200, 120)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.scene().sigMouseMoved.connect(self._hover)
+        self.scene().sigMouseClicked.connect(self._click)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        add_action(self, "Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
+        add_action(self, "Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
+        add_action(self, "Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Most charts start on hidden tabs, and building them all would hold up the first picture."""
+        if not self._is_built:
+            self._build()
+            self._is_built = True
+            self.draw(self.chart)
+        super().showEvent(event)
+
+    def _build(self) -> None:
         self.ci.setContentsMargins(6, 4, 12, 4)
         self._plot = self.addPlot(axisItems={side: Axis(side) for side in ("left", "bottom")}, enableMenu=False)
         self._plot.hideButtons()
@@ -72,15 +92,6 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._dots = _Pool(self.box, pg.ScatterPlotItem, 2)
         self._texts = _Pool(self.box, pg.TextItem, 3)
         self.addItem(self._legend, row=1, col=0)
-        self.setMinimumSize(200, 120)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.scene().sigMouseMoved.connect(self._hover)
-        self.scene().sigMouseClicked.connect(self._click)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        add_action(self, "Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
-        add_action(self, "Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
-        add_action(self, "Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
-        self.draw(None)
 
     def sizeHint(self) -> QSize:
         return QSize(300, 200)  # the same for all, so that layouts share their room by stretch alone
@@ -91,6 +102,8 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def draw(self, chart: Chart | None) -> None:
         self.chart = chart
+        if not self._is_built:
+            return
         self._dress(chart or Chart("", "", ""))
         if chart:
             if not self._zoomed:

@@ -7,9 +7,11 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from ...analysis.plan import outline
+from ...data.formats import pasted_table, read_table
 from ...data.proposal import Proposal, propose
-from ...data.summary import Summary, summarize_table
-from ...data.table import Table, pasted_table, read_table
+from ...data.summarizing import summarize_table
+from ...data.summary import Summary
+from ...data.table import Table
 from ...errors import InputError
 from ...presentation.data_tables import arms_table, preview_table
 from ...study.file import Document

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QApplication
 
 from ...analysis.advice import Advice, follow
 from ...analysis.result import Result
+from ...data.formats import read_table
 from ...data.results import pasted_log, read_log
-from ...data.table import fold, read_table
+from ...data.table import fold
 from ...errors import InputError
 from ...presentation.belief_charts import arms_chart, belief_charts
 from ...presentation.display import Display

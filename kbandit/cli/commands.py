@@ -15,10 +15,11 @@ from ..analysis.plan import plan as plan_study
 from ..analysis.replay import replay_live, replay_notes
 from ..analysis.result import Result
 from ..analysis.run import run_live
+from ..data.formats import read_table
 from ..data.layout import Layout
 from ..data.results import read_log
-from ..data.summary import Summary, summarize_table
-from ..data.table import read_table
+from ..data.summarizing import summarize_table
+from ..data.summary import Summary
 from ..errors import InputError
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of

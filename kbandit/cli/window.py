@@ -1,5 +1,6 @@
 """Opening the window, or saying why it cannot open."""
 
+import gc
 import os
 import stat
 import sys
@@ -21,6 +22,7 @@ def open_window(path: str | None) -> int:
     if missing := missing_packages(x11=platform == "xcb" or not (platform or wayland)):
         print(f"kbandit: {install_advice(missing)}", file=sys.stderr)
         return 1
+    gc.disable()  # importing makes no garbage, and the window then collects by itself
     from ..gui.application import launch, refuse
 
     try:

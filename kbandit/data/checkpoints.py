@@ -1,47 +1,69 @@
 """Cumulative checkpoints. The last one is the arm's summary; the steps between them are checked, never subtracted."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
+import numpy as np
+
 from ..words import figure, listed
 from .columns import NumberColumn
 from .table import Cell, cell_text
+from .tally import Tally
 
-MOST_CHECKPOINTS = 100_000
+_MOST_CHECKPOINTS = 100_000
 
 
-@dataclass(frozen=True, order=True)
-class Checkpoint:
-    time: float
+@dataclass(frozen=True)
+class _Checkpoint:
     row: int
     label: str
-    items: int
+    items: float
     mean: float
     scatter: float
 
 
-def read_time(column: NumberColumn, row: int, cell: Cell) -> float | None:
-    """A number, or a date written year first; any other date could be read two ways."""
-    text = cell_text(cell)
-    if text[4:5] == "-":
-        try:
-            return (datetime.fromisoformat(text).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
-        except ValueError:
-            pass
-    return column.read(row, cell)
+class Checkpoints:
+    """One arm's, by the time in the column `clock`."""
 
+    def __init__(self, arm: str, clock: NumberColumn) -> None:
+        self._arm, self._clock = arm, clock
+        self._by_time: dict[float, _Checkpoint] = {}
 
-def impossible_steps(arm: str, checkpoints: list[Checkpoint], is_binary: bool) -> list[str]:
-    steps = []
-    for before, after in pairwise(checkpoints):
-        items, successes = (
-            after.items - before.items,
-            round(after.items * after.mean) - round(before.items * before.mean),
-        )
-        if items < 0 or (is_binary and not 0 <= successes <= items):
-            gained = f"{figure(successes)} successes among " if is_binary else ""
-            steps.append(f"{after.label} (row {after.row}: {gained}{figure(items)} more items)")
-    if not steps:
-        return []
-    return [f"“{arm}” makes impossible steps to checkpoint {listed(steps, 12)}. Only its last checkpoint is used."]
+    def add(self, row: int, cells: Sequence[Cell], items: float, mean: float, scatter: float) -> bool:
+        """False if the row has no time."""
+        cell, fault = cells[self._clock.index], self._clock.table.fault
+        if (time := self._time(row, cell)) is None:
+            return False
+        earlier = self._by_time.setdefault(time, _Checkpoint(row, cell_text(cell), items, mean, scatter))
+        if (earlier.items, earlier.mean) != (items, mean):
+            reason = f"checkpoint {cell_text(cell)} of {self._arm!r} is also in row {earlier.row}"
+            raise fault(row, f"{reason}; keep one experiment with a filter (--where COLUMN=VALUE)")
+        if len(self._by_time) > _MOST_CHECKPOINTS:
+            raise fault(row, f"{self._arm!r} has over {_MOST_CHECKPOINTS:,} checkpoints; only the last is needed")
+        return True
+
+    def add_last_to(self, tally: Tally) -> None:
+        if self._by_time and (final := self._by_time[max(self._by_time)]).items:
+            tally.add(*np.array([[final.items], [final.mean], [final.scatter]]))
+
+    def impossible_steps(self, is_binary: bool) -> list[str]:
+        steps = []
+        for before, after in pairwise(self._by_time[time] for time in sorted(self._by_time)):
+            items = after.items - before.items
+            successes = round(after.items * after.mean) - round(before.items * before.mean)
+            if items < 0 or (is_binary and not 0 <= successes <= items):
+                gained = f"{figure(successes)} successes among " if is_binary else ""
+                steps.append(f"{after.label} (row {after.row}: {gained}{figure(items)} more items)")
+        note = f"“{self._arm}” makes impossible steps to checkpoint {listed(steps, 12)}."
+        return [f"{note} Only its last checkpoint is used."] if steps else []
+
+    def _time(self, row: int, cell: Cell) -> float | None:
+        """A number, or a date written year first; any other date could be read two ways."""
+        text = cell_text(cell)
+        if text[4:5] == "-":
+            with suppress(ValueError):
+                return (datetime.fromisoformat(text).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+        return self._clock.read(row, cell)

@@ -1,6 +1,7 @@
 """Which of a table's columns mean what."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from ..errors import InputError
@@ -53,3 +54,8 @@ class Layout:
         names = self.mean or self.outcome
         shared = len(os.path.commonprefix(names).rstrip("abcdefghijklmnopqrstuvwxyz0123456789")) if self.count else 0  # noqa: RUF071
         return [name[shared:] or name for name in names]
+
+
+STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
+"""A column whose values are different experiments, which must not be pooled by accident."""
+FOOTERS = {"total", "totals", "grand total", "sum", "mean", "average"}

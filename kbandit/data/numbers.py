@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
+
+from ..arrays import Floats
 from ..words import rounded
 from .table import Cell
 
@@ -22,6 +25,7 @@ _FORMS = {
     for mark, group in (".,", ",.")
 }
 _TO_PLAIN = {mark: str.maketrans({mark: "."} | dict.fromkeys(f"{group} '_")) for mark, group in (".,", ",.")}
+_PLAIN = {mark: re.compile(rf"[-+0-9eE{mark}\n]*") for mark in ".,"}
 
 
 def _bare(text: str) -> tuple[str, bool]:
@@ -43,10 +47,19 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
     text, is_percent = _bare(cell)
     if not _FORMS[mark].fullmatch(text) or not math.isfinite(value := float(text.translate(_TO_PLAIN[mark]))):
         other_mark = _FORMS["," if mark == "." else "."].fullmatch(text) and not _FORMS[mark].fullmatch(text)
-        raise ValueError(
-            f"{cell[:40]!r} " + (f"does not use the decimal mark {mark!r}" if other_mark else "is not a number")
-        )
+        fault = f"does not use the decimal mark {mark!r}" if other_mark else "is not a number"
+        raise ValueError(f"{cell[:40]!r} {fault}")
     return rounded(value / 100, 15) if is_percent else value
+
+
+def plain_numbers(lines: str, mark: Mark) -> Floats | None:
+    """The quick way for a column with one bare number or nothing, which is NaN, on each line. Otherwise None."""
+    if not _PLAIN[mark].fullmatch(lines):
+        return None
+    try:
+        return np.array([line or "nan" for line in lines.replace(",", ".").split("\n")], float)
+    except ValueError:
+        return None
 
 
 def decimal_mark(cells: Iterable[Cell], delimiter: str | None, whole: bool = False) -> Mark:

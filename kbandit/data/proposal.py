@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .layout import Layout
+from .layout import FOOTERS, STUDY_COLUMN, Layout
 from .numbers import decimal_mark, parse_number
-from .summary import FOOTERS, STUDY_COLUMN
-from .table import Cell, Table, cell_text, fold
+from .table import Cell, Table, cell_text, key_of
 
 _SAMPLE_ROWS, _SHOWN_ROWS = 2000, 100
 
@@ -30,7 +29,7 @@ class Proposal:
 
 
 def propose(table: Table) -> Proposal:
-    rows = tuple(cells for _, cells in islice(table.rows(), _SAMPLE_ROWS) if fold(cell_text(cells[0])) not in FOOTERS)
+    rows = tuple(cells for _, cells in islice(table.rows(), _SAMPLE_ROWS) if key_of(cells[0]) not in FOOTERS)
     columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title}
     numbers = {
         title: found

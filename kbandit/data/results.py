@@ -5,8 +5,9 @@ from ..study import limits
 from ..study.sections import LogEntry
 from ..words import rounded
 from .columns import NumberColumn
+from .formats import pasted_table
 from .numbers import Mark
-from .table import Table, cell_text, pasted_table
+from .table import Table, cell_text
 
 _TITLES = {
     "batch": ("batch", "round", "update", "day", "week"),

@@ -1,6 +1,5 @@
 """Running figures for one arm, in bounded memory."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,11 +7,12 @@ import numpy as np
 from ..arrays import Floats
 
 _MOST_KEPT_VALUES, _VALUES_AFTER_MERGING, _VALUES_FOR_REPLAY = 20_000, 2_000, 120
+_COST_OF_A_PART = 20  # in values, so that many small parts are merged too
 
 
 @dataclass
 class Tally:
-    """Welford's update about the first value, which keeps the variance of values with many equal leading digits."""
+    """Sums are about the first value, which keeps the variance of values with many equal leading digits."""
 
     name: str
     items: int = 0
@@ -21,26 +21,29 @@ class Tally:
     shift: float = 0.0
     between: float = 0.0
     within: float = 0.0
-    values: Counter[float] = field(default_factory=Counter)
+    _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
+    _kept_count: int = 0
 
-    def add(self, items: int, mean: float, scatter: float, rows: int) -> None:
-        """`rows` alike, each of `items` items."""
+    def add(self, items: Floats, means: Floats, scatters: Floats) -> None:
+        """Rows, each with some items, their mean, and their sum of squares about it."""
         if not self.items:
-            self.origin = mean
-        items *= rows
-        self.items += items
-        self.rows += rows
-        step = mean - self.origin - self.shift
-        self.shift += step * items / self.items
-        self.between += step * step * items * (self.items - items) / self.items
-        self.within += scatter * rows
+            self.origin = float(means[0])
+        count, offsets = int(items.sum()), means - self.origin
+        shift = float((items * offsets).sum()) / count
+        step, share = shift - self.shift, count / (self.items + count)
+        self.between += float((items * (offsets - shift) ** 2).sum()) + step * step * self.items * share
+        self.within += float(scatters.sum())
+        self.shift += step * share
+        self.items += count
+        self.rows += len(items)
 
-    def keep(self, value: float, repeats: int) -> None:
-        self.values[value] += repeats
-        if len(self.values) > _MOST_KEPT_VALUES:
-            self.values = Counter(
-                dict(zip(*(part.tolist() for part in _merged(self.values, _VALUES_AFTER_MERGING)), strict=True))
-            )
+    def keep(self, values: Floats, counts: Floats) -> None:
+        """For replay."""
+        self._kept.append((values, counts))
+        self._kept_count += len(values) + _COST_OF_A_PART
+        if self._kept_count > _MOST_KEPT_VALUES:
+            self._kept = [_merged(self._kept, _VALUES_AFTER_MERGING)]
+            self._kept_count = len(self._kept[0][0])
 
     @property
     def mean(self) -> float | None:
@@ -52,15 +55,16 @@ class Tally:
 
     def outcomes(self) -> tuple[Floats, Floats] | None:
         """The values that occur, and their chances."""
-        if not self.values:
+        if not self._kept:
             return None
-        values, counts = _merged(self.values, _VALUES_FOR_REPLAY)
+        values, counts = _merged(self._kept, _VALUES_FOR_REPLAY)
         return values, counts / counts.sum()
 
 
-def _merged(counted: Counter[float], most: int) -> tuple[Floats, Floats]:
+def _merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
     """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
-    values, counts = np.array(sorted(counted.items()), float).T
+    values, places = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)
     if len(values) <= most:
         return values, counts
     place = (np.cumsum(counts) / counts.sum() + (values - values[0]) / (values[-1] - values[0])) / 2

@@ -2,6 +2,14 @@
 #     (total + reach·(2 + ζ)) / count,   reach = offset + slope·√count,   ζ ~ Exp(1).
 # offset is 0 in the batch rule (2.3) and positive in Bather's original (1.2).
 
+cdef enum:
+    FEW_ARMS = 5  # up to here, masked passes over every arm beat picking out each run's leader
+
+
+cdef inline float reach_of(float slope, float offset, float count) noexcept nogil:
+    return keep_if(slope > 0, offset) + slope * sqrtf(count)
+
+
 cdef inline void play_pair(
     row total0, row count0, row root0, const_row slope0, const_row boost0, const_row outcome0,
     row total1, row count1, row root1, const_row slope1, const_row boost1, const_row outcome1,
@@ -26,15 +34,61 @@ cdef inline void play_pair(
 
 
 cdef never_inline challenge(
-    const_row centre, const_row reach, const_row boost, float arm, row best, row leader
+    const Arm* first, const Arm* second, const_row boost0, const_row boost1, float place0, float place1,
+    row best, row leader,
 ) noexcept nogil:
-    """Inlined, GCC would merge this loop with the one over arms and no longer vectorise it."""
+    """Two arms at a time, in rising places. Inlined, GCC would no longer vectorise it."""
     cdef Py_ssize_t i
-    cdef float bound
+    cdef float bound0, bound1, top, place, rival
     for i in range(LANES):
-        bound = centre[i] + reach[i] * boost[i]
-        leader[i] = choose(bound > best[i], arm, leader[i])
-        best[i] = choose(bound > best[i], bound, best[i])
+        bound0, bound1 = first.centre[i] + first.reach[i] * boost0[i], second.centre[i] + second.reach[i] * boost1[i]
+        top, place = best[i], leader[i]
+        rival = keep_if(bound0 > top, place0)
+        top, place = larger(bound0, top), larger(rival, place)
+        rival = keep_if(bound1 > top, place1)
+        best[i], leader[i] = larger(bound1, top), larger(rival, place)
+
+
+cdef never_inline advance(
+    Arm* arm, float place, const_row leader, const_row outcome, float size, float offset
+) noexcept nogil:
+    """Gives the batch to this arm in the runs that it leads."""
+    cdef Py_ssize_t i
+    cdef float inverse
+    for i in range(LANES):
+        arm.count[i] += keep_if(leader[i] == place, size)
+        arm.total[i] += keep_if(leader[i] == place, outcome[i])
+    for i in range(LANES):
+        inverse = <float>1 / arm.count[i]
+        arm.centre[i] = arm.total[i] * inverse
+        arm.reach[i] = reach_of(arm.slope[i], offset, arm.count[i]) * inverse
+
+
+cdef void advance_leaders(
+    const Block* block, Arm* arms, const int32_t* law_of, const_row leader, float offset
+) noexcept nogil:
+    """The same for all arms, one run at a time, at a cost that does not grow with their number."""
+    cdef float count[LANES]
+    cdef float total[LANES]
+    cdef float slope[LANES]
+    cdef Arm* chosen[LANES]
+    cdef float size = block.size, inverse
+    cdef Py_ssize_t index, i
+    for i in range(LANES):
+        index = <int>leader[i]
+        chosen[i] = arms + index
+        count[i] = arms[index].count[i] + size
+        total[i] = arms[index].total[i] + outcome_row(block, law_of[index])[i]
+        slope[i] = arms[index].slope[i]
+        arms[index].count[i] = count[i]
+        arms[index].total[i] = total[i]
+    for i in range(LANES):
+        inverse = <float>1 / count[i]
+        total[i] *= inverse
+        slope[i] = reach_of(slope[i], offset, count[i]) * inverse
+    for i in range(LANES):
+        chosen[i].centre[i] = total[i]
+        chosen[i].reach[i] = slope[i]
 
 
 cdef class BatherRule(Rule):
@@ -95,7 +149,6 @@ cdef class BatherRule(Rule):
     ) noexcept nogil:
         cdef Arm* arm = arms + index
         cdef float count = block.size * part, root = sqrtf(count), slope = self.slopes[index]
-        cdef float offset = self.offset if slope > 0 else 0
         cdef Py_ssize_t i
         for i in range(LANES):
             arm.total[i] = outcome[i] * part
@@ -107,7 +160,7 @@ cdef class BatherRule(Rule):
         if not self.is_pair(block):
             for i in range(LANES):
                 arm.centre[i] = arm.total[i] / count
-                arm.reach[i] = (offset + arm.slope[i] * root) / count
+                arm.reach[i] = reach_of(arm.slope[i], self.offset, count) / count
 
     cdef void estimate_spread(self, const Block* block, int index, Arm* arm) noexcept nogil:
         cdef double freedom = self.freedom[index], rate, estimate
@@ -121,32 +174,19 @@ cdef class BatherRule(Rule):
             arm.slope[i] *= <float>sqrt(max(estimate * self.truth[index], self.floor))
 
     cdef void play_many(self, const Block* block, Arm* arms, const int32_t* law_of) noexcept nogil:
-        """Vector passes find each run's leader; only that arm is then updated, whatever the number of arms."""
         cdef float best[LANES]
         cdef float leader[LANES]
-        cdef float count[LANES]
-        cdef float total[LANES]
-        cdef float slope[LANES]
-        cdef Arm* chosen[LANES]
-        cdef float size = block.size, offset = self.offset, inverse
-        cdef Py_ssize_t index, i
-        for i in range(LANES):
-            best[i] = -3e38
-            leader[i] = 0
+        cdef Py_ssize_t index, other
+        fill_row(best, -3e38)
+        fill_row(leader, 0)
+        for index in range(0, block.arms, 2):
+            other = min(index + 1, block.arms - 1)
+            challenge(
+                arms + index, arms + other, block.shared + index * LANES, block.shared + other * LANES,
+                index, other, best, leader,
+            )
+        if block.arms > FEW_ARMS:
+            advance_leaders(block, arms, law_of, leader, self.offset)
+            return
         for index in range(block.arms):
-            challenge(arms[index].centre, arms[index].reach, block.shared + index * LANES, index, best, leader)
-        for i in range(LANES):
-            index = <int>leader[i]
-            chosen[i] = arms + index
-            count[i] = arms[index].count[i] + size
-            total[i] = arms[index].total[i] + outcome_row(block, law_of[index])[i]
-            slope[i] = arms[index].slope[i]
-            arms[index].count[i] = count[i]
-            arms[index].total[i] = total[i]
-        for i in range(LANES):
-            inverse = <float>1 / count[i]
-            total[i] *= inverse
-            slope[i] = (keep_if(slope[i] > 0, offset) + slope[i] * sqrtf(count[i])) * inverse
-        for i in range(LANES):
-            chosen[i].centre[i] = total[i]
-            chosen[i].reach[i] = slope[i]
+            advance(arms + index, index, leader, outcome_row(block, law_of[index]), block.size, self.offset)

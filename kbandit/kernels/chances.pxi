@@ -1,28 +1,7 @@
 # Each arm's chance of the best score, for scores centre + width·noise with exponential or normal noise.
 
-from libc.math cimport fabsf
-
 cdef enum:
     CHANCE_NODES = 20
-
-
-cdef inline float exp_of_negative(float x) noexcept nogil:
-    """exp(-x) for x ≥ 0, to 3e-7 of its value, as a power of two times a short series."""
-    cdef float rounder = 12582912, whole, part
-    x = choose(x < 80, x, 80) * <float>-1.4426950408889634
-    whole = (x + rounder) - rounder
-    part = (x - whole) * <float>0.6931471805599453
-    part = <float>1 + part * (<float>1 + part * (<float>0.5 + part * (<float>(1.0 / 6) + part * (
-        <float>(1.0 / 24) + part * (<float>(1.0 / 120) + part * <float>(1.0 / 720))))))
-    return part * float_from_bits(<uint32_t>(<int32_t>whole + 127) << 23)
-
-
-cdef inline float normal_below(float z) noexcept nogil:
-    """Φ(z) to 2e-7 (Abramowitz and Stegun, 26.2.17)."""
-    cdef float t = <float>1 / (<float>1 + <float>0.2316419 * fabsf(z))
-    cdef float tail = exp_of_negative(<float>0.5 * z * z) * <float>0.3989422804014327 * t * (<float>0.319381530 + t * (
-        <float>-0.356563782 + t * (<float>1.781477937 + t * (<float>-1.821255978 + t * <float>1.330274429))))
-    return choose(z > 0, <float>1 - tail, tail)
 
 
 cdef void share_by_chance(Seat* seats, Py_ssize_t arms, bint normal, float floor) noexcept nogil:
@@ -43,18 +22,22 @@ cdef void share_by_chance(Seat* seats, Py_ssize_t arms, bint normal, float floor
 
 cdef void chances_of_two(Seat* first, Seat* second, bint normal) noexcept nogil:
     cdef float chance[LANES]
-    cdef float lead, width, tail
+    cdef float lead, width
     cdef Py_ssize_t i
     if normal:
         for i in range(LANES):
             width = sqrtf(first.width[i] * first.width[i] + second.width[i] * second.width[i])
-            chance[i] = normal_below((second.centre[i] - first.centre[i]) / width)
-    else:
-        for i in range(LANES):  # paper B, (3.14)
+            chance[i] = (second.centre[i] - first.centre[i]) / width
+        to_normal_below(chance, LANES)
+    else:  # paper B, (3.14)
+        for i in range(LANES):
             lead = second.centre[i] - first.centre[i]
-            width = choose(lead > 0, first.width[i], second.width[i])
-            tail = width / (first.width[i] + second.width[i]) * exp_of_negative(fabsf(lead) / (width + <float>1e-15))
-            chance[i] = choose(lead > 0, <float>1 - tail, tail)
+            chance[i] = fabsf(lead) / (choose(lead > 0, first.width[i], second.width[i]) + <float>1e-15)
+        to_exp_of_negative(chance, LANES)
+        for i in range(LANES):
+            lead = second.centre[i] - first.centre[i]
+            chance[i] *= choose(lead > 0, first.width[i], second.width[i]) / (first.width[i] + second.width[i])
+            chance[i] = choose(lead > 0, <float>1 - chance[i], chance[i])
     for i in range(LANES):
         first.share[i] = <float>1 - chance[i]
     for i in range(LANES):
@@ -82,6 +65,8 @@ cdef void chances_of_many(Seat* seats, Py_ssize_t arms, bint normal) noexcept no
         raise_to(high, product)
         fill_row(seats[arm].share, 0)
         fill_row(seats[arm].below, 0)
+        for i in range(LANES):
+            seats[arm].width[i] = <float>1 / (seats[arm].width[i] + <float>1e-20)
     for node in range(CHANCE_NODES + 1):
         part = <float>node / CHANCE_NODES
         for i in range(LANES):
@@ -98,17 +83,20 @@ cdef void chances_of_many(Seat* seats, Py_ssize_t arms, bint normal) noexcept no
 
 
 cdef never_inline pass_level(Seat* seat, const_row level, row product, bint normal, float lag) noexcept nogil:
+    """By now `width` holds its inverse."""
     cdef float below[LANES]
     cdef float gain, middle
     cdef Py_ssize_t i
     for i in range(LANES):
-        below[i] = (level[i] - seat.centre[i] + <float>1e-18) / (seat.width[i] + <float>1e-20)
+        below[i] = (level[i] - seat.centre[i] + <float>1e-18) * seat.width[i]
     if normal:
-        for i in range(LANES):
-            below[i] = normal_below(below[i])
+        to_normal_below(below, LANES)
     else:
         for i in range(LANES):
-            below[i] = <float>1 - exp_of_negative(keep_if(below[i] > 0, below[i]))
+            below[i] = larger(below[i], 0)
+        to_exp_of_negative(below, LANES)
+        for i in range(LANES):
+            below[i] = <float>1 - below[i]
     for i in range(LANES):
         gain = below[i] - seat.below[i]
         middle = below[i] - lag * gain + <float>1e-6

@@ -55,6 +55,15 @@ cdef inline void add_scaled(line target, const_line source, double factor, Py_ss
         target[i] += factor * source[i]
 
 
+cdef inline void add_four_rows(
+    line target, const_line rows, Py_ssize_t width, const double* weights, double factor, Py_ssize_t count
+) noexcept nogil:
+    cdef double w0 = factor * weights[0], w1 = factor * weights[1], w2 = factor * weights[2], w3 = factor * weights[3]
+    cdef Py_ssize_t i
+    for i in range(count):
+        target[i] += (w0 * rows[i] + w1 * rows[width + i]) + (w2 * rows[2 * width + i] + w3 * rows[3 * width + i])
+
+
 cdef inline double dot(const_line left, const_line right, Py_ssize_t count) noexcept nogil:
     """Eight partial sums, written out because the compiler may not reorder additions."""
     cdef double parts[8]

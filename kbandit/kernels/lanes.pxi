@@ -33,3 +33,31 @@ cdef inline float keep_if(bint condition, float x) noexcept nogil:
 
 cdef inline float choose(bint condition, float yes, float no) noexcept nogil:
     return float_from_bits(bits_of_float(no) ^ ((bits_of_float(yes) ^ bits_of_float(no)) & -<uint32_t>condition))
+
+
+cdef inline float larger(float x, float y) noexcept nogil:
+    return x if x > y else y
+
+
+cdef inline void fill_row(row values, float value) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        values[i] = value
+
+
+cdef never_inline add_row(row total, const_row values) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        total[i] += values[i]
+
+
+cdef never_inline raise_to(row highest, const_row values) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        highest[i] = larger(values[i], highest[i])
+
+
+cdef inline void scale_row(row values, const_row factors) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        values[i] *= factors[i]

@@ -26,15 +26,6 @@ cdef inline Stencil cubic_stencil(Rows rows, double r) noexcept nogil:
     return found
 
 
-cdef inline void add_four_rows(
-    line target, const_line rows, Py_ssize_t width, const double* weights, double factor, Py_ssize_t count
-) noexcept nogil:
-    cdef double w0 = factor * weights[0], w1 = factor * weights[1], w2 = factor * weights[2], w3 = factor * weights[3]
-    cdef Py_ssize_t i
-    for i in range(count):
-        target[i] += (w0 * rows[i] + w1 * rows[width + i]) + (w2 * rows[2 * width + i] + w3 * rows[3 * width + i])
-
-
 cdef inline void exchange(
     double* coarse, Py_ssize_t coarse_count, double* fine, Py_ssize_t fine_count, Py_ssize_t stride, Py_ssize_t shift,
     double factor, bint to_fine,
@@ -98,6 +89,105 @@ cdef void carry_line(
         )
 
 
+cdef struct Mixing:
+    # weights[row·stride + k] is the weight of source row k in a target row, for first[row] ≤ k < end[row].
+    double* weights
+    Py_ssize_t stride
+    Py_ssize_t* first
+    Py_ssize_t* end
+
+
+cdef void fill_mixing(Mixing* mixing, Rows before, Rows after, double z, bint forward) noexcept nogil:
+    """How rows pass to each other when a step adds z² to S."""
+    cdef Py_ssize_t index, k, target, source
+    cdef double r
+    cdef Stencil stencil
+    for target in range(after.count if forward else before.count):
+        mixing.first[target] = mixing.end[target] = 0
+    for index in range(before.count):
+        r = before.first + index * before.step
+        stencil = cubic_stencil(after, sqrt(r * r + z * z))
+        for k in range(4):  # each target's sources come in an unbroken rising run
+            target = stencil.first + k if forward else index
+            source = index if forward else stencil.first + k
+            if mixing.end[target] == 0:
+                mixing.first[target] = source
+            mixing.end[target] = source + 1
+            mixing.weights[target * mixing.stride + source] = stencil.weights[k]
+
+
+cdef void add_mixed(
+    double* target, const Mixing* mixing, Py_ssize_t index, const double* rows, double factor, Py_ssize_t width
+) noexcept nogil:
+    cdef const double* weights = mixing.weights + index * mixing.stride
+    cdef Py_ssize_t source = mixing.first[index]
+    while source + 4 <= mixing.end[index]:
+        add_four_rows(target, rows + source * width, width, weights + source, factor, width)
+        source += 4
+    for source in range(source, mixing.end[index]):
+        add_scaled(target, rows + source * width, factor * weights[source], width)
+
+
+cdef inline void fill_pairs(
+    line out, const_line centre, Py_ssize_t tap, Py_ssize_t stride, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if stride == 1:
+        for i in range(count):
+            out[i] = centre[i - tap] + centre[i + tap]
+    else:
+        for i in range(count):
+            out[i] = centre[i * stride - tap] + centre[i * stride + tap]
+
+
+cdef Py_ssize_t first_filled_column(const double[:, ::1] sheet) noexcept nogil:
+    cdef Py_ssize_t first = sheet.shape[1], index, i
+    for index in range(sheet.shape[0]):
+        for i in range(first):
+            if sheet[index, i] != 0:
+                first = i
+                break
+    return first
+
+
+cdef carry_sheet(
+    double[:, ::1] early, Rows before, double[:, ::1] late, Rows after, Py_ssize_t stride, Py_ssize_t shift,
+    double spread, bint forward,
+):
+    """Steps of +tap and -tap add the same to S, so they travel together. Columns that have stopped are skipped."""
+    cdef double[:, ::1] source = early if forward else late, target = late if forward else early
+    cdef double[::1] kernel = np.empty(<Py_ssize_t>(KERNEL_REACH * spread) + 2)
+    cdef Py_ssize_t reach = fill_kernel(&kernel[0], spread), filled = first_filled_column(source), tap, index
+    # In late's columns, the target's lie at start + i·step.
+    cdef Py_ssize_t start = 0 if forward else shift, step = 1 if forward else stride
+    cdef Py_ssize_t low = max((filled * stride + shift if forward else filled) - reach - start, 0) // step
+    cdef Py_ssize_t width = target.shape[1] - low, origin = start + low * step - reach
+    if width <= 0:
+        return
+    cdef double[:, ::1] padded = np.zeros((source.shape[0], width * step + 2 * reach))
+    cdef double[:, ::1] pairs = np.empty((source.shape[0], width))
+    cdef double[:, ::1] weights = np.empty((target.shape[0], source.shape[0]))
+    cdef Py_ssize_t[:, ::1] runs = np.empty((2, target.shape[0]), np.intp)
+    cdef Mixing mixing = Mixing(&weights[0, 0], source.shape[0], &runs[0, 0], &runs[1, 0])
+    cdef double factor
+    with nogil:
+        for index in range(source.shape[0]):
+            if forward:
+                exchange(
+                    &early[index, 0], early.shape[1], &padded[index, 0], padded.shape[1], stride, shift - origin,
+                    stride, True,
+                )
+            else:
+                exchange(&padded[index, 0], padded.shape[1], &late[index, 0], late.shape[1], 1, origin, 1, False)
+        for tap in range(reach + 1):
+            fill_mixing(&mixing, before, after, tap / spread if spread >= NARROWEST else 0, forward)
+            factor = kernel[tap] if tap else kernel[0] / 2
+            for index in range(source.shape[0]):
+                fill_pairs(&pairs[index, 0], &padded[index, reach], tap, step, width)
+            for index in range(target.shape[0]):
+                add_mixed(&target[index, low], &mixing, index, &pairs[0, 0], factor, width)
+
+
 def carry(
     double[:, ::1] early, tuple early_rows, double[:, ::1] late, tuple late_rows,
     Py_ssize_t stride, Py_ssize_t shift, double spread, bint forward,
@@ -108,160 +198,17 @@ def carry(
     """
     cdef Rows before = Rows(early_rows[0], early_rows[1], early.shape[0])
     cdef Rows after = Rows(late_rows[0], late_rows[1], late.shape[0])
-    cdef Py_ssize_t width = early.shape[1], reach = -1, tap, index, k
-    cdef double[::1] kernel = np.empty(<Py_ssize_t>(KERNEL_REACH * min(spread, late.shape[1])) + 2)
-    cdef double[:, ::1] moved = np.empty((after.count, width))
-    cdef double r, z, weight
-    cdef Stencil stencil
-    with nogil:
-        if after.count == 1:
-            carry_line(&early[0, 0], width, &late[0, 0], late.shape[1], stride, shift, spread, forward, &kernel[0])
-        elif spread > late.shape[1]:
-            carry_pairs(&early[0, 0], width, before, &late[0, 0], late.shape[1], after, stride, shift, spread, forward)
-        else:
-            reach = fill_kernel(&kernel[0], spread)
-        for tap in range(reach + 1):
-            z = tap / spread if spread >= NARROWEST else 0
-            weight = kernel[tap] * (stride if forward else 1) * (1 if tap else 0.5)
-            memset(&moved[0, 0], 0, after.count * width * sizeof(double))
-            if not forward:
-                exchange_rows(moved, late, stride, shift, tap, False)
-            for index in range(before.count):
-                r = before.first + index * before.step
-                stencil = cubic_stencil(after, sqrt(r * r + z * z))
-                if forward:
-                    for k in range(4):
-                        add_scaled(&moved[stencil.first + k, 0], &early[index, 0], weight * stencil.weights[k], width)
-                else:
-                    add_four_rows(&early[index, 0], &moved[stencil.first, 0], width, stencil.weights, weight, width)
-            if forward:
-                exchange_rows(moved, late, stride, shift, tap, True)
-
-
-cdef inline void exchange_rows(
-    double[:, ::1] moved, double[:, ::1] late, Py_ssize_t stride, Py_ssize_t shift, Py_ssize_t tap, bint to_late
-) noexcept nogil:
-    """Steps of +tap and -tap add the same to S, so they travel together."""
-    cdef Py_ssize_t index
-    for index in range(late.shape[0]):
-        exchange(&moved[index, 0], moved.shape[1], &late[index, 0], late.shape[1], stride, shift + tap, 1, to_late)
-        exchange(&moved[index, 0], moved.shape[1], &late[index, 0], late.shape[1], stride, shift - tap, 1, to_late)
-
-
-cdef void fill_going(
-    line weights, Py_ssize_t width, const float[:, ::1] score, const double* columns, double place
-) noexcept nogil:
-    cdef Py_ssize_t below = clamp(place, 0, score.shape[0] - 1), above = min(below + 1, score.shape[0] - 1), k
-    cdef double part = min(max(place - below, 0), 1), left, right
-    left = score[below, 0] + part * (<double>score[above, 0] - score[below, 0])
-    for k in range(width):
-        weights[k] = left > 0
-    for k in range(1, score.shape[1]):
-        right = score[below, k] + part * (<double>score[above, k] - score[below, k])
-        if (left > 0) != (right > 0):
-            place = columns[k - 1] + (columns[k] - columns[k - 1]) * left / (left - right)
-            add_step(weights, width, place, 1 if right > 0 else -1)
-        left = right
-
-
-def keep_going(
-    double[:, ::1] sheet, const float[:, ::1] score, const double[::1] columns, const double[::1] slices,
-    const double[:, ::1] slice_weights,
-):
-    """Multiply the sheet by the weights of the region where the rule's score, read bilinearly, is positive.
-
-    `columns` places the score's columns on the sheet. The region is cut along `slices`, given as places among the
-    score's rows, and `slice_weights[row, slice]` blends those cuts, so that a boundary may cross between rows.
-    """
-    cdef Py_ssize_t width = sheet.shape[1], index, cut, i
-    cdef double[:, ::1] cuts = np.empty((slices.shape[0], width))
-    cdef double[::1] weights = np.empty(width)
-    with nogil:
-        for cut in range(slices.shape[0]):
-            fill_going(&cuts[cut, 0], width, score, &columns[0], slices[cut])
-        for index in range(sheet.shape[0]):
-            memset(&weights[0], 0, width * sizeof(double))
-            for cut in range(slices.shape[0]):
-                if slice_weights[index, cut] != 0:
-                    add_scaled(&weights[0], &cuts[cut, 0], slice_weights[index, cut], width)
-            for i in range(width):
-                sheet[index, i] *= weights[i]
-
-
-def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1] weights, const double[::1] incomes,
-               double spread):
-    """Add Σ weight·income·(probability of the column) to every row. Returns each column's Σ weight·probability."""
-    cdef Py_ssize_t width = sheet.shape[1], i
-    cdef double[:, ::1] work = np.zeros((3, width))
-    cdef Stretch near
-    with nogil:
-        for i in range(centres.shape[0]):
-            near = fill_density(&work[2, 0], width, centres[i], spread)
-            add_scaled(&work[0, 0] + near.start, &work[2, 0], weights[i], near.count)
-            add_scaled(&work[1, 0] + near.start, &work[2, 0], weights[i] * incomes[i], near.count)
-        for i in range(sheet.shape[0]):
-            add_scaled(&sheet[i, 0], &work[1, 0], 1, width)
-    return np.asarray(work[0])
-
-
-cdef inline double relative_weight(double log_weight, double top) noexcept nogil:
-    return 1 if log_weight == top else exp(log_weight - top)
-
-
-def cast_vote(
-    const double[:, ::1] sheet, const double[::1] evidence, const double[::1] columns, const double[::1] rows,
-    const double[::1] row_logs, const double[::1] centres, const double[::1] log_weights, double spread,
-    double[:, :, ::1] ballot,
-):
-    """One part of the prior on each cell of the rule's table: ballot[0] is its advantage of going on, sheet / evidence,
-    and ballot[1] its log posterior weight, which stays exact however far the cell lies from the sheet.
-    """
-    cdef Py_ssize_t width = sheet.shape[1], k, i, index, left, below, above
-    cdef double[::1] logs = np.empty(centres.shape[0])
-    cdef double top, total, z, place, w0, w1, part
-    with nogil:
-        for k in range(columns.shape[0]):
-            top, total = -1e308, 0
-            for i in range(centres.shape[0]):
-                z = (columns[k] - centres[i]) / spread
-                logs[i] = log_weights[i] - z * z / 2
-                top = max(top, logs[i])
-            for i in range(centres.shape[0]):
-                if logs[i] > top - 20:
-                    total += relative_weight(logs[i], top)
-            top += log(total)
-            place = min(max(columns[k], 0), width - 1)
-            left = clamp(place, 0, width - 2)
-            w0, w1 = (left + 1 - place) / (evidence[left] + 1e-300), (place - left) / (evidence[left + 1] + 1e-300)
-            for index in range(rows.shape[0]):
-                below = clamp(rows[index], 0, sheet.shape[0] - 1)
-                above = min(below + 1, sheet.shape[0] - 1)
-                part = min(max(rows[index] - below, 0), 1)
-                ballot[0, index, k] = (
-                    (1 - part) * (w0 * sheet[below, left] + w1 * sheet[below, left + 1])
-                    + part * (w0 * sheet[above, left] + w1 * sheet[above, left + 1])
-                )
-                ballot[1, index, k] = top + row_logs[index]
-
-
-def count_votes(const double[:, :, :, ::1] ballots):
-    """The posterior mean of the parts' advantages."""
-    cdef float[:, ::1] score = np.empty((ballots.shape[2], ballots.shape[3]), np.float32)
-    cdef Py_ssize_t index, k, part
-    cdef double top, weight, total, weighted
-    with nogil:
-        for index in range(score.shape[0]):
-            for k in range(score.shape[1]):
-                top, total, weighted = -1e308, 0, 0
-                for part in range(ballots.shape[0]):
-                    top = max(top, ballots[part, 1, index, k])
-                for part in range(ballots.shape[0]):
-                    if ballots[part, 1, index, k] > top - 25:
-                        weight = relative_weight(ballots[part, 1, index, k], top)
-                        total += weight
-                        weighted += weight * ballots[part, 0, index, k]
-                score[index, k] = <float>(weighted / total)
-    return np.asarray(score)
+    cdef Py_ssize_t width = early.shape[1], late_width = late.shape[1]
+    cdef double[::1] kernel
+    if after.count == 1:
+        kernel = np.empty(<Py_ssize_t>(KERNEL_REACH * min(spread, late_width)) + 2)
+        with nogil:
+            carry_line(&early[0, 0], width, &late[0, 0], late_width, stride, shift, spread, forward, &kernel[0])
+    elif spread > late_width:
+        with nogil:
+            carry_pairs(&early[0, 0], width, before, &late[0, 0], late_width, after, stride, shift, spread, forward)
+    else:
+        carry_sheet(early, before, late, after, stride, shift, spread, forward)
 
 
 def row_mixing(

@@ -31,24 +31,6 @@ cdef class Policy:
         """Set every seat's share."""
 
 
-cdef inline void fill_row(row values, float value) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        values[i] = value
-
-
-cdef never_inline add_row(row total, const_row values) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        total[i] += values[i]
-
-
-cdef never_inline raise_to(row highest, const_row values) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        highest[i] = choose(values[i] > highest[i], values[i], highest[i])
-
-
 cdef void scale_shares(Seat* seats, Py_ssize_t arms, float total) noexcept nogil:
     cdef float factor[LANES]
     cdef Py_ssize_t arm, i

@@ -1,8 +1,6 @@
 # Simulates a Policy in a world that may drift and in which outcomes may arrive late. The experiment is a row of
 # stretches; a stretch may open with an update, which sees only the stretches whose outcomes are in.
 
-from libc.math cimport floorf, log1p
-
 cdef packed struct Stage:
     float share
     float level  # the drift common to all arms
@@ -10,61 +8,6 @@ cdef packed struct Stage:
     int32_t visible  # stretches seen by then
 
 STAGE = np.dtype([("share", "f4"), ("level", "f4"), ("update", "i4"), ("visible", "i4")])
-
-cdef struct Delivery:
-    float count[LANES]
-    float total[LANES]
-
-cdef float SMALLEST_EXPANDED_VARIANCE = 16  # from here the expansion's distribution function is within 2e-4
-
-
-cdef never_inline deliver_gaussian(
-    const_row shares, float size, float mean, float variance, const_row z, Delivery* out
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        out.count[i] = shares[i] * size
-        out.total[i] = out.count[i] * mean + sqrtf(out.count[i] * variance) * z[i]
-
-
-cdef never_inline take_whole_items(const_row shares, float size, row taken, row items) noexcept nogil:
-    """Rounds along the running total, which starts at a random fraction, so that no arm is favoured."""
-    cdef Py_ssize_t i
-    cdef float reached
-    for i in range(LANES):
-        reached = taken[i] + shares[i] * size
-        items[i] = floorf(reached)
-        taken[i] = reached - items[i]
-
-
-cdef void deliver_binomial(
-    const_row items, double rate, double base, double step, double all_items, const_row z, Delivery* out
-) noexcept nogil:
-    """The count of the rarer outcome is its quantile at Φ(z): expanded where its variance allows, else summed."""
-    cdef float excess[LANES]
-    cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate)
-    cdef float product = rare * (1 - rare), skew = (1 - 2 * rare) / 6, w, spread, expected, deviation
-    cdef float each = <float>(1 / all_items), mean = <float>((rate - base) / step), unit = <float>(sign / step) * each
-    cdef double log_none = log1p(-<double>rare), odds = rare / (1.0 - rare), left, chance
-    cdef Py_ssize_t i, count
-    for i in range(LANES):
-        w, expected, spread = sign * z[i], items[i] * rare, sqrtf(items[i] * product) + <float>1e-15
-        deviation = spread * w + skew * (w * w - <float>1) + w * (
-            (<float>14 * product - <float>2) - (<float>1 + <float>2 * product) * w * w) / (<float>72 * spread)
-        deviation = choose(expected < 1e5, floorf(expected + deviation + <float>0.5) - expected, deviation)
-        excess[i] = keep_if(expected > 0, deviation)
-    for i in range(LANES):
-        if 0 < items[i] * product < SMALLEST_EXPANDED_VARIANCE:
-            chance = exp(items[i] * log_none)
-            left, count = normal_below(sign * z[i]) * (1 - 1e-7) - chance, 0
-            while left > 0 and count < min(items[i], 100):
-                chance *= odds * (items[i] - count) / (count + 1)
-                left -= chance
-                count += 1
-            excess[i] = count - items[i] * rare
-    for i in range(LANES):
-        out.count[i] = items[i] * each
-        out.total[i] = out.count[i] * mean + excess[i] * unit
 
 
 cdef never_inline receive(Seat* seat, const_row count, const_row total) noexcept nogil:
@@ -109,10 +52,15 @@ def simulate_splits(
     cdef double[:, ::1] sums = np.zeros((points, 2))
     cdef float[:, ::1] room = aligned_rows(points * arms * (sizeof(Seat) // sizeof(float) // LANES))
     cdef float[:, ::1] post = aligned_rows(points * arms * depth * 2)
-    cdef float[:, ::1] coins = aligned_rows(arms + 1), z = aligned_rows(arms + 1), spare = aligned_rows(4)
+    cdef float[:, ::1] coins = aligned_rows(arms + 1), z = aligned_rows(arms + 1), uniforms = aligned_rows(2)
+    cdef float taken[LANES]
+    cdef float whole[LANES]
+    cdef float size
+    cdef Py_ssize_t ever_seen = stages[stages.shape[0] - 1].visible
     cdef Turn turn = Turn(arms, 0, &coins[0, 0])
     cdef Stream nature, tosses
     cdef Seat* seats
+    cdef Seat* seat
     cdef Delivery* mail
     cdef Stage stage
     cdef double mean, loss
@@ -128,10 +76,11 @@ def simulate_splits(
                 if is_set(&cancelled[0]):
                     break
                 stage = stages[index]
+                size = floorf(stage.share * items + 0.5)
                 for arm in range(0, arms, 2):
                     draw_normal_pair(&nature, &z[arm, 0], &z[arm + 1, 0])
                 if rate_step:
-                    draw_uniform_pair(&nature, &spare[0, 0], &spare[1, 0])
+                    draw_uniform_pair(&nature, &uniforms[0, 0], &uniforms[1, 0])
                 if stage.update >= 0:
                     turn.update = stage.update
                     policy.toss(&turn, &tosses)
@@ -145,23 +94,20 @@ def simulate_splits(
                     if stage.update >= 0:
                         policy.decide(&turn, seats)
                     mail += index % depth * arms
-                    for i in range(LANES if rate_step else 0):
-                        spare[2, i] = <float>0.01 + <float>0.98 * spare[0, i]  # clear of rounding at either end
+                    if rate_step:
+                        for i in range(LANES):
+                            taken[i] = <float>0.01 + <float>0.98 * uniforms[0, i]  # clear of rounding at either end
                     for arm in range(arms):
-                        mean = means[point, arm] + stage.level
-                        if rate_step:
-                            take_whole_items(
-                                seats[arm].share, floorf(stage.share * items + 0.5), &spare[2, 0], &spare[3, 0]
-                            )
-                            deliver_binomial(
-                                &spare[3, 0], min(max(base_rate + rate_step * mean, 0), 1), base_rate, rate_step,
-                                items, &z[arm, 0], mail + arm,
-                            )
-                        else:
+                        seat, mean = seats + arm, means[point, arm] + stage.level
+                        if not rate_step:
                             deliver_gaussian(
-                                seats[arm].share, stage.share, <float>mean, variances[arm], &z[arm, 0], mail + arm
+                                seat.share, stage.share, <float>mean, variances[arm], &z[arm, 0], seat.given, mail + arm
                             )
-                        add_row(seats[arm].given, mail[arm].count)
+                            continue
+                        take_whole_items(seat.share, size, <float>(1 / items), taken, whole, seat.given, mail + arm)
+                        if index < ever_seen:
+                            mean = min(max(base_rate + rate_step * mean, 0), 1)
+                            deliver_binomial(whole, mean, base_rate, rate_step, items, &z[arm, 0], mail + arm)
                 arrived = stage.visible
             for point in range(points):
                 seats = <Seat*>&room[0, 0] + point * arms

@@ -13,7 +13,7 @@ cdef inline void move_step(
     for i in range(LANES):
         tie = (centre0[i] + width0 * boost0[i]) - (centre1[i] + width1 * boost1[i])
         low, high = below[i], step[i]
-        tie = tie if tie > low else low
+        tie = larger(tie, low)
         step[i] = tie if tie < high else high
 
 
@@ -22,12 +22,6 @@ cdef inline void add_noise(row total, const_row z, float spread, float inverse_c
     for i in range(LANES):
         total[i] += spread * z[i]
         centre[i] = total[i] * inverse_count
-
-
-cdef inline void scale_row(row values, const_row factors) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        values[i] *= factors[i]
 
 
 cdef inline void count_steps_below(const_row steps, int count, float difference, int32_t* below) noexcept nogil:

@@ -11,17 +11,18 @@ Learning = Literal["nothing", "batches", "items", "opening"]
 
 
 class Ledger:
-    """Arrays are [run, arm], and counts are shares of all the items."""
+    """Arrays are [run, arm], and counts are shares of all the items.
+
+    They are stored by arm, as NumPy is slow along a short last axis.
+    """
 
     def __init__(
         self, runs: int, items: int, spreads: Floats, learning: Learning = "nothing", floor: float = 0
     ) -> None:
         shape = (runs, len(spreads))
         self.items, self.learning, self.floor = items, learning, floor
-        self.spread = np.tile(spreads, (runs, 1))
-        self.active = np.ones(shape)
-        self.given, self.seen, self.mean = np.zeros(shape), np.zeros(shape), np.zeros(shape)
-        self.scatter, self.freedom = np.zeros(shape), np.zeros(shape)
+        self.given, self.seen, self.mean, self.scatter, self.freedom = (np.zeros(shape, order="F") for _ in range(5))
+        self.spread, self.active = self.mean + spreads, self.mean + 1
         self.key = 0
         """Of the coins at the latest decision."""
         self.known_mean = np.zeros(runs)
@@ -48,7 +49,7 @@ class Ledger:
         return np.divide(self.scatter, self.freedom, out=self.spread**2, where=self.freedom > 0)
 
     def for_kernel(self) -> Floats:
-        state = np.array([self.mean, self.seen, self.given, self.spread, self.active])
+        state = np.array([self.mean, self.seen, self.given, self.spread, self.active], order="C")
         if self.spread[0, 0] == 0:
             state[0, :, 0], state[1, :, 0] = self.known_mean, 1
         return state

@@ -87,7 +87,7 @@ class Policy(ABC):
 
         def decide(update: int, ledger: Ledger, key: int) -> Floats:
             ledger.key = key
-            shares, ledger.active = native.decide(compiled, update, ledger.for_kernel(), key)
+            shares, ledger.active = map(np.asfortranarray, native.decide(compiled, update, ledger.for_kernel(), key))
             return shares / shares.sum(axis=1, keepdims=True)
 
         return decide

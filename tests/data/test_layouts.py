@@ -3,16 +3,16 @@ import tracemalloc
 import pytest
 
 from kbandit import InputError, finish, plan, summarize
-from kbandit.data import table
+from kbandit.data import formats
 from kbandit.data.proposal import propose
-from kbandit.data.summary import summarize_table
+from kbandit.data.summarizing import summarize_table
 from tests.helpers import real_file
 
 FIGURES = [("a", 3, 3, 7), ("b", 2, 3, 2)]
 
 
 def proposed(text):
-    cells = table.pasted_table(text)
+    cells = formats.pasted_table(text)
     return finish(summarize_table(cells, propose(cells).layout))
 
 
@@ -80,7 +80,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(formats, "MOST_BYTES", 10**6)
     (tmp_path / "t.csv").write_bytes(b"x" * (10**6 + 1))
     with pytest.raises(InputError, match="larger than the limit of 1 MB"):
         summarize(tmp_path / "t.csv", "arm", "y")

@@ -1,11 +1,12 @@
 import statistics
 
+import numpy as np
 import openpyxl
 import pytest
 
 from kbandit import InputError, plan, summarize
+from kbandit.data.formats import read_table
 from kbandit.data.proposal import propose
-from kbandit.data.table import read_table
 from tests.helpers import real_file
 
 CLEAN = "arm,spend\nKöln,0.435\nnew,1250.5\nKöln,2\nnew,-3\n"
@@ -127,3 +128,20 @@ def test_real_files(name, columns, skipped, last_arm):
     )
     assert summary.skipped_rows == skipped
     assert (proposal.layout.arm, *proposal.layout.outcome, *(proposal.layout.count or [None])) == columns
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), (";", ",")])
+def test_a_file_of_many_blocks_gives_numpys_figures(tmp_path, delimiter, mark):
+    random = np.random.default_rng(3)
+    arms, values = random.integers(3, size=50_000), 1e6 + random.exponential(20, 50_000)
+    cells = [repr(value).replace(".", mark) for value in values.tolist()]
+    # One block is not all bare numbers, and another has a gap.
+    cells[25_000], cells[25_001], cells[45_000] = f"${cells[25_000]}", "NA", ""
+    values[[25_001, 45_000]] = np.nan
+    rows = "".join(f"{arm}{delimiter}{cell}\n" for arm, cell in zip(arms, cells, strict=True))
+    summary = summary_of(tmp_path, f"arm{delimiter}spend\n{rows}")
+    assert summary.skipped_rows == 2
+    for arm in summary.arms:
+        own = values[(arms == int(arm.name)) & ~np.isnan(values)]
+        assert (arm.items, arm.mean, arm.variance) == pytest.approx((len(own), own.mean(), own.var(ddof=1)), rel=1e-11)
+        assert arm.outcomes[0] @ arm.outcomes[1] == pytest.approx(arm.mean, rel=1e-12)
