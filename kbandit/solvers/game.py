@@ -47,15 +47,20 @@ class Game(Generic[Rule]):
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
 
-    def play(self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int) -> Iterator[Standing[Rule]]:
+    def play(
+        self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int, trace: Floats | float = 0.0
+    ) -> Iterator[Standing[Rule]]:
         """From the given priors until the bounds are within `gap` of each other, or the rounds run out.
 
         `idle` is the loss of not experimenting, if that is allowed. Columns are kept, so that a second game with
-        another `idle` starts well informed.
+        another `idle` starts well informed. `trace` is added to every prior that the game itself proposes.
         """
         best: Standing[Rule] | None = None
         for turn in range(rounds):
-            query = queries[turn] if best is None or turn < len(queries) else self._next_query(best, idle, gap, turn)
+            if best is None or turn < len(queries):
+                query = queries[turn]
+            else:
+                query = self._next_query(best, idle, gap, turn, trace)
             query = np.where(query > _SMALLEST_WEIGHT, query, 0)
             query /= query.sum()
             rule, losses = self._reply(query)
@@ -74,7 +79,9 @@ class Game(Generic[Rule]):
             if best.upper <= best.lower * (1 + gap):
                 return
 
-    def _next_query(self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int) -> Floats:
+    def _next_query(
+        self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int, trace: Floats | float
+    ) -> Floats:
         mixture, worst, value = self._mix(idle)
         if np.count_nonzero(mixture) > 1 and (turn % 3 == 2 or value <= best.lower * (1 + gap / 2)):
             merged = mixture @ np.array(self._priors) / mixture.sum()
@@ -82,7 +89,7 @@ class Game(Generic[Rule]):
                 return merged
         # The programme's prior overshoots, as it knows only the rules tried so far.
         reach = _REACHES[turn % len(_REACHES)]
-        return reach * worst + (1 - reach) * best.prior
+        return reach * worst + (1 - reach) * best.prior + trace
 
     def _mix(self, idle: Floats | None) -> tuple[Floats, Floats, float]:
         from scipy.optimize import linprog

@@ -19,6 +19,7 @@ from .design import Design
 from .evaluation import Evaluation
 from .optimal import LATTICE_RESOLUTIONS, Optimal, duel_design
 from .priors import PriorFamily, StatedPrior, check_prior, standard_prior
+from .stopping_figures import TOLERANCE, resolutions
 
 
 class BayesStrategy(Optimal):
@@ -53,8 +54,8 @@ class BayesStrategy(Optimal):
         for solution, error in refine(
             lambda resolution: bayes.solve(problem, priors(resolution), workers, resolution),
             lambda solution: np.array(solution.risk),
-            stopping.resolutions(problem, with_scatter),
-            stopping.TOLERANCE,
+            resolutions(problem, with_scatter),
+            TOLERANCE,
         ):
             design = stopping.stopping_design(evaluation, solution.best_rule, self.label)
             yield (design := _with_risk(evaluation, design, priors(1), solution.risk, float(error)))

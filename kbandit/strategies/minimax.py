@@ -25,6 +25,7 @@ from .design import Contest, Design
 from .evaluation import Evaluation
 from .optimal import LATTICE_RESOLUTIONS, Optimal, duel_design
 from .result import Figures, StrategyResult, VarianceUse
+from .stopping_figures import TOLERANCE, resolutions
 
 _PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
 _MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the comparison waiting
@@ -110,8 +111,8 @@ class MinimaxStrategy(Optimal):
             risk, error = refined(
                 lambda resolution: bayes.solve(box.problem, box.for_bayes(prior), evaluation.workers, resolution),
                 lambda solution: np.array(solution.risk if coin else solution.trial_risk),
-                stopping.resolutions(box.problem, bool(np.ptp(prior.variances))),
-                stopping.TOLERANCE,
+                resolutions(box.problem, bool(np.ptp(prior.variances))),
+                TOLERANCE,
             )
             return (risk.risk if coin else risk.trial_risk) - float(error)
 

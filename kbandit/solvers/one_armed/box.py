@@ -12,6 +12,8 @@ from ..priors import Prior
 from .mesh import OneArmed
 from .regret import Regrets
 
+_CLOSE = 0.99
+
 
 @dataclass(frozen=True)
 class Box:
@@ -60,19 +62,24 @@ class Box:
     def by_level(self, losses: Floats) -> list[Floats]:
         return np.split(losses, np.cumsum([len(row) for row in self.rows])[:-1])
 
-    def worst_point(self, regrets: Regrets, losses: Floats) -> tuple[float, float]:
-        """The (mean, variance) of the highest loss, between the grid's points too."""
-        tops = [summit(row, part) for row, part in zip(self.rows, self.by_level(losses), strict=True)]
-        best = max(range(len(tops)), key=lambda level: (round(tops[level][1], 9), level))
-        found = [(tops[best][1], tops[best][0], float(self.levels[best]))]
-        for side in (-1, 1) if len(tops) > 2 else ():
-            heights = [
-                summit(row, part * (side * row > 0))[1]
-                for row, part in zip(self.rows, self.by_level(losses), strict=True)
-            ]
-            variance = math.exp(summit(np.log(self.levels), np.array(heights))[0])
-            if not np.isclose(variance, self.levels).any():
-                row = self.row(variance)
-                mean, loss = summit(row, regrets.at(row, variance) * self.weight(variance))
-                found.append((loss, mean, variance))
-        return max(found)[1:]
+    def peaks(self, regrets: Regrets, losses: Floats) -> list[tuple[float, float]]:
+        """The (mean, variance) of the highest loss, between the grid's points too.
+
+        If the other side of 0 comes close, as it does for a minimax rule, its peak follows: a finer grid must decide.
+        """
+        found = sorted((self._peak(regrets, losses, side) for side in (-1, 1)), reverse=True)
+        return [(mean, variance) for loss, mean, variance in found if loss >= _CLOSE * found[0][0]]
+
+    def _peak(self, regrets: Regrets, losses: Floats, side: int) -> tuple[float, float, float]:
+        def top(row: Floats, heights: Floats) -> tuple[float, float]:
+            return summit(row[side * row > 0], heights[side * row > 0])
+
+        means, heights = np.array(list(map(top, self.rows, self.by_level(losses)))).T
+        best = max(range(len(heights)), key=lambda level: (round(heights[level], 9), level))
+        found = [(float(heights[best]), float(means[best]), float(self.levels[best]))]
+        variance = math.exp(summit(np.log(self.levels), heights)[0]) if len(heights) > 2 else 1.0
+        if not np.isclose(variance, self.levels).any():
+            row = self.row(variance)
+            mean, loss = top(row, regrets.at(row, variance) * self.weight(variance))
+            found.append((loss, mean, variance))
+        return max(found)

@@ -110,12 +110,14 @@ class Mesh:
         self.looks = len(problem.times)
         self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
         self.freedom = problem.freedom * with_scatter
-        self.rows = [Rows.around(freedom, resolution) for freedom in self.freedom.tolist()]
+        # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
+        across = resolution * (1 if problem.from_items else max(1.2 * (self.looks / 10) ** 0.35, 1))
+        self.rows = [Rows.around(freedom, across) for freedom in self.freedom.tolist()]
         # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
         # grid, are added apart.
         by_step = with_scatter & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
         reached = np.append(0, self.freedom[:-1] + by_step)[: self.looks]
-        self.rows_by_totals = [Rows.around(freedom, resolution) for freedom in reached.tolist()]
+        self.rows_by_totals = [Rows.around(freedom, across) for freedom in reached.tolist()]
         self.item_scatter = [
             _chi_square_mixing(before, after, extra) if extra else None
             for before, after, extra in zip(self.rows_by_totals, self.rows, self.freedom - reached, strict=True)

@@ -1,6 +1,6 @@
 """The minimax stopping rule (8), between two bounds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from .rule import StoppingRule
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
 _GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.002, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
+_REVEALING_FREEDOM, _TRACE = 120, 0.001
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
 
 
@@ -46,28 +47,34 @@ class Search:
 
     def positions(self, coin: bool) -> Iterator[Position]:
         """`coin` allows a toss over whether to try the new arm at all."""
-        box, gap, priors = self.box, _GAP, [_FIRST_PRIOR]
+        box, gap, rounds, trace = self.box, _GAP, _ROUNDS, np.zeros(1)
+        queries = [self._placed(_FIRST_PRIOR, [-1])]
         if self.top:
             for position in self.top.positions(coin):
                 yield position
-            means, found = position.box.means, position.standing
-            priors = [Prior.of(means, 1.0, weights) for weights in (found.prior, found.rule_prior)]
+            found = position.standing
+            worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
+            queries = [self._placed(worst, [-1]), self._placed(served, [-1])]
+            if box.problem.freedom.max(initial=0) > _REVEALING_FREEDOM:
+                # Where the data soon reveal the variance, a prior's Bayes rule is reckless at any variance that the
+                # prior neglects. A trace of weight there, at that variance's own scale, is enough to tame it.
+                everywhere = self._placed(served, range(len(box.levels)))
+                trace = _TRACE * everywhere
+                queries.append(everywhere if box.relative else queries[-1] + trace)
             gap = _RELATIVE_GAP if box.relative else _GAP_WITH_SCATTER
-        queries = [self._on_top_row(prior) for prior in priors]
-        # A round with the scatter grows as batches^1.5, and a search must end within minutes.
-        rounds = (
-            min(_ROUNDS, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
-            if self.top
-            else _ROUNDS
-        )
-        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds):
+            # A round with the scatter grows as batches^1.5, and a search must end within minutes.
+            rounds = min(rounds, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
+        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace):
             self.last = Position(box, standing)
             yield self.last
 
-    def _on_top_row(self, prior: Prior) -> Floats:
-        row, weights = self.box.rows[-1], np.zeros(len(self.box.means))
-        np.add.at(weights[-len(row) :], np.abs(row[:, None] - prior.means).argmin(axis=0), prior.weights)
-        return weights
+    def _placed(self, prior: Prior, levels: Iterable[int]) -> Floats:
+        """Weights on the box: a prior for the largest variance, rescaled to each of these levels."""
+        weights = np.zeros(len(self.box.means))
+        for level in levels:
+            row, means = self.box.rows[level], prior.means * self.box.levels[level] ** 0.5
+            np.add.at(self.box.by_level(weights)[level], np.abs(row[:, None] - means).argmin(axis=0), prior.weights)
+        return weights / weights.sum()
 
     def _reply(self, weights: Floats) -> tuple[StoppingRule, Floats]:
         box = self.box
