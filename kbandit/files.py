@@ -49,7 +49,7 @@ def write_atomically(path: StrPath, data: bytes) -> None:
     try:
         with draft.open("xb") as file:
             try:
-                if target.exists():
+                if target.exists() and os.name != "nt":  # Windows cannot delete a read-only draft
                     shutil.copymode(target, draft)
                 file.write(data)
                 file.flush()

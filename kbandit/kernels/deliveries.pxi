@@ -42,7 +42,7 @@ cdef never_inline deliver_binomial(
     cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), product = rare * (1 - rare)
     cdef float skew = (1 - 2 * rare) / 6, linear = (14 * product - 2) / 72, cubic = (1 + 2 * product) / 72
     cdef float each = <float>(1 / all_items), mean = <float>((rate - base) / step), unit = <float>(sign / step) * each
-    cdef float w, spread, expected, deviation, variance, smallest = SMALLEST_EXPANDED_VARIANCE
+    cdef float w, spread, expected, deviation, whole, variance, smallest = SMALLEST_EXPANDED_VARIANCE
     cdef int small = 0, large = 0
     cdef Py_ssize_t i
     for i in range(LANES):
@@ -56,7 +56,8 @@ cdef never_inline deliver_binomial(
             excess[i] = spread * w + skew * (w * w - <float>1) + w * (linear - cubic * (w * w)) / spread
         for i in range(LANES):
             expected, deviation = items[i] * rare, excess[i]
-            deviation = choose(expected < <float>1e5, floorf(expected + deviation + <float>0.5) - expected, deviation)
+            whole = larger(floorf(expected + deviation + <float>0.5), 0)
+            deviation = choose(expected < <float>1e5, whole - expected, deviation)
             excess[i] = keep_if(expected > 0, deviation)
     if small:
         sum_small_counts(items, rare, sign, z, excess)
@@ -98,3 +99,11 @@ cdef never_inline sum_small_counts(const_row items, float rare, float sign, cons
         count += 1
     for i in range(runs):
         excess[places[i]] = found[i] - tried[i] * rare
+
+
+def split_counts(const float[::1] items, double rate, const float[::1] z):
+    """The successes that one row of normals gives among each run's items, for tests."""
+    cdef Delivery out
+    fill_row(out.count, 0)
+    deliver_binomial(&items[0], rate, rate, 1, 1, &z[0], &out)
+    return np.rint(np.array(out.total) + np.asarray(items, float) * rate)

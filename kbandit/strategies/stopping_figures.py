@@ -13,7 +13,7 @@ from ..solvers.simulation import Estimate
 from .evaluation import Evaluation
 from .result import Curve, Figures
 
-_RESOLUTIONS, _RESOLUTIONS_WITH_SCATTER = (2.0, 4.0, 8.0), (1.0, 1.5, 2.25, 3.4, 5.0)
+_RESOLUTIONS, _RESOLUTIONS_WITH_SCATTER = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25, 3.4, 5.0)
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the scatter grows
 TOLERANCE = 1e-4
 _VARIANCE_CURVES = 3

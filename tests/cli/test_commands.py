@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -61,8 +62,8 @@ def test_without_a_display_the_example_is_answered_in_text(monkeypatch, capsys):
     assert "you can expect to lose" in " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's libraries")
 def test_missing_qt_libraries_are_named(monkeypatch, capsys):
-    monkeypatch.setattr(window.sys, "platform", "linux")
     monkeypatch.setitem(qt_libraries._QT_LIBRARIES, "libabsent.so.1", "libabsent1")
     assert main([]) == 1
     assert "apt-get install libabsent1" in capsys.readouterr().err

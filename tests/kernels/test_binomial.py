@@ -41,3 +41,17 @@ def test_every_jump_of_the_distribution_function_is_in_place(size, rate):
 def test_counts_stay_possible_at_the_farthest_normals(size, rate):
     low, high = counts_at(np.array([-6.56, 6.56]), size, rate)
     assert 0 <= low <= size * rate <= high <= size
+
+
+@pytest.mark.parametrize("rate", [1e-7, 0.003, 0.1, 0.5, 0.9])
+def test_runs_with_different_items_each_get_their_own_quantile(rate):
+    random, spread = np.random.default_rng(1), rate * (1 - rate)
+    for most_variance in np.geomspace(0.1, 400, 300):
+        items = np.floor(random.uniform(-0.1, 1, native.RUNS_PER_BLOCK).clip(0) * (most_variance / spread + 2))
+        items, z = items.astype(np.float32), random.uniform(-6.5, 6.5, native.RUNS_PER_BLOCK).astype(np.float32)
+        counts, truth = native.split_counts(items, rate, z), stats.binom(items.astype(np.int64), rate)
+        slack = np.where(items * spread < 16, 1e-5, 2e-4)
+        assert (truth.cdf(counts - 1) - slack <= stats.norm.cdf(z)).all()
+        assert (stats.norm.cdf(z) <= truth.cdf(counts) + slack).all()
+        assert (np.abs(counts - items * rate) <= 7 * (items * spread) ** 0.5 + 9).all()
+        assert ((counts >= 0) & (counts <= items)).all()

@@ -187,6 +187,21 @@ def test_learning_the_variance_pays_under_the_relative_criterion(workers):
         assert regrets.at(means, variance).max() / variance**0.5 < found.worst.regret / 100 + 1e-4
 
 
+def test_a_variance_that_is_soon_known_gives_the_known_variance_minimax_at_each_scale():
+    strategy = {"kind": "minimax", "criterion": "relative", "variance_from": "items", "coin": False}
+    found = outcome([0.25, 1.0], strategy, items=100_000, batches=20, largest_difference=3 / 100_000**0.5)
+    known = outcome(1.0, {"kind": "minimax", "coin": False}, batches=20, largest_difference=0.03)
+    assert found.lower_bound <= found.worst.regret <= 1.02 * found.lower_bound
+    assert found.worst.regret / 100_000**0.5 == pytest.approx(known.worst.regret / 100, rel=0.02)
+    assert len(found.design.contest.lowers) < 50
+
+
+def test_errors_of_the_scatter_do_not_pile_up_over_many_batches(workers):
+    rule, means = bayes.solve(problem(200), prior_of(FOUR), workers).rule, np.array([-2.5, 1.0, 3.0])
+    coarse, fine = (Regrets(rule, workers, resolution).at(means, 0.5) for resolution in (1, 2.25))
+    assert coarse == pytest.approx(fine, abs=1e-4)
+
+
 def test_a_search_that_stops_short_reports_its_gap(monkeypatch):
     monkeypatch.setattr(minimax, "_ROUNDS", 1)
     found = outcome(1.0, {"kind": "minimax", "coin": False}, batches=10)

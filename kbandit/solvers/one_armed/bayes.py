@@ -108,7 +108,7 @@ def _table_means(mesh: Mesh, look: int, lowest: float, highest: float, farthest:
     end = farthest + WINDOW * math.sqrt(highest / time + mesh.problem.bandit.baseline_variance)
     step = min(0.1, 0.5 * mesh.spacings[look] * math.sqrt(time) * mesh.resolution) / mesh.resolution
     half = math.ceil(math.asinh(end / core) / step)
-    growing = np.exp(step * np.arange(-half, half + 1))
+    growing = np.exp(step * np.arange(-half, half + 1.0))
     return core / 2 * (growing - growing[::-1])  # sinh, which NumPy is slow at
 
 

@@ -111,7 +111,7 @@ class Mesh:
         self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
         self.freedom = problem.freedom * with_scatter
         # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
-        across = resolution * (1 if problem.from_items else max(1.2 * (self.looks / 10) ** 0.35, 1))
+        across = max(resolution, 0 if problem.from_items else 1.2 * (self.looks / 10) ** 0.35 * resolution**0.6)
         self.rows = [Rows.around(freedom, across) for freedom in self.freedom.tolist()]
         # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
         # grid, are added apart.
