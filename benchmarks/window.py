@@ -39,6 +39,7 @@ def _edits(window: MainWindow) -> Rows:
         calculation.cancel()
         calculation.runner.shut_down()
         cancels.append(time.perf_counter() - start)
+        wait(0.1)  # painting the cancelled picture is no part of the next edit
     yield "From an edit to the first curve painted", _spread(first_curves), "100 ms"
     yield "From Cancel until the worker has stopped", _spread(cancels), "100 ms"
 

@@ -79,7 +79,8 @@ class MainWindow(QMainWindow):
             self.tabs.addTab(view, view.title)
         self.splitter = QSplitter(childrenCollapsible=False)
         self.splitter.addWidget(self.form)
-        self.splitter.addWidget(panel(column(self.answer, self.cautions, self.tabs, grow=self.tabs, margin=8)))
+        self._verdict = panel(column(self.answer, self.cautions, grow=self.answer))
+        self.splitter.addWidget(panel(column(self._verdict, self.tabs, grow=self.tabs, margin=8)))
         self.splitter.setStretchFactor(1, 1)
         self.splitter.setSizes([330, 950])
         self.setCentralWidget(self.splitter)
@@ -155,6 +156,11 @@ class MainWindow(QMainWindow):
         self.cancel.setEnabled(running)
         self.progress.setValue(round(1000 * calculation.fraction))
         self.stage.setText(calculation.stage)
+        # While the work runs, shorter texts must not make the charts jump and redraw.
+        if running and not self._verdict.minimumHeight() and self.isVisible():
+            self._verdict.setMinimumHeight(self._verdict.height())
+        elif not running:
+            self._verdict.setMinimumHeight(0)
         self.answer.setText(self._answer())
         if result is None and running:
             if not self._blank.isActive():

@@ -21,10 +21,16 @@ class Axis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         """One level of round ticks, as many as there is room for."""
-        room = 22 if self.orientation == "left" else 10 * len(figure(max(abs(low), abs(high)), 2)) + 24
-        rough = max(abs(high - low) * room / max(size, 1) * 1.2, self.is_whole or 1e-300)
+        per_pixel = abs(high - low) / max(size, 1)
+        rough = max(26 * per_pixel, self.is_whole or 1e-300)
+        margin = min(size / 20, 40) if self.orientation == "bottom" else 0
         power = 10.0 ** math.floor(math.log10(rough))
-        return [(next(step * power for step in (1, 2, 5, 10) if step * power >= rough), 0.0)]
+        for step in (each * power for each in (1, 2, 5, 10, 20, 50, 100)):
+            ends = [step * (round(end / step) + beside) for end in (low, high) for beside in (0, 1)]
+            widest = max(map(len, self.tickStrings(ends, 1, step))) if self.orientation == "bottom" else 0
+            if step >= max(rough, (7 * widest + margin) * per_pixel):
+                break
+        return [(step, 0.0)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [figure(value if abs(value) > spacing * 1e-6 else 0, 12) for value in values]

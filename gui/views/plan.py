@@ -40,7 +40,7 @@ class PlanView(StrategyView):
         self._truth = panel(row(QLabel("Chances at a true difference of"), self.difference, self._unit))
         heading = row(self.picker, button("Copy table", self.table.copy), None, self._truth)
         charts = stretched(row(column(self.boundary, self.relative), self._map_panel), 1, 1)
-        below = stretched(row(self.table, self.stopping), 5, 3)
+        below = stretched(row(self.table, self.stopping), 7, 3)
         self.setLayout(stretched(column(heading, self.note, charts, below, margin=6), 0, 0, 1, 1))
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:

@@ -48,18 +48,36 @@ cdef void open_unseen(Seat* seats, Py_ssize_t arms, bint whole) noexcept nogil:
 
     The batch goes whole to the least-tried such arm, or else evenly to all arms that are not known.
     """
-    cdef Py_ssize_t arm, i, neediest, known = seats[0].spread[0] == 0
+    cdef float least[LANES]
+    cdef float neediest[LANES]
+    cdef Py_ssize_t arm, i, known = seats[0].spread[0] == 0
     cdef int unseen = 0
     for arm in range(arms):
         for i in range(LANES):
             unseen |= seats[arm].seen[i] == 0
-    for i in range(LANES if unseen else 0):
-        neediest = -1
-        for arm in range(arms):
-            if seats[arm].seen[i] == 0 and (neediest < 0 or seats[arm].given[i] < seats[neediest].given[i]):
-                neediest = arm
-        for arm in range(arms if neediest >= 0 else 0):
-            seats[arm].share[i] = (arm == neediest) if whole else (arm >= known) / <float>(arms - known)
+    if not unseen:
+        return
+    fill_row(least, 3e38)
+    fill_row(neediest, -1)
+    for arm in range(arms):
+        vie_for_opening(seats + arm, arm, least, neediest)
+    for arm in range(arms):
+        give_opening(seats[arm].share, arm, neediest, whole, 0 if whole else (arm >= known) / <float>(arms - known))
+
+
+cdef never_inline vie_for_opening(const Seat* seat, float place, row least, row neediest) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef bint is_needier
+    for i in range(LANES):
+        is_needier = (seat.seen[i] == 0) & (seat.given[i] < least[i])
+        least[i] = choose(is_needier, seat.given[i], least[i])
+        neediest[i] = choose(is_needier, place, neediest[i])
+
+
+cdef never_inline give_opening(row share, float place, const_row neediest, float whole, float even) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        share[i] = choose(neediest[i] < 0, share[i], even + keep_if(neediest[i] == place, whole))
 
 
 cdef class IndexPolicy(Policy):

@@ -25,8 +25,9 @@ def plan_table(result: Result, strategy: StrategyResult, stopping: Floats | None
     columns = {
         "Batch": [str(batch + 1) for batch in range(len(sizes))],
         "Items": [f"{size:,}" for size in sizes],
-        "Items so far": [f"{total:,}" for total in np.cumsum(sizes)],
     }
+    if len(decisions) < 2:  # otherwise there is no room
+        columns["Items so far"] = [f"{total:,}" for total in np.cumsum(sizes)]
     if policy.bandit.world.delay:
         columns["Outcomes in"] = [*(f"{round(look * policy.bandit.items):,}" for look in policy.timeline.looks[1:]), ""]
     columns |= {title: [*cells, ""] for title, cells in decisions.items()}

@@ -1,3 +1,4 @@
+import math
 import os
 import subprocess
 import sys
@@ -78,6 +79,17 @@ def test_a_sweep_fills_a_heat_map_and_a_click_loads_its_point(drive):
     page.chart.clicked.emit(2.2, -0.1)
     assert (user.window.draft.study.experiment.batches, user.window.draft.study.strategies[0].a) == (14, 0.05)
     assert user.result().best.worst.regret == pytest.approx(expected)
+
+
+def test_a_sweep_of_one_setting_is_drawn_to_scale(drive):
+    user = drive(study(strategy=A, batches=8))
+    page = user.view("What if").sweep
+    page.start.click()
+    user.idle()
+    batches = [point["batches"] for point, _ in page.found]
+    assert page.chart.chart.lines[0].x == pytest.approx([math.log(count) for count in batches])
+    page.chart.clicked.emit(math.log(10.8), 0)
+    assert user.window.draft.study.experiment.batches == 11
 
 
 def test_the_window_finds_the_fewest_updates(drive, qtbot):
