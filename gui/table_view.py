@@ -91,4 +91,4 @@ class TableView(CopyableTable):
         # Measuring the text here is far quicker than letting Qt ask the model for every role of every cell.
         for index, cells in enumerate(zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)):
             longest = sorted(cells, key=len)[-2:]
-            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, longest)) + 26, 460))
+            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, longest)) + 20, 460))

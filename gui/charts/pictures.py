@@ -18,7 +18,7 @@ def _paint(view: QGraphicsView, device: QPaintDevice, target: QRectF) -> None:
         QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     items = [item for item in scene.items() if hasattr(item, "setExportMode")]
     for item in items:
-        item.setExportMode(True, {"antialias": True, "resolutionScale": device.devicePixelRatioF()})
+        item.setExportMode(True, {"antialias": True})
     painter = QPainter(device)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.fillRect(target, view.backgroundBrush())

@@ -26,6 +26,7 @@ class ColumnPicker(QPushButton):
         self.setAutoDefault(False)
         self.setMenu(QMenu(self))
         self.setMaximumWidth(280)
+        self.setStyleSheet("text-align: left; padding: 3px 4px")  # like the boxes around it
 
     def offer(self, titles: list[str], chosen: tuple[str, ...]) -> None:
         self.menu().clear()

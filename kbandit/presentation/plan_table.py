@@ -26,13 +26,14 @@ def plan_table(result: Result, strategy: StrategyResult, stopping: Floats | None
         "Batch": [str(batch + 1) for batch in range(len(sizes))],
         "Items": [f"{size:,}" for size in sizes],
     }
-    if len(decisions) < 2:  # otherwise there is no room
+    has_room = len(decisions) < 2
+    if has_room:
         columns["Items so far"] = [f"{total:,}" for total in np.cumsum(sizes)]
     if policy.bandit.world.delay:
         columns["Outcomes in"] = [*(f"{round(look * policy.bandit.items):,}" for look in policy.timeline.looks[1:]), ""]
     columns |= {title: [*cells, ""] for title, cells in decisions.items()}
     if stopping is not None:
-        columns["Chance here"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
+        columns["Chance here" if has_room else "Chance"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return TextTable.of(rows, *decisions)
 
