@@ -48,11 +48,11 @@ def measure() -> Rows:
         "20×",
     )
 
-    for batches in (50, 150, 500):
-        described = document(_UNKNOWN, _bayes(_FOUR), 5, batches=batches)
+    for name, strategies, batches, target in (
+        *(("Bayes, 4 points", _bayes(_FOUR), batches, "1 GB") for batches in (50, 150, 500)),
+        ("minimax", [{"kind": "minimax"}], 500, ""),
+        ("relative minimax", _RELATIVE, 500, ""),
+    ):
+        described = document(_UNKNOWN, strategies, 5, batches=batches)
         seconds, megabytes = peak_memory(f"kbandit.run(kbandit.parse_study({described}))")
-        yield (
-            f"Unknown variance, Bayes, 4 points, whole run, K = {batches}",
-            f"{duration(seconds)}, {megabytes:.0f} MB",
-            "1 GB",
-        )
+        yield f"Unknown variance, {name}, whole run, K = {batches}", f"{duration(seconds)}, {megabytes:.0f} MB", target

@@ -5,6 +5,7 @@ from functools import partial
 from kbandit.resources import FIRST_EXAMPLE
 
 from kbandit import load_study, parse_study, run
+from kbandit.study.file import to_document
 
 from .studies import document
 from .timing import Rows, best_time, duration
@@ -23,8 +24,12 @@ def measure() -> Rows:
                 duration(best_time(partial(run, study), repeats=1)),
                 target,
             )
-    yield (
-        "All nine strategies of the first example, with drift",
-        duration(best_time(partial(run, load_study(FIRST_EXAMPLE)), repeats=1)),
-        "",
-    )
+    first = to_document(load_study(FIRST_EXAMPLE))
+    arms = [{"name": str(arm)} for arm in range(34)]
+    rare = first["experiment"] | {"batches": 40, "baseline": 0.006}
+    for name, described in (
+        ("All nine strategies of the first example, with drift", first),
+        ("All eight for 4 arms", first | {"arms": arms[:4]}),
+        ("All eight for 34 arms, 40 batches and a rate of 0.6%", first | {"arms": arms, "experiment": rare}),
+    ):
+        yield name, duration(best_time(partial(run, parse_study(described)), repeats=1)), ""

@@ -1,5 +1,6 @@
 """Cumulative checkpoints. The last one is the arm's summary; the steps between them are checked, never subtracted."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from .table import Cell, cell_text
 from .tally import Tally
 
 _MOST_CHECKPOINTS = 100_000
+_DATE = re.compile(r"\b\d\d?[./-]\d\d?[./-]\d|\d.*[A-Za-z]{3}|[A-Za-z]{3}.*\d")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,11 @@ class Checkpoints:
     def _time(self, row: int, cell: Cell) -> float | None:
         """A number, or a date written year first; any other date could be read two ways."""
         text = cell_text(cell)
-        if text[4:5] == "-":
+        if text[4:5] in ("-", "/"):
             with suppress(ValueError):
-                return (datetime.fromisoformat(text).replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+                moment = datetime.fromisoformat(text.replace("/", "-"))
+                return (moment.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+        if _DATE.search(text):
+            reason = f"in column {self._clock.title!r}, write the date {text[:40]!r} year first, as in 2024-01-31"
+            raise self._clock.table.fault(row, reason)
         return self._clock.read(row, cell)

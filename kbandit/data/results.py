@@ -40,17 +40,18 @@ def read_log(table: Table, decimal: Mark | None = None, whole_totals: bool = Fal
         if cell_text(cells[0]).casefold() in ("total", "sum", "```"):
             continue
         found = {key: column.read(row, cells[column.index]) for key, column in columns.items()}
-        for key in ("batch", "items"):
-            if (value := found[key]) is None or not (
-                value.is_integer() and 0 <= value <= (10**9 if key == "batch" else limits.ITEMS)
-            ):
-                raise table.fault(
-                    row, f"{key} must be a whole number from 0, not {cell_text(cells[columns[key].index])!r}"
-                )
+        for key, most in (("batch", 10**9), ("items", limits.ITEMS)):
+            if (value := found[key]) is None or not (value.is_integer() and 0 <= value <= most):
+                typed = cell_text(cells[columns[key].index])
+                raise table.fault(row, f"{key} must be a whole number from 0 to {most:,}, not {typed!r}")
         items, mean, variance = int(found["items"] or 0), found.get("mean"), found.get("variance")
         total = found.get("total", mean and rounded(mean * items, 12))
-        if not 0 < len(arm) <= limits.NAME_LENGTH or (variance or 0) < 0 or abs(total or 0) > limits.MAGNITUDE:
-            raise table.fault(row, "needs an arm's name, and a variance cannot be negative")
+        if not 0 < len(arm) <= limits.NAME_LENGTH:
+            raise table.fault(row, f"needs an arm's name, of at most {limits.NAME_LENGTH} characters")
+        if (variance or 0) < 0:
+            raise table.fault(row, "a variance cannot be negative")
+        if abs(total or 0) > limits.MAGNITUDE:
+            raise table.fault(row, "the total is too large")
         log.append(LogEntry(batch=int(found["batch"] or 0), arm=arm, items=items, total=total, variance=variance))
         if len(log) > limits.LOG_ROWS:
             raise InputError(

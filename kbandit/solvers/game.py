@@ -17,6 +17,7 @@ from ..arrays import Floats
 Rule = TypeVar("Rule")
 
 _SMALLEST_WEIGHT = 1e-9
+_NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
 _REACHES = (0.5, 0.2, 0.5, 0.05, 1.0)
 
@@ -76,7 +77,7 @@ class Game(Generic[Rule]):
                 best if best and best.upper <= found.upper * (1 + 1e-6) else found, prior=low.prior, lower=low.lower
             )
             yield best
-            if best.upper <= best.lower * (1 + gap):
+            if best.upper <= best.lower * (1 + gap) + _NEGLIGIBLE_GAP:
                 return
 
     def _next_query(
@@ -85,7 +86,7 @@ class Game(Generic[Rule]):
         mixture, worst, value = self._mix(idle)
         if np.count_nonzero(mixture) > 1 and (turn % 3 == 2 or value <= best.lower * (1 + gap / 2)):
             merged = mixture @ np.array(self._priors) / mixture.sum()
-            if not any(np.allclose(merged, tried, rtol=1e-6, atol=1e-9) for tried in self._priors):
+            if not np.isclose(merged, self._priors, rtol=1e-6, atol=1e-9).all(axis=1).any():
                 return merged
         # The programme's prior overshoots, as it knows only the rules tried so far.
         reach = _REACHES[turn % len(_REACHES)]

@@ -46,6 +46,13 @@ def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path
     assert "2024-01-09 (row 4: 35 successes among 20 more items)" in summary.notes[0]
 
 
+@pytest.mark.parametrize("date", ["02/01/2024", "2.1.24", "2 Jan 2024"])
+def test_a_checkpoint_date_must_begin_with_its_year(tmp_path, date):
+    (tmp_path / "t.csv").write_text(f"day,arm,users,orders\n2024/01/01,a,9,1\n{date},a,130,60\n")
+    with pytest.raises(InputError, match=r"row 3: in column 'day', write the date .* year first"):
+        summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day")
+
+
 def test_two_trials_are_not_pooled_by_accident(tmp_path):
     (tmp_path / "t.csv").write_text("Trial,arm,n,hits\nx,a,100,5\nx,b,100,9\ny,a,50,20\ny,b,50,2\n")
     with pytest.raises(InputError, match="mix different values of 'Trial'"):

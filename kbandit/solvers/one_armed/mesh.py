@@ -148,8 +148,9 @@ class Sheet:
         self.width = math.ceil(self.centres[-1] + WINDOW * self.spread) + 1
         self.values = np.zeros((mesh.rows[look].count, self.width))
 
-    def following(self) -> "Sheet":
-        late = Sheet(self.mesh, self.variance, self.means, self.look + 1)
+    def following(self, means: Floats) -> "Sheet":
+        """For these of its means."""
+        late = Sheet(self.mesh, self.variance, means, self.look + 1)
         if (mixing := self.mesh.item_scatter[late.look]) is None:
             self._carry(late, late.values, forward=True)
         else:

@@ -67,6 +67,24 @@ class Search:
         for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace):
             self.last = Position(box, standing)
             yield self.last
+        if self.top and box.relative and box.problem.from_items:
+            self.last = Position(box, self._smoothed(standing))
+            yield self.last
+
+    def _smoothed(self, standing: Standing[StoppingRule]) -> Standing[StoppingRule]:
+        """A rule that can tell the box's variances apart misjudges those between. Spreading its prior may mend that."""
+        box, finer = self.box, replace(self.box, fineness=2)
+        prior = box.for_bayes(Prior.of(box.means, box.variances, standing.rule_prior))
+        ratios = (box.levels[1] / box.levels[0]) ** np.linspace(-0.4, 0.4, 5)[:, None]
+        points = (prior.means * ratios**0.5, prior.variances * ratios, np.tile(prior.weights, len(ratios)))
+        spread = bayes.solve(box.problem, Prior.of(*map(np.ravel, points)), self._workers).rule
+
+        def losses(rule: StoppingRule, over: Box) -> Floats:
+            return standing.start * over.losses(Regrets(rule, self._workers)) + (1 - standing.start) * over.idle_losses
+
+        if losses(spread, finer).max() >= losses(standing.rule, finer).max():
+            return standing
+        return replace(standing, rule=spread, losses=losses(spread, box))
 
     def _placed(self, prior: Prior, levels: Iterable[int]) -> Floats:
         """Weights on the box: a prior for the largest variance, rescaled to each of these levels."""
