@@ -52,7 +52,7 @@ class Screen:
     def _save(self, path: Path) -> None:
         pixels, rgb = self._pixels(), bytearray(3 * _WIDTH * _HEIGHT)
         rgb[0::3], rgb[1::3], rgb[2::3] = pixels[2::4], pixels[1::4], pixels[0::4]
-        path.with_suffix(".ppm").write_bytes(b"P6 %d %d 255\n" % (_WIDTH, _HEIGHT) + rgb)
+        path.write_bytes(b"P6 %d %d 255\n" % (_WIDTH, _HEIGHT) + rgb)
 
 
 @contextmanager

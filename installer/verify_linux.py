@@ -40,7 +40,7 @@ def verify(check: Checks) -> None:
 
 def _use(root: DebianRoot, app: App, screen: Screen, check: Checks) -> None:
     with check("The window"):
-        screen.first_plot(app, picture=TRIALS / "deb.png")
+        screen.first_plot(app, picture=TRIALS / "deb.ppm")
         seconds = sorted(screen.first_plot(app) for _ in range(_LAUNCHES))
         print(f"  first plot after {statistics.median(seconds):.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f})")
     with check("The templates, examples and help"):

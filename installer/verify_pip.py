@@ -22,4 +22,4 @@ def verify(check: Checks) -> None:
             app = App(["env", "-i", *settings, program(environment, "kbandit")], home)
             check_study(app, STUDY)
             run("env", settings[0], program(environment, "python"), INSTALLER / "qt_libraries.py")
-            screen.first_plot(app, picture=TRIALS / f"{name}.png")
+            screen.first_plot(app, picture=TRIALS / f"{name}.ppm")

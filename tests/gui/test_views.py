@@ -48,7 +48,8 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     user.idle()
     assert view.stopping.chart.lines[0].y[1] > 99
     assert view.stopping.chart.title == "Ends on a worse arm: 0%"
-    assert float(view.table.table.rows[2][3].split()[0]) == pytest.approx(result.strategies[0].boundary[2], rel=1e-3)
+    stop = view.table.table.rows[2][view.table.table.header.index("Stop (variance 1)")]
+    assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2], rel=1e-3)
     view.batch.setValue(6)
     assert view.map.chart.title.startswith("After batch 6")
     assert set(np.unique(view.map.chart.heat.values)) == {0, 1}

@@ -190,7 +190,8 @@ def test_learning_the_variance_pays_under_the_relative_criterion(workers):
 def test_a_variance_that_is_soon_known_gives_the_known_variance_minimax_at_each_scale():
     strategy = {"kind": "minimax", "criterion": "relative", "variance_from": "items", "coin": False}
     found = outcome([0.25, 1.0], strategy, items=100_000, batches=20, largest_difference=3 / 100_000**0.5)
-    known = outcome(1.0, {"kind": "minimax", "coin": False}, batches=20, largest_difference=0.03)
+    # On its own scale the smallest variance has twice the range, and so the largest loss.
+    known = outcome(1.0, {"kind": "minimax", "coin": False}, batches=20, largest_difference=0.06)
     assert found.lower_bound <= found.worst.regret <= 1.02 * found.lower_bound
     assert found.worst.regret / 100_000**0.5 == pytest.approx(known.worst.regret / 100, rel=0.02)
     assert len(found.design.contest.lowers) < 50
