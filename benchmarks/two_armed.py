@@ -29,7 +29,7 @@ def measure() -> Rows:
             assert figures
             return figures().curve.regret / 1000
 
-        regret, ours = exact(), best_time(exact, repeats=9)
+        regret, ours = exact(), best_time(exact, repeats=30)
         simulation = rule.simulation(rule.bandit.along_curve(_CURVE))
         simulated = best_time(partial(simulation.estimate, 400_000, 1, workers))
     yield "Exact 26-point curve with its error, K = 50", duration(ours), "20 ms"

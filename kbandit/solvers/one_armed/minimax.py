@@ -15,7 +15,7 @@ from .regret import Regrets
 from .rule import StoppingRule
 
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
-_GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.002, 0.006
+_GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
@@ -38,12 +38,18 @@ class Position:
 
 
 class Search:
-    def __init__(self, box: Box, workers: Workers) -> None:
-        self.box, self._workers = box, workers
+    def __init__(self, box: Box, workers: Workers, resolution: float = 2) -> None:
+        """`resolution` is for priors of one variance; the others are solved at 1."""
+        self.box, self._workers, self._resolution = box, workers, resolution
         self._game = Game(self._reply)
-        # The largest variance is usually the worst, and its game is far cheaper: it gives the first priors to try.
-        self.top = Search(Box(replace(box.problem, lowest_variance=1.0)), workers) if len(box.levels) > 1 else None
+        self._is_revealed = box.problem.freedom.max(initial=0) > _REVEALING_FREEDOM
         self.last: Position | None = None
+        self.top: Search | None = None
+        if len(box.levels) > 1:
+            # The largest variance is usually the worst, and its game is far cheaper: it gives the first priors to try.
+            # Those that are to be joined by other variances must balance on the same grid.
+            largest = Box(replace(box.problem, lowest_variance=1.0))
+            self.top = Search(largest, workers, 1 if self._is_revealed else resolution)
 
     def positions(self, coin: bool) -> Iterator[Position]:
         """`coin` allows a toss over whether to try the new arm at all."""
@@ -55,7 +61,7 @@ class Search:
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
             queries = [self._placed(worst, [-1]), self._placed(served, [-1])]
-            if box.problem.freedom.max(initial=0) > _REVEALING_FREEDOM:
+            if self._is_revealed:
                 # Where the data soon reveal the variance, a prior's Bayes rule is reckless at any variance that the
                 # prior neglects. A trace of weight there, at that variance's own scale, is enough to tame it.
                 everywhere = self._placed(served, range(len(box.levels)))
@@ -97,5 +103,5 @@ class Search:
     def _reply(self, weights: Floats) -> tuple[StoppingRule, Floats]:
         box = self.box
         prior = box.for_bayes(Prior.of(box.means, box.variances, weights))
-        rule = bayes.solve(box.problem, prior, self._workers, 1 if np.ptp(prior.variances) else 2).rule
+        rule = bayes.solve(box.problem, prior, self._workers, 1 if np.ptp(prior.variances) else self._resolution).rule
         return rule, box.losses(Regrets(rule, self._workers))
