@@ -1,6 +1,7 @@
 """Runs the named benchmarks, or all, and prints a Markdown table for each."""
 
 import os
+import subprocess
 import sys
 from importlib import import_module
 
@@ -8,7 +9,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would cou
 
 BENCHMARKS = ("simulation", "one_armed", "two_armed", "planning", "reading", "window")
 
-for name in sys.argv[1:] or BENCHMARKS:
-    print(f"\n## {name}\n\n| Measure | Result | Target |\n|---|---|---|")
-    for cells in import_module(f"benchmarks.{name}").measure():
+names = sys.argv[1:] or BENCHMARKS
+if len(names) > 1:  # a process each, so that none inherits another's libraries and memory
+    for name in names:
+        subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
+else:
+    print(f"\n## {names[0]}\n\n| Measure | Result | Target |\n|---|---|---|")
+    for cells in import_module(f"benchmarks.{names[0]}").measure():
         print(f"| {' | '.join(cells)} |", flush=True)

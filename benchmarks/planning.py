@@ -21,7 +21,7 @@ def measure() -> Rows:
             study = parse_study(document(variances, [{"kind": kind, "schedule": "optimal"}], reach, batches=14))
             yield (
                 f"Best sizes for {name}, K = 14, range {reach}",
-                duration(best_time(partial(run, study), repeats=1)),
+                duration(best_time(partial(run, study), repeats=2)),
                 target,
             )
     first = to_document(load_study(FIRST_EXAMPLE))
