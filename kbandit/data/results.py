@@ -40,7 +40,7 @@ def read_log(table: Table, decimal: Mark | None = None, whole_totals: bool = Fal
         if cell_text(cells[0]).casefold() in ("total", "sum", "```"):
             continue
         found = {key: column.read(row, cells[column.index]) for key, column in columns.items()}
-        for key, most in (("batch", 10**9), ("items", limits.ITEMS)):
+        for key, most in (("batch", limits.BATCH_NUMBER), ("items", limits.ITEMS)):
             if (value := found[key]) is None or not (value.is_integer() and 0 <= value <= most):
                 typed = cell_text(cells[columns[key].index])
                 raise table.fault(row, f"{key} must be a whole number from 0 to {most:,}, not {typed!r}")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, Strict
+from pydantic import Field
 
 from .. import words
 from ..arrays import Floats
@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..solvers.bather import Bather
 from ..solvers.tuning import Move
 from ..study import limits
-from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive
+from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive, Real
 from ..study.model import Study
 from ..study.units import standard_bandit
 from .bather_methods import Method, has_exact_method
@@ -22,7 +22,7 @@ from .design import Design
 from .evaluation import Evaluation
 from .scheduled import Opened
 
-Boldness = Annotated[float, Strict(), Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
+Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
 
 
 class BatherStrategy(Opened):
@@ -42,7 +42,7 @@ class BatherStrategy(Opened):
     estimate_variances: Flag = Field(
         False, title="Estimate variances", description="The rule takes each arm's variance from its opening batch"
     )
-    variance_floor: Annotated[float, Strict()] = Field(
+    variance_floor: Real = Field(
         0.25,
         ge=0.0001,
         le=1,

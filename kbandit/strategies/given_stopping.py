@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, Strict
+from pydantic import Field
 
 from ..errors import InputError
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
-from ..study.fields import Number
+from ..study.fields import Number, Real
 from ..study.model import Study
 from .base import Strategy
 from .design import Design
 from .evaluation import Evaluation
 from .stopping import check_variance_range, stopping_design
 
-Chance = Annotated[float, Strict(), Field(ge=0, le=1)]
+Chance = Annotated[Real, Field(ge=0, le=1)]
 _FARTHEST_BOUND = 1e12
 
 

@@ -28,9 +28,7 @@ def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
 def outlook_at(evaluation: Evaluation, policy: Policy, means: Floats, variance: float | None = None) -> Outlook:
     units, bandit = evaluation.units, policy.bandit
     if variance:
-        policy = replace(
-            policy, bandit=replace(bandit, world=replace(bandit.world, variance_ratio=variance / units.variance))
-        )
+        policy = policy.in_world(replace(bandit.world, variance_ratio=variance / units.variance))
     found = sample(policy, means, evaluation.seed, evaluation.workers)
 
     def measured(estimate: Estimate, unit: float) -> list[Measured]:

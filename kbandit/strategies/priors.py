@@ -3,14 +3,14 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, Strict, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..solvers import priors
 from ..solvers.priors import Prior, PriorAt
 from ..study import limits
-from ..study.fields import BY_SHAPE, MANY, ONE, Number, Positive, Section
+from ..study.fields import BY_SHAPE, MANY, ONE, Number, Positive, Real, Section
 from ..study.model import Study
 from ..study.units import standard_bandit
 
@@ -29,7 +29,7 @@ class PriorFamily(Section):
     family: Literal["uniform", "normal", "normal-inverse-gamma"]
     mean: Number = Field(0.0, title="Likeliest difference")
     sd: Positive | None = Field(None, title="Give or take", description="The standard deviation of the difference")
-    shape: Annotated[float, Strict(), Field(ge=2, le=1e12)] | None = Field(
+    shape: Annotated[Real, Field(ge=2, le=1e12)] | None = Field(
         None, title="Variance shape", description="Inverse gamma α: about half the items that the variance rests on"
     )
     scale: Positive | None = Field(None, title="Variance scale", description="Inverse gamma β: about α × the variance")

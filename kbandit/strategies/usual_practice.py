@@ -1,13 +1,14 @@
 """The adaptive rules in common use, for comparison."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field, Strict
+from pydantic import Field
 
 from .. import words
 from ..errors import InputError
 from ..solvers.practice import Index, Thompson
+from ..study.fields import Real
 from ..study.model import Study
 from .base import Strategy
 from .design import Design
@@ -18,7 +19,7 @@ class ThompsonSampling(Strategy):
     label: ClassVar[str] = "Thompson sampling"
 
     kind: Literal["thompson"] = "thompson"
-    floor: Annotated[float, Strict()] = Field(
+    floor: Real = Field(
         0.0,
         ge=0,
         le=0.5,

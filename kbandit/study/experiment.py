@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, Strict, model_validator
+from pydantic import Field, model_validator
 
 from ..errors import InputError
 from ..solvers.schedule import Sizing
 from ..words import figure, percent
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
+from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
 
 BatchCount = Annotated[Whole, Field(ge=1, le=limits.BATCHES)]
 BatchSizes = Annotated[tuple[Size, ...], Field(min_length=1, max_length=limits.BATCHES)]
@@ -44,7 +44,7 @@ class Experiment(Section):
         0.0, title="Trend", description="How far all arms' means rise from the first item to the last"
     )
     cycle: Number = Field(0.0, ge=0, title="Weekly swing", description="How far all means swing either way each week")
-    weeks: Annotated[float, Strict()] = Field(
+    weeks: Real = Field(
         2.0, gt=0, le=10_000, title="Weeks", description="How long the experiment runs, for the weekly swing"
     )
     delay: Whole = Field(

@@ -17,10 +17,11 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+Real = Annotated[float, Strict()]
 Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
 Size = Annotated[Whole, Field(ge=1, le=limits.ITEMS)]
-Number = Annotated[float, Strict(), Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
-Positive = Annotated[float, Strict(), Field(gt=0, le=limits.MAGNITUDE)]
+Number = Annotated[Real, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
+Positive = Annotated[Real, Field(gt=0, le=limits.MAGNITUDE)]
 Flag = Annotated[bool, Strict()]
 Text = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
 

@@ -17,6 +17,7 @@ STANDARD_DRIFT = 1e4
 BASELINE_ERROR = 2_000
 """Of a known arm's squared error, in units of the other arms' least variance over N."""
 LOG_ROWS = 20_000
+BATCH_NUMBER = 10**9
 SCENARIOS = 12
 SWEEP_POINTS = 100_000
 DELAY = 100

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, Strict, model_validator
+from pydantic import Field, model_validator
 
 from ..errors import InputError
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Section, Size, Text, Whole
+from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
 
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
 
@@ -49,7 +49,7 @@ class Analysis(Section):
     )
     means: Annotated[tuple[tuple[Number, ...], ...], Field(min_length=1, max_length=limits.CURVE_POINTS)] | None = None
     """The true mean of every arm at each point of the curves, in place of the usual line."""
-    true_variance_ratio: Annotated[float, Strict()] = Field(
+    true_variance_ratio: Real = Field(
         1.0,
         ge=0.001,
         le=1000,
@@ -62,7 +62,7 @@ class Analysis(Section):
 class LogEntry(Section):
     """One arm's part of a batch that has been given out."""
 
-    batch: Whole = Field(ge=0, le=10**9)
+    batch: Whole = Field(ge=0, le=limits.BATCH_NUMBER)
     arm: Text
     items: Whole = Field(ge=0, le=limits.ITEMS)
     total: Number | None = None
