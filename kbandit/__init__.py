@@ -1,12 +1,10 @@
 """Split N items among rival methods in K batches, and lose least in the worst case."""
 
 from .analysis.advice import Advice, advise
-from .analysis.fitted_prior import fit_prior
-from .analysis.plan import Plan, plan
-from .analysis.replay import Replayed, replay
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
-from .analysis.sweep import Finding, sweep
+from .data.fitted_prior import fit_prior
+from .data.plan import Plan, plan
 from .data.summarizing import summarize
 from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
@@ -15,6 +13,8 @@ from .strategies.result import StrategyResult
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
+from .whatif.replay import Replayed, replay
+from .whatif.sweep import Finding, sweep
 from .workers import Workers
 
 __all__ = [

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QWidget
 
-from ...analysis.plan import outline
 from ...data.formats import pasted_table, read_table
+from ...data.plan import outline
 from ...data.proposal import Proposal, propose
 from ...data.summarizing import summarize_table
 from ...data.summary import Summary

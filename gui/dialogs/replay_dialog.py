@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from ...analysis.replay import Replayed, replay_live, replay_notes
 from ...analysis.result import Result
 from ...data.summary import Summary
 from ...presentation.tables import replay_table
+from ...whatif.replay import Replayed, replay_live, replay_notes
 from ..jobs import JobRunner
 from ..layouts import column
 from ..table_view import TableView

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
-from ...analysis.fitted_prior import fit_prior
+from ...data.fitted_prior import fit_prior
 from ...data.summary import Summary
 from ...errors import Key
 from ...strategies.prior_drafts import starting_prior

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QComboBox, QLabel, QSpinBox, QWidget
 
 from ...analysis.result import Result
-from ...analysis.settings import SETTINGS
 from ...presentation.sweeps import shown_value
+from ...whatif.settings import SETTINGS
 from ..layouts import row
 from ..widgets import named
 from .controls import NumberBox

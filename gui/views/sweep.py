@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QLabel, QTabWidget
 
-from ...analysis import sweep
-from ...analysis.fewest_updates import fewest_updates
 from ...analysis.result import Result
-from ...analysis.settings import SETTINGS, varied
 from ...errors import InputError
 from ...presentation.display import Display
 from ...presentation.sweeps import fewest_text, point_near, sweep_chart, sweep_table
 from ...study.file import Document, strategy_document
 from ...study.model import BOOKKEEPING
 from ...study.units import Units
+from ...whatif import sweep
+from ...whatif.fewest_updates import fewest_updates
+from ...whatif.settings import SETTINGS, varied
 from ...workers import Workers
 from ..charts.view import ChartView
 from ..draft import StudyDraft

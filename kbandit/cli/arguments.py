@@ -7,6 +7,7 @@ from typing import NoReturn
 from ..about import version
 from ..data.numbers import parse_number
 from . import commands, sweeping
+from .reading import add_data_arguments, add_reading_arguments
 
 _MOST_THREADS = 256
 
@@ -51,22 +52,22 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
         return added
 
     command(commands.run, study=True)
-    _add_data_arguments(command(commands.summarize))
+    add_data_arguments(command(commands.summarize))
     plan = command(commands.plan)
-    _add_data_arguments(plan)
+    add_data_arguments(plan)
     plan.add_argument("--items", type=_whole_number, required=True, metavar="N", help="items to split")
     plan.add_argument("--batches", type=_whole_number, required=True, metavar="K", help="batches to split into")
     plan.add_argument("--independent", action="store_true", help="single items are randomised, not rows of counts")
     plan.add_argument("--save", metavar="STUDY", help="also save the study, with the best strategy first")
-    _add_data_arguments(prior := command(commands.prior))
+    add_data_arguments(prior := command(commands.prior))
     for added in (plan, prior):
         added.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
     advise = command(commands.advise, study=True)
     advise.add_argument(
         "file", nargs="?", metavar="RESULTS", help="batch, arm, items, total (default: the study's log)"
     )
-    _add_reading_arguments(advise)
-    _add_data_arguments(command(commands.replay, study=True))
+    add_reading_arguments(advise)
+    add_data_arguments(command(commands.replay, study=True))
     sweep = command(sweeping.sweep, study=True)
     question = sweep.add_mutually_exclusive_group(required=True)
     question.add_argument("--vary", action="append", metavar="SETTING=VALUES", help=sweeping.VARY_HELP)
@@ -77,25 +78,3 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
     command(commands.report, study=True).add_argument("--output", required=True, metavar="FILE", help=".pdf or .html")
     return parser, set(choices.choices)
-
-
-def _add_data_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a CSV, TSV or XLSX file")
-    parser.add_argument(
-        "--arm", metavar="COL", help="the column that names each row's arm; without it, give a column for each arm"
-    )
-    for name, meaning in (
-        ("outcome", "the outcome, or with --count the successes"),
-        ("count", "the items in each row"),
-        ("mean", "each row's mean, with --count and --variance"),
-        ("variance", "each row's variance"),
-    ):
-        parser.add_argument(f"--{name}", action="append", default=[], metavar="COL", help=meaning)
-    parser.add_argument("--cumulative", metavar="COL", help="the rows are running totals, ordered by this column")
-    parser.add_argument("--where", action="append", default=[], metavar="COL=VALUE", help="use only these rows")
-    _add_reading_arguments(parser)
-
-
-def _add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sheet", help="a spreadsheet's sheet (default: the first with a table)")
-    parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where it is ambiguous")

@@ -9,27 +9,23 @@ from pathlib import Path
 import tomli_w
 
 from ..analysis import advice
-from ..analysis.fitted_prior import fit_prior
 from ..analysis.json_values import plain
-from ..analysis.plan import plan as plan_study
-from ..analysis.replay import replay_live, replay_notes
 from ..analysis.result import Result
 from ..analysis.run import run_live
-from ..data.formats import read_table
-from ..data.layout import Layout
-from ..data.results import read_log
-from ..data.summarizing import summarize_table
-from ..data.summary import Summary
+from ..data.fitted_prior import fit_prior
+from ..data.plan import plan as plan_study
 from ..errors import InputError
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
 from ..study.model import Study
 from ..study.units import Units
+from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
 from .progress import with_bar
 from .qt_libraries import install_advice, missing_packages
+from .reading import log_of, summary_of
 
 
 def show(options: argparse.Namespace, found: object, words: str) -> None:
@@ -44,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
 
 def summarize(options: argparse.Namespace) -> None:
     """Give each arm's items, mean and variance in a data file."""
-    summary = _summary(options)
+    summary = summary_of(options)
     arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
     found = {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": summary.warnings}
     show(options, found, text.summary(summary))
@@ -52,7 +48,7 @@ def summarize(options: argparse.Namespace) -> None:
 
 def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
-    planned = plan_study(_summary(options), options.items, options.batches, options.better, options.independent)
+    planned = plan_study(summary_of(options), options.items, options.batches, options.better, options.independent)
     if options.save:
         refuse_overwriting(options.save, options.file)
     result = evaluate(planned.study, options.threads, planned.notes)
@@ -64,15 +60,14 @@ def plan(options: argparse.Namespace) -> None:
 
 def prior(options: argparse.Namespace) -> None:
     """Fit a prior for a bayes strategy to past challengers, against the file's first arm."""
-    fitted = {"prior": fit_prior(_summary(options), options.better)}
+    fitted = {"prior": fit_prior(summary_of(options), options.better)}
     show(options, fitted, tomli_w.dumps({"strategies": fitted}).strip())
 
 
 def advise(options: argparse.Namespace) -> None:
     """Give the next batch under the study's first strategy."""
-    study, log = load_study(options.study), None
-    if options.file:
-        log = read_log(read_table(options.file, options.sheet), options.decimal, study.experiment.is_binary)
+    study = load_study(options.study)
+    log = log_of(options, study) if options.file else None
     try:
         found = advice.advise(study, log, options.threads)
     except InputError as error:
@@ -82,7 +77,7 @@ def advise(options: argparse.Namespace) -> None:
 
 def replay(options: argparse.Namespace) -> None:
     """Run the study's strategies on outcomes resampled from a data file, beside the model's prediction."""
-    study, summary = load_study(options.study), _summary(options)
+    study, summary = load_study(options.study), summary_of(options)
     count = len(strategies_of(study))
     with Workers(options.threads) as workers:
         found = with_bar(replay_live(study, summary, workers), lambda done: (len(done) / count, "Replaying"))
@@ -118,12 +113,3 @@ def refuse_overwriting(output: str, source: str) -> None:
         raise InputError("cannot be saved, as its folder does not exist", source=output)
     if Path(output).exists() and Path(output).samefile(source):
         raise InputError("is the file being read; save under another name", source=output)
-
-
-def _summary(options: argparse.Namespace) -> Summary:
-    if bad := [each for each in options.where if "=" not in each]:
-        raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
-    where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
-    columns = {name: tuple(getattr(options, name)) for name in ("outcome", "count", "mean", "variance")}
-    layout = Layout(options.arm, **columns, cumulative=options.cumulative, where=where, decimal=options.decimal)
-    return with_bar(summarize_table(read_table(options.file, options.sheet), layout), lambda share: (share, "Reading"))

@@ -5,17 +5,17 @@ import math
 from collections.abc import Generator
 from pathlib import Path
 
-from ..analysis import sweep as sweeps
-from ..analysis.cluster import on_dask
-from ..analysis.fewest_updates import fewest_updates
-from ..analysis.settings import SETTINGS
-from ..analysis.sweep_file import SweepFile
 from ..errors import InputError
 from ..presentation.sweeps import fewest_text, sweep_table
 from ..study import limits
 from ..study.file import load_study
 from ..study.model import Study
 from ..study.units import Units
+from ..whatif import sweep as sweeps
+from ..whatif.cluster import on_dask
+from ..whatif.fewest_updates import fewest_updates
+from ..whatif.settings import SETTINGS
+from ..whatif.sweep_file import SweepFile
 from ..words import counted
 from ..workers import Workers
 from . import text

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..analysis.fewest_updates import MOST_UPDATES, least_loss
-from ..analysis.settings import SETTINGS
-from ..analysis.sweep import Found, Point
 from ..arrays import Floats
 from ..study.units import Units
+from ..whatif.fewest_updates import MOST_UPDATES, least_loss
+from ..whatif.settings import SETTINGS
+from ..whatif.sweep import Found, Point
 from ..words import figure
 from .chart import INK, Chart, Heat, Line, Mark
 from .text_table import TextTable

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from ..analysis.answer import worst_text
-from ..analysis.replay import Replayed
 from ..analysis.result import Result
 from ..strategies.result import Measured, Outlook
 from ..study.units import Units
+from ..whatif.replay import Replayed
 from ..words import figure
 from .display import Display
 from .text_table import TextTable

@@ -1,8 +1,9 @@
 """The smaller tables of a study: [[arms]], [analysis] and [[log]]."""
 
+import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..errors import InputError
 from . import limits
@@ -59,6 +60,10 @@ class Analysis(Section):
     worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
 
 
+def _as_text(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
 class LogEntry(Section):
     """One arm's part of a batch that has been given out."""
 
@@ -69,3 +74,5 @@ class LogEntry(Section):
     """None while the outcomes are awaited."""
     variance: Annotated[Number, Field(ge=0)] | None = None
     """Among these items, with the divisor n - 1."""
+    date: Annotated[Text, BeforeValidator(_as_text)] | None = None
+    """Rows of one batch and arm add up if their dates differ."""

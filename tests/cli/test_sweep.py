@@ -7,8 +7,8 @@ import time
 import pytest
 
 from kbandit import run, save_study, sweep
-from kbandit.analysis.settings import SETTINGS
 from kbandit.cli.main import main
+from kbandit.whatif.settings import SETTINGS
 from tests.helpers import study
 
 STRATEGIES = [{"kind": "bather", "a": 0.3, "name": "=1+1"}, {"kind": "split-then-commit"}]

@@ -4,12 +4,12 @@ import zlib
 from dataclasses import dataclass
 from typing import Literal
 
-from ..data.summary import Summary
 from ..errors import InputError
 from ..study import limits
 from ..study.file import Document, parse_study
 from ..study.model import Study
 from ..words import counted, figure, listed
+from .summary import Summary
 
 
 @dataclass(frozen=True)

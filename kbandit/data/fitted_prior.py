@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from ..data.summary import Summary
 from ..study.file import Document
 from ..words import rounded
 from .plan import check_arms
+from .summary import Summary
 
 
 def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:

@@ -1,0 +1,1 @@
+"""What if: sweeps over a study's settings, and replays on real outcomes."""
