@@ -1,7 +1,7 @@
 # Each target does its own set-up, in .venv. It needs Python 3.11+ and a C compiler.
 PYTHON ?= python3
 BIN := .venv/bin
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard kbandit/kernels/*.p[xy][xid] kbandit/kernels/*.h)
+CYTHON_SOURCES := $(wildcard kbandit/kernels/*.pyx kbandit/kernels/*.pxd)
 
 .PHONY: run test lint benchmark validation screenshots
 
@@ -17,7 +17,7 @@ test: .venv/installed
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint kbandit/kernels/*.pyx kbandit/kernels/*.pxi
+	PATH="$(CURDIR)/$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	rm -rf build/lint && mkdir -p build/lint && cp -Rp kbandit build/lint && cp -Rp gui resources build/lint/kbandit
 	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy kbandit \
 		../../benchmarks ../../installer ../../setup.py
@@ -31,8 +31,15 @@ benchmark: .venv/installed
 validation screenshots: .venv/installed
 	$(BIN)/python -m benchmarks.$@
 
-.venv/installed: $(BUILD_INPUTS)
+# Compiles only the modules that an edit affects.
+.venv/installed: .venv/dependencies $(CYTHON_SOURCES) kbandit/kernels/lanes.h
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch $@
+
+# Cython comes first: were its own .pxd files newer than the kernels, those would all be built a second time.
+.venv/dependencies: pyproject.toml setup.py
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kbandit needs Python 3.11 or newer")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check 'setuptools>=77' 'cython>=3.1'
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@

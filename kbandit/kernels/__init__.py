@@ -1,16 +1,26 @@
-"""The compiled kernels. `native` is the fastest build that this processor runs; all builds give the same numbers."""
+"""The compiled kernels, whose functions are all in `native`.
+
+Each module is compiled once for each instruction set, into `builds/NAME`. The chosen folder joins this package's path,
+so the modules have the same names, and find each other, in any build. All builds give the same numbers.
+"""
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING
+from importlib.machinery import PathFinder
+from pathlib import Path
 
-from .cpu import has_avx2
+from .cpu import instruction_sets
 
-BUILD = "avx2" if has_avx2() and os.environ.get("KBANDIT_KERNELS") != "portable" else "portable"
+_BUILDS = Path(__file__).with_name("builds")
 
-if TYPE_CHECKING:
-    from . import portable as native
-else:
-    native = import_module(f".{BUILD}", __name__)
 
-__all__ = ["BUILD", "native"]
+def _choose_build() -> str:
+    """The one that KBANDIT_KERNELS names, or else the fastest, of those that were made and that this processor runs."""
+    usable = [name for name in instruction_sets() if PathFinder.find_spec("lanes", [str(_BUILDS / name)])]
+    if not usable:
+        raise ImportError(f"{_BUILDS} holds no kernels for this Python and processor; install kbandit again")
+    wanted = os.environ.get("KBANDIT_KERNELS", "")
+    return wanted if wanted in usable else usable[0]
+
+
+BUILD = _choose_build()
+__path__.append(str(_BUILDS / BUILD))

@@ -1,10 +1,13 @@
-# Functions of a whole row, in place. Each is several short loops, because one long chain of dependent steps leaves the
-# processor waiting.
+# Elementary functions of a row, in place. Each is several short loops, because one long chain of dependent steps leaves
+# the processor waiting. They are inline so that the compiler sees where `count` is LANES, which saves a twentieth.
 
 from libc.math cimport fabsf
+from libc.stdint cimport int32_t, uint32_t
+
+from .lanes cimport LANES, choose, float_from_bits, row
 
 
-cdef never_inline to_exp_of_negative(row values, Py_ssize_t count) noexcept nogil:
+cdef inline void to_exp_of_negative(row values, Py_ssize_t count) noexcept nogil:
     """exp(-x) for x ≥ 0, as a power of two times a short series."""
     cdef float power[LANES]
     cdef float rounder = 12582912, x, whole, q
@@ -21,7 +24,7 @@ cdef never_inline to_exp_of_negative(row values, Py_ssize_t count) noexcept nogi
             (<float>(1.0 / 24) + x * <float>(1.0 / 120)) + q * <float>(1.0 / 720))))
 
 
-cdef never_inline to_normal_below(row values, Py_ssize_t count) noexcept nogil:
+cdef inline void to_normal_below(row values, Py_ssize_t count) noexcept nogil:
     """Φ(z) to 1e-6 (Abramowitz and Stegun, 26.2.19)."""
     cdef float tail[LANES]
     cdef float x, q

@@ -1,13 +1,15 @@
-# Random variates, a row at a time. Each run has its own SFC32 generator, seeded by SplitMix64 from a 64-bit key and
-# the run's number. So a run's variates depend on nothing else: not on threads, chunks or the other points simulated.
+"""Random variates, a row at a time.
+
+Each run has its own SFC32 generator, seeded by SplitMix64 from a 64-bit key and the run's number. So a run's variates
+depend on nothing else: not on threads, chunks or the other points simulated.
+"""
 
 from libc.math cimport exp, log, sqrt, sqrtf
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-cdef struct Stream:
-    uint32_t a[LANES]
-    uint32_t b[LANES]
-    uint32_t c[LANES]
-    uint32_t counter
+from .lanes cimport LANES, bits_of_float, float_from_bits, row
+
+import numpy as np
 
 
 cdef inline uint64_t splitmix(uint64_t key, uint64_t position) noexcept nogil:

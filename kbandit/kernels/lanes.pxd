@@ -1,10 +1,11 @@
 # A row holds one float for each of LANES independent runs. Loops over a row are short, branch-free and free of
 # aliasing, so that the compiler turns them into vector instructions.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport uint32_t
 
 cdef extern from "lanes.h" nogil:
     enum: LANES
+    # Inlined into a larger loop, some functions lose their vectorisation in GCC. Not for those declared in a .pxd.
     ctypedef void never_inline "NEVER_INLINE_VOID"
     ctypedef float* row
     ctypedef const float* const_row
@@ -14,16 +15,7 @@ cdef extern from "lanes.h" nogil:
     uint32_t bits_of_float(float x)
     bint is_set(const unsigned char* flag)
 
-import numpy as np
-
-RUNS_PER_BLOCK = LANES
-
-
-cdef aligned_rows(Py_ssize_t count):
-    """Zeroed rows that start on a cache line."""
-    spare = np.zeros(count * LANES + 16, np.float32)
-    skip = -spare.ctypes.data % 64 // 4
-    return spare[skip:skip + count * LANES].reshape(count, LANES)
+cdef aligned_rows(Py_ssize_t count)
 
 
 # Selecting by mask leaves the compiler no branch, and no conditional store, to stumble over.
@@ -43,18 +35,6 @@ cdef inline void fill_row(row values, float value) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(LANES):
         values[i] = value
-
-
-cdef never_inline add_row(row total, const_row values) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        total[i] += values[i]
-
-
-cdef never_inline raise_to(row highest, const_row values) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        highest[i] = larger(values[i], highest[i])
 
 
 cdef inline void scale_row(row values, const_row factors) noexcept nogil:

@@ -1,11 +1,20 @@
-# One running mean that goes on while it stays between two bounds. Quick enough to sit inside an optimiser.
+"""Boundary-crossing probabilities of one running mean, which goes on while it stays between two bounds.
+
+The chance of having come this far, given the mean, is carried from look to look on a grid. It does not depend on the
+true mean, so one pass serves them all. Quick enough to sit inside an optimiser.
+"""
+
+from .grid cimport IndexRange, add_step, dot, fill_density
+from .one_armed cimport carry_line
+
+import numpy as np
 
 
-def corridor(
+def crossing_chances(
     const double[::1] spreads, const double[::1] steps, const double[::1] spacings, const long long[::1] strides,
     const double[::1] lower, const double[::1] upper, const double[::1] means,
 ):
-    """[0, look, i] is the chance at means[i] of still going on after that look, and [1, look, i] of leaving it below.
+    """[0, look, i] is the chance at means[i] of continuing after that look, and [1, look, i] of crossing below at it.
 
     Only paths within 7.5 `spreads` of 0 are followed. So [1] is right for means ≥ 0, and [0] for means ≤ 0 or
     wherever `upper` is finite: the cases in which each is a loss.
@@ -15,12 +24,12 @@ def corridor(
     cdef double[:, :, ::1] out = np.zeros((2, looks, means.shape[0]))
     cdef double[:, ::1] work = np.empty((4, widest))
     cdef double[::1] kernel = np.empty(6 * widest + 2)
-    cdef double* going = &work[0, 0]
+    cdef double* continuing = &work[0, 0]
     cdef double* arriving = &work[1, 0]
-    cdef double* leaving = &work[2, 0]
+    cdef double* crossing = &work[2, 0]
     cdef double* density = &work[3, 0]
     cdef double spacing
-    cdef Stretch near
+    cdef IndexRange near
     with nogil:
         for look in range(looks):
             spacing = spacings[look]
@@ -30,19 +39,19 @@ def corridor(
                 arriving[i] = look == 0
             if look:
                 carry_line(
-                    going, 2 * before + 1, arriving, width, strides[look - 1], half - before * strides[look - 1],
+                    continuing, 2 * before + 1, arriving, width, strides[look - 1], half - before * strides[look - 1],
                     steps[look - 1] / spacing, True, &kernel[0],
                 )
             for i in range(width):
-                going[i], leaving[i] = 0, 1
-            add_step(leaving, width, lower[look] / spacing + half, -1)
-            add_step(going, width, upper[look] / spacing + half, -1)
+                continuing[i], crossing[i] = 0, 1
+            add_step(crossing, width, lower[look] / spacing + half, -1)
+            add_step(continuing, width, upper[look] / spacing + half, -1)
             for i in range(width):
-                going[i] = (going[i] + 1 - leaving[i]) * arriving[i]
-                leaving[i] *= arriving[i]
+                continuing[i] = (continuing[i] + 1 - crossing[i]) * arriving[i]
+                crossing[i] *= arriving[i]
             for i in range(means.shape[0]):
                 near = fill_density(density, width, means[i] / spacing + half, spreads[look] / spacing)
-                out[0, look, i] = dot(density, going + near.start, near.count)
-                out[1, look, i] = dot(density, leaving + near.start, near.count)
+                out[0, look, i] = dot(density, continuing + near.start, near.count)
+                out[1, look, i] = dot(density, crossing + near.start, near.count)
             before = half
     return np.asarray(out)

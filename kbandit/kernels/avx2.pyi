@@ -1,1 +1,0 @@
-from .portable import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""The kernels, compiled for processors with AVX2."""
-
-include "all.pxi"

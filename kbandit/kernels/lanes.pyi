@@ -1,0 +1,1 @@
+RUNS_PER_BLOCK: int

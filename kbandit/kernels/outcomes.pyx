@@ -1,0 +1,190 @@
+"""A batch's total outcome, as an increasing function of one standard normal z.
+
+Every point of a curve reads the same z, which is what makes curves smooth and each extra point cheap. A whole batch
+has the same size in every run, so its Law is prepared beforehand. An arm's part of a split batch differs from run to
+run, so its quantile is found on the spot.
+"""
+
+from libc.math cimport floorf, log1p, sqrtf
+from libc.stdint cimport int32_t
+
+from .elementary cimport to_exp_of_negative, to_normal_below
+from .lanes cimport LANES, choose, const_row, fill_row, keep_if, larger, never_inline, row
+
+import numpy as np
+
+
+cdef enum:
+    GAUSSIAN = 0  # shift + step·z
+    ROUNDED = 1  # shift + step·round(cubic in z): a binomial of large variance
+    TABULATED = 2  # shift + step·(count looked up by z): any other binomial
+    KNOWN = 3  # shift + step·(this run's error in the known mean)
+    CELLS = 288  # of a table, each 1/CELLS_PER_UNIT wide and holding at most one jump
+
+cdef float CELLS_PER_UNIT = 64.0 / 3
+cdef float SMALLEST_EXPANDED_VARIANCE = 16  # from here the expansion's distribution function is within 2e-4
+
+LAW = np.dtype([("kind", "i4"), ("table", "i4"), ("shift", "f4"), ("step", "f4"), ("cubic", "f4", 4)])
+LAW_KINDS = {"gaussian": GAUSSIAN, "rounded": ROUNDED, "tabulated": TABULATED, "known": KNOWN}
+CELL_EDGES = (np.arange(CELLS + 1) - CELLS // 2) / CELLS_PER_UNIT
+
+
+cdef inline void find_cells(const_row z, int32_t* cells) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float scale = CELLS_PER_UNIT
+    for i in range(LANES):
+        cells[i] = 2 * <int32_t>(z[i] * scale + <float>(CELLS // 2))  # |z| < 6.6, so this is inside the table
+
+
+cdef inline void fill_linear(const Law* law, const_row z, row out) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float shift = law.shift, step = law.step
+    for i in range(LANES):
+        out[i] = shift + step * z[i]
+
+
+cdef inline void fill_rounded(const Law* law, const_row z, row out) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float shift = law.shift, step = law.step, count
+    cdef float c0 = law.cubic[0], c1 = law.cubic[1], c2 = law.cubic[2], c3 = law.cubic[3]
+    cdef float rounder = 12582912  # adding 1.5·2^23 drops the fraction
+    for i in range(LANES):
+        count = c0 + z[i] * (c1 + z[i] * (c2 + z[i] * c3))
+        out[i] = shift + step * ((count + rounder) - rounder)
+
+
+cdef inline void fill_tabulated(
+    const Law* law, const_row table, const_row z, const int32_t* cells, row out
+) noexcept nogil:
+    """A cell is the count at its left edge and the z at which that count goes up by one."""
+    cdef Py_ssize_t i
+    cdef float shift = law.shift, step = law.step
+    for i in range(LANES):
+        out[i] = shift + step * (table[cells[i]] + (<float>1 if z[i] > table[cells[i] + 1] else <float>0))
+
+
+def batch_totals(const Law[::1] laws, const float[:, :, ::1] tables, const float[::1] z):
+    """What each law makes of one row of normals, for tests."""
+    cdef float[:, ::1] out = np.empty((laws.shape[0], LANES), np.float32)
+    fill_outcomes(&laws[0], laws.shape[0], &tables[0, 0, 0], &z[0], &z[0], &out[0, 0])
+    return np.asarray(out)
+
+
+cdef void fill_outcomes(
+    const Law* laws, Py_ssize_t count, const float* tables, const float* z, const float* known_error, float* out
+) noexcept nogil:
+    cdef int32_t cells[LANES]
+    cdef bint have_cells = False
+    cdef const Law* law
+    cdef Py_ssize_t i
+    for i in range(count):
+        law = &laws[i]
+        if law.kind == TABULATED:
+            if not have_cells:
+                find_cells(z, cells)
+                have_cells = True
+            fill_tabulated(law, tables + <Py_ssize_t>law.table * CELLS * 2, z, cells, out + i * LANES)
+        elif law.kind == ROUNDED:
+            fill_rounded(law, z, out + i * LANES)
+        else:
+            fill_linear(law, known_error if law.kind == KNOWN else z, out + i * LANES)
+
+
+cdef void gaussian_outcome(
+    const_row shares, float size, float mean, float variance, const_row z, row given, BatchOutcome* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float count
+    for i in range(LANES):
+        count = shares[i] * size
+        given[i] += count
+        out.count[i] = count
+        out.total[i] = count * mean + sqrtf(count * variance) * z[i]
+
+
+cdef void take_whole_items(
+    const_row shares, float size, float each, row taken, row items, row given, BatchOutcome* out
+) noexcept nogil:
+    """Rounds along the running total, which starts at a random fraction, so that no arm is favoured."""
+    cdef Py_ssize_t i
+    cdef float reached, whole
+    for i in range(LANES):
+        reached = taken[i] + shares[i] * size
+        whole = floorf(reached)
+        taken[i], items[i], out.count[i] = reached - whole, whole, whole * each
+        given[i] += whole * each
+
+
+cdef void binomial_outcome(
+    const_row items, double rate, double base, double step, double all_items, const_row z, BatchOutcome* out
+) noexcept nogil:
+    """The count of the rarer outcome is its quantile at Φ(z): expanded where its variance allows, else summed."""
+    cdef float excess[LANES]
+    cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), product = rare * (1 - rare)
+    cdef float skew = (1 - 2 * rare) / 6, linear = (14 * product - 2) / 72, cubic = (1 + 2 * product) / 72
+    cdef float each = <float>(1 / all_items), mean = <float>((rate - base) / step), unit = <float>(sign / step) * each
+    cdef float w, spread, expected, deviation, whole, variance, smallest = SMALLEST_EXPANDED_VARIANCE
+    cdef int small = 0, large = 0
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        variance = items[i] * product
+        small |= (variance > 0) & (variance < smallest)
+        large |= variance >= smallest
+        excess[i] = 0
+    if large:
+        for i in range(LANES):
+            w, spread = sign * z[i], sqrtf(items[i] * product) + <float>1e-15
+            excess[i] = spread * w + skew * (w * w - <float>1) + w * (linear - cubic * (w * w)) / spread
+        for i in range(LANES):
+            expected, deviation = items[i] * rare, excess[i]
+            whole = larger(floorf(expected + deviation + <float>0.5), 0)
+            deviation = choose(expected < <float>1e5, whole - expected, deviation)
+            excess[i] = keep_if(expected > 0, deviation)
+    if small:
+        sum_small_counts(items, rare, sign, z, excess)
+    for i in range(LANES):
+        out.total[i] = out.count[i] * mean + excess[i] * unit
+
+
+cdef never_inline sum_small_counts(const_row items, float rare, float sign, const_row z, row excess) noexcept nogil:
+    """Takes the chances of 0, 1, 2… from Φ(z) until it is used up, in the runs whose variance is small."""
+    cdef int places[LANES]
+    cdef float tried[LANES]
+    cdef float left[LANES]
+    cdef float chance[LANES]
+    cdef float found[LANES]
+    cdef float decay = <float>-log1p(-<double>rare), odds = rare / (1 - rare), product = rare * (1 - rare)
+    cdef float count = 0, factor
+    cdef int is_open, some_open = 1
+    cdef Py_ssize_t i, runs = 0, padded
+    for i in range(LANES):
+        places[runs] = i
+        runs += (items[i] * product > 0) & (items[i] * product < SMALLEST_EXPANDED_VARIANCE)
+    padded = (runs + 7) // 8 * 8
+    for i in range(padded):
+        tried[i], left[i] = items[places[min(i, runs - 1)]], sign * z[places[min(i, runs - 1)]]
+    for i in range(padded):
+        chance[i], found[i] = tried[i] * decay, 0
+    to_exp_of_negative(chance, padded)
+    to_normal_below(left, padded)
+    while some_open:
+        some_open, factor = 0, odds / (count + 1)
+        for i in range(padded):
+            left[i] -= chance[i]
+            chance[i] *= (tried[i] - count) * factor
+            # Rounding may leave a little over for good, so the far tail ends the sum too.
+            is_open = (left[i] > 0) & (chance[i] > keep_if(count > tried[i] * rare, 1e-7))
+            chance[i] = keep_if(is_open, chance[i])
+            found[i] += keep_if(is_open, 1)
+            some_open |= is_open
+        count += 1
+    for i in range(runs):
+        excess[places[i]] = found[i] - tried[i] * rare
+
+
+def split_counts(const float[::1] items, double rate, const float[::1] z):
+    """The successes that one row of normals gives among each run's items, for tests."""
+    cdef BatchOutcome out
+    fill_row(out.count, 0)
+    binomial_outcome(&items[0], rate, rate, 1, 1, &z[0], &out)
+    return np.rint(np.array(out.total) + np.asarray(items, float) * rate)

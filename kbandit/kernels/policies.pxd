@@ -1,0 +1,16 @@
+# What a simulation needs of any policy.
+
+from .shares cimport ArmState
+from .variates cimport Stream
+
+
+# What is common to all arms at one decision.
+cdef struct Context:
+    Py_ssize_t arms
+    Py_ssize_t update
+    float* noise  # a row for each arm, and a spare
+
+
+cdef class Policy:
+    cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil

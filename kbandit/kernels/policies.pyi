@@ -1,0 +1,19 @@
+from ._arrays import Doubles, Indices, Singles
+
+class Policy: ...
+
+class IndexPolicy(Policy):
+    def __init__(
+        self, boldness: Singles, noise: str, by_chance: bool, whole_opening: bool, offset: float = 0, floor: float = 0
+    ) -> None: ...
+
+class EliminationPolicy(Policy):
+    def __init__(self, bounds: Singles) -> None: ...
+
+class StoppingPolicy(Policy):
+    def __init__(self, bounds: Singles, start: float, resolve: float) -> None: ...
+
+class LatticePolicy(Policy):
+    def __init__(self, spans: Indices, parts: Singles, bounds: Singles) -> None: ...
+
+def decide(policy: Policy, update: int, state: Doubles, key: int) -> Doubles: ...

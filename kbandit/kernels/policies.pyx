@@ -1,0 +1,197 @@
+"""Policies that may split a batch among the arms.
+
+Each decision is written here once, and serves both `simulate_splits` and, through `decide`, playback, replay and
+advice. Times are shares of all the items.
+"""
+
+from libc.math cimport fabsf, sqrtf
+from libc.stdint cimport int32_t, uint64_t
+
+from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, keep_if, never_inline, row
+from .shares cimport NEARLY_NONE, TIE, ArmState, open_unseen, scale_shares, share_by_chance, share_to_best
+from .variates cimport Stream, draw_exponential_pair, draw_uniform_pair, seed_stream
+
+import numpy as np
+
+
+cdef class Policy:
+    cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
+        """Draw what this update needs at every point."""
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        """Set every arm's share."""
+
+
+cdef class IndexPolicy(Policy):
+    """Scores each arm as mean + width·noise, with width = (offset + boldness[update, arm]·spread·√seen) / seen.
+
+    The noise is "fixed" at 1, "exponential" (2 + ζ) or "normal". The whole batch goes to the best score, ties sharing
+    it; or, with `by_chance`, each arm gets its chance of the best score, but at least `floor`.
+    """
+
+    cdef const float[:, :] boldness
+    cdef float offset, floor
+    cdef bint is_random, is_normal, by_chance, whole_opening
+
+    def __init__(self, boldness, noise, by_chance, whole_opening, offset=0, floor=0):
+        self.boldness = boldness
+        self.is_random, self.is_normal = noise != "fixed", noise == "normal"
+        self.by_chance, self.whole_opening, self.offset, self.floor = by_chance, whole_opening, offset, floor
+
+    cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
+        cdef Py_ssize_t arm
+        for arm in range(0, context.arms if self.is_random and not self.by_chance else 0, 2):
+            draw_exponential_pair(stream, context.noise + arm * LANES, context.noise + (arm + 1) * LANES, 0)
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef float lead = 0 if self.is_normal else 2 if self.is_random else 1
+        cdef Py_ssize_t arm
+        for arm in range(context.arms):
+            set_score(states + arm, self.boldness[context.update, arm], self.offset, lead)
+        if self.by_chance:
+            share_by_chance(states, context.arms, self.is_normal, self.floor)
+        else:
+            share_to_best(states, context.arms, context.noise if self.is_random else NULL)
+        open_unseen(states, context.arms, self.whole_opening)
+
+
+cdef never_inline set_score(ArmState* state, float boldness, float offset, float lead) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float seen
+    for i in range(LANES):
+        seen = state.seen[i] + <float>1e-15
+        state.width[i] = (keep_if(state.spread[i] > 0, offset) + boldness * state.spread[i] * sqrtf(seen)) / seen
+        state.centre[i] = state.mean[i] + lead * state.width[i]
+
+
+cdef class EliminationPolicy(Policy):
+    """Arms still in play share each batch evenly. One is dropped once it trails the leader by `bounds[update]`
+    standard errors. A bound of 0 commits to the leader, and tied leaders go on sharing.
+    """
+
+    cdef const float[::1] bounds
+
+    def __init__(self, bounds):
+        self.bounds = bounds
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef float best[LANES]
+        cdef float best_variance[LANES]
+        cdef float bound = self.bounds[context.update]
+        cdef Py_ssize_t arm
+        fill_row(best, -3e38)
+        fill_row(best_variance, 0)
+        for arm in range(context.arms):
+            track_leader(states + arm, best, best_variance)
+        for arm in range(context.arms):
+            drop_if_behind(states + arm, best, best_variance, bound)
+        scale_shares(states, context.arms, 1)
+
+
+cdef never_inline track_leader(ArmState* state, row best, row best_variance) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef bint leads
+    for i in range(LANES):
+        state.width[i] = state.spread[i] * state.spread[i] / (state.seen[i] + NEARLY_NONE)
+        leads = (state.active[i] * state.seen[i] > 0) & (state.mean[i] > best[i])
+        best_variance[i] = choose(leads, state.width[i], best_variance[i])
+        best[i] = choose(leads, state.mean[i], best[i])
+
+
+cdef never_inline drop_if_behind(ArmState* state, const_row best, const_row best_variance, float bound) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float allowed
+    for i in range(LANES):
+        allowed = bound * sqrtf(best_variance[i] + state.width[i]) + TIE * (<float>1 + fabsf(best[i]))
+        state.active[i] = keep_if((best[i] - state.mean[i] <= allowed) | (state.seen[i] == 0), state.active[i])
+        state.share[i] = state.active[i]
+
+
+cdef class StoppingPolicy(Policy):
+    """Tries the second arm with chance `start`. Whenever its lead is not above `bounds[update]`, drops it for good with
+    chance `resolve`.
+    """
+
+    cdef const float[::1] bounds
+    cdef float start, resolve
+
+    def __init__(self, bounds, start, resolve):
+        self.bounds, self.start, self.resolve = bounds, start, resolve
+
+    cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
+        if context.update == 0 or self.resolve < 1:
+            draw_uniform_pair(stream, context.noise, context.noise + LANES)
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef float bound = self.bounds[context.update], resolve = self.resolve
+        cdef Py_ssize_t i
+        cdef bint spared
+        for i in range(LANES if context.update == 0 else 0):
+            states[1].active[i] = context.noise[i] <= self.start
+        for i in range(LANES):
+            spared = (states[1].seen[i] == 0) | (context.noise[LANES + i] > resolve)
+            states[1].active[i] = keep_if((states[1].mean[i] - states[0].mean[i] > bound) | spared, states[1].active[i])
+            states[1].share[i] = states[1].active[i]
+            states[0].share[i] = <float>1 - states[1].active[i]
+
+
+cdef class LatticePolicy(Policy):
+    """Two arms: the second gets the batch if its lead is above a bound that depends on its part of the items seen.
+
+    An update reads `parts` and `bounds` from `spans[update, 0]` up to `spans[update, 1]`, linearly between entries.
+    """
+
+    cdef const int32_t[:, ::1] spans
+    cdef const float[::1] parts, bounds
+
+    def __init__(self, spans, parts, bounds):
+        self.spans, self.parts, self.bounds = spans, parts, bounds
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef Py_ssize_t first = self.spans[context.update, 0], count = self.spans[context.update, 1] - first
+        cdef Py_ssize_t i, low, left
+        cdef float part, bound, lead
+        for i in range(LANES):
+            part = states[1].seen[i] / (states[0].seen[i] + states[1].seen[i] + NEARLY_NONE)
+            low, left = first, count - 1
+            while left > 1:
+                low += left // 2 * (self.parts[low + left // 2] <= part)
+                left -= left // 2
+            bound = self.bounds[low]
+            if count > 1:
+                part = (part - self.parts[low]) / (self.parts[low + 1] - self.parts[low] + NEARLY_NONE)
+                bound += min(max(part, <float>0), <float>1) * (self.bounds[low + 1] - bound)
+            lead = states[1].mean[i] - states[0].mean[i] - bound
+            states[1].share[i] = <float>0.5 if fabsf(lead) <= TIE else <float>(lead > 0)
+            states[0].share[i] = 1 - states[1].share[i]
+        open_unseen(states, 2, True)
+
+
+def decide(Policy policy not None, Py_ssize_t update, const double[:, :, ::1] state, uint64_t key):
+    """state[k, run, arm] is the mean, seen, given, spread and active. Returns each run's shares and new active."""
+    cdef Py_ssize_t runs = state.shape[1], arms = state.shape[2], block, first, arm, i, run
+    cdef double[:, :, ::1] out = np.empty((2, runs, arms))
+    cdef float[:, ::1] work = aligned_rows(arms * (sizeof(ArmState) // sizeof(float) // LANES))
+    cdef float[:, ::1] noise = aligned_rows(arms + 1)
+    cdef ArmState* arm_states = <ArmState*>&work[0, 0]
+    cdef Context context = Context(arms, update, &noise[0, 0])
+    cdef Stream stream
+    with nogil:
+        for block in range((runs + LANES - 1) // LANES):
+            first = block * LANES
+            for arm in range(arms):
+                for i in range(LANES):
+                    run = min(first + i, runs - 1)
+                    arm_states[arm].mean[i] = <float>state[0, run, arm]
+                    arm_states[arm].seen[i] = <float>state[1, run, arm]
+                    arm_states[arm].given[i] = <float>state[2, run, arm]
+                    arm_states[arm].spread[i] = <float>state[3, run, arm]
+                    arm_states[arm].active[i] = <float>state[4, run, arm]
+            seed_stream(&stream, key, first)
+            policy.draw_noise(&context, &stream)
+            policy.decide(&context, arm_states)
+            for arm in range(arms):
+                for i in range(min(LANES, runs - first)):
+                    out[0, first + i, arm] = arm_states[arm].share[i]
+                    out[1, first + i, arm] = arm_states[arm].active[i]
+    return np.asarray(out)

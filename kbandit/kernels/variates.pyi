@@ -1,0 +1,3 @@
+from ._arrays import Singles
+
+def sample(law: str, key: int, draws: int, freedom: float = 1) -> Singles: ...
