@@ -39,7 +39,7 @@ def measure() -> Rows:
         yield "First picture of that search", duration(best_time(lambda: next(run_live(study, workers)))), "0.3 s"
 
     four = document(_UNKNOWN, _bayes(_FOUR), 5)
-    risk, ours = design(four).facts["bayes_risk"] / 1000, best_time(partial(design, four))
+    risk, ours = (design(four).certificate.bayes_risk or 0) / 1000, best_time(partial(design, four))
     fineness = next(each for each in (1, 1.5, 2, 2.5, 3, 4, 6) if abs(grid_risk(_FOUR, 50, each) - risk) < 1e-4)
     twin = best_time(partial(grid_risk, _FOUR, 50, fineness), repeats=1)
     yield (

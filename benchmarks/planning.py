@@ -17,10 +17,10 @@ def measure() -> Rows:
         ("split-then-commit", [1, 1], "split-then-commit", "5 s"),
         ("Bather's rule", [1, 1], "bather", ""),
     ):
-        for reach in (10, 400):
-            study = parse_study(document(variances, [{"kind": kind, "schedule": "optimal"}], reach, batches=14))
+        for largest_gap in (10, 400):
+            study = parse_study(document(variances, [{"kind": kind, "schedule": "optimal"}], largest_gap, batches=14))
             yield (
-                f"Best sizes for {name}, K = 14, range {reach}",
+                f"Best sizes for {name}, K = 14, range {largest_gap}",
                 duration(best_time(partial(run, study), repeats=2)),
                 target,
             )

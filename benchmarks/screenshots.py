@@ -51,7 +51,7 @@ def main(window: MainWindow) -> None:
 
     _open(window, "new-supplier")
     _take(window, "compare-variances")
-    show_view(window, PlanView).relative.setChecked(True)
+    show_view(window, PlanView)
     _take(window, "plan")
     show_view(window, SaddleView)
     _take(window, "saddle-minimax")

@@ -12,8 +12,8 @@ import numpy as np
 from mabwiser.mab import MAB, LearningPolicy
 
 from kbandit.arrays import Floats
+from kbandit.policies.bather import Bather
 from kbandit.solvers.bandit import Bandit, Rates
-from kbandit.solvers.bather import Bather
 from kbandit.workers import Workers
 
 from .timing import Rows, best_time

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from kbandit import Workers, parse_study, run
+from kbandit.evaluation.context import Evaluation
+from kbandit.evaluation.method import evaluate
+from kbandit.generators import last
 from kbandit.solvers.two_armed.lattice import Lattice
 from kbandit.strategies.bather import BatherStrategy
-from kbandit.strategies.bather_methods import Method
-from kbandit.strategies.evaluation import Evaluation
 from tests.twins.two_armed import bather_regret
 
 from .studies import document
@@ -25,9 +26,7 @@ def measure() -> Rows:
     with Workers() as workers:
 
         def exact() -> np.ndarray:
-            figures = Method.of(Evaluation(study, workers), rule).exact
-            assert figures
-            return figures().curve.regret / 1000
+            return last(evaluate(Evaluation(study, workers), rule, False, False))[0].curve.regret / 1000
 
         regret, ours = exact(), best_time(exact, repeats=30)
         simulation = rule.simulation(rule.bandit.along_curve(_CURVE))
@@ -38,7 +37,7 @@ def measure() -> Rows:
         f"{duration(simulated)}: exact is {simulated / ours:.0f}× faster",
         "faster",
     )
-    twin = partial(bather_regret, rule.bandit.sizes, (1, 1), (0.3, 0.3), _CURVE, reach=6.5)
+    twin = partial(bather_regret, rule.bandit.sizes, (1, 1), (0.3, 0.3), _CURVE, extent=6.5)
     step = next(
         each for each in (0.02, 0.016, 0.012, 0.008, 0.006, 0.004, 0.002) if np.abs(twin(each) - regret).max() < 1e-5
     )
@@ -67,7 +66,7 @@ def measure() -> Rows:
         described = document([1, 1], _FIXED, 15, batches=batches) | {"analysis": _ONLY_CURVE | {"method": "exact"}}
         lattice = Lattice.of(BatherStrategy().rule(parse_study(described)).bandit)
         seconds, megabytes = peak_memory(f"kbandit.run(kbandit.parse_study({described}))")
-        each = f"{1e9 * seconds / lattice.work(15):.0f} ns a grid point"
+        each = f"{1e9 * seconds / lattice.grid_points:.0f} ns a grid point"
         yield (
             f"Exact curve, K = {batches} ({len(lattice.times):,} nodes)",
             f"{duration(seconds)}, {each}, {megabytes:.0f} MB",

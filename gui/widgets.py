@@ -1,5 +1,6 @@
 """Small widgets that several parts of the window use."""
 
+import html
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -122,3 +123,8 @@ def add_action(
         owner.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         added.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
     return added
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that wraps, and is never read as markup."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"

@@ -1,15 +1,16 @@
 """Split N items among rival methods in K batches, and lose least in the worst case."""
 
-from .analysis.advice import Advice, advise
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
+from .analysis.strategy_result import StrategyResult
 from .data.fitted_prior import fit_prior
 from .data.plan import Plan, plan
 from .data.summarizing import summarize
 from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
 from .generators import finish
-from .strategies.result import StrategyResult
+from .monitoring.advice import Advice, advise
+from .monitoring.locking import lock
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
@@ -36,6 +37,7 @@ __all__ = [
     "finish",
     "fit_prior",
     "load_study",
+    "lock",
     "parse_study",
     "plan",
     "replay",

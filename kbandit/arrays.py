@@ -1,9 +1,10 @@
-"""The two kinds of array in use."""
+"""The kinds of array in use."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.int64]
 
 
 def singles(values: ArrayLike) -> NDArray[np.float32]:

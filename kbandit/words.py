@@ -34,6 +34,12 @@ def listed(parts: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def numbered(noun: str, plural: str, numbers: Sequence[int], verbs: tuple[str, str] = ("", "")) -> str:
+    """Such as "batch 2 is" or "batches 2, 3 and 5 are"."""
+    distinct = [str(number) for number in dict.fromkeys(numbers)]
+    return f"{plural if len(distinct) > 1 else noun} {listed(distinct)} {verbs[len(distinct) > 1]}".strip()
+
+
 def batch_sizes(sizes: Sequence[int]) -> str:
     """Such as "2 batches of 500, then 10 batches of 900"."""
     runs = [(size, len(list(repeats))) for size, repeats in groupby(sizes)]

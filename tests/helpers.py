@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kbandit import parse_study
+from kbandit import LogEntry, parse_study
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -32,3 +32,8 @@ def study(*arguments, **keywords):
 
 def binary_study(strategy=None, analysis=None, arms=2, **experiment):
     return study((None,) * arms, strategy, analysis, **{"outcome": "binary", "baseline": 0.03} | experiment)
+
+
+def log_of(*rows):
+    """Each row is a batch, an arm's number, items and a total."""
+    return [LogEntry(batch=batch, arm=f"arm {arm}", items=items, total=total) for batch, arm, items, total in rows]

@@ -32,7 +32,7 @@ class ReplayDialog(QDialog):
         self.runner.finished.connect(self._show)
         self.runner.failed.connect(self.status.say)
         self.finished.connect(self.runner.shut_down)
-        policies = [(each.name, each.design.policy) for each in result.strategies] if result.is_final else None
+        policies = [(each.name, each.policy) for each in result.strategies] if result.is_final else None
         self.runner.start(lambda workers: replay_live(result.study, summary, workers, policies))
 
     def _show(self, found: tuple[Replayed, ...]) -> None:

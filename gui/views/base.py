@@ -7,8 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display
-from ...strategies.result import StrategyResult
 from ..charts.view import ChartView
 from ..table_view import TableView
 from ..widgets import Text, entries, named, narrow_combo

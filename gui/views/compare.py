@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLabel, QPlainTextEdit, QSplitter, QTabWidget
 
-from ...analysis.at_truth import outlooks_at
+from ...analysis.at_truth import distributions_at
 from ...analysis.result import Result
+from ...evaluation.figures import Distribution
 from ...presentation import tables
 from ...presentation.compare import regret_chart
 from ...presentation.display import Display
-from ...strategies.result import Outlook
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..layouts import column, panel, row
@@ -24,16 +24,18 @@ class CompareView(View):
     def __init__(self) -> None:
         super().__init__()
         self.chart = ChartView()
-        self.worst_cases, self.outlooks = TableView("Worst cases"), TableView("Beyond the mean")
+        self.worst_cases, self.distributions = TableView("Worst cases"), TableView("Beyond the mean")
         self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
         self.rules = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How to follow each rule")
         self.after_opening = QCheckBox("Also without the opening batches")
         self.difference = NumberBox("True difference", self.refresh)
         self.difference.setPlaceholderText("automatic")
-        self._outlooks: Background[list[tuple[str, Outlook]]] = Background(self, self.refresh)
+        self._distributions: Background[list[tuple[str, Distribution]]] = Background(self, self.refresh)
         self.details = QTabWidget(documentMode=True)
         beyond = panel(
-            column(row(QLabel(" Single experiments, at a true difference of"), self.difference, None), self.outlooks)
+            column(
+                row(QLabel(" Single experiments, at a true difference of"), self.difference, None), self.distributions
+            )
         )
         pages = (self.worst_cases, beyond, self.rules, self.curves, self.variances)
         for page, title in zip(
@@ -59,19 +61,19 @@ class CompareView(View):
         self.details.setTabVisible(self.details.indexOf(self.variances), bool(self.variances.table.rows))
         if self.curves.isVisible():
             self.curves.fill(tables.curves(result, display))
-        if self.outlooks.isVisible():
-            self.outlooks.fill(tables.outlooks(result, display, self._outlooks_asked(result, display)))
+        if self.distributions.isVisible():
+            self.distributions.fill(tables.distributions(result, display, self._distributions_asked(result, display)))
         text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in result.with_alternatives)
         if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)
 
-    def _outlooks_asked(self, result: Result, display: Display) -> list[tuple[str, Outlook]] | None:
+    def _distributions_asked(self, result: Result, display: Display) -> list[tuple[str, Distribution]] | None:
         if self.difference.value() is None:
             self.difference.setPlaceholderText("automatic")
             return None
         difference = true_difference(self.difference, result, display, 0)
-        work = in_one_step(lambda workers: outlooks_at(result, difference, workers))
-        return (self._outlooks.get(result.strategies, difference, work) if result.is_final else None) or []
+        work = in_one_step(lambda workers: distributions_at(result, difference, workers))
+        return (self._distributions.get(result.strategies, difference, work) if result.is_final else None) or []
 
     def clear(self) -> None:
         super().clear()

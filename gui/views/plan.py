@@ -1,16 +1,16 @@
 """One strategy as a plan to carry out."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QLabel
+from PySide6.QtWidgets import QLabel
 
 from ...analysis.at_truth import stopping_chances
 from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
 from ...arrays import Floats
-from ...presentation.decision_map import decision_map, mapped_batches
+from ...presentation.decision_map import decision_map
 from ...presentation.display import Display
 from ...presentation.plan_charts import boundary_chart, stopping_chart
 from ...presentation.plan_table import plan_table
-from ...strategies.result import StrategyResult
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..layouts import column, panel, row, stretched
@@ -34,20 +34,18 @@ class PlanView(StrategyView):
         self._unit = Text(" ", wrap=False)
         self._chances: Background[tuple[Floats, float]] = Background(self, self.refresh)
         self._batches = range(0)
-        self.relative = QCheckBox("Subtract the baseline, to see the boundary's shape")
-        self.relative.toggled.connect(self.refresh)
         self._map_panel = panel(column(self.map, row(QLabel("Batch"), self.batch)))
         self._truth = panel(row(QLabel("Chances at a true difference of"), self.difference, self._unit))
         heading = row(self.picker, button("Copy table", self.table.copy), None, self._truth)
-        charts = stretched(row(column(self.boundary, self.relative), self._map_panel), 1, 1)
+        charts = stretched(row(self.boundary, self._map_panel), 1, 1)
         below = stretched(row(self.table, self.stopping), 7, 3)
         self.setLayout(stretched(column(heading, self.note, charts, below, margin=6), 0, 0, 1, 1))
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         self.note.say(strategy.instructions)
-        self.boundary.draw(boundary_chart(result, strategy, raw=not self.relative.isChecked()))
-        self.relative.setVisible(strategy.is_one_armed)
-        batches, can_stop, chances = mapped_batches(strategy), strategy.design.policy.can_stop, None
+        self.boundary.draw(boundary_chart(strategy, result.units))
+        policy, played, chances = strategy.policy, strategy.figures.distribution, None
+        batches, can_stop = policy.mapped_batches, policy.boundary(result.units) is not None
         self._map_panel.setVisible(bool(batches))
         if batches:
             with QSignalBlocker(self.batch):
@@ -55,13 +53,13 @@ class PlanView(StrategyView):
                 if batches != self._batches:
                     self.batch.setValue(batches[len(batches) // 3])
             self._batches = batches
-            self.map.draw(decision_map(result, display, strategy, self.batch.value()))
+            self.map.draw(decision_map(policy, display, self.batch.value()))
         self.stopping.setVisible(can_stop)
         self._truth.setVisible(can_stop)
-        if can_stop and strategy.outlook:
+        if can_stop and played:
             self._unit.say(display.difference_unit)
-            difference = true_difference(self.difference, result, display, strategy.outlook.difference)
-            work = in_one_step(lambda workers: stopping_chances(result, strategy, difference, workers))
+            difference = true_difference(self.difference, result, display, played.difference)
+            work = in_one_step(lambda workers: stopping_chances(result, policy, difference, workers))
             chances = self._chances.get(strategy.design, difference, work)
         self.stopping.draw(None if chances is None else stopping_chart(strategy, *chances))
-        self.table.fill(plan_table(result, strategy, chances[0] if chances else None))
+        self.table.fill(plan_table(policy, result.units, chances[0] if chances else None, is_narrow=True))

@@ -4,15 +4,13 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QLabel
 
-from ...analysis import course
-from ...analysis.reasons import reason_for
 from ...analysis.result import Result
-from ...presentation.belief_charts import arms_chart, belief_charts
-from ...presentation.chart import Chart
+from ...analysis.strategy_result import StrategyResult
+from ...monitoring.history import History, play
+from ...presentation.belief_charts import belief_charts
 from ...presentation.display import Display
 from ...presentation.path_charts import allocation_chart, path_chart
 from ...strategies.prior_drafts import as_points
-from ...strategies.result import StrategyResult
 from ...study.file import strategy_document
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
@@ -44,7 +42,7 @@ class PosteriorView(StrategyView):
         self.handles = PriorHandles(self.belief, draft)
         self._hint = Text(tone="faint", wrap=False)
         self._variance_panel = panel(row(QLabel("and variance"), self.variance))
-        self._course: Background[course.Course] = Background(self, self.refresh)
+        self._history: Background[History] = Background(self, self.refresh)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._advance)
         self.note.setMinimumHeight(self.note.fontMetrics().lineSpacing() + 2)
@@ -70,21 +68,19 @@ class PosteriorView(StrategyView):
         self.handles.show(None)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        self._strategy, units = strategy, result.units
-        if not (strategy.outlook or result.is_final):
+        self._strategy, units, typical = strategy, result.units, strategy.figures.distribution
+        if not (typical or result.is_final):
             self.clear()
             return
-        difference = true_difference(
-            self.difference, result, display, strategy.outlook.difference if strategy.outlook else 0
-        )
+        difference = true_difference(self.difference, result, display, typical.difference if typical else 0)
         usual = result.study.variance_range(result.study.arms[-1])[1]
         variance = None if units.is_binary else min(max(self.variance.value_or(usual), usual / 1e6), usual * 1e6)
         self._variance_panel.setVisible(not units.is_binary)
         truth = (difference, variance, self._draws)
-        played = self._course.get(
+        played = self._history.get(
             strategy.design,
             truth,
-            in_one_step(lambda workers: course.play(result.study, strategy, *truth, workers)),
+            in_one_step(lambda workers: play(result.study, strategy.policy, *truth, workers)),
             dragging=True,
         )
         if played is None:
@@ -92,18 +88,17 @@ class PosteriorView(StrategyView):
             return
         with QSignalBlocker(self.batch):
             self.batch.setRange(0, len(played.steps) - 1)
-        done, prior, one_armed = self.batch.value(), strategy.design.prior, strategy.is_one_armed
-        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {reason_for(played, done)}")
+        done, prior = self.batch.value(), strategy.design.prior
+        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {played.reason(done)}")
         self.path.draw(path_chart(played, done))
-        charts: tuple[Chart, Chart, Chart | None]
-        if one_armed:
-            charts = belief_charts(played, done, display, prior)
-        else:
-            charts = (arms_chart(played, done), allocation_chart(played, done), None)
-        self.right.setVisible(one_armed)
-        for view, chart in zip((self.belief, self.left, self.right), charts, strict=True):
+        charts = belief_charts(played, done, display, prior)
+        self.right.setVisible(one_armed := len(charts) > 1)
+        shown = charts if one_armed else (*charts, allocation_chart(played, done), None)
+        for view, chart in zip((self.belief, self.left, self.right), shown, strict=True):
             view.draw(chart)
-        is_editable = one_armed and strategy.kind == "bayes" and result.study == self._draft.study
+        is_editable = (
+            one_armed and strategy.bayes_risk is not None and result.study == self._draft.study and not strategy.locked
+        )
         key = ("strategies", strategy.colour, "prior") if is_editable else None
         self.handles.show(key, display.difference, charts[0].heat is not None, usual)
         draggable = any(handle.isVisible() for handle in self.handles.handles)

@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from ...analysis.advice import Advice, follow
 from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
 from ...data.formats import read_table
 from ...data.results import pasted_log, read_log
-from ...data.table import fold
 from ...errors import InputError
-from ...presentation.belief_charts import arms_chart, belief_charts
+from ...monitoring.advice import Advice, advice_from, advise
+from ...monitoring.batches import merged_log
+from ...monitoring.locking import followed, plan_of
+from ...presentation.belief_charts import belief_charts
 from ...presentation.display import Display
-from ...presentation.next_batch import chances_text, next_batch_text
+from ...presentation.next_batch import chances_text, next_batch_text, parts_text
 from ...presentation.path_charts import path_chart
-from ...strategies.result import StrategyResult
 from ...study.file import Document, parse_study, strategy_document
 from ...study.sections import LogEntry
 from ..background import Background, in_one_step
@@ -25,15 +27,16 @@ from ..dialogs.import_dialog import choose_data_file
 from ..draft import StudyDraft
 from ..layouts import column, row, stretched
 from ..result_cache import ResultCache
-from ..widgets import Text, add_action, button, message
-from .base import StrategyView
+from ..widgets import Text, add_action, button, entries, message, named, narrow_combo, plain_tip
+from .base import View
 from .log_table import LogModel, LogTable
 
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
+_MOST_WARNINGS = 3  # more would squeeze the charts
 
 
-class RunView(StrategyView):
-    """Follows the study's first strategy, as `kbandit advise` does. Picking another puts that first."""
+class RunView(View):
+    """Follows what `kbandit advise` does. Picking another strategy puts that first, and logging a batch locks it."""
 
     title = "Run"
 
@@ -42,7 +45,9 @@ class RunView(StrategyView):
         self._draft, self._cache = draft, cache
         self.advice: Advice | None = None
         self._advice: Background[Advice] = Background(self, self.refresh)
-        self.next, self.cautions = Text(tone="answer"), Text(tone="caution")
+        self._unlocked_log: object = None
+        self.next, self.note, self.cautions = Text(tone="answer"), Text(), Text(tone="caution")
+        self.picker = named(narrow_combo(24), "Strategy")
         self.belief, self.path = ChartView(), ChartView()
         self.model = LogModel(draft)
         self.log = LogTable(draft, self.model)
@@ -55,53 +60,59 @@ class RunView(StrategyView):
         heading = row(self.next, self.give, self.picker, grow=self.next)
         self.setLayout(column(heading, self.note, self.cautions, body, grow=body, margin=6))
         self.model.refused.connect(self.cautions.say)
-
-    def draw(self, result: Result, display: Display) -> None:
-        self._picked = result.strategies[0].name
-        super().draw(result, display)
-
-    def suits(self, strategy: StrategyResult) -> bool:
-        return self.result is not None and any(strategy.design is each.design for each in self.result.strategies)
+        self.picker.currentIndexChanged.connect(self._put_first)
 
     def clear(self) -> None:
         super().clear()
         self.advice = None
         self.next.say("Waiting for the comparison to finish…")
-        self.cautions.say("")
+        for text in (self.note, self.cautions):
+            text.say("")
         self.give.setEnabled(False)
 
-    def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        study, design, advice = result.study, strategy.design, None
-        is_settled = result.is_final or (study.strategies and result.settled)
-        if is_settled:
-            advice = self._advice.get(
-                design, study.log, in_one_step(lambda workers: follow(study, design.policy, study.log, workers))
-            )
+    def draw(self, result: Result, display: Display) -> None:
+        study, plan, advice = result.study, result.study.plan, None
+        names = [f"Locked: {plan.name}"] if plan else [each.name for each in result.strategies]
+        with QSignalBlocker(self.picker):
+            if names != entries(self.picker):
+                self.picker.clear()
+                self.picker.addItems(names)
+        self.picker.setEnabled(not plan and result.is_final)
+        if plan:
+            asked = plan.checksum, study.log, study.arms
+            advice = self._advice.get(self, asked, in_one_step(lambda _: advise(study)))
+        elif _is_settled(result):
+            work = in_one_step(lambda _: advice_from(result))
+            advice = self._advice.get(followed(result).design, (study.log, result.is_final), work)
         if advice is None:
             self.clear()
-            self.cautions.say(self._advice.failure if is_settled else "")
-            return
-        self.advice, done = advice, len(advice.course.steps) - 1
+            self.cautions.say(self._advice.failure if plan or _is_settled(result) else "")
+        elif not plan and self._unlocked_log is self._draft.get(("log",)) is not None:
+            self.lock()
+        else:
+            self._show(advice, result, display)
+
+    def _show(self, advice: Advice, result: Result, display: Display) -> None:
+        self.advice, done, hidden = advice, len(advice.history.steps) - 1, len(advice.warnings) - _MOST_WARNINGS
         self.next.say(next_batch_text(advice))
-        self.note.say(" ".join([advice.reason, chances_text(advice)]))
-        self.cautions.say(
-            "\n".join(advice.warnings[-3:])
-            + (f" And {len(advice.warnings) - 3} more." if len(advice.warnings) > 3 else "")
-        )
+        self.note.say(" ".join(filter(None, [advice.reason, chances_text(advice), parts_text(advice)])))
+        self.cautions.say("\n".join(advice.warnings[:_MOST_WARNINGS]) + f" And {hidden} more." * (hidden > 0))
+        self.cautions.setToolTip(plain_tip("\n\n".join(advice.warnings)) if hidden > 0 else "")
         self.give.setEnabled(not advice.finished)
-        one_armed = strategy.is_one_armed
-        self.belief.draw(
-            belief_charts(advice.course, done, display, design.prior)[0]
-            if one_armed
-            else arms_chart(advice.course, done)
-        )
-        self.path.draw(path_chart(advice.course, done))
+        prior = (result.lead if advice.locked else followed(result)).design.prior
+        self.belief.draw(belief_charts(advice.history, done, display, prior)[0])
+        self.path.draw(path_chart(advice.history, done))
 
     def log_advised(self) -> None:
+        """As rows whose totals are awaited."""
         if advice := self.advice:
-            self._add(
-                [LogEntry(batch=advice.batch, arm=arm, items=items) for arm, items in advice.next.items() if items]
-            )
+            parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
+            rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
+            self._add([LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows])
+
+    def lock(self) -> None:
+        """The rule that this view follows."""
+        self._draft.replace(self._locked(self._draft.document))
 
     def paste(self) -> None:
         self._read(lambda whole: pasted_log(QApplication.clipboard().text(), whole))
@@ -122,33 +133,39 @@ class RunView(StrategyView):
         except InputError as error:
             message(self, str(error))
 
-    def _add(self, entries: list[LogEntry]) -> None:
-        """New rows take the place of awaited and identical ones. A conflicting row is kept, and warned about."""
-        new, document = [entry.model_dump(exclude_none=True) for entry in entries], self._draft.copy()
-        places = {(entry["batch"], fold(entry["arm"])) for entry in new}
-        kept = [
-            old
-            for old in self.model.rows
-            if old not in new and ("total" in old or (old["batch"], fold(old["arm"])) not in places)
-        ]
-        document["log"] = sorted([*kept, *new], key=lambda entry: entry["batch"])
-        if self.result and self.result.is_final and not document.get("strategies"):
-            self._put_first(self.result, 0, document)  # a later edit or version might recommend another
-        else:
-            self._draft.replace(document, reshape=False)
+    def _add(self, new: list[LogEntry]) -> None:
+        log = merged_log([LogEntry.model_validate(entry) for entry in self.model.rows], new)
+        document = self._locked(self._draft.document | {"log": [entry.model_dump(exclude_none=True) for entry in log]})
+        self._unlocked_log = None if "plan" in document else document["log"]  # to be locked once there is a rule
+        self._draft.replace(document, reshape="plan" in document and "plan" not in self._draft.document)
         awaited = [place for place, entry in enumerate(self.model.rows) if "total" not in entry]
         self.log.setCurrentIndex(self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, 3))
         self.log.setFocus()
 
-    def _pick(self, name: str) -> None:
-        if self.result:
-            self._put_first(self.result, self.picker.currentIndex(), self._draft.copy())
+    def _locked(self, document: Document) -> Document:
+        """Unchanged if it is locked already, or if the rule is still being sought."""
+        result = self.result
+        if "plan" in document or not (result and result.study == self._draft.study and _is_settled(result)):
+            return document
+        chosen = followed(result)
+        document = document | {"plan": plan_of(result.study, chosen)}
+        self._remember(
+            result, document, [replace(chosen, locked=True, colour=result.strategies[0].colour), *result.strategies[1:]]
+        )
+        return document
 
-    def _put_first(self, result: Result, index: int, document: Document) -> None:
-        listed = list(result.strategies)
-        listed.insert(0, listed.pop(index))
-        document["strategies"] = [strategy_document(each.settings) for each in listed]
-        if result.is_final:  # the order changes no figure, so nothing need be computed again
-            reordered = tuple(replace(each, colour=colour) for colour, each in enumerate(listed))
-            self._cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=reordered))
-        self._draft.replace(document)
+    def _put_first(self, index: int) -> None:
+        if result := self.result:
+            listed = [result.strategies[index], *result.strategies[:index], *result.strategies[index + 1 :]]
+            document = self._draft.document | {"strategies": [strategy_document(each.settings) for each in listed]}
+            self._remember(result, document, [replace(each, colour=colour) for colour, each in enumerate(listed)])
+            self._draft.replace(document)
+
+    def _remember(self, result: Result, document: Document, strategies: list[StrategyResult]) -> None:
+        """Neither the order nor the lock changes a figure, so nothing need be computed again."""
+        if result.is_final:
+            self._cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=tuple(strategies)))
+
+
+def _is_settled(result: Result) -> bool:
+    return result.is_final or bool(result.study.strategies and result.settled)

@@ -6,12 +6,13 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLabel
 
 from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
 from ...analysis.surface import Surface, a_range, curve_at, fill_surface
+from ...evaluation.figures import Curve
 from ...presentation.chart import Chart
-from ...presentation.contest_charts import contest_charts
 from ...presentation.display import Display
+from ...presentation.game_charts import game_charts
 from ...presentation.tuning_charts import tuning_charts
-from ...strategies.result import Curve, StrategyResult
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..layouts import column, panel, row, stretched
@@ -39,7 +40,7 @@ class SaddleView(StrategyView):
         self.setLayout(column(heading, self.note, charts, grow=charts, margin=6))
 
     def suits(self, strategy: StrategyResult) -> bool:
-        return strategy.a is not None or strategy.design.contest is not None
+        return strategy.a is not None or strategy.design.game is not None
 
     def clear(self) -> None:
         super().clear()
@@ -56,7 +57,7 @@ class SaddleView(StrategyView):
             charts = tuning_charts(result, display, strategy, *self._tuning_figures(result, strategy))
         else:
             self.note.say(f"Nature picks the prior that is hardest to beat. {strategy.remark or ''}")
-            charts = (*contest_charts(result, display, strategy), None)
+            charts = (*game_charts(result, display, strategy), None)
         for view, chart in zip((self.surface, self.bounds, self.curve), charts, strict=True):
             view.draw(chart)
 

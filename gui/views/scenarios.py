@@ -20,7 +20,7 @@ from ..table_view import TableView
 from ..widgets import Text, button, named
 from .base import View
 
-_KEPT_APART = ("scenarios", "log")
+_KEPT_APART = ("scenarios", "log", "plan")
 
 
 class ScenariosView(View):

@@ -3,31 +3,31 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.one_armed.regret import Regrets
-from ..solvers.one_armed.trial import Trial
-from ..solvers.outlook import sample
-from ..strategies.evaluation import Evaluation
-from ..strategies.outlook import outlook_at
-from ..strategies.result import Outlook, StrategyResult
+from ..evaluation.context import Evaluation
+from ..evaluation.distribution import distribution_at
+from ..evaluation.figures import Distribution
+from ..evaluation.method import exact_method
+from ..policies.base import Policy
 from ..workers import Workers
 from .result import Result
 
 
-def outlooks_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Outlook]]:
+def _means(evaluation: Evaluation, difference: float) -> Floats:
+    return evaluation.bandit.along_curve(np.array([difference / evaluation.units.difference]))[0]
+
+
+def distributions_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Distribution]]:
+    """Each strategy's figures beyond the mean, by name."""
     evaluation = Evaluation(result.study, workers)
-    means = evaluation.bandit.along_curve(np.array([difference / result.units.difference]))[0]
-    return [(each.name, outlook_at(evaluation, each.design.policy, means)) for each in result.with_alternatives]
+    means = _means(evaluation, difference)
+    return [(each.name, distribution_at(evaluation, each.policy, means)) for each in result.with_alternatives]
 
 
-def stopping_chances(
-    result: Result, strategy: StrategyResult, difference: float, workers: Workers
-) -> tuple[Floats, float]:
+def stopping_chances(result: Result, policy: Policy, difference: float, workers: Workers) -> tuple[Floats, float]:
     """The chance that an arm is first dropped after each number of batches, and that of ending on a worse arm."""
-    policy, mean = strategy.design.policy, np.array([difference / result.units.difference])
-    if isinstance(policy, Trial) and strategy.method == "exact":
-        dropped = 1 - Regrets(policy.rule, workers, 1.5).still_on(mean, 1.0)[:, 0]
-        wrong = dropped[-1] if difference > 0 else (1 - dropped[-1]) * (difference < 0)
-    else:
-        found = sample(policy, policy.bandit.along_curve(mean)[0], result.study.analysis.seed, workers)
-        dropped, wrong = found.dropped, found.wrong_winner.regret
-    return np.maximum(np.diff(dropped, prepend=0), 0), float(wrong)
+    evaluation = Evaluation(result.study, workers)
+    means, method = _means(evaluation, difference), exact_method(evaluation, policy)
+    if not (found := method and method.stopping(means)):
+        played = distribution_at(evaluation, policy, means)
+        found = played.dropped, played.wrong_winner.value
+    return np.maximum(np.diff(found[0], prepend=0), 0), found[1]

@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ..strategies.result import StrategyResult
 from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from .answer import answer_text
-from .json_values import plain
+from .strategy_result import StrategyResult
 
 
 @dataclass(frozen=True)
 class Result:
+    """Every strategy's figures, and the answer that follows from them."""
+
     study: Study
     strategies: tuple[StrategyResult, ...]
     notes: tuple[str, ...]
@@ -41,9 +42,13 @@ class Result:
 
     @property
     def ranking(self) -> tuple[StrategyResult, ...]:
-        """The strategies whose worst case is in, best first."""
+        """The strategies whose worst case is in, best first. A locked one leads, as it is the plan."""
         done = self.strategies[: max(self.settled, self.expected == 1)]
-        return tuple(sorted((each for each in done if each.worst), key=lambda each: each.judged_loss or 0))
+        if self.study.plan and not any(each.locked for each in done):
+            return ()
+        return tuple(
+            sorted((each for each in done if each.worst), key=lambda each: (not each.locked, each.judged_loss or 0))
+        )
 
     @property
     def best(self) -> StrategyResult | None:
@@ -53,7 +58,7 @@ class Result:
     @property
     def lead(self) -> StrategyResult:
         """The strategy to show first: the best, or the first while there is none."""
-        return self.best or self.strategies[0]
+        return self.best or max(self.strategies, key=lambda each: each.locked)
 
     @property
     def with_alternatives(self) -> list[StrategyResult]:
@@ -77,7 +82,7 @@ class Result:
 
     @property
     def answer(self) -> str:
-        return answer_text(self)
+        return answer_text(self.study, self.ranking, self.drift, self.expected == 1)
 
     def possible_difference(self, difference: float) -> float:
         """The nearest true difference that the last arm could have."""
@@ -97,12 +102,14 @@ class Result:
                 (index for index, each in enumerate(self.strategies) if each.followable is self.best), None
             ),
             "warnings": list(self.warnings),
-            "strategies": plain(self.strategies),
+            "strategies": [each.to_json() for each in self.strategies],
         }
 
 
 @dataclass(frozen=True)
 class Progress:
+    """What `run_live` yields."""
+
     fraction: float
     stage: str
     result: Result

@@ -3,26 +3,34 @@
 from collections.abc import Generator
 from dataclasses import replace
 
+from ..evaluation.context import Evaluation
+from ..evaluation.drift import stress_trend
 from ..generators import finish
+from ..policies.base import Policy
 from ..strategies import strategies_of
-from ..strategies.evaluation import Evaluation
-from ..strategies.result import Draft
-from ..strategies.stress import stress_trend
 from ..study.model import Study
 from ..workers import Workers
+from .assess import Draft, assess
 from .result import Progress, Result
 
 
-def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Generator[Progress, None, Result]:
-    """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`."""
+def run_live(
+    study: Study, workers: Workers, notes: tuple[str, ...] = (), is_watched: bool = True
+) -> Generator[Progress, None, Result]:
+    """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`.
+
+    Unless it `is_watched`, the curves are not sketched again while a rule is sought.
+    """
     strategies = strategies_of(study)
-    evaluation = Evaluation(study, workers, len(strategies))
-    streams = [strategy.evaluate(evaluation) for strategy in strategies]
+    evaluation = Evaluation(study, workers, len(strategies), is_watched=is_watched)
+    locked = next((index for index, each in enumerate(strategies) if study.is_locked_to(each)), None)
+    stored = Policy.from_dict(study.plan.rule) if study.plan else None
+    streams = [assess(each, evaluation, stored if index == locked else None) for index, each in enumerate(strategies)]
     drafts: list[Draft] = []
     trend = stress_trend(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
     def result(settled: int) -> Result:
-        found = tuple(replace(draft.result, colour=colour) for colour, draft in enumerate(drafts))
+        found = tuple(replace(draft.result, colour=index, locked=index == locked) for index, draft in enumerate(drafts))
         return Result(study, found, notes, trend, settled, len(streams))
 
     for stream in streams:  # every strategy is sketched before any is refined
@@ -42,4 +50,4 @@ def run_live(study: Study, workers: Workers, notes: tuple[str, ...] = ()) -> Gen
 def run(study: Study, threads: int | None = None) -> Result:
     """Evaluate every strategy. `threads` (default: every core) never changes the result."""
     with Workers(threads) as workers:
-        return finish(run_live(study, workers))
+        return finish(run_live(study, workers, is_watched=False))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tomli_w
 
-from ..analysis import advice
+from ..monitoring import advice
 from ..analysis.json_values import plain
 from ..analysis.result import Result
 from ..analysis.run import run_live

@@ -3,13 +3,13 @@
 import textwrap
 from collections.abc import Iterable
 
-from ..analysis.advice import Advice
 from ..analysis.result import Result
 from ..data.summary import Summary
+from ..monitoring.advice import Advice
 from ..presentation import tables
 from ..presentation.data_tables import arms_table
 from ..presentation.display import Display
-from ..presentation.next_batch import allocation_table, next_batch_text
+from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
 from ..presentation.plan_table import plan_table
 from ..presentation.text_table import TextTable
 
@@ -20,9 +20,9 @@ def result(shown: Result) -> str:
     display, lead = Display.of(shown), shown.lead
     parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
     parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
-    if lead.design.policy.can_stop:
-        parts.append(table(plan_table(shown, lead)))
-    parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.outlooks, tables.variance_uses)]
+    if lead.policy.boundary(shown.units):
+        parts.append(table(plan_table(lead.policy, shown.units)))
+    parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.distributions, tables.variance_uses)]
     if shown.study.analysis.differences or not shown.study.analysis.worst_case:
         parts.append(table(tables.curves(shown, display)))
     others = [each for each in shown.with_alternatives if shown.study.strategies and each.design is not lead.design]
@@ -36,7 +36,8 @@ def summary(shown: Summary) -> str:
 
 def advice(shown: Advice) -> str:
     allocation = "" if shown.finished else table(allocation_table(shown))
-    return joined([paragraph(next_batch_text(shown)), paragraph(shown.reason), allocation], shown.warnings)
+    said = f"{next_batch_text(shown)} {parts_text(shown)}", shown.reason
+    return joined([*map(paragraph, said), allocation, paragraph(rule_text(shown))], shown.warnings)
 
 
 def joined(parts: list[str], warnings: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ advice. Times are shares of all the items.
 from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int32_t, uint64_t
 
-from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, keep_if, never_inline, row
+from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, keep_if, larger, never_inline, row
 from .shares cimport NEARLY_NONE, TIE, ArmState, open_unseen, scale_shares, share_by_chance, share_to_best
 from .variates cimport Stream, draw_exponential_pair, draw_uniform_pair, seed_stream
 
@@ -67,25 +67,51 @@ cdef never_inline set_score(ArmState* state, float boldness, float offset, float
 cdef class EliminationPolicy(Policy):
     """Arms still in play share each batch evenly. One is dropped once it trails the leader by `bounds[update]`
     standard errors. A bound of 0 commits to the leader, and tied leaders go on sharing.
+
+    If `rate_step` is not 0, a mean d is the rate `base_rate + rate_step·d`, and the standard errors follow the rate of
+    the arms still in play, taken together.
     """
 
     cdef const float[::1] bounds
+    cdef float rise, fall  # of the rate and of its complement, relative to the base's, for each unit of a mean
 
-    def __init__(self, bounds):
+    def __init__(self, bounds, base_rate, rate_step):
         self.bounds = bounds
+        self.rise, self.fall = (rate_step / base_rate, rate_step / (1 - base_rate)) if rate_step else (0, 0)
 
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float best[LANES]
         cdef float best_variance[LANES]
-        cdef float bound = self.bounds[context.update]
+        cdef float bound[LANES]
         cdef Py_ssize_t arm
         fill_row(best, -3e38)
         fill_row(best_variance, 0)
+        fill_row(bound, self.bounds[context.update])
+        if self.rise:
+            scale_to_rate(states, context.arms, self.rise, self.fall, bound)
         for arm in range(context.arms):
             track_leader(states + arm, best, best_variance)
         for arm in range(context.arms):
             drop_if_behind(states + arm, best, best_variance, bound)
         scale_shares(states, context.arms, 1)
+
+
+cdef never_inline scale_to_rate(
+    const ArmState* states, Py_ssize_t arms, float rise, float fall, row bound
+) noexcept nogil:
+    cdef float count[LANES]
+    cdef float total[LANES]
+    cdef float mean
+    cdef Py_ssize_t arm, i
+    fill_row(count, NEARLY_NONE)
+    fill_row(total, 0)
+    for arm in range(arms):
+        for i in range(LANES):
+            count[i] += states[arm].active[i] * states[arm].seen[i]
+            total[i] += states[arm].active[i] * states[arm].seen[i] * states[arm].mean[i]
+    for i in range(LANES):
+        mean = total[i] / count[i]
+        bound[i] *= sqrtf(larger((<float>1 + rise * mean) * (<float>1 - fall * mean), 1e-12))
 
 
 cdef never_inline track_leader(ArmState* state, row best, row best_variance) noexcept nogil:
@@ -98,11 +124,13 @@ cdef never_inline track_leader(ArmState* state, row best, row best_variance) noe
         best[i] = choose(leads, state.mean[i], best[i])
 
 
-cdef never_inline drop_if_behind(ArmState* state, const_row best, const_row best_variance, float bound) noexcept nogil:
+cdef never_inline drop_if_behind(
+    ArmState* state, const_row best, const_row best_variance, const_row bound
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef float allowed
     for i in range(LANES):
-        allowed = bound * sqrtf(best_variance[i] + state.width[i]) + TIE * (<float>1 + fabsf(best[i]))
+        allowed = bound[i] * sqrtf(best_variance[i] + state.width[i]) + TIE * (<float>1 + fabsf(best[i]))
         state.active[i] = keep_if((best[i] - state.mean[i] <= allowed) | (state.seen[i] == 0), state.active[i])
         state.share[i] = state.active[i]
 

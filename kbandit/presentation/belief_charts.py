@@ -5,28 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..analysis.course import Course, Step
 from ..arrays import Floats
-from ..solvers.one_armed.mesh import OneArmed
+from ..monitoring.history import History
 from ..solvers.one_armed.posterior import Evidence, grid_posterior, point_posterior
-from ..solvers.one_armed.trial import Trial
 from ..solvers.priors import Prior
-from ..study.units import Units
 from .chart import INK, Chart, Heat, Line, Mark
 from .display import Display
 
 _MOST_DRAWN_POINTS = 60  # a prior with more is a continuous one
 
 
-def belief_charts(course: Course, index: int, display: Display, prior: Prior | None) -> tuple[Chart, Chart, Chart]:
-    """One-armed: the joint posterior and its marginals. Beside a prior's points, shading shows the data alone."""
-    assert isinstance(course.policy, Trial)
-    step, problem = course.steps[index], course.policy.rule.problem
-    points = prior if prior and len(prior.means) <= _MOST_DRAWN_POINTS else None
-    means, variances = _grid(problem, step, prior, points)
-    evidence = Evidence(
-        step.mean[1] - step.mean[0], step.seen[1], step.estimate, step.freedom, problem.bandit.baseline_variance
-    )
+def belief_charts(history: History, index: int, display: Display, prior: Prior | None) -> tuple[Chart, ...]:
+    """One-armed, the joint posterior and its marginals; otherwise one chart, of each arm's.
+
+    Beside a prior's points, shading shows the data alone.
+    """
+    if (evidence := history.policy.evidence(history.steps[index].known)) is None:
+        return (_arms_chart(history, index),)
+    points, problem = prior if prior and len(prior.means) <= _MOST_DRAWN_POINTS else None, evidence.problem
+    means, variances = _grid(evidence, prior, points)
     density = grid_posterior(means, variances, None if points else prior, evidence)
     x_unit, y_unit, is_joint = display.standard_difference, display.units.variance, len(variances) > 1
     x, y, of_mean, of_variance = means * x_unit, variances * y_unit, density.sum(axis=1), density.sum(axis=0)
@@ -34,7 +31,7 @@ def belief_charts(course: Course, index: int, display: Display, prior: Prior | N
     mean_lines = [Line(x, of_mean / of_mean.max(), "From the data alone" if points or not prior else "", 0)]
     variance_lines = [Line(y, of_variance / of_variance.max(), "", 0, "solid" if is_joint else "points")]
     marks = []
-    if truth := course.truth:
+    if truth := history.truth:
         marks.append(Mark(truth[0] * x_unit, truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
     if points:
         weights = point_posterior(points, evidence)
@@ -60,13 +57,14 @@ def belief_charts(course: Course, index: int, display: Display, prior: Prior | N
     )
 
 
-def _grid(problem: OneArmed, step: Step, prior: Prior | None, points: Prior | None) -> tuple[Floats, Floats]:
+def _grid(evidence: Evidence, prior: Prior | None, points: Prior | None) -> tuple[Floats, Floats]:
     """Means and variances that take in the range, the prior's points and, once it has settled, the running mean."""
-    reach = max(min(problem.bandit.reach, 15), abs(step.mean[1]) if step.seen[1] > 0.2 else 0)
+    problem = evidence.problem
+    extent = max(min(problem.bandit.largest_gap, 15), abs(evidence.lead) if evidence.time > 0.2 else 0)
     low, high = min(problem.lowest_variance, prior.variances.min() if prior else 1), 1.0
     if points:
-        reach, high = max(reach, 1.15 * np.abs(points.means).max()), max(high, points.variances.max())
-    return np.linspace(-reach, reach, 161), np.linspace(low, high, 41) if low < high else np.ones(1)
+        extent, high = max(extent, 1.15 * np.abs(points.means).max()), max(high, points.variances.max())
+    return np.linspace(-extent, extent, 161), np.linspace(low, high, 41) if low < high else np.ones(1)
 
 
 def _pooled(values: Floats, weights: Floats, name: str) -> Line:
@@ -74,20 +72,21 @@ def _pooled(values: Floats, weights: Floats, name: str) -> Line:
     return Line(distinct, np.bincount(place, weights).astype(float), name, 1, "points")
 
 
-def arms_chart(course: Course, index: int) -> Chart:
+def _arms_chart(history: History, index: int) -> Chart:
     """Each arm's posterior under a flat prior, with the score that it is judged by."""
-    step, units, lines, marks = course.steps[index], Units.of(course.study), [], []
-    for arm, (mean, error) in enumerate(zip(step.mean, step.errors, strict=True)):
+    step, units, lines, marks = history.steps[index], history.units, [], []
+    (means, errors), scores = step.known.first_run(), step.decision and history.policy.scores(step.known, step.decision)
+    for arm, (mean, error) in enumerate(zip(means, errors, strict=True)):
         z = np.linspace(-4, 4, 61) if np.isfinite(error) else np.zeros(0)
-        height = np.exp(-(z**2) / 2) * (step.errors[step.errors > 0].min() / error if 0 < error < np.inf else 1)
+        height = np.exp(-(z**2) / 2) * (errors[errors > 0].min() / error if 0 < error < np.inf else 1)
         levels = units.levels(mean + np.nan_to_num(error, posinf=0) * z) * units.shown_per_unit
-        lines.append(Line(levels, height, course.study.arms[arm].name, arm))
-        if step.scores is not None and step.shares is not None:
-            score = units.levels(step.scores)[arm] * units.shown_per_unit
-            marks.append(Mark(float(score), 0.04, "best score" if step.shares[arm] else "", arm))
+        lines.append(Line(levels, height, history.study.arms[arm].name, arm))
+        if scores is not None and step.decision:
+            score = units.levels(scores)[arm] * units.shown_per_unit
+            marks.append(Mark(float(score), 0.04, "best score" if step.decision.shares[0, arm] else "", arm))
     title = "Each arm's posterior, and its upper bound" if marks else "Each arm's posterior"
     title, x_label = (
-        title if step.seen.any() else "Not enough data yet",
+        title if np.isfinite(errors).any() else "Not enough data yet",
         "Rate (%)" if units.is_binary else "Mean outcome",
     )
     return Chart(title, x_label, "Belief", tuple(lines), tuple(marks), y_range=(0, 1.1))

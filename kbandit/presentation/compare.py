@@ -6,7 +6,8 @@ import numpy as np
 
 from ..analysis.answer import worst_text
 from ..analysis.result import Result
-from ..strategies.result import Curve, StrategyResult
+from ..analysis.strategy_result import StrategyResult
+from ..evaluation.figures import Curve
 from ..words import figure
 from .chart import Chart, Line, LineStyle, Mark
 from .display import Display
@@ -63,7 +64,7 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
             marks.append(Mark(place, height, text if labelled else "", strategy.colour, below=crowded))
         elif labelled:
             lines.append(Line(x[[0, -1]], np.full(2, height), "", strategy.colour, "dashed"))
-            text = f"worst of all: {figure(height)}, with {worst_text(result, worst)}"
+            text = f"worst of all: {figure(height)}, with {worst_text(result.study, worst)}"
             marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
     # An equal split can lose a hundred times more than the rest, and would flatten them.

@@ -21,9 +21,7 @@ class Display:
         units = result.units
         if standard:
             return cls(units, units.difference, "√(D/N)", units.scale, "√(DN)")
-        if units.is_binary:
-            return cls(units, 0.01, "percentage points", 1.0, units.loss_unit)
-        return cls(units, 1.0, f"{units.loss_unit} per item", 1.0, units.loss_unit)
+        return cls(units, 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
 
     @property
     def standard_difference(self) -> float:

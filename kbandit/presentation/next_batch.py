@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..analysis.advice import Advice
+from ..monitoring.advice import Advice
 from ..study.sections import LogEntry
 from ..words import listed, percent
 from .text_table import TextTable
@@ -17,6 +17,19 @@ def allocation_table(advice: Advice) -> TextTable:
 def next_batch_text(advice: Advice) -> str:
     parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
     return f"Batch {advice.batch}: give {listed(parts)}." if parts else "The experiment is finished."
+
+
+def rule_text(advice: Advice) -> str:
+    """Which rule the advice follows."""
+    return f"{'Locked plan' if advice.locked else 'Rule, not locked'}: {advice.rule}."
+
+
+def parts_text(advice: Advice) -> str:
+    """Empty unless a delay cuts the batch."""
+    if not advice.parts:
+        return ""
+    sizes = listed([f"{sum(part.values()):,}" for part in advice.parts], len(advice.parts))
+    return f"Outcomes come late, so log it as parts of {sizes} items, in that order: a look will see the earlier alone."
 
 
 def chances_text(advice: Advice) -> str:

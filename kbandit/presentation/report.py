@@ -11,7 +11,7 @@ from ..words import figure
 from . import tables
 from .chart import Chart
 from .compare import regret_chart
-from .decision_map import decision_map, mapped_batches
+from .decision_map import decision_map
 from .display import Display
 from .inputs import stated_inputs
 from .plan_charts import boundary_chart
@@ -40,16 +40,16 @@ class Report:
 
 def report_of(result: Result) -> Report:
     study, display, lead = result.study, Display.of(result), result.lead
-    mapped = mapped_batches(lead) if not lead.design.policy.can_stop or lead.by_variance else range(0)
-    charts = (decision_map(result, display, lead, mapped[len(mapped) // 2]),) if mapped else ()
+    mapped = lead.policy.mapped_batches if not lead.policy.boundary(result.units) or lead.by_variance else range(0)
+    charts = (decision_map(lead.policy, display, mapped[len(mapped) // 2]),) if mapped else ()
     compared = [tables.worst_cases(result, display), tables.variance_uses(result, display)]
     if not result.best:
         compared.append(tables.curves(result, display))
     plan = Part(
-        f"The plan: {lead.name}",
+        f"The {'locked ' * lead.locked}plan: {lead.name}",
         (lead.instructions,),
-        (boundary_chart(result, lead, raw=False), *charts),
-        (plan_table(result, lead),),
+        (boundary_chart(lead, result.units), *charts),
+        (plan_table(lead.policy, result.units),),
     )
     about = f"Losses are in {display.loss_unit}, against always using the best arm. Bands are two errors wide each way."
     comparison = Part("The comparison", (about,), (regret_chart(result, display),), _narrow(*compared))
@@ -58,7 +58,7 @@ def report_of(result: Result) -> Report:
         "hard to detect. The observed lift is the last arm's mean less the first's; its bias and the true difference "
         f"are in {display.difference_unit}."
     )
-    luck = Part("Bad luck, wrong winners and bias", (about,), tables=_narrow(tables.outlooks(result, display)))
+    luck = Part("Bad luck, wrong winners and bias", (about,), tables=_narrow(tables.distributions(result, display)))
     inputs = TextTable(("Input", "Value"), tuple(stated_inputs(result).items()), (0, 1))
     parts = (
         plan,

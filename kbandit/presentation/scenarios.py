@@ -43,10 +43,12 @@ def scenario_table(results: Sequence[tuple[str, Result]]) -> TextTable:
 
 def _outcomes(result: Result) -> dict[str, str]:
     best = result.best if result.is_final else None
-    worst, drifted, outlook = (best.worst, best.worst_with_drift, best.outlook) if best else (None, None, None)
+    worst, drifted, played = (
+        (best.worst, best.worst_with_drift, best.figures.distribution) if best else (None, None, None)
+    )
     return {
         "Best strategy": best.name if best else "…",
         "Worst expected loss": figure(worst.regret, 4) if worst else "…",
         "Worst with drift": figure(drifted.regret, 4) if drifted else "",
-        "Bad luck (95th percentile)": figure(outlook.loss_percentiles[95].value) if outlook else "",
+        "Bad luck (95th percentile)": figure(played.loss_percentiles[95].value) if played else "",
     }

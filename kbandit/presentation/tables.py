@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..analysis.answer import worst_text
 from ..analysis.result import Result
-from ..strategies.result import Measured, Outlook
+from ..evaluation.figures import Distribution, Measured
 from ..study.units import Units
 from ..whatif.replay import Replayed
 from ..words import figure
@@ -33,32 +33,32 @@ def worst_cases(result: Result, display: Display) -> TextTable:
                 "Lower bound": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
                 "Method": f"{strategy.runs:,} runs" if strategy.runs else strategy.method,
-                "Worst when": worst_text(result, worst) + (" (edge)" if worst.at_limit else "") if worst else "",
+                "Worst when": worst_text(result.study, worst) + (" (edge)" if worst.at_limit else "") if worst else "",
             }
         )
     return TextTable.of(rows, "Strategy", "Method", "Worst when")
 
 
-def outlooks(result: Result, display: Display, found: Sequence[tuple[str, Outlook]] | None = None) -> TextTable:
+def distributions(
+    result: Result, display: Display, found: Sequence[tuple[str, Distribution]] | None = None
+) -> TextTable:
     """By default each strategy's, at its own worst case."""
     if found is None:
-        found = [(each.name, each.outlook) for each in result.with_alternatives if each.outlook]
+        found = [(each.name, own) for each in result.with_alternatives if (own := each.figures.distribution)]
 
     rows = [
         {
             "Strategy": name,
-            "True difference": figure(outlook.difference / display.difference),
-            "Wrong winner, %": _measured(outlook.wrong_winner, 0.01),
-            **{
-                f"{level}th pct loss": _measured(loss, display.loss) for level, loss in outlook.loss_percentiles.items()
-            },
-            "Lift bias": _measured(outlook.lift_bias, display.difference),
+            "True difference": figure(played.difference / display.difference),
+            "Wrong winner, %": _measured(played.wrong_winner, 0.01),
+            **{f"{level}th pct loss": _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
+            "Lift bias": _measured(played.lift_bias, display.difference),
             **{
                 f"Items on “{arm.name}”": _measured(items, 1)
-                for arm, items in zip(result.study.arms, outlook.items, strict=True)
+                for arm, items in zip(result.study.arms, played.items, strict=True)
             },
         }
-        for name, outlook in found
+        for name, played in found
     ]
     return TextTable.of(rows, "Strategy")
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..analysis.result import Result
+from ..analysis.strategy_result import StrategyResult
 from ..analysis.surface import Surface, a_range
+from ..evaluation.figures import Curve
 from ..solvers.bandit import gaps_to_best
-from ..strategies.result import Curve, StrategyResult
 from ..words import figure
 from .chart import INK, Chart, Heat, Line, Mark
 from .compare import curve_line, lead_label
@@ -25,10 +26,10 @@ def tuning_charts(
     x_unit, loss_unit = display.standard_difference, display.standard_loss
     tried = np.array([move.tried[arms - 1] for move in moves])
     leads = np.array([gaps_to_best(-move.peak.gaps)[:-1].min() - move.peak.gaps[-1] for move in moves]) * x_unit
-    if strategy.design.policy.terrain.is_symmetric:
+    if strategy.policy.space.is_symmetric:
         leads = np.abs(leads)
     a_label = "Exploration a" + (f" of “{result.study.arms[-1].name}”" if len(set(strategy.a)) > 1 else "")
-    name, x_range = "saddle" if moves else "given a", tuple(np.array(strategy.design.policy.bandit.span) * x_unit)
+    name, x_range = "saddle" if moves else "given a", tuple(np.array(strategy.policy.bandit.span) * x_unit)
     path = [Line(leads, tried, "The search's path", INK, "linked")] if moves else []
     against_a = [Line(tried, np.array([move.peak.regret for move in moves]) * loss_unit, "", INK, "points")]
     curves = [curve_line(strategy.curve, display, f"a = {strategy.a[-1]:.4g}", strategy.colour)]

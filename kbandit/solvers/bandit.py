@@ -34,10 +34,17 @@ class World:
     def is_still(self) -> bool:
         return not (self.trend or self.cycle or self.delay) and self.variance_ratio == 1
 
-    def levels(self, edges: Floats) -> Floats:
+    @property
+    def sliver(self) -> float:
+        """Items too few to be cut off a batch by the delay, as when batches differ by an item."""
+        return self.delay / 50
+
+    def levels(self, starts: Floats, ends: Floats) -> Floats:
         """The average level between each two times."""
-        middles = (edges[:-1] + edges[1:]) / 2
-        wave = np.sin(2 * np.pi * self.cycles * middles) * np.sinc(self.cycles * np.diff(edges))
+        middles = (starts + ends) / 2
+        if not self.cycle:
+            return self.trend * middles
+        wave = np.sin(2 * np.pi * self.cycles * middles) * np.sinc(self.cycles * (ends - starts))
         return self.trend * middles + self.cycle * wave
 
 
@@ -47,7 +54,7 @@ class Bandit:
 
     variances: tuple[float, ...]
     sizes: tuple[int, ...]
-    reach: float
+    largest_gap: float
     """The largest gap between an arm and the best."""
     rates: Rates | None = None
     baseline_variance: float = 0.0
@@ -89,7 +96,7 @@ class Bandit:
     def span(self) -> tuple[float, float]:
         """The lowest and highest difference in the range."""
         low, high = self.possible_means
-        return max(low, -self.reach), min(high, self.reach)
+        return max(low, -self.largest_gap), min(high, self.largest_gap)
 
     @property
     def opening_batches(self) -> Floats:

@@ -19,7 +19,7 @@ Rule = TypeVar("Rule")
 _SMALLEST_WEIGHT = 1e-9
 _NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
-_REACHES = (0.5, 0.2, 0.5, 0.05, 1.0)
+_STEP_LENGTHS = (0.5, 0.2, 0.5, 0.05, 1.0)
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ class Game(Generic[Rule]):
             if not np.isclose(merged, self._priors, rtol=1e-6, atol=1e-9).all(axis=1).any():
                 return merged
         # The programme's prior overshoots, as it knows only the rules tried so far.
-        reach = _REACHES[turn % len(_REACHES)]
-        return reach * worst + (1 - reach) * best.prior + trace
+        length = _STEP_LENGTHS[turn % len(_STEP_LENGTHS)]
+        return length * worst + (1 - length) * best.prior + trace
 
     def _mix(self, idle: Floats | None) -> tuple[Floats, Floats, float]:
         from scipy.optimize import linprog

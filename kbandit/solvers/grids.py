@@ -1,4 +1,4 @@
-"""Grids of true means, and the highest point of a curve over one."""
+"""Grids of true means and variances, and the highest point between three of their points."""
 
 import math
 
@@ -36,8 +36,7 @@ def parabola_top(x: Floats, y: Floats) -> tuple[float, float]:
     return top, float(y[0] + (top - x[0]) * (left + bend * (top - x[1])))
 
 
-def summit(x: Floats, y: Floats) -> tuple[float, float]:
-    """The highest point of a smooth curve through at least three points, between them too."""
-    tops = np.flatnonzero((y >= np.append(-np.inf, y[:-1])) & (y > np.append(y[1:], -np.inf)))
-    firsts = np.clip(tops[np.argsort(-y[tops])[:4]] - 1, 0, len(x) - 3)
-    return max((parabola_top(x[first : first + 3], y[first : first + 3]) for first in firsts), key=lambda top: top[1])
+def variance_grid(lowest: float, fineness: float = 1.0) -> Floats:
+    """Rising from `lowest` to 1, about 28% apart: regret changes slowly with the log of the variance."""
+    count = min(math.ceil(-math.log(lowest) / 0.25), 12)
+    return np.geomspace(1, lowest, round(count * fineness) + 1)[::-1].copy()

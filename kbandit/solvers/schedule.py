@@ -47,8 +47,11 @@ def as_share(odds: float) -> float:
     return odds / (1 + odds)
 
 
-def whole_items(shares: Floats, items: int, offsets: Floats | float) -> NDArray[np.int64]:
+def whole_items(shares: Floats, items: NDArray[np.int64] | int, offsets: Floats | float) -> NDArray[np.int64]:
     """Whole numbers that sum to `items`, each within one of its share. Uniform offsets in [0, 1) favour no arm."""
     reached = np.cumsum(shares, axis=-1)
-    ends = np.minimum(np.floor(reached / reached[..., -1:] * items + offsets), items).astype(np.int64)
-    return np.diff(ends, prepend=0)
+    ends = np.minimum(np.floor(reached / np.maximum(reached[..., -1:], 1e-300) * items + offsets), items).astype(
+        np.int64
+    )
+    ends[..., 1:] -= ends[..., :-1].copy()
+    return ends

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 from ..generators import last
 from ..kernels import native
 from ..workers import Workers
@@ -29,6 +29,9 @@ class Estimate:
     regret: Floats
     error: Floats
     runs: int = 0
+
+    def at(self, places: Counts) -> "Estimate":
+        return Estimate(self.regret[places], self.error[places], self.runs)
 
 
 @dataclass(frozen=True)

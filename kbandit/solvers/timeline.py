@@ -12,7 +12,6 @@ from .bandit import Bandit
 
 @dataclass(frozen=True)
 class Timeline:
-    items: NDArray[np.int64]
     stages: NDArray[np.void]
     looks: Floats
     """For each batch, the share of all items whose outcomes are in when it is given out."""
@@ -21,17 +20,17 @@ class Timeline:
     def of(cls, bandit: Bandit) -> "Timeline":
         ends = np.cumsum([0, *bandit.sizes])
         seen = np.maximum(ends[:-1] - bandit.world.delay, 0)
-        # Batches that differ by an item would otherwise leave slivers.
         nearest = ends[np.minimum(np.searchsorted(ends, seen - bandit.items / len(bandit.sizes) / 50), len(ends) - 1)]
-        seen = np.where((np.abs(nearest - seen) <= bandit.world.delay / 50) & (nearest <= ends[:-1]), nearest, seen)
+        seen = np.where((np.abs(nearest - seen) <= bandit.world.sliver) & (nearest <= ends[:-1]), nearest, seen)
         edges = np.union1d(ends, seen)
         stages = np.zeros(len(edges) - 1, native.STAGE)
-        stages["share"], stages["level"] = np.diff(edges) / bandit.items, bandit.world.levels(edges / bandit.items)
+        stages["share"] = np.diff(edges) / bandit.items
+        stages["level"] = bandit.world.levels(edges[:-1] / bandit.items, edges[1:] / bandit.items)
         updates = np.searchsorted(edges, ends[:-1])
         stages["update"] = -1
         stages["update"][updates], stages["visible"][updates] = np.arange(len(updates)), np.searchsorted(edges, seen)
         stages["visible"] = np.maximum.accumulate(stages["visible"])
-        return cls(np.diff(edges), stages, seen / bandit.items)
+        return cls(stages, seen / bandit.items)
 
     @property
     def depth(self) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from .bandit import gaps_to_best
 from .simulation import Estimate
-from .worst_case import Peak, Ridge, Terrain
+from .worst_case import ParameterSpace, Peak, Ridge
 
 Gauge = Callable[[Floats, Floats, float], list[Estimate]]
 """(rows of settings, rows of means, share of the full effort) → regret for each row of settings."""
@@ -60,7 +60,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Tuner:
-    terrain: Terrain
+    space: ParameterSpace
     gauge: Gauge
     directions: Floats
     """A row for each free direction in log settings, scaled to its natural step."""
@@ -76,14 +76,14 @@ class Tuner:
             def measure(means: Floats, settings: Floats = settings, effort: float = this.effort) -> Estimate:
                 return self.gauge(settings[None], means, effort)[0]
 
-            ridges = self.terrain.scan(measure, spacing)
-            peaks = [peak for ridge in ridges for peak in self.terrain.summits(ridge)]
+            ridges = self.space.scan(measure, spacing)
+            peaks = [peak for ridge in ridges for peak in self.space.summits(ridge)]
             if this.climb:
-                climbed = self.terrain.climb(measure, peaks)
+                climbed = self.space.climb(measure, peaks)
             peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
-            inner = [self.terrain.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
+            inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
             inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
-            means = self.terrain.means(np.array([peak.gaps for peak in peaks + inner]))
+            means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
             better, weights = self._step(settings, means, this)
             held = weights > 0.005
             fraction = spent / sum(each.effort for each in rounds)

@@ -1,34 +1,41 @@
-"""The search for the true means at which a rule loses most.
+"""The search for the truth at which a rule loses most, whether its regret is exact or simulated.
 
-It scans one line for each possible leader, with all other arms equally far behind. With three or more arms it then
-lets each follower's gap move on its own. Arms of the same kind are interchangeable, so one of each is enough.
+It scans one line for each possible leader, with all other arms equally far behind, and does so at several variances
+if the last arm's is unknown. With three or more arms it then lets each follower's gap move on its own. Arms of the same kind are interchangeable, so one of each is enough.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from ..arrays import Floats
+from ..words import rounded
 from .bandit import Bandit, gaps_to_best
-from .grids import parabola_top, stretched_grid
+from .grids import parabola_top, stretched_grid, variance_grid
 from .simulation import Estimate
 
 Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
-_NUDGE = 1.35
-_MOST_SWEEPS = 4
-_MOST_CLIMBERS = 8
+_NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
+_MOST_SWEEPS = 4  # each moves one follower far; more have never raised a worst case
+_FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
+_MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
 
 
 @dataclass(frozen=True)
 class Peak:
+    """A truth at which regret is locally highest."""
+
     leader: int
     gaps: Floats
     regret: float
+    variance: float = 1.0
+    """The last arm's true variance, as a share of its largest."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Ridge:
 
 
 @dataclass(frozen=True)
-class Terrain:
+class ParameterSpace:
     """The set of means to search. `kinds` has equal entries for arms that the rule treats alike."""
 
     bandit: Bandit
@@ -66,23 +73,25 @@ class Terrain:
     def at_limit(self, means: Floats) -> bool:
         return bool(gaps_to_best(means).max() >= self.limit(int(means.argmax())) * (1 - 1e-9))
 
-    def scan(self, measure: Measure, spacing: float = 0.15) -> list[Ridge]:
+    def scan(self, measure: Measure, spacing: float = 0.15, variance: float = 1.0) -> list[Ridge]:
+        """A line for each kind of leader. Its points are closer at a low `variance`, as its peaks are."""
         # The last arm of each kind leads, so that a peak lies on the user's curve whenever it can.
         leaders = sorted({kind: arm for arm, kind in enumerate(self._labels)}.values(), reverse=True)
-        points = min(max(math.ceil(math.asinh(self.bandit.reach / 3) / spacing), 8), round(12 / spacing))
-        grids = [stretched_grid(self.limit(leader), points) for leader in leaders]
+        core = 3 * math.sqrt(variance)
+        points = min(max(math.ceil(math.asinh(self.bandit.largest_gap / core) / spacing), 8), round(12 / spacing))
+        grids = [stretched_grid(self.limit(leader), points, core) for leader in leaders]
         gaps = [np.outer(grid, self._followers(leader)) for leader, grid in zip(leaders, grids, strict=True)]
         regrets = measure(self.means(np.concatenate(gaps))).regret.reshape(len(leaders), points)
         return [Ridge(*parts) for parts in zip(leaders, grids, regrets, strict=True)]
 
-    def summits(self, ridge: Ridge, opening_shares: Floats | None = None) -> list[Peak]:
+    def summits(self, ridge: Ridge, opening_shares: Floats | None = None, most: int = 2) -> list[Peak]:
         """The ridge's local maxima, highest first. With `opening_shares`, those of the loss after the opening."""
         followers = self._followers(ridge.leader)
         slope = 0.0 if opening_shares is None else float(followers @ opening_shares)
         gaps, heights = np.append(0, ridge.gaps), np.append(0, ridge.regret - slope * ridge.gaps)
         tops = np.flatnonzero((heights[1:] > heights[:-1]) & (heights[1:] >= np.append(heights[2:], -np.inf))) + 1
         peaks = []
-        for top in sorted(tops.tolist(), key=lambda index: -heights[index])[:2] or [len(gaps) - 1]:
+        for top in sorted(tops.tolist(), key=lambda index: -heights[index])[:most] or [len(gaps) - 1]:
             around = slice(min(top, len(gaps) - 2) - 1, top + 2)
             gap, height = parabola_top(gaps[around], heights[around])
             peaks.append(Peak(ridge.leader, gap * followers, height + slope * gap))
@@ -95,24 +104,38 @@ class Terrain:
         for _ in range(_MOST_SWEEPS):
             if not moving:
                 break
-            trials = [_Trials(self, peak, self._groups(peak)) for peak in moving]
-            estimate = measure(self.means(np.concatenate([trial.gaps for trial in trials])))
+            moves = [_Moves(self, peak, self._groups(peak)) for peak in moving]
+            estimate = measure(self.means(np.concatenate([move.gaps for move in moves])))
             moving, first = [], 0
-            for trial in trials:
-                peak, jumped = trial.best(estimate.regret[first : first + len(trial.gaps)], estimate.error[first])
+            for move in moves:
+                peak, jumped = move.best(estimate.regret[first : first + len(move.gaps)], estimate.error[first])
                 (moving if jumped else settled).append(peak)
-                first += len(trial.gaps)
+                first += len(move.gaps)
         return settled + moving
 
-    def worst_means(self, measure: Measure, judge: Measure, spacing: float = 0.15) -> Floats:
-        """The search's best point. `judge` picks among the last few, which are often close, so it should be precise.
+    def peaks(self, measure_at: Callable[[float], Measure], spacing: float, lowest_variance: float = 1.0) -> list[Peak]:
+        """The last few candidates for the worst case. They are often close, so measure them well before choosing.
 
-        Simulated regret there must be measured afresh, as the search picked on luck too.
+        `measure_at` takes the last arm's variance. A simulated peak must be measured afresh, as it was picked on luck.
         """
-        peaks = [peak for ridge in self.scan(measure, spacing) for peak in self.summits(ridge)]
-        peaks = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_CLIMBERS]
-        candidates = self.means(np.array([peak.gaps for peak in peaks + self.climb(measure, peaks[:4])]))
-        return candidates[judge(candidates).regret.argmax() if len(candidates) > 1 else 0]
+
+        def at(variance: float) -> list[Peak]:
+            ridges = self.scan(measure_at(variance), spacing, variance)
+            most = 2 if spacing > _FINE_SPACING else 4
+            return [replace(peak, variance=variance) for ridge in ridges for peak in self.summits(ridge, most=most)]
+
+        levels = variance_grid(lowest_variance, 2)
+        found = [at(variance) for variance in levels.tolist()]
+        for leader in dict.fromkeys(peak.leader for peak in found[0] if len(levels) > 2):
+            heights = np.array(
+                [max(peak.regret for peak in row if peak.leader == leader) for row in found[: len(levels)]]
+            )
+            first = min(max(int(heights.argmax()) - 1, 0), len(levels) - 3)
+            between = math.exp(parabola_top(np.log(levels[first : first + 3]), heights[first : first + 3])[0])
+            found += [] if np.isclose(between, levels).any() else [at(between)]
+        # Of peaks that differ only by rounding, the first is at the largest variance and on the user's curve.
+        peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))[:_MOST_CLIMBERS]
+        return peaks + self.climb(measure_at(1.0), peaks[:4])
 
     def _followers(self, leader: int) -> Floats:
         return (np.arange(self.bandit.arms) != leader).astype(float)
@@ -125,11 +148,11 @@ class Terrain:
         return list(groups.values())
 
 
-class _Trials:
+class _Moves:
     """Moves from one peak: each group of like followers nudged together, and one member of it sent far away."""
 
-    def __init__(self, terrain: Terrain, peak: Peak, groups: list[list[int]]) -> None:
-        limit = terrain.limit(peak.leader)
+    def __init__(self, space: ParameterSpace, peak: Peak, groups: list[list[int]]) -> None:
+        limit = space.limit(peak.leader)
         self._peak, self._groups = peak, groups
         self._nudges = [
             min(max(peak.gaps[group[0]] * _NUDGE, min(limit, 1)), limit) / _NUDGE ** np.arange(2.0, -1, -1)

@@ -12,6 +12,9 @@ def kinds() -> dict[str, type[Strategy]]:
 
 
 def strategies_of(study: Study) -> list[Strategy]:
-    """The study's own strategies or, if it names none, all that apply."""
+    """The study's own strategies or, if it names none, all that apply and the one that it is locked to."""
     own = [strategy for strategy in study.strategies if isinstance(strategy, Strategy)]
-    return own or [found for model in kinds().values() if (found := model.suggested(study))]
+    found = own or [each for model in kinds().values() if (each := model.suggested(study))]
+    if study.plan and not any(map(study.is_locked_to, found)):
+        found.insert(0, kinds()[study.plan.strategy["kind"]].model_validate(study.plan.strategy))
+    return found

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from ..evaluation.context import Evaluation
 from ..generators import last
-from ..solvers.corridor import Corridor
-from ..solvers.corridor_search import CorridorSearch
-from .evaluation import Evaluation
+from ..solvers.boundary_search import BoundarySearch
+from ..solvers.crossing import RunningMean
 
 
 def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:
@@ -20,7 +20,7 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     both = replace(
         bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0
     )
-    search = CorridorSearch(both, Corridor.of(both, True), evaluation.workers)
+    search = BoundarySearch(both, RunningMean.of(both, True), evaluation.workers)
     listed = isinstance(study.experiment.batches, tuple)
     plans = search.with_sizes(both.sizes) if listed else search.with_free_sizes(len(both.sizes), evaluation.sizing)
     plan = last(plans)

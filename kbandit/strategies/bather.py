@@ -1,25 +1,22 @@
 """Bather's upper-confidence rule, with a given a or the one whose worst case is least."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from .. import words
-from ..arrays import Floats
 from ..errors import InputError
-from ..solvers.bather import Bather
-from ..solvers.tuning import Move
+from ..evaluation.context import Evaluation
+from ..evaluation.method import PATIENCE, exact_method, trusts_gaussian
+from ..policies.bather import A_BOUNDS, Bather
 from ..study import limits
 from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive, Real
 from ..study.model import Study
 from ..study.units import standard_bandit
-from .bather_methods import Method, has_exact_method
-from .bather_tuning import A_BOUNDS, tune
-from .design import Design
-from .evaluation import Evaluation
+from ..workers import Workers
+from .bather_tuning import tune
+from .design import Certificate, Design
 from .scheduled import Opened
 
 Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
@@ -54,7 +51,8 @@ class BatherStrategy(Opened):
     )
 
     def has_exact_method(self, study: Study) -> bool:
-        return has_exact_method(self.rule(study), patient=True)
+        method = self.rule(study).exact(Workers(1), study.largest_difference / study.standard_difference)
+        return method is not None and method.seconds <= PATIENCE["exact"]
 
     def check(self, study: Study) -> None:
         for key in ("a", "assumed_variances"):
@@ -95,47 +93,17 @@ class BatherStrategy(Opened):
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         rule = self.rule(evaluation.study)
         free_a, free_sizes = not (self.a or self.original), self.schedule == "optimal"
-        moves: tuple[Move, ...] = ()
-        yield self._design(evaluation, rule, moves)
-        if rule.later_sizes and (free_a or free_sizes):
-            for tuned, move in tune(evaluation, rule, free_a, free_sizes):
-                moves += (move,)
-                yield self._design(evaluation, tuned, moves)
-
-    def _design(self, evaluation: Evaluation, rule: Bather, moves: tuple[Move, ...]) -> Design:
-        study, method = evaluation.study, Method.of(evaluation, rule)
-        facts: dict[str, object] = {"a": None if self.original else tuple(rule.a.tolist()), "warnings": method.warnings}
-        if moves:
-            facts["prior"] = tuple(map(evaluation.atom, moves[-1].prior_means, moves[-1].prior_weights))
-        headline = "Bather's original rule" if self.original else f"Bather's rule with {_a_text(study, rule.a)}"
-        design = Design(rule, headline, self._instructions(study, rule), facts=facts, moves=moves, stage="Tuning")
-        return replace(design, fraction=moves[-1].fraction if moves else 0, exact=method.exact, preview=method.preview)
-
-    def _instructions(self, study: Study, rule: Bather) -> str:
-        higher = study.experiment.better == "higher"
-        bonus = "(4 + √n) / (15 n)" if self.original else "a × √(variance / n)"
-        stated = [variance * study.largest_variance for variance in rule.stated_variances if variance]
-        shown = [words.figure(variance, 4) for variance in (stated if len(set(stated)) > 1 else stated[:1])]
-        variances = f"take the {'variances' if len(shown) > 1 else 'variance'} as {words.listed(shown, len(shown))}"
-        if self.estimate_variances:
-            floor = words.percent(self.variance_floor)
-            variances = f"estimate each variance from the opening batch, but keep it above {floor} of the stated one"
-        give = "split each batch by the arms' chances of" if self.split else "give each whole batch to the arm with"
-        known = (
-            f" “{study.arms[0].name}” needs no opening batch: its score is the baseline."
-            if study.arms[0].is_known
-            else ""
-        )
-        return (
-            f"Run {words.batch_sizes(rule.bandit.sizes)}. Give each arm one opening batch. Then {give} the "
-            f"{'highest' if higher else 'lowest'} score: the mean so far {'+' if higher else '−'} {bonus} × (2 + ζ). "
-            "Here n is the arm's items so far and ζ a fresh exponential random number of mean 1"
-            f"{'' if self.original else f'; {_a_text(study, rule.a)}; {variances}'}.{known}"
-        )
+        yield (design := Design(rule, 0, "Tuning", warnings=_slowness(evaluation, rule)))
+        for tuned, move in (
+            tune(evaluation, rule, free_a, free_sizes) if rule.later_sizes and (free_a or free_sizes) else ()
+        ):
+            certificate = Certificate(tuple(map(evaluation.atom, move.prior_means, move.prior_weights)))
+            design = Design(
+                tuned, move.fraction, "Tuning", certificate, _slowness(evaluation, tuned), moves=(*design.moves, move)
+            )
+            yield design
 
 
-def _a_text(study: Study, a: Floats) -> str:
-    pairs = [(arm.name, value) for arm, value in zip(study.arms, a, strict=True) if not arm.is_known]
-    if len({value for _, value in pairs}) == 1:
-        return f"a = {pairs[0][1]:.4g}"
-    return "a = " + words.listed([f"{value:.4g} for “{name}”" for name, value in pairs], len(pairs))
+def _slowness(evaluation: Evaluation, rule: Bather) -> tuple[str, ...]:
+    is_slow = rule.is_plain_pair and trusts_gaussian(evaluation, rule) and not exact_method(evaluation, rule)
+    return ("With these batches the exact recursion would be slow, so Bather's rule is simulated.",) * is_slow

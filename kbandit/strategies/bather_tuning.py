@@ -7,17 +7,15 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.bather import Bather
+from ..evaluation import simulated
+from ..evaluation.context import Evaluation
+from ..evaluation.method import exact_method, rough_measure
+from ..policies.bather import A_BOUNDS, Bather
 from ..solvers.schedule import GROWTH_BOUNDS, as_share, growing_times
 from ..solvers.simulation import Estimate
 from ..solvers.tuning import EXACT_ROUNDS, NOISY_ROUNDS, Move, Tuner, shared_directions
+from ..solvers.worst_case import Measure
 from ..words import rounded
-from . import by_simulation
-from .bather_methods import Method
-from .by_recursion import RegretCurve
-from .evaluation import Evaluation
-
-A_BOUNDS = (0.001, 100.0)
 
 
 def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) -> Iterator[tuple[Bather, Move]]:
@@ -39,24 +37,21 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
     directions, settings = shared_directions(spreads)[: arms * free_a], start.a
     low, high = np.full(arms, A_BOUNDS[0]), np.full(arms, A_BOUNDS[1])
     if free_sizes:
-        opened = min(0.6 * arms**0.8 / bandit.reach, openings / batches, 0.5)
+        opened = min(0.6 * arms**0.8 / bandit.largest_gap, openings / batches, 0.5)
         settings = np.append(settings, [opened / (1 - opened), max(0.4 * (batches - openings), 2 * opened), 1.3])
         directions = np.vstack([np.pad(directions, [(0, 0), (0, 3)]), np.eye(arms + 3)[arms:] * [[0.5], [0.8], [0.4]]])
         low, high = np.append(low, GROWTH_BOUNDS[0]), np.append(high, GROWTH_BOUNDS[1])
 
     @lru_cache(maxsize=16)
-    def curve(*trial: float) -> RegretCurve:
-        made = Method.of(evaluation, build(np.array(trial))).curve
-        assert made
-        return made()
+    def measure(*trial: float) -> Measure:
+        return rough_measure(evaluation, build(np.array(trial)), 1)
 
     def exact_gauge(trials: Floats, means: Floats, effort: float) -> list[Estimate]:
-        regrets = evaluation.workers.map(lambda trial: curve(*trial)(means[:, 1] - means[:, 0]), trials)
-        return [Estimate(regret, np.zeros(len(means))) for regret in regrets]
+        return list(evaluation.workers.map(lambda trial: measure(*trial)(means), trials))
 
-    is_exact = not free_sizes and Method.of(evaluation, start).curve is not None
-    gauge = exact_gauge if is_exact else by_simulation.gauge(evaluation, build)
-    tuner = Tuner(start.terrain, gauge, directions, start.opening_shares * (not free_sizes), (low, high))
+    is_exact = not free_sizes and exact_method(evaluation, start) is not None
+    gauge = exact_gauge if is_exact else simulated.gauge(evaluation, build)
+    tuner = Tuner(start.space, gauge, directions, start.opening_shares * (not free_sizes), (low, high))
     rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] * free_sizes + NOISY_ROUNDS
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):
         yield build(move.settings, 4 if is_exact else 3), move

@@ -8,18 +8,19 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from ..evaluation.context import Evaluation
+from ..policies.base import Policy
+from ..policies.stopping import Stopping
 from ..solvers.one_armed import bayes
+from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study
-from . import stopping
 from .baseline import baseline_warnings
-from .design import Design
-from .evaluation import Evaluation
-from .optimal import LATTICE_RESOLUTIONS, Optimal, duel_design
+from .design import Certificate, Design
+from .optimal import Optimal, model_caveat
 from .priors import PriorFamily, StatedPrior, check_prior, standard_prior
-from .stopping_figures import TOLERANCE, resolutions
 
 
 class BayesStrategy(Optimal):
@@ -47,37 +48,39 @@ class BayesStrategy(Optimal):
             sizes = design.policy.bandit.sizes
             yield design
         problem, workers = self.problem(evaluation.study, sizes), evaluation.workers
-        with_scatter = bool(np.ptp(priors(0.5).variances))
-        if with_scatter:  # otherwise the real answer comes as quickly as a sketch
+        learns_variance = bool(np.ptp(priors(0.5).variances))
+        if learns_variance:  # otherwise the real answer comes as quickly as a sketch
             rough = bayes.solve(problem, priors(0.5), workers, 0.6).best_rule
-            yield replace(stopping.stopping_design(evaluation, rough, self.label), fraction=0.3, prior=priors(0.5))
+            yield Design(Stopping.of(rough), 0.3, prior=priors(0.5))
         for solution, error in refine(
             lambda resolution: bayes.solve(problem, priors(resolution), workers, resolution),
             lambda solution: np.array(solution.risk),
-            resolutions(problem, with_scatter),
+            resolutions(problem, learns_variance),
             TOLERANCE,
         ):
-            design = stopping.stopping_design(evaluation, solution.best_rule, self.label)
-            yield (design := _with_risk(evaluation, design, priors(1), solution.risk, float(error)))
-        yield replace(design, facts={**design.facts, "warnings": baseline_warnings(evaluation, solution.risk)})
+            yield (
+                design := _with_risk(
+                    evaluation, Stopping.of(solution.best_rule), priors(1), solution.risk, float(error)
+                )
+            )
+        yield replace(design, warnings=baseline_warnings(evaluation, solution.risk))
 
     def _two_armed(self, evaluation: Evaluation, priors: PriorAt) -> Iterator[Design]:
         lattice = self.lattice(evaluation.study)
         for solution, error in refine(
             lambda resolution: optimal.solve(lattice, priors(resolution), evaluation.workers, resolution),
             lambda solution: np.array(solution.risk),
-            LATTICE_RESOLUTIONS,
+            optimal.RESOLUTIONS,
             1e-5,
         ):
-            design = duel_design(evaluation, solution.rule, self.label)
+            policy = self.threshold(evaluation.study, solution.rule)
             yield _with_risk(
-                evaluation, design, priors(1), solution.risk, float(error) + lattice.rounding_error * solution.risk
+                evaluation, policy, priors(1), solution.risk, float(error) + lattice.rounding_error * solution.risk
             )
 
 
-def _with_risk(evaluation: Evaluation, design: Design, prior: Prior, risk: float, error: float) -> Design:
-    scale = evaluation.units.scale
-    model = "" if design.exact else ", with Gaussian outcomes in a still world,"
-    remark = f"Averaged over your prior{model} it loses {evaluation.units.loss_text(risk * scale)}."
-    facts = {"bayes_risk": risk * scale, "bayes_risk_error": error * scale, "remark": remark}
-    return replace(design, prior=prior, facts={**design.facts, **facts})
+def _with_risk(evaluation: Evaluation, policy: Policy, prior: Prior, risk: float, error: float) -> Design:
+    scale, caveat = evaluation.units.scale, model_caveat(evaluation, policy)
+    remark = f"Averaged over your prior{caveat and f',{caveat},'} it loses {evaluation.units.loss_text(risk * scale)}."
+    certificate = Certificate(bayes_risk=risk * scale, bayes_risk_error=error * scale, remark=remark)
+    return Design(policy, certificate=certificate, prior=prior)

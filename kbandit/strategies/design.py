@@ -1,18 +1,45 @@
-"""A rule as a strategy has made it, before its final figures."""
+"""A policy as a strategy has made it, with what the search for it found."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+
+import numpy as np
 
 from ..arrays import Floats
-from ..solvers.policy import Policy
+from ..evaluation.figures import Atom
+from ..policies.base import Policy
 from ..solvers.priors import Prior
+from ..solvers.simulation import Estimate
 from ..solvers.tuning import Move
-from .result import Figures
+
+PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
+"""Between a minimax rule's worst case and its lower bound, by criterion."""
 
 
 @dataclass(frozen=True)
-class Contest:
+class VarianceUse:
+    """The worst regret, plain and relative, of one way to deal with an unknown variance."""
+
+    approach: str
+    worst: float
+    worst_relative: float
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """What the search proves about the rule, in the user's units."""
+
+    prior: tuple[Atom, ...] | None = None
+    """The worst that was found."""
+    lower_bound: float | None = None
+    criterion: str | None = None
+    bayes_risk: float | None = None
+    bayes_risk_error: float | None = None
+    variance_uses: tuple[VarianceUse, ...] | None = None
+    remark: str | None = None
+
+
+@dataclass(frozen=True)
+class GameRecord:
     """A minimax search so far, in standard units: the best rule's loss over the grid, and the bounds round by round."""
 
     levels: Floats
@@ -21,22 +48,25 @@ class Contest:
     lowers: tuple[float, ...]
     uppers: tuple[float, ...]
 
+    def regret(self, means: Floats, level: int = -1) -> Estimate:
+        """Read off the grid, which makes a sketch free."""
+        place = np.searchsorted(self.rows[level], 0)
+        row, losses = (np.insert(each[level], place, 0) for each in (self.rows, self.losses))
+        return Estimate(np.interp(means[:, 1] - means[:, 0], row, losses), np.zeros(len(means)))
+
 
 @dataclass(frozen=True)
 class Design:
+    """A strategy yields better and better ones."""
+
     policy: Policy
-    headline: str
-    instructions: str
     fraction: float = 1.0
     """Of the designing."""
     stage: str = "Planning"
-    exact: Callable[[], Figures] | None = None
-    """Computes the final figures without simulation. None if they should be simulated."""
-    preview: Callable[[], Figures] | None = None
-    """Quick figures to show meanwhile. None for a short simulation."""
-    facts: Mapping[str, Any] = field(default_factory=dict)
-    """Further fields of the StrategyResult."""
+    certificate: Certificate = Certificate()
+    warnings: tuple[str, ...] = ()
     coin_free: "Design | None" = None
+    """The best rule that always runs the trial, if this one tosses a coin over it."""
     prior: Prior | None = None
     moves: tuple[Move, ...] = ()
-    contest: Contest | None = None
+    game: GameRecord | None = None

@@ -5,14 +5,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from ..solvers.bandit import gaps_to_best
-from ..solvers.corridor import NEVER, Elimination
-from ..solvers.simulation import Estimate
+from ..evaluation.context import Evaluation
+from ..policies.elimination import EvenSplit
+from ..solvers.crossing import NEVER
 from ..study.model import Study
 from .base import Strategy
 from .design import Design
-from .evaluation import Evaluation
-from .result import Figures
 
 
 class EqualSplit(Strategy):
@@ -26,18 +24,4 @@ class EqualSplit(Strategy):
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         bandit = evaluation.bandit
-        policy = Elimination(bandit, np.full(len(bandit.sizes), NEVER))
-
-        def exact() -> Figures:
-            """Whatever the outcomes and the world, the loss is the average gap."""
-            low, high = bandit.span
-            leader = bandit.arms - 1 if high >= -low else 0
-            worst = policy.terrain.means((np.arange(bandit.arms) != leader) * max(high, -low))
-            regret = gaps_to_best(np.vstack([evaluation.means, worst])).mean(axis=1)
-            wanted = worst if evaluation.study.analysis.worst_case else None
-            return evaluation.figures(policy, Estimate(regret, np.zeros(len(regret))), wanted, gaussian=False)
-
-        known = None if evaluation.study.analysis.method == "simulate" else exact
-        yield Design(
-            policy, "an equal split", "Split every batch evenly among all arms, to the end.", exact=known, preview=known
-        )
+        yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER)))

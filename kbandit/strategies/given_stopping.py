@@ -7,14 +7,15 @@ import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
+from ..evaluation.context import Evaluation
+from ..policies.stopping import Stopping
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
 from ..study.fields import Number, Real
 from ..study.model import Study
 from .base import Strategy
 from .design import Design
-from .evaluation import Evaluation
-from .stopping import check_variance_range, stopping_design
+from .optimal import check_variance_range
 
 Chance = Annotated[Real, Field(ge=0, le=1)]
 _FARTHEST_BOUND = 1e12
@@ -22,6 +23,7 @@ _FARTHEST_BOUND = 1e12
 
 class GivenStopping(Strategy):
     label: ClassVar[str] = "Your own stopping rule"
+    phrase: ClassVar[str] = "given rule"
     rank: ClassVar[int] = 7
 
     kind: Literal["stopping"] = "stopping"
@@ -55,4 +57,4 @@ class GivenStopping(Strategy):
         bounds = np.clip(units.standard_means(totals / items), -_FARTHEST_BOUND, _FARTHEST_BOUND)
         problem = OneArmed(evaluation.bandit, evaluation.study.lowest_variance_share)
         rule = StoppingRule.above(problem, bounds, self.start_chance, self.stop_chance)
-        yield stopping_design(evaluation, rule, "given rule")
+        yield Design(Stopping.of(rule))

@@ -1,31 +1,27 @@
 """What the Bayes and minimax strategies share: their settings, and one arm or two."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache, partial
 from typing import Literal
 
 from pydantic import Field
 
-from .. import words
 from ..errors import InputError
-from ..solvers.corridor import Corridor
-from ..solvers.corridor_search import CorridorSearch
+from ..evaluation.context import Evaluation
+from ..evaluation.method import exact_method
+from ..policies.base import Policy
+from ..policies.stopping import Stopping
+from ..policies.threshold import Threshold
+from ..solvers.boundary_search import BoundarySearch
+from ..solvers.crossing import RunningMean
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.priors import Prior
-from ..solvers.two_armed.duel import Duel
-from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice
+from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice, lattice_of
+from ..study import limits
 from ..study.model import Study
 from ..study.units import standard_bandit
-from . import by_recursion
-from .by_recursion import lattice_of, with_rounding_error
 from .design import Design
-from .evaluation import Evaluation
 from .scheduled import Opened
-from .stopping import check_variance_range, stopping_design
-
-LATTICE_RESOLUTIONS = (1.3, 1.8, 2.7)
 
 
 class Optimal(Opened):
@@ -53,9 +49,10 @@ class Optimal(Opened):
             )
 
     def lattice(self, study: Study) -> Lattice:
-        lattice = lattice_of(standard_bandit(study, self.sizes(study)))
-        assert lattice
-        return lattice
+        return lattice_of(standard_bandit(study, self.sizes(study)))
+
+    def threshold(self, study: Study, rule: LatticeRule) -> Threshold:
+        return Threshold(standard_bandit(study, self.sizes(study)), rule.bounds)
 
     def problem(self, study: Study, sizes: tuple[int, ...] | None = None) -> OneArmed:
         bandit = standard_bandit(study, sizes or self.sizes(study))
@@ -64,29 +61,24 @@ class Optimal(Opened):
     def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Iterator[Design]:
         """Draft rules while the best sizes are sought, which is done at the largest variance."""
         bandit = evaluation.bandit
-        search = CorridorSearch(bandit, Corridor.of(bandit, False), evaluation.workers, prior)
+        search = BoundarySearch(bandit, RunningMean.of(bandit, False), evaluation.workers, prior)
         for plan in search.with_free_sizes(len(bandit.sizes), evaluation.sizing):
             problem = self.problem(evaluation.study, plan.sizes)
             rule = StoppingRule.above(problem, -plan.bounds[1:] / problem.times**0.5)
-            yield replace(stopping_design(evaluation, rule, self.label), fraction=0.2, stage="Sizing the batches")
+            yield Design(Stopping.of(rule), 0.2, "Sizing the batches")
 
 
-def duel_design(evaluation: Evaluation, rule: LatticeRule, label: str) -> Design:
-    policy = Duel(standard_bandit(evaluation.study, rule.lattice.bandit.sizes), rule)
-    instructions = (
-        f"Run {words.batch_sizes(policy.bandit.sizes)}. Give each arm one opening batch. Then give each whole batch to "
-        f"“{evaluation.study.arms[1].name}” if its lead in the means is above the line in the decision map, which "
-        f"depends on each arm's items so far, and otherwise to “{evaluation.study.arms[0].name}”. The Run tab and "
-        "kbandit advise look it up for you."
-    )
-    design = Design(policy, f"the two-armed {label}", instructions)
-    if not (policy.bandit.world.is_still and by_recursion.trusts_gaussian(evaluation, policy.bandit)):
-        return design
-    curves = cache(partial(rule.curve, evaluation.farthest, evaluation.workers))
-    return replace(
-        design,
-        exact=lambda: with_rounding_error(
-            by_recursion.figures(evaluation, policy, curves, LATTICE_RESOLUTIONS), rule.lattice
-        ),
-        preview=lambda: by_recursion.preview(evaluation, policy, curves(LATTICE_RESOLUTIONS[0])),
-    )
+def model_caveat(evaluation: Evaluation, policy: Policy) -> str:
+    """What to add to a solver's own figure where the study's world is another."""
+    return "" if exact_method(evaluation, policy) else " with Gaussian outcomes in a still world"
+
+
+def check_variance_range(study: Study) -> None:
+    """Refuse an unknown variance that the one-armed recursion cannot take."""
+    low, high = study.variance_range(study.arms[-1])
+    if high / low > limits.UNKNOWN_VARIANCE_RATIO:
+        most = f"{limits.UNKNOWN_VARIANCE_RATIO:,.0f}"
+        raise InputError(f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance"))
+    if low < high and len(study.experiment.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
+        most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
+        raise InputError(f"with an unknown variance, use at most {most}", ("experiment", "batches"))

@@ -14,7 +14,7 @@ from ..study.fields import BY_SHAPE, MANY, ONE, Number, Positive, Real, Section
 from ..study.model import Study
 from ..study.units import standard_bandit
 
-_NORMAL_REACH = 6
+_NORMAL_HALF_WIDTH = 6
 
 
 class PriorPoint(Section):
@@ -82,7 +82,7 @@ def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) ->
         return lambda _: points
     mean, sd = prior.mean / unit, (prior.sd or 0) / unit
     low, high = bandit.possible_means
-    span = (max(mean - _NORMAL_REACH * sd, low), min(mean + _NORMAL_REACH * sd, high)) if sd else bandit.span
+    span = (max(mean - _NORMAL_HALF_WIDTH * sd, low), min(mean + _NORMAL_HALF_WIDTH * sd, high)) if sd else bandit.span
     lowest = study.lowest_variance_share if bandit.has_known_arm else 1.0
     # Two arms' first comparison is noisier than one arm's first batch.
     first_share = float(bandit.shares[:2].min()) / (1 if bandit.has_known_arm else 2) / (1 + bandit.baseline_variance)

@@ -9,17 +9,17 @@ from pydantic import Field
 
 from ..arrays import Floats
 from ..errors import InputError
-from ..solvers.corridor import NEVER, Corridor, Elimination
-from ..solvers.corridor_search import CorridorSearch
+from ..evaluation import simulated
+from ..evaluation.context import Evaluation
+from ..policies import elimination
+from ..solvers.boundary_search import BoundarySearch
+from ..solvers.crossing import NEVER, RunningMean
 from ..solvers.schedule import as_share
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Size
 from ..study.model import Study
-from . import by_simulation
 from .base import Strategy
 from .design import Design
-from .evaluation import Evaluation
-from .split_then_commit import even_design
 
 
 class TestThenRoll(Strategy):
@@ -44,29 +44,27 @@ class TestThenRoll(Strategy):
             raise InputError(f"must be at least {arms} and fewer than the {experiment.items:,} items", ("test_items",))
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        bandit = evaluation.bandit
+        typed = evaluation.study.experiment.batches
         for size, fraction in [(self.test_items, 1.0)] if self.test_items else _tuned_sizes(evaluation):
-            instructions = (
-                f"Split the first {size:,} items evenly. Then give the other {bandit.items - size:,} to the arm with "
-                "the best mean; arms that tie for best share them."
+            policy = _policy(evaluation, size)
+            unused = (
+                f"Test-then-roll does not use the batch sizes that you listed: it changes the split once, after {size:,} "
+                "items. To test on another number, set its test size (test_items)."
             )
-            if bandit.has_known_arm:
-                instructions += " The known arm's mean is taken to be the baseline."
-            design = even_design(
-                evaluation, _policy(evaluation, size), f"a test on {size:,} items, then a roll-out", instructions
+            yield Design(
+                policy, fraction, warnings=(unused,) * (isinstance(typed, tuple) and typed != policy.bandit.sizes)
             )
-            yield replace(design, fraction=fraction, facts={"test_items": size})
 
 
-def _policy(evaluation: Evaluation, size: int) -> Elimination:
+def _policy(evaluation: Evaluation, size: int) -> elimination.TestThenRoll:
     bandit = evaluation.bandit
-    return Elimination(replace(bandit, sizes=(size, bandit.items - size)), np.array([NEVER, 0]))
+    return elimination.TestThenRoll(replace(bandit, sizes=(size, bandit.items - size)), np.array([NEVER, 0]))
 
 
 def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
     bandit, sizing = evaluation.bandit, evaluation.even_sizing
     if bandit.arms == 2:
-        for plan in CorridorSearch(bandit, Corridor.of(bandit, True), evaluation.workers).with_free_sizes(2, sizing):
+        for plan in BoundarySearch(bandit, RunningMean.of(bandit, True), evaluation.workers).with_free_sizes(2, sizing):
             yield plan.sizes[0], 0.5
         return
     lag = bandit.world.delay / bandit.items
@@ -74,11 +72,11 @@ def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
     def size(odds: Floats) -> int:
         return sizing.sizes(np.array([lag + (1 - lag) * as_share(odds[0])]))[0]
 
-    start = np.array([min(0.6 * bandit.arms**0.7 / bandit.reach ** (2 / 3), 2)])
+    start = np.array([min(0.6 * bandit.arms**0.7 / bandit.largest_gap ** (2 / 3), 2)])
     yield size(start), 0.0
-    gauge = by_simulation.gauge(evaluation, lambda odds: _policy(evaluation, size(odds)))
+    gauge = simulated.gauge(evaluation, lambda odds: _policy(evaluation, size(odds)))
     tuner = Tuner(
-        _policy(evaluation, size(start)).terrain, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3)
+        _policy(evaluation, size(start)).space, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3)
     )
     for move in tuner.search(start, NOISY_ROUNDS):
         yield size(move.settings), move.fraction

@@ -10,11 +10,12 @@ from ..words import figure, listed
 from . import limits
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
+from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
 from .sections import Analysis, Arm, LogEntry
 
 FORMAT = 1
-BOOKKEEPING = ("title", "notes", "log", "scenarios")
-"""The keys that no figure depends on."""
+BOOKKEEPING = ("title", "notes", "log", "plan", "scenarios")
+"""The keys that are no input to making a rule."""
 
 
 class StrategySettings(Section):
@@ -63,13 +64,21 @@ class Study(Section):
     )
     """If there are none, all that apply are compared."""
     analysis: Analysis = Analysis.model_construct()
+    plan: LockedPlan | None = None
     log: tuple[LogEntry, ...] = Field((), max_length=limits.LOG_ROWS)
     scenarios: tuple[Scenario, ...] = Field((), max_length=limits.SCENARIOS)
 
     @property
     def inputs(self) -> str:
         """Equal for studies whose figures are equal."""
-        return self.model_dump_json(exclude=set(BOOKKEEPING))
+        return self.model_dump_json(exclude=set(BOOKKEEPING)) + (self.plan.checksum if self.plan else "")
+
+    def is_locked_to(self, strategy: StrategySettings) -> bool:
+        """Whether the locked rule was made from these settings."""
+        if not self.plan:
+            return False
+        labels = set(LABELS)
+        return strategy.model_dump(exclude=labels) == _as_its_kind(self.plan.strategy).model_dump(exclude=labels)
 
     def variance_range(self, arm: Arm) -> tuple[float, float]:
         """The lowest and highest variance of one item. Only a known arm may have none, and then this is (0, 0)."""
@@ -112,6 +121,7 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        self._check_plan()
         self._check_arms()
         low, high = (self.standard_difference * limits.STANDARD_DIFFERENCE**power for power in (-1, 1))
         if not low <= self.largest_difference <= high:
@@ -130,6 +140,17 @@ class Study(Section):
                 inside = not error.key or error.key[0] not in Study.model_fields
                 raise InputError(error.reason, ("strategies", index, *error.key) if inside else error.key) from None
         return self
+
+    def _check_plan(self) -> None:
+        if not self.plan:
+            return
+        self.plan.check(self.experiment, self.arms)
+        if self.strategies and not any(map(self.is_locked_to, self.strategies)):
+            planned = self.plan.strategy
+            for index, strategy in enumerate(self.strategies):
+                if strategy.kind == planned["kind"]:
+                    compare(_as_its_kind(planned), strategy, ("strategies", index))
+            raise PlanConflict(f"the locked plan's own strategy, {planned['kind']}, is gone", ("strategies",))
 
     def _check_analysis(self) -> None:
         analysis, experiment = self.analysis, self.experiment

@@ -76,3 +76,5 @@ class LogEntry(Section):
     """Among these items, with the divisor n - 1."""
     date: Annotated[Text, BeforeValidator(_as_text)] | None = None
     """Rows of one batch and arm add up if their dates differ."""
+    part: Annotated[Whole, Field(ge=1, le=limits.BATCHES)] | None = None
+    """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""

@@ -15,6 +15,8 @@ _CURVE_POINTS_A_SIDE = 20
 
 @dataclass(frozen=True)
 class Units:
+    """What it takes to state a figure in the user's units and words."""
+
     difference: float
     """√(D/N): one standard unit of a mean."""
     scale: float
@@ -27,6 +29,8 @@ class Units:
     loss_unit: str
     value_per_unit: float | None
     currency: str
+    arms: tuple[str, ...]
+    """The arms' names, in quotation marks."""
 
     @classmethod
     def of(cls, study: Study) -> "Units":
@@ -43,6 +47,7 @@ class Units:
             experiment.unit or default_unit,
             experiment.value_per_unit,
             experiment.currency,
+            tuple(f"“{arm.name}”" for arm in study.arms),
         )
 
     @property
@@ -72,6 +77,14 @@ class Units:
     def difference_text(self, difference: float) -> str:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
 
+    @property
+    def level_name(self) -> str:
+        return "rate" if self.is_binary else "mean"
+
+    @property
+    def difference_unit(self) -> str:
+        return "percentage points" if self.is_binary else f"{self.loss_unit} per item"
+
     def level_text(self, level: float) -> str:
         """With enough digits to tell it from the baseline."""
         digits = 3 + max(0, min(12, int(np.log10(max(abs(level) / self.difference, 1)))))
@@ -86,7 +99,7 @@ def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandi
     return Bandit(
         variances=tuple(0.0 if arm.is_known else study.variance_range(arm)[1] / units.variance for arm in study.arms),
         sizes=sizes or study.experiment.sizes,
-        reach=study.largest_difference / units.difference,
+        largest_gap=study.largest_difference / units.difference,
         rates=Rates(rate, units.difference) if units.is_binary else None,
         baseline_variance=past_variance * study.experiment.items / first.known_from if first.known_from else 0.0,
         world=World(

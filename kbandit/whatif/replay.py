@@ -4,18 +4,19 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 from ..data.summary import ArmSummary, Summary
 from ..data.table import fold
 from ..errors import InputError
+from ..evaluation.context import Evaluation
+from ..evaluation.figures import Measured
+from ..evaluation.simulated import default_runs
 from ..generators import finish
+from ..policies.base import Policy
+from ..policies.sampling import Sampler
 from ..solvers.bandit import gaps_to_best
-from ..solvers.policy import Policy, Sampler
-from ..strategies import by_simulation, strategies_of
-from ..strategies.evaluation import Evaluation
-from ..strategies.result import Measured
+from ..strategies import strategies_of
 from ..study.model import Study
 from ..study.units import Units
 from ..words import listed
@@ -26,6 +27,8 @@ _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
 
 @dataclass(frozen=True)
 class Replayed:
+    """One strategy's mean loss on real outcomes."""
+
     name: str
     runs: int
     replayed: Measured
@@ -46,21 +49,26 @@ def replay_live(
     evaluation, arms = Evaluation(study, workers), _matched_arms(study, summary)
     units, seed = evaluation.units, study.analysis.seed
     means = units.standard_means(np.array([arm.mean for arm in arms]))
-    made = ((strategy.title, strategy.design(evaluation).policy) for strategy in strategies_of(study))
+    made = (
+        (study.plan.name, Policy.from_dict(study.plan.rule))
+        if study.plan and study.is_locked_to(strategy)
+        else (strategy.title, strategy.design(evaluation).policy)
+        for strategy in strategies_of(study)
+    )
     found: tuple[Replayed, ...] = ()
     for name, policy in policies or made:
-        draws = len(policy.timeline.stages) * sum(len(arm.outcomes[0]) + 4 for arm in arms if arm.outcomes)
+        draws = len(policy.bandit.sizes) * sum(len(arm.outcomes[0]) + 4 for arm in arms if arm.outcomes)
         tasks = int(np.clip(_DRAWS / draws, _FEWEST_RUNS, _MOST_RUNS)) // _RUNS_PER_TASK
 
         def losses(task: int, policy: Policy = policy) -> Floats:
-            random, ledger = np.random.default_rng([seed, 6, task]), policy.ledger(_RUNS_PER_TASK)
-            for _ in policy.play(_resampler(arms, units, random), ledger, random):
+            random = np.random.default_rng([seed, 6, task])
+            for step in policy.play(_resampler(arms, units, random), _RUNS_PER_TASK, random):  # noqa: B007 (the last is wanted)
                 workers.check()
-            return ledger.given @ gaps_to_best(means) * units.scale
+            return step.known.given @ gaps_to_best(means) * units.scale
 
         real = np.concatenate(list(workers.map(losses, range(tasks))))
-        simulation = Policy.simulation(policy, means[None])  # the general kernel allows a baseline that is off
-        model = simulation.estimate(min(by_simulation.default_runs(evaluation, simulation) * 4, 200_000), seed, workers)
+        simulation = policy.simulation(means[None])
+        model = simulation.estimate(min(default_runs(evaluation, simulation) * 4, 200_000), seed, workers)
         replayed = Measured(float(real.mean()), float((real - real[0]).std(ddof=1) / len(real) ** 0.5))
         predicted = Measured(float(model.regret[0] * units.scale), float(model.error[0] * units.scale))
         yield (found := (*found, Replayed(name, len(real), replayed, predicted)))
@@ -92,12 +100,12 @@ def _resampler(arms: list[ArmSummary], units: Units, random: np.random.Generator
     """Draws how many of a batch's items take each value, so neither the batch's size nor the file's order matters."""
     laws = [(units.standard_means(arm.outcomes[0]), arm.outcomes[1]) for arm in arms if arm.outcomes]
 
-    def sample(counts: NDArray[np.int64], level: float) -> tuple[Floats, Floats]:
-        means, scatter = np.zeros((2, *counts.shape))
+    def sample(counts: Counts, level: Floats) -> tuple[Floats, Floats]:
+        means, squares = np.zeros((2, *counts.shape))
         for arm, (values, chances) in enumerate(laws):
             drawn = random.multinomial(counts[:, arm], chances)
             means[:, arm] = drawn @ values / np.maximum(counts[:, arm], 1)
-            scatter[:, arm] = (drawn * (values - means[:, arm, None]) ** 2).sum(axis=1)
-        return means + level, scatter * units.difference**2 / units.variance
+            squares[:, arm] = (drawn * (values - means[:, arm, None]) ** 2).sum(axis=1)
+        return means + level, squares * units.difference**2 / units.variance
 
     return sample

@@ -5,10 +5,11 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ..analysis.assess import assess
 from ..errors import Cancelled, InputError
+from ..evaluation.context import Evaluation
 from ..generators import last
 from ..strategies import strategies_of
-from ..strategies.evaluation import Evaluation
 from ..study import limits
 from ..study.file import Document, parse_study, strategy_document, to_document
 from ..study.model import BOOKKEEPING, StrategySettings, Study
@@ -65,7 +66,7 @@ def evaluate_point(document: Document, point: Point, workers: Workers | None = N
             changed = varied(document, point)
             analysis = {"runs": _SWEEP_RUNS} | changed.get("analysis", {}) | _ONLY_THE_WORST_CASE
             study = parse_study(changed | {"strategies": [changed["strategies"][index]], "analysis": analysis})
-            drafts = strategies_of(study)[0].evaluate(Evaluation(study, workers, brief=True))
+            drafts = assess(strategies_of(study)[0], Evaluation(study, workers, brief=True))
             result = last(drafts).result.followable
             assert result.worst
             worst = result.worst

@@ -49,7 +49,7 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     assert view.stopping.chart.lines[0].y[1] > 99
     assert view.stopping.chart.title == "Ends on a worse arm: 0%"
     stop = view.table.table.rows[2][view.table.table.header.index("Stop (variance 1)")]
-    assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2], rel=1e-3)
+    assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2] / 3750, rel=5e-3)
     view.batch.setValue(6)
     assert view.map.chart.title.startswith("After batch 6")
     assert set(np.unique(view.map.chart.heat.values)) == {0, 1}
@@ -130,13 +130,13 @@ def test_the_run_view_logs_corrects_and_agrees_with_advise(drive):
     assert view.advice.next == advise(user.window.draft.study).next == {"arm 0": 1000, "arm 1": 1000}
 
 
-def test_starting_the_log_fixes_the_recommended_strategy_and_enter_moves_down(drive, qtbot):
+def test_starting_the_log_locks_the_recommended_strategy_and_enter_moves_down(drive, qtbot):
     user = drive(study(strategy=[], analysis=FEW_RUNS, batches=3))
     before = user.result()
     view = user.view("Run")
     view.give.click()
-    assert user.window.draft.study.strategies[0].kind == before.best.kind
-    assert (user.window.calculation.is_final, user.window.answer.text()) == (True, before.answer)
+    assert user.window.draft.study.plan.rule == before.best.policy.to_dict()
+    assert (user.window.calculation.is_final, user.window.calculation.result.best.worst) == (True, before.best.worst)
     for total in ("9", "7"):
         qtbot.keyClicks(view.log, total)
         qtbot.keyClick(view.log.indexWidget(view.log.currentIndex()), Qt.Key.Key_Return)

@@ -125,7 +125,7 @@ def test_a_report_needs_no_display_and_keeps_names_as_text(tmp_path, suffix):
     written = (tmp_path / f"r.{suffix}").read_bytes()
     assert written.count(b"/Subtype /Image" if suffix == "pdf" else b'src="data:image/png') >= 2
     if suffix == "html":
-        assert all(part in written for part in (b"&lt;script&gt;", b"seed 77", b"Stop if the total is", b"Signature"))
+        assert all(part in written for part in (b"&lt;script&gt;", b"seed 77", b"Stop if the mean is", b"Signature"))
         assert b"<script" not in written
         assert b"http" not in written.replace(b"base64", b" ").split(b'src="')[0]
 

@@ -6,12 +6,12 @@ import pytest
 from scipy import integrate, stats
 
 from kbandit import parse_study, run
+from kbandit.policies.stopping import Stopping
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.one_armed import bayes, minimax
 from kbandit.solvers.one_armed.mesh import OneArmed
 from kbandit.solvers.one_armed.regret import Regrets
 from kbandit.solvers.one_armed.rule import StoppingRule
-from kbandit.solvers.one_armed.trial import Trial
 from kbandit.solvers.priors import Prior
 from kbandit.strategies.priors import standard_prior
 from tests.helpers import binary_study, document, study
@@ -99,7 +99,7 @@ def test_late_boundaries_approach_those_of_the_estimated_variance(workers):
 def test_regret_of_a_rule_agrees_with_simulation(setting, start, rows, workers):
     rule = replace(bayes.solve(setting, prior_of(rows), workers).rule, start=start)
     means, variance = np.array([-1.5, 1.2]), 0.5
-    policy = Trial(replace(setting.bandit, variances=(0.0, variance)), rule)
+    policy = Stopping.of(rule).in_world(variance_ratio=variance)
     found = policy.simulation(setting.bandit.along_curve(means)).estimate(30_000, 1, workers)
     assert (abs(Regrets(rule, workers, 2.25).at(means, variance) - found.regret) < 4 * found.error).all()
 
@@ -124,7 +124,7 @@ def test_regret_of_a_given_rule_has_its_closed_form(workers):
 def test_extreme_priors_have_the_risk_of_their_own_rule(rows, workers):
     found = outcome([0.01, 1.0], {"kind": "bayes", "prior": stated(rows)}, batches=10)
     json.dumps([found.bayes_risk, found.worst.regret, *found.curve.regret], allow_nan=False)
-    regrets, prior = Regrets(found.design.policy.rule, workers, 2), prior_of(rows)
+    regrets, prior = Regrets(found.policy.rule, workers, 2), prior_of(rows)
     mean_regret = sum(
         w * regrets.at(np.array([m]), v)[0] for m, v, w in zip(prior.means, prior.variances, prior.weights, strict=True)
     )
@@ -138,7 +138,7 @@ def test_extreme_priors_have_the_risk_of_their_own_rule(rows, workers):
 def test_a_continuous_prior_has_the_integral_of_its_rules_regret(prior, density, workers):
     found = outcome(1.0, {"kind": "bayes", "prior": prior}, batches=10)
     means = np.linspace(-5, 5, 801) * (1 if prior == "uniform" else 3)
-    regret = Regrets(found.design.policy.rule, workers, 2).at(means, 1.0)
+    regret = Regrets(found.policy.rule, workers, 2).at(means, 1.0)
     assert found.bayes_risk / 100 == pytest.approx(integrate.simpson(regret * density(means), x=means), abs=1e-5)
 
 
@@ -162,7 +162,7 @@ def test_minimax_brackets_the_reference(batches, reference, workers):
     scale = (10_000 // batches * batches) ** 0.5
     assert found.lower_bound / scale - 5e-5 <= reference <= found.worst.regret / scale + 5e-5
     assert found.worst.regret <= 1.005 * found.lower_bound
-    dense = Regrets(found.design.policy.rule, workers, 3).at(np.linspace(-5, 5, 2001), 1.0)
+    dense = Regrets(found.policy.rule, workers, 3).at(np.linspace(-5, 5, 2001), 1.0)
     assert dense.max() <= (found.worst.regret + found.worst.error) / scale + 1e-6
 
 
@@ -182,7 +182,7 @@ def test_learning_the_variance_pays_under_the_relative_criterion(workers):
     assert found.worst.regret / 100 == pytest.approx(0.457, abs=0.005)
     learning, largest, plug_in = (use.worst_relative for use in found.variance_uses)
     assert learning < plug_in < largest
-    regrets, means = Regrets(found.design.policy.rule, workers, 1.5), np.linspace(-2.5, 2.5, 201)
+    regrets, means = Regrets(found.policy.rule, workers, 1.5), np.linspace(-2.5, 2.5, 201)
     for variance in np.random.default_rng(0).uniform(0.25, 1, 5):
         assert regrets.at(means, variance).max() / variance**0.5 < found.worst.regret / 100 + 1e-4
 
@@ -194,10 +194,10 @@ def test_a_variance_that_is_soon_known_gives_the_known_variance_minimax_at_each_
     known = outcome(1.0, {"kind": "minimax", "coin": False}, batches=20, largest_difference=0.06)
     assert found.lower_bound <= found.worst.regret <= 1.02 * found.lower_bound
     assert found.worst.regret / 100_000**0.5 == pytest.approx(known.worst.regret / 100, rel=0.02)
-    assert len(found.design.contest.lowers) < 50
+    assert len(found.design.game.lowers) < 50
 
 
-def test_errors_of_the_scatter_do_not_pile_up_over_many_batches(workers):
+def test_errors_of_the_sum_of_squares_do_not_pile_up_over_many_batches(workers):
     rule, means = bayes.solve(problem(200), prior_of(FOUR), workers).rule, np.array([-2.5, 1.0, 3.0])
     coarse, fine = (Regrets(rule, workers, resolution).at(means, 0.5) for resolution in (1, 2.25))
     assert coarse == pytest.approx(fine, abs=1e-4)
@@ -237,9 +237,7 @@ def test_a_given_randomised_rule_is_exact_over_the_box_and_agrees_with_simulatio
     assert found.boundary == pytest.approx(strategy["totals"])
     assert found.curve.regret[0] == pytest.approx(0.9 * 0.5 * 2500 * (1 + 0.4 + 0.4**2 + 0.4**3))
     for curve in (found.curve, found.by_variance[-1]):
-        policy = replace(
-            found.design.policy, bandit=replace(found.design.policy.bandit, variances=(0.0, curve.variance))
-        )
+        policy = replace(found.policy, bandit=replace(found.policy.bandit, variances=(0.0, curve.variance)))
         simulated = policy.simulation(policy.bandit.along_curve(curve.difference[::3] * 100)).estimate(
             50_000, 1, workers
         )

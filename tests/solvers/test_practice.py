@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from kbandit import parse_study, run
+from kbandit.policies.bather import Bather
+from kbandit.policies.index import Index, Thompson
 from kbandit.solvers.bandit import Bandit
-from kbandit.solvers.bather import Bather
-from kbandit.solvers.practice import Index, Thompson
 from kbandit.solvers.schedule import whole_items
 from tests.helpers import binary_study, document, study
 from tests.twins import practice as twin
@@ -42,10 +44,9 @@ def test_a_split_batch_follows_the_chances_of_the_best_score(kind, arms, known):
     random = np.random.default_rng(arms)
     bandit = Bandit((float(not known),) + (1.0,) * (arms - 1), (1,) * 20, 10)
     policy = (
-        Thompson(bandit) if kind == "thompson" else Bather(bandit, np.full(arms, 0.3), bandit.variances, split=True)
+        Thompson(bandit) if kind == "thompson" else Bather(bandit, np.full(arms, 0.3), bandit.variances, shared=True)
     )
-    ledger = policy.ledger(1)
-    ledger.seen, ledger.mean = (
+    seen, mean = (
         10 ** random.uniform(-2, -0.3, (1, arms)),
         random.normal(0, 1, (1, arms)) * (policy.spreads > 0),
     )
@@ -54,17 +55,16 @@ def test_a_split_batch_follows_the_chances_of_the_best_score(kind, arms, known):
         if kind == "thompson"
         else 0.3 * (2 + random.exponential(size=(400_000, arms)))
     )
-    chances = (
-        np.bincount((ledger.mean + policy.spreads / ledger.seen**0.5 * noise).argmax(axis=1), minlength=arms) / 400_000
+    chances = np.bincount((mean + policy.spreads / seen**0.5 * noise).argmax(axis=1), minlength=arms) / 400_000
+    np.testing.assert_allclose(
+        policy.decide(replace(policy.start(), seen=seen, mean=mean), 0).shares[0], chances, atol=0.007
     )
-    np.testing.assert_allclose(policy.decider(np.ones(20))(10, ledger, 0)[0], chances, atol=0.007)
 
 
 def test_ties_favour_no_arm():
     policy = Index(Bandit((1.0,) * 3, (1,) * 9, 10), "greedy")
-    ledger = policy.ledger(1)
-    ledger.seen, ledger.mean = np.full((1, 3), 0.1), np.array([[2.0, 1.0, 2.0]])
-    assert policy.decider(np.ones(9))(3, ledger, 0).tolist() == [[0.5, 0, 0.5]]
+    known = replace(policy.start(), seen=np.full((1, 3), 0.1), mean=np.array([[2.0, 1.0, 2.0]]))
+    assert policy.decide(known, 0).shares.tolist() == [[0.5, 0, 0.5]]
 
 
 @pytest.mark.parametrize("arms", [6, 7, 10])

@@ -9,8 +9,8 @@ OPTIMAL = {"schedule": "optimal"}
 SPLIT = {"kind": "split-then-commit"}
 
 
-def plan(variances, strategy, reach, **experiment):
-    return run(study(variances, strategy, largest_difference=reach / 100, **experiment)).strategies[0]
+def plan(variances, strategy, largest_gap, **experiment):
+    return run(study(variances, strategy, largest_difference=largest_gap / 100, **experiment)).strategies[0]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_rounding_always_gives_allowed_sizes(seed):
 )
 def test_each_exact_evaluator_agrees_with_simulation(variances, strategy, experiment, workers):
     found = plan(variances, strategy, 10, **experiment)
-    policy, points = found.design.policy, slice(None, None, 7)
+    policy, points = found.policy, slice(None, None, 7)
     simulated = policy.simulation(policy.bandit.along_curve(found.curve.difference[points] * 100)).estimate(
         60_000, 1, workers
     )

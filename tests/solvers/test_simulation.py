@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
-from kbandit.solvers.policy import Policy
+from kbandit.policies.planned import PlannedPolicy
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
 from tests.twins import bather as twin
@@ -51,7 +51,7 @@ def test_the_general_decision_plays_like_the_fast_kernels(name, workers):
     rule = SETTINGS[name].strategies[0].rule(SETTINGS[name])
     means = np.append(0, np.random.default_rng(1).uniform(-3, 3, rule.bandit.arms - 1))[None]
     fast, general = (
-        each.estimate(20_000, 1, workers) for each in (rule.simulation(means), Policy.simulation(rule, means))
+        each.estimate(20_000, 1, workers) for each in (rule.simulation(means), PlannedPolicy.simulation(rule, means))
     )
     assert general.regret == pytest.approx(fast.regret, abs=4 * np.hypot(fast.error, general.error)[0])
 
@@ -66,7 +66,7 @@ def test_an_estimated_baseline_costs_what_the_twin_says():
     assert run(setting).strategies[0].curve.regret[0] == pytest.approx(expected, abs=4.5 * error)
 
 
-def test_reported_error_matches_the_scatter_between_seeds(workers):
+def test_reported_error_matches_the_spread_between_seeds(workers):
     rule = SETTINGS["two arms"].strategies[0].rule(SETTINGS["two arms"])
     simulation = rule.simulation(np.array([[0, 3.6]]))
     found = [simulation.estimate(1001, seed, workers) for seed in range(400)]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from kbandit import InputError, run
+from kbandit.policies.bather import Bather
 from kbandit.solvers.bandit import Bandit
-from kbandit.solvers.bather import Bather
 from kbandit.solvers.two_armed.lattice import Lattice, LatticeRule
 from kbandit.solvers.two_armed.limit import limit_curves
 from tests.helpers import study
@@ -61,7 +61,7 @@ def test_recursion_meets_the_numpy_twin(variances, strategy, batches):
 def test_nearly_equal_batches_stay_within_the_stated_error():
     sizes = (setting := study(items=1205, batches=10)).experiment.sizes
     regret, error = curve((1.0, 1.0), {"a": 0.3}, items=setting.experiment.items, batches=10)
-    assert (abs(regret - twin.bather_regret(sizes, (1, 1), (0.3, 0.3), DIFFERENCES, reach=8)) < error).all()
+    assert (abs(regret - twin.bather_regret(sizes, (1, 1), (0.3, 0.3), DIFFERENCES, extent=8)) < error).all()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -92,7 +92,7 @@ def test_the_recursion_tends_to_the_limit(variances, a, workers):
         LatticeRule.bather(Lattice.of(rule(n).bandit), np.array(a), variances).curve(12, workers, 1)(DIFFERENCES)
         for n in (90, 180)
     )
-    limit = limit_curves(rule(90), 12, [300, 600], workers)[0](DIFFERENCES)
+    limit = limit_curves(rule(90).bandit, np.array(a) * np.sqrt(variances), 12, [300, 600], workers)[0](DIFFERENCES)
     np.testing.assert_allclose(limit, 2 * fine - coarse, atol=1e-3)
 
 
@@ -130,7 +130,7 @@ def test_bayes_meets_the_pointwise_minimum_and_simulation(variances, prior, work
     points = [{"difference": d / 100, "weight": w} for d, w in prior]
     found = run(study(variances, {"kind": "bayes", "prior": points}, batches=10)).strategies[0]
     assert found.bayes_risk / 100 == pytest.approx(twin.bayes_risk(10, variances, prior, 0.002), abs=1e-5)
-    policy, (differences, weights) = found.design.policy, np.array(prior).T
+    policy, (differences, weights) = found.policy, np.array(prior).T
     simulated = policy.simulation(policy.bandit.along_curve(differences)).estimate(100_000, 1, workers)
     assert weights @ simulated.regret == pytest.approx(found.bayes_risk / 100, abs=4 * weights @ simulated.error)
 

@@ -5,7 +5,7 @@ from kbandit import run
 from kbandit.solvers.bandit import Bandit, gaps_to_best
 from kbandit.solvers.simulation import Estimate
 from kbandit.solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
-from kbandit.solvers.worst_case import Terrain
+from kbandit.solvers.worst_case import ParameterSpace
 from tests.helpers import study
 
 SIMULATE = {"method": "simulate", "runs": 100_000}
@@ -20,8 +20,17 @@ def test_search_leaves_the_one_leader_line():
         gaps = gaps_to_best(means)
         return (gaps[:, 1] == 0) * (gaps[:, 0] * np.exp(-gaps[:, 0] / 2) + 0.3 * gaps[:, 2] * np.exp(-gaps[:, 2] / 7))
 
-    means = Terrain(Bandit((1.0,) * 3, (1,) * 5, 10), "abc").worst_means(exactly(regret), exactly(regret))
-    assert regret(means[None])[0] == pytest.approx((2 + 2.1) / np.e, rel=0.01)
+    space = ParameterSpace(Bandit((1.0,) * 3, (1,) * 5, 10), "abc")
+    means = space.means(np.array([peak.gaps for peak in space.peaks(lambda _: exactly(regret), 0.15)]))
+    assert regret(means).max() == pytest.approx((2 + 2.1) / np.e, rel=0.01)
+
+
+def test_search_finds_a_peak_between_the_variances_that_it_scans():
+    def measure_at(variance):
+        return exactly(lambda means: -means[:, 1] * np.exp(means[:, 1] / 2 - np.log(variance / 0.4) ** 2))
+
+    peak = ParameterSpace(Bandit((0.0, 1.0), (1,) * 5, 5), "ab").peaks(measure_at, 0.02, 0.25)[0]
+    assert (peak.gaps[1], peak.variance, peak.regret) == pytest.approx((2, 0.4, 2 / np.e), rel=1e-3)
 
 
 def test_tuner_finds_a_known_saddle_and_its_prior():
@@ -33,8 +42,8 @@ def test_tuner_finds_a_known_saddle_and_its_prior():
         level = 2 + (x + y + 1) ** 2 / 20 + np.where(d > 0, 3 * (x - y), y - x) / 10
         return Estimate(level * abs(d) / 3 * np.exp(1 - abs(d) / 3), np.zeros(len(d)))
 
-    terrain = Terrain(Bandit((1.0, 0.5), (1,) * 5, 10), "ab")
-    tuner = Tuner(terrain, gauge, shared_directions(np.array([1, 0.5])), np.zeros(2), (0.001, 100))
+    space = ParameterSpace(Bandit((1.0, 0.5), (1,) * 5, 10), "ab")
+    tuner = Tuner(space, gauge, shared_directions(np.array([1, 0.5])), np.zeros(2), (0.001, 100))
     *_, last = tuner.search(np.array([2.0, 1.0]), NOISY_ROUNDS)
     np.testing.assert_allclose(np.log(last.settings), -0.5, atol=0.01)
     assert last.prior_weights[last.prior_means[:, 1] > 0].sum() == pytest.approx(0.25, abs=0.01)
@@ -51,7 +60,7 @@ def test_no_random_means_beat_the_reported_worst_case(workers):
     found = run(setting).strategies[0]
     random = np.random.default_rng(2)
     gaps = np.minimum(random.uniform(1, 12, (400, 4)), 10) * (np.arange(4) != random.integers(4, size=(400, 1)))
-    tried = found.design.policy.simulation(gaps[:, :1] - gaps).estimate(10_000, 5, workers)
+    tried = found.policy.simulation(gaps[:, :1] - gaps).estimate(10_000, 5, workers)
     assert (tried.regret - 3 * tried.error).max() < found.worst.regret / 100 + 3 * found.worst.error / 100
 
 

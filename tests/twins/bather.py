@@ -34,8 +34,8 @@ def regret(study, means, runs, seed=0):
             total = random.normal(size * means[chosen], np.sqrt(size * true[chosen]))
         if opening and rule.estimate_variances:
             arm = batch + known
-            scatter = total * (1 - total / size) if binary else true[arm] * random.chisquare(size - 1, runs)
-            variances[:, arm] = np.maximum(scatter / (size - 1), rule.variance_floor * variances[:, arm])
+            squares = total * (1 - total / size) if binary else true[arm] * random.chisquare(size - 1, runs)
+            variances[:, arm] = np.maximum(squares / (size - 1), rule.variance_floor * variances[:, arm])
         totals[every, chosen] += total
         counts[every, chosen] += size
     loss = counts @ (means.max() - means)

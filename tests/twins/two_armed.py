@@ -10,14 +10,14 @@ def _information(times, variances):
 
 
 def _blur(values, variance, step):
-    reach = min(int((7 * variance**0.5 + 15 * variance) / step) + 1, len(values) // 2)
-    kernel = np.exp(-((step * np.arange(-reach, reach + 1)) ** 2) / (2 * variance))
+    extent = min(int((7 * variance**0.5 + 15 * variance) / step) + 1, len(values) // 2)
+    kernel = np.exp(-((step * np.arange(-extent, extent + 1)) ** 2) / (2 * variance))
     return np.convolve(values, kernel / kernel.sum(), "same")
 
 
-def bather_regret(sizes, variances, a, differences, step=0.004, stated=None, reach=6.0):
+def bather_regret(sizes, variances, a, differences, step=0.004, stated=None, extent=6.0):
     """One forward pass at equal means, reweighted by the likelihood ratio g. Any batch sizes."""
-    items, u = sum(sizes), step * np.arange(-round(reach / step), round(reach / step) + 1)
+    items, u = sum(sizes), step * np.arange(-round(extent / step), round(extent / step) + 1)
     first = _information(np.array(sizes[:2]) / items, variances)
     nodes = {tuple(sizes[:2]): np.exp(-(u**2) / (2 * first)) * step / np.sqrt(2 * np.pi * first)}
     for size in sizes[2:]:

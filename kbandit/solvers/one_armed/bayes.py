@@ -57,9 +57,9 @@ class _Part:
         incomes = self.means * mesh.problem.bandit.shares[look + 1]
         evidence = native.add_income(sheet.values, sheet.centres, self.weights / sheet.spacing, incomes, sheet.spread)
         freedom, rows = mesh.freedom[look], mesh.rows[look]
-        scatter = estimates * (freedom / self.variance)
-        logs = -(scatter + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
-        columns, places = means / sheet.spacing - sheet.first, (np.sqrt(scatter) - rows.first) / rows.step
+        squares = estimates * (freedom / self.variance)
+        logs = -(squares + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
+        columns, places = means / sheet.spacing - sheet.first, (np.sqrt(squares) - rows.first) / rows.step
         native.cast_vote(
             sheet.values, evidence, columns, places, logs, sheet.centres, self.log_weights, sheet.spread, ballot
         )
@@ -78,9 +78,9 @@ def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float =
         level = level[np.argsort(prior.means[level])]
         means, weights = prior.means[level], prior.weights[level]
         parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means, variance)]
-    mesh = Mesh(problem, resolution, with_scatter=parts[0].variance < parts[-1].variance)
+    mesh = Mesh(problem, resolution, learns_variance=parts[0].variance < parts[-1].variance)
     lowest, highest = min(parts[0].variance, problem.lowest_variance), max(parts[-1].variance, 1.0)
-    farthest = max(float(np.abs(prior.means).max()), problem.bandit.reach)
+    farthest = max(float(np.abs(prior.means).max()), problem.bandit.largest_gap)
 
     looks: list[Look] = []
     for look in reversed(range(mesh.looks)):

@@ -14,8 +14,12 @@ from ..priors import gauss_legendre
 
 WINDOW = 7.0
 """Standard deviations of x that are kept around the true means."""
+TOLERANCE = 1e-4
+"""Of the scale: grids are refined until two agree so closely."""
+_RESOLUTIONS, _RESOLUTIONS_LEARNING_VARIANCE = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25, 3.4, 5.0)
+_MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the sum of squares grows
 _POINTS_PER_SPREAD = 1.4
-_ROOT_REACH = 3.8  # √S has a spread of at most 0.71
+_ROOT_HALF_WIDTH = 3.8  # √S has a spread of at most 0.71
 _ROOT_STEP = 0.45
 _SLICES = 4  # for each row, at which a rule cuts a sheet
 
@@ -27,7 +31,7 @@ class OneArmed:
     bandit: Bandit
     lowest_variance: float = 1.0
     from_items: bool = False
-    """Whether the scatter is that of single items, not only of batch totals."""
+    """Whether the sum of squares is that of single items, not only of batch totals."""
 
     @cached_property
     def times(self) -> Floats:
@@ -36,11 +40,21 @@ class OneArmed:
 
     @cached_property
     def freedom(self) -> Floats:
-        """The scatter's degrees of freedom at each look."""
+        """Of the sum of squares, at each look."""
         counts = (
             np.cumsum(self.bandit.sizes, dtype=float)[:-1] if self.from_items else np.arange(1.0, len(self.times) + 1)
         )
         return counts - 1
+
+
+def resolutions(problem: OneArmed, learns_variance: bool) -> tuple[float, ...]:
+    """To refine on. With hundreds of batches the finest would take minutes; the error then says what was reached."""
+    if not learns_variance:
+        return _RESOLUTIONS
+    work = len(problem.bandit.sizes) ** 1.5
+    return _RESOLUTIONS_LEARNING_VARIANCE[
+        : max(sum(work * each**3 <= _MOST_WORK for each in _RESOLUTIONS_LEARNING_VARIANCE), 2)
+    ]
 
 
 @dataclass(frozen=True)
@@ -84,7 +98,7 @@ def _slice_weights(rows: int) -> Floats:
 
 def root_range(freedom: float) -> tuple[float, float]:
     middle = math.sqrt(freedom)
-    return max(middle - _ROOT_REACH, 0), middle + _ROOT_REACH
+    return max(middle - _ROOT_HALF_WIDTH, 0), middle + _ROOT_HALF_WIDTH
 
 
 def column_spacings(variances: Floats, resolution: float) -> tuple[Floats, Floats, list[int]]:
@@ -105,20 +119,20 @@ def column_spacings(variances: Floats, resolution: float) -> tuple[Floats, Float
 class Mesh:
     """Shared by every variance, since x is in units of √γ and S in units of γ."""
 
-    def __init__(self, problem: OneArmed, resolution: float, with_scatter: bool) -> None:
+    def __init__(self, problem: OneArmed, resolution: float, learns_variance: bool) -> None:
         self.problem, self.resolution = problem, resolution
         self.looks = len(problem.times)
         self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
-        self.freedom = problem.freedom * with_scatter
+        self.freedom = problem.freedom * learns_variance
         # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
         across = max(resolution, 0 if problem.from_items else 1.2 * (self.looks / 10) ** 0.35 * resolution**0.6)
         self.rows = [Rows.around(freedom, across) for freedom in self.freedom.tolist()]
         # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
         # grid, are added apart.
-        by_step = with_scatter & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
+        by_step = learns_variance & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
         reached = np.append(0, self.freedom[:-1] + by_step)[: self.looks]
         self.rows_by_totals = [Rows.around(freedom, across) for freedom in reached.tolist()]
-        self.item_scatter = [
+        self.within_batch = [
             _chi_square_mixing(before, after, extra) if extra else None
             for before, after, extra in zip(self.rows_by_totals, self.rows, self.freedom - reached, strict=True)
         ]
@@ -133,7 +147,7 @@ def _chi_square_mixing(before: Rows, after: Rows, freedom: float) -> Floats:
 
 
 class Sheet:
-    """A function of the state at one look, for one variance, on the columns that some true means can reach."""
+    """A function of the state at one look, for one variance, on the columns that some true means can get to."""
 
     def __init__(self, mesh: Mesh, variance: float, means: Floats, look: int) -> None:
         self.mesh, self.variance, self.means, self.look = mesh, variance, means, look
@@ -151,7 +165,7 @@ class Sheet:
     def following(self, means: Floats) -> "Sheet":
         """For these of its means."""
         late = Sheet(self.mesh, self.variance, means, self.look + 1)
-        if (mixing := self.mesh.item_scatter[late.look]) is None:
+        if (mixing := self.mesh.within_batch[late.look]) is None:
             self._carry(late, late.values, forward=True)
         else:
             by_totals = np.zeros((len(mixing), late.width))
@@ -165,8 +179,8 @@ class Sheet:
         return early
 
     def by_totals(self) -> Floats:
-        """The values averaged over the scatter within the last batch."""
-        mixing = self.mesh.item_scatter[self.look]
+        """The values averaged over the sum of squares within the last batch."""
+        mixing = self.mesh.within_batch[self.look]
         return self.values if mixing is None else mixing @ self.values
 
     def _carry(self, late: "Sheet", late_values: Floats, forward: bool) -> None:

@@ -15,7 +15,7 @@ from .regret import Regrets
 from .rule import StoppingRule
 
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
-_GAP, _GAP_WITH_SCATTER, _RELATIVE_GAP = 0.0005, 0.003, 0.006
+_GAP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
@@ -67,8 +67,8 @@ class Search:
                 everywhere = self._placed(served, range(len(box.levels)))
                 trace = _TRACE * everywhere
                 queries.append(everywhere if box.relative else queries[-1] + trace)
-            gap = _RELATIVE_GAP if box.relative else _GAP_WITH_SCATTER
-            # A round with the scatter grows as batches^1.5, and a search must end within minutes.
+            gap = _RELATIVE_GAP if box.relative else _GAP_LEARNING_VARIANCE
+            # A round with the sum of squares grows as batches^1.5, and a search must end within minutes.
             rounds = min(rounds, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
         for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace):
             self.last = Position(box, standing)

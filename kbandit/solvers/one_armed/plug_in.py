@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...workers import Workers
-from ..corridor import Corridor
+from ..crossing import RunningMean
 from .box import Box
 from .rule import StoppingRule
 
@@ -35,12 +35,12 @@ def simple_regrets(box: Box, largest: StoppingRule, workers: Workers) -> tuple[F
 
     def at_level(level: int) -> tuple[Floats, Floats]:
         variance, means = float(box.levels[level]), box.rows[level]
-        corridor = Corridor(variance, False, problem.bandit.baseline_variance)
+        process = RunningMean(variance, False, problem.bandit.baseline_variance)
         regrets = []
         for estimate in estimates:
             workers.check()
             bounds = scores * np.where(later, math.sqrt(estimate), 1) / math.sqrt(variance)
-            tried = corridor.regret(problem.times, bounds, means)
+            tried = process.regret(problem.times, bounds, means)
             regrets.append(largest.start * tried + (1 - largest.start) * np.maximum(means, 0))
         edges = np.sqrt(estimates[:-1] * estimates[1:])
         below = gammainc(freedom / 2, freedom * edges / variance / 2) if freedom else np.zeros(len(edges))

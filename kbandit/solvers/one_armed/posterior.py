@@ -6,6 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ..priors import Prior
+from .mesh import OneArmed
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,13 @@ class Evidence:
     time: float
     estimate: float
     freedom: float
-    baseline_variance: float
+    problem: OneArmed
 
     def log_likelihood(self, means: Floats, variances: Floats) -> Floats:
         logs = -self.freedom / 2 * (self.estimate / variances + np.log(variances)) + np.zeros_like(means)
         if not self.time:
             return logs
-        noise = variances / self.time + self.baseline_variance
+        noise = variances / self.time + self.problem.bandit.baseline_variance
         return logs - ((self.lead - means) ** 2 / noise + np.log(noise)) / 2
 
 

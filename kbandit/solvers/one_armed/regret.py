@@ -18,17 +18,17 @@ _NEGLIGIBLE = 1e-9  # regret
 class Regrets:
     def __init__(self, rule: StoppingRule, workers: Workers, resolution: float = 1.0) -> None:
         self.rule, self.workers = rule, workers
-        self._mesh = Mesh(rule.problem, resolution, rule.uses_scatter)
+        self._mesh = Mesh(rule.problem, resolution, rule.learns_variance)
 
     def still_on(self, means: Floats, variance: float) -> Floats:
         """[k, i] is the chance that batch k goes to the new arm at means[i]."""
         rule, problem = self.rule, self.rule.problem
         on = np.ones((len(rule.looks) + 1, len(means)))
         if rule.looks:
-            reach = WINDOW * np.sqrt(variance / problem.times + problem.bandit.baseline_variance)
+            margin = WINDOW * np.sqrt(variance / problem.times + problem.bandit.baseline_variance)
             low, highs = rule.undecided
-            low = low - reach[0] if rule.resolve == 1 else -np.inf
-            safe = np.maximum.accumulate((highs + reach)[::-1])[::-1]  # above this, no look from here on will stop
+            low = low - margin[0] if rule.resolve == 1 else -np.inf
+            safe = np.maximum.accumulate((highs + margin)[::-1])[::-1]  # above this, no look from here on will stop
             on[1:, means < low] = 0
             open_ = np.flatnonzero((means >= low) & (means <= safe[0]))
             open_ = open_[np.argsort(means[open_])]
@@ -46,8 +46,8 @@ class Regrets:
 
     def _forward(self, means: Floats, variance: float, safe: Floats) -> Floats:
         """The sheet narrows as the lowest means are all but stopped and the highest are safe."""
-        sheet, first_scatter = Sheet(self._mesh, variance, means, 0), self._mesh.item_scatter[0]
-        sheet.values += 1 if first_scatter is None else first_scatter.T
+        sheet, first_within = Sheet(self._mesh, variance, means, 0), self._mesh.within_batch[0]
+        sheet.values += 1 if first_within is None else first_within.T
         chances, now, low, high = np.empty((len(safe), len(means))), np.empty(len(means)), 0, len(means)
         for index, look in enumerate(self.rule.looks):
             self.workers.check()

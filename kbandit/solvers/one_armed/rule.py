@@ -1,6 +1,6 @@
 """A stopping rule: at each look, a table over (mean, variance estimate) that is positive where the trial goes on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,16 @@ class Look:
         (left, right), (low, high) = (each[rises[-1] : rises[-1] + 2].tolist() for each in (score, self.means))
         return low + (high - low) * left / (left - right)
 
+    def trimmed(self) -> "Look":
+        """The same decisions from a table that packs well: only the scores beside the boundary are kept."""
+        goes = self.score > 0
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(goes, 1, "edge"), (3, 3))
+        near = around.any(axis=(2, 3)) != around.all(axis=(2, 3))
+        columns = np.flatnonzero(near.any(axis=0))
+        kept = slice(max(columns[0] - 1, 0), columns[-1] + 2) if columns.size else slice(2)
+        score = np.where(near, self.score, np.where(goes, 1, -1))
+        return replace(self, means=self.means[kept].copy(), score=singles(score[:, kept]))
+
     def cut(self, sheet: Sheet) -> None:
         """Leave only what goes on."""
         roots, weights = sheet.mesh.rows[sheet.look].slices
@@ -72,11 +82,11 @@ class StoppingRule:
         return cls(problem, tuple(map(Look.above, bounds)), start, resolve)
 
     @cached_property
-    def uses_scatter(self) -> bool:
+    def learns_variance(self) -> bool:
         return any(len(look.estimates) > 1 for look in self.looks)
 
     def bounds(self, estimate: float = 1.0) -> Floats:
-        if estimate == 1 or not self.uses_scatter:
+        if estimate == 1 or not self.learns_variance:
             return self._usual_bounds
         return np.array([look.bound(estimate) for look in self.looks])
 

@@ -1,8 +1,8 @@
 """The pairs of sample sizes that a two-armed experiment can pass through, and a rule's exact regret on them."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
-from ..bandit import Bandit
+from ..bandit import Bandit, World
 
 WINDOW = 7.0
 """Standard deviations of Y that are kept around the true differences."""
@@ -82,20 +82,27 @@ class Lattice:
         return self._narrowest / resolution
 
     def windows(self, low: Floats | float, high: Floats | float, spacing: float) -> NDArray[np.int64]:
-        reach = WINDOW * np.sqrt(self.variances)
-        ends = np.floor((low - reach) / spacing), np.ceil((high + reach) / spacing) + 1
+        extent = WINDOW * np.sqrt(self.variances)
+        ends = np.floor((low - extent) / spacing), np.ceil((high + extent) / spacing) + 1
         return np.column_stack(ends).astype(np.int64)
 
-    def work(self, reach: float) -> float:
-        """Roughly the grid points of one pass; 10⁶ take about 15 ms."""
+    @cached_property
+    def grid_points(self) -> float:
+        """Roughly those of one pass."""
         spreads = np.sqrt(self.variances)
-        return 2 * float((WINDOW * spreads + np.minimum(reach, 12 * spreads)).sum()) / self._narrowest
+        return 2 * float((WINDOW * spreads + np.minimum(self.bandit.largest_gap, 12 * spreads)).sum()) / self._narrowest
 
     @property
     def rounding_error(self) -> float:
         """A bound, relative to the regret, on the effect of taking nearly equal batches as equal."""
         later = self.bandit.sizes[2:]
         return 0.1 / min(later) if len(set(later)) > len(set(self.shares)) else 0.0
+
+
+@lru_cache(maxsize=8)
+def lattice_of(bandit: Bandit) -> Lattice:
+    """The same for every world. The sizes must pass `has_lattice`."""
+    return Lattice.of(replace(bandit, world=World()))
 
 
 @dataclass(frozen=True)
@@ -118,8 +125,8 @@ class LatticeRule:
         settled = float(
             (np.abs(self.bounds) + WINDOW * np.sqrt(lattice.variances) + 30 * self.widths.max(axis=1)).max()
         )
-        reach = min(farthest, settled)
-        windows, final = lattice.windows(-reach, reach, spacing), float(lattice.variances.min()) / 2 / spacing**2
+        extent = min(farthest, settled)
+        windows, final = lattice.windows(-extent, extent, spacing), float(lattice.variances.min()) / 2 / spacing**2
         times = native.walk_lattice(
             lattice.variances / spacing**2,
             lattice.children,
@@ -131,7 +138,7 @@ class LatticeRule:
             workers.flag,
         )
         workers.check()
-        return ExactCurve(times, int(windows[0, 0]), spacing, math.sqrt(final), reach)
+        return ExactCurve(times, int(windows[0, 0]), spacing, math.sqrt(final), extent)
 
 
 @dataclass(frozen=True)
@@ -142,10 +149,10 @@ class ExactCurve:
     first: int
     spacing: float
     spread: float
-    reach: float
+    extent: float
 
     def __call__(self, differences: Floats) -> Floats:
-        centres = np.clip(differences, -self.reach, self.reach) / self.spacing - self.first
+        centres = np.clip(differences, -self.extent, self.extent) / self.spacing - self.first
         regret = np.abs(differences)
         for arm, worse in enumerate((differences >= 0, differences < 0)):
             regret[worse] *= native.expectations(self.times[arm], centres[worse], self.spread)

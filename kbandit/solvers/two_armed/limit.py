@@ -14,7 +14,7 @@ import numpy as np
 from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
-from ..bather import Bather
+from ..bandit import Bandit, gaps_to_best
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,20 @@ class _Grid:
         return abs(difference) * float(weights @ self.times[int(difference < 0)] / weights.sum())
 
 
-def _solve(rule: Bather, farthest: float, steps: int, workers: Workers) -> _Grid:
-    opening = rule.opening_shares
+def _solve(bandit: Bandit, bonuses: Floats, farthest: float, steps: int, workers: Workers) -> _Grid:
+    opening = bandit.opening_batches
     times = opening[:, None] + (1 - opening.sum()) / steps * np.arange(steps + 1)
-    variances = np.array(rule.bandit.variances)[:, None] / times
-    widths = rule.a[:, None] * np.sqrt(np.array(rule.stated_variances)[:, None] / times)
+    variances = np.array(bandit.variances)[:, None] / times
+    widths = bonuses[:, None] / np.sqrt(times)
     # An arm's step adds most when the other arm has had all the remaining steps.
     largest = max(
         (1 / (own[1:] + other[-2::-1]) - 1 / (own[:-1] + other[-2::-1])).max()
         for own, other in (variances, variances[::-1])
     )
-    spacing = math.sqrt(max(largest, (times[0, 1] - times[0, 0]) / min(rule.bandit.variances) / 4))
+    spacing = math.sqrt(max(largest, (times[0, 1] - times[0, 0]) / min(bandit.variances) / 4))
     information, first = 1 / (variances[0, ::-1] + variances[1]), 1 / variances[:, 0].sum()
     most = float(information.max())
-    drift = min(farthest * most, (14 + 30 * rule.a.max()) * math.sqrt(most) + farthest * first)
+    drift = min(farthest * most, (14 + 30 * bonuses.max()) * math.sqrt(most) + farthest * first)
     half = math.ceil((drift + 6 * math.sqrt(most)) / spacing) + 6
     states = spacing * np.arange(-half, half + 1, dtype=float)
     start = np.exp(-(states**2) / (2 * first))
@@ -62,17 +62,22 @@ def _solve(rule: Bather, farthest: float, steps: int, workers: Workers) -> _Grid
     return _Grid(np.log(mass[counts, places]), states[places], information[counts], final_times[:, counts], spacing)
 
 
-def limit_curves(rule: Bather, farthest: float, steps: list[int], workers: Workers) -> list[Callable[[Floats], Floats]]:
-    """An extrapolated regret curve for each neighbouring pair of `steps`, each twice the one before."""
-    first = sum(np.array(rule.bandit.variances) / rule.opening_shares)
-    settled = (9 + 30 * float(rule.a.max()) * math.sqrt(max(rule.stated_variances))) * math.sqrt(first)
-    reach = min(farthest, settled)
-    grids = list(workers.map(lambda count: _solve(rule, reach, count, workers), steps[::-1]))[::-1]
+def limit_curves(
+    bandit: Bandit, bonuses: Floats, farthest: float, steps: list[int], workers: Workers
+) -> list[Callable[[Floats], Floats]]:
+    """An extrapolated regret curve for each neighbouring pair of `steps`, each twice the one before.
+
+    `bonuses` is each arm's a × its stated spread.
+    """
+    first = sum(np.array(bandit.variances) / bandit.opening_batches)
+    settled = (9 + 30 * float(bonuses.max())) * math.sqrt(first)
+    extent = min(farthest, settled)
+    grids = list(workers.map(lambda count: _solve(bandit, bonuses, extent, count, workers), steps[::-1]))[::-1]
 
     def extrapolated(coarse: _Grid, fine: _Grid) -> Callable[[Floats], Floats]:
         def curve(differences: Floats) -> Floats:
-            regret = rule.opening_loss(rule.bandit.along_curve(differences))
-            for index in np.flatnonzero(np.abs(differences) <= reach):
+            regret = gaps_to_best(bandit.along_curve(differences)) @ bandit.opening_batches
+            for index in np.flatnonzero(np.abs(differences) <= extent):
                 workers.check()
                 regret[index] = 2 * fine.regret(differences[index]) - coarse.regret(differences[index])
             return regret

@@ -14,7 +14,9 @@ from ..grids import dense_grid
 from ..priors import Prior
 from .lattice import Lattice, LatticeRule
 
-_GAP = 0.0004
+RESOLUTIONS = (1.3, 1.8, 2.7)
+"""For final figures: a sharp threshold needs finer grids than Bather's rule does."""
+_GAP = 0.0004  # well inside the promised 0.5%, which leaves room for the grids' errors
 _ROUNDS = 60
 _SEARCH_RESOLUTION = 1.3
 _FARTHEST_BOUND = 1e12
@@ -74,7 +76,7 @@ def minimax(lattice: Lattice, workers: Workers) -> Iterator[Standing[LatticeRule
 
     def reply(weights: Floats) -> tuple[LatticeRule, Floats]:
         rule = solve(lattice, Prior.of(grid, 1.0, weights), workers, _SEARCH_RESOLUTION).rule
-        return rule, rule.curve(lattice.bandit.reach, workers, _SEARCH_RESOLUTION)(grid)
+        return rule, rule.curve(lattice.bandit.largest_gap, workers, _SEARCH_RESOLUTION)(grid)
 
     peak, first = 1.6 * np.sqrt(lattice.bandit.variances).sum(), np.zeros(len(grid))
     first[[np.abs(grid + peak).argmin(), np.abs(grid - peak).argmin()]] = 0.5

@@ -1,0 +1,61 @@
+"""One strategy from its settings to its result: make the rule, then evaluate it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..evaluation import method
+from ..evaluation.context import Evaluation
+from ..evaluation.figures import Figures
+from ..generators import last
+from ..policies.base import Policy
+from ..strategies.base import Strategy
+from ..strategies.design import PROMISED_GAPS, Design
+from ..words import percent
+from .strategy_result import StrategyResult
+
+_DESIGN_SHARE = 0.5  # of the progress bar
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A strategy's result so far. The last draft is final."""
+
+    result: StrategyResult
+    fraction: float
+    stage: str
+
+
+def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = None) -> Iterator[Draft]:
+    """The first draft comes within milliseconds.
+
+    A `stored` rule takes the place of the one that the search finds. The search still runs, for its certificate.
+    """
+    result = None
+    for count, design in enumerate(strategy.designs(evaluation)):
+        name = strategy.title_of(design.coin_free is not None and stored is not None)
+        design = replace(design.coin_free or design, policy=stored) if stored else design
+        if evaluation.is_watched or not (result or evaluation.brief):
+            known = design.game.regret if design.game and not stored else None
+            figures = method.sketch(evaluation, design.policy, min(1 + 2 * count, 8), known)
+            result = _result(strategy, evaluation, design, figures, name)
+        if result:
+            yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
+    relative = design.certificate.criterion == "relative"
+    with_drift = evaluation.with_drift
+    for figures, fraction in method.evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
+        result = _result(strategy, evaluation, design, figures, name)
+        yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
+    if result and (plain := design.coin_free):
+        figures, _ = last(method.evaluate(evaluation, plain.policy, relative, with_drift))
+        other = _result(strategy, evaluation, plain, figures, strategy.title_of(without_coin=True))
+        yield Draft(replace(result, coin_free=other), 1, "Measuring")
+
+
+def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures: Figures, name: str) -> StrategyResult:
+    rule, certificate, warnings = strategy.rule_of(design.policy, evaluation.units), design.certificate, design.warnings
+    if figures.worst and figures.method == "exact" and certificate.lower_bound and certificate.criterion:
+        gap = figures.worst.regret / certificate.lower_bound - 1
+        if gap > PROMISED_GAPS[certificate.criterion]:
+            warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
+    published = strategy.published and strategy.published * evaluation.units.scale
+    return StrategyResult(name, strategy, design, rule, figures, warnings, published)

@@ -1,0 +1,93 @@
+"""What policies share while they are made and evaluated: the study in standard units, and the way back."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..policies.base import Policy
+from ..solvers.bandit import Bandit, gaps_to_best
+from ..solvers.priors import Prior
+from ..solvers.schedule import Sizing
+from ..solvers.simulation import Estimate
+from ..study.model import Study
+from ..study.units import Units, curve_differences, curve_means, standard_bandit
+from ..workers import Workers
+from .figures import Atom, Curve, Worst
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A study, the threads to work on it, and how much of its figures is wanted."""
+
+    study: Study
+    workers: Workers
+    company: int = 1
+    """How many strategies are being compared."""
+    brief: bool = False
+    """Whether only the worst cases are wanted: no sketch, and nothing beyond the mean."""
+    is_watched: bool = False
+    """Whether each draft of a rule is to be sketched."""
+
+    @property
+    def with_drift(self) -> bool:
+        """Whether each worst case is also found under a common trend, to rank by."""
+        return self.company > 1 and not self.study.experiment.stable
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.study)
+
+    @cached_property
+    def bandit(self) -> Bandit:
+        return standard_bandit(self.study)
+
+    @cached_property
+    def differences(self) -> Floats:
+        return curve_differences(self.study)
+
+    @cached_property
+    def means(self) -> Floats:
+        return curve_means(self.study)
+
+    @property
+    def seed(self) -> int:
+        return self.study.analysis.seed
+
+    @property
+    def sizing(self) -> Sizing:
+        return self.study.experiment.sizing
+
+    @property
+    def even_sizing(self) -> Sizing:
+        """Batches that all arms can share equally, where the user has set no unit and there is room."""
+        even = replace(self.sizing, unit=self.bandit.arms)
+        return even if self.sizing.unit == 1 and even.most_batches >= 10 * len(self.bandit.sizes) else self.sizing
+
+    @property
+    def farthest(self) -> float:
+        return max(self.bandit.largest_gap, float(np.ptp(self.means, axis=1).max()))
+
+    def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
+        """From regret at `means`."""
+        regret, scale, later = np.maximum(estimate.regret, 0) + 0.0, self.units.scale, None
+        if policy.opening_shares.any():
+            later = np.maximum(regret - gaps_to_best(self.means) @ policy.opening_shares, 0) * scale
+        return Curve(self.differences, regret * scale, estimate.error * scale, later, variance)
+
+    def atom(self, means: Floats, weight: float, variance: float | None = None) -> Atom:
+        lead = float(means[-1] - means[:-1].max()) * self.units.difference
+        levels = tuple(self.units.levels(means).tolist())
+        return Atom(lead, float(weight), levels, variance and float(variance) * self.units.variance)
+
+    def atoms(self, prior: Prior) -> tuple[Atom, ...]:
+        variances = prior.variances if self.bandit.has_known_arm else [None] * len(prior.means)
+        return tuple(map(self.atom, self.bandit.along_curve(prior.means), prior.weights, variances))
+
+    def worst(self, policy: Policy, means: Floats, regret: float, error: float, variance: float | None = None) -> Worst:
+        """From standard units. `variance` is given only where the last arm's is unknown."""
+        atom, scale = self.atom(means, 1, variance), self.units.scale
+        on_curve = not (means[:-1].any() or self.study.analysis.means) and variance in (None, 1)
+        at_limit, loss = policy.space.at_limit(means), float(max(regret, 0) * scale)
+        return Worst(loss, float(error * scale), atom.difference, at_limit, atom.means, on_curve, atom.variance)

@@ -1,0 +1,61 @@
+"""What the expected loss leaves out: bad luck, wrong winners, and the bias of the lift that the data seem to show."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..policies.base import Policy
+from ..solvers.bandit import gaps_to_best
+from .context import Evaluation
+from .figures import Distribution, Measured, Worst
+
+_PERCENTILES = (50, 90, 95)
+_ARM_BATCHES = 1.5e6  # over all the runs: about a fifth of a second
+_FEWEST_RUNS, _MOST_RUNS = 200, 20_000
+_HARD_DIFFERENCE = 3.6  # where two arms' regret peaks; one arm's does at half that
+
+
+def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
+    """The worst case's means. At the range's edge no run goes wrong, so there it is a difference hard to detect."""
+    bandit = evaluation.bandit
+    if worst.at_limit:
+        hard = _HARD_DIFFERENCE / (1 + bandit.has_known_arm) * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
+        return bandit.along_curve(np.clip([hard], *bandit.span))[0]
+    if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
+        return np.array([0, worst.difference / evaluation.units.difference])
+    return np.round(evaluation.units.standard_means(np.array(worst.means)), 6)
+
+
+def distribution_at(
+    evaluation: Evaluation, policy: Policy, means: Floats, variance: float | None = None
+) -> Distribution:
+    """From whole experiments at these true means and, if given, this variance of the last arm in the user's units."""
+    units, bandit = evaluation.units, policy.bandit
+    policy = policy.in_world(variance_ratio=variance / units.variance) if variance else policy
+    runs = int(np.clip(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _FEWEST_RUNS, _MOST_RUNS))
+    random, dropped = np.random.default_rng([evaluation.seed, 2]), []
+    for step in policy.play(policy.sampler(means, random), runs, random):
+        evaluation.workers.check()
+        if step.decision:
+            shares = step.decision.shares
+            dropped.append(1 - step.active.min(axis=1).mean())
+    gaps, (observed, seen, given, _, _) = gaps_to_best(means), step.known.believed()
+    # The winner is the arm favoured in the last batch; among equals, the one that looks best at the end.
+    favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
+    winner = np.where(favoured, observed + 1e-9 * random.random(shares.shape), -np.inf).argmax(axis=1)
+    bias = (observed[:, -1] - observed[:, 0] - (means[-1] - means[0]))[(seen[:, 0] > 0) & (seen[:, -1] > 0)]
+    levels = np.array(_PERCENTILES) / 100
+    margins = np.sqrt(levels * (1 - levels) / runs)
+    low, middle, high = np.quantile(given @ gaps, [levels - margins, levels, levels + margins]) * units.scale
+    return Distribution(
+        evaluation.atom(means, 1).difference,
+        runs,
+        dict(zip(_PERCENTILES, map(Measured, middle.tolist(), ((high - low) / 2).tolist()), strict=True)),
+        _mean((gaps[winner] > 0).astype(float)),
+        tuple(map(_mean, given.T * bandit.items)),
+        _mean(bias * units.difference) if len(bias) > 1 else None,
+        np.array(dropped),
+    )
+
+
+def _mean(values: Floats) -> Measured:
+    return Measured(float(values.mean()) + 0.0, float((values - values[0]).std(ddof=1) / len(values) ** 0.5))

@@ -1,0 +1,29 @@
+"""The worst case under a common trend, by which strategies are ranked."""
+
+from ..policies.base import Policy
+from .context import Evaluation
+from .figures import Worst
+from .simulated import default_runs, worst_means
+
+_SHARE_OF_BASELINE, _SMALLEST = 0.1, 5.0  # a usual seasonal swing, and in standard units one that can mislead a rule
+_LARGEST = 1000.0  # beyond this, or ten times the range, a trend confuses no rule further
+
+
+def stress_trend(evaluation: Evaluation) -> float:
+    """In standard units."""
+    size = max(_SHARE_OF_BASELINE * abs(evaluation.units.baseline) / evaluation.units.difference, _SMALLEST)
+    return min(size, max(_LARGEST, 10 * min(evaluation.bandit.largest_gap, _LARGEST)))
+
+
+def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Worst:
+    """The worse of that trend up and down."""
+    if policy.ignores_drift:
+        return still
+    found = []
+    for sign in (1, -1):
+        moved = policy.in_world(trend=policy.bandit.world.trend + sign * stress_trend(evaluation))
+        means = worst_means(evaluation, moved, 1 / 16, 0.25)
+        simulation = moved.simulation(means[None])
+        estimate = simulation.estimate(default_runs(evaluation, simulation), evaluation.seed, evaluation.workers)
+        found.append(evaluation.worst(moved, means, estimate.regret[0], estimate.error[0]))
+    return max(found, key=lambda worst: worst.regret)

@@ -1,0 +1,81 @@
+"""A policy's operating characteristics, in the user's units."""
+
+from dataclasses import dataclass, field
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Expected loss while the last arm is better than all the others by each difference."""
+
+    difference: Floats
+    regret: Floats
+    error: Floats
+    """The standard error of a simulation, or the estimated numerical error."""
+    after_opening: Floats | None = None
+    """The regret without that of the opening batches."""
+    variance: float | None = None
+    """The last arm's true variance, where it is not known."""
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The largest expected loss over the range, and the truth at which it is met."""
+
+    regret: float
+    error: float
+    difference: float
+    """The last arm's lead over the best of the others."""
+    at_limit: bool
+    means: tuple[float, ...]
+    """Each arm's true mean or rate."""
+    on_curve: bool
+    variance: float | None = None
+
+
+@dataclass(frozen=True)
+class Atom:
+    """One point of a prior."""
+
+    difference: float
+    weight: float
+    means: tuple[float, ...]
+    variance: float | None = None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A simulated figure and its standard error."""
+
+    value: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Single runs of the experiment at one set of true means."""
+
+    difference: float
+    runs: int
+    loss_percentiles: dict[int, Measured]
+    wrong_winner: Measured
+    """The chance of ending on a worse arm."""
+    items: tuple[Measured, ...]
+    lift_bias: Measured | None
+    """How far the last arm's observed lead over the first lies above the true one, on average."""
+    dropped: Floats = field(repr=False)
+    """[batch] the chance that an arm has been dropped by then."""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """All that evaluating a policy finds."""
+
+    method: str
+    curve: Curve
+    worst: Worst | None = None
+    runs: int | None = None
+    by_variance: tuple[Curve, ...] | None = None
+    worst_with_drift: Worst | None = None
+    distribution: Distribution | None = None

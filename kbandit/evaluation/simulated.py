@@ -1,0 +1,87 @@
+"""A policy's figures by simulation, and how much effort each part gets."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Counts, Floats
+from ..policies.base import Policy
+from ..solvers.simulation import Estimate, Simulation
+from ..solvers.tuning import Gauge
+from ..solvers.worst_case import Measure
+from .context import Evaluation
+from .figures import Figures
+
+_USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4%
+_USUAL_POINTS = 40  # of a curve
+_CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
+_SKETCH_NANOSECONDS = 5e6
+_SEARCH_STREAM = 1
+
+
+def default_runs(evaluation: Evaluation, simulation: Simulation) -> int:
+    """The study's own number, or as many as can be afforded."""
+    affordable = round(_CURVE_NANOSECONDS / _USUAL_POINTS / simulation.cost, -3)
+    return evaluation.study.analysis.runs or int(min(max(affordable, _FEWEST_DEFAULT_RUNS), _USUAL_RUNS))
+
+
+def _measuring_share(evaluation: Evaluation) -> float:
+    """Many strategies share the default effort. Designing never does, so a rule is the same in any company."""
+    return 1.0 if evaluation.study.analysis.runs else min(1.0, 3 / evaluation.company)
+
+
+def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
+    simulations = [policy.simulation(means) for policy in policies]
+    effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
+    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 128)
+    return [each.estimate(runs, evaluation.seed, evaluation.workers, _SEARCH_STREAM) for each in simulations]
+
+
+def probe(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:
+    """A search's look at some points, on runs of its own, for at most `effort` of the cost of the final curve."""
+    return lambda means: _probe_all(evaluation, [policy], means, effort)[0]
+
+
+def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
+    """The same for a tuner, which `build`s a policy from each row of settings."""
+    return lambda trials, means, effort: _probe_all(evaluation, [build(each) for each in trials], means, effort)
+
+
+def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
+    """An unknown variance is taken at its top."""
+    effort, space = effort * _measuring_share(evaluation), policy.space
+    means = space.means(
+        np.array([peak.gaps for peak in space.peaks(lambda _: probe(evaluation, policy, effort), spacing)])
+    )
+    judge = probe(evaluation, policy, effort * _USUAL_POINTS / max(len(means), 4))
+    return means[judge(means).regret.argmax() if len(means) > 1 else 0]
+
+
+def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:
+    """The curve from as many runs as take about `detail` × 5 ms."""
+    simulation, place = _distinct(policy, evaluation.means)
+    affordable = round(detail * _SKETCH_NANOSECONDS / simulation.points / simulation.cost)
+    runs = min(max(affordable, 64), default_runs(evaluation, simulation))
+    found = simulation.estimate(runs, evaluation.seed, evaluation.workers)
+    return Figures("simulate", evaluation.curve(policy, found.at(place)), runs=runs)
+
+
+def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, float]]:
+    """Search for the worst means, then measure them and the curve ever better, on runs that no search has seen."""
+    worst = [worst_means(evaluation, policy, 1 / 4, 0.15)] if evaluation.study.analysis.worst_case else []
+    simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
+    runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
+    runs = runs if share == 1 else int(max(round(runs * share, -3), _FEWEST_DEFAULT_RUNS))
+    for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
+        if found.runs >= min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
+            curve = evaluation.curve(policy, found.at(place[: len(evaluation.means)]))
+            top = evaluation.worst(policy, worst[0], found.regret[place[-1]], found.error[place[-1]]) if worst else None
+            yield Figures("simulate", curve, top, found.runs), found.runs / runs
+
+
+def _distinct(policy: Policy, means: Floats) -> tuple[Simulation, Counts]:
+    """The simulation of the points that differ, and each row's place among them."""
+    if policy.space.is_symmetric:
+        means = policy.bandit.along_curve(np.abs(means[:, 1] - means[:, 0]))
+    points, place = np.unique(means, axis=0, return_inverse=True)
+    return policy.simulation(points), place

@@ -1,0 +1,68 @@
+"""Choosing the rule that an experiment follows, and storing it in the study."""
+
+from importlib import metadata
+
+from ..analysis.result import Result
+from ..analysis.run import run
+from ..analysis.strategy_result import StrategyResult
+from ..data.table import fold
+from ..errors import InputError
+from ..study.file import Document, parse_study, strategy_document, to_document
+from ..study.locked_plan import checksum
+from ..study.model import Study
+from ..words import listed
+
+
+def followed(result: Result) -> StrategyResult:
+    """The rule that advice follows until one is locked: the study's first, which is the best if it lists none."""
+    first, study = result.strategies[0], result.study
+    return first if took_the_coin(study) else first.followable
+
+
+def took_the_coin(study: Study) -> bool:
+    """Whether the log has items for the known arm alone, as only a coin could have advised."""
+    given = {fold(entry.arm) for entry in study.log if entry.items}
+    return study.arms[0].is_known and given == {fold(study.arms[0].name)}
+
+
+def plan_of(study: Study, strategy: StrategyResult) -> Document:
+    """The [plan] table that locks the study to this rule."""
+    document = to_document(study)
+    plan = {
+        "name": strategy.name,
+        "version": metadata.version("kbandit"),
+        "seed": study.analysis.seed,
+        **({"worst_loss": strategy.worst.regret} if strategy.worst else {}),
+        "checksum": "",
+        "strategy": strategy_document(strategy.settings),
+        "experiment": document["experiment"],
+        "arms": document["arms"],
+        "rule": strategy.policy.to_dict(),
+    }
+    return plan | {"checksum": checksum(plan)}
+
+
+def lock(study: Study, strategy: str | None = None, threads: int | None = None) -> Study:
+    """The study with the whole rule stored in it, so that its advice can never change.
+
+    `strategy` is a name or a kind. By default it is the recommended one or, once there is a log, the one that was
+    being followed. A study that is locked already is returned as it is.
+    """
+    if study.plan:
+        if strategy and fold(strategy) not in (fold(study.plan.name), study.plan.strategy["kind"]):
+            raise InputError(f"is already locked to “{study.plan.name}”; to plan again, use “kbandit lock --force”")
+        return study
+    result = run(study, threads)
+    chosen = _named(result, strategy) if strategy else followed(result) if study.log else result.lead.followable
+    return parse_study(to_document(study) | {"plan": plan_of(study, chosen)})
+
+
+def _named(result: Result, name: str) -> StrategyResult:
+    offered = result.with_alternatives
+    found = [each for each in offered if fold(each.name) == fold(name)]
+    found = found or [each for each in result.strategies if fold(name) in (each.kind, fold(each.settings.label))]
+    if len(found) != 1:
+        problem = f"has {len(found)} strategies that answer to" if found else "has no strategy called"
+        names = listed([f"“{each.name}”" for each in found or result.strategies], len(offered))
+        raise InputError(f"{problem} {name!r}; name one of {names}")
+    return found[0].followable

@@ -1,0 +1,191 @@
+"""The policy: a rule as plain, frozen data, through which every simulation, table and piece of advice goes."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..solvers.bandit import Bandit, gaps_to_best
+from ..solvers.one_armed.posterior import Evidence
+from ..solvers.schedule import whole_items
+from ..solvers.simulation import Simulation
+from ..solvers.worst_case import ParameterSpace
+from ..study.units import Units
+from ..workers import Workers
+from .description import Boundary, DecisionMap, Path, Rule
+from .exact import ExactRegret
+from .sampling import Pending, Sampler, model_sampler
+from .statistics import Decision, Statistics, Step
+from .storage import decoded, encoded
+
+_NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
+
+_KINDS: dict[str, type["Policy"]] = {}
+
+
+@dataclass(frozen=True)
+class Policy(ABC):
+    """A new kind needs a `kind`, `decide`, `describe` and `explain`; the other methods are what it may add."""
+
+    kind: ClassVar[str]
+    """Its name in a locked study."""
+
+    bandit: Bandit
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _KINDS[cls.kind] = cls
+
+    # Deciding
+
+    @abstractmethod
+    def decide(self, known: Statistics, key: int) -> Decision:
+        """Each run's next batch: its size, its shares, and the arms still in. `key` seeds any coins."""
+
+    def start(self, runs: int = 1) -> Statistics:
+        """What is known before the first batch."""
+        return Statistics.start(runs, self.bandit.items, self.spreads)
+
+    def chances(self, known: Statistics, decision: Decision) -> Floats:
+        """Each arm's expected share before any coin was tossed, in the first run."""
+        return decision.shares[0]
+
+    def arrivals(self, known: Statistics, decision: Decision) -> list[int]:
+        """The sizes of the parts in which later decisions will see this batch's outcomes, in the first run."""
+        return [int(decision.items[0])]
+
+    @property
+    def spreads(self) -> Floats:
+        """Of one item on each arm, as the rule is told."""
+        return np.sqrt(self.bandit.variances)
+
+    # Explaining
+
+    @abstractmethod
+    def describe(self, units: Units, name: str) -> Rule:
+        """The whole rule in words. `name` is what its strategy calls it, such as "minimax rule"."""
+
+    @abstractmethod
+    def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
+        """Why the first run's batch goes where it does."""
+
+    def boundary(self, units: Units) -> Boundary | None:
+        """None unless the rule can drop an arm."""
+        return None
+
+    def path(self, steps: Sequence[Step], units: Units) -> Path | None:
+        """The first run against the boundary, if one statistic tells it all."""
+        return None
+
+    @property
+    def mapped_batches(self) -> range:
+        """The numbers of finished batches after which there is a `decision_map`."""
+        return range(0)
+
+    def decision_map(self, done: int, units: Units) -> DecisionMap:
+        """What the rule decides after so many batches, over all that it may have seen."""
+        raise NotImplementedError
+
+    def scores(self, known: Statistics, decision: Decision) -> Floats | None:
+        """In rules that compare upper bounds: those of the first run."""
+        return None
+
+    def evidence(self, known: Statistics) -> Evidence | None:
+        """In rules that judge one arm's mean and variance against a known arm: what the first run says of them."""
+        return None
+
+    # Storing
+
+    def to_dict(self) -> dict[str, Any]:
+        """All of the rule, in values that TOML and JSON hold exactly."""
+        return {"kind": self.kind} | encoded(self)
+
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> "Policy":
+        """The policy that gave this `to_dict`."""
+        return decoded(_KINDS[stored["kind"]], {key: value for key, value in stored.items() if key != "kind"})
+
+    # Evaluating
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        """A recursion for differences up to `farthest`, if one describes this rule in its world.
+
+        With `limit`, that for ever smaller batches, where there is one.
+        """
+        return None
+
+    @property
+    def ignores_drift(self) -> bool:
+        """Whether a drift common to all arms leaves the regret exactly as it is."""
+        return False
+
+    @property
+    def arm_classes(self) -> Sequence[Hashable]:
+        """Equal for arms that the rule treats alike."""
+        return self.bandit.variances
+
+    @property
+    def opening_shares(self) -> Floats:
+        """What each arm gets before any decision, in rules that open with a whole batch for each."""
+        return np.zeros(self.bandit.arms)
+
+    @property
+    def space(self) -> ParameterSpace:
+        """Where to look for the worst case."""
+        world = self.bandit.world
+        # In a moving world it matters which arm goes first.
+        by_order = (self.opening_shares.any() and not world.is_still) or world.variance_ratio != 1
+        return ParameterSpace(self.bandit, range(self.bandit.arms) if by_order else self.arm_classes)
+
+    def in_world(self, **changes: Any) -> Self:
+        """The same rule in a world that it was not made for, such as `trend=5`."""
+        world = replace(self.bandit.world, **changes)
+        return self if world == self.bandit.world else replace(self, bandit=replace(self.bandit, world=world))
+
+    def with_exploration(self, a: float) -> Self:
+        """In rules with an exploration weight: the last arm's set to `a`, and the others in proportion."""
+        return self
+
+    def sampler(self, means: Floats, random: np.random.Generator) -> Sampler:
+        """The model's outcomes at one row of true means."""
+        return model_sampler(self.bandit, means, random, self.start().learning in ("items", "opening"))
+
+    def play(self, sampler: Sampler, runs: int, random: np.random.Generator) -> Iterator[Step]:
+        """Whole experiments side by side, a step for each batch. The last step holds every outcome."""
+        bandit, pending = self.bandit, deque[Pending]()
+        known = replace(self.start(runs), known_mean=random.normal(0, bandit.baseline_variance**0.5, runs))
+        while (known.handed < bandit.items).any():
+            decision = self.decide(known, int(random.integers(2**63)))
+            yield Step(known, decision)
+            offsets, start = random.random((runs, 1)), known.handed
+            counts = whole_items(decision.shares, decision.items[:, None], offsets)
+            known = known.after(decision, counts)
+            pending.append(Pending(start, known.handed, counts, offsets))
+            until = known.handed - bandit.world.delay * (known.handed < bandit.items)
+            for batch in pending:
+                if arrived := batch.arrive(until, bandit):
+                    known = known.receiving(arrived[0], *sampler(*arrived))
+            while pending and (pending[0].start == pending[0].end).all():
+                pending.popleft()
+        yield Step(known)
+
+    def simulation(self, means: Floats) -> Simulation:
+        """Regret at rows of true means, ready to run."""
+        cost = _NANOSECONDS_PLAYED * len(self.bandit.sizes) * self.bandit.arms
+        return Simulation.in_groups(means, 1, lambda point: partial(self._play_through, point[0]), cost)
+
+    def _play_through(
+        self, means: Floats, keys: NDArray[np.uint64], first: int, runs: int, cancelled: NDArray[np.uint8]
+    ) -> Floats:
+        random = np.random.default_rng([*keys.tolist(), first])
+        for step in self.play(self.sampler(means, random), runs, random):  # noqa: B007 (the last is wanted)
+            if cancelled[0]:
+                break
+        loss = step.known.given @ gaps_to_best(means)
+        return np.array([[loss.sum(), loss @ loss]])

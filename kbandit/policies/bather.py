@@ -1,0 +1,244 @@
+"""Bather's upper-confidence rule (paper B, 2.6), and its simulation.
+
+Each arm that is not known gets one opening batch. Every later batch goes to the arm with the largest
+    mean + a·√(variance / time)·(2 + ζ),   ζ ~ Exp(1), fresh for each arm and batch.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Counts, Floats, singles
+from ..kernels import native
+from ..solvers.bandit import gaps_to_best
+from ..solvers.batch_laws import batch_laws
+from ..solvers.simulation import Player, Simulation
+from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
+from ..solvers.two_armed.limit import limit_curves
+from ..study.units import Units
+from ..words import batch_sizes, figure, listed, percent
+from ..workers import Workers
+from .description import Rule
+from .exact import ExactRegret, LatticeRegret
+from .scoring import ScoringPolicy
+from .statistics import Decision, Statistics
+
+A_BOUNDS = (0.001, 100.0)
+"""Beyond these the rule is greedy, or takes turns."""
+_RESOLUTIONS = (0.85, 1.05, 1.6, 2.5)  # the rule's coins smooth its decisions, so coarse grids do
+_STAIRCASE_BATCHES_PER_POINT = 6  # the staircase costs K² a run, the general kernel K a point
+_STAIRCASE_MOST_BATCHES = 1000  # beyond, its steps leave the cache
+
+
+@dataclass(frozen=True)
+class LimitRegret(ExactRegret):
+    """Paper B's limit. A resolution is a number of steps, extrapolated from half as many."""
+
+    name = "limit"
+
+    policy: "Bather"
+    farthest: float
+    _curves: dict[float, Callable[[Floats], Floats]] = field(default_factory=dict)
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        self.prepare([resolution])
+        return self._curves[resolution](means[:, 1] - means[:, 0])
+
+    def prepare(self, resolutions: Sequence[float]) -> None:
+        if wanted := [each for each in resolutions if each not in self._curves]:
+            steps, policy = [int(wanted[0]) // 2, *map(int, wanted)], self.policy
+            curves = limit_curves(policy.bandit, policy.a * policy.spreads, self.farthest, steps, self.workers)
+            self._curves.update(zip(wanted, curves, strict=True))
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 700, 1400
+
+    @property
+    def rough(self) -> float:
+        return 200
+
+    @property
+    def searching(self) -> float:
+        return self.rough
+
+
+@dataclass(frozen=True)
+class Bather(ScoringPolicy):
+    """Each arm has its own `a`, and the variance that the rule is told."""
+
+    kind = "bather"
+
+    a: Floats
+    stated_variances: tuple[float, ...]
+    variance_floor: float | None = None
+    """If set, variances are estimated from the opening batches, and kept above this share of the stated ones."""
+    original: bool = False
+    """Bather's own bonus for 0/1 outcomes (1.2): (4 + √n) / 15n, which has no a."""
+    shared: bool = False
+    """Share each batch by the arms' chances of the largest bound."""
+
+    @property
+    def spreads(self) -> Floats:
+        return np.sqrt(self.stated_variances)
+
+    @property
+    def arm_classes(self) -> Sequence[Hashable]:
+        openings = np.round(np.log(self.opening_shares + 1e-300), 3)
+        return list(zip(self.bandit.variances, self.stated_variances, openings, self.a, strict=True))
+
+    @property
+    def opening_shares(self) -> Floats:
+        return self.bandit.opening_batches
+
+    @property
+    def decision_cost(self) -> float:
+        return 50 if self.shared and self.bandit.arms > 2 else 3
+
+    @property
+    def later_sizes(self) -> tuple[int, ...]:
+        return self.bandit.sizes[self.bandit.arms - self.bandit.has_known_arm :]
+
+    @property
+    def is_plain_pair(self) -> bool:
+        """Whether paper B's recursion and limit describe this rule."""
+        bandit, varied = self.bandit, self.shared or self.original or self.variance_floor is not None
+        return (
+            bandit.arms == 2
+            and bandit.world.is_still
+            and bool(self.later_sizes)
+            and not (bandit.has_known_arm or varied)
+        )
+
+    def opening_loss(self, means: Floats) -> Floats:
+        return gaps_to_best(means) @ self.opening_shares
+
+    def start(self, runs: int = 1) -> Statistics:
+        known = super().start(runs)
+        return known if self.variance_floor is None else replace(known, learning="opening", floor=self.variance_floor)
+
+    @property
+    def bonus(self) -> tuple[Floats, float]:
+        """(boldness, offset), such that the bonus is (offset + boldness·spread·√time) / time·(2 + ζ)."""
+        if not (self.original and self.bandit.rates):
+            return self.a, 0.0
+        one_success = 1 / (self.bandit.rates.step * self.bandit.items)
+        return one_success * math.sqrt(self.bandit.items) / 15 / np.maximum(self.spreads, 1e-9), one_success * 4 / 15
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        boldness, offset = self.bonus
+        table = np.broadcast_to(singles(boldness), (len(places), self.bandit.arms))
+        return native.IndexPolicy(table, "exponential", self.shared, True, offset)
+
+    def scores(self, known: Statistics, decision: Decision) -> Floats | None:
+        mean, seen, _, spread, _ = known.believed()[:, 0]
+        if self.shared or not seen.all():
+            return None
+        (boldness, offset), coins = self.bonus, native.sample("exponential", decision.key, self.bandit.arms)[:, 0]
+        return mean + ((spread > 0) * offset + boldness * spread * np.sqrt(seen)) / seen * (2 + coins)
+
+    @property
+    def averaged(self) -> Self:
+        return replace(self, shared=True)
+
+    def chances(self, known: Statistics, decision: Decision) -> Floats:
+        return self.averaged.decide(known, 0).shares[0]
+
+    def with_exploration(self, a: float) -> Self:
+        return replace(self, a=np.clip(self.a * a / self.a[-1], *A_BOUNDS))
+
+    def describe(self, units: Units, name: str) -> Rule:
+        higher, known = units.sign > 0, int(self.bandit.has_known_arm)
+        each = [f"{a:.4g} for {arm}" for a, arm in zip(self.a[known:], units.arms[known:], strict=True)]
+        a = f"a = {listed(each, len(each)) if np.ptp(self.a[known:]) else f'{self.a[-1]:.4g}'}"
+        stated = [figure(variance * units.variance, 4) for variance in self.stated_variances[known:]]
+        variances = f"take the variances as {listed(stated, len(stated))}"
+        if self.variance_floor is not None:
+            floor = percent(self.variance_floor)
+            variances = f"estimate each variance from the opening batch, but keep it above {floor} of the stated one"
+        elif len(set(stated)) == 1:
+            variances = f"take the variance as {stated[0]}"
+        bonus = "(4 + √n) / (15 n)" if self.original else "a × √(variance / n)"
+        give = "split each batch by the arms' chances of" if self.shared else "give each whole batch to the arm with"
+        instructions = (
+            f"Run {batch_sizes(self.bandit.sizes)}. Give each arm{f' but {units.arms[0]}' * known} one opening batch. "
+            f"Then {give} the {'highest' if higher else 'lowest'} score: the {units.level_name} so far "
+            f"{'+' if higher else '−'} {bonus} × (2 + ζ). Here n is the arm's items so far and ζ a fresh exponential "
+            f"random number of mean 1{'' if self.original else f'; {a}; {variances}'}.{self.known_arm_text(units)}"
+        )
+        if self.original:
+            return Rule(self.bandit.sizes, "Bather's original rule", instructions)
+        return Rule(self.bandit.sizes, f"Bather's rule with {a}", instructions, tuple(self.a.tolist()))
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        if limit and self.is_plain_pair:
+            return LimitRegret(workers, self, farthest)
+        if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
+            return None
+        rule = LatticeRule.bather(lattice_of(self.bandit), self.a, self.stated_variances)
+        return LatticeRegret(workers, rule, farthest, _RESOLUTIONS, is_optional=True)
+
+    def simulation(self, means: Floats) -> Simulation:
+        """Whole batches in a still world have kernels of their own, which are several times faster.
+
+        They take a known arm's mean to be right, which in a replay it need not be.
+        """
+        bandit, batches = self.bandit, len(self.bandit.sizes)
+        if self.shared or not bandit.world.is_still or (bandit.has_known_arm and means[:, 0].any()):
+            return super().simulation(means)
+        cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
+        if self._suits_staircase(len(means)):
+            return Simulation(len(means), [self._staircase(means)], cost)
+        base, step = bandit.rate_line
+        boldness, offset = self.bonus
+        slopes = singles(boldness * self.spreads * math.sqrt(batches))
+        rule = native.BatherRule(
+            slopes, bandit.has_known_arm, offset * batches, *self._variance_estimation(), base, step
+        )
+
+        def player(group: Floats) -> Player:
+            laws, sizes = batch_laws(bandit, group), singles(bandit.shares * batches)
+            gaps = gaps_to_best(group) / batches
+            return partial(native.simulate, rule, sizes, laws.size_class, laws.laws, laws.tables, laws.law_of, gaps)
+
+        return Simulation.in_groups(means, 32, player, cost)
+
+    def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
+        bandit, stated, items = self.bandit, np.array(self.stated_variances), self.bandit.items
+        freedom = np.maximum(np.rint(self.opening_shares * items) - 1, 0) * (self.variance_floor is not None)
+        true = np.full(bandit.arms, 1 / (bandit.rates.step**2 * items)) if bandit.rates else np.array(bandit.variances)
+        truth = np.divide(true, stated, out=np.zeros(bandit.arms), where=stated > 0)
+        return freedom, singles(truth), self.variance_floor or 0.0
+
+    def _suits_staircase(self, points: int) -> bool:
+        bandit, later = self.bandit, self.later_sizes
+        return (
+            bandit.arms == 2
+            and not (bandit.rates or bandit.has_known_arm)
+            and 0 < len(later) <= min(_STAIRCASE_BATCHES_PER_POINT * points, _STAIRCASE_MOST_BATCHES)
+            and max(later) <= min(later) * 1.002
+        )
+
+    def _staircase(self, means: Floats) -> Player:
+        later = len(self.later_sizes)
+        share = sum(self.later_sizes) / self.bandit.items / later
+        times = self.opening_shares[:, None] + share * np.arange(later)
+        widths = (self.a * self.spreads)[:, None] / np.sqrt(times)
+        spreads = np.sqrt(np.array(self.bandit.variances)[:, None] * np.diff(times, prepend=0))
+        differences = means[:, 1] - means[:, 0]
+        tables = (singles(differences), singles(times), singles(widths), singles(spreads))
+        estimation = self._variance_estimation()
+        opening, each = self.opening_loss(means), share * np.abs(differences)
+
+        def play(keys: NDArray[np.uint64], first: int, runs: int, flag: NDArray[np.uint8]) -> Floats:
+            total, squares = native.climb_staircase(*tables, *estimation, keys, first, runs, flag).T
+            return np.column_stack(
+                [runs * opening + each * total, runs * opening**2 + 2 * opening * each * total + each**2 * squares]
+            )
+
+        return play

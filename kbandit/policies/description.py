@@ -1,0 +1,64 @@
+"""What a policy says about itself, as plain data in the user's units."""
+
+from dataclasses import dataclass
+
+from ..arrays import Floats
+
+MOST_LISTED = 7
+"""Instructions spell out the boundary for so many batches. More would not fit a paragraph, so they point to the table."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A policy in words, with the settings that someone could copy."""
+
+    batch_sizes: tuple[int, ...]
+    headline: str
+    """A few words, to follow "Use"."""
+    instructions: str
+    a: tuple[float, ...] | None = None
+    test_items: int | None = None
+    boundary: tuple[float | None, ...] | None = None
+    """After each batch but the last: the total that a new arm must beat, or the standard errors that drop an arm."""
+    start_probability: float | None = None
+    """The chance that a one-armed rule tries the new arm at all."""
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Where a rule drops an arm, after each batch but the last."""
+
+    title: str
+    label: str
+    """Of the statistic, with its unit."""
+    lines: dict[str, Floats]
+    """By name, and NaN where there is no look."""
+    columns: dict[str, list[str]]
+    """The same as cells of a table, by title."""
+    neutral: float = 0.0
+    """The statistic's value when the arms are equal."""
+
+
+@dataclass(frozen=True)
+class Path:
+    """One experiment's statistic after each batch, and the boundary through the batches still to come."""
+
+    label: str
+    name: str
+    values: Floats
+    boundary_name: str
+    boundary: tuple[Floats, ...]
+    """One side or two; NaN where there is no look."""
+
+
+@dataclass(frozen=True)
+class DecisionMap:
+    """The last arm's share of the next batch, over its lead (in standard units) and one more statistic."""
+
+    title: str
+    x_label: str
+    x: Floats
+    lead_label: str
+    leads: Floats
+    shares: Floats
+    """[x, lead]"""

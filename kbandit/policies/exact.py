@@ -1,0 +1,97 @@
+"""What a policy offers in place of simulation."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import ClassVar
+
+from ..arrays import Floats
+from ..solvers.two_armed.lattice import ExactCurve, LatticeRule
+from ..workers import Workers
+
+
+@dataclass(frozen=True)
+class ExactRegret(ABC):
+    """A policy's regret by a recursion, on a grid whose fineness is its resolution."""
+
+    name: ClassVar[str] = "exact"
+    is_gaussian: ClassVar[bool] = True
+    """Whether it takes batch totals as Gaussian."""
+    tolerance: ClassVar[float] = 1e-5
+    """Of the scale: grids are refined until two agree so closely."""
+
+    workers: Workers
+
+    @abstractmethod
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        """At rows of true means. `variance` is the last arm's, between `lowest_variance` and 1."""
+
+    @property
+    @abstractmethod
+    def resolutions(self) -> Sequence[float]:
+        """For the final figures, from the coarsest."""
+
+    @property
+    def rough(self) -> float:
+        """The resolution for a sketch."""
+        return self.resolutions[0]
+
+    @property
+    def searching(self) -> float:
+        """The resolution that places a peak well enough."""
+        return self.resolutions[1]
+
+    @property
+    def lowest_variance(self) -> float:
+        return 1.0
+
+    @property
+    def relative_error(self) -> float:
+        """What no refinement removes, as a share of the regret."""
+        return 0.0
+
+    @property
+    def seconds(self) -> float:
+        """Roughly what one pass takes, where that can be long. It is a count of work, never read from a clock."""
+        return 0.0
+
+    def prepare(self, resolutions: Sequence[float]) -> None:  # noqa: B027 (most methods have nothing to prepare)
+        """Do, side by side, whatever all points at these resolutions share."""
+
+    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
+        """If known: the chance that an arm has been dropped by each batch, and that of ending on a worse arm."""
+        return None
+
+
+@dataclass(frozen=True)
+class LatticeRegret(ExactRegret):
+    """Paper B's recursion. One pass serves every difference up to `farthest`, so passes are kept."""
+
+    rule: LatticeRule
+    farthest: float
+    grids: tuple[float, ...]
+    is_optional: bool = False
+    """True unless the rule came from this very recursion, and has so shown that it can be waited for."""
+    _passes: dict[float, ExactCurve] = field(default_factory=dict)
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        self.prepare([resolution])
+        return self._passes[resolution](means[:, 1] - means[:, 0])
+
+    def prepare(self, resolutions: Sequence[float]) -> None:
+        wanted = [each for each in resolutions if each not in self._passes]
+        passes = self.workers.map(partial(self.rule.curve, self.farthest, self.workers), wanted)
+        self._passes.update(zip(wanted, passes, strict=True))
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return self.grids
+
+    @property
+    def relative_error(self) -> float:
+        return self.rule.lattice.rounding_error
+
+    @property
+    def seconds(self) -> float:
+        return 16e-9 * self.rule.lattice.grid_points * self.is_optional

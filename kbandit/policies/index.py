@@ -1,0 +1,94 @@
+"""The rules in common use, to compare against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Counts, Floats, singles
+from ..kernels import native
+from ..study.units import Units
+from ..words import batch_sizes, percent
+from .description import Rule
+from .scoring import ScoringPolicy
+from .statistics import Decision, Statistics
+
+_BONUSES = {
+    "greedy": "so far",
+    "ucb": "± √(2 × variance × log(batches so far) / the arm's items)",
+    "ocucb": "± √(3 × variance × log(2 × all items / items by that batch's end) / the arm's items)",
+}
+
+
+@dataclass(frozen=True)
+class Index(ScoringPolicy):
+    """Whole batches to the best mean + boldness·√(variance / time), after a batch for each arm if there are enough.
+
+    Boldness is 0 for "greedy", √(2·log k) after k batches for "ucb" (Auer, Cesa-Bianchi and Fischer, 2002), and
+    √(3·log(2 / t)) at time t for "ocucb" (Lattimore, 2015).
+    """
+
+    kind = "index"
+
+    index: Literal["greedy", "ucb", "ocucb"]
+
+    @property
+    def _opens_whole(self) -> bool:
+        return len(self.bandit.sizes) > self.bandit.arms - self.bandit.has_known_arm
+
+    @property
+    def opening_shares(self) -> Floats:
+        return self.bandit.opening_batches if self._opens_whole else np.zeros(self.bandit.arms)
+
+    @cached_property
+    def _boldness(self) -> Floats:
+        if self.index == "ocucb":
+            return np.sqrt(3 * np.log(2 / np.cumsum(self.bandit.shares)))
+        return np.sqrt(2 * np.log(np.maximum(np.arange(len(self.bandit.sizes)), 1))) * (self.index == "ucb")
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        table = np.broadcast_to(singles(self._boldness[places])[:, None], (len(places), self.bandit.arms))
+        return native.IndexPolicy(table, "fixed", False, self._opens_whole)
+
+    def scores(self, known: Statistics, decision: Decision) -> Floats | None:
+        means, errors = known.first_run()
+        return None if np.isinf(errors).any() else means + self._boldness[decision.place] * errors
+
+    def describe(self, units: Units, name: str) -> Rule:
+        tried = f"each arm but {units.arms[0]}" if self.bandit.has_known_arm else "each arm"
+        opening = f"Give {tried} one batch" if self._opens_whole else f"Give {tried} an even share of the first"
+        bonus = _BONUSES[self.index].replace("±", "+" if units.sign > 0 else "−")
+        return Rule(
+            self.bandit.sizes,
+            f"the {name} rule",
+            f"Run {batch_sizes(self.bandit.sizes)}. {opening}. Then give each whole batch to the arm with the best "
+            f"{units.level_name} {bonus}; arms that tie share it.{self.known_arm_text(units)}",
+        )
+
+
+@dataclass(frozen=True)
+class Thompson(ScoringPolicy):
+    """Each batch is split by the arms' chances of being best under a flat prior, each getting at least `floor`."""
+
+    kind = "thompson"
+
+    floor: float = 0.0
+
+    @property
+    def decision_cost(self) -> float:
+        return 80 if self.bandit.arms > 2 else 4
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        table = np.broadcast_to(singles(1), (len(places), self.bandit.arms))
+        return native.IndexPolicy(table, "normal", True, False, 0, self.floor)
+
+    def describe(self, units: Units, name: str) -> Rule:
+        tried = f" among the arms other than {units.arms[0]}" if self.bandit.has_known_arm else ""
+        floor = f", but give each at least {percent(self.floor)}" if self.floor else ""
+        return Rule(
+            self.bandit.sizes,
+            name,
+            f"Run {batch_sizes(self.bandit.sizes)}. Split the first evenly{tried}, and each later one by the arms' "
+            f"chances of being best{floor}.{self.known_arm_text(units)}",
+        )

@@ -1,0 +1,164 @@
+"""Policies whose batch sizes are planned in advance, and whose decision is written once, in the kernel.
+
+A real experiment strays from its plan, so the place in the plan is found from the items really given out. A look that
+can drop an arm is taken once, when its batch is complete and its outcomes are in: the stated loss allows for no others.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Counts, Floats, singles
+from ..kernels import native
+from ..solvers.bandit import gaps_to_best
+from ..solvers.simulation import Simulation
+from ..solvers.timeline import Timeline
+from ..study.units import Units
+from ..words import counted
+from .base import Policy
+from .statistics import Decision, Statistics
+
+_COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
+_SHORT = 0.5  # of a batch's items: enough where the log keeps step with the plan, since the next chance is a batch away
+_ENOUGH_IN = 0.95  # of the outcomes that a look needs: a few that never come must not stall the experiment
+
+
+@dataclass(frozen=True)
+class PlannedPolicy(Policy):
+    """A subclass gives its decision as `compiled`."""
+
+    @abstractmethod
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        """The kernel's form of the rule, whose updates are these batches of the plan and see so many outcomes.
+
+        In a rule that can drop an arm, an update that sees nothing drops none.
+        """
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.bandit)
+
+    @property
+    def looks(self) -> NDArray[np.bool_]:
+        """For each planned batch, whether an arm can be dropped for good just before it."""
+        return np.zeros(len(self.bandit.sizes), bool)
+
+    @property
+    def decision_cost(self) -> float:
+        """Rough nanoseconds for each arm."""
+        return 2
+
+    def seen_by(self, known: Statistics) -> float:
+        """The share of all items whose outcomes a decision rests on."""
+        return max(int(known.handed[0]) - self.bandit.world.delay, 0) / self.bandit.items - known.awaited
+
+    def can_compare(self, known: Statistics) -> bool:
+        """Whether the outcomes that are in say anything about the arms."""
+        return True
+
+    def decide(self, known: Statistics, key: int) -> Decision:
+        place, seen = self._place(known), self.seen_by(known)
+        items, due = self._size(place, int(known.handed[0])), self._last_looks[place]
+        decision = Decision(np.full(len(known.handed), items), known.active, known.active, place, "none", key)
+        if not self._last_looks[-1]:
+            return self.split(known, decision, place, seen)
+        if decision.is_final.all():
+            return decision
+        if due <= known.looks:
+            return self.split(known, decision, place, 0)
+        needed = min(self.timeline.looks[due], seen + known.awaited)
+        if seen >= _ENOUGH_IN * needed and self.can_compare(known):
+            return self.split(known, replace(decision, look="taken"), due, seen)
+        # Until then the split stands, for no more items than would make up for the missing ones.
+        stopgap = min(items, max(round((known.awaited or needed) * self.bandit.items), self.bandit.arms))
+        return self.split(known, replace(decision, items=np.full(len(known.handed), stopgap), look="awaited"), place, 0)
+
+    def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        """With the shares and the arms still in, by the rule for this batch of the plan."""
+        return self.by_kernel(self.compiled(np.full(2, place), np.full(2, seen)), known.believed(), known, decision)
+
+    @staticmethod
+    def by_kernel(rule: native.Policy, state: Floats, known: Statistics, decision: Decision) -> Decision:
+        """`rule` has two updates, as a kernel tells the first of an experiment from all others."""
+        shares, active = map(np.asfortranarray, native.decide(rule, min(known.batches, 1), state, decision.key))
+        return replace(decision, shares=shares / shares.sum(axis=1, keepdims=True), active=active)
+
+    def arrivals(self, known: Statistics, decision: Decision) -> list[int]:
+        world, start = self.bandit.world, int(known.handed[0])
+        cuts, end = [start], start + int(decision.items[0])
+        handed = end
+        while handed < self.bandit.items and handed - world.delay < end - world.sliver:
+            place = int(self._thresholds.searchsorted(handed, "right")) - 1
+            is_decision = self.looks[place] or not self._last_looks[-1]
+            if is_decision and handed - world.delay > cuts[-1] + world.sliver and not decision.is_final[0]:
+                cuts.append(handed - world.delay)
+            handed += self._size(place, handed)
+        return np.diff([*cuts, end]).tolist()
+
+    def no_look_text(self, known: Statistics, decision: Decision) -> str:
+        """Why nothing is decided now."""
+        if decision.look != "awaited":
+            return "The plan makes no decision here"
+        if missing := round(known.awaited * self.bandit.items):
+            return f"This look waits for the outcomes of {counted(missing, 'item')}"
+        return "This look waits for a batch in which the arms ran side by side"
+
+    def known_arm_text(self, units: Units) -> str:
+        """A sentence to add wherever a known arm's own outcomes are not used."""
+        baseline = f"its baseline of {units.level_text(units.baseline)}"
+        return f" {units.arms[0]} is known, so it counts at {baseline}." if self.bandit.has_known_arm else ""
+
+    def simulation(self, means: Floats) -> Simulation:
+        if self.start().learning != "nothing":  # the kernel keeps no sum of squares
+            return super().simulation(means)
+        bandit, timeline = self.bandit, self.timeline
+        arm_stages, (base, step) = len(timeline.stages) * bandit.arms, bandit.rate_line
+        events = bandit.items * min(base, 1 - base) / arm_stages
+        cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
+        spreads = singles(bandit.true_variances), singles(self.spreads), bandit.baseline_variance**0.5
+        rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)
+        start = partial(native.simulate_splits, rule, timeline.stages, timeline.depth)
+        most = max(1, min(16, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
+        return Simulation.in_groups(
+            means,
+            most,
+            lambda group: partial(start, group, gaps_to_best(group), *spreads, bandit.items, base, step),
+            cost,
+        )
+
+    @cached_property
+    def _starts(self) -> Counts:
+        return np.cumsum([0, *self.bandit.sizes[:-1]])
+
+    @cached_property
+    def _margins(self) -> Floats:
+        """What a shortfall before each batch's start is measured against: the batch before, unless this one is tiny."""
+        sizes = np.array(self.bandit.sizes, float)
+        return np.minimum(np.append(0, sizes[:-1]), 2 * sizes)
+
+    @cached_property
+    def _last_looks(self) -> list[int]:
+        """For each planned batch, the latest look up to it, or 0."""
+        return np.maximum.accumulate(np.arange(len(self.looks)) * self.looks).tolist()
+
+    @cached_property
+    def _thresholds(self) -> Floats:
+        return self._starts - (1 - _COMPLETE) * self._margins
+
+    def _place(self, known: Statistics) -> int:
+        handed, count, batches = int(known.handed[0]), known.batches, len(self.bandit.sizes)
+        place = int(self._thresholds.searchsorted(handed, "right")) - 1
+        # A lone test decides everything, so it is never cut short.
+        if place + 1 == count < batches > 2 and handed >= self._starts[count] - (1 - _SHORT) * self._margins[count]:
+            return count
+        return max(place, known.looks)
+
+    def _size(self, place: int, handed: int) -> int:
+        """A small gap from the plan is spread over the remaining batches; a batch well under way is completed."""
+        size, start, left = self.bandit.sizes[place], int(self._starts[place]), self.bandit.items - handed
+        if place == 0 or handed > start + size / 4:
+            return min(max(start + size - handed, 1), left)
+        return max(round(left * size / (self.bandit.items - start)), 1)

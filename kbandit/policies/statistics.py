@@ -1,0 +1,141 @@
+"""What a rule knows in the middle of an experiment, and what it decides, for many runs at once.
+
+Arrays are [run, arm] and in standard units, with counts as shares of all the items. They are stored by arm, as NumPy
+is slow along a short last axis.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Counts, Floats
+from .strata import Strata
+
+Learning = Literal["nothing", "batches", "items", "opening"]
+"""Where a rule gets its variances: it is told them, or uses batch totals, all items, or each arm's first batch."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The next batch of each run."""
+
+    items: Counts
+    shares: Floats
+    active: Floats
+    """0 for an arm that has been dropped for good."""
+    place: int = 0
+    """Which of the planned batches this is, from 0."""
+    look: Literal["taken", "awaited", "none"] = "none"
+    """Whether a look that can drop an arm was due, and if so whether its outcomes were in."""
+    key: int = 0
+    """Of the coins that were tossed."""
+
+    @property
+    def is_final(self) -> NDArray[np.bool_]:
+        """Whether one arm has been chosen for good."""
+        return self.active.sum(axis=1) == 1
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The sufficient statistics. Every change makes a new one, so that a history is a list of them."""
+
+    items: int
+    """Of the whole experiment."""
+    handed: Counts
+    """[run] the items given out so far."""
+    given: Floats
+    seen: Floats
+    """The items whose outcomes are in."""
+    mean: Floats
+    spread: Floats
+    """Of one item, as the rule believes; 0 for a known arm."""
+    active: Floats
+    squares: Floats
+    """The sum of squares that the variance is learnt from, with its degrees of `freedom`."""
+    freedom: Floats
+    known_mean: Floats
+    """[run] what the rule takes a known arm's mean to be."""
+    learning: Learning = "nothing"
+    floor: float = 0.0
+    """An estimate from the opening batch is at least this share of the stated variance."""
+    batches: int = 0
+    looks: int = 0
+    """The place in the plan of the last look that was taken."""
+    awaited: float = 0.0
+    """Outcomes that should be in by now, and are not."""
+    strata: Strata | None = None
+    """Kept for a single run, by rules that compare arms within batches."""
+
+    @classmethod
+    def start(cls, runs: int, items: int, spreads: Floats, learning: Learning = "nothing", floor: float = 0) -> Self:
+        """Before the first batch."""
+        zeros, handed = np.zeros((runs, len(spreads)), order="F"), np.zeros(runs, np.int64)
+        return cls(
+            items, handed, zeros, zeros, zeros, zeros + spreads, zeros + 1, zeros, zeros, zeros[:, 0], learning, floor
+        )
+
+    def after(self, decision: Decision | None, counts: Counts) -> Self:
+        """Once a batch has been given out, in these `counts`, which need not be the decided ones."""
+        return replace(
+            self,
+            handed=self.handed + counts.sum(axis=1),
+            given=self.given + counts / self.items,
+            active=decision.active if decision else self.active,
+            batches=self.batches + 1,
+            looks=decision.place if decision and decision.look == "taken" else self.looks,
+        )
+
+    def receiving(self, counts: Counts, mean: Floats, within: Floats | float) -> Self:
+        """With the outcomes of so many items: their mean, and their sum of squares about it or NaN."""
+        share = counts / self.items
+        seen, step = self.seen + share, mean - self.mean
+        weight = np.divide(share, seen, out=np.zeros_like(seen), where=share > 0)
+        spread, squares, freedom = self.spread, self.squares, self.freedom
+        if self.learning == "opening":
+            estimate = np.maximum(within / np.maximum(counts - 1, 1), self.floor * spread**2)
+            spread = np.where((self.seen == 0) & (counts > 1) & (spread > 0), np.sqrt(estimate), spread)
+        elif self.learning != "nothing":
+            squares, freedom = squares + self.seen * weight * step**2, freedom + (self.seen > 0) * (counts > 0)  # (12)
+            if self.learning == "items":
+                squares, freedom = squares + np.nan_to_num(within), freedom + np.maximum(counts - 1, 0)
+        strata = self.strata and self.strata.adding(counts[0], mean[0], (within + np.zeros_like(mean))[0])
+        mean = self.mean + weight * step
+        return replace(self, seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata)
+
+    def needs_squares(self, counts: Counts) -> NDArray[np.bool_]:
+        """Whether the rule would learn each arm's variance from the spread among so many further items."""
+        is_first = (self.seen == 0) & (self.learning == "opening")
+        return (counts > 1) & (self.spread > 0) & (is_first | (self.learning == "items"))
+
+    @property
+    def estimate(self) -> Floats:
+        """Of each arm's variance."""
+        return np.divide(self.squares, self.freedom, out=self.spread**2, where=self.freedom > 0)
+
+    def believed(self) -> Floats:
+        """Mean, seen, given, spread and active as the kernel takes them: a known arm is seen, at its known mean."""
+        state = np.array([self.mean, self.seen, self.given, self.spread, self.active], order="C")
+        if self.spread[0, 0] == 0:
+            state[0, :, 0], state[1, :, 0] = self.known_mean, 1
+        return state
+
+    def first_run(self) -> tuple[Floats, Floats]:
+        """Each arm's believed mean and its standard error, which is infinite before any outcome."""
+        mean, seen, _, spread, _ = self.believed()[:, 0]
+        return mean, np.divide(spread, np.sqrt(seen), out=np.full(len(seen), np.inf), where=seen > 0)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What was known before a batch, and what was decided. After the last batch there is no decision."""
+
+    known: Statistics
+    decision: Decision | None = None
+
+    @property
+    def active(self) -> Floats:
+        """The arms that are still in after this step."""
+        return (self.decision or self.known).active

@@ -1,0 +1,256 @@
+"""Paper A's policy: whole batches to the new arm, until it is dropped for the known one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Counts, Floats, singles
+from ..kernels import native
+from ..solvers.crossing import NEVER
+from ..solvers.one_armed.mesh import TOLERANCE, OneArmed, resolutions
+from ..solvers.one_armed.posterior import Evidence
+from ..solvers.one_armed.regret import Regrets
+from ..solvers.one_armed.rule import Look, StoppingRule
+from ..study.units import Units
+from ..words import batch_sizes, figure, listed, percent
+from ..workers import Workers
+from .base import Policy
+from .description import MOST_LISTED, Boundary, DecisionMap, Path, Rule
+from .exact import ExactRegret
+from .planned import PlannedPolicy
+from .scoring import MAP_POINTS
+from .statistics import Decision, Statistics, Step
+
+
+@dataclass(frozen=True)
+class StoppingRegret(ExactRegret):
+    """Paper A's Theorem 1."""
+
+    tolerance = TOLERANCE
+
+    rule: StoppingRule
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        return Regrets(self.rule, self.workers, resolution).at(means[:, 1], variance)
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return resolutions(self.rule.problem, self.rule.learns_variance)
+
+    @property
+    def rough(self) -> float:
+        return 0.8
+
+    @property
+    def searching(self) -> float:
+        return self.resolutions[0]
+
+    @property
+    def lowest_variance(self) -> float:
+        return self.rule.problem.lowest_variance
+
+    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
+        dropped = 1 - Regrets(self.rule, self.workers, 1.5).still_on(means[1:], 1.0)[:, 0]
+        return dropped, float(dropped[-1] if means[1] > 0 else (1 - dropped[-1]) * (means[1] < 0))
+
+
+@dataclass(frozen=True)
+class Stopping(PlannedPolicy):
+    """The fields are those of a `StoppingRule` and its problem."""
+
+    kind = "stopping"
+
+    tables: tuple[Look, ...]
+    start_chance: float = 1.0
+    stop_chance: float = 1.0
+    lowest_variance: float = 1.0
+    from_items: bool = False
+
+    @classmethod
+    def of(cls, rule: StoppingRule) -> Self:
+        problem = rule.problem
+        return cls(problem.bandit, rule.looks, rule.start, rule.resolve, problem.lowest_variance, problem.from_items)
+
+    @cached_property
+    def rule(self) -> StoppingRule:
+        problem = OneArmed(self.bandit, self.lowest_variance, self.from_items)
+        return StoppingRule(problem, self.tables, self.start_chance, self.stop_chance)
+
+    def to_dict(self) -> dict[str, Any]:
+        return Policy.to_dict(replace(self, tables=tuple(table.trimmed() for table in self.tables)))
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        return StoppingRegret(workers, self.rule) if self.bandit.world.is_still else None
+
+    @property
+    def looks(self) -> NDArray[np.bool_]:
+        return self.timeline.looks > 0
+
+    def start(self, runs: int = 1) -> Statistics:
+        known = super().start(runs)
+        return (
+            replace(known, learning="items" if self.from_items else "batches") if self.rule.learns_variance else known
+        )
+
+    def seen_by(self, known: Statistics) -> float:
+        return float(known.seen[:, 1].max())
+
+    def bounds_at(self, seen: Floats, estimate: float = 1.0) -> Floats:
+        """The lead at or below which the new arm is dropped, after these shares of the items.
+
+        Between the planned looks the bound on the total is linear; a table with the variance keeps its standard score.
+        """
+        times, some = self.rule.problem.times, np.maximum(seen, 1e-300)
+        if not len(times):
+            return np.full(len(seen), -NEVER)
+        if self.rule.learns_variance:
+            nearest = self._nearest(seen)
+            bounds = np.array([self.tables[look].bound(estimate) for look in nearest]) * np.sqrt(times[nearest] / some)
+        else:
+            bounds = np.interp(seen, times, np.clip(self.rule.bounds(), -NEVER, NEVER) * times) * (seen > 0) / some
+        return np.where(seen > 0, np.clip(bounds, -NEVER, NEVER), -NEVER)
+
+    def _nearest(self, seen: Floats) -> Counts:
+        times = self.rule.problem.times
+        return ((times[:-1] + times[1:]) / 2).searchsorted(seen)
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        return native.StoppingPolicy(singles(self.bounds_at(seen)), self.start_chance, self.stop_chance)
+
+    def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        if not (seen and self.rule.learns_variance):
+            return super().split(known, decision, place, seen)
+        look = int(self._nearest(np.array([seen]))[0])
+        lead = (known.mean[:, 1] - known.known_mean) * np.sqrt(seen / self.rule.problem.times[look])
+        going = known.active[:, 1] * self.tables[look].goes_on(lead, known.estimate[:, 1])
+        return replace(decision, shares=np.array([1 - going, going]).T, active=np.array([np.ones(len(going)), going]).T)
+
+    def chances(self, known: Statistics, decision: Decision) -> Floats:
+        going = decision.shares[0, 1] if known.batches else self.start_chance
+        if self.stop_chance < 1 and decision.look == "taken" and known.active[0, 1] and known.seen[0, 1]:
+            going = 1 - self.stop_chance * (self._lead(known) <= self._bound(known))
+        return np.array([1 - going, going])
+
+    @staticmethod
+    def _lead(known: Statistics) -> float:
+        return float(known.mean[0, 1] - known.known_mean[0])
+
+    def _bound(self, known: Statistics) -> float:
+        return float(self.bounds_at(known.seen[0, 1:], known.estimate[0, 1])[0])
+
+    def evidence(self, known: Statistics) -> Evidence | None:
+        seen, estimate, freedom = (float(each[0, 1]) for each in (known.seen, known.estimate, known.freedom))
+        return Evidence(self._lead(known), seen, estimate, freedom, self.rule.problem)
+
+    def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
+        (old, new), going = units.arms, decision.active[0, 1]
+        if not known.active[0, 1]:
+            return f"{new} has been dropped, so the rest goes to {old}."
+        if not known.seen[0, 1]:
+            advice = f"Try {new}; there is no outcome to judge it by yet." if going else f"Stay with {old}."
+            coin = f"The coin, which starts the trial with chance {percent(self.start_chance)}, says: "
+            return coin * (0 < self.start_chance < 1 and not known.batches) + advice
+        mean, bound = map(units.level_text, units.levels(np.array([self._lead(known), self._bound(known)])))
+        standing = f"{new} has a {units.level_name} of {mean}"
+        if decision.look != "taken":
+            return f"{standing}. {self.no_look_text(known, decision)}, so the trial goes on."
+        against = f" against a boundary of {bound}" if abs(self._bound(known)) < NEVER / 1e3 else ""
+        return f"{standing}{against}, so {'the trial goes on' if going else f'drop it: all the rest goes to {old}'}."
+
+    def _levels(self, units: Units, estimate: float = 1.0) -> Floats:
+        """After each batch but the last, the mean at which the trial ends. Infinite if always or never."""
+        bounds = self.bounds_at(self.timeline.looks[1:], estimate)
+        return np.where(np.abs(bounds) < NEVER / 2, units.levels(bounds), np.copysign(np.inf, units.sign * bounds))
+
+    def _totals(self, units: Units) -> Floats:
+        return np.maximum(np.rint(self.timeline.looks[1:] * self.bandit.items), 1) * self._levels(units)
+
+    def describe(self, units: Units, name: str) -> Rule:
+        (old, new), levels, sizes = units.arms, self._levels(units), self.bandit.sizes
+        totals = tuple(float(total) if np.isfinite(total) else None for total in self._totals(units))
+        rule = Rule(sizes, f"{old} throughout", "", boundary=totals, start_probability=self.start_chance)
+        if not self.start_chance:
+            reason = f"a trial of {new} would cost more than it could gain"
+            return replace(rule, instructions=f"Give every item to {old}: {reason}.")
+        coin = (
+            f"First toss a coin: with chance {percent(1 - self.start_chance)}, keep {old} and try nothing. Otherwise: "
+        )
+        doubt = f", each time with chance {percent(self.stop_chance)}" if self.stop_chance < 1 else ""
+        check = "at the bound in the stopping table"
+        if self.rule.learns_variance:
+            check = "in the stop region of the stop/go map, which also uses the spread seen so far"
+        elif 0 < len(levels) <= MOST_LISTED:
+            check = listed([f"{_level_text(level, units)} after batch {k}" for k, level in enumerate(levels, 1)])
+        instructions = (
+            f"{coin * (self.start_chance < 1)}Give {new} {batch_sizes(sizes)}. After each batch, go back to {old} for "
+            f"good if the {units.level_name} of {new} so far is {check}{doubt}."
+        )
+        return replace(rule, headline=f"the stopping table of the {name}", instructions=instructions)
+
+    def boundary(self, units: Units) -> Boundary | None:
+        if not (self.tables and self.start_chance):
+            return None
+        estimates = np.geomspace(1, self.tables[-1].typical_lowest, 3) if self.rule.learns_variance else np.ones(1)
+        levels = {figure(each * units.variance): self._levels(units, each) for each in estimates}
+        columns = {
+            f"Stop (variance {name})" if len(levels) > 1 else f"Stop if the {units.level_name} is": [
+                _level_text(level, units) for level in row
+            ]
+            for name, row in levels.items()
+        }
+        if len(levels) == 1:
+            columns["As a total"] = [_total_text(total, units) for total in self._totals(units)]
+        lines = {
+            f"Variance {name}" if len(levels) > 1 else "Boundary": np.where(np.isinf(row), np.nan, row)
+            * units.shown_per_unit
+            for name, row in levels.items()
+        }
+        title = f"Drop {units.arms[1]} at or {'below' if units.sign > 0 else 'above'} the boundary"
+        label = "Rate so far (%)" if units.is_binary else "Mean so far"
+        return Boundary(title, label, lines, columns, units.baseline * units.shown_per_unit)
+
+    def path(self, steps: Sequence[Step], units: Units) -> Path | None:
+        seen, last = np.array([step.known.seen[0, 1] for step in steps]), steps[-1]
+        moved = np.append(True, np.diff(seen) > 0)
+        future = self.timeline.looks[last.decision.place + 1 :] if last.decision and last.active[0, 1] else np.zeros(0)
+        so_far = np.where(moved & (seen > 0), [self._bound(step.known) for step in steps], np.nan) * seen
+        bounds = np.append(so_far, self.bounds_at(future, last.known.estimate[0, 1]) * future)
+        bounds = np.where((np.abs(bounds) < 1e3) & (np.append(seen, future) > 0), bounds, np.nan)
+        totals = np.where(moved, [self._lead(step.known) for step in steps] * seen, np.nan)
+        label = f"Gain over the baseline ({units.outcome_unit})"
+        return Path(label, units.arms[1], totals * units.scale, "Stop at or below", (bounds * units.scale,))
+
+    @property
+    def mapped_batches(self) -> range:
+        return range(1, len(self.bandit.sizes))
+
+    def decision_map(self, done: int, units: Units) -> DecisionMap:
+        table = self.tables[done - 1]
+        leads = np.linspace(-3, 3, MAP_POINTS) / np.sqrt(self.rule.problem.times[done - 1])
+        spreads = np.linspace(0.5 * min(self.lowest_variance, table.typical_lowest) ** 0.5, 1.5, MAP_POINTS)
+        return DecisionMap(
+            f"After batch {done}: go on (green) or stop (orange)",
+            "Standard deviation seen so far",
+            spreads * units.variance**0.5,
+            "Lead over the baseline",
+            leads,
+            table.goes_on(leads[None, :], spreads[:, None] ** 2).astype(float),
+        )
+
+
+def _level_text(level: float, units: Units) -> str:
+    if np.isinf(level) or (units.is_binary and not 0 <= level <= 1):
+        return "always" if units.sign * (level - 0.5) > 0 else "never"
+    return f"{units.level_text(level)} or {'less' if units.sign > 0 else 'more'}"
+
+
+def _total_text(total: float, units: Units) -> str:
+    if np.isinf(total) or (units.is_binary and total < 0):
+        return ""
+    if units.is_binary:
+        return f"{int(total) if units.sign > 0 else int(np.ceil(total)):,}"
+    return figure(total, 4 + max(0, int(np.log10(max(abs(total) / units.scale, 1)))))

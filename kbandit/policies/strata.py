@@ -1,0 +1,57 @@
+"""Comparing arms within batches, so that a level common to a batch's arms cancels whatever the split.
+
+Weighted least squares fits a level for each stratum and an effect for each arm. With p = items / variance, the effects
+have the information Σ (diag p − p·pᵀ / Σp) over the strata. For two arms that is Σ 1/(D₁/n₁ + D₂/n₂), and the lead is
+the mean of the strata's differences under those weights. Under even splits it equals the pooled lead.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Counts, Floats
+
+_SINGULAR = 1e-13  # of the largest information: above rounding, and below the widest ratio of variances allowed
+
+
+@dataclass(frozen=True)
+class Strata:
+    """One experiment's outcomes as [stratum, arm] arrays, and each arm's sum of squares within them."""
+
+    counts: Floats
+    totals: Floats
+    squares: Floats
+    freedom: Floats
+
+    @classmethod
+    def empty(cls, arms: int) -> Self:
+        return cls(np.zeros((1, arms)), np.zeros((1, arms)), np.zeros(arms), np.zeros(arms))
+
+    def adding(self, counts: Counts, means: Floats, squares: Floats) -> "Strata":
+        """Outcomes that keep the last stratum's split to within an item join it.
+
+        That changes no comparison, and lets batches too small to reach every arm be compared at all.
+        """
+        last, totals, given = self.counts[-1], counts * means, ~np.isnan(squares) & (counts > 1)
+        spread = self.squares + np.where(given, squares, 0), self.freedom + given * (counts - 1)
+        if np.abs(counts * last.sum() - last * counts.sum()).max() > last.sum():
+            return Strata(np.vstack([self.counts, counts]), np.vstack([self.totals, totals]), *spread)
+        joined = np.array([self.counts, self.totals])
+        joined[:, -1] += counts, totals
+        return Strata(joined[0], joined[1], *spread)
+
+    def effects(self, variances: Floats) -> tuple[Floats, Floats]:
+        """The arms' effects, and [i, j] the variance of their difference: infinite if no strata link the two."""
+        weights = self.counts / variances
+        whole = np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+        links = (weights / whole).T @ weights
+        np.fill_diagonal(links, 0)
+        # Written as differences between arms, which keeps the digits of a small lead at a high level.
+        crossed = (self.totals / variances / whole).T @ weights
+        values, vectors = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)
+        seen = values > _SINGULAR * values[-1]
+        roots = vectors[:, seen] / np.sqrt(values[seen])
+        covariance, free = roots @ roots.T, vectors[:, ~seen] @ vectors[:, ~seen].T
+        apart, doubt = (np.add.outer(each.diagonal(), each.diagonal()) - 2 * each for each in (free, covariance))
+        return covariance @ (crossed - crossed.T).sum(axis=1), np.where(apart > 1e-9, np.inf, np.maximum(doubt, 0))

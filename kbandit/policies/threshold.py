@@ -1,0 +1,65 @@
+"""A two-armed Bayes or minimax rule: whole batches, by a threshold on the lead for each pair of sample sizes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Counts, Floats, singles
+from ..kernels import native
+from ..solvers.two_armed.lattice import LatticeRule, lattice_of
+from ..solvers.two_armed.optimal import RESOLUTIONS
+from ..study.units import Units
+from ..words import batch_sizes
+from ..workers import Workers
+from .description import Rule
+from .exact import ExactRegret, LatticeRegret
+from .scoring import ScoringPolicy
+
+
+@dataclass(frozen=True)
+class Threshold(ScoringPolicy):
+    """The second arm gets a batch if its lead is above the bound. `bounds` are in the order of the lattice's nodes."""
+
+    kind = "threshold"
+
+    bounds: Floats
+
+    @property
+    def arm_classes(self) -> range:
+        return range(2)  # the prior may favour an arm
+
+    @property
+    def opening_shares(self) -> Floats:
+        return self.bandit.opening_batches
+
+    @property
+    def decision_cost(self) -> float:
+        return 10
+
+    @cached_property
+    def _tables(self) -> tuple[Floats, NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
+        lattice = lattice_of(self.bandit)
+        totals = lattice.times.sum(axis=1)
+        planned, spans = totals[lattice.layers[:-1]], np.column_stack([lattice.layers[:-1], lattice.layers[1:]])
+        parts = singles(lattice.times[:, 1] / totals)
+        return (planned[:-1] + planned[1:]) / 2, spans.astype(np.int32), parts, singles(self.bounds)
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        """Each update uses the layer that was planned for about as many outcomes as it has."""
+        between, spans, parts, bounds = self._tables
+        return native.LatticePolicy(spans[between.searchsorted(seen)], parts, bounds)
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        rule = LatticeRule(lattice_of(self.bandit), self.bounds, np.zeros((len(self.bounds), 2)))
+        return LatticeRegret(workers, rule, farthest, RESOLUTIONS) if self.bandit.world.is_still else None
+
+    def describe(self, units: Units, name: str) -> Rule:
+        return Rule(
+            self.bandit.sizes,
+            f"the two-armed {name}",
+            f"Run {batch_sizes(self.bandit.sizes)}. Give each arm one opening batch. Then give each whole batch to "
+            f"{units.arms[1]} if its lead in the means is above the line in the decision map, which depends on each "
+            f"arm's items so far, and otherwise to {units.arms[0]}. The Run tab and kbandit advise look it up for you.",
+        )

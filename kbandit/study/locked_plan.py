@@ -1,0 +1,73 @@
+"""The [plan] table: the whole rule that an experiment follows, and what it was made for."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from textwrap import shorten
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from ..errors import InputError, Key
+from .experiment import Experiment
+from .fields import Number, Section, Text, Whole
+from .sections import Arm
+
+LABELS = ("name", "published", "unit", "value_per_unit", "currency")
+"""Keys of the experiment, an arm or a strategy that no rule depends on."""
+
+_PLAN_AGAIN = "plan again with “kbandit lock --force” or Study → Unlock the plan; the log is kept"
+
+
+def checksum(table: dict[str, Any]) -> str:
+    """Of a [plan] table's other keys, however they are ordered or laid out."""
+    content = {key: value for key, value in table.items() if key != "checksum" and value is not None}
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+class PlanConflict(InputError):
+    """A study no longer says what its locked plan was made for."""
+
+    def __init__(self, change: str, key: Key) -> None:
+        super().__init__(f"{change}. Put it back, or {_PLAN_AGAIN}", key)
+
+
+class LockedPlan(Section):
+    """Its tables stay as they were written, so that keys added by later releases cannot upset the checksum."""
+
+    name: str
+    version: Text
+    seed: Whole
+    worst_loss: Number | None = None
+    """As it was stated when the plan was locked."""
+    checksum: Text
+    strategy: dict[str, Any]
+    experiment: dict[str, Any]
+    arms: list[dict[str, Any]]
+    rule: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.checksum != checksum(dict(self)):
+            raise PlanConflict("has been edited, so it is no longer the rule that was locked", ())
+        return self
+
+    def check(self, experiment: Experiment, arms: Sequence[Arm]) -> None:
+        """Refuse any change to what the rule depends on."""
+        compare(Experiment.model_validate(self.experiment), experiment, ("experiment",))
+        if len(arms) != len(self.arms):
+            raise PlanConflict(f"the locked plan was made for {len(self.arms)} arms", ("arms",))
+        names = [arm["name"] for arm in self.arms]
+        for index, (old, arm) in enumerate(zip(self.arms, arms, strict=True)):
+            if arm.name != names[index] and arm.name in names:
+                raise PlanConflict(f"the locked plan has {arm.name!r} in another place", ("arms", index, "name"))
+            compare(Arm.model_validate(old), arm, ("arms", index))
+
+
+def compare(planned: Section, now: Section, table: Key) -> None:
+    """Refuse the first key of a table that differs, labels aside."""
+    current = now.model_dump(mode="json")
+    for key, value in planned.model_dump(mode="json").items():
+        if key not in LABELS and value != current[key]:
+            was = "without it" if value is None else f"for {shorten(json.dumps(value), 60)}"
+            raise PlanConflict(f"the locked plan was made {was}", (*table, key))

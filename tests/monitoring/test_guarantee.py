@@ -1,0 +1,105 @@
+"""Whole experiments through the public `advise` lose what `run` states."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from kbandit import LogEntry, advise, lock, parse_study, run
+from kbandit.study.file import to_document
+from kbandit.study.locked_plan import checksum
+from tests.helpers import document
+
+SPLIT = {"kind": "split-then-commit"}
+POINTS = [{"difference": d, "variance": v} for d in (-0.02, 0.02) for v in (0.25, 1.0)]
+GROWING = {"batches": [20, 20, 200, 200, 1000, 8560]}
+RATE = {"outcome": "binary", "baseline": 0.3}
+
+# Variances, strategy, the last arm's true lead, and other keys. Each lead is one at which greedy loses clearly more or
+# less than the rule does.
+KINDS = {
+    "bather": ((1.0, 0.5), {"kind": "bather", "a": 1.0}, 0.06, {}),
+    "bather split": ((1.0, 0.5, 1.0), {"kind": "bather", "a": 1.0, "split": True}, 0.08, {}),
+    "bather estimating": ((1.0, 1.0), {"kind": "bather", "a": 1.0, "estimate_variances": True}, 0.06, {}),
+    "one-armed bayes": ((0, [0.25, 1.0]), {"kind": "bayes", "prior": POINTS, "variance_from": "items"}, 0.03, {}),
+    "one-armed minimax": ((0, 1.0), {"kind": "minimax", "schedule": "optimal"}, -0.05, {}),
+    "own stopping rule": ((0, 1.0), {"kind": "stopping", "start_chance": 0.8, "stop_chance": 0.5}, 0.06, {}),
+    "two-armed minimax": ((1.0, 1.0), {"kind": "minimax"}, 0.15, {"batches": [50, 50, 100, 300, 1000, 8500]}),
+    "two-armed bayes": (
+        (1.0, 1.0),
+        {"kind": "bayes", "prior": {"family": "normal", "mean": -0.05, "sd": 0.02}},
+        0.03,
+        {},
+    ),
+    "split-then-commit": ((1.0, 1.0), SPLIT | {"schedule": "optimal"}, 0.07, {}),
+    "split-then-commit, a rate": ((None, None), SPLIT | {"schedule": "optimal"}, 0.04, RATE),
+    "split-then-commit, late": (
+        (1.0, 1.0),
+        SPLIT | {"boundary": [3, 2.5, 2, 1.5, 0]},
+        0.1,
+        {"delay": 1, "batches": [2500, 1000, 500, 1500, 2000, 2500]},
+    ),
+    "elimination": ((1.0,) * 3, SPLIT | {"schedule": "optimal"}, 0.1, {}),
+    "test-then-roll": ((1.0, 1.0), {"kind": "test-then-roll", "test_items": 6000}, 0.06, {}),
+    "equal-split": ((1.0, 1.0), {"kind": "equal-split"}, 0.06, {}),
+    "thompson": ((1.0, 1.0), {"kind": "thompson"}, 0.09, {}),
+    "ucb": ((1.0, 1.0), {"kind": "ucb"}, 0.15, GROWING),
+    "ocucb": ((1.0, 1.0), {"kind": "ocucb"}, 0.15, GROWING),
+    "greedy": ((1.0, 1.0), {"kind": "greedy"}, 0.06, {}),
+}
+RUNS = 150
+
+
+def described(name, strategy=None):
+    variances, own, lead, experiment = KINDS[name]
+    analysis = {"differences": [lead], "worst_case": False, "runs": 50_000}
+    return document(variances, [strategy or own], analysis, **{"batches": 6, "largest_difference": 0.2} | experiment)
+
+
+def played_loss(locked, means, random):
+    """One experiment, in which each part's outcomes are logged only once the delay has passed."""
+    experiment, rows = locked.experiment, []
+    delay, names = round(experiment.delay * experiment.items / len(experiment.sizes)), [arm.name for arm in locked.arms]
+    variances, handed = [locked.variance_range(arm)[1] for arm in locked.arms], 0
+    while True:
+        log = [entry if end <= handed - delay + 1 else entry.model_copy(update={"total": None}) for end, entry in rows]
+        if (advice := advise(locked, log)).finished:
+            break
+        assert not any(word in warning for warning in advice.warnings for word in ("mismatch", "twice", "lack"))
+        for part, counts in enumerate(advice.parts or [advice.next], 1):
+            handed += sum(counts.values())
+            for name, mean, variance in zip(names, means + experiment.baseline, variances, strict=True):
+                if items := counts[name]:
+                    total = (
+                        random.binomial(items, mean)
+                        if experiment.is_binary
+                        else random.normal(items * mean, (items * variance) ** 0.5)
+                    )
+                    seen = variance * random.chisquare(items - 1) / (items - 1) if items > 1 else None
+                    entry = LogEntry(batch=advice.batch, part=part, arm=name, items=items, total=total, variance=seen)
+                    rows.append((handed, entry))
+    assert handed == experiment.items
+    return sum(entry.items * (means.max() - means[names.index(entry.arm)]) for _, entry in rows)
+
+
+@cache
+def through_advice(name):
+    """The mean loss and its error, each experiment with coins of its own."""
+    stored, random = to_document(lock(parse_study(described(name)))), np.random.default_rng(1)
+    means, losses = np.append(np.zeros(len(stored["arms"]) - 1), KINDS[name][2]), []
+    for seed in range(RUNS):
+        plan = stored["plan"] | {"seed": seed}
+        losses.append(played_loss(parse_study(stored | {"plan": plan | {"checksum": checksum(plan)}}), means, random))
+    return np.mean(losses), np.std(losses) / RUNS**0.5
+
+
+def errors_apart(name, strategy=None):
+    stated = run(parse_study(described(name, strategy))).strategies[0].followable.curve
+    loss, error = through_advice(name)
+    return abs(loss - stated.regret[0]) / (np.hypot(error, stated.error[0]) + 1e-3 * loss)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_experiments_through_advice_lose_what_is_stated_and_not_what_greedy_would(name):
+    assert errors_apart(name) < 3
+    assert name == "greedy" or errors_apart(name, {"kind": "greedy"}) > 4
