@@ -8,13 +8,13 @@ from pathlib import Path
 
 import tomli_w
 
-from ..monitoring import advice
 from ..analysis.json_values import plain
 from ..analysis.result import Result
 from ..analysis.run import run_live
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..errors import InputError
+from ..monitoring import advice
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document

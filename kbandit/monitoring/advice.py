@@ -95,7 +95,7 @@ def advice_under(study: Study, policy: Policy, name: str, notes: Sequence[str] =
         offset, chances = rounding_offset(seed, len(batches)), policy.chances(step.known, decision)
         parts = [whole_items(decision.shares[0], int(decision.items[0]), offset)]
         for size in policy.arrivals(step.known, decision)[:-1]:
-            first = whole_items(parts[-1] + 0.0, size, offset)
+            first = whole_items(parts[-1].astype(float), size, offset)
             parts[-1:] = first, parts[-1] - first
     warnings += log_warnings(history, batches) + [_NOT_LOCKED.format(name=name)] * bool(batches and not study.plan)
     return Advice(

@@ -66,7 +66,8 @@ def follow(study: Study, policy: Policy, seed: int, batches: Sequence[Batch]) ->
     """
     units, bandit, known = Units.of(study), policy.bandit, policy.start()
     pending: deque[tuple[int, Outcomes]] = deque()
-    steps, passed, missing = [], 0, 0
+    steps: list[Step] = []
+    passed = missing = 0
     for batch in [*batches, None]:
         handed = int(known.handed[0])
         until, arrived = handed - bandit.world.delay * (handed < bandit.items), []

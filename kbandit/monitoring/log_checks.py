@@ -76,9 +76,10 @@ def _missing_totals(history: History, batches: Sequence[Batch]) -> list[str]:
 
 def _splits(history: History, batches: Sequence[Batch]) -> list[str]:
     """A sample-ratio check against the split that was advised, however uneven that was."""
-    mismatched, held_back = [], []
+    mismatched: list[tuple[Batch, Floats]] = []
+    held_back: list[tuple[Batch, Floats]] = []
     for batch, step in zip(batches, history.steps, strict=False):
-        if step.decision and _is_mismatch(batch.whole.items + 0.0, advised := step.decision.shares[0]):
+        if step.decision and _is_mismatch(batch.whole.items.astype(float), advised := step.decision.shares[0]):
             (held_back if step.decision.is_final[0] else mismatched).append((batch, advised))
     warnings = []
     for found, opening, ending in (
@@ -145,5 +146,6 @@ def _baseline(history: History, whole: Outcomes) -> list[str]:
         return []
     shown, baseline = map(units.level_text, (whole.means[0], units.baseline))
     return [
-        f"{units.arms[0]} is running at {shown}, not at its baseline of {baseline}, on which the advice rests. Plan again."
+        f"{units.arms[0]} is running at {shown}, not at its baseline of {baseline}, on which the advice rests. "
+        "Plan again."
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..arrays import Floats
 
 MOST_LISTED = 7
-"""Instructions spell out the boundary for so many batches. More would not fit a paragraph, so they point to the table."""
+"""Instructions spell out the boundary for so many batches. Beyond that, a table reads better."""
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ class Elimination(PlannedPolicy):
 
     @property
     def _observed_rate(self) -> tuple[float, float]:
-        """The rates' base and step, if standard errors follow the rate. Against a known arm, its own rate is the null."""
+        """The rates' base and step, if standard errors follow the rate. A known arm's rate is the null."""
         return (0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:

@@ -44,7 +44,7 @@ class Pending:
         sliver, start, reached, counts = bandit.world.sliver, self.start, self.end, self.counts
         if not (is_whole := until >= self.end - sliver).all():
             reached = np.where(is_whole, self.end, np.where(until > start + sliver, until, start))
-            counts = whole_items(counts + 0.0, (reached - start)[:, None], self.offsets)
+            counts = whole_items(counts.astype(float), (reached - start)[:, None], self.offsets)
         if not (reached > start).any():
             return None
         self.start, self.counts = reached, self.counts - counts

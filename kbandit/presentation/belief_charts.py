@@ -75,7 +75,8 @@ def _pooled(values: Floats, weights: Floats, name: str) -> Line:
 def _arms_chart(history: History, index: int) -> Chart:
     """Each arm's posterior under a flat prior, with the score that it is judged by."""
     step, units, lines, marks = history.steps[index], history.units, [], []
-    (means, errors), scores = step.known.first_run(), step.decision and history.policy.scores(step.known, step.decision)
+    means, errors = step.known.first_run()
+    scores = history.policy.scores(step.known, step.decision) if step.decision else None
     for arm, (mean, error) in enumerate(zip(means, errors, strict=True)):
         z = np.linspace(-4, 4, 61) if np.isfinite(error) else np.zeros(0)
         height = np.exp(-(z**2) / 2) * (errors[errors > 0].min() / error if 0 < error < np.inf else 1)

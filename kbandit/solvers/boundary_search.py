@@ -1,4 +1,4 @@
-"""The best bounds and batch sizes for a rule that watches one running mean, by sequential quadratic programming on its exact regret."""
+"""The best bounds and batch sizes for one running mean, by sequential quadratic programming on the exact regret."""
 
 import math
 from collections.abc import Callable, Iterator

@@ -1,7 +1,8 @@
 """The search for the truth at which a rule loses most, whether its regret is exact or simulated.
 
 It scans one line for each possible leader, with all other arms equally far behind, and does so at several variances
-if the last arm's is unknown. With three or more arms it then lets each follower's gap move on its own. Arms of the same kind are interchangeable, so one of each is enough.
+if the last arm's is unknown. With three or more arms it then lets each follower's gap move on its own.
+Arms of the same kind are interchangeable, so one of each is enough.
 """
 
 import math

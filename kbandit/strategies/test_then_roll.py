@@ -48,8 +48,8 @@ class TestThenRoll(Strategy):
         for size, fraction in [(self.test_items, 1.0)] if self.test_items else _tuned_sizes(evaluation):
             policy = _policy(evaluation, size)
             unused = (
-                f"Test-then-roll does not use the batch sizes that you listed: it changes the split once, after {size:,} "
-                "items. To test on another number, set its test size (test_items)."
+                f"Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
+                f"{size:,} items. To test on another number, set its test size (test_items)."
             )
             yield Design(
                 policy, fraction, warnings=(unused,) * (isinstance(typed, tuple) and typed != policy.bandit.sizes)

@@ -152,7 +152,11 @@ def test_a_delay_is_logged_in_parts_and_late_totals_rewrite_nothing():
 
 
 def test_old_batches_without_a_total_are_named_once():
-    rows = [(batch, arm, 500, None if arm and batch != 3 else 20.0 * (-1) ** batch) for batch in (1, 2, 3, 4) for arm in (0, 1)]
+    rows = [
+        (batch, arm, 500, None if arm and batch != 3 else 20.0 * (-1) ** batch)
+        for batch in (1, 2, 3, 4)
+        for arm in (0, 1)
+    ]
     warnings = advise(lock(study(strategy={"kind": "equal-split"}, batches=10)), log_of(*rows)).warnings
     assert [each.split(".")[0] for each in warnings] == ["Batches 1 and 2 lack their totals for “arm 1”"]
 

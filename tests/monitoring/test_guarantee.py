@@ -1,7 +1,5 @@
 """Whole experiments through the public `advise` lose what `run` states."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,6 @@ from tests.helpers import document
 
 SPLIT = {"kind": "split-then-commit"}
 POINTS = [{"difference": d, "variance": v} for d in (-0.02, 0.02) for v in (0.25, 1.0)]
-GROWING = {"batches": [20, 20, 200, 200, 1000, 8560]}
 RATE = {"outcome": "binary", "baseline": 0.3}
 
 # Variances, strategy, the last arm's true lead, and other keys. Each lead is one at which greedy loses clearly more or
@@ -43,8 +40,8 @@ KINDS = {
     "test-then-roll": ((1.0, 1.0), {"kind": "test-then-roll", "test_items": 6000}, 0.06, {}),
     "equal-split": ((1.0, 1.0), {"kind": "equal-split"}, 0.06, {}),
     "thompson": ((1.0, 1.0), {"kind": "thompson"}, 0.09, {}),
-    "ucb": ((1.0, 1.0), {"kind": "ucb"}, 0.15, GROWING),
-    "ocucb": ((1.0, 1.0), {"kind": "ocucb"}, 0.15, GROWING),
+    "ucb": ((1.0, 0.01), {"kind": "ucb"}, 0.04, {}),
+    "ocucb": ((1.0, 0.01), {"kind": "ocucb"}, 0.04, {}),
     "greedy": ((1.0, 1.0), {"kind": "greedy"}, 0.06, {}),
 }
 RUNS = 150
@@ -82,24 +79,26 @@ def played_loss(locked, means, random):
     return sum(entry.items * (means.max() - means[names.index(entry.arm)]) for _, entry in rows)
 
 
-@cache
 def through_advice(name):
-    """The mean loss and its error, each experiment with coins of its own."""
+    """The mean loss, each experiment with coins of its own."""
     stored, random = to_document(lock(parse_study(described(name)))), np.random.default_rng(1)
     means, losses = np.append(np.zeros(len(stored["arms"]) - 1), KINDS[name][2]), []
     for seed in range(RUNS):
         plan = stored["plan"] | {"seed": seed}
         losses.append(played_loss(parse_study(stored | {"plan": plan | {"checksum": checksum(plan)}}), means, random))
-    return np.mean(losses), np.std(losses) / RUNS**0.5
+    return np.mean(losses)
 
 
-def errors_apart(name, strategy=None):
-    stated = run(parse_study(described(name, strategy))).strategies[0].followable.curve
-    loss, error = through_advice(name)
-    return abs(loss - stated.regret[0]) / (np.hypot(error, stated.error[0]) + 1e-3 * loss)
+def stated(name, strategy=None):
+    """The loss that `run` gives, and the standard error of a mean over RUNS experiments."""
+    setting = described(name, strategy)
+    simulated = setting | {"analysis": setting["analysis"] | {"method": "simulate"}}
+    loss, spread = (run(parse_study(each)).strategies[0].followable for each in (setting, simulated))
+    return loss.curve.regret[0], spread.curve.error[0] * (spread.runs / RUNS) ** 0.5 + 1e-3 * loss.curve.regret[0]
 
 
 @pytest.mark.parametrize("name", KINDS)
 def test_experiments_through_advice_lose_what_is_stated_and_not_what_greedy_would(name):
-    assert errors_apart(name) < 3
-    assert name == "greedy" or errors_apart(name, {"kind": "greedy"}) > 4
+    loss, error = stated(name)
+    assert through_advice(name) == pytest.approx(loss, abs=3 * error)
+    assert name == "greedy" or abs(stated(name, {"kind": "greedy"})[0] - loss) > 4.5 * error
