@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,10 +16,12 @@ from .errors import InputError
 StrPath = str | os.PathLike[str]
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @contextmanager
 def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
+    """Open for reading. A file that is too large or unreadable raises an InputError."""
     try:
         with Path(path).open("rb") as file:
             if os.fstat(file.fileno()).st_size > most_bytes:
@@ -29,6 +32,7 @@ def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
 
 
 def encoding_of(data: bytes, source: object) -> str:
+    """UTF-8, UTF-16 or Windows-1252."""
     # An open choice of encodings misreads short files.
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
@@ -37,27 +41,47 @@ def encoding_of(data: bytes, source: object) -> str:
 
 
 def read_text(path: StrPath, most_bytes: int) -> str:
+    """The whole file, with its line ends as they are."""
     with open_within(path, most_bytes) as file:
         data = file.read(most_bytes)
     return data.decode(encoding_of(data, path), "replace")
 
 
+def check_writable(path: StrPath) -> None:
+    """Raise an InputError unless a file may be put here. Renaming over it would ask only the folder's permission."""
+    with _saving(path):
+        target = Path(os.path.realpath(path))
+        if not target.parent.is_dir():
+            raise InputError("cannot be saved, as its folder does not exist", source=path)
+        if not target.exists():
+            return
+        if not target.is_file():
+            raise InputError("cannot be saved, as it is a folder or a device", source=path)
+        if not (target.stat().st_mode & _WRITE_BITS and os.access(target, os.W_OK)):  # root has access to anything
+            raise InputError("is read-only; save under another name, or make it writable", source=path)
+
+
 def write_atomically(path: StrPath, data: bytes) -> None:
     """Afterwards the file holds either all of `data` or all that it held before."""
-    target = Path(path).resolve()
+    check_writable(path)
+    target = Path(os.path.realpath(path))
     draft = target.parent / f".kbandit-{secrets.token_hex(6)}.tmp"
-    try:
-        with draft.open("xb") as file:
-            try:
-                if target.exists() and os.name != "nt":  # Windows cannot delete a read-only draft
+    with _saving(path):
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
                     shutil.copymode(target, draft)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-                file.close()
-                draft.replace(target)
-            finally:
-                file.close()
-                draft.unlink(missing_ok=True)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _saving(path: StrPath) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"cannot be saved ({error.strerror})", source=path) from None

@@ -3,9 +3,9 @@
 import secrets
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-import tomli_w
 from pydantic import ValidationError
 
 from ..errors import InputError
@@ -13,6 +13,7 @@ from ..files import StrPath, read_text, write_atomically
 from . import limits
 from .messages import explain
 from .model import FORMAT, StrategySettings, Study
+from .toml_editing import rewritten
 
 Document = dict[str, Any]
 """A study as TOML holds it. Unlike a Study, it may be invalid."""
@@ -30,7 +31,12 @@ def parse_study(document: Mapping[str, Any]) -> Study:
 
 
 def load_study(path: StrPath) -> Study:
-    text = read_text(path, limits.FILE_BYTES)
+    """Read a study file, or raise an InputError that names it."""
+    return study_in(read_text(path, limits.FILE_BYTES), path)
+
+
+def study_in(text: str, path: StrPath | None = None) -> Study:
+    """The study that a file's text describes. `path` is for the message."""
     try:
         return parse_study(tomllib.loads(text))
     except InputError as error:
@@ -45,15 +51,55 @@ def to_document(study: Study) -> Document:
 
 
 def strategy_document(strategy: StrategySettings) -> Document:
+    """One entry of `strategies`, with only the keys that were given."""
     return {"kind": strategy.kind} | strategy.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
 
-def save_study(study: Study, path: StrPath) -> None:
-    data = tomli_w.dumps(to_document(study)).encode()
+def save_study(study: Study, path: StrPath, like: str | None = None) -> None:
+    """Replace the file, unless it is read-only.
+
+    The comments, order and spelling are those of the study that it held, or of the study whose text is `like`.
+    """
+    document = to_document(study)
+    try:
+        data = _text_of(document, _text_at(path) if like is None else like).encode()
+    except InputError as error:
+        raise InputError(f"{error.reason}, so the study was not saved", error.key, path) from None
+    except UnicodeError:
+        raise InputError("cannot be saved, as a name or note holds a broken character", source=path) from None
     if len(data) > limits.FILE_BYTES:
         raise InputError("would be too large to open again; delete some scenarios", source=path)
     write_atomically(path, data)
 
 
+def _text_at(path: StrPath) -> str:
+    try:
+        return read_text(path, limits.FILE_BYTES) if Path(path).is_file() else ""
+    except (InputError, OSError):
+        return ""
+
+
+def _text_of(document: Document, like: str) -> str:
+    """Read back before it is trusted, since it is about to replace the only copy."""
+    try:
+        old = to_document(study_in(like))
+    except InputError:
+        like, old = _toml_in(like)
+    text = rewritten(like, old, document)
+    if old != document and to_document(study_in(text)) != document:
+        raise InputError("would not read back the same")
+    return text
+
+
+def _toml_in(text: str) -> tuple[str, Document]:
+    """A study with a wrong value still has comments worth keeping; any other text has none."""
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return "", {}
+    return (text, document) if "experiment" in document else ("", {})
+
+
 def fresh_seed() -> int:
+    """For a new study, so that users do not share coin tosses."""
     return secrets.randbelow(10**9)
