@@ -75,7 +75,8 @@ def layout_of(text: str) -> Place:
     while (found := _match(_STATEMENT, text, position))["start"]:
         value_end = _value_end(text, found.end()) if found["key"] else found.end()
         position = text.index("\n", value_end) + 1
-        line = Line(*found.group("gap", "above", "start"), text[found.end() : value_end], text[value_end:position])
+        gap, above, start = found.group("gap", "above", "start")
+        line = Line(gap, above, start, text[found.end() : value_end], text[value_end:position])
         if found.start() == 0:  # the opening comment is the whole file's
             opening.gap, line.gap = line.gap, ""
         if found["key"]:

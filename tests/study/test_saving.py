@@ -173,7 +173,8 @@ def test_any_edit_of_any_layout_reads_back(text):
             for _ in range(chance.randrange(1, 7)):
                 mutate(chance, new)
             edited = rewritten(edited, old, new)
-            assert (old := tomllib.loads(edited)) == new
+            old = tomllib.loads(edited)
+            assert old == new
 
 
 def test_a_study_with_a_wrong_value_keeps_its_comments_and_other_text_is_replaced(tmp_path):
