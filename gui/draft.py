@@ -12,9 +12,13 @@ from PySide6.QtCore import QObject, Signal
 from ..errors import InputError, Key
 from ..study.file import Document, parse_study
 from ..study.model import Study
+from .disk_copy import fingerprint
+from .renaming import Renaming
 
 _MOST_UNDONE = 500
 _MERGE_SECONDS = 1.5
+
+_State = tuple[Document, Renaming | None]
 
 
 class StudyDraft(QObject):
@@ -22,6 +26,10 @@ class StudyDraft(QObject):
     """After any change; `study` or `error` is then set."""
     reshaped = Signal()
     """Before `changed`, when the form must be rebuilt."""
+    opened = Signal()
+    """Before both, when another study takes this one's place."""
+    saved = Signal()
+    """When the study has become the same as its file."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -29,11 +37,14 @@ class StudyDraft(QObject):
         self.study: Study | None = None
         self.error: InputError | None = None
         self.path: Path | None = None
+        self.file_fingerprint: str | None = None
+        """Of the study that the file held when it was last opened or saved."""
+        self.renaming: Renaming | None = None
         self.notes: tuple[str, ...] = ()
         self.last_valid: Study
         self._saved: Document | None = {}
-        self._past: deque[Document] = deque(maxlen=_MOST_UNDONE)
-        self._future: list[Document] = []
+        self._past: deque[_State] = deque(maxlen=_MOST_UNDONE)
+        self._future: list[_State] = []
         self._last_edit: tuple[Key | None, float] = (None, 0.0)
 
     @property
@@ -43,14 +54,19 @@ class StudyDraft(QObject):
     def open(
         self, document: Document, path: Path | None = None, notes: tuple[str, ...] = (), saved: bool = True
     ) -> None:
-        self.path, self.notes, self._saved = path, notes, document if saved else None
+        """Start afresh, with no history. Unless it is `saved`, the document counts as unsaved work."""
+        self.path, self.notes, self._saved = path and path.absolute(), notes, document if saved else None
+        self.file_fingerprint = fingerprint(document) if path and saved else None
         self._past.clear()
         self._future.clear()
         self._last_edit = (None, 0.0)
-        self._adopt(document, reshape=True)
+        self.opened.emit()
+        self._adopt(document, None, reshape=True)
 
-    def mark_saved(self, path: Path) -> None:
-        self.path, self._saved = path, self.document
+    def mark_saved(self, path: Path, file_fingerprint: str) -> None:
+        """The file at `path` now holds this study."""
+        self.path, self.file_fingerprint, self._saved = path.absolute(), file_fingerprint, self.document
+        self.saved.emit()
 
     def get(self, key: Key) -> Any:
         value: Any = self.document
@@ -60,18 +76,34 @@ class StudyDraft(QObject):
 
     def set(self, key: Key, value: Any, reshape: bool = False, merge: bool = True) -> None:
         """None removes the key. With `merge`, quick edits of one key, as in typing or dragging, undo as one."""
-        if value != self.get(key):
-            self.replace(_with(self.document, key, value), reshape, key if merge and not reshape else None)
+        if value == self.get(key):
+            return
+        document, merged_key = _with(self.document, key, value), key if merge and not reshape else None
+        if key[0] == "arms" and key[2:] == ("name",):
+            renaming = self.renaming or Renaming.of(self.document)
+            self._record(merged_key)
+            self._adopt(renaming.applied(document), renaming, reshape)
+        else:
+            self.replace(document, reshape, merged_key)
 
     def copy(self) -> Document:
+        """To alter and give to `replace`."""
         return copy.deepcopy(self.document)
 
+    def settled(self) -> Document:
+        """A copy in which the log's names are the arms': a renaming that is stuck halfway is given up."""
+        return copy.deepcopy(self.renaming.settled(self.document) if self.renaming else self.document)
+
     def replace(self, document: Document, reshape: bool = True, key: Key | None = None) -> None:
+        """One step of the history, or part of the last if that too was a recent edit of `key`."""
+        self._record(key)
+        self._adopt(document, self.renaming and self.renaming.after(self.document, document), reshape)
+
+    def _record(self, key: Key | None) -> None:
         if not (key and key == self._last_edit[0] and time.monotonic() - self._last_edit[1] < _MERGE_SECONDS):
-            self._past.append(self.document)
+            self._past.append((self.document, self.renaming))
         self._future.clear()
         self._last_edit = (key, time.monotonic())
-        self._adopt(document, reshape)
 
     @property
     def can_undo(self) -> bool:
@@ -87,14 +119,14 @@ class StudyDraft(QObject):
     def redo(self) -> None:
         self._travel(self._future, self._past)
 
-    def _travel(self, source: MutableSequence[Document], target: MutableSequence[Document]) -> None:
+    def _travel(self, source: MutableSequence[_State], target: MutableSequence[_State]) -> None:
         if source:
-            target.append(self.document)
+            target.append((self.document, self.renaming))
             self._last_edit = (None, 0.0)
-            self._adopt(source.pop(), reshape=True)
+            self._adopt(*source.pop(), reshape=True)
 
-    def _adopt(self, document: Document, reshape: bool) -> None:
-        self.document = document
+    def _adopt(self, document: Document, renaming: Renaming | None, reshape: bool) -> None:
+        self.document, self.renaming = document, renaming
         try:
             self.last_valid = self.study = parse_study(document)
             self.error = None

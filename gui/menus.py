@@ -1,25 +1,25 @@
 """The menu bar."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QTabWidget
 
 from ..about import version
 from . import theme
+from .calculation import Calculation
 from .dialogs.help import show_help
+from .draft import StudyDraft
+from .study_files import StudyFiles
 from .widgets import add_action
-
-if TYPE_CHECKING:
-    from .window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
 
-def build_menus(window: "MainWindow") -> None:
-    bar, files = window.menuBar(), window.files
-    menu = bar.addMenu("&File")
+def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str], None]) -> None:
+    """`report` takes the file dialog's filter."""
+    menu = window.menuBar().addMenu("&File")
     add_action(menu, "&New study…", files.new, _Key.New)
     add_action(menu, "&Open…", files.choose_study, _Key.Open)
     recent = menu.addMenu("Open &recent")
@@ -32,37 +32,61 @@ def build_menus(window: "MainWindow") -> None:
     add_action(menu, "&Save", files.save, _Key.Save)
     add_action(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
-    add_action(menu, "Report as &PDF…", partial(window.report, "PDF (*.pdf)"), "Ctrl+R")
-    add_action(menu, "Report as &HTML…", partial(window.report, "HTML (*.html)"))
+    add_action(menu, "Report as &PDF…", partial(report, "PDF (*.pdf)"), "Ctrl+R")
+    add_action(menu, "Report as &HTML…", partial(report, "HTML (*.html)"))
     menu.addSeparator()
     add_action(menu, "&Quit", window.close, "Ctrl+Q")
 
-    menu = bar.addMenu("&Study")
-    undo, redo = add_action(menu, "&Undo", window.draft.undo, _Key.Undo), add_action(menu, "&Redo", window.draft.redo)
-    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
-    window.draft.changed.connect(lambda: undo.setEnabled(window.draft.can_undo))
-    window.draft.changed.connect(lambda: redo.setEnabled(window.draft.can_redo))
-    menu.addSeparator()
-    add_action(menu, "&Pin as a scenario", window.pin, "Ctrl+P")
-    add_action(menu, "Replay on real &data…", window.replay)
-    menu.addSeparator()
-    add_action(menu, "&Cancel the calculation", window.calculation.cancel, "Esc")
-    add_action(menu, "Calculate &again", window.calculation.restart, "F5")
 
-    examples = bar.addMenu("E&xamples")
+def add_study_menu(
+    window: QMainWindow,
+    draft: StudyDraft,
+    calculation: Calculation,
+    pin: Callable[[], None],
+    replay: Callable[[], None],
+) -> None:
+    """The history, scenarios, replay and the calculation."""
+    menu = window.menuBar().addMenu("&Study")
+    undo, redo = add_action(menu, "&Undo", draft.undo, _Key.Undo), add_action(menu, "&Redo", draft.redo)
+    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+    draft.changed.connect(lambda: undo.setEnabled(draft.can_undo))
+    draft.changed.connect(lambda: redo.setEnabled(draft.can_redo))
+    menu.addSeparator()
+    add_action(menu, "&Pin as a scenario", pin, "Ctrl+P")
+    add_action(menu, "Replay on real &data…", replay)
+    menu.addSeparator()
+    add_action(menu, "&Cancel the calculation", calculation.cancel, "Esc")
+    add_action(menu, "Calculate &again", calculation.restart, "F5")
+
+
+def add_examples_menu(window: QMainWindow, files: StudyFiles) -> None:
+    """Filled when it is first opened."""
+    examples = window.menuBar().addMenu("E&xamples")
     examples.aboutToShow.connect(partial(files.fill_examples, examples))
 
-    menu = bar.addMenu("&View")
-    for index, view in enumerate(window.views):
-        add_action(menu, view.title, partial(window.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+
+def add_view_menu(
+    window: QMainWindow,
+    tabs: QTabWidget,
+    standard_units: QAction,
+    appearance: str,
+    set_appearance: Callable[[str], None],
+) -> None:
+    """An entry for each tab, the units and the appearance."""
+    menu = window.menuBar().addMenu("&View")
+    for index in range(tabs.count()):
+        add_action(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
     menu.addSeparator()
-    menu.addAction(window.standard_units)
+    menu.addAction(standard_units)
     appearances, group = menu.addMenu("&Appearance"), QActionGroup(window)
     for name in theme.APPEARANCES:
-        action = group.addAction(add_action(appearances, name, partial(window.set_appearance, name)))
+        action = group.addAction(add_action(appearances, name, partial(set_appearance, name)))
         action.setCheckable(True)
-        action.setChecked(name == window.appearance)
+        action.setChecked(name == appearance)
 
-    menu = bar.addMenu("&Help")
+
+def add_help_menu(window: QMainWindow) -> None:
+    """The help page and the version."""
+    menu = window.menuBar().addMenu("&Help")
     add_action(menu, "&Using kbandit", partial(show_help, window), "F1")
     add_action(menu, "&About kbandit", lambda: QMessageBox.about(window, "About kbandit", version()))

@@ -31,8 +31,10 @@ class Recovery(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_EVERY_MS)
         self._timer.timeout.connect(self.store)
         draft.changed.connect(lambda: self._timer.isActive() or self._timer.start())
+        draft.saved.connect(self.store)
 
     def store(self) -> None:
+        """Write the copy now, or delete it if nothing is unsaved."""
         try:
             if not self._draft.is_modified:
                 self._path.unlink(missing_ok=True)
@@ -40,12 +42,14 @@ class Recovery(QObject):
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._lock.isLocked():
                 self._lock.tryLock(0)
-            kept = {"path": self._draft.path and str(self._draft.path), "document": self._draft.document}
+            draft = self._draft
+            kept = {"path": draft.path and str(draft.path), "file": draft.file_fingerprint, "document": draft.settled()}
             write_atomically(self._path, json.dumps(kept).encode())
         except (OSError, InputError) as error:
             logging.getLogger("kbandit").warning("No recovery copy could be kept: %s", error)
 
     def end(self) -> None:
+        """The window is closing in good order."""
         self._timer.stop()
         self._path.unlink(missing_ok=True)
         self._lock.unlock()
@@ -56,12 +60,14 @@ class Recovery(QObject):
             if path == self._path or not (lock := _lock_of(path)).tryLock(0):
                 continue
             kept, buttons = json.loads(path.read_bytes()), QMessageBox.StandardButton
-            question = (
-                f"kbandit closed with unsaved changes to “{kept['document'].get('title') or 'Untitled'}”. Open them?"
-            )
+            # kbandit 0.1 kept a path as it was typed, and from another folder that would name another file.
+            file = Path(kept["path"]) if kept["path"] and Path(kept["path"]).is_absolute() else None
+            title = kept["document"].get("title") or "Untitled"
+            question = f"kbandit closed with unsaved changes to “{title}”. Open them?" + (f"\n\n{file}" if file else "")
             answer = message(self._window, question, buttons.Open | buttons.Discard | buttons.Cancel)
             if answer == buttons.Open:
-                self._draft.open(kept["document"], kept["path"] and Path(kept["path"]), saved=False)
+                self._draft.open(kept["document"], file, saved=False)
+                self._draft.file_fingerprint = kept.get("file")
                 self.store()
             if answer != buttons.Cancel:
                 path.unlink()

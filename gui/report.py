@@ -1,8 +1,6 @@
 """The report as one HTML file or a PDF."""
 
 import base64
-from collections.abc import Callable
-from pathlib import Path
 
 import jinja2
 import shiboken6
@@ -11,10 +9,10 @@ from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPdfWriter, QTextDocume
 from PySide6.QtWidgets import QApplication
 
 from ..analysis.result import Result
-from ..files import write_atomically
 from ..presentation.chart import Chart
 from ..presentation.report import report_of
 from ..resources import REPORT_TEMPLATE
+from ..sealing import BLANK_SEAL, sealed
 from . import theme
 from .charts.pictures import png_of
 from .charts.view import ChartView
@@ -41,10 +39,12 @@ def _html(result: Result) -> str:
 
 
 def html_report(result: Result) -> bytes:
-    return _html(result).encode()
+    """One self-contained page."""
+    return sealed(_html(result).encode() + b"\n<!-- " + BLANK_SEAL + b" -->\n")
 
 
 def pdf_report(result: Result) -> bytes:
+    """A4 pages."""
     buffer, document = QBuffer(), QTextDocument()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -58,14 +58,12 @@ def pdf_report(result: Result) -> bytes:
     document.setPageSize(QSizeF(writer.width(), writer.height()))
     document.setHtml(_html(result))
     document.print_(writer)
-    return bytes(buffer.data().data())
+    # A comment here comes after everything that the file finds by its offset.
+    body, keyword, end = bytes(buffer.data().data()).rpartition(b"startxref")
+    return sealed(body + b"% " + BLANK_SEAL + b"\n" + keyword + end)
 
 
-def maker_for(path: Path) -> Callable[[Result], bytes]:
-    return pdf_report if path.suffix.lower() == ".pdf" else html_report
-
-
-def write_report(result: Result, path: Path) -> None:
-    """For use without the window."""
+def report_without_window(result: Result, as_pdf: bool) -> bytes:
+    """Starts Qt if it is not running."""
     _application = QApplication.instance() or QApplication(["kbandit"])
-    write_atomically(path, maker_for(path)(result))
+    return (pdf_report if as_pdf else html_report)(result)

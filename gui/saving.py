@@ -1,9 +1,10 @@
 """Asking where to save something, and saving it."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ..errors import InputError
 from ..files import write_atomically
@@ -11,16 +12,25 @@ from .widgets import message
 
 
 def choose_target(parent: QWidget, title: str, name_filter: str, folder: str = "") -> Path | None:
-    """The dialog adds the suffix itself, so that its question about overwriting is about the real name."""
+    """A name with one of the filter's suffixes, which the user has agreed to replace if it exists."""
+    suffixes = re.findall(r"\*(\.\w+)", name_filter)
     dialog = QFileDialog(parent, title, folder, name_filter)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(name_filter.partition("*.")[2].partition(")")[0].split()[0])
+    dialog.setDefaultSuffix(suffixes[0])
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
-    return chosen
+    if chosen is None or chosen.suffix.lower() in suffixes:
+        return chosen
+    # Qt takes the end of "plan v1.2" for a suffix, so it added none and asked about the wrong name.
+    chosen, buttons = chosen.with_name(chosen.name + suffixes[0]), QMessageBox.StandardButton
+    question = f"“{chosen.name}” already exists. Replace it?"
+    return (
+        None if chosen.exists() and message(parent, question, buttons.Save | buttons.Cancel) != buttons.Save else chosen
+    )
 
 
 def save_as(parent: QWidget, title: str, name_filter: str, content: Callable[[Path], bytes]) -> None:
+    """Ask for a name, and write `content` of it there."""
     if path := choose_target(parent, title, name_filter):
         try:
             write_atomically(path, content(path))

@@ -1,18 +1,21 @@
 """New, open, save, import and the recent files."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..errors import InputError
 from ..resources import EXAMPLES
-from ..study.file import load_study, save_study, to_document
+from ..study.file import load_study, to_document
 from .dialogs.import_dialog import ImportDialog, choose_data_file
 from .dialogs.new_study import NewStudyGuide
 from .draft import StudyDraft
+from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
+from .open_cells import finish_typing
 from .saving import choose_target
 from .widgets import message
 
@@ -22,11 +25,13 @@ _Button = QMessageBox.StandardButton
 
 
 class StudyFiles(QObject):
-    saved = Signal()
+    """What the File and Examples menus do."""
 
     def __init__(self, window: QWidget, draft: StudyDraft) -> None:
         super().__init__(window)
         self._window, self._draft = window, draft
+        self.keeper = FileKeeper(window, draft)
+        self.keeper.clashed.connect(self._settle_clash)
 
     def new(self) -> None:
         guide = NewStudyGuide(self._window)
@@ -68,12 +73,17 @@ class StudyFiles(QObject):
         dialog.deleteLater()
 
     def save(self) -> bool:
-        return self._save_to(self._draft.path)
+        """Whether the window and its file now agree."""
+        return self._is_ready() and self._save_to(self._draft.path or self._choose_target())
 
     def save_as(self) -> bool:
-        return self._save_to(None)
+        """Like `save`, under a name that is asked for."""
+        return self._is_ready() and self._save_to(self._choose_target())
 
     def may_discard(self) -> bool:
+        """Offers to save any unsaved work first."""
+        if not finish_typing(self._window):
+            return False
         if not self._draft.is_modified:
             return True
         answer = message(
@@ -106,22 +116,37 @@ class StudyFiles(QObject):
     def _folder(self) -> str:
         return next((str(Path(name).parent) for name in self.recent()), "")
 
-    def _save_to(self, path: Path | None) -> bool:
-        study = self._draft.study
-        if study is None:
-            message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
+    def _choose_target(self) -> Path | None:
+        return choose_target(self._window, "Save the study", "kbandit studies (*.toml *.kbandit)", self._folder())
+
+    def _is_ready(self) -> bool:
+        if not finish_typing(self._window):
             return False
-        path = path or choose_target(
-            self._window, "Save the study", "kbandit studies (*.toml *.kbandit)", self._folder()
-        )
+        if self._draft.error:
+            message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
+        return not self._draft.error
+
+    def _save_to(self, path: Path | None) -> bool:
         if path is None:
             return False
+        own = self._draft.path
+        if own and os.path.realpath(path) == os.path.realpath(own) and self.keeper.has_changed():
+            return (not self._draft.is_modified and self.keeper.reload()) or self._settle_clash()
+        return self._write(path)
+
+    def _settle_clash(self) -> bool:
+        answer = self.keeper.ask()
+        if answer == KEEP_BOTH:
+            return self.save_as()
+        if answer == OVERWRITE and self._draft.path:
+            return self._is_ready() and self._write(self._draft.path)
+        return answer == RELOAD and self.keeper.reload()
+
+    def _write(self, path: Path) -> bool:
         try:
-            save_study(study, path)
+            self.keeper.write(self._draft.last_valid, path)
         except InputError as error:
             message(self._window, str(error))
             return False
-        self._draft.mark_saved(path)
         self.remember(path)
-        self.saved.emit()
         return True

@@ -16,7 +16,7 @@ from .draft import StudyDraft
 from .form.study_form import StudyForm
 from .jobs import JobRunner
 from .layouts import column, panel
-from .menus import build_menus
+from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
 from .recovery import Recovery
 from .saving import save_as
 from .study_files import StudyFiles
@@ -57,14 +57,19 @@ class MainWindow(QMainWindow):
         self.standard_units.setShortcut("Ctrl+U")
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
         self._lay_out()
-        build_menus(self)
+        add_file_menu(self, self.files, self.report)
+        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay)
+        add_examples_menu(self, self.files)
+        add_view_menu(self, self.tabs, self.standard_units, self.appearance, self.set_appearance)
+        add_help_menu(self)
 
         self._blank.timeout.connect(self._present)
         self.standard_units.toggled.connect(self._present)
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
-        self.files.saved.connect(self._update_title)
-        self.files.saved.connect(self.recovery.store)
+        self.draft.saved.connect(self._update_title)
+        self.draft.changed.connect(self.statusBar().clearMessage)
+        self.files.keeper.noticed.connect(self.statusBar().showMessage)
         self.draft.open(to_document(study), Path(path) if path else None)
         if path:
             self.files.remember(Path(path))
@@ -104,11 +109,11 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentWidget(self.what_if)
 
     def report(self, name_filter: str) -> None:
-        from .report import maker_for  # its template engine is slow to import
+        from .report import html_report, pdf_report  # its template engine is slow to import
 
-        result = self.calculation.result
+        result, make = self.calculation.result, pdf_report if "*.pdf" in name_filter else html_report
         if result and self.calculation.is_final:
-            save_as(self, "Save the report", name_filter, lambda path: maker_for(path)(result))
+            save_as(self, "Save the report", name_filter, lambda _: make(result))
         else:
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
 
@@ -140,6 +145,7 @@ class MainWindow(QMainWindow):
 
     def shut_down(self) -> None:
         self.recovery.end()
+        self.files.keeper.timer.stop()
         runners = self.findChildren(JobRunner)
         for stop in (JobRunner.cancel, JobRunner.shut_down):  # all are told before any is waited for
             for runner in runners:

@@ -122,7 +122,7 @@ class StudyForm(QScrollArea):
         return super().eventFilter(watched, event)
 
     def _reshape(self, change: Callable[[Document], object]) -> None:
-        document = self._draft.copy()
+        document = self._draft.settled()
         change(document)
         self._draft.replace(document)
 

@@ -25,6 +25,8 @@ class LogModel(QAbstractTableModel):
         super().__init__(draft)
         self._draft = draft
         self.rows: list[Document] = []
+        self.refusal = ""
+        """Why the last cell that was typed was not taken, if it was not."""
         self._is_binary = False
         draft.changed.connect(self._follow)
 
@@ -56,8 +58,10 @@ class LogModel(QAbstractTableModel):
         try:
             checked = LogEntry.model_validate(entry)
         except ValidationError as error:
-            self.refused.emit(f"{key.capitalize()} {explain(error).reason}.")
+            self.refusal = f"{key.capitalize()} {explain(error).reason}."
+            self.refused.emit(self.refusal)
             return False
+        self.refusal = ""
         self._draft.set(("log", index.row()), checked.model_dump(exclude_none=True), merge=False)
         return True
 

@@ -9,7 +9,7 @@ from ...analysis.result import Result
 from ...errors import InputError
 from ...presentation.display import Display
 from ...presentation.sweeps import fewest_text, point_near, sweep_chart, sweep_table
-from ...study.file import Document, strategy_document
+from ...study.file import Document, parse_study, strategy_document
 from ...study.model import BOOKKEEPING
 from ...study.units import Units
 from ...whatif import sweep
@@ -27,6 +27,7 @@ from .base import View
 from .controls import NumberBox
 
 _BEST, _ALL = "The best strategy", "All strategies"
+_STALE = "The study has changed since this sweep. Press Sweep to redo it from the present settings."
 
 
 @dataclass
@@ -35,12 +36,13 @@ class _Question:
     axes: dict[str, list[float]]
     units: Units
     colours: list[int]
-    inputs: str
+    inputs: set[str]
+    """Of the study that was swept, and of each point that was loaded."""
     limit: float | None = None
 
 
 class SweepView(View):
-    """A sweep stays on show while points are loaded from it; it says so once the study has moved on."""
+    """A sweep stays on show while points are loaded from it; once the study has moved on, it says so and loads none."""
 
     title = "Sweep"
 
@@ -66,6 +68,7 @@ class SweepView(View):
         self.runner.progressed.connect(self._show)
         self.runner.finished.connect(self._finished)
         self.runner.failed.connect(self._end)
+        draft.opened.connect(self._forget)
 
     def clear(self) -> None:
         self.search.setEnabled(False)
@@ -83,20 +86,35 @@ class SweepView(View):
         self._loss_limit(result)
         self.start.setEnabled(True)
         self.search.setEnabled(True)
-        if self._question and self._question.inputs != result.study.inputs and not self.runner.is_running:
-            self.status.say("The study has changed since this sweep. Press Sweep to redo it from the present settings.")
+        if self._question and not self.runner.is_running:
+            if result.study.inputs not in self._question.inputs:
+                self.status.say(_STALE)
+            elif self.status.text().endswith(_STALE):
+                self.status.say("")
 
     def load_point(self, x: float, y: float) -> None:
+        """Only over the swept study or another of its points, since it replaces every setting."""
         if not (question := self._question):
             return
-        point = point_near(question.axes, x, y)
+        if not (self._draft.study and self._draft.study.inputs in question.inputs):
+            self.status.say(f"That point was not loaded, as it would undo your edits. {_STALE}")
+            return
+        settings = {key: value for key, value in question.base.items() if key not in BOOKKEEPING}
         kept = {key: value for key, value in self._draft.document.items() if key in BOOKKEEPING}
         try:
-            self._draft.replace(varied(question.base, point) | kept)
+            document = varied(settings, point_near(question.axes, x, y)) | kept
+            question.inputs.add(parse_study(document).inputs)
         except InputError as error:
-            self.status.say(str(error))
+            self.status.say(f"That point was not loaded: {error}.")
         else:
-            question.inputs = self._draft.study.inputs if self._draft.study else ""
+            self._draft.replace(document)
+
+    def _forget(self) -> None:
+        if self._question:
+            self.runner.cancel()
+            self._question, self.found = None, []
+            super().clear()
+            self._end("")
 
     def _ask(self, result: Result, axes: dict[str, list[float]], limit: float | None = None) -> Document:
         choice, chosen = self.strategy.currentIndex(), list(result.strategies)
@@ -110,7 +128,7 @@ class SweepView(View):
         if needed and not result.study.strategies:
             base["strategies"] = [strategy_document(each.settings) for each in chosen]
         self._question = _Question(
-            base, axes, result.units, [each.colour for each in chosen], result.study.inputs, limit
+            base, axes, result.units, [each.colour for each in chosen], {result.study.inputs}, limit
         )
         self.start.setText("Stop")
         self._show([])

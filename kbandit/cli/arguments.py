@@ -7,6 +7,7 @@ from typing import NoReturn
 from ..about import version
 from ..data.numbers import parse_number
 from . import commands, sweeping
+from .outputs import add_force_argument
 from .reading import add_data_arguments, add_reading_arguments
 
 _MOST_THREADS = 256
@@ -76,5 +77,8 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     )
     sweep.add_argument("--output", metavar="CSV", help="with --vary; a sweep that was killed goes on from here")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
-    command(commands.report, study=True).add_argument("--output", required=True, metavar="FILE", help=".pdf or .html")
+    report = command(commands.report, study=True)
+    report.add_argument("--output", required=True, metavar="FILE", help=".pdf or .html")
+    for added in (plan, sweep, report):
+        add_force_argument(added)
     return parser, set(choices.choices)

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import tomli_w
@@ -15,6 +16,7 @@ from ..analysis.run import run_live
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..errors import InputError
+from ..files import write_atomically
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
@@ -23,6 +25,7 @@ from ..study.units import Units
 from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
+from .outputs import check_output, loss_of_report, loss_of_study
 from .progress import with_bar
 from .qt_libraries import install_advice, missing_packages
 from .reading import log_of, summary_of
@@ -50,11 +53,13 @@ def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     planned = plan_study(summary_of(options), options.items, options.batches, options.better, options.independent)
     if options.save:
-        refuse_overwriting(options.save, options.file)
+        check_output(options.save, options.file, options.force, partial(loss_of_study, planned=planned.study))
     result = evaluate(planned.study, options.threads, planned.notes)
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
-        save_study(parse_study(to_document(planned.study) | {"strategies": ranked}), options.save)
+        study = parse_study(to_document(planned.study) | {"strategies": ranked})
+        check_output(options.save, options.file, options.force, partial(loss_of_study, planned=study))
+        save_study(study, options.save, like="")
     show(options, result.to_json(), text.result(result))
 
 
@@ -90,26 +95,20 @@ def report(options: argparse.Namespace) -> None:
     study, output = load_study(options.study), Path(options.output)
     if output.suffix.lower() not in (".pdf", ".html", ".htm"):
         raise InputError("a report's name must end in .pdf or .html", source=output)
-    refuse_overwriting(options.output, options.study)
+    check_output(options.output, options.study, options.force, loss_of_report)
     if missing := missing_packages(x11=False):
         raise InputError(install_advice(missing))
     result = evaluate(study, options.threads)
     if sys.platform == "linux":  # elsewhere Qt needs no display, and finds its fonts only on the native platform
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from ..gui.report import write_report
+    from ..gui.report import report_without_window
 
-    write_report(result, output)
+    data = report_without_window(result, as_pdf=output.suffix.lower() == ".pdf")
+    check_output(options.output, options.study, options.force, loss_of_report)
+    write_atomically(output, data)
     show(options, {"output": str(output)}, f"Wrote {output}")
 
 
 def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> Result:
     with Workers(threads) as workers:
         return with_bar(run_live(study, workers, notes), lambda progress: (progress.fraction, progress.stage))
-
-
-def refuse_overwriting(output: str, source: str) -> None:
-    """Called before any long work."""
-    if not Path(output).resolve().parent.is_dir():
-        raise InputError("cannot be saved, as its folder does not exist", source=output)
-    if Path(output).exists() and Path(output).samefile(source):
-        raise InputError("is the file being read; save under another name", source=output)

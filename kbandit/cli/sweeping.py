@@ -19,7 +19,8 @@ from ..whatif.sweep_file import SweepFile
 from ..words import counted
 from ..workers import Workers
 from . import text
-from .commands import refuse_overwriting, show
+from .commands import show
+from .outputs import check_output
 from .progress import with_bar
 
 VARY_HELP = f"once or twice; VALUES is 2,5,10 or LOW:HIGH:COUNT; the settings are {', '.join(SETTINGS)}"
@@ -60,14 +61,15 @@ def _grid(options: argparse.Namespace, study: Study, workers: Workers) -> None:
     if len(axes) < len(options.vary):
         raise InputError("--vary names one setting twice")
     document, points = sweeps.swept_document(study), sweeps.grid(axes)
-    refuse_overwriting(options.output, options.study)
     file = SweepFile(Path(options.output), document, points)
+    check_output(options.output, options.study, options.force, lambda _: file.loss())
+    file.resume()
     left = [point for point in points if not file.is_done(point)]
 
     def work() -> Generator[int, None, None]:
         found = (
             on_dask(document, left, options.scheduler)
-            if options.scheduler
+            if options.scheduler and left
             else sweeps.on_threads(document, left, workers)
         )
         for done, each in enumerate(found, len(points) - len(left) + 1):

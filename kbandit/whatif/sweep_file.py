@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import re
 from collections import defaultdict
 from dataclasses import astuple, fields
 from pathlib import Path
@@ -15,6 +16,8 @@ from ..study.file import Document
 from ..words import inert
 from .sweep import Finding, Found, Point
 
+_Rows = dict[tuple[str, ...], list[list[str]]]
+
 
 class SweepFile:
     """One row for each point and strategy. The last column marks the study and says how many rows the point has."""
@@ -24,14 +27,24 @@ class SweepFile:
         self._header = [*self._names, *(field.name for field in fields(Finding)), "study"]
         self._mark = "s" + hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:12]
         self._order = {self._key(point): place for place, point in enumerate(points)}
-        self._rows = self._read() if path.exists() and path.stat().st_size else {}
+        self._rows: _Rows = {}
+
+    def loss(self) -> str | None:
+        """What `resume` would destroy, if anything."""
+        return "holds something other than this sweep" if self._read() is None else None
+
+    def resume(self) -> None:
+        """Keep the finished points if the file holds this sweep, and otherwise start it afresh."""
+        self._rows = self._read() or {}
         self.tidy()
 
     def is_done(self, point: Point) -> bool:
+        """Whether the file has all of its rows."""
         return self._key(point) in self._rows
 
     @property
     def failures(self) -> list[str]:
+        """Where and why, for each strategy that failed at a point of the grid."""
         rows = (row for key, rows in self._rows.items() if key in self._order for row in rows if row[-2])
         return [
             f"{', '.join(map('='.join, zip(self._names, row, strict=False)))}: {row[len(self._names)]}: {row[-2]}"
@@ -39,6 +52,7 @@ class SweepFile:
         ]
 
     def add(self, found: Found) -> None:
+        """The point is on the disk when this returns."""
         point, findings = found
         key, mark = self._key(point), f"{self._mark}/{len(findings)}"
         self._rows[key] = [[*key, *map(_cell, astuple(finding)), mark] for finding in findings]
@@ -58,19 +72,21 @@ class SweepFile:
     def _key(self, point: Point) -> tuple[str, ...]:
         return tuple(f"{point[name]:.15g}" for name in self._names)
 
-    def _read(self) -> dict[tuple[str, ...], list[list[str]]]:
+    def _read(self) -> _Rows | None:
+        """The finished points; None unless the file is this sweep's and holds nothing else."""
         try:
-            text = self._path.read_bytes().decode("utf-8-sig", "replace")
-            header, *rows = list(csv.reader(io.StringIO(text[: text.rfind("\n") + 1]))) or [[]]
+            whole, _, cut = self._path.read_bytes().decode("utf-8-sig", "replace").rpartition("\n")
+            header, *rows = [row for row in csv.reader(io.StringIO(whole)) if row] or [[]]
         except (OSError, csv.Error):
-            header, rows = [], []
+            return None
         if header != self._header or any(len(row) != len(header) or not row[-1].startswith(self._mark) for row in rows):
-            raise InputError(
-                "holds something other than this sweep; choose another output or delete it", source=self._path
-            )
+            return None
+        if not re.fullmatch(r"[-+.e\d\0]*", cut.partition(",")[0]):  # a note, not a row that a kill or crash cut short
+            return None
         points = defaultdict(list)
         for row in rows:
-            points[tuple(row[: len(self._names)])].append(row)
+            if row[len(self._names)] or not row[-2]:  # kbandit 0.1 stored a Dask outage as a failure of no strategy
+                points[tuple(row[: len(self._names)])].append(row)
         return {key: rows for key, rows in points.items() if rows[0][-1].endswith(f"/{len(rows)}")}
 
 
