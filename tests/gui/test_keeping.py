@@ -40,7 +40,8 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def user(drive, path, qtbot):
+def user(drive, path, qtbot, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: pytest.fail("a file name was asked for"))
     user = drive(study(strategy={"kind": "equal-split"}))
     user.window.files.keeper.timer.stop()  # the tests say when it looks
     user.window.files.open(path)
