@@ -11,6 +11,7 @@ from . import theme
 from .calculation import Calculation
 from .dialogs.help import show_help
 from .draft import StudyDraft
+from .locking import unlock
 from .study_files import StudyFiles
 from .widgets import add_action
 
@@ -44,13 +45,19 @@ def add_study_menu(
     calculation: Calculation,
     pin: Callable[[], None],
     replay: Callable[[], None],
+    lock: Callable[[], None],
 ) -> None:
-    """The history, scenarios, replay and the calculation."""
+    """The history, the lock, scenarios, replay and the calculation."""
     menu = window.menuBar().addMenu("&Study")
     undo, redo = add_action(menu, "&Undo", draft.undo, _Key.Undo), add_action(menu, "&Redo", draft.redo)
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
     draft.changed.connect(lambda: undo.setEnabled(draft.can_undo))
     draft.changed.connect(lambda: redo.setEnabled(draft.can_redo))
+    menu.addSeparator()
+    locking = add_action(menu, "&Lock the plan", lock, "Ctrl+L")
+    unlocking = add_action(menu, "U&nlock the plan…", partial(unlock, window, draft))
+    draft.changed.connect(lambda: locking.setEnabled("plan" not in draft.document))
+    draft.changed.connect(lambda: unlocking.setEnabled("plan" in draft.document))
     menu.addSeparator()
     add_action(menu, "&Pin as a scenario", pin, "Ctrl+P")
     add_action(menu, "Replay on real &data…", replay)

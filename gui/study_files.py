@@ -53,11 +53,24 @@ class StudyFiles(QObject):
         try:
             document = to_document(load_study(path))
         except InputError as error:
-            message(self._window, str(error))
+            self._open_unlocked(path, error)
             return
         self._draft.open(document, None if is_example else path)
         if not is_example:
             self.remember(path)
+
+    def _open_unlocked(self, path: Path, refusal: InputError) -> None:
+        """Offered if all that is wrong is an edit of what the plan was made for."""
+        try:
+            document = to_document(load_study(path, unlock=True))
+        except InputError:
+            message(self._window, str(refusal))
+            return
+        if (
+            message(self._window, f"{refusal}.\n\nOpen it without its locked plan?", _Button.Open | _Button.Cancel)
+            == _Button.Open
+        ):
+            self._draft.open(document, path, saved=False)
 
     def choose_data(self) -> None:
         if path := choose_data_file(self._window, "Import past results", self._folder()):

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QTabWidget
 
+from ..monitoring.locking import to_lock
 from ..study.file import to_document
 from ..study.model import Study
 from . import theme
@@ -16,6 +17,7 @@ from .draft import StudyDraft
 from .form.study_form import StudyForm
 from .jobs import JobRunner
 from .layouts import column, panel
+from .locking import locked
 from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
 from .recovery import Recovery
 from .saving import save_as
@@ -58,7 +60,7 @@ class MainWindow(QMainWindow):
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
         self._lay_out()
         add_file_menu(self, self.files, self.report)
-        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay)
+        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay, self.lock)
         add_examples_menu(self, self.files)
         add_view_menu(self, self.tabs, self.standard_units, self.appearance, self.set_appearance)
         add_help_menu(self)
@@ -116,6 +118,14 @@ class MainWindow(QMainWindow):
             save_as(self, "Save the report", name_filter, lambda _: make(result))
         else:
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
+
+    def lock(self) -> None:
+        """The recommended rule or, once there is a log, the one that is being followed."""
+        result = self.calculation.result
+        if result and self.calculation.is_final:
+            self.draft.replace(locked(self.draft.document, result, to_lock(result), self.calculation.cache))
+        else:
+            message(self, "Locking needs the final rule. Wait for the calculation to finish.")
 
     def replay(self) -> None:
         if result := self.calculation.result:

@@ -28,11 +28,13 @@ from ...study import limits, reshaping
 from ...study.experiment import Experiment
 from ...study.fields import Section
 from ...study.file import Document, strategy_document
+from ...study.locked_plan import is_fixed
 from ...study.model import Study
 from ...study.sections import Analysis, Arm
 from .. import theme
 from ..draft import StudyDraft
 from ..layouts import column, panel, row
+from ..locking import unlock
 from ..widgets import Text, button, disclosure, remove_button
 from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
@@ -63,6 +65,15 @@ class StudyForm(QScrollArea):
     def _is_binary(self) -> bool:
         return bool(self._draft.get(("experiment", "outcome")) == "binary")
 
+    @property
+    def _is_locked(self) -> bool:
+        return "plan" in self._draft.document
+
+    def _lock(self) -> Iterable[QLayout]:
+        if self._is_locked:
+            note = Text("The plan is locked, and so is what it was made for.", "faint")
+            yield row(note, button("Unlock…", partial(unlock, self, self._draft)), grow=note)
+
     def rebuild(self) -> None:
         self._opened = {name for name, body in self._bodies.items() if not body.isHidden()}
         self._faults, self._bodies = {}, {}
@@ -81,6 +92,7 @@ class StudyForm(QScrollArea):
         self.setWidget(
             panel(
                 column(
+                    *self._lock(),
                     self._experiment(),
                     *self._arms(),
                     *self._strategies(),
@@ -96,6 +108,9 @@ class StudyForm(QScrollArea):
         for widget in (*self.findChildren(QComboBox), *self.findChildren(QSlider)):
             widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             widget.installEventFilter(self)
+        for widget in self.widget().findChildren(QWidget) if self._is_locked else ():
+            if (name := widget.objectName()) and is_fixed(tuple(name.split("."))):
+                widget.setEnabled(False)
         self._order_tabbing()
         self._show_state()
         self.verticalScrollBar().setValue(position)
@@ -143,14 +158,14 @@ class StudyForm(QScrollArea):
     def _arms(self) -> Iterable[QWidget | QLayout]:
         arms = self._draft.document["arms"]
         add = button("Add arm", partial(self._reshape, reshaping.add_arm))
-        add.setEnabled(len(arms) < limits.ARMS)
+        add.setEnabled(len(arms) < limits.ARMS and not self._is_locked)
         yield row(Text("Arms", "heading"), None, add)
         keys = ["name"] if self._is_binary and not any("variance" in arm for arm in arms) else ["name", "variance"]
         if len(keys) > 1:
             yield row(Text("Name", "faint"), Text("Variance of one item", "faint", wrap=False))
         for index in range(len(arms)):
             remove = remove_button("this arm", partial(self._reshape, partial(reshaping.remove_arm, index=index)))
-            remove.setEnabled(len(arms) > 2)
+            remove.setEnabled(len(arms) > 2 and not self._is_locked)
             yield row(*(editor(self._draft, ("arms", index, key), Arm.model_fields[key]) for key in keys), remove)
             yield self._fault(("arms", index))
         yield self._form(("arms", 0), Arm, ["known", "known_from"])

@@ -15,7 +15,7 @@ from ..draft import StudyDraft
 from ..form import typed
 from ..table_view import CopyableTable, ModelIndex
 
-_KEYS = ("batch", "arm", "items", "total", "variance")
+_KEYS = ("batch", "part", "date", "arm", "items", "total", "variance")
 
 
 class LogModel(QAbstractTableModel):
@@ -27,6 +27,8 @@ class LogModel(QAbstractTableModel):
         self.rows: list[Document] = []
         self.refusal = ""
         """Why the last cell that was typed was not taken, if it was not."""
+        self.keys: tuple[str, ...] = ()
+        """The columns that this log has any use for."""
         self._is_binary = False
         draft.changed.connect(self._follow)
 
@@ -34,7 +36,7 @@ class LogModel(QAbstractTableModel):
         return len(self.rows)
 
     def columnCount(self, parent: ModelIndex | None = None) -> int:
-        return len(_KEYS) - self._is_binary
+        return len(self.keys)
 
     def flags(self, index: ModelIndex) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
@@ -42,19 +44,21 @@ class LogModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole or orientation == Qt.Orientation.Vertical:
             return None
-        return "Yes count" if self._is_binary and _KEYS[section] == "total" else _KEYS[section].capitalize()
+        return "Yes count" if self._is_binary and self.keys[section] == "total" else self.keys[section].capitalize()
 
     def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
             return None
-        key = _KEYS[index.column()]
+        key = self.keys[index.column()]
         return typed.write(self.rows[index.row()].get(key)) or (
             "awaited" if key == "total" and role == Qt.ItemDataRole.DisplayRole else ""
         )
 
     def setData(self, index: ModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
-        key, text = _KEYS[index.column()], str(value).strip()
-        entry = self.rows[index.row()] | {key: text if key == "arm" else typed.read_number(text) if text else None}
+        key, text = self.keys[index.column()], str(value).strip()
+        entry = self.rows[index.row()] | {
+            key: text if key == "arm" else (text if key == "date" else typed.read_number(text)) if text else None
+        }
         try:
             checked = LogEntry.model_validate(entry)
         except ValidationError as error:
@@ -67,9 +71,11 @@ class LogModel(QAbstractTableModel):
 
     def _follow(self) -> None:
         rows, is_binary = self._draft.get(("log",)) or [], self._draft.get(("experiment", "outcome")) == "binary"
-        if (len(rows), is_binary) != (len(self.rows), self._is_binary):
+        used = {"arm", "items", "total", "" if is_binary else "variance"}.union(*rows or [["batch"]])
+        keys = tuple(key for key in _KEYS if key in used)
+        if (len(rows), keys, is_binary) != (len(self.rows), self.keys, self._is_binary):
             self.beginResetModel()
-            self.rows, self._is_binary = rows, is_binary
+            self.rows, self.keys, self._is_binary = rows, keys, is_binary
             self.endResetModel()
         elif rows != self.rows:
             self.rows = rows

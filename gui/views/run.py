@@ -8,24 +8,24 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from ...analysis.result import Result
-from ...analysis.strategy_result import StrategyResult
 from ...data.formats import read_table
 from ...data.results import pasted_log, read_log
 from ...errors import InputError
 from ...monitoring.advice import Advice, advice_from, advise
 from ...monitoring.batches import merged_log
-from ...monitoring.locking import followed, plan_of
+from ...monitoring.locking import followed
 from ...presentation.belief_charts import belief_charts
 from ...presentation.display import Display
 from ...presentation.next_batch import chances_text, next_batch_text, parts_text
 from ...presentation.path_charts import path_chart
-from ...study.file import Document, parse_study, strategy_document
+from ...study.file import Document, strategy_document
 from ...study.sections import LogEntry
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..dialogs.import_dialog import choose_data_file
 from ..draft import StudyDraft
 from ..layouts import column, row, stretched
+from ..locking import carry_over, locked
 from ..result_cache import ResultCache
 from ..widgets import Text, add_action, button, entries, message, named, narrow_combo, plain_tip
 from .base import View
@@ -88,7 +88,8 @@ class RunView(View):
             self.clear()
             self.cautions.say(self._advice.failure if plan or _is_settled(result) else "")
         elif not plan and self._unlocked_log is self._draft.get(("log",)) is not None:
-            self.lock()
+            self._unlocked_log = None
+            self._draft.replace(self._locked(self._draft.document))
         else:
             self._show(advice, result, display)
 
@@ -109,10 +110,6 @@ class RunView(View):
             parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
             rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
             self._add([LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows])
-
-    def lock(self) -> None:
-        """The rule that this view follows."""
-        self._draft.replace(self._locked(self._draft.document))
 
     def paste(self) -> None:
         self._read(lambda whole: pasted_log(QApplication.clipboard().text(), whole))
@@ -139,7 +136,9 @@ class RunView(View):
         self._unlocked_log = None if "plan" in document else document["log"]  # to be locked once there is a rule
         self._draft.replace(document, reshape="plan" in document and "plan" not in self._draft.document)
         awaited = [place for place, entry in enumerate(self.model.rows) if "total" not in entry]
-        self.log.setCurrentIndex(self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, 3))
+        self.log.setCurrentIndex(
+            self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, self.model.keys.index("total"))
+        )
         self.log.setFocus()
 
     def _locked(self, document: Document) -> Document:
@@ -147,24 +146,16 @@ class RunView(View):
         result = self.result
         if "plan" in document or not (result and result.study == self._draft.study and _is_settled(result)):
             return document
-        chosen = followed(result)
-        document = document | {"plan": plan_of(result.study, chosen)}
-        self._remember(
-            result, document, [replace(chosen, locked=True, colour=result.strategies[0].colour), *result.strategies[1:]]
-        )
-        return document
+        return locked(document, result, followed(result), self._cache)
 
     def _put_first(self, index: int) -> None:
         if result := self.result:
             listed = [result.strategies[index], *result.strategies[:index], *result.strategies[index + 1 :]]
             document = self._draft.document | {"strategies": [strategy_document(each.settings) for each in listed]}
-            self._remember(result, document, [replace(each, colour=colour) for colour, each in enumerate(listed)])
+            carry_over(
+                result, document, [replace(each, colour=colour) for colour, each in enumerate(listed)], self._cache
+            )
             self._draft.replace(document)
-
-    def _remember(self, result: Result, document: Document, strategies: list[StrategyResult]) -> None:
-        """Neither the order nor the lock changes a figure, so nothing need be computed again."""
-        if result.is_final:
-            self._cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=tuple(strategies)))
 
 
 def _is_settled(result: Result) -> bool:

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from ..about import version
 from ..data.numbers import parse_number
-from . import commands, sweeping
+from . import commands, monitoring, sweeping
 from .outputs import add_force_argument
 from .reading import add_data_arguments, add_reading_arguments
 
@@ -63,7 +63,10 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     add_data_arguments(prior := command(commands.prior))
     for added in (plan, prior):
         added.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
-    advise = command(commands.advise, study=True)
+    lock = command(monitoring.lock, study=True)
+    lock.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
+    lock.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
+    advise = command(monitoring.advise, study=True)
     advise.add_argument(
         "file", nargs="?", metavar="RESULTS", help="batch, arm, items, total (default: the study's log)"
     )

@@ -16,7 +16,6 @@ from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..errors import InputError
 from ..files import write_atomically
-from ..monitoring import advice
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
@@ -28,7 +27,7 @@ from . import text
 from .outputs import check_output, loss_of_report, loss_of_study
 from .progress import with_bar
 from .qt_libraries import install_advice, missing_packages
-from .reading import log_of, summary_of
+from .reading import summary_of
 
 
 def show(options: argparse.Namespace, found: object, words: str) -> None:
@@ -69,17 +68,6 @@ def prior(options: argparse.Namespace) -> None:
     show(options, fitted, tomli_w.dumps({"strategies": fitted}).strip())
 
 
-def advise(options: argparse.Namespace) -> None:
-    """Give the next batch under the study's first strategy."""
-    study = load_study(options.study)
-    log = log_of(options, study) if options.file else None
-    try:
-        found = advice.advise(study, log, options.threads)
-    except InputError as error:
-        raise InputError(error.reason, error.key, options.file or options.study) from None
-    show(options, found.to_json(), text.advice(found))
-
-
 def replay(options: argparse.Namespace) -> None:
     """Run the study's strategies on outcomes resampled from a data file, beside the model's prediction."""
     study, summary = load_study(options.study), summary_of(options)
@@ -111,4 +99,6 @@ def report(options: argparse.Namespace) -> None:
 
 def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> Result:
     with Workers(threads) as workers:
-        return with_bar(run_live(study, workers, notes), lambda progress: (progress.fraction, progress.stage))
+        return with_bar(
+            run_live(study, workers, notes, is_watched=False), lambda progress: (progress.fraction, progress.stage)
+        )

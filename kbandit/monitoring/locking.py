@@ -7,9 +7,13 @@ from ..analysis.run import run
 from ..analysis.strategy_result import StrategyResult
 from ..data.table import fold
 from ..errors import InputError
+from ..policies.base import Policy
+from ..policies.description import Rule
+from ..strategies import strategies_of
 from ..study.file import Document, parse_study, strategy_document, to_document
 from ..study.locked_plan import checksum
 from ..study.model import Study
+from ..study.units import Units
 from ..words import listed
 
 
@@ -23,6 +27,11 @@ def took_the_coin(study: Study) -> bool:
     """Whether the log has items for the known arm alone, as only a coin could have advised."""
     given = {fold(entry.arm) for entry in study.log if entry.items}
     return study.arms[0].is_known and given == {fold(study.arms[0].name)}
+
+
+def to_lock(result: Result) -> StrategyResult:
+    """The recommended rule or, once there is a log, the one that was being followed."""
+    return followed(result) if result.study.log else result.lead.followable
 
 
 def plan_of(study: Study, strategy: StrategyResult) -> Document:
@@ -42,6 +51,13 @@ def plan_of(study: Study, strategy: StrategyResult) -> Document:
     return plan | {"checksum": checksum(plan)}
 
 
+def locked_rule(study: Study) -> Rule:
+    """The stored rule in words, without evaluating it."""
+    assert study.plan
+    strategy = next(filter(study.is_locked_to, strategies_of(study)))
+    return strategy.rule_of(Policy.from_dict(study.plan.rule), Units.of(study))
+
+
 def lock(study: Study, strategy: str | None = None, threads: int | None = None) -> Study:
     """The study with the whole rule stored in it, so that its advice can never change.
 
@@ -53,7 +69,7 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
             raise InputError(f"is already locked to “{study.plan.name}”; to plan again, use “kbandit lock --force”")
         return study
     result = run(study, threads)
-    chosen = _named(result, strategy) if strategy else followed(result) if study.log else result.lead.followable
+    chosen = _named(result, strategy) if strategy else to_lock(result)
     return parse_study(to_document(study) | {"plan": plan_of(study, chosen)})
 
 

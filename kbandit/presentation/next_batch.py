@@ -45,4 +45,7 @@ def log_table(entries: Sequence[LogEntry]) -> TextTable:
         tuple("" if value is None else value if isinstance(value, str) else f"{value:.15g}" for _, value in entry)
         for entry in entries
     )
-    return TextTable(tuple(LogEntry.model_fields), rows, (1,))
+    table = TextTable(tuple(LogEntry.model_fields), rows, (1, 5))
+    return table.with_columns(
+        [index for index in range(len(table.header)) if index < 5 or any(row[index] for row in rows)]
+    )

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..errors import InputError
 from ..files import StrPath, read_text, write_atomically
 from . import limits
+from .locked_plan import unlocked
 from .messages import explain
 from .model import FORMAT, StrategySettings, Study
 from .toml_editing import rewritten
@@ -30,15 +31,16 @@ def parse_study(document: Mapping[str, Any]) -> Study:
         raise explain(error) from None
 
 
-def load_study(path: StrPath) -> Study:
-    """Read a study file, or raise an InputError that names it."""
-    return study_in(read_text(path, limits.FILE_BYTES), path)
+def load_study(path: StrPath, unlock: bool = False) -> Study:
+    """Read a study file, or raise an InputError that names it. To `unlock` leaves out its stored rule."""
+    return study_in(read_text(path, limits.FILE_BYTES), path, unlock)
 
 
-def study_in(text: str, path: StrPath | None = None) -> Study:
+def study_in(text: str, path: StrPath | None = None, unlock: bool = False) -> Study:
     """The study that a file's text describes. `path` is for the message."""
     try:
-        return parse_study(tomllib.loads(text))
+        document = tomllib.loads(text)
+        return parse_study(unlocked(document) if unlock else document)
     except InputError as error:
         raise InputError(error.reason, error.key, path) from None
     except (ValueError, RecursionError) as error:

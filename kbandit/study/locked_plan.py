@@ -25,6 +25,24 @@ def checksum(table: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
+def unlocked(document: dict[str, Any]) -> dict[str, Any]:
+    """A study's document without its plan. With a log, the plan's strategy goes first, to be followed still."""
+    rest, plan = {key: value for key, value in document.items() if key != "plan"}, document.get("plan")
+    if not (document.get("log") and isinstance(plan, dict) and isinstance(followed := plan.get("strategy"), dict)):
+        return rest
+
+    def likeness(strategy: Any) -> tuple[bool, bool]:
+        return strategy == followed, isinstance(strategy, dict) and strategy.get("kind") == followed.get("kind")
+
+    listed = document.get("strategies") or [followed]
+    return rest | {"strategies": sorted(listed, key=likeness, reverse=True)} if isinstance(listed, list) else rest
+
+
+def is_fixed(key: Key) -> bool:
+    """Whether a locked plan depends on this key of the experiment or of an arm."""
+    return key[0] in ("experiment", "arms") and key[-1] not in LABELS
+
+
 class PlanConflict(InputError):
     """A study no longer says what its locked plan was made for."""
 

@@ -1,10 +1,13 @@
 import json
 import sys
 
+import numpy as np
 import pytest
 
+from kbandit import load_study, parse_study, save_study, summarize
 from kbandit.cli import qt_libraries, window
 from kbandit.cli.main import main
+from tests.helpers import document, real_file
 
 PAST = "arm,spend\n" + "".join(f"{arm},{step * (index + 1)}\n" for index, arm in enumerate("ab") for step in range(9))
 COLUMNS = ["--arm", "arm", "--outcome", "spend"]
@@ -67,3 +70,39 @@ def test_missing_qt_libraries_are_named(monkeypatch, capsys):
     monkeypatch.setitem(qt_libraries._QT_LIBRARIES, "libabsent.so.1", "libabsent1")
     assert main([]) == 1
     assert "apt-get install libabsent1" in capsys.readouterr().err
+
+
+def test_a_plan_from_real_donations_is_locked_and_followed_to_its_last_batch(tmp_path, capsys):
+    source, path, results = real_file("rondeau.csv"), tmp_path / "letters.toml", tmp_path / "results.csv"
+
+    def command(*words):
+        assert main([*map(str, words), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    command(
+        "plan", source, "--arm", "treattype", "--outcome", "donation", "--items", 60_000, "--batches", 5, "--save", path
+    )
+    path.write_text("# Signed off.\n" + path.read_text("utf-8"), "utf-8")
+    assert command("lock", path)["rule"] == "Split, then commit, best sizes"
+    assert path.read_text("utf-8").startswith("# Signed off.\n")
+    arms, random, rows = summarize(source, "treattype", "donation").arms, np.random.default_rng(0), []
+    advice = command("advise", path)
+    while not advice["finished"]:
+        for arm in (arm for arm in arms if advice["next"][arm.name]):
+            gifts = random.choice(arm.outcomes[0], advice["next"][arm.name], p=arm.outcomes[1])
+            rows.append(f"{advice['batch']},{arm.name},{len(gifts)},{gifts.sum()},{gifts.var(ddof=1)}")
+        results.write_text("\n".join(["batch,arm,items,total,variance", *rows]))
+        advice = command("advise", path, results)
+    assert (advice["batch"], advice["locked"], advice["shares"]["1"]) == (6, True, 1)
+
+
+def test_an_edited_locked_study_is_refused_until_it_is_planned_again(tmp_path, capsys):
+    path, log = tmp_path / "study.toml", [{"batch": 1, "arm": "arm 0", "items": 500, "total": 2.0}]
+    save_study(parse_study(document(strategy=[{"kind": "greedy"}, {"kind": "ucb"}]) | {"log": log}), path)
+    assert main(["lock", str(path), "--strategy", "ucb"]) == 0
+    path.write_text(path.read_text("utf-8").replace("items = 10000", "items = 20000", 1), "utf-8")
+    assert (main(["advise", str(path)]), main(["lock", str(path)])) == (2, 2)
+    assert "experiment.items: the locked plan was made for 10000" in capsys.readouterr().err
+    assert main(["lock", str(path), "--force"]) == 0
+    again = load_study(path)
+    assert (again.plan.name, again.plan.experiment["items"], len(again.log)) == ("Textbook UCB", 20_000, 1)

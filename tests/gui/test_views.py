@@ -3,10 +3,11 @@ import pytest
 from kbandit.gui.charts.view import ChartView
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
 
-from kbandit import advise, load_study
-from tests.helpers import binary_study, study
+from kbandit import advise, load_study, parse_study, plan, summarize
+from kbandit.study.file import to_document
+from tests.helpers import binary_study, real_file, study
 
 POINTS = [{"difference": d, "variance": v} for d, v in ((0.015, 1.0), (-0.025, 1.0), (0.008, 0.25), (-0.012, 0.25))]
 ONE_ARMED = study((0, [0.25, 1.0]), [{"kind": "bayes", "prior": POINTS}, {"kind": "minimax"}], batches=8, stable=True)
@@ -153,3 +154,48 @@ def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
         action.trigger()
         qtbot.waitUntil(lambda: window.calculation.result is not None, timeout=20_000)
         assert window.compare.chart.chart.lines[0].y.max() > 0
+
+
+def test_a_plan_from_real_donations_is_locked_and_followed_to_its_last_batch(drive):
+    summary = summarize(real_file("rondeau.csv"), "treattype", "donation")
+    user = drive(parse_study(to_document(plan(summary, 60_000, 4).study) | {"analysis": FEW_RUNS}))
+    best, view, random = user.result().best, user.view("Run"), np.random.default_rng(0)
+    while not view.advice.finished:
+        advice, first = view.advice, len(view.model.rows)
+        view.give.click()
+        for row, arm in enumerate((arm for arm in summary.arms if advice.next[arm.name]), first):
+            total = random.choice(arm.outcomes[0], advice.next[arm.name], p=arm.outcomes[1]).sum()
+            assert view.model.setData(view.model.index(row, 3), str(total))
+        user.idle()
+    followed = user.window.draft.study
+    assert (followed.plan.rule, followed.log[-1].batch) == (best.policy.to_dict(), 4)
+    assert view.advice.to_json() == advise(followed).to_json()
+
+
+def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, messages):
+    user = drive(study(strategy=[{"kind": "equal-split"}, SPLIT], batches=4))
+    user.result()
+    user.window.lock()
+    user.view("Run").give.click()
+    assert [user.field(name).isEnabled() for name in ("experiment.items", "arms.1.variance", "arms.1.name")] == [
+        0,
+        0,
+        1,
+    ]
+    messages.reply = QMessageBox.StandardButton.Yes
+    next(each for each in user.window.form.widget().findChildren(QPushButton) if each.text() == "Unlock…").click()
+    user.idle()
+    freed = user.window.draft.study
+    assert (freed.plan, len(freed.log), freed.strategies[0].kind) == (None, 2, "split-then-commit")
+    assert user.field("experiment.items").isEnabled()
+
+
+def test_a_log_pasted_before_the_rule_is_found_locks_it_afterwards(drive):
+    user = drive(study(strategy=[], analysis=FEW_RUNS, batches=3))
+    view = next(view for view in user.window.views if view.title == "Run")
+    user.window.tabs.setCurrentWidget(view)
+    QApplication.clipboard().setText("1\tarm 0\t500\t3\n1\tarm 1\t500\t5\n")
+    view.paste()
+    assert user.window.draft.study.plan is None
+    user.idle()
+    assert user.window.draft.study.plan.name == user.result().best.name

@@ -1,0 +1,44 @@
+"""Locking and unlocking the draft's plan."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from ..analysis.result import Result
+from ..analysis.strategy_result import StrategyResult
+from ..monitoring.locking import plan_of
+from ..study.file import Document, parse_study
+from ..study.locked_plan import unlocked
+from .draft import StudyDraft
+from .result_cache import ResultCache
+from .widgets import message
+
+_Button = QMessageBox.StandardButton
+
+
+def locked(document: Document, result: Result, chosen: StrategyResult, cache: ResultCache) -> Document:
+    """The document, locked to one of the result's rules."""
+    document = document | {"plan": plan_of(result.study, chosen)}
+    strategies = [
+        replace(chosen, locked=True, colour=each.colour) if each.settings is chosen.settings else each
+        for each in result.strategies
+    ]
+    carry_over(result, document, strategies, cache)
+    return document
+
+
+def carry_over(result: Result, document: Document, strategies: Sequence[StrategyResult], cache: ResultCache) -> None:
+    """Neither a lock nor the strategies' order changes a figure, so nothing need be computed again."""
+    if result.is_final:
+        cache.put(replace(result, study=parse_study(document | {"log": []}), strategies=tuple(strategies)))
+
+
+def unlock(parent: QWidget, draft: StudyDraft) -> None:
+    """Asks first if the experiment has begun."""
+    question = (
+        "Unlock the plan? The log is kept, but the rule will be solved afresh. The stated loss holds only for a rule "
+        "that is followed from the start."
+    )
+    if not draft.get(("log",)) or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes:
+        draft.replace(unlocked(draft.document))
