@@ -11,6 +11,7 @@ from .errors import Cancelled, InputError
 from .generators import finish
 from .monitoring.advice import Advice, advise
 from .monitoring.locking import lock
+from .monitoring.verdict import Lift, Verdict, conclude
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
@@ -24,6 +25,7 @@ __all__ = [
     "Cancelled",
     "Finding",
     "InputError",
+    "Lift",
     "LogEntry",
     "Plan",
     "Progress",
@@ -32,8 +34,10 @@ __all__ = [
     "StrategyResult",
     "Study",
     "Summary",
+    "Verdict",
     "Workers",
     "advise",
+    "conclude",
     "finish",
     "fit_prior",
     "load_study",

@@ -1,8 +1,17 @@
 """Numbers, lists and names as an analyst would write them."""
 
+import datetime
 import math
 from collections.abc import Sequence
 from itertools import groupby
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def day_text(date: datetime.date, with_year: bool = False) -> str:
+    """Such as "Mon 11 Jan", in English like all else, whatever the locale."""
+    return f"{WEEKDAYS[date.weekday()][:3]} {date.day} {_MONTHS[date.month - 1]}{f' {date.year}' * with_year}"
 
 
 def figure(value: float, digits: int = 3) -> str:
@@ -34,10 +43,15 @@ def listed(parts: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
-def numbered(noun: str, plural: str, numbers: Sequence[int], verbs: tuple[str, str] = ("", "")) -> str:
+def numbered(noun: str, plural: str, numbers: Sequence[object], verbs: tuple[str, str] = ("", "")) -> str:
     """Such as "batch 2 is" or "batches 2, 3 and 5 are"."""
     distinct = [str(number) for number in dict.fromkeys(numbers)]
     return f"{plural if len(distinct) > 1 else noun} {listed(distinct)} {verbs[len(distinct) > 1]}".strip()
+
+
+def split_text(shares: Sequence[float]) -> str:
+    """Such as "50/50", in percent."""
+    return "/".join(figure(round(100 * share, 1)) for share in shares)
 
 
 def batch_sizes(sizes: Sequence[int]) -> str:

@@ -1,5 +1,6 @@
 """Studies and files for the tests."""
 
+import datetime
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,24 @@ def binary_study(strategy=None, analysis=None, arms=2, **experiment):
 def log_of(*rows):
     """Each row is a batch, an arm's number, items and a total."""
     return [LogEntry(batch=batch, arm=f"arm {arm}", items=items, total=total) for batch, arm, items, total in rows]
+
+
+START = datetime.date(2027, 1, 11)  # a Monday
+
+
+def dated_study(variances=(1.0, 1.0), strategy=None, calendar=None, analysis=None, **experiment):
+    """Four weeks of 1,000 items a day, in four batches."""
+    described = document(variances, strategy, analysis, **{"batches": 4} | experiment)
+    del described["experiment"]["items"]
+    return parse_study(described | {"calendar": {"start": START, "days": 28, "traffic": 1000} | (calendar or {})})
+
+
+def day(number):
+    return START + datetime.timedelta(number)
+
+
+def days_log(*rows):
+    """Each row is a day's number, an arm's number, items and a total."""
+    return [
+        LogEntry(date=day(number), arm=f"arm {arm}", items=items, total=total) for number, arm, items, total in rows
+    ]

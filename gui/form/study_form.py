@@ -108,7 +108,7 @@ class StudyForm(QScrollArea):
         for widget in (*self.findChildren(QComboBox), *self.findChildren(QSlider)):
             widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             widget.installEventFilter(self)
-        for widget in self.widget().findChildren(QWidget) if self._is_locked else ():
+        for widget in self.findChildren(QWidget) if self._is_locked else ():
             if (name := widget.objectName()) and is_fixed(tuple(name.split("."))):
                 widget.setEnabled(False)
         self._order_tabbing()

@@ -11,8 +11,9 @@ from ...analysis.result import Result
 from ...data.formats import read_table
 from ...data.results import pasted_log, read_log
 from ...errors import InputError
-from ...monitoring.advice import Advice, advice_from, advise
+from ...monitoring.advice import Advice, advice_of, advise
 from ...monitoring.batches import merged_log
+from ...monitoring.following import FollowedRule, follow_study
 from ...monitoring.locking import followed
 from ...presentation.belief_charts import belief_charts
 from ...presentation.display import Display
@@ -82,7 +83,7 @@ class RunView(View):
             asked = plan.checksum, study.log, study.arms
             advice = self._advice.get(self, asked, in_one_step(lambda _: advise(study)))
         elif _is_settled(result):
-            work = in_one_step(lambda _: advice_from(result))
+            work = in_one_step(lambda _: advice_of(follow_study(study, rule=FollowedRule.within(result))))
             advice = self._advice.get(followed(result).design, (study.log, result.is_final), work)
         if advice is None:
             self.clear()

@@ -26,7 +26,7 @@ def answer_text(study: Study, ranking: Sequence[StrategyResult], drift: float | 
     loss = units.loss_text(worst.regret) + error
     parts = [
         f"{'The locked plan is' if best.locked else 'Use'} {best.headline}.",
-        f"The most you can expect to lose{scaled} is {loss}, {range_text(study)}.",
+        f"The most you can expect to lose over {units.horizon_text}{scaled} is {loss}, {range_text(study)}.",
         _drift_text(units, drift, best),
         _savings_text(ranking, best),
         best.remark if is_alone else "",

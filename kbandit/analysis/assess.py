@@ -57,5 +57,5 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
         gap = figures.worst.regret / certificate.lower_bound - 1
         if gap > PROMISED_GAPS[certificate.criterion]:
             warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
-    published = strategy.published and strategy.published * evaluation.units.scale
+    published = strategy.published and strategy.published * evaluation.units.own_scale
     return StrategyResult(name, strategy, design, rule, figures, warnings, published)

@@ -34,7 +34,7 @@ class Result:
     @property
     def scale(self) -> float:
         """√(DN). A regret divided by it is in the papers' units."""
-        return self.units.scale
+        return self.units.own_scale
 
     @property
     def is_final(self) -> bool:

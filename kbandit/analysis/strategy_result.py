@@ -1,5 +1,6 @@
 """What is known about one strategy: its rule, its figures and its certificate."""
 
+import datetime
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
@@ -48,6 +49,7 @@ class StrategyResult:
     test_items = _From[int | None]("rule.test_items")
     boundary = _From[tuple[float | None, ...] | None]("rule.boundary")
     start_probability = _From[float | None]("rule.start_probability")
+    change_dates = _From[tuple[datetime.date, ...] | None]("rule.change_dates")
     method = _From[str]("figures.method")
     runs = _From[int | None]("figures.runs")
     curve = _From[Curve]("figures.curve")

@@ -1,6 +1,7 @@
 """The command line's arguments, and which function each command calls."""
 
 import argparse
+import datetime
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -66,11 +67,10 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     lock = command(monitoring.lock, study=True)
     lock.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
     lock.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
-    advise = command(monitoring.advise, study=True)
-    advise.add_argument(
-        "file", nargs="?", metavar="RESULTS", help="batch, arm, items, total (default: the study's log)"
-    )
-    add_reading_arguments(advise)
+    for added in (command(monitoring.advise, study=True), command(monitoring.conclude, study=True)):
+        added.add_argument("file", nargs="?", metavar="RESULTS", help="the results so far (default: the study's log)")
+        added.add_argument("--today", type=datetime.date.fromisoformat, metavar="DATE", help="such as 2027-01-31")
+        add_reading_arguments(added)
     add_data_arguments(command(commands.replay, study=True))
     sweep = command(sweeping.sweep, study=True)
     question = sweep.add_mutually_exclusive_group(required=True)

@@ -4,7 +4,10 @@ import argparse
 
 from ..errors import InputError
 from ..files import check_writable
-from ..monitoring import advice, locking
+from ..monitoring import locking
+from ..monitoring.advice import advice_of
+from ..monitoring.following import Following, follow_study
+from ..monitoring.verdict import verdict_of
 from ..study.file import load_study, save_study
 from . import text
 from .commands import show
@@ -32,11 +35,21 @@ def lock(options: argparse.Namespace) -> None:
 
 
 def advise(options: argparse.Namespace) -> None:
-    """Give the next batch under the locked rule, or else the study's first strategy."""
+    """Give the split to set now, under the locked rule or else the study's first strategy."""
+    found = advice_of(_following(options))
+    show(options, found.to_json(), text.advice(found))
+
+
+def conclude(options: argparse.Namespace) -> None:
+    """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
+    found = verdict_of(_following(options))
+    show(options, found.to_json(), text.verdict(found))
+
+
+def _following(options: argparse.Namespace) -> Following:
     study = load_study(options.study)
     log = log_of(options, study) if options.file else None
     try:
-        found = advice.advise(study, log, options.threads)
+        return follow_study(study, log, options.today, options.threads)
     except InputError as error:
         raise InputError(error.reason, error.key, options.file or options.study) from None
-    show(options, found.to_json(), text.advice(found))

@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from ..analysis.result import Result
 from ..data.summary import Summary
 from ..monitoring.advice import Advice
+from ..monitoring.verdict import Verdict
 from ..presentation import tables
 from ..presentation.data_tables import arms_table
 from ..presentation.display import Display
 from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
 from ..presentation.plan_table import plan_table
 from ..presentation.text_table import TextTable
+from ..presentation.verdicts import lifts_table, worth_text
 
 _WIDTH = 100
 
@@ -38,6 +40,12 @@ def advice(shown: Advice) -> str:
     allocation = "" if shown.finished else table(allocation_table(shown))
     said = f"{next_batch_text(shown)} {parts_text(shown)}", shown.reason
     return joined([*map(paragraph, said), allocation, paragraph(rule_text(shown))], shown.warnings)
+
+
+def verdict(shown: Verdict) -> str:
+    reasons = [lift.reason for lift in shown.lifts if lift.reason and lift.reason not in shown.answer]
+    parts = [paragraph(shown.answer), table(lifts_table(shown)), *map(paragraph, [worth_text(shown), *reasons])]
+    return joined(parts, shown.warnings)
 
 
 def joined(parts: list[str], warnings: Iterable[str]) -> str:

@@ -57,12 +57,12 @@ class Evaluation:
 
     @property
     def sizing(self) -> Sizing:
-        return self.study.experiment.sizing
+        return self.study.schedule.sizing
 
     @property
     def even_sizing(self) -> Sizing:
         """Batches that all arms can share equally, where the user has set no unit and there is room."""
-        even = replace(self.sizing, unit=self.bandit.arms)
+        even = replace(self.sizing, unit=self.bandit.arms)  # which a calendar's dates take no notice of
         return even if self.sizing.unit == 1 and even.most_batches >= 10 * len(self.bandit.sizes) else self.sizing
 
     @property

@@ -18,7 +18,12 @@ def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
     """The worst case's means. At the range's edge no run goes wrong, so there it is a difference hard to detect."""
     bandit = evaluation.bandit
     if worst.at_limit:
-        hard = _HARD_DIFFERENCE / (1 + bandit.has_known_arm) * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
+        hard = (
+            _HARD_DIFFERENCE
+            / evaluation.sizing.own**0.5
+            / (1 + bandit.has_known_arm)
+            * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
+        )
         return bandit.along_curve(np.clip([hard], *bandit.span))[0]
     if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
         return np.array([0, worst.difference / evaluation.units.difference])

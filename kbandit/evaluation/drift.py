@@ -10,8 +10,12 @@ _LARGEST = 1000.0  # beyond this, or ten times the range, a trend confuses no ru
 
 
 def stress_trend(evaluation: Evaluation) -> float:
-    """In standard units."""
-    size = max(_SHARE_OF_BASELINE * abs(evaluation.units.baseline) / evaluation.units.difference, _SMALLEST)
+    """Over the experiment's own items, in standard units."""
+    units = evaluation.units
+    size = (
+        max(_SHARE_OF_BASELINE * abs(units.baseline), _SMALLEST * evaluation.study.standard_difference)
+        / units.difference
+    )
     return min(size, max(_LARGEST, 10 * min(evaluation.bandit.largest_gap, _LARGEST)))
 
 
@@ -21,7 +25,9 @@ def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Wo
         return still
     found = []
     for sign in (1, -1):
-        moved = policy.in_world(trend=policy.bandit.world.trend + sign * stress_trend(evaluation))
+        moved = policy.in_world(
+            trend=policy.bandit.world.trend + sign * stress_trend(evaluation) / evaluation.sizing.own
+        )
         means = worst_means(evaluation, moved, 1 / 16, 0.25)
         simulation = moved.simulation(means[None])
         estimate = simulation.estimate(default_runs(evaluation, simulation), evaluation.seed, evaluation.workers)

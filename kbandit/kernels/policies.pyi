@@ -1,10 +1,17 @@
-from ._arrays import Doubles, Indices, Singles
+from ._arrays import Doubles, Flag, Indices, Singles
 
 class Policy: ...
 
 class IndexPolicy(Policy):
     def __init__(
-        self, boldness: Singles, noise: str, by_chance: bool, whole_opening: bool, offset: float = 0, floor: float = 0
+        self,
+        boldness: Singles,
+        noise: str,
+        by_chance: bool,
+        whole_opening: bool,
+        offset: float,
+        floor: float,
+        rollout: Flag,
     ) -> None: ...
 
 class EliminationPolicy(Policy):

@@ -26,15 +26,17 @@ cdef class IndexPolicy(Policy):
     """Scores each arm as mean + width·noise, with width = (offset + boldness[update, arm]·spread·√seen) / seen.
 
     The noise is "fixed" at 1, "exponential" (2 + ζ) or "normal". The whole batch goes to the best score, ties sharing
-    it; or, with `by_chance`, each arm gets its chance of the best score, but at least `floor`.
+    it; or, with `by_chance`, each arm gets its chance of the best score, but at least `floor`. An update that is
+    a `rollout` goes whole to the best mean.
     """
 
     cdef const float[:, :] boldness
+    cdef const unsigned char[::1] rollout
     cdef float offset, floor
     cdef bint is_random, is_normal, by_chance, whole_opening
 
-    def __init__(self, boldness, noise, by_chance, whole_opening, offset=0, floor=0):
-        self.boldness = boldness
+    def __init__(self, boldness, noise, by_chance, whole_opening, offset, floor, rollout):
+        self.boldness, self.rollout = boldness, rollout
         self.is_random, self.is_normal = noise != "fixed", noise == "normal"
         self.by_chance, self.whole_opening, self.offset, self.floor = by_chance, whole_opening, offset, floor
 
@@ -46,9 +48,12 @@ cdef class IndexPolicy(Policy):
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float lead = 0 if self.is_normal else 2 if self.is_random else 1
         cdef Py_ssize_t arm
+        cdef float bold = not self.rollout[context.update]
         for arm in range(context.arms):
-            set_score(states + arm, self.boldness[context.update, arm], self.offset, lead)
-        if self.by_chance:
+            set_score(states + arm, bold * self.boldness[context.update, arm], bold * self.offset, lead)
+        if not bold:
+            share_to_best(states, context.arms, NULL)
+        elif self.by_chance:
             share_by_chance(states, context.arms, self.is_normal, self.floor)
         else:
             share_to_best(states, context.arms, context.noise if self.is_random else NULL)

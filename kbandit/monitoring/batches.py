@@ -1,7 +1,7 @@
 """An experiment's log as batches."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -52,8 +52,27 @@ class Batch:
         return Outcomes.pooled(self.parts)
 
 
-def batches_of(study: Study, log: Sequence[LogEntry]) -> tuple[list[Batch], list[str]]:
-    """Batches in order of their numbers, whatever the order of the rows, and warnings about odd rows."""
+def batches_of(
+    study: Study, log: Sequence[LogEntry], day_text: Callable[[int], str] | None = None
+) -> tuple[list[Batch], list[str]]:
+    """Batches in order of their numbers, whatever the order of the rows, and warnings about odd rows.
+
+    Rows with only a date make a batch for each date. With `day_text`, the numbers are days, and are named so.
+    """
+    if any(entry.batch is None for entry in log):
+        if not all(entry.date for entry in log):
+            raise InputError("some rows have only a batch, and others only a date; give all of them the same")
+        numbers = {date: number for number, date in enumerate(sorted({entry.date or "" for entry in log}), 1)}
+        log = [entry.model_copy(update={"batch": numbers[entry.date or ""]}) for entry in log]
+
+    def named(entries: Sequence[LogEntry], verbs: tuple[str, str] = ("", "")) -> str:
+        numbers = [entry.batch or 0 for entry in entries]
+        return (
+            numbered("", "", list(map(day_text, numbers)), verbs)
+            if day_text
+            else numbered("Batch", "Batches", numbers, verbs)
+        )
+
     places = {fold(arm.name): index for index, arm in enumerate(study.arms)}
     places |= {arm.name: index for index, arm in enumerate(study.arms)}
     entries: dict[int, dict[tuple[float, str], dict[int, LogEntry]]] = defaultdict(lambda: defaultdict(dict))
@@ -61,11 +80,13 @@ def batches_of(study: Study, log: Sequence[LogEntry]) -> tuple[list[Batch], list
     for entry in log:
         if (arm := places.get(entry.arm, places.get(fold(entry.arm)))) is None:
             names = listed([repr(each.name) for each in study.arms])
-            raise InputError(f"batch {entry.batch}: the study has no arm {entry.arm!r}; its arms are {names}")
-        rows = entries[entry.batch][entry.part or 1, entry.date or ""]
+            raise InputError(
+                f"{named([entry]).replace('Batch', 'batch')}: the study has no arm {entry.arm!r}; its arms are {names}"
+            )
+        rows = entries[entry.batch or 0][entry.part or 1, entry.date or ""]
         if arm in rows and rows[arm].total is not None:
-            if entry.total is None and study.experiment.delay:  # the rest of a batch whose first outcomes are in
-                rows = entries[entry.batch][np.inf, ""]
+            if entry.total is None and study.is_delayed:  # the rest of a batch whose first outcomes are in
+                rows = entries[entry.batch or 0][np.inf, ""]
             else:
                 repeated.append(entry)
         rows[arm] = entry
@@ -78,19 +99,19 @@ def batches_of(study: Study, log: Sequence[LogEntry]) -> tuple[list[Batch], list
             batches.append(Batch(number, tuple(found)))
     warnings = []
     if repeated:
-        which = numbered("Batch", "Batches", [entry.batch for entry in repeated], ("is", "are"))
+        which = named(repeated, ("is", "are"))
         arms = listed([f"“{name}”" for name in dict.fromkeys(entry.arm for entry in repeated)])
         warnings.append(
             f"{which} entered twice for {arms}; only the later row counts. Rows with their own dates add up."
         )
     if impossible:
-        first, others = impossible[0], [entry.batch for entry in impossible[1:]]
+        first, others = impossible[0], impossible[1:]
         warnings.append(
-            f"Batch {first.batch} has an impossible total of {figure(first.total or 0, 9)} among {first.items:,} items "
+            f"{named([first])} has an impossible total of {figure(first.total or 0, 9)} among {first.items:,} items "
             f"on “{first.arm}”; its outcome is left out until it is corrected."
-            + (f" So are other totals in {numbered('batch', 'batches', others)}." if others else "")
+            + (f" {named(others, ('has', 'have'))} such totals too." if others else "")
         )
-    if missing := [str(low + 1) for low, high in pairwise(sorted(entries)) if high > low + 1]:
+    if not day_text and (missing := [str(low + 1) for low, high in pairwise(sorted(entries)) if high > low + 1]):
         warnings.append(f"The log has no batch {listed(missing)}.")
     return batches, warnings
 
@@ -99,13 +120,13 @@ def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntr
     """New rows take the place of awaited and identical ones. A conflicting row is kept, to be warned about."""
     same, parts = set(new), defaultdict(set)
     for entry in new:
-        parts[entry.batch, fold(entry.arm)].add(entry.part)
+        parts[entry.batch or entry.date, fold(entry.arm)].add(entry.part)
 
     def is_replaced(entry: LogEntry) -> bool:
-        found = parts.get((entry.batch, fold(entry.arm)), set())
+        found = parts.get((entry.batch or entry.date, fold(entry.arm)), set())
         return entry in same or (entry.total is None and bool(found & {entry.part, None} if entry.part else found))
 
-    return sorted([*(entry for entry in old if not is_replaced(entry)), *new], key=lambda entry: entry.batch)
+    return sorted([*(entry for entry in old if not is_replaced(entry)), *new], key=lambda entry: entry.batch or 0)
 
 
 def _is_impossible(study: Study, entry: LogEntry) -> bool:

@@ -22,14 +22,56 @@ _NEARLY_ALL = 0.9  # of the outcomes that a delay lets a look see: short of this
 
 
 @dataclass(frozen=True)
+class Dates:
+    """Where a history lies on its calendar, in days from the start."""
+
+    days: tuple[int, ...]
+    """Of each step."""
+    upcoming: int | None
+    """The next decision's. If that is not after today, it waits for results."""
+    today: int
+    daily: tuple[Statistics, ...]
+    """What is known from the days before each day, as far as they count by today."""
+    latest: Statistics
+
+
+@dataclass(frozen=True)
 class History:
-    """A step before each batch, and one after them all."""
+    """A step before each batch and, unless it is followed by dates, one after them all."""
 
     study: Study
     policy: Policy
     steps: tuple[Step, ...]
     truth: tuple[float, float] | None = None
     """The last arm's true lead and variance, in a played experiment."""
+    dates: Dates | None = None
+
+    @property
+    def latest(self) -> Statistics:
+        """From all the outcomes that count by now."""
+        return self.dates.latest if self.dates else self.steps[-1].known
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether all the items, the roll-out's too, have been given out."""
+        if not (self.dates and (calendar := self.study.calendar)):
+            return self.steps[-1].decision is None
+        end = max(calendar.days + calendar.rollout_days, self.dates.days[-1] + 1)
+        return self.dates.upcoming is None and self.dates.today >= end
+
+    @property
+    def winner(self) -> int | None:
+        """The arm that was chosen for good or for the last batch; at the end, the best of those favoured last."""
+        step = next(step for step in self.steps[::-1] if step.decision)
+        assert step.decision
+        shares, is_last = step.decision.shares[0], step.known.handed[0] + step.decision.items[0] >= self.latest.items
+        if step.decision.is_final[0]:
+            return int(step.active[0].argmax())
+        if not (self.is_finished or (is_last and shares.max() == 1 and step.decision.look != "awaited")):
+            return None
+        assert self.latest.strata
+        effects = self.latest.strata.effects(np.maximum(self.policy.spreads**2, 1e-12))[0]
+        return int(np.where(shares >= shares.max() - 1e-6, effects, -np.inf).argmax())
 
     @cached_property
     def units(self) -> Units:
@@ -54,6 +96,11 @@ def _bits(seed: int, stream: int, batches: int) -> int:
     return int(np.random.PCG64([seed, stream, batches]).random_raw())
 
 
+def coin_key(seed: int, batches: int) -> int:
+    """For the decision after so many batches."""
+    return _bits(seed, _COINS, batches) >> 1
+
+
 def rounding_offset(seed: int, batches: int) -> float:
     """Uniform on [0, 1), so that an odd item favours no arm."""
     return (_bits(seed, _ROUNDING, batches) >> 11) * 2.0**-53
@@ -70,16 +117,16 @@ def follow(study: Study, policy: Policy, seed: int, batches: Sequence[Batch]) ->
     passed = missing = 0
     for batch in [*batches, None]:
         handed = int(known.handed[0])
-        until, arrived = handed - bandit.world.delay * (handed < bandit.items), []
+        until, arrived = int(bandit.world.seen(known.handed)[0]) if handed < bandit.items else handed, []
         while pending and (passed + pending[0][1].items.sum() / 2 <= until or passed < _NEARLY_ALL * until):
             arrived.append(pending.popleft())
             passed += int(arrived[-1][1].items.sum())
         for number, parts in groupby(arrived, key=lambda pair: pair[0]):
             outcomes = Outcomes.pooled([part for _, part in parts])
-            known = _receiving(known, number, outcomes, units)
+            known = receiving(known, f"batch {number}", outcomes, units)
             missing += int((outcomes.items - outcomes.observed)[int(bandit.has_known_arm) :].sum())
         known = replace(known, awaited=max(min(missing, until - passed + missing), 0) / bandit.items)
-        decision = policy.decide(known, _bits(seed, _COINS, len(steps)) >> 1) if handed < bandit.items else None
+        decision = policy.decide(known, coin_key(seed, len(steps))) if handed < bandit.items else None
         steps.append(Step(known, decision))
         if batch:
             known = known.after(decision, batch.whole.items[None])
@@ -87,13 +134,16 @@ def follow(study: Study, policy: Policy, seed: int, batches: Sequence[Batch]) ->
     return History(study, policy, tuple(steps))
 
 
-def _receiving(known: Statistics, number: int, outcomes: Outcomes, units: Units) -> Statistics:
+def receiving(known: Statistics, when: str, outcomes: Outcomes, units: Units) -> Statistics:
+    """With outcomes in the user's units. A known arm's are never needed, so its items count as seen at once."""
     counts = outcomes.observed[None]
     if known.learning != "nothing" and np.isnan(outcomes.squares[known.needs_squares(counts)[0]]).any():
-        raise InputError(
-            f"batch {number}: this rule learns the variance from single items, so it needs a variance column"
-        )
-    return known.receiving(counts, units.standard_means(outcomes.means)[None], outcomes.squares[None] / units.variance)
+        raise InputError(f"{when}: this rule learns the variance from single items, so it needs a variance column")
+    known = known.receiving(counts, units.standard_means(outcomes.means)[None], outcomes.squares[None] / units.variance)
+    return replace(
+        known,
+        unneeded=known.unneeded + (known.spread[0, 0] == 0) * (outcomes.items - outcomes.observed)[0] / known.items,
+    )
 
 
 def play(

@@ -11,7 +11,7 @@ from ..policies.base import Policy
 from ..policies.description import Rule
 from ..strategies import strategies_of
 from ..study.file import Document, parse_study, strategy_document, to_document
-from ..study.locked_plan import checksum
+from ..study.locked_plan import MADE_FOR, checksum
 from ..study.model import Study
 from ..study.units import Units
 from ..words import listed
@@ -44,8 +44,7 @@ def plan_of(study: Study, strategy: StrategyResult) -> Document:
         **({"worst_loss": strategy.worst.regret} if strategy.worst else {}),
         "checksum": "",
         "strategy": strategy_document(strategy.settings),
-        "experiment": document["experiment"],
-        "arms": document["arms"],
+        **{table: document[table] for table in MADE_FOR if table in document},
         "rule": strategy.policy.to_dict(),
     }
     return plan | {"checksum": checksum(plan)}

@@ -1,13 +1,15 @@
 """What in a log should worry the analyst. Each kind of note is given once, however many batches it is about."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
+from ..policies.statistics import Step
 from ..study.model import Study
-from ..words import figure, listed, numbered, percent
+from ..words import figure, listed, numbered, percent, split_text
 from .batches import Batch, Outcomes
 from .history import History
 
@@ -17,7 +19,7 @@ _FAR_RATIO = 2.0  # of variances: the loss then moves by a fifth or more
 _NEAR_SIZE = 1.25  # batches within this factor of a size are taken to be meant as that size
 
 
-def log_warnings(history: History, batches: Sequence[Batch]) -> list[str]:
+def batch_warnings(history: History, batches: Sequence[Batch]) -> list[str]:
     """The gravest first."""
     handed, planned = int(history.steps[-1].known.handed[0]), history.policy.bandit.items
     excess = [f"The log holds {handed:,} items, more than the {planned:,} that were planned."] * (handed > planned)
@@ -25,27 +27,83 @@ def log_warnings(history: History, batches: Sequence[Batch]) -> list[str]:
         return []
     whole = Outcomes.pooled([batch.whole for batch in batches])
     return [
-        *_running_totals(history, batches),
+        *_running_totals(
+            history, [batch.whole for batch in batches], np.resize(history.policy.bandit.sizes, len(batches))
+        ),
         *_missing_totals(history, batches),
-        *_splits(history, batches),
-        *_spreads(history.study, batches),
+        *_splits(
+            [(batch.number, batch.whole, step) for batch, step in zip(batches, history.steps, strict=False)],
+            "in batch",
+            "in batches",
+        ),
+        *_spreads(history.study, [batch.whole for batch in batches]),
         *_baseline(history, whole),
         *excess,
     ]
 
 
-def _running_totals(history: History, batches: Sequence[Batch]) -> list[str]:
+def day_warnings(history: History, days: Mapping[int, Outcomes]) -> list[str]:
+    """The same on a calendar, for the days that count by now."""
+    dates, timetable = history.dates, history.units.timetable
+    assert dates
+    assert timetable
+    kept = [
+        f"The decision of {timetable.text(timetable.day_of(each.date))} ({split_text(each.shares)}) stands, as it was "
+        "acted on; the results as since restated would have led to another. To follow them, delete it from "
+        "[[decisions]]."
+        for each in history.study.decisions
+    ]
+    counted = {day: each for day, each in sorted(days.items()) if day < len(dates.daily) - 1}
+    if not counted:
+        return kept
+    # A day on or after a look that is still waiting has no advice to be held to.
+    end = dates.today if dates.upcoming is None else dates.upcoming
+    splits = [
+        (timetable.text(day), each, history.steps[bisect_right(dates.days, day) - 1])
+        for day, each in counted.items()
+        if day < end
+    ]
+    return [
+        *kept,
+        *_running_totals(history, list(counted.values()), np.diff(timetable.starts)[list(counted)]),
+        *_splits(splits, "on", "on"),
+        *_traffic(history),
+        *_spreads(history.study, list(counted.values())),
+        *_baseline(history, Outcomes.pooled(list(counted.values()))),
+    ]
+
+
+def _traffic(history: History) -> list[str]:
+    """A worst case inside the range grows as the root of the items, and one at its edge as the items."""
+    pace, plan = history.latest.pace, history.study.plan
+    if 1 / _NEAR_SIZE < pace < _NEAR_SIZE:
+        return []
+    factors = [pace**0.5, pace] if pace > 1 else [pace**0.5]
+    loss = " to ".join(figure(factor, 2) for factor in factors) + " times the stated one"
+    if plan and plan.worst_loss:
+        loss = (
+            " to ".join(figure(factor * plan.worst_loss, 2) for factor in factors)
+            + f", not the stated {figure(plan.worst_loss)}"
+        )
+    return [
+        f"Traffic is {percent(pace, 2)} of the forecast. The dates stay and the margins follow the items really "
+        "seen, but "
+        f"if this goes on the expected loss at worst is {'' if pace > 1 else 'up to '}{loss}."
+    ]
+
+
+def _running_totals(history: History, batches: Sequence[Outcomes], planned: Counts) -> list[str]:
     """Items that only ever rise, by steps that fit the plan or steady traffic where the rows themselves do not."""
-    items = np.array([batch.whole.items for batch in batches])
-    totals = items * np.array([batch.whole.means for batch in batches])
-    sizes, planned = items.sum(axis=1), np.resize(history.policy.bandit.sizes, len(batches))
+    items = np.array([batch.items for batch in batches])
+    totals = items * np.array([batch.means for batch in batches])
+    sizes, planned = items.sum(axis=1), np.maximum(planned, 1)
     steps = np.diff(sizes, prepend=0)
     if len(batches) < 2 or (np.diff(items, axis=0) < 0).any() or not steps.all():
         return []
     if history.units.is_binary and (np.diff(totals, axis=0) < -0.5).any():
         return []
 
-    def fits(found: Floats, meant: Floats) -> bool:
+    def fits(found: Counts, meant: Counts) -> bool:
         return bool(np.abs(np.log(found / meant)).max() < math.log(_NEAR_SIZE))
 
     # Steady steps are allowed twice the slack, as traffic swings over a week.
@@ -53,8 +111,8 @@ def _running_totals(history: History, batches: Sequence[Batch]) -> list[str]:
     if fits(sizes, planned) or not (fits(steps, planned) or is_steady):
         return []
     return [
-        "These rows look like running totals: each batch has all the items of the one before, and more. If they are "
-        "cumulative, this advice is wrong; log each batch's own items and outcomes."
+        "These rows look like running totals: each has all the items of the one before, and more. If they are "
+        "cumulative, this advice is wrong; give each batch's own figures, or read a daily export as running totals."
     ]
 
 
@@ -65,7 +123,7 @@ def _missing_totals(history: History, batches: Sequence[Batch]) -> list[str]:
     lacking = {
         batch.number: np.flatnonzero(batch.whole.observed[first:] < batch.whole.items[first:]) + first
         for batch, end in zip(batches[:-1], ends, strict=False)
-        if end <= last - bandit.world.delay
+        if end <= bandit.world.seen(last)
     }
     if not (numbers := [number for number, arms in lacking.items() if len(arms)]):
         return []
@@ -74,25 +132,24 @@ def _missing_totals(history: History, batches: Sequence[Batch]) -> list[str]:
     return [f"{which} for {names}. The advice does without those outcomes while they are missing."]
 
 
-def _splits(history: History, batches: Sequence[Batch]) -> list[str]:
+def _splits(batches: Sequence[tuple[object, Outcomes, Step]], noun: str, plural: str) -> list[str]:
     """A sample-ratio check against the split that was advised, however uneven that was."""
-    mismatched: list[tuple[Batch, Floats]] = []
-    held_back: list[tuple[Batch, Floats]] = []
-    for batch, step in zip(batches, history.steps, strict=False):
-        if step.decision and _is_mismatch(batch.whole.items.astype(float), advised := step.decision.shares[0]):
-            (held_back if step.decision.is_final[0] else mismatched).append((batch, advised))
+    odd = [
+        (label, outcomes.items, step.decision)
+        for label, outcomes, step in batches
+        if step.decision and _is_mismatch(outcomes.items.astype(float), step.decision.shares[0])
+    ]
     warnings = []
-    for found, opening, ending in (
-        (mismatched, "Sample-ratio mismatch in", "The advice uses what really happened."),
-        (held_back, "A dropped arm still got items in", "The decision stands; the stated loss leaves out their cost."),
+    for is_final, opening, ending in (
+        (False, "Sample-ratio mismatch", "The advice uses what really happened."),
+        (True, "A dropped arm still got items", "The decision stands; the stated loss leaves out their cost."),
     ):
-        if found:
-            (batch, advised), numbers = found[0], [batch.number for batch, _ in found]
+        if found := [each for each in odd if each[2].is_final[0] == is_final]:
             real, planned = (
                 " / ".join(percent(round(share, 3)) for share in shares / shares.sum())
-                for shares in (batch.whole.items, advised)
+                for shares in (found[0][1], found[0][2].shares[0])
             )
-            which = f"{numbered('batch', 'batches', numbers)}: {'it' if len(found) == 1 else 'the first'}"
+            which = f"{numbered(noun, plural, [each[0] for each in found])}: {'it' if len(found) == 1 else 'the first'}"
             warnings.append(f"{opening} {which} was split {real}, not {planned} as advised. {ending}")
     return warnings
 
@@ -107,9 +164,9 @@ def _is_mismatch(items: Floats, shares: Floats) -> bool:
     return bool(chdtrc(max(np.count_nonzero(expected) - 1, 1), statistic) < _SURPRISE)
 
 
-def _spreads(study: Study, batches: Sequence[Batch]) -> list[str]:
+def _spreads(study: Study, batches: Sequence[Outcomes]) -> list[str]:
     counts, means, squares = (
-        np.array([getattr(batch.whole, name) for batch in batches]).T for name in ("observed", "means", "squares")
+        np.array([getattr(batch, name) for batch in batches]).T for name in ("observed", "means", "squares")
     )
     far = []
     for arm, count, mean, within in zip(study.arms, counts, means, squares, strict=True):

@@ -17,6 +17,7 @@ from ..solvers.schedule import whole_items
 from ..solvers.simulation import Simulation
 from ..solvers.worst_case import ParameterSpace
 from ..study.units import Units
+from ..words import listed
 from ..workers import Workers
 from .description import Boundary, DecisionMap, Path, Rule
 from .exact import ExactRegret
@@ -75,6 +76,16 @@ class Policy(ABC):
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
         """Why the first run's batch goes where it does."""
 
+    def progress(self, known: Statistics, decision: Decision, units: Units) -> str:
+        """How things stand between two decisions, the last of which was this one."""
+        means, errors = known.first_run()
+        levels = [
+            f"{units.level_text(level)} for {arm}"
+            for arm, level, error in zip(units.arms, units.levels(means), errors, strict=True)
+            if np.isfinite(error)
+        ]
+        return f"So far the {units.level_name} is {listed(levels)}." if known.seen.any() else "No outcomes count yet."
+
     def boundary(self, units: Units) -> Boundary | None:
         """None unless the rule can drop an arm."""
         return None
@@ -98,6 +109,13 @@ class Policy(ABC):
 
     def evidence(self, known: Statistics) -> Evidence | None:
         """In rules that judge one arm's mean and variance against a known arm: what the first run says of them."""
+        return None
+
+    def continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+        """The last arm's leads between which this decision would have let the test go on, if it is that simple.
+
+        Infinite where there was no look. With it, a verdict can order the outcomes stage-wise.
+        """
         return None
 
     # Storing
@@ -167,7 +185,7 @@ class Policy(ABC):
             counts = whole_items(decision.shares, decision.items[:, None], offsets)
             known = known.after(decision, counts)
             pending.append(Pending(start, known.handed, counts, offsets))
-            until = known.handed - bandit.world.delay * (known.handed < bandit.items)
+            until = np.where(known.handed < bandit.items, bandit.world.seen(known.handed), bandit.items)
             for batch in pending:
                 if arrived := batch.arrive(until, bandit):
                     known = known.receiving(arrived[0], *sampler(*arrived))

@@ -21,7 +21,7 @@ from ..solvers.simulation import Player, Simulation
 from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
 from ..solvers.two_armed.limit import limit_curves
 from ..study.units import Units
-from ..words import batch_sizes, figure, listed, percent
+from ..words import figure, listed, percent
 from ..workers import Workers
 from .description import Rule
 from .exact import ExactRegret, LatticeRegret
@@ -133,7 +133,9 @@ class Bather(ScoringPolicy):
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         boldness, offset = self.bonus
         table = np.broadcast_to(singles(boldness), (len(places), self.bandit.arms))
-        return native.IndexPolicy(table, "exponential", self.shared, True, offset)
+        return native.IndexPolicy(
+            table, "exponential", self.shared, True, offset, 0, (self.is_rollout(places) & self.shared).view(np.uint8)
+        )
 
     def scores(self, known: Statistics, decision: Decision) -> Floats | None:
         mean, seen, _, spread, _ = known.believed()[:, 0]
@@ -147,7 +149,11 @@ class Bather(ScoringPolicy):
         return replace(self, shared=True)
 
     def chances(self, known: Statistics, decision: Decision) -> Floats:
-        return self.averaged.decide(known, 0).shares[0]
+        return (
+            replace(self.averaged, bandit=replace(self.bandit, rollout=self.bandit.rollout * self.shared))
+            .decide(known, 0)
+            .shares[0]
+        )
 
     def with_exploration(self, a: float) -> Self:
         return replace(self, a=np.clip(self.a * a / self.a[-1], *A_BOUNDS))
@@ -166,10 +172,12 @@ class Bather(ScoringPolicy):
         bonus = "(4 + √n) / (15 n)" if self.original else "a × √(variance / n)"
         give = "split each batch by the arms' chances of" if self.shared else "give each whole batch to the arm with"
         instructions = (
-            f"Run {batch_sizes(self.bandit.sizes)}. Give each arm{f' but {units.arms[0]}' * known} one opening batch. "
+            f"{units.schedule_text(self.bandit.sizes)} Give each arm{f' but {units.arms[0]}' * known} one opening "
+            "batch. "
             f"Then {give} the {'highest' if higher else 'lowest'} score: the {units.level_name} so far "
             f"{'+' if higher else '−'} {bonus} × (2 + ζ). Here n is the arm's items so far and ζ a fresh exponential "
-            f"random number of mean 1{'' if self.original else f'; {a}; {variances}'}.{self.known_arm_text(units)}"
+            f"random number of mean 1{'' if self.original else f'; {a}; {variances}'}"
+            f".{self.rollout_text(units) * self.shared}{self.known_arm_text(units)}"
         )
         if self.original:
             return Rule(self.bandit.sizes, "Bather's original rule", instructions)

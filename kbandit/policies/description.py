@@ -1,5 +1,6 @@
 """What a policy says about itself, as plain data in the user's units."""
 
+import datetime
 from dataclasses import dataclass
 
 from ..arrays import Floats
@@ -22,6 +23,7 @@ class Rule:
     """After each batch but the last: the total that a new arm must beat, or the standard errors that drop an arm."""
     start_probability: float | None = None
     """The chance that a one-armed rule tries the new arm at all."""
+    change_dates: tuple[datetime.date, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -17,15 +17,12 @@ from ..kernels import native
 from ..solvers.bandit import gaps_to_best
 from ..solvers.crossing import NEVER, RunningMean
 from ..study.units import Units
-from ..words import batch_sizes, figure, listed
+from ..words import counted, figure, listed
 from ..workers import Workers
 from .description import MOST_LISTED, Boundary, Path, Rule
 from .exact import ExactRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step
-from .strata import Strata
-
-_FEWEST_FREEDOM = 30  # below this a sample's spread is off by over 13%, which is worse than a planned one usually is
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,13 @@ class CrossingRegret(ExactRegret):
         bandit, looks = self.policy.bandit, self.policy.looks
         starts = np.cumsum(bandit.shares) - bandit.shares
         process = RunningMean.of(bandit, True)
-        return process.regret(starts[looks], self.policy.bounds[looks], means[:, 1] - means[:, 0], resolution)
+        return process.regret(
+            starts[looks],
+            self.policy.timeline.looks[looks],
+            self.policy.bounds[looks],
+            means[:, 1] - means[:, 0],
+            resolution,
+        )
 
     @property
     def resolutions(self) -> Sequence[float]:
@@ -95,9 +98,6 @@ class Elimination(PlannedPolicy):
         unmoved = self.ignores_drift or not (self.bandit.world.trend or self.bandit.world.cycle)
         return CrossingRegret(workers, self) if self.bandit.arms == 2 and unmoved else None
 
-    def start(self, runs: int = 1) -> Statistics:
-        return replace(super().start(runs), strata=Strata.empty(self.bandit.arms) if runs == 1 else None)
-
     def bounds_at(self, places: Counts, seen: Floats) -> Floats:
         """A look that sees more or fewer items than planned takes the bound for that many."""
         bounds, sloping = np.where(seen > 0, self.bounds[places], NEVER), self.looks & (self.bounds > 0)
@@ -123,8 +123,7 @@ class Elimination(PlannedPolicy):
             rate = base + step * float(weights @ known.mean[0] / weights.sum())
             variances = variances * max(rate * (1 - rate) / (base * (1 - base)), 1e-12)
         elif not self.bandit.rates:
-            is_observed = (strata.freedom >= _FEWEST_FREEDOM) & (strata.squares > 0) & (variances > 0)
-            variances = np.where(is_observed, strata.squares / np.maximum(strata.freedom, 1), variances)
+            variances = strata.variances(variances)
         if self.bandit.has_known_arm:
             effects, errors = replace(known, spread=np.sqrt(variances)[None]).first_run()
             doubts = np.add.outer(errors**2, errors**2)
@@ -155,29 +154,50 @@ class Elimination(PlannedPolicy):
             return NEVER
         return float(self.bounds_at(np.array([self._last_looks[decision.place]]), np.array([self.seen_by(known)]))[0])
 
+    def continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+        if (bound := self._bound(known, decision)) >= NEVER:
+            return -np.inf, np.inf
+        if self.bandit.arms > 2:  # only a lone look leaves every comparison with the information that was planned
+            return (0.0, 0.0) if not (bound or known.looks) else None
+        margin = bound * float(self.standing(known).errors.max())
+        return -margin, margin
+
+    def _lead(self, known: Statistics, units: Units) -> tuple[str, float] | None:
+        """The leader's lead over the arm that is furthest behind, in words, and its standard error as shown."""
+        standing = self.standing(known)
+        rivals = (known.active[0] > 0) & np.isfinite(standing.errors) & (np.arange(len(units.arms)) != standing.leader)
+        if not rivals.any():
+            return None
+        rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
+        gap, error = (float(each[rival]) * units.difference for each in (standing.gaps, standing.errors))
+        return (
+            f"{units.arms[standing.leader]} is ahead of {units.arms[rival]} by {units.difference_text(gap)} "
+            f"({figure(round(gap / error, 2))} standard errors)"
+        ), error * units.shown_per_unit
+
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
         chosen = listed([name for name, share in zip(units.arms, decision.shares[0], strict=True) if share > 0])
         if known.active.sum() == 1:
             return f"The test is over: all the rest goes to {chosen}."
         outcome = f"all the rest goes to {chosen}" if decision.is_final[0] else f"{chosen} share the batch evenly"
-        standing, bound = self.standing(known), self._bound(known, decision)
-        rivals = (known.active[0] > 0) & np.isfinite(standing.errors) & (np.arange(len(units.arms)) != standing.leader)
-        if not rivals.any():
+        found, bound = self._lead(known, units), self._bound(known, decision)
+        if found is None:
             start = (
                 self.no_look_text(known, decision) if decision.look == "awaited" else "There is nothing to compare yet"
             )
             return f"{start}, so {outcome}."
-        # The arm that is furthest behind, or after a drop the one that went.
-        rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
-        gap, error = (float(each[rival]) * units.difference for each in (standing.gaps, standing.errors))
-        lead = (
-            f"{units.arms[standing.leader]} is ahead of {units.arms[rival]} by {units.difference_text(gap)} "
-            f"({figure(round(gap / error, 2))} standard errors)"
-        )
         if bound >= NEVER:
-            return f"{lead}. {self.no_look_text(known, decision)}, so {outcome}.{self.known_arm_text(units)}"
-        rule = f"a lead over {figure(bound * error * units.shown_per_unit)} ({figure(bound)}) decides"
-        return f"{lead}, and {rule if bound else 'this is the last look'}, so {outcome}.{self.known_arm_text(units)}"
+            return f"{found[0]}. {self.no_look_text(known, decision)}, so {outcome}.{self.known_arm_text(units)}"
+        rule = f"a lead over {figure(bound * found[1])} ({figure(bound)}) decides" if bound else "this is the last look"
+        return f"{found[0]}, and {rule}, so {outcome}.{self.known_arm_text(units)}"
+
+    def progress(self, known: Statistics, decision: Decision, units: Units) -> str:
+        if (found := self._lead(replace(known, active=decision.active), units)) is None:
+            return "No outcomes count yet."
+        coming = self.bounds[self.looks & (np.arange(len(self.bounds)) > decision.place)]
+        if not len(coming):
+            return f"So far {found[0]}."
+        return f"So far {found[0]}; at the next look, {figure(coming[0]) if coming[0] else 'any lead'} decides."
 
     def _margins_shown(self, units: Units) -> Floats:
         """After each batch but the last, the lead that decides: for the two noisiest arms while all are in. Or NaN."""
@@ -187,28 +207,32 @@ class Elimination(PlannedPolicy):
 
     def describe(self, units: Units, name: str) -> Rule:
         sizes, level, is_pair = self.bandit.sizes, units.level_name, self.bandit.arms == 2
-        looks = [(batch, self.bounds[batch]) for batch in np.flatnonzero(self.looks)]
+        looks = [(batch, self.bounds[batch]) for batch in np.flatnonzero(self.looks).tolist()]
         margins, points = self._margins_shown(units), " points" if units.is_binary else ""
         steps = [
-            (f"{figure(margins[batch - 1])}{points}" if is_pair else figure(bound)) + f" after batch {batch}"
+            (f"{figure(margins[batch - 1])}{points}" if is_pair else figure(bound))
+            + f" {units.look_text(sizes, batch)}"
             if bound
-            else f"any lead after batch {batch}"
+            else f"any lead {units.look_text(sizes, batch)}"
             for batch, bound in looks
         ]
-        margin = f": {listed(steps)}" if 0 < len(steps) < MOST_LISTED else ", which the plan's table gives"
+        margin = f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
+        start = f"{units.schedule_text(sizes)} Split each batch evenly{' among the arms still in' * (not is_pair)}."
+        if units.timetable:
+            start = f"Split {'50/50' if is_pair else 'evenly among the arms still in,'} from {units.timetable.text(0)}."
         if is_pair:
             instructions = (
-                f"Split each batch evenly. Give all the remaining items to one arm as soon as its {level} is better "
-                f"than the other's by more than the margin{margin}. Margins are for the planned sizes and "
+                f"Roll out an arm as soon as its {level} leads by more than the margin{margin}. Margins are for the "
+                "planned sizes and "
                 f"{'rate' if units.is_binary else 'variances'}; the table's standard errors hold for any."
             )
         else:
             instructions = (
-                f"Split each batch evenly among the arms still in. After each batch, drop any arm whose {level} trails "
+                f"At each look, drop any arm whose {level} trails "
                 f"the leader's by more than a number of standard errors of their difference{margin}."
             )
         boundary = tuple(float(bound) if look else None for bound, look in zip(self.bounds, self.looks, strict=True))
-        instructions = f"Run {batch_sizes(sizes)}. {instructions}{self.known_arm_text(units)}"
+        instructions = f"{start} {instructions}{self.known_arm_text(units)}"
         return Rule(sizes, name, instructions, boundary=boundary[1:])
 
     def boundary(self, units: Units) -> Boundary | None:
@@ -244,20 +268,26 @@ class TestThenRoll(Elimination):
 
     def describe(self, units: Units, name: str) -> Rule:
         test, rest = self.bandit.sizes
+        length, steps = f"on {test:,} items", f"Split the first {test:,} items evenly. Then give the other {rest:,} to"
+        if timetable := units.timetable:
+            day = timetable.days_of(self.bandit.sizes)[1]
+            length = f"of {counted(day, 'day')}"
+            steps = f"Split evenly from {timetable.text(0)}. On {timetable.text(day)}, roll out"
         return Rule(
             self.bandit.sizes,
-            f"a test on {test:,} items, then a roll-out",
-            f"Split the first {test:,} items evenly. Then give the other {rest:,} to the arm with the best "
-            f"{units.level_name}; arms that tie for best share them.{self.known_arm_text(units)}",
+            f"a test {length}, then a roll-out",
+            f"{steps} the arm with the best {units.level_name}; arms that tie for best share "
+            f"them.{self.known_arm_text(units)}",
             test_items=test,
         )
 
 
 @dataclass(frozen=True)
 class EvenSplit(Elimination):
-    """No look at all."""
+    """No look, unless the winner is to be rolled out at the end."""
 
     kind = "even-split"
 
     def describe(self, units: Units, name: str) -> Rule:
-        return Rule(self.bandit.sizes, "an equal split", "Split every batch evenly among all arms, to the end.")
+        end = f" Then roll out the arm with the best {units.level_name}." * bool(self.looks.any())
+        return Rule(self.bandit.sizes, "an equal split", f"Split every batch evenly among all arms, to the end.{end}")

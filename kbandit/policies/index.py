@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
 from ..study.units import Units
-from ..words import batch_sizes, percent
+from ..words import percent
 from .description import Rule
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
@@ -49,11 +49,17 @@ class Index(ScoringPolicy):
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         table = np.broadcast_to(singles(self._boldness[places])[:, None], (len(places), self.bandit.arms))
-        return native.IndexPolicy(table, "fixed", False, self._opens_whole)
+        return native.IndexPolicy(
+            table, "fixed", False, self._opens_whole, 0, 0, self.is_rollout(places).view(np.uint8)
+        )
 
     def scores(self, known: Statistics, decision: Decision) -> Floats | None:
         means, errors = known.first_run()
-        return None if np.isinf(errors).any() else means + self._boldness[decision.place] * errors
+        return (
+            None
+            if np.isinf(errors).any()
+            else means + self._boldness[decision.place] * errors * ~self.is_rollout(np.array(decision.place))
+        )
 
     def describe(self, units: Units, name: str) -> Rule:
         tried = f"each arm but {units.arms[0]}" if self.bandit.has_known_arm else "each arm"
@@ -62,8 +68,9 @@ class Index(ScoringPolicy):
         return Rule(
             self.bandit.sizes,
             f"the {name} rule",
-            f"Run {batch_sizes(self.bandit.sizes)}. {opening}. Then give each whole batch to the arm with the best "
-            f"{units.level_name} {bonus}; arms that tie share it.{self.known_arm_text(units)}",
+            f"{units.schedule_text(self.bandit.sizes)} {opening}. Then give each whole batch to the arm with the best "
+            f"{units.level_name} {bonus}; arms that tie share it.{self.rollout_text(units)}"
+            f"{self.known_arm_text(units)}",
         )
 
 
@@ -81,7 +88,7 @@ class Thompson(ScoringPolicy):
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         table = np.broadcast_to(singles(1), (len(places), self.bandit.arms))
-        return native.IndexPolicy(table, "normal", True, False, 0, self.floor)
+        return native.IndexPolicy(table, "normal", True, False, 0, self.floor, self.is_rollout(places).view(np.uint8))
 
     def describe(self, units: Units, name: str) -> Rule:
         tried = f" among the arms other than {units.arms[0]}" if self.bandit.has_known_arm else ""
@@ -89,6 +96,6 @@ class Thompson(ScoringPolicy):
         return Rule(
             self.bandit.sizes,
             name,
-            f"Run {batch_sizes(self.bandit.sizes)}. Split the first evenly{tried}, and each later one by the arms' "
-            f"chances of being best{floor}.{self.known_arm_text(units)}",
+            f"{units.schedule_text(self.bandit.sizes)} Split the first evenly{tried}, and each later one by the arms' "
+            f"chances of being best{floor}.{self.rollout_text(units)}{self.known_arm_text(units)}",
         )

@@ -52,8 +52,8 @@ class PlannedPolicy(Policy):
         return 2
 
     def seen_by(self, known: Statistics) -> float:
-        """The share of all items whose outcomes a decision rests on."""
-        return max(int(known.handed[0]) - self.bandit.world.delay, 0) / self.bandit.items - known.awaited
+        """The share of all items whose outcomes a decision rests on; on a calendar, as forecast."""
+        return (float(known.seen[0].sum()) + known.unneeded) / known.pace
 
     def can_compare(self, known: Statistics) -> bool:
         """Whether the outcomes that are in say anything about the arms."""
@@ -78,7 +78,10 @@ class PlannedPolicy(Policy):
 
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
         """With the shares and the arms still in, by the rule for this batch of the plan."""
-        return self.by_kernel(self.compiled(np.full(2, place), np.full(2, seen)), known.believed(), known, decision)
+        state = known.believed()
+        if known.pace != 1:
+            state[0], state[1] = state[0] * known.pace**0.5, state[1] / known.pace
+        return self.by_kernel(self.compiled(np.full(2, place), np.full(2, seen)), state, known, decision)
 
     @staticmethod
     def by_kernel(rule: native.Policy, state: Floats, known: Statistics, decision: Decision) -> Decision:
@@ -90,13 +93,17 @@ class PlannedPolicy(Policy):
         world, start = self.bandit.world, int(known.handed[0])
         cuts, end = [start], start + int(decision.items[0])
         handed = end
-        while handed < self.bandit.items and handed - world.delay < end - world.sliver:
+        while handed < self.bandit.items and (cut := int(world.seen(np.array(handed)))) < end - world.sliver:
             place = int(self._thresholds.searchsorted(handed, "right")) - 1
             is_decision = self.looks[place] or not self._last_looks[-1]
-            if is_decision and handed - world.delay > cuts[-1] + world.sliver and not decision.is_final[0]:
-                cuts.append(handed - world.delay)
+            if is_decision and cut > cuts[-1] + world.sliver and not decision.is_final[0]:
+                cuts.append(cut)
             handed += self._size(place, handed)
         return np.diff([*cuts, end]).tolist()
+
+    def is_rollout(self, places: Counts) -> NDArray[np.bool_]:
+        """Which of these batches go whole to the winner, since the roll-out is part of them."""
+        return (places == len(self.bandit.sizes) - 1) & (places > 0) & (self.bandit.rollout > 0)
 
     def no_look_text(self, known: Statistics, decision: Decision) -> str:
         """Why nothing is decided now."""

@@ -36,6 +36,11 @@ class ScoringPolicy(PlannedPolicy):
             f"with a {mean}."
         )
 
+    def rollout_text(self, units: Units) -> str:
+        """A sentence to add in rules whose last batch is not decided as the others are."""
+        is_rolled_out = self.is_rollout(np.array(len(self.bandit.sizes) - 1))
+        return f" The last batch goes whole to the best {units.level_name}, as the winner." if is_rolled_out else ""
+
     @property
     def averaged(self) -> "ScoringPolicy":
         """The rule that gives each arm its expected share, in place of tossing coins."""

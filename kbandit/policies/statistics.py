@@ -66,15 +66,20 @@ class Statistics:
     """The place in the plan of the last look that was taken."""
     awaited: float = 0.0
     """Outcomes that should be in by now, and are not."""
+    unneeded: float = 0.0
+    """A known arm's outcomes that were never logged."""
+    pace: float = 1.0
+    """On a calendar, the items seen over those forecast. A rule made for the forecast keeps its standard scores."""
     strata: Strata | None = None
-    """Kept for a single run, by rules that compare arms within batches."""
+    """Kept for a single run."""
 
     @classmethod
-    def start(cls, runs: int, items: int, spreads: Floats, learning: Learning = "nothing", floor: float = 0) -> Self:
+    def start(cls, runs: int, items: int, spreads: Floats) -> Self:
         """Before the first batch."""
         zeros, handed = np.zeros((runs, len(spreads)), order="F"), np.zeros(runs, np.int64)
+        strata = Strata.empty(len(spreads)) if runs == 1 else None
         return cls(
-            items, handed, zeros, zeros, zeros, zeros + spreads, zeros + 1, zeros, zeros, zeros[:, 0], learning, floor
+            items, handed, zeros, zeros, zeros, zeros + spreads, zeros + 1, zeros, zeros, zeros[:, 0], strata=strata
         )
 
     def after(self, decision: Decision | None, counts: Counts) -> Self:

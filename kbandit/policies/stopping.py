@@ -16,7 +16,7 @@ from ..solvers.one_armed.posterior import Evidence
 from ..solvers.one_armed.regret import Regrets
 from ..solvers.one_armed.rule import Look, StoppingRule
 from ..study.units import Units
-from ..words import batch_sizes, figure, listed, percent
+from ..words import figure, listed, percent
 from ..workers import Workers
 from .base import Policy
 from .description import MOST_LISTED, Boundary, DecisionMap, Path, Rule
@@ -97,7 +97,7 @@ class Stopping(PlannedPolicy):
         )
 
     def seen_by(self, known: Statistics) -> float:
-        return float(known.seen[:, 1].max())
+        return float(known.seen[:, 1].max()) / known.pace
 
     def bounds_at(self, seen: Floats, estimate: float = 1.0) -> Floats:
         """The lead at or below which the new arm is dropped, after these shares of the items.
@@ -125,7 +125,7 @@ class Stopping(PlannedPolicy):
         if not (seen and self.rule.learns_variance):
             return super().split(known, decision, place, seen)
         look = int(self._nearest(np.array([seen]))[0])
-        lead = (known.mean[:, 1] - known.known_mean) * np.sqrt(seen / self.rule.problem.times[look])
+        lead = (known.mean[:, 1] - known.known_mean) * np.sqrt(seen * known.pace / self.rule.problem.times[look])
         going = known.active[:, 1] * self.tables[look].goes_on(lead, known.estimate[:, 1])
         return replace(decision, shares=np.array([1 - going, going]).T, active=np.array([np.ones(len(going)), going]).T)
 
@@ -140,7 +140,12 @@ class Stopping(PlannedPolicy):
         return float(known.mean[0, 1] - known.known_mean[0])
 
     def _bound(self, known: Statistics) -> float:
-        return float(self.bounds_at(known.seen[0, 1:], known.estimate[0, 1])[0])
+        return float(self.bounds_at(known.seen[0, 1:] / known.pace, known.estimate[0, 1])[0]) / known.pace**0.5
+
+    def continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+        if self.rule.learns_variance or self.stop_chance < 1:
+            return None
+        return self._bound(known) if decision.look == "taken" else -np.inf, np.inf
 
     def evidence(self, known: Statistics) -> Evidence | None:
         seen, estimate, freedom = (float(each[0, 1]) for each in (known.seen, known.estimate, known.freedom))
@@ -184,9 +189,12 @@ class Stopping(PlannedPolicy):
         if self.rule.learns_variance:
             check = "in the stop region of the stop/go map, which also uses the spread seen so far"
         elif 0 < len(levels) <= MOST_LISTED:
-            check = listed([f"{_level_text(level, units)} after batch {k}" for k, level in enumerate(levels, 1)])
+            check = listed(
+                [f"{_level_text(level, units)} {units.look_text(sizes, k)}" for k, level in enumerate(levels, 1)]
+            )
         instructions = (
-            f"{coin * (self.start_chance < 1)}Give {new} {batch_sizes(sizes)}. After each batch, go back to {old} for "
+            f"{coin * (self.start_chance < 1)}{units.schedule_text(sizes)} Give each whole batch to {new}, but go "
+            f"back to {old} for "
             f"good if the {units.level_name} of {new} so far is {check}{doubt}."
         )
         return replace(rule, headline=f"the stopping table of the {name}", instructions=instructions)

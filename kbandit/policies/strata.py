@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 
+_FEWEST_FREEDOM = 30  # below this a sample's spread is off by over 13%, which is worse than a planned one usually is
 _SINGULAR = 1e-13  # of the largest information: above rounding, and below the widest ratio of variances allowed
 
 
@@ -40,6 +41,15 @@ class Strata:
         joined = np.array([self.counts, self.totals])
         joined[:, -1] += counts, totals
         return Strata(joined[0], joined[1], *spread)
+
+    def of_pair(self, arm: int) -> "Strata":
+        """The first arm's and this one's outcomes alone."""
+        return Strata(*(each[..., [0, arm]] for each in (self.counts, self.totals, self.squares, self.freedom)))
+
+    def variances(self, planned: Floats) -> Floats:
+        """Each arm's own within the strata, where that rests on enough items; otherwise the planned one."""
+        is_observed = (self.freedom >= _FEWEST_FREEDOM) & (self.squares > 0) & (planned > 0)
+        return np.where(is_observed, self.squares / np.maximum(self.freedom, 1), planned)
 
     def effects(self, variances: Floats) -> tuple[Floats, Floats]:
         """The arms' effects, and [i, j] the variance of their difference: infinite if no strata link the two."""

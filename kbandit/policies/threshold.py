@@ -11,7 +11,6 @@ from ..kernels import native
 from ..solvers.two_armed.lattice import LatticeRule, lattice_of
 from ..solvers.two_armed.optimal import RESOLUTIONS
 from ..study.units import Units
-from ..words import batch_sizes
 from ..workers import Workers
 from .description import Rule
 from .exact import ExactRegret, LatticeRegret
@@ -59,7 +58,7 @@ class Threshold(ScoringPolicy):
         return Rule(
             self.bandit.sizes,
             f"the two-armed {name}",
-            f"Run {batch_sizes(self.bandit.sizes)}. Give each arm one opening batch. Then give each whole batch to "
+            f"{units.schedule_text(self.bandit.sizes)} Give each arm one opening batch. Then give each whole batch to "
             f"{units.arms[1]} if its lead in the means is above the line in the decision map, which depends on each "
             f"arm's items so far, and otherwise to {units.arms[0]}. The Run tab and kbandit advise look it up for you.",
         )

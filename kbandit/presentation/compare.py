@@ -71,7 +71,7 @@ def regret_chart(result: Result, display: Display, after_opening: bool = False) 
     top = max(top for top in tops if top <= 4 * min(tops) or not crowded)
     top = max([top, *(mark.y for mark in marks if mark.text)])
     return Chart(
-        "Expected loss against always using the best arm",
+        f"Expected loss over {result.units.horizon_text}",
         difference_label(result, display),
         display.loss_label,
         tuple(lines),

@@ -20,7 +20,7 @@ class Display:
     def of(cls, result: Result, standard: bool = False) -> "Display":
         units = result.units
         if standard:
-            return cls(units, units.difference, "√(D/N)", units.scale, "√(DN)")
+            return cls(units, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
         return cls(units, 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
 
     @property

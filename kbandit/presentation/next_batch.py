@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..monitoring.advice import Advice
 from ..study.sections import LogEntry
-from ..words import listed, percent
+from ..words import day_text, listed, percent
 from .text_table import TextTable
 
 
@@ -15,8 +15,14 @@ def allocation_table(advice: Advice) -> TextTable:
 
 
 def next_batch_text(advice: Advice) -> str:
-    parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
-    return f"Batch {advice.batch}: give {listed(parts)}." if parts else "The experiment is finished."
+    """What to do now, in a sentence: in percent on a calendar, and otherwise in items."""
+    if advice.finished:
+        return "The experiment is finished."
+    if not advice.history.units.timetable:
+        parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
+        return f"Batch {advice.batch}: give {listed(parts)}."
+    shares = [f"{percent(round(share, 3))} to “{name}”" for name, share in advice.shares.items() if share]
+    return f"Give {listed(shares)}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
 
 
 def rule_text(advice: Advice) -> str:

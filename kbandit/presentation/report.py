@@ -51,7 +51,10 @@ def report_of(result: Result) -> Report:
         (boundary_chart(lead, result.units), *charts),
         (plan_table(lead.policy, result.units),),
     )
-    about = f"Losses are in {display.loss_unit}, against always using the best arm. Bands are two errors wide each way."
+    about = (
+        f"Losses are in {display.loss_unit} over {result.units.horizon_text}, against always using the best arm. "
+        "Bands are two errors wide each way."
+    )
     comparison = Part("The comparison", (about,), (regret_chart(result, display),), _narrow(*compared))
     about = (
         "Single experiments at each strategy's worst case or, where that is the range's edge, at a difference that is "
@@ -85,14 +88,14 @@ def _narrow(*wide: TextTable) -> tuple[TextTable, ...]:
 
 
 def _assumptions(result: Result) -> tuple[str, ...]:
-    experiment, units = result.study.experiment, result.units
+    units = result.units
     outcomes = (
         "independent yes/no events"
         if units.is_binary
         else "independent, with Gaussian batch totals and the stated variances"
     )
     world = "Means stay the same throughout, and a batch's outcomes are in before the next is given out."
-    if not experiment.is_still:
+    if not result.study.is_still:
         world = "The trend, weekly swing and delay below are included."
     if result.drift:
         trend = units.difference_text(result.drift)

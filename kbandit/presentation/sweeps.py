@@ -88,7 +88,10 @@ def sweep_table(found: Sequence[Found], units: Units) -> TextTable:
 
 def fewest_text(batches: int | None, found: Sequence[Found], limit: float, units: Units) -> str:
     if batches:
-        return f"The fewest batches that keep the worst expected loss within {units.loss_text(limit)}: {batches}."
+        return (
+            f"The fewest batches that keep the worst expected loss over {units.horizon_text} within "
+            f"{units.loss_text(limit)}: {batches}."
+        )
     least = min(least_loss(findings) for _, findings in found)
     tail = f"; the least found is {figure(least)}" if np.isfinite(least) else ""
     return (

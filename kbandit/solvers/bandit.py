@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,17 @@ class World:
     """Items handled between an item and its outcome."""
     variance_ratio: float = 1.0
     """The last arm's true variance over the one that the rule is told."""
+    lags: tuple[tuple[int, ...], ...] | None = None
+    """On a calendar the delay varies: these pair the items out at each possible change with those awaited then."""
+
+    def seen(self, handed: Counts) -> Counts:
+        """The items whose outcomes are in when so many are out."""
+        lag = np.rint(np.interp(handed, *self._lag_table)).astype(np.int64) if self.lags else self.delay
+        return np.maximum(handed - lag, 0)
+
+    @cached_property
+    def _lag_table(self) -> Floats:
+        return np.array(self.lags, float).T
 
     @property
     def is_still(self) -> bool:
@@ -37,7 +48,7 @@ class World:
     @property
     def sliver(self) -> float:
         """Items too few to be cut off a batch by the delay, as when batches differ by an item."""
-        return self.delay / 50
+        return 0 if self.lags else self.delay / 50
 
     def levels(self, starts: Floats, ends: Floats) -> Floats:
         """The average level between each two times."""
@@ -60,6 +71,8 @@ class Bandit:
     baseline_variance: float = 0.0
     """Of the error in a known arm's mean."""
     world: World = World()
+    rollout: int = 0
+    """The items at the end of the last batch that the winner serves after the experiment."""
 
     @cached_property
     def items(self) -> int:

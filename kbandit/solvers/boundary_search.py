@@ -15,12 +15,13 @@ from .grids import stretched_grid
 from .priors import Prior
 from .schedule import Sizing, growing_times
 
-_MOST_FREE_LOOKS = 24
+_MOST_FREE_LOOKS = 24  # further looks gain under 0.5%, as below
 _MOST_FIXED_LOOKS = 64  # further looks gain under 0.5%
-_MOST_KNOTS = 13
+_MOST_KNOTS = 13  # settings for the sizes, and as many for the bounds: both vary smoothly
+_MOST_MOVES = 60  # bounds the wait with many looks, where a step more or less matters least
 _STAGES = (6, 20, 60, 100)  # iterations between pictures
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
-_STEP = 2e-4
+_STEP = 2e-4  # of the finite differences: above the grid's noise
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class BoundarySearch:
 
     def __init__(self, bandit: Bandit, process: RunningMean, workers: Workers, prior: Prior | None = None) -> None:
         self._bandit, self._process, self._workers, self._prior = bandit, process, workers, prior
+        self._bound_limits = (0 if process.two_sided else -1, 6)  # beyond 6 standard errors a look never decides
         low, high = bandit.span
         core = math.sqrt(process.variance)
         points = min(max(math.ceil(math.asinh(bandit.largest_gap / core) / 0.07), 16), 200)
@@ -48,44 +50,54 @@ class BoundarySearch:
 
     def with_sizes(self, sizes: tuple[int, ...], guess: BoundaryPlan | None = None) -> Iterator[BoundaryPlan]:
         """Better and better bounds for these batches."""
-        starts = np.cumsum([0, *sizes[:-1]]) / self._bandit.items
-        looks = np.flatnonzero(starts > self._process.lag + 0.5 / self._bandit.items)
+        handed = np.cumsum([0, *sizes[:-1]])
+        starts, seen = handed / self._bandit.items, self._bandit.world.seen(handed) / self._bandit.items
+        looks = np.flatnonzero(seen)
         if len(looks) > _MOST_FIXED_LOOKS:
             looks = looks[np.unique(np.rint(np.linspace(0, 1, _MOST_FIXED_LOOKS) ** 2 * (len(looks) - 1)).astype(int))]
         times, start = starts[looks], self._first_bounds(starts[looks])
         if guess and len(looks):
             old = guess.bounds < NEVER
             start = np.interp(times, np.cumsum([0, *guess.sizes[:-1]])[old] / self._bandit.items, guess.bounds[old])
+            start = guess.bounds[old] if old.sum() == len(looks) else start  # a look that has moved keeps its bound
         knots, spread = self._knots(start)
-        for found, loss in self._minimise(lambda x: (times, spread(x)), knots, [(-1, 6)] * len(knots), bool(guess)):
+        for found, loss in self._minimise(
+            lambda x: (times, seen[looks], spread(x)), knots, [self._bound_limits] * len(knots), bool(guess)
+        ):
             bounds = np.full(len(sizes), NEVER)
             bounds[looks] = spread(found)
             yield BoundaryPlan(sizes, bounds, loss)
 
     def with_free_sizes(self, batches: int, sizing: Sizing) -> Iterator[BoundaryPlan]:
         """Better and better plans. Each is in whole items, and the last has bounds made for its rounded sizes."""
-        looks, lag = min(batches - 1, _MOST_FREE_LOOKS), self._process.lag
-        if not looks:
-            yield from self.with_sizes((sizing.items,))
+        looks, lag = min(batches - 1, _MOST_FREE_LOOKS), self._bandit.world.delay / sizing.items
+        if not looks or batches >= sizing.most_batches:
+            yield from self.with_sizes(sizing.sizes(np.zeros(batches - 1)))
             return
         floors = np.full(looks + 1, sizing.least / sizing.items)
-        floors[0] += lag
-        floors[-1] *= batches - looks  # room for the batches beyond the looks
+        floors[0] = max(floors[0] + lag, sizing.first / sizing.items)
+        floors[-1] = (
+            floors[-1] * (batches - looks - 1) + 1 - sizing.last / sizing.items
+        )  # and any batches beyond the looks
         free = max(1 - floors.sum(), 1e-12)
-        first = min(0.7 * math.sqrt(self._process.variance) / self._bandit.largest_gap, 0.3) / (1 + 0.1 * looks) ** 0.7
+        first = (
+            min(0.7 * math.sqrt(self._process.variance) / self._bandit.largest_gap / sizing.own, 0.3)
+            / (1 + 0.1 * looks) ** 0.7
+        )
         times = growing_times(first, 1 - 1 / (1 + 0.3 * looks), 1 + 0.12 * math.log(1 / first), looks)
         shares = np.maximum(np.diff([0, *times, 1]), 1e-9)
         share_knots, spread_shares = _on_knots(np.log(shares[:-1] / shares[-1]))
-        bound_knots, spread_bounds = self._knots(self._first_bounds(times))
+        bound_knots, spread_bounds = self._knots(self._first_bounds(times * sizing.own))
 
-        def unpack(x: Floats) -> tuple[Floats, Floats]:
+        def unpack(x: Floats) -> tuple[Floats, Floats, Floats]:
             weights = np.exp(np.append(spread_shares(x[: len(share_knots)]), 0))
-            return np.cumsum(floors + free * weights / weights.sum())[:-1], spread_bounds(x[len(share_knots) :])
+            times = np.cumsum(floors + free * weights / weights.sum())[:-1]
+            return times, times - lag, spread_bounds(x[len(share_knots) :])
 
-        limits = [(-28, 5)] * len(share_knots) + [(-1, 6)] * len(bound_knots)
+        limits = [(-28, 12 if sizing.rollout else 5)] * len(share_knots) + [self._bound_limits] * len(bound_knots)
         for found, loss in self._minimise(unpack, np.append(share_knots, bound_knots), limits, False):
-            times, bounds = unpack(found)
-            every = np.append(times, np.linspace(times[-1], 1, batches - looks + 1)[1:-1])
+            times, _, bounds = unpack(found)
+            every = np.append(times, np.linspace(times[-1], sizing.own, batches - looks + 1)[1:-1])
             bounds = np.concatenate([[NEVER], bounds, np.full(batches - 1 - looks, NEVER)])
             plan = BoundaryPlan(sizing.sizes(every), bounds, loss)
             yield plan
@@ -95,19 +107,15 @@ class BoundarySearch:
         return last(self.with_sizes(sizes, guess))
 
     def _on_units(self, plan: BoundaryPlan, sizing: Sizing) -> Iterator[BoundaryPlan]:
-        """Where a unit is coarse, the nearest rounding need not be the best: try moving one unit between neighbours."""
+        """Where a unit is coarse, the nearest rounding need not be the best: try its neighbours."""
         yield plan
-        for _ in range(3):
-            before = plan
-            for end in range(min(len(plan.sizes) - 1, _MOST_KNOTS)):
-                for move in (-sizing.unit, sizing.unit) if min(plan.sizes[end : end + 2]) < 12 * sizing.unit else ():
-                    sizes = list(plan.sizes)
-                    sizes[end], sizes[end + 1] = sizes[end] + move, sizes[end + 1] - move
-                    if min(sizes) >= sizing.smallest and (tried := self._refit(tuple(sizes), plan)).loss < plan.loss:
-                        yield (plan := tried)
-                        break
-            if plan is before:
-                return
+        tried = {plan.sizes}
+        while len(tried) < _MOST_MOVES and (
+            untried := [each for each in sizing.neighbours(plan.sizes) if each not in tried]
+        ):
+            tried.add(untried[0])
+            if (moved := self._refit(untried[0], plan)).loss < plan.loss:
+                yield (plan := moved)
 
     def _first_bounds(self, times: Floats) -> Floats:
         return 1.15 * np.log(1 / times) ** 0.6 - 0.3 * (not self._process.two_sided)
@@ -116,10 +124,14 @@ class BoundarySearch:
         if not (self._process.two_sided and len(bounds)):
             return _on_knots(bounds)
         knots, spread = _on_knots(bounds[:-1])  # splitting the last stretch would teach nothing of use
-        return knots, lambda x: np.append(np.maximum(spread(x), 0), 0)
+        return knots, lambda x: np.append(spread(x), 0)
 
     def _minimise(
-        self, unpack: Callable[[Floats], tuple[Floats, Floats]], x: Floats, limits: list[tuple[int, int]], quick: bool
+        self,
+        unpack: Callable[[Floats], tuple[Floats, Floats, Floats]],
+        x: Floats,
+        limits: list[tuple[int, int]],
+        quick: bool,
     ) -> Iterator[tuple[Floats, float]]:
         def losses(x: Floats) -> Floats:
             self._workers.check()

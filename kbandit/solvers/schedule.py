@@ -1,11 +1,14 @@
 """Whole numbers of items: batch sizes within what the analyst can do, and a batch's split."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+
+_FINE = 12  # steps in a batch: beyond this, a step more or less changes the loss by under 0.1%
 
 
 @dataclass(frozen=True)
@@ -15,21 +18,89 @@ class Sizing:
     items: int
     smallest: int = 1
     unit: int = 1
+    rollout: int = 0
+    """The last of the items, which come after the last look."""
+
+    @property
+    def own(self) -> float:
+        """The experiment's share of the items."""
+        return 1 - self.rollout / self.items
 
     @property
     def least(self) -> int:
         return -(-self.smallest // self.unit) * self.unit
 
     @property
+    def first(self) -> int:
+        """The earliest that the first batch can end."""
+        return self.least
+
+    @property
+    def last(self) -> int:
+        """The latest that the last batch can start."""
+        return self.items - max(self.smallest, self.rollout)
+
+    @property
     def most_batches(self) -> int:
-        return (self.items - self.smallest) // self.least + 1
+        return self.last // self.least + 1
 
     def sizes(self, times: Floats) -> tuple[int, ...]:
         """The allowed sizes whose running totals are nearest to `times`, the ends of all batches but the last."""
         floors = self.least * np.arange(1, len(times) + 1)
-        slack = (self.items - self.smallest - self.least * len(times)) // self.unit * self.unit
+        slack = (self.last - self.least * len(times)) // self.unit * self.unit
         extra = np.maximum.accumulate(np.clip(np.rint(times * self.items / self.unit) * self.unit - floors, 0, slack))
         return tuple(np.diff([0, *(floors + extra.astype(np.int64)), self.items]).tolist())
+
+    def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        """The allowed sizes a step away, wherever a step is coarse enough for the nearest not to be the best."""
+        for end in range(len(sizes) - 1):
+            for move in (-self.unit, self.unit) if min(sizes[end : end + 2]) < _FINE * self.unit else ():
+                moved = (*sizes[:end], sizes[end] + move, sizes[end + 1] - move, *sizes[end + 2 :])
+                if min(moved) >= self.smallest and moved[-1] >= self.rollout:
+                    yield moved
+
+
+@dataclass(frozen=True)
+class DatedSizing(Sizing):
+    """Batches can end only on certain dates, after these numbers of items."""
+
+    ends: tuple[int, ...] = ()
+
+    @property
+    def least(self) -> int:
+        """The usual step from one date to the next."""
+        return max((self.ends[-1] - self.ends[0]) // len(self.ends), 1)
+
+    @property
+    def first(self) -> int:
+        return self.ends[0]
+
+    @property
+    def last(self) -> int:
+        return self.ends[-1]
+
+    @property
+    def most_batches(self) -> int:
+        return len(self.ends) + 1
+
+    def sizes(self, times: Floats) -> tuple[int, ...]:
+        ends, order = np.array(self.ends, float), np.arange(len(times))
+        nearest = ((ends[:-1] + ends[1:]) / 2).searchsorted(times * self.items)
+        return self._between(order + np.maximum.accumulate(np.clip(nearest - order, 0, len(ends) - len(times))))
+
+    def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        """One date moves, pushing any that are in its way; or it takes all the later ones along."""
+        places, order = np.searchsorted(self.ends, np.cumsum(sizes[:-1])), np.arange(len(sizes) - 1)
+        gaps, found = np.diff(places, prepend=-1), []
+        for end in np.flatnonzero(np.minimum(gaps, np.append(gaps[1:], _FINE)) < _FINE):
+            later = np.where(order >= end, np.maximum(places, places[end] + 1 + order - end), places)
+            earlier = np.where(order <= end, np.minimum(places, places[end] - 1 + order - end), places)
+            found += [later, earlier, places + (order >= end), places - (order >= end)]
+        allowed = (each for each in found if np.diff(each, prepend=-1, append=len(self.ends)).min() > 0)
+        return iter(dict.fromkeys(map(self._between, allowed)))
+
+    def _between(self, places: NDArray[np.int64]) -> tuple[int, ...]:
+        return tuple(np.diff([0, *(self.ends[place] for place in places), self.items]).tolist())
 
 
 def growing_times(first: float, last: float, bend: float, count: int) -> Floats:

@@ -19,7 +19,7 @@ class Timeline:
     @classmethod
     def of(cls, bandit: Bandit) -> "Timeline":
         ends = np.cumsum([0, *bandit.sizes])
-        seen = np.maximum(ends[:-1] - bandit.world.delay, 0)
+        seen = bandit.world.seen(ends[:-1])
         nearest = ends[np.minimum(np.searchsorted(ends, seen - bandit.items / len(bandit.sizes) / 50), len(ends) - 1)]
         seen = np.where((np.abs(nearest - seen) <= bandit.world.sliver) & (nearest <= ends[:-1]), nearest, seen)
         edges = np.union1d(ends, seen)

@@ -12,6 +12,7 @@ from ..policies.base import Policy
 from ..policies.description import Rule
 from ..study.model import StrategySettings, Study
 from ..study.units import Units
+from ..words import counted
 from .design import Design
 
 
@@ -64,6 +65,12 @@ class Strategy(StrategySettings):
 
     def rule_of(self, policy: Policy, units: Units) -> Rule:
         """The policy in words."""
-        rule, delay = policy.describe(units, self.phrase or self.label), policy.bandit.world.delay
-        late = f" Outcomes arrive {delay:,} items late: each decision counts only those that are in." if delay else ""
-        return replace(rule, instructions=rule.instructions + late)
+        rule, timetable = policy.describe(units, self.phrase or self.label), units.timetable
+        delay = (
+            counted(timetable.calendar.delay_days, "day") if timetable else counted(policy.bandit.world.delay, "item")
+        )
+        late = f" Outcomes arrive {delay} late: each decision counts only those that are in."
+        dates = tuple(map(timetable.date, timetable.days_of(rule.batch_sizes)[1:])) if timetable else None
+        return replace(
+            rule, instructions=rule.instructions + late * bool(policy.bandit.world.delay), change_dates=dates
+        )

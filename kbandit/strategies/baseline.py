@@ -21,7 +21,7 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
         bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0
     )
     search = BoundarySearch(both, RunningMean.of(both, True), evaluation.workers)
-    listed = isinstance(study.experiment.batches, tuple)
+    listed = study.schedule.is_listed
     plans = search.with_sizes(both.sizes) if listed else search.with_free_sizes(len(both.sizes), evaluation.sizing)
     plan = last(plans)
     if plan.loss >= one_armed_loss:

@@ -1,6 +1,7 @@
 """Bather's upper-confidence rule, with a given a or the one whose worst case is least."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..study.model import Study
 from ..study.units import standard_bandit
 from ..workers import Workers
 from .bather_tuning import tune
+from .dates import on_best_dates
 from .design import Certificate, Design
 from .scheduled import Opened
 
@@ -51,7 +53,7 @@ class BatherStrategy(Opened):
     )
 
     def has_exact_method(self, study: Study) -> bool:
-        method = self.rule(study).exact(Workers(1), study.largest_difference / study.standard_difference)
+        method = (rule := self.rule(study)).exact(Workers(1), rule.bandit.largest_gap)
         return method is not None and method.seconds <= PATIENCE["exact"]
 
     def check(self, study: Study) -> None:
@@ -69,8 +71,12 @@ class BatherStrategy(Opened):
         opening = self.sizes(study)[: len(study.unknown_arms)]
         if self.estimate_variances and min(opening) < 2:
             raise InputError("needs opening batches of at least 2 items", ("estimate_variances",))
-        if study.analysis.method == "limit" and not (self.rule(study).is_plain_pair and self.schedule == "given"):
-            reason = "the limit is for two unknown arms, more batches than arms, given sizes and the plain rule"
+        if study.analysis.method == "limit" and not (
+            self.rule(study).is_plain_pair and self.schedule == "given" and not study.rollout
+        ):
+            reason = (
+                "the limit is for two unknown arms, more batches than arms, given sizes, no roll-out and the plain rule"
+            )
             raise InputError(f"{reason}; use auto", ("analysis", "method"))
         super().check(study)
 
@@ -102,6 +108,9 @@ class BatherStrategy(Opened):
                 tuned, move.fraction, "Tuning", certificate, _slowness(evaluation, tuned), moves=(*design.moves, move)
             )
             yield design
+        if rule.later_sizes and free_sizes:
+            for dated in on_best_dates(evaluation, design.policy):
+                yield replace(design, policy=dated.policy, stage=dated.stage)
 
 
 def _slowness(evaluation: Evaluation, rule: Bather) -> tuple[str, ...]:

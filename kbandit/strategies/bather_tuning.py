@@ -29,7 +29,7 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
             return rule
         later = growing_times(as_share(settings[arms]), as_share(settings[arms + 1]), settings[-1], batches - openings)
         times = np.append(as_share(settings[arms]) / openings * np.arange(1, openings), later)
-        return replace(rule, bandit=replace(bandit, sizes=evaluation.sizing.sizes(times)))
+        return replace(rule, bandit=replace(bandit, sizes=evaluation.sizing.sizes(times * evaluation.sizing.own)))
 
     # A known arm has no bonus, so its a merely follows another arm's.
     spreads = np.array(bandit.variances) + 1j * np.array(start.stated_variances)
@@ -37,7 +37,7 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
     directions, settings = shared_directions(spreads)[: arms * free_a], start.a
     low, high = np.full(arms, A_BOUNDS[0]), np.full(arms, A_BOUNDS[1])
     if free_sizes:
-        opened = min(0.6 * arms**0.8 / bandit.largest_gap, openings / batches, 0.5)
+        opened = min(0.6 * arms**0.8 / bandit.largest_gap / evaluation.sizing.own, openings / batches, 0.5)
         settings = np.append(settings, [opened / (1 - opened), max(0.4 * (batches - openings), 2 * opened), 1.3])
         directions = np.vstack([np.pad(directions, [(0, 0), (0, 3)]), np.eye(arms + 3)[arms:] * [[0.5], [0.8], [0.4]]])
         low, high = np.append(low, GROWTH_BOUNDS[0]), np.append(high, GROWTH_BOUNDS[1])

@@ -1,6 +1,7 @@
 """An even split to the end, which every other strategy should beat."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -20,8 +21,12 @@ class EqualSplit(Strategy):
     kind: Literal["equal-split"] = "equal-split"
 
     def has_exact_method(self, study: Study) -> bool:
-        return True
+        return len(study.arms) == 2 or not study.rollout
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         bandit = evaluation.bandit
-        yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER)))
+        if bandit.rollout and evaluation.sizing.most_batches > 1:  # the winner is picked at the last chance
+            sizes = evaluation.sizing.sizes(np.ones(1))
+            yield Design(EvenSplit(replace(bandit, sizes=sizes), np.array([NEVER, 0])))
+        else:
+            yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER)))

@@ -45,7 +45,7 @@ class GivenStopping(Strategy):
     def check(self, study: Study) -> None:
         if not (len(study.arms) == 2 and study.arms[0].is_known):
             raise InputError("stopping needs two arms, of which the first is known", ("kind",))
-        if self.totals is not None and len(self.totals) != (looks := len(study.experiment.sizes) - 1):
+        if self.totals is not None and len(self.totals) != (looks := len(study.sizes) - 1):
             raise InputError(f"has {len(self.totals)} totals, but needs one after each of {looks} batches", ("totals",))
         check_variance_range(study)
 

@@ -47,7 +47,7 @@ class MinimaxStrategy(Optimal):
             return None
         if study.arms[0].is_known:
             return cls.model_validate({"schedule": cls.suggested_schedule(study), "coin": False})
-        return cls() if len(study.experiment.sizes) <= _MOST_SUGGESTED_BATCHES else None
+        return cls() if len(study.sizes) <= _MOST_SUGGESTED_BATCHES else None
 
     @property
     def default_name(self) -> str:

@@ -79,6 +79,6 @@ def check_variance_range(study: Study) -> None:
     if high / low > limits.UNKNOWN_VARIANCE_RATIO:
         most = f"{limits.UNKNOWN_VARIANCE_RATIO:,.0f}"
         raise InputError(f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance"))
-    if low < high and len(study.experiment.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
+    if low < high and len(study.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
         most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
         raise InputError(f"with an unknown variance, use at most {most}", ("experiment", "batches"))

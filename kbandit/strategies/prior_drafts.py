@@ -6,7 +6,7 @@ import numpy as np
 
 from ..solvers.priors import Prior
 from ..study.model import Study
-from ..study.units import standard_bandit
+from ..study.units import Units, standard_bandit
 from ..words import rounded
 
 
@@ -16,7 +16,10 @@ def starting_prior(family: str, study: Study) -> Any:
     if family == "points":
         return [
             {"difference": 2 * unit, "weight": 0.4},
-            {"difference": -min(2 * unit, -standard_bandit(study).span[0] * unit * 0.9), "weight": 0.6},
+            {
+                "difference": -min(2 * unit, -standard_bandit(study).span[0] * Units.of(study).difference * 0.9),
+                "weight": 0.6,
+            },
         ]
     shapes: dict[str, Any] = {"uniform": {}, "normal": {"sd": 2 * unit}}
     return {"family": family} | shapes.get(family, {"sd": 2 * unit, "shape": 10.0, "scale": 9 * variance})
@@ -32,7 +35,7 @@ def as_points(prior: Prior, study: Study, most: int = 12) -> list[dict[str, floa
     groups = np.unique(groups, return_inverse=True)[1]
     weights = np.bincount(groups, prior.weights)
     columns = {
-        "difference": np.bincount(groups, prior.weights * prior.means) / weights * study.standard_difference,
+        "difference": np.bincount(groups, prior.weights * prior.means) / weights * Units.of(study).difference,
         "weight": weights,
     }
     if np.ptp(prior.variances):

@@ -12,7 +12,7 @@ from ..solvers.priors import Prior, PriorAt
 from ..study import limits
 from ..study.fields import BY_SHAPE, MANY, ONE, Number, Positive, Real, Section
 from ..study.model import Study
-from ..study.units import standard_bandit
+from ..study.units import Units, standard_bandit
 
 _NORMAL_HALF_WIDTH = 6
 
@@ -70,12 +70,12 @@ def check_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) -> No
         raise InputError("can vary the variance only for a known first arm and a continuous outcome", ("prior",))
     if any(not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances):
         raise InputError(f"has a variance over {limits.UNKNOWN_VARIANCE_RATIO:,.0f} times off the arm's", ("prior",))
-    if variances and len(study.experiment.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
+    if variances and len(study.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
         raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES:,} batches", ("prior",))
 
 
 def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) -> PriorAt:
-    unit, largest, bandit = study.standard_difference, study.largest_variance, standard_bandit(study)
+    unit, largest, bandit = Units.of(study).difference, study.largest_variance, standard_bandit(study)
     if not isinstance(prior, PriorFamily):
         rows = [(point.difference / unit, (point.variance or largest) / largest, point.weight) for point in prior]
         points = Prior.of(*np.array(rows).T)

@@ -25,7 +25,7 @@ class Scheduled(Strategy):
     @classmethod
     def suggested_schedule(cls, study: Study) -> str:
         """Sizes that the user has listed are not ours to change."""
-        return "given" if isinstance(study.experiment.batches, tuple) else "optimal"
+        return "given" if study.schedule.is_listed else "optimal"
 
 
 class Opened(Scheduled):
@@ -36,18 +36,19 @@ class Opened(Scheduled):
     )
 
     def sizes(self, study: Study) -> tuple[int, ...]:
-        experiment, arms = study.experiment, len(study.unknown_arms)
-        later = len(experiment.sizes) - arms
+        arms = len(study.unknown_arms)
+        later = len(study.sizes) - arms
         if later < 0:
             raise InputError(
                 f"{self.label} opens with a batch for each arm, so it needs at least {arms}", ("experiment", "batches")
             )
         if self.opening is None:
-            return experiment.sizes
-        if isinstance(experiment.batches, tuple) or self.schedule == "optimal":
-            raise InputError("cannot be set when the batch sizes are listed or optimal", ("opening",))
+            return study.sizes
+        if study.schedule.is_listed or study.calendar or self.schedule == "optimal":
+            raise InputError("cannot be set when the batch sizes are listed, dated or optimal", ("opening",))
         if not later:
             raise InputError("needs more batches than arms", ("opening",))
-        if self.opening > (most := (experiment.items - later) // arms):
+        if self.opening > (most := (study.items - later) // arms):
             raise InputError(f"leaves too few items for the other batches; use at most {most:,}", ("opening",))
-        return (self.opening,) * arms + split_evenly(experiment.items - self.opening * arms, later)
+        *rest, final = split_evenly(study.items - self.opening * arms, later)
+        return (*(self.opening,) * arms, *rest, final + study.rollout)

@@ -18,6 +18,7 @@ from ..solvers.schedule import GROWTH_BOUNDS, as_share, growing_times
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Number
 from ..study.model import Study
+from .dates import on_best_dates
 from .design import Design
 from .scheduled import Scheduled
 
@@ -47,7 +48,7 @@ class SplitThenCommit(Scheduled):
             return
         if self.schedule == "optimal":
             raise InputError("is for the given batch sizes; remove it, or the optimal schedule", ("boundary",))
-        if len(self.boundary) != (looks := len(study.experiment.sizes) - 1):
+        if len(self.boundary) != (looks := len(study.sizes) - 1):
             raise InputError(
                 f"has {len(self.boundary)} leads, but needs one after each of {looks} batches", ("boundary",)
             )
@@ -70,18 +71,18 @@ class SplitThenCommit(Scheduled):
 def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[Design]:
     """The bound at time t is height·log(1/t)^power. Three more settings shape the sizes."""
     bandit, batches = evaluation.bandit, len(evaluation.bandit.sizes)
-    lag = bandit.world.delay / bandit.items
+    lag, own = bandit.world.delay / bandit.items, evaluation.sizing.own
 
     def build(settings: Floats) -> Elimination:
         sizes = bandit.sizes
         if optimal:
             times = growing_times(as_share(settings[2]), as_share(settings[3]), settings[4], batches - 1)
-            sizes = evaluation.even_sizing.sizes(lag + (1 - lag) * times)
+            sizes = evaluation.even_sizing.sizes(lag + (own - lag) * times)
         starts = np.cumsum(sizes[:-1]) / bandit.items
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return Elimination(replace(bandit, sizes=sizes), np.concatenate([[NEVER], bounds, [0]])[:batches])
 
-    first = min(0.6 * bandit.arms**0.6 / bandit.largest_gap, 0.4) / (1 + batches / 10) ** 0.5
+    first = min(0.6 * bandit.arms**0.6 / bandit.largest_gap / own, 0.4) / (1 + batches / 10) ** 0.5
     start = np.array([1.2, 0.6, first / (1 - first), 0.6 + batches / 4, 1.3])
     directions = np.diag([0.4, 0.4, 0.6, 0.7, 0.4])[
         [batches > 2, batches > 3, optimal and batches > 1, optimal and batches > 2, optimal and batches > 3]
@@ -91,4 +92,5 @@ def _tuned_eliminations(evaluation: Evaluation, optimal: bool) -> Iterator[Desig
         bounds = np.append([0.05, 0.1], GROWTH_BOUNDS[0]), np.append([6, 3], GROWTH_BOUNDS[1])
         tuner = Tuner(build(start).space, simulated.gauge(evaluation, build), directions, np.zeros(bandit.arms), bounds)
         for move in tuner.search(start, NOISY_ROUNDS):
-            yield Design(build(move.settings), move.fraction)
+            yield (design := Design(build(move.settings), move.fraction))
+        yield from on_best_dates(evaluation, design.policy) if optimal else ()

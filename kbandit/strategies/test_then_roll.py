@@ -19,6 +19,7 @@ from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Size
 from ..study.model import Study
 from .base import Strategy
+from .dates import on_best_dates
 from .design import Design
 
 
@@ -36,24 +37,24 @@ class TestThenRoll(Strategy):
 
     def check(self, study: Study) -> None:
         super().check(study)
-        experiment, arms = study.experiment, len(study.arms)
-        least = max(arms, experiment.smallest_batch, experiment.batch_unit)
-        if self.test_items is None and experiment.items < least + max(least, experiment.smallest_batch):
+        sizing, arms = study.schedule.sizing, len(study.arms)
+        if sizing.most_batches < 2 or (self.test_items is None and sizing.last < max(arms, sizing.first)):
             raise InputError("there are too few items for a test and a roll-out", ("kind",))
-        if self.test_items and not arms <= self.test_items < experiment.items:
-            raise InputError(f"must be at least {arms} and fewer than the {experiment.items:,} items", ("test_items",))
+        if self.test_items and not arms <= self.test_items <= (most := min(study.items, sizing.items - 1)):
+            raise InputError(f"must be at least {arms} and at most {most:,}", ("test_items",))
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        typed = evaluation.study.experiment.batches
-        for size, fraction in [(self.test_items, 1.0)] if self.test_items else _tuned_sizes(evaluation):
-            policy = _policy(evaluation, size)
+        study, size = evaluation.study, self.test_items
+        if size and study.calendar:
+            size = evaluation.sizing.sizes(np.array([size / evaluation.bandit.items]))[0]
+        for design in [Design(_policy(evaluation, size))] if size else _tuned(evaluation):
+            sizes = design.policy.bandit.sizes
             unused = (
-                f"Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
-                f"{size:,} items. To test on another number, set its test size (test_items)."
+                "Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
+                f"{sizes[0]:,} items. To test on another number, set its test size (test_items)."
             )
-            yield Design(
-                policy, fraction, warnings=(unused,) * (isinstance(typed, tuple) and typed != policy.bandit.sizes)
-            )
+            is_unused = isinstance(study.experiment.batches, tuple) and study.sizes != sizes
+            yield replace(design, warnings=(unused,)) if is_unused else design
 
 
 def _policy(evaluation: Evaluation, size: int) -> elimination.TestThenRoll:
@@ -61,22 +62,21 @@ def _policy(evaluation: Evaluation, size: int) -> elimination.TestThenRoll:
     return elimination.TestThenRoll(replace(bandit, sizes=(size, bandit.items - size)), np.array([NEVER, 0]))
 
 
-def _tuned_sizes(evaluation: Evaluation) -> Iterator[tuple[int, float]]:
+def _tuned(evaluation: Evaluation) -> Iterator[Design]:
     bandit, sizing = evaluation.bandit, evaluation.even_sizing
     if bandit.arms == 2:
         for plan in BoundarySearch(bandit, RunningMean.of(bandit, True), evaluation.workers).with_free_sizes(2, sizing):
-            yield plan.sizes[0], 0.5
+            yield Design(_policy(evaluation, plan.sizes[0]), 0.5)
         return
     lag = bandit.world.delay / bandit.items
 
-    def size(odds: Floats) -> int:
-        return sizing.sizes(np.array([lag + (1 - lag) * as_share(odds[0])]))[0]
+    def build(odds: Floats) -> elimination.TestThenRoll:
+        return _policy(evaluation, sizing.sizes(np.array([lag + (sizing.own - lag) * as_share(odds[0])]))[0])
 
-    start = np.array([min(0.6 * bandit.arms**0.7 / bandit.largest_gap ** (2 / 3), 2)])
-    yield size(start), 0.0
-    gauge = simulated.gauge(evaluation, lambda odds: _policy(evaluation, size(odds)))
-    tuner = Tuner(
-        _policy(evaluation, size(start)).space, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3)
-    )
+    start = np.array([min(0.6 * bandit.arms**0.7 / bandit.largest_gap ** (2 / 3) / sizing.own, 2)])
+    yield Design(build(start), 0.0)
+    gauge = simulated.gauge(evaluation, build)
+    tuner = Tuner(build(start).space, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3))
     for move in tuner.search(start, NOISY_ROUNDS):
-        yield size(move.settings), move.fraction
+        yield (design := Design(build(move.settings), move.fraction))
+    yield from on_best_dates(evaluation, design.policy)

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ..errors import InputError
-from ..solvers.schedule import Sizing
 from ..words import figure, percent
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
@@ -21,9 +20,13 @@ def split_evenly(items: int, parts: int) -> tuple[int, ...]:
 
 
 class Experiment(Section):
-    items: Size = Field(title="Items", description="How many visitors, records or patients there are in all (N)")
-    batches: Annotated[Annotated[BatchCount, ONE] | Annotated[BatchSizes, MANY], BY_SHAPE] = Field(
-        title="Batches", description="How many times you can choose the allocation (K), or each batch's size"
+    """`items` and `batches` may be left to a calendar, so read the sizes from the study."""
+
+    items: Size | None = Field(
+        None, title="Items", description="How many visitors, records or patients there are in all (N)"
+    )
+    batches: Annotated[Annotated[BatchCount, ONE] | Annotated[BatchSizes, MANY], BY_SHAPE] | None = Field(
+        None, title="Batches", description="How many times you can choose the allocation (K), or each batch's size"
     )
     outcome: Literal["continuous", "binary"] = Field(
         "continuous", title="Outcome", description="An amount for each item, or a yes or no"
@@ -36,6 +39,13 @@ class Experiment(Section):
     smallest_batch: Size = Field(1, title="Smallest batch", description="No batch that kbandit sizes is smaller")
     batch_unit: Size = Field(
         1, title="Batch unit", description="Batches that kbandit sizes are multiples of this, such as a day's traffic"
+    )
+    rollout_items: Whole = Field(
+        0,
+        ge=0,
+        le=limits.ITEMS,
+        title="Winner kept for (items)",
+        description="How many more items the winner serves after the experiment. Their loss counts too",
     )
     stable: Flag = Field(
         False, title="Conditions are stable", description="Otherwise strategies are also judged under a common trend"
@@ -57,20 +67,8 @@ class Experiment(Section):
     currency: Text = Field("", title="Currency", description="Shown after amounts of money")
 
     @property
-    def sizes(self) -> tuple[int, ...]:
-        return self.batches if isinstance(self.batches, tuple) else split_evenly(self.items, self.batches)
-
-    @property
-    def sizing(self) -> Sizing:
-        return Sizing(self.items, self.smallest_batch, self.batch_unit)
-
-    @property
     def is_binary(self) -> bool:
         return self.outcome == "binary"
-
-    @property
-    def is_still(self) -> bool:
-        return not (self.trend or self.cycle or self.delay)
 
     @property
     def sign(self) -> int:
@@ -78,23 +76,6 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if isinstance(self.batches, tuple):
-            if sum(self.batches) != self.items:
-                raise InputError(
-                    f"the sizes add up to {sum(self.batches):,}, not to {self.items:,} items", ("batches",)
-                )
-        elif self.batches > self.items:
-            raise InputError(
-                f"{self.batches:,} batches are more than the {self.items:,} items; use fewer", ("batches",)
-            )
-        batches, least = len(self.sizes), self.sizing.least
-        if batches > self.sizing.most_batches:
-            key = "smallest_batch" if self.smallest_batch > self.batch_unit else "batch_unit"
-            raise InputError(f"{batches:,} batches of at least {least:,} need more than {self.items:,} items", (key,))
-        if self.delay > max(batches - 2, 0):
-            raise InputError(
-                f"no outcome would arrive in time; with {batches} batches use at most {max(batches - 2, 0)}", ("delay",)
-            )
         if self.is_binary:
             if not 0 < self.baseline < 1:
                 rate = f"{figure(self.baseline)}, or {percent(self.baseline)}"

@@ -1,9 +1,11 @@
 """The types that a study's keys are made of."""
 
+import datetime
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Strict, Tag
 
+from ..errors import InputError
 from . import limits
 
 
@@ -17,6 +19,17 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def _date(value: Any) -> Any:
+    try:
+        date = datetime.date.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        date = None
+    if type(date) is not datetime.date or not 1900 <= date.year <= 9000:
+        raise InputError(f"must be a date written like 2027-01-31, not {str(value)[:60]!r}")
+    return date
+
+
+Date = Annotated[datetime.date, BeforeValidator(_date)]
 Real = Annotated[float, Strict()]
 Whole = Annotated[int, Strict(), BeforeValidator(_whole)]
 Size = Annotated[Whole, Field(ge=1, le=limits.ITEMS)]

@@ -3,6 +3,10 @@
 ITEMS = 10**12
 ARMS = 100
 BATCHES = 10_000
+DAYS = 3_660
+"""Of an experiment, and of its roll-out: ten years."""
+ROLLOUT_RATIO = 10_000
+"""Of the roll-out's items to the experiment's."""
 STRATEGIES = 20
 RUNS = 10**9
 CURVE_POINTS = 1_000

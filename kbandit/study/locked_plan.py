@@ -2,19 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import shorten
 from typing import Any, Self
 
 from pydantic import model_validator
 
 from ..errors import InputError, Key
-from .experiment import Experiment
 from .fields import Number, Section, Text, Whole
 from .sections import Arm
 
 LABELS = ("name", "published", "unit", "value_per_unit", "currency")
-"""Keys of the experiment, an arm or a strategy that no rule depends on."""
+"""Keys of the experiment, an arm or a strategy that no stored rule depends on."""
+
+MADE_FOR = ("experiment", "calendar", "arms")
+"""The tables that a plan keeps a copy of."""
 
 _PLAN_AGAIN = "plan again with “kbandit lock --force” or Study → Unlock the plan; the log is kept"
 
@@ -27,7 +29,10 @@ def checksum(table: dict[str, Any]) -> str:
 
 def unlocked(document: dict[str, Any]) -> dict[str, Any]:
     """A study's document without its plan. With a log, the plan's strategy goes first, to be followed still."""
-    rest, plan = {key: value for key, value in document.items() if key != "plan"}, document.get("plan")
+    rest, plan = (
+        {key: value for key, value in document.items() if key not in ("plan", "decisions")},
+        document.get("plan"),
+    )
     if not (document.get("log") and isinstance(plan, dict) and isinstance(followed := plan.get("strategy"), dict)):
         return rest
 
@@ -40,7 +45,7 @@ def unlocked(document: dict[str, Any]) -> dict[str, Any]:
 
 def is_fixed(key: Key) -> bool:
     """Whether a locked plan depends on this key of the experiment or of an arm."""
-    return key[0] in ("experiment", "arms") and key[-1] not in LABELS
+    return key[0] in MADE_FOR and key[-1] not in LABELS
 
 
 class PlanConflict(InputError):
@@ -61,6 +66,7 @@ class LockedPlan(Section):
     checksum: Text
     strategy: dict[str, Any]
     experiment: dict[str, Any]
+    calendar: dict[str, Any] | None = None
     arms: list[dict[str, Any]]
     rule: dict[str, Any]
 
@@ -70,9 +76,13 @@ class LockedPlan(Section):
             raise PlanConflict("has been edited, so it is no longer the rule that was locked", ())
         return self
 
-    def check(self, experiment: Experiment, arms: Sequence[Arm]) -> None:
+    def check(self, tables: Mapping[str, Section | None], arms: Sequence[Arm]) -> None:
         """Refuse any change to what the rule depends on."""
-        compare(Experiment.model_validate(self.experiment), experiment, ("experiment",))
+        for name, now in tables.items():
+            if (planned := getattr(self, name)) is not None and now is not None:
+                compare(type(now).model_validate(planned), now, (name,))
+            elif planned is not None or now is not None:
+                raise PlanConflict(f"the locked plan was made {'without' if now else 'with'} it", (name,))
         if len(arms) != len(self.arms):
             raise PlanConflict(f"the locked plan was made for {len(self.arms)} arms", ("arms",))
         names = [arm["name"] for arm in self.arms]

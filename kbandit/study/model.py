@@ -8,13 +8,15 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from ..errors import InputError, Key
 from ..words import figure, listed
 from . import limits
+from .calendar import Calendar
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
-from .sections import Analysis, Arm, LogEntry
+from .schedule import Schedule, schedule_of
+from .sections import Analysis, Arm, Export, KeptDecision, LogEntry
 
 FORMAT = 1
-BOOKKEEPING = ("title", "notes", "log", "plan", "scenarios")
+BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "scenarios")
 """The keys that are no input to making a rule."""
 
 
@@ -54,10 +56,13 @@ class Scenario(Section):
 
 
 class Study(Section):
+    """Shaped like the study file, and frozen."""
+
     format: Literal[1] = 1
     title: Text = Field("", title="Title")
     notes: str = Field("", max_length=2000, title="Notes", description="Shown under the answer and in the report")
     experiment: Experiment
+    calendar: Calendar | None = None
     arms: tuple[Arm, ...] = Field(min_length=2, max_length=limits.ARMS)
     strategies: tuple[Annotated[SerializeAsAny[StrategySettings], BeforeValidator(_as_its_kind)], ...] = Field(
         (), max_length=limits.STRATEGIES
@@ -65,6 +70,8 @@ class Study(Section):
     """If there are none, all that apply are compared."""
     analysis: Analysis = Analysis.model_construct()
     plan: LockedPlan | None = None
+    export: Export | None = None
+    decisions: tuple[KeptDecision, ...] = Field((), max_length=limits.DAYS)
     log: tuple[LogEntry, ...] = Field((), max_length=limits.LOG_ROWS)
     scenarios: tuple[Scenario, ...] = Field((), max_length=limits.SCENARIOS)
 
@@ -72,6 +79,44 @@ class Study(Section):
     def inputs(self) -> str:
         """Equal for studies whose figures are equal."""
         return self.model_dump_json(exclude=set(BOOKKEEPING)) + (self.plan.checksum if self.plan else "")
+
+    @property
+    def schedule(self) -> Schedule:
+        return schedule_of(self.experiment, self.calendar)
+
+    @property
+    def items(self) -> int:
+        """N: the experiment's own, without the roll-out."""
+        return self.schedule.items
+
+    @property
+    def rollout(self) -> int:
+        """The items that the winner serves after the experiment."""
+        return self.schedule.sizing.rollout
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Of the batches as given. The last takes in the roll-out."""
+        return self.schedule.sizes
+
+    @property
+    def is_delayed(self) -> bool:
+        return bool(self.calendar.delay_days if self.calendar else self.experiment.delay)
+
+    @property
+    def is_still(self) -> bool:
+        return not (self.experiment.trend or self.experiment.cycle or self.is_delayed)
+
+    @property
+    def coin_seed(self) -> int:
+        return self.plan.seed if self.plan else self.analysis.seed
+
+    @property
+    def baseline_variance(self) -> float:
+        """Of the error in a known arm's mean, in the solvers' units."""
+        first, horizon = self.arms[0], self.items + self.rollout
+        past = (self.variance_range(first)[1] or self.largest_variance) / self.largest_variance
+        return past * horizon / first.known_from if first.known_from else 0.0
 
     def is_locked_to(self, strategy: StrategySettings) -> bool:
         """Whether the locked rule was made from these settings."""
@@ -103,7 +148,7 @@ class Study(Section):
     @property
     def standard_difference(self) -> float:
         """√(D/N): the unit of the papers' d."""
-        return math.sqrt(self.largest_variance / self.experiment.items)
+        return math.sqrt(self.largest_variance / self.items)
 
     @property
     def largest_difference(self) -> float:
@@ -122,7 +167,11 @@ class Study(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_plan()
+        schedule_of(self.experiment, self.calendar)
         self._check_arms()
+        for index, kept in enumerate(self.decisions):
+            if not self.calendar or len(kept.shares) != len(self.arms) or abs(sum(kept.shares) - 1) > 1e-6:
+                raise InputError("needs a calendar, and a share for each arm that add up to 1", ("decisions", index))
         low, high = (self.standard_difference * limits.STANDARD_DIFFERENCE**power for power in (-1, 1))
         if not low <= self.largest_difference <= high:
             raise InputError(
@@ -144,7 +193,7 @@ class Study(Section):
     def _check_plan(self) -> None:
         if not self.plan:
             return
-        self.plan.check(self.experiment, self.arms)
+        self.plan.check({"experiment": self.experiment, "calendar": self.calendar}, self.arms)
         if self.strategies and not any(map(self.is_locked_to, self.strategies)):
             planned = self.plan.strategy
             for index, strategy in enumerate(self.strategies):
@@ -158,7 +207,7 @@ class Study(Section):
             self.check_difference(difference, ("analysis", "differences"))
         self._check_means()
         is_exact, ratio_key = analysis.method in ("exact", "limit"), ("analysis", "true_variance_ratio")
-        if is_exact and not experiment.is_still:
+        if is_exact and not self.is_still:
             raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
         if analysis.true_variance_ratio != 1 and experiment.is_binary:
             raise InputError("a rate fixes its own variance, so vary the baseline instead", ratio_key)
@@ -193,7 +242,9 @@ class Study(Section):
                 )
         first, lowest = self.arms[0], min(self.variance_range(arm)[0] for arm in self.unknown_arms)
         ratio = (self.variance_range(first)[1] or self.largest_variance) / lowest
-        if first.known_from and first.known_from < (least := self.experiment.items * ratio / limits.BASELINE_ERROR):
+        if first.known_from and first.known_from < (
+            least := (self.items + self.rollout) * ratio / limits.BASELINE_ERROR
+        ):
             reason = (
                 f"is too few to call the arm known in this experiment; it takes {math.ceil(least):,}, so run both arms"
             )

@@ -1,4 +1,4 @@
-"""The smaller tables of a study: [[arms]], [analysis] and [[log]]."""
+"""The smaller tables of a study."""
 
 import datetime
 from typing import Annotated, Literal, Self
@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ..errors import InputError
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
+from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Number, Positive, Real, Section, Size, Text, Whole
 
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
 
@@ -67,7 +67,8 @@ def _as_text(value: object) -> object:
 class LogEntry(Section):
     """One arm's part of a batch that has been given out."""
 
-    batch: Whole = Field(ge=0, le=limits.BATCH_NUMBER)
+    batch: Annotated[Whole, Field(ge=0, le=limits.BATCH_NUMBER)] | None = None
+    """A row of a daily export has only its date."""
     arm: Text
     items: Whole = Field(ge=0, le=limits.ITEMS)
     total: Number | None = None
@@ -78,3 +79,27 @@ class LogEntry(Section):
     """Rows of one batch and arm add up if their dates differ."""
     part: Annotated[Whole, Field(ge=1, le=limits.BATCHES)] | None = None
     """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.batch is None and not self.date:
+            raise InputError("is missing; a row needs its batch or its date", ("batch",))
+        return self
+
+
+class Export(Section):
+    """Where the daily results come from."""
+
+    file: str = Field(min_length=1, max_length=4096)
+    read_on: Date | None = None
+    """When the log was last taken from it."""
+
+
+class KeptDecision(Section):
+    """A decision that was acted on, and that restated results would no longer give."""
+
+    date: Date
+    shares: tuple[Annotated[Real, Field(ge=0, le=1)], ...]
+    dropped: tuple[Whole, ...] = ()
+    """Arms, counted from 0."""
+    until: Date | None = None

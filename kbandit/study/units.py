@@ -1,5 +1,6 @@
 """Between the user's units and standard units, where bigger is better and the baseline is 0."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
 from ..solvers.grids import stretched_grid
-from ..words import figure, percent
+from ..words import batch_sizes, counted, figure, listed, percent
+from .calendar import Timetable
 from .model import Study
 
 _CURVE_POINTS_A_SIDE = 20
@@ -18,7 +20,7 @@ class Units:
     """What it takes to state a figure in the user's units and words."""
 
     difference: float
-    """√(D/N): one standard unit of a mean."""
+    """One standard unit of a mean: √(D/N), where the solvers' N takes in any roll-out."""
     scale: float
     """√(DN): one standard unit of regret."""
     variance: float
@@ -31,6 +33,9 @@ class Units:
     currency: str
     arms: tuple[str, ...]
     """The arms' names, in quotation marks."""
+    items: int
+    rollout: int
+    timetable: Timetable | None
 
     @classmethod
     def of(cls, study: Study) -> "Units":
@@ -38,8 +43,8 @@ class Units:
         higher = experiment.better == "higher"
         default_unit = ("conversions" if higher else "extra events") if experiment.is_binary else "outcome units"
         return cls(
-            study.standard_difference,
-            study.standard_difference * experiment.items,
+            difference := math.sqrt(study.largest_variance / (study.items + study.rollout)),
+            difference * (study.items + study.rollout),
             study.largest_variance,
             experiment.baseline,
             experiment.sign,
@@ -48,6 +53,38 @@ class Units:
             experiment.value_per_unit,
             experiment.currency,
             tuple(f"“{arm.name}”" for arm in study.arms),
+            study.items,
+            study.rollout,
+            study.schedule.timetable,
+        )
+
+    @property
+    def own_scale(self) -> float:
+        """√(DN) for the experiment's own items, as the papers have it."""
+        return math.sqrt(self.variance * self.items)
+
+    @property
+    def horizon_text(self) -> str:
+        """What a stated loss covers."""
+        if not self.timetable:
+            return f"the {self.items:,} items" + f" and a roll-out to {self.rollout:,} more" * bool(self.rollout)
+        calendar = self.timetable.calendar
+        more = f"for {calendar.rollout_days:,} more" if calendar.rollout_days else f"to {self.rollout:,} items"
+        return f"the {counted(calendar.days, 'day')}" + f" and a roll-out {more}" * bool(self.rollout)
+
+    def schedule_text(self, sizes: tuple[int, ...]) -> str:
+        """A sentence on when the split can change."""
+        if not self.timetable:
+            return f"Run {batch_sizes(sizes)}{', the last with the roll-out' * bool(self.rollout)}."
+        start, *changes = map(self.timetable.text, self.timetable.days_of(sizes))
+        return f"Start on {start}{f', and begin a new batch on {listed(changes, 12)}' * bool(changes)}."
+
+    def look_text(self, sizes: tuple[int, ...], batch: int) -> str:
+        """When the look after so many batches is."""
+        return (
+            f"on {self.timetable.text(self.timetable.days_of(sizes)[batch])}"
+            if self.timetable
+            else f"after batch {batch}"
         )
 
     @property
@@ -93,21 +130,28 @@ class Units:
 
 def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandit:
     """Where an arm's variance is a range, this takes its top."""
-    units, first, experiment = Units.of(study), study.arms[0], study.experiment
-    rate = units.baseline if units.sign > 0 else 1 - units.baseline
-    past_variance = (study.variance_range(first)[1] or units.variance) / units.variance
+    units, experiment, timetable = Units.of(study), study.experiment, study.schedule.timetable
+    rate, stretch = units.baseline if units.sign > 0 else 1 - units.baseline, 1 + study.rollout / study.items
+    delay, lags = round(experiment.delay * study.items / len(study.sizes)), None
+    if timetable and study.is_delayed:
+        lags = tuple(
+            (timetable.starts[day], timetable.starts[day] - timetable.seen(day)) for day in timetable.change_days
+        )
+        delay = max(round(study.items * timetable.calendar.delay_days / timetable.calendar.days), 1)
     return Bandit(
         variances=tuple(0.0 if arm.is_known else study.variance_range(arm)[1] / units.variance for arm in study.arms),
-        sizes=sizes or study.experiment.sizes,
+        sizes=sizes or study.sizes,
         largest_gap=study.largest_difference / units.difference,
         rates=Rates(rate, units.difference) if units.is_binary else None,
-        baseline_variance=past_variance * study.experiment.items / first.known_from if first.known_from else 0.0,
+        baseline_variance=study.baseline_variance,
         world=World(
-            units.sign * experiment.trend / units.difference,
+            units.sign * experiment.trend / units.difference * stretch,
             units.sign * experiment.cycle / units.difference,
-            experiment.weeks,
-            round(experiment.delay * experiment.items / len(experiment.sizes)),
+            (timetable.calendar.days / 7 if timetable else experiment.weeks) * stretch,
+            delay,
+            lags=lags or None,
         ),
+        rollout=study.rollout,
     )
 
 
@@ -118,7 +162,7 @@ def curve_differences(study: Study) -> Floats:
     if study.analysis.means:
         leads = study.experiment.sign * np.array(study.analysis.means)
         return leads[:, -1] - leads[:, :-1].max(axis=1)
-    low, high = standard_bandit(study).span
+    low, high = np.array(standard_bandit(study).span) * (Units.of(study).difference / study.standard_difference)
     below, above = (stretched_grid(end, _CURVE_POINTS_A_SIDE) for end in (-low, high))
     return np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference
 
@@ -126,6 +170,6 @@ def curve_differences(study: Study) -> Floats:
 def curve_means(study: Study) -> Floats:
     """The true means at each of those points, in standard units."""
     if not study.analysis.means:
-        return standard_bandit(study).along_curve(curve_differences(study) / study.standard_difference)
+        return standard_bandit(study).along_curve(curve_differences(study) / Units.of(study).difference)
     means = Units.of(study).standard_means(np.array(study.analysis.means))
     return means if study.experiment.is_binary else means - means[:, :1]

@@ -27,6 +27,8 @@ class Setting:
     """Whether it is in the outcome's units, and so a percentage for rates."""
     kind: str | None = None
     """The kind of strategy that it belongs to, if only one."""
+    dated: bool | None = None
+    """Whether it needs a calendar, or needs there to be none."""
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
@@ -42,11 +44,34 @@ def _key(table: str, key: str) -> Callable[[Document, float], None]:
 
 
 def _items(document: Document, items: float) -> None:
+    if "calendar" in document:
+        raise InputError("a calendar fixes the items; vary its traffic or its length")
     experiment = document["experiment"]
     if isinstance(sizes := experiment["batches"], list):
         ends = np.rint(np.cumsum(sizes) * (items / experiment["items"]))
         experiment["batches"] = np.diff(ends, prepend=0).tolist()
     experiment["items"] = items
+
+
+def _batches(document: Document, batches: float) -> None:
+    document["experiment"]["batches"] = batches
+    document.get("calendar", {}).pop("changes", None)
+
+
+def _in_calendar(key: str) -> Callable[[Document, float], None]:
+    def apply(document: Document, value: float) -> None:
+        if "calendar" not in document:
+            raise InputError("this setting belongs to a calendar, and the study has none")
+        calendar, items = document["calendar"], document["experiment"].pop("items", None)
+        week = calendar.setdefault("traffic", items and items / calendar["days"])
+        is_week = key == "traffic" and isinstance(week, list)  # the weekdays keep their proportions
+        calendar[key] = [day * value * 7 / sum(week) for day in week] if is_week else value
+
+    return apply
+
+
+def _days(study: Study) -> int:
+    return study.calendar.days if study.calendar else 28
 
 
 def _arms(document: Document, count: float) -> None:
@@ -100,16 +125,17 @@ def _drifts(study: Study) -> tuple[float, float]:
 SETTINGS = {
     "batches": Setting(
         "Batches",
-        _key("experiment", "batches"),
-        lambda study: (2, max(14, len(study.experiment.sizes))),
+        _batches,
+        lambda study: (2, max(14, len(study.sizes))),
         whole=True,
         geometric=True,
     ),
     "items": Setting(
         "Items",
         _items,
-        lambda study: (study.experiment.items / 10, study.experiment.items * 10),
+        lambda study: (study.items / 10, study.items * 10),
         whole=True,
+        dated=False,
         geometric=True,
     ),
     "arms": Setting("Arms", _arms, lambda study: (2, max(5, len(study.arms) + 2)), whole=True),
@@ -137,8 +163,41 @@ SETTINGS = {
     "delay": Setting(
         "Delay, in batches",
         _key("experiment", "delay"),
-        lambda study: (0, min(max(len(study.experiment.sizes) - 2, 1), 6)),
+        lambda study: (0, min(max(len(study.sizes) - 2, 1), 6)),
         whole=True,
+        dated=False,
+    ),
+    "days": Setting(
+        "Length in days",
+        _in_calendar("days"),
+        lambda study: (_days(study) // 3 + 1, _days(study) * 2),
+        whole=True,
+        dated=True,
+    ),
+    "traffic": Setting(
+        "Items a day",
+        _in_calendar("traffic"),
+        lambda study: (study.items / _days(study) / 4, study.items / _days(study) * 4),
+        whole=True,
+        geometric=True,
+        dated=True,
+    ),
+    "delay-days": Setting(
+        "Delay in days",
+        _in_calendar("delay_days"),
+        lambda study: (0, min(_days(study) // 4, 8)),
+        whole=True,
+        dated=True,
+    ),
+    "rollout-days": Setting(
+        "Days the winner is kept", _in_calendar("rollout_days"), lambda _: (0, 360), whole=True, dated=True
+    ),
+    "rollout-items": Setting(
+        "Items the winner serves",
+        _key("experiment", "rollout_items"),
+        lambda study: (0, 10 * study.items),
+        whole=True,
+        dated=False,
     ),
 }
 

@@ -42,7 +42,7 @@ def test_a_stale_result_never_shows(drive, qtbot):
         slider.setValue(stop)
         assert window.answer.text() == "Working…"
         qtbot.wait(stop)
-    assert len(user.result().study.experiment.sizes) == int(user.field("experiment.batches").text())
+    assert len(user.result().study.sizes) == int(user.field("experiment.batches").text())
     assert fresh
     assert all(fresh)
 
@@ -54,7 +54,7 @@ def test_a_wrong_field_says_why_and_clears_the_answer(drive):
     assert "Must be a whole number, not 'lots'." in visible_texts(user.window.form)
     assert user.window.compare.chart.chart is None
     user.type("experiment.batches", "1,000; 2,000; 7,000")
-    assert user.result().study.experiment.sizes == (1000, 2000, 7000)
+    assert user.result().study.sizes == (1000, 2000, 7000)
 
 
 @pytest.mark.parametrize(

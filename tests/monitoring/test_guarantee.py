@@ -56,7 +56,7 @@ def described(name, strategy=None):
 def played_loss(locked, means, random):
     """One experiment, in which each part's outcomes are logged only once the delay has passed."""
     experiment, rows = locked.experiment, []
-    delay, names = round(experiment.delay * experiment.items / len(experiment.sizes)), [arm.name for arm in locked.arms]
+    delay, names = round(experiment.delay * experiment.items / len(locked.sizes)), [arm.name for arm in locked.arms]
     variances, handed = [locked.variance_range(arm)[1] for arm in locked.arms], 0
     while True:
         log = [entry if end <= handed - delay + 1 else entry.model_copy(update={"total": None}) for end, entry in rows]

@@ -83,3 +83,12 @@ def test_test_then_roll_meets_its_reference():
 def test_tuning_sizes_by_simulation_beats_equal_batches(variances, strategy):
     equal, tuned = (plan(variances, strategy | extra, 20, batches=5) for extra in ({}, OPTIMAL))
     assert tuned.worst.regret < 0.7 * equal.worst.regret
+
+
+def test_a_bound_is_not_left_at_zero_where_a_real_one_loses_less():
+    experiment = {"batches": [2560, 3810, 3630], "largest_difference": 0.054, "delay": 0}
+    found = run(study(strategy=SPLIT, **experiment)).strategies[0]
+    tried = [
+        run(study(strategy=SPLIT | {"boundary": [z, 0.0]}, **experiment)).best.worst.regret for z in (0, 0.3, 0.6, 1)
+    ]
+    assert found.worst.regret <= min(tried) * 1.001

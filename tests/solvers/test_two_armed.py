@@ -59,7 +59,7 @@ def test_recursion_meets_the_numpy_twin(variances, strategy, batches):
 
 
 def test_nearly_equal_batches_stay_within_the_stated_error():
-    sizes = (setting := study(items=1205, batches=10)).experiment.sizes
+    sizes = (setting := study(items=1205, batches=10)).sizes
     regret, error = curve((1.0, 1.0), {"a": 0.3}, items=setting.experiment.items, batches=10)
     assert (abs(regret - twin.bather_regret(sizes, (1, 1), (0.3, 0.3), DIFFERENCES, extent=8)) < error).all()
 

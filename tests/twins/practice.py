@@ -5,10 +5,10 @@ import numpy as np
 
 def regret(study, means, runs, seed=0):
     random, rule, experiment = np.random.default_rng(seed), study.strategies[0], study.experiment
-    means, arms, batches = np.array(means), len(means), len(experiment.sizes)
+    means, arms, batches = np.array(means), len(means), len(study.sizes)
     variances = np.array([study.variance_range(arm)[1] for arm in study.arms])
     counts, totals = np.zeros((2, batches, runs, arms))
-    for batch, size in enumerate(experiment.sizes):
+    for batch, size in enumerate(study.sizes):
         arrived = slice(max(batch - experiment.delay, 0))
         seen, given = counts[arrived].sum(axis=0), counts.sum(axis=0)
         mean, error = totals[arrived].sum(axis=0) / np.maximum(seen, 1), np.sqrt(variances / np.maximum(seen, 1))

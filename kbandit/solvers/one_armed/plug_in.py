@@ -40,7 +40,7 @@ def simple_regrets(box: Box, largest: StoppingRule, workers: Workers) -> tuple[F
         for estimate in estimates:
             workers.check()
             bounds = scores * np.where(later, math.sqrt(estimate), 1) / math.sqrt(variance)
-            tried = process.regret(problem.times, bounds, means)
+            tried = process.regret(problem.times, problem.times, bounds, means)
             regrets.append(largest.start * tried + (1 - largest.start) * np.maximum(means, 0))
         edges = np.sqrt(estimates[:-1] * estimates[1:])
         below = gammainc(freedom / 2, freedom * edges / variance / 2) if freedom else np.zeros(len(edges))

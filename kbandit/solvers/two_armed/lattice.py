@@ -17,15 +17,24 @@ WINDOW = 7.0
 MOST_NODES = 130_000  # 510 equal batches, or 18 that all differ
 
 
-def _later_units(sizes: tuple[int, ...]) -> tuple[int, ...]:
-    """Sizes that differ by one item in a hundred or more count as equal, which keeps the lattice to K²/2 nodes."""
+def _later_units(sizes: tuple[int, ...]) -> tuple[float, ...]:
+    """Sizes that differ by one item in a hundred or more count as equal, which keeps the lattice to K²/2 nodes.
+
+    The last, which may hold a roll-out, adds no node whatever its size.
+    """
     later = sizes[2:]
-    return (1,) * len(later) if later and max(later) - min(later) <= (min(later) >= 100) else later
+    if _are_equal(later):
+        return (1,) * len(later)
+    return (*(1,) * len(rest), later[-1] * len(rest) / sum(rest)) if _are_equal(rest := later[:-1]) else later
+
+
+def _are_equal(sizes: tuple[int, ...]) -> bool:
+    return bool(sizes) and max(sizes) - min(sizes) <= (min(sizes) >= 100)
 
 
 def has_lattice(sizes: tuple[int, ...]) -> bool:
     """Whether the batches after the two openings make few enough nodes."""
-    reached, nodes = {0}, 0
+    reached, nodes = {0.0}, 0
     for unit in _later_units(sizes):
         if (nodes := nodes + len(reached)) > MOST_NODES:
             return False
@@ -49,7 +58,7 @@ class Lattice:
     def of(cls, bandit: Bandit) -> "Lattice":
         units = _later_units(bandit.sizes)
         unit_share = sum(bandit.sizes[2:]) / sum(bandit.sizes) / sum(units)
-        counts, spent = np.zeros(1, np.int64), 0
+        counts, spent = np.zeros(1), 0.0
         times, children, layers = [], [], [0]
         for unit in units:
             times.append(np.column_stack([spent - counts, counts]))

@@ -1,0 +1,69 @@
+"""Taking a new export in place of the last: what it changed, and keeping the decisions that were acted on."""
+
+import datetime
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.table import fold
+from ..policies.base import Policy
+from ..study.model import Study
+from ..study.sections import KeptDecision, LogEntry
+from ..study.units import Units
+from ..words import figure, listed
+from .days import date_in, days_of, follow_days, is_dated, spans_text
+from .history import History
+
+_SAME_SHARE = 0.01  # nobody sets a split more finely
+
+
+def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datetime.date) -> tuple[Study, list[str]]:
+    """The study with this log in place of its own, and a note of any old days that now read otherwise.
+
+    Where those would have changed a decision of an earlier day, the decision is kept in `decisions`.
+    """
+    new, timetable = study.model_copy(update={"log": tuple(log)}), Units.of(study).timetable
+    if not (timetable and study.log and is_dated(study) and is_dated(new)):
+        return new, []
+    read_on = timetable.day_of(study.export.read_on if study.export and study.export.read_on else today)
+    before, after = ({(date_in(row.date or ""), fold(row.arm)): row for row in each.log} for each in (study, new))
+    settled = min(read_on, timetable.day_of(today)) - timetable.calendar.delay_days  # later days were bound to move
+    changed = sorted(
+        key
+        for key, row in before.items()
+        if timetable.day_of(key[0]) < settled and row.total is not None and _figures(row) != _figures(after.get(key))
+    )
+    if not changed:
+        return new, []
+
+    def history(each: Study, day: int) -> History:
+        return follow_days(each, policy, study.coin_seed, days_of(each, timetable, day)[0], day)
+
+    old = history(study, min(read_on, timetable.day_of(today) - 1))
+    assert old.dates
+    for index, (step, day) in enumerate(zip(old.steps, old.dates.days, strict=True)):
+        again, was = history(new, day), step.decision
+        assert was
+        now = again.steps[index].decision if len(again.steps) > index else None
+        if now is None or np.abs(now.shares - was.shares).max() > _SAME_SHARE or now.items[0] != was.items[0]:
+            until = timetable.change_after(timetable.starts[day] + int(was.items[0]))
+            kept = KeptDecision(
+                date=timetable.date(day),
+                shares=tuple(was.shares[0].tolist()),
+                dropped=tuple(np.flatnonzero(was.active[0] == 0).tolist()),
+                until=None if until is None else timetable.date(until),
+            )
+            new = new.model_copy(
+                update={"decisions": (*(each for each in new.decisions if each.date != kept.date), kept)}
+            )
+    examples = [
+        f"“{before[key].arm}” on {timetable.text(timetable.day_of(key[0]))} was {_figures(before[key])} and is now "
+        f"{_figures(after.get(key))}"
+        for key in changed
+    ]
+    days = spans_text(timetable, {timetable.day_of(date) for date, _ in changed})
+    return new, [f"The results restate {days}: {listed(examples, 3)}."]
+
+
+def _figures(row: LogEntry | None) -> str:
+    return "missing" if row is None or row.total is None else f"{figure(row.total, 9)} of {row.items:,}"

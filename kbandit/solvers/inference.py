@@ -1,0 +1,88 @@
+"""Estimates and intervals for a difference, once a rule has chosen how much to see.
+
+A `Tail` is P(δ): the chance, at the true difference δ, of an outcome at least as high as the one seen. The estimate
+solves P = ½ and the interval's ends P = α/2 and 1 - α/2, which is exact under any ordering of the outcomes. Where no
+such chance is known, a confidence sequence holds under every rule, at the price of being about half as wide again.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from ..arrays import Floats
+from .crossing import crossing_chances
+
+Tail = Callable[[float], tuple[float, float]]
+"""P(δ) and 1 - P(δ), each accurate where it is small."""
+
+_RESOLUTION = 2.5  # good to 1e-6 in a chance
+_SMALLEST_P = 1e-9  # the recursion follows no path that is less likely
+
+
+@dataclass(frozen=True)
+class Inference:
+    """`p_value` is two-sided, for no difference."""
+
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+
+
+def stagewise_tail(
+    variances: Floats, lower: Floats, upper: Floats, estimate: float, shared_variance: float = 0
+) -> Tail:
+    """A running mean with these falling `variances` went on between `lower` and `upper`, and then ended at `estimate`.
+
+    An earlier exit upwards counts as higher than a later one. `shared_variance` is of an error common to all looks.
+    """
+    lower, upper = np.append(lower, estimate), np.append(upper, estimate)
+
+    def below(lower: Floats, upper: Floats) -> float:
+        return float(crossing_chances(variances, lower, upper, np.zeros(1), shared_variance, _RESOLUTION)[1].sum())
+
+    return lambda delta: (below(delta - upper, delta - lower), below(lower - delta, upper - delta))
+
+
+def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int = 1) -> Inference:
+    """`start` and `error` are the plain estimate's. With several `tests`, all hold together (Bonferroni)."""
+    probit = NormalDist().inv_cdf
+
+    def score(delta: float) -> float:
+        above, below = (min(max(chance, 1e-15), 1 - 1e-15) for chance in tail(delta))
+        return probit(above) if above < below else -probit(below)
+
+    def solve(wanted: float) -> float:
+        """The score rises with δ, nearly in a straight line, so false position within a bracket is quick."""
+        low, high, step = start + (wanted - 1) * error, start + (wanted + 1) * error, error
+        while (under := score(low) - wanted) > 0:
+            low, high, step = low - step, low, 2 * step
+        while (over := score(high) - wanted) < 0:
+            low, under, high, step = high, over, high + step, 2 * step
+        for _ in range(60):
+            middle = low - under * (high - low) / (over - under or 1)
+            if abs(miss := score(middle) - wanted) < 1e-6:
+                break
+            low, under, high, over = (middle, miss, high, over / 2) if miss < 0 else (low, under / 2, middle, miss)
+        return middle
+
+    edge = probit(1 - alpha / tests / 2)
+    return Inference(solve(0), solve(-edge), solve(edge), min(max(2 * tests * min(tail(0)), _SMALLEST_P), 1))
+
+
+def from_mixture(
+    estimate: float, informations: Floats, tuning: float, alpha: float, tests: int, shared_variance: float = 0
+) -> Inference:
+    """Robbins' normal mixture, for a sum of independent means with these informations, each seen for as long as any
+    rule liked. It is narrowest at about ten times the information `tuning`.
+    """
+    spread = float(((informations + tuning) / informations**2).sum())
+    price = float(np.log1p(informations / tuning).sum())
+    if shared_variance:  # one more mean, of fixed information, in its narrowest mixture
+        spread, price = spread + 1.1 * shared_variance, price + math.log(11)
+    half = math.sqrt(spread * (price + 2 * math.log(tests / alpha)))
+    p_value = tests * math.exp(min((price - estimate**2 / spread) / 2, 0))
+    return Inference(estimate, estimate - half, estimate + half, min(max(p_value, _SMALLEST_P), 1))

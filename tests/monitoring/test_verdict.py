@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kbandit import conclude, lock
+from kbandit.monitoring.history import play
+from kbandit.monitoring.lifts import lift_of, observed_variances
+from kbandit.policies.base import Policy
+from tests.helpers import binary_study, log_of, study
+
+SPLIT = {"kind": "split-then-commit"}
+BEST = SPLIT | {"schedule": "optimal"}
+
+
+def figures(lift):
+    return lift.estimate, lift.low, lift.high, lift.p_value
+
+
+def test_an_early_stop_has_the_stage_wise_figures_of_gsdesign():
+    boundary = [4.561742, 3.225639, 2.633723, 2.280871, 0.0]
+    setting = study(strategy=SPLIT | {"boundary": boundary}, items=20_000, batches=[200] * 5 + [19_000])
+    verdict = conclude(setting, log_of(*((batch, arm, 100, 24.0 * arm) for batch in (1, 2, 3) for arm in (0, 1))))
+    assert (verdict.winner, verdict.interim) == ("arm 1", False)
+    assert figures(verdict.lifts[0]) == pytest.approx((0.23813, 0.076577, 0.398787, 0.003995), abs=2e-5)
+
+
+def test_a_roll_out_at_another_level_says_nothing_about_the_lift():
+    setting = study(
+        strategy=SPLIT | {"boundary": [2.0, 1.6, 1.1, 0.0]}, items=20_000, batches=[200, 400, 800, 1600, 17_000]
+    )
+    rows = [
+        (batch, arm, items, 0.08 * items * arm) for batch, items in ((1, 100), (2, 200), (3, 400)) for arm in (0, 1)
+    ]
+    verdict = conclude(setting, log_of(*rows, (4, 1, 18_600, 5580.0)))
+    assert figures(verdict.lifts[0]) == pytest.approx((0.072386, -0.051031, 0.181128, 0.222864), abs=2e-5)
+    assert "is the best bet, but its interval includes zero" in verdict.answer
+
+
+def test_lifts_are_absolute_relative_and_in_money_and_lower_can_be_better():
+    keys = {"baseline": 0.1, "better": "lower", "value_per_unit": 5.0, "rollout_items": 1_000_000}
+    setting = binary_study({"kind": "test-then-roll", "test_items": 8000}, **keys)
+    verdict = conclude(setting, log_of((1, 0, 4000, 400), (1, 1, 4000, 320)))
+    lift, error = verdict.lifts[0], ((0.1 * 0.9 + 0.08 * 0.92) / 4000) ** 0.5
+    assert (verdict.winner, verdict.first_level) == ("arm 1", pytest.approx(0.1))
+    assert (lift.estimate, lift.low, lift.high) == pytest.approx(
+        (-0.02, -0.02 - 1.96 * error, -0.02 + 1.96 * error), abs=3e-5
+    )
+    assert (lift.relative.estimate, lift.worth.estimate, lift.worth.low) == pytest.approx(
+        (-0.2, 100_000, -5e6 * lift.high), rel=1e-4
+    )
+    assert "is 2 percentage points (20%) lower" in verdict.answer
+
+
+def test_before_the_plan_has_decided_there_is_no_winner():
+    empty, early = (
+        conclude(study(strategy=SPLIT, batches=4), log).to_json()
+        for log in ([], log_of((1, 0, 1250, 0.0), (1, 1, 1250, 5.0)))
+    )
+    assert ("winner" in early, early["interim"], early["lifts"][0]["estimate"]) == (
+        False,
+        True,
+        pytest.approx(0.004, abs=1e-6),
+    )
+    assert "no outcomes yet" in empty["lifts"][0]["reason"]
+
+
+@pytest.mark.parametrize(("variances", "strategy"), [((1.0, 1.0), {"a": 0.3}), ((0, 1.0), {"kind": "stopping"})])
+def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strategy):
+    log = log_of((1, int(not variances[0]), 5000, 100.0), (2, 1, 5000, 300.0))
+    doubtful, stable = (
+        conclude(study(variances, strategy, batches=2, stable=flag), log).lifts[0] for flag in (False, True)
+    )
+    assert (doubtful.estimate, "no honest interval" in doubtful.reason) == (None, True)
+    assert stable.low < stable.estimate == pytest.approx(0.04, abs=1e-3)
+
+
+def coverage(setting, leads, runs, workers, trend=0.0):
+    """How often all the intervals hold, over experiments that the policy plays by itself."""
+    locked = lock(setting)
+    policy, random, held = Policy.from_dict(locked.plan.rule), np.random.default_rng(0), 0
+    template = play(locked, policy, 0, None, 0, workers)
+    for run in range(runs):
+        means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(setting.arms) - 1))
+        sampler = policy.in_world(trend=trend).sampler(means, random)
+        history = replace(template, steps=tuple(policy.in_world(trend=trend).play(sampler, 1, random)))
+        found = [lift_of(history, arm, observed_variances(history))[0] for arm in range(1, len(means))]
+        held += all(each.low <= mean <= each.high for each, mean in zip(found, means[1:], strict=True))
+    return held / runs
+
+
+@pytest.mark.parametrize(
+    ("setting", "trend"),
+    [
+        (study((1.0, 0.4), BEST, batches=5), 50),
+        (binary_study(BEST, items=100_000, batches=4), 10),
+        (study((0, 1.0), {"kind": "minimax", "schedule": "optimal", "coin": False}, batches=4, stable=True), 0),
+    ],
+    ids=["amounts", "rates", "known arm"],
+)
+def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
+    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, workers, trend) < 0.97
+
+
+@pytest.mark.parametrize(
+    ("setting", "trend"),
+    [
+        (study((1.0,) * 5, BEST, batches=4), 50),
+        (study((1.0,) * 3, {"kind": "test-then-roll"}), 50),
+        (binary_study({"kind": "thompson"}, arms=3, items=100_000, batches=5), 10),
+        (study((1.0, 1.0), {"kind": "greedy"}, batches=6, stable=True), 0),
+    ],
+    ids=["five arms", "one look", "thompson", "whole batches"],
+)
+def test_all_intervals_hold_together_under_any_rule(setting, trend, workers):
+    assert coverage(setting, [0, 3, 8], 300, workers, trend) > 0.93
