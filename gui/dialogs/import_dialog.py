@@ -4,12 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLabel, QWidget
 
+from ...data.control import with_control_first
 from ...data.formats import pasted_table, read_table
 from ...data.plan import outline
 from ...data.proposal import Proposal, propose
-from ...data.summarizing import summarize_table
+from ...data.summarizing import summarize_tables
 from ...data.summary import Summary
 from ...data.table import Table
 from ...errors import InputError
@@ -20,13 +21,34 @@ from ..background import in_one_step
 from ..jobs import JobRunner
 from ..layouts import column, row
 from ..table_view import TableView
-from ..widgets import Text, named
-from .layout_form import LayoutForm
+from ..widgets import Text, button, named
+from .layout_form import LayoutForm, in_form_words
 
-_DATA = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
+_DATA = "Tables (*.csv *.tsv *.txt *.gz *.parquet *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
+_ENCODINGS = {
+    "Automatic": None,
+    "Unicode (UTF-8)": "utf-8",
+    "Western (cp1252)": "cp1252",
+    "Central European (cp1250)": "cp1250",
+    "Cyrillic (cp1251)": "cp1251",
+    "Greek (cp1253)": "cp1253",
+    "Turkish (cp1254)": "cp1254",
+    "Hebrew (cp1255)": "cp1255",
+    "Arabic (cp1256)": "cp1256",
+    "Baltic (cp1257)": "cp1257",
+    "Vietnamese (cp1258)": "cp1258",
+    "Thai (cp874)": "cp874",
+    "Japanese (shift_jis)": "cp932",
+    "Simplified Chinese (gb18030)": "gb18030",
+    "Traditional Chinese (big5)": "cp950",
+    "Korean (cp949)": "cp949",
+    "Mac (mac_roman)": "mac_roman",
+}
+"""What Excel's plain CSV is, by the language of the desktop."""
 
 
 def choose_data_file(parent: QWidget, title: str, folder: str = "") -> Path | None:
+    """None if the user cancels."""
     name = QFileDialog.getOpenFileName(parent, title, folder, _DATA)[0]
     return Path(name) if name else None
 
@@ -37,12 +59,13 @@ class ImportDialog(QDialog):
     def __init__(self, parent: QWidget, source: Path | str, action: str = "Plan with these arms") -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Import {source.name if isinstance(source, Path) else 'pasted cells'}")
-        self.resize(900, 620)
+        self.resize(940, 660)
         self.summary: Summary | None = None
         self.document: Document = {}
         self.notes: tuple[str, ...] = ()
         self._source = source
-        self._table: Table | None = None
+        self._files = [source] if isinstance(source, Path) else []
+        self._tables: list[Table] = []
         self._reader, self._summariser = JobRunner(self), JobRunner(self)
         self.preview, self.arms = TableView("The file's first rows"), TableView("Each arm's summary")
         self.sheet, self.columns = named(QComboBox(), "Sheet"), LayoutForm()
@@ -53,7 +76,13 @@ class ImportDialog(QDialog):
         self.status, self.fault = Text(tone="caution"), Text(tone="fault")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        heading = row(Text("The table begins", "heading"), None, self.sheet)
+        self.encoding, self._encoding_label = QComboBox(), QLabel("&Encoding")
+        self.encoding.addItems(list(_ENCODINGS))
+        self._encoding_label.setBuddy(self.encoding)
+        self.more_files = button("Add &files…", self._choose_files)
+        self.more_files.setToolTip("If each arm has a file of its own, or the rows are spread over several")
+        self._heading = Text("The table begins", "heading", wrap=False)
+        heading = row(self._heading, None, self.sheet, self._encoding_label, self.encoding, self.more_files)
         figures = column(self.arms, self.better, self.clustered)
         choices = column(
             Text("Which column is which", "heading"), row(column(self.columns, None), figures, grow=figures)
@@ -61,6 +90,9 @@ class ImportDialog(QDialog):
         parts = (heading, self.preview, choices, self.status, self.fault, buttons)
         self.setLayout(column(*parts, grow=self.preview, margin=12))
         self.sheet.hide()
+        for widget in () if self._files else (self.more_files, self.encoding, self._encoding_label):
+            widget.hide()
+        self.encoding.currentIndexChanged.connect(self._read)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.sheet.currentIndexChanged.connect(self._read)
@@ -75,6 +107,16 @@ class ImportDialog(QDialog):
             self.finished.connect(runner.shut_down)
         self._read()
 
+    def add_files(self, paths: list[Path]) -> None:
+        """Read these beside the first, with the same columns."""
+        self._files = list(dict.fromkeys([*self._files, *paths]))
+        self._heading.say(f"The first of {len(self._files)} files begins" if self._files[1:] else "The table begins")
+        self._read()
+
+    def _choose_files(self) -> None:
+        if names := QFileDialog.getOpenFileNames(self, "Add files", str(self._files[0].parent), _DATA)[0]:
+            self.add_files(list(map(Path, names)))
+
     def _begin(self, status: str) -> None:
         self._summariser.cancel()
         self.summary = None
@@ -85,34 +127,40 @@ class ImportDialog(QDialog):
         self.status.say(status)
 
     def _read(self) -> None:
-        self._table, source, sheet = None, self._source, self.sheet.currentText() or None
+        source, files, sheet = self._source, self._files, self.sheet.currentText() or None
+        encoding = _ENCODINGS[self.encoding.currentText()]
         self._begin("Reading…")
         self.preview.fill(None)
 
-        def read(_: object) -> tuple[Table, Proposal]:
-            table = read_table(source, sheet) if isinstance(source, Path) else pasted_table(source)
-            return table, propose(table)
+        def read(_: object) -> tuple[list[Table], Proposal]:
+            tables = [read_table(file, sheet, encoding) for file in files] or [pasted_table(str(source))]
+            return tables, propose(*tables)
 
+        self._tables = []
         self._reader.start(in_one_step(read))
 
-    def _show_table(self, found: tuple[Table, Proposal]) -> None:
-        self._table, proposal = found
-        self.preview.fill(preview_table(self._table.header, proposal.first_rows))
-        if len(self._table.sheets) > 1 and not self.sheet.count():
+    def _show_table(self, found: tuple[list[Table], Proposal]) -> None:
+        self._tables, proposal = found
+        table = self._tables[0]
+        self.preview.fill(preview_table(table.header, proposal.first_rows))
+        if len(table.grid.sheets) > 1 and not self.sheet.count():
             with QSignalBlocker(self.sheet):
-                self.sheet.addItems(self._table.sheets)
+                self.sheet.addItems(table.grid.sheets)
             self.sheet.show()
-        self.columns.offer([title for title in self._table.header if title], proposal.layout)
+        for widget in (self.encoding, self._encoding_label):
+            widget.setVisible(bool(self._files) and any(each.grid.delimiter for each in self._tables))
+        self.columns.offer([title for title in table.header if title], proposal.layout, len(self._tables))
 
     def _summarise(self) -> None:
-        if table := self._table:
+        if tables := self._tables:
             self._begin("Adding up…")
             layout = self.columns.chosen()
-            self._summariser.start(lambda _: summarize_table(table, layout))
+            self._summariser.start(lambda _: summarize_tables(tables, layout))
 
     def _show_summary(self, summary: Summary) -> None:
         self.summary = summary
-        self.arms.fill(arms_table(summary))
+        self.columns.offer_arms(sorted(arm.name for arm in summary.arms))
+        self.arms.fill(arms_table(with_control_first(summary)))
         self.clustered.setVisible(summary.is_clustered)
         self._outline()
 
@@ -120,19 +168,22 @@ class ImportDialog(QDialog):
         if self.summary is None:
             return
         try:
-            self.document, self.notes = outline(self.summary, independent=not self.clustered.isChecked())
+            self.document, notes = outline(self.summary, independent=not self.clustered.isChecked())
         except InputError as error:
             self._show_fault(str(error))
         else:
             self.document["experiment"]["better"] = "lower" if self.better.currentIndex() else "higher"
+            self.notes = tuple(map(in_form_words, notes))
             self.status.say("\n".join(self.notes))
             self.use.setEnabled(True)
 
     def _show_fault(self, text: str) -> None:
         self.status.say("")
-        self.fault.say(
-            text.replace(str(self._source), self._source.name, 1) if isinstance(self._source, Path) else text
-        )
+        for file in self._files:
+            text = text.replace(str(file), file.name, 1)
+        if "--table" in text:
+            self.columns.ask_for_table()
+        self.fault.say(in_form_words(text))
 
 
 def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object]) -> None:

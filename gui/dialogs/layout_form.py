@@ -1,17 +1,49 @@
 """The part of the import dialog that says which column is which."""
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QWidget
+import re
+from collections.abc import Sequence
 
-from ...data.layout import Layout
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
+
+from ...data.layout import FIGURES, Layout
 from ..layouts import row
+from ..widgets import entries, narrow_combo
 
 _SHAPES = {
-    "One item": ("outcome",),
-    "Successes among some items": ("outcome", "count", "cumulative"),
+    "One item": ("outcome", "id"),
+    "Successes among some items": ("outcome", "count", "id", "cumulative"),
     "A count, mean and variance": ("count", "mean", "variance", "cumulative"),
+    "A count, mean and standard deviation": ("count", "mean", "sd", "cumulative"),
 }
+_LABELS = {
+    "arm": "&Arm",
+    "outcome": "&Outcome",
+    "count": "&Items",
+    "mean": "&Mean",
+    "variance": "&Variance",
+    "sd": "&Standard deviation",
+    "id": "Add &up rows by",
+    "cumulative": "Running &totals by",
+    "where": "Only rows where",
+    "skip": "S&kip values",
+    "table": "Ta&ble",
+    "decimal": "&Decimal mark",
+    "control": "&Control",
+}
+"""By the command line's option."""
+_OPTION = re.compile(rf"(?<=[ (])--({'|'.join(_LABELS)}|encoding)\b(?: '?([^'=()]+)=([^')]+)'?| VALUE)?")
 _FILTERS = 3
+
+
+def in_form_words(message: str) -> str:
+    """Messages name the command line's options, which here are fields."""
+
+    def field(match: re.Match[str]) -> str:
+        label = _LABELS.get(match[1], "Encoding").replace("&", "")
+        return f"“{label}” {match[2]} is {match[3]}" if match[2] else f"“{label}”"
+
+    return _OPTION.sub(field, message)
 
 
 class ColumnPicker(QPushButton):
@@ -25,10 +57,11 @@ class ColumnPicker(QPushButton):
         self.chosen: tuple[str, ...] = ()
         self.setAutoDefault(False)
         self.setMenu(QMenu(self))
-        self.setMaximumWidth(280)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # long titles must not widen the form
         self.setStyleSheet("text-align: left; padding: 3px 4px")  # like the boxes around it
 
     def offer(self, titles: list[str], chosen: tuple[str, ...]) -> None:
+        """Replace the menu's columns."""
         self.menu().clear()
         for title in titles:
             action = self.menu().addAction(title.replace("&", "&&"))
@@ -38,6 +71,7 @@ class ColumnPicker(QPushButton):
         self._choose(chosen)
 
     def toggle_column(self, title: str) -> None:
+        """As a click in the menu does."""
         kept = set(self.chosen) ^ {title} if self.takes_several else {title}
         self._choose(tuple(action.data() for action in self.menu().actions() if action.data() in kept))
         self.changed.emit()
@@ -50,44 +84,59 @@ class ColumnPicker(QPushButton):
 
 
 class LayoutForm(QWidget):
+    """A Layout as fields. Those that do not apply are hidden."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.shape, self.arm, self.cumulative, self.decimal = (QComboBox() for _ in range(4))
-        self.pickers = {name: ColumnPicker() for name in ("outcome", "count", "mean", "variance")}
-        self.filters = [(QComboBox(), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
+        self.shape, self.decimal = QComboBox(), QComboBox()
+        self.arm, self.id, self.cumulative, self.control = (narrow_combo(20) for _ in range(4))
+        self.pickers = {name: ColumnPicker() for name in FIGURES}
+        self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
+        self.skip = QLineEdit(placeholderText="such as -999; All")
+        self.table = QLineEdit(placeholderText="1, 2, … or all")
+        self._has_one_file = True
         self.shape.addItems(list(_SHAPES))
         self.decimal.addItems(["Automatic", "Point (1,234.5)", "Comma (1.234,5)"])
+        self.id.setToolTip("The column of the person or other unit that was randomised, if one may have several rows")
+        self.skip.setToolTip("An arm or a figure that holds one of these counts as empty. Separate them by semicolons")
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(4)
-        fields = (self.shape, self.arm, *self.pickers.values(), self.cumulative)
-        labels = ("Each &row holds", "&Arm", "&Outcome", "&Items", "&Mean", "&Variance", "Running &totals by")
-        for label, field in zip(labels, fields, strict=True):
-            self._form.addRow(label, field)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.addRow("Each &row holds", self.shape)
+        self._by_shape: dict[str, QWidget] = {**self.pickers, "id": self.id, "cumulative": self.cumulative}
+        for name, field in {"arm": self.arm, **self._by_shape}.items():
+            self._form.addRow(_LABELS[name], field)
+        self._filter_rows = [row(box, value) for box, value in self.filters]
         for place, (box, value) in enumerate(self.filters):
-            self._form.addRow("and" if place else "Only rows where", row(box, value))
+            self._form.addRow("and" if place else _LABELS["where"], self._filter_rows[place])
             box.setAccessibleName(f"Filter {place + 1} column")
             value.setAccessibleName(f"Filter {place + 1} value")
             value.setMaximumWidth(150)
-            box.setMinimumWidth(130)
-            value.textEdited.connect(self._edited)
-        self._form.addRow("&Decimal mark", self.decimal)
-        for box in (self.shape, self.arm, self.cumulative, self.decimal, *(box for box, _ in self.filters)):
+        for name in ("skip", "table", "decimal", "control"):
+            self._form.addRow(_LABELS[name], getattr(self, name))
+        self._form.setRowVisible(self.table, False)
+        for edit in (self.skip, self.table, *(value for _, value in self.filters)):
+            edit.textEdited.connect(self._edited)
+        self.arm.currentIndexChanged.connect(lambda: self.offer_arms(()))
+        for box in self.findChildren(QComboBox):
             box.currentIndexChanged.connect(self._edited)
         for picker in self.pickers.values():
             picker.changed.connect(self._edited)
 
-    def offer(self, titles: list[str], layout: Layout) -> None:
+    def offer(self, titles: list[str], layout: Layout, files: int = 1) -> None:
+        """Fill the fields with a table's columns, set as in `layout`."""
         filters = [*layout.where, *[("", "")] * _FILTERS]
         boxes = [
-            (self.arm, "(each has its own columns)", layout.arm),
+            (self.arm, "(each file is an arm)" if files > 1 else "(each has its own columns)", layout.arm),
+            (self.id, "(each row is its own unit)", layout.id),
             (self.cumulative, "(rows stand alone)", layout.cumulative),
         ]
         boxes += [(box, "(no filter)", column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
         with QSignalBlocker(self):
-            self.shape.setCurrentIndex(2 if layout.mean else 1 if layout.count else 0)
+            self.shape.setCurrentIndex(3 if layout.sd else 2 if layout.mean else 1 if layout.count else 0)
             for box, nothing, chosen in boxes:
                 box.clear()
                 box.addItems([nothing, *titles])
@@ -96,28 +145,51 @@ class LayoutForm(QWidget):
                 edit.setText(value)
             for name, picker in self.pickers.items():
                 picker.offer(titles, getattr(layout, name))
+            self._has_one_file = files == 1
+            self.offer_arms(())
         self._edited()
 
+    def offer_arms(self, names: Sequence[str]) -> None:
+        """For the choice of the control."""
+        with QSignalBlocker(self.control):
+            chosen = _title(self.control)
+            self.control.clear()
+            self.control.addItems(["(by its name, or the first)", *names])
+            self.control.setCurrentIndex(entries(self.control).index(chosen) if chosen in names else 0)
+
+    def ask_for_table(self) -> None:
+        """Few files hold several tables, so the field waits until one does."""
+        self._form.setRowVisible(self.table, True)
+
     def chosen(self) -> Layout:
-        used, mark = _SHAPES[self.shape.currentText()], self.decimal.currentIndex()
+        """What the visible fields say."""
+        used, mark, table = _SHAPES[self.shape.currentText()], self.decimal.currentIndex(), self.table.text().strip()
+        outcome, count, mean, variance, sd = (self.pickers[name].chosen if name in used else () for name in FIGURES)
         return Layout(
             _title(self.arm),
-            **{name: picker.chosen for name, picker in self.pickers.items() if name in used},
+            outcome,
+            count,
+            mean,
+            variance,
+            sd=sd,
+            id=_title(self.id) if "id" in used else None,
             cumulative=_title(self.cumulative) if "cumulative" in used else None,
             where=tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box)),
+            skip=tuple(filter(None, map(str.strip, self.skip.text().split(";")))),
+            table=int(table) if table.isdecimal() else "all" if table == "all" else None,
             decimal="." if mark == 1 else "," if mark else None,
+            control=_title(self.control),
         )
 
     def _edited(self) -> None:
         used = _SHAPES[self.shape.currentText()]
-        for name, field in (*self.pickers.items(), ("cumulative", self.cumulative)):
+        for name, field in self._by_shape.items():
             self._form.setRowVisible(field, name in used)
         for picker in self.pickers.values():
-            picker.takes_several = _title(self.arm) is None
+            picker.takes_several = _title(self.arm) is None and self._has_one_file
         for place in range(1, _FILTERS):
-            self._form.setRowVisible(
-                self._form.rowCount() - 1 - _FILTERS + place, any(_title(box) for box, _ in self.filters[place - 1 :])
-            )
+            is_needed = any(_title(box) for box, _ in self.filters[place - 1 :])
+            self._form.setRowVisible(self._filter_rows[place], is_needed)
         self.changed.emit()
 
 

@@ -1,48 +1,78 @@
 """The options that say how a data file is read, and reading it by them."""
 
 import argparse
+from typing import Literal
 
 from ..data.formats import read_table
-from ..data.layout import Layout
+from ..data.layout import FIGURES, Layout
 from ..data.results import read_log
-from ..data.summarizing import summarize_table
+from ..data.summarizing import summarize_tables
 from ..data.summary import Summary
 from ..errors import InputError
 from ..study.model import Study
 from ..study.sections import LogEntry
 from .progress import with_bar
 
+_MEANINGS = {
+    "outcome": "the outcome, or with --count the successes",
+    "count": "the items in each row",
+    "mean": "each row's mean, with --count and --variance or --sd",
+    "variance": "each row's variance",
+    "sd": "each row's standard deviation",
+}
+
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a CSV, TSV or XLSX file")
-    parser.add_argument(
-        "--arm", metavar="COL", help="the column that names each row's arm; without it, give a column for each arm"
-    )
-    for name, meaning in (
-        ("outcome", "the outcome, or with --count the successes"),
-        ("count", "the items in each row"),
-        ("mean", "each row's mean, with --count and --variance"),
-        ("variance", "each row's variance"),
-    ):
-        parser.add_argument(f"--{name}", action="append", default=[], metavar="COL", help=meaning)
-    parser.add_argument("--cumulative", metavar="COL", help="the rows are running totals, ordered by this column")
-    parser.add_argument("--where", action="append", default=[], metavar="COL=VALUE", help="use only these rows")
+    """The files of past results, and which of their columns is which."""
+    add = parser.add_argument
+    add("file", metavar="FILE", help="CSV or TSV (also gzipped), Parquet or a spreadsheet")
+    add("more_files", nargs="*", default=[], metavar="MORE", help="more files; without --arm, each file is an arm")
+    add("--arm", metavar="COL", help="the column that names each row's arm; without it, give a column for each arm")
+    for name in FIGURES:
+        add(f"--{name}", action="append", default=[], metavar="COL", help=_MEANINGS[name])
+    add("--id", metavar="COL", help="the unit that was randomised; its rows are added up")
+    add("--control", metavar="NAME", help="the arm to put first")
+    add("--cumulative", metavar="COL", help="the rows are running totals, ordered by this column")
+    add("--where", action="append", default=[], metavar="COL=VALUE", help="use only these rows")
+    add("--skip", action="append", default=[], metavar="VALUE", help="take an arm or figure of this value as empty")
+    add("--table", type=_table_number, metavar="N", help="which table, if the header comes again: a number, or all")
     add_reading_arguments(parser)
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--sheet", help="a spreadsheet's sheet (default: the first with a table)")
+    """What any file may need, a log too."""
+    parser.add_argument("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
+    parser.add_argument("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
     parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where it is ambiguous")
 
 
-def summary_of(options: argparse.Namespace) -> Summary:
+def files_of(options: argparse.Namespace) -> list[str]:
+    """All the data files that were given."""
+    return [options.file, *options.more_files]
+
+
+def layout_of(options: argparse.Namespace) -> Layout:
+    """From the options of `add_data_arguments`."""
     if bad := [each for each in options.where if "=" not in each]:
         raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
     where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
-    columns = {name: tuple(getattr(options, name)) for name in ("outcome", "count", "mean", "variance")}
-    layout = Layout(options.arm, **columns, cumulative=options.cumulative, where=where, decimal=options.decimal)
-    return with_bar(summarize_table(read_table(options.file, options.sheet), layout), lambda share: (share, "Reading"))
+    fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "control", "table")}
+    return Layout(**fields | {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}, where=where)
+
+
+def summary_of(options: argparse.Namespace) -> Summary:
+    """Read the data files, with a progress bar."""
+    tables = [read_table(file, options.sheet, options.encoding) for file in files_of(options)]
+    return with_bar(summarize_tables(tables, layout_of(options)), lambda share: (share, "Reading"))
 
 
 def log_of(options: argparse.Namespace, study: Study) -> list[LogEntry]:
-    return read_log(read_table(options.file, options.sheet), options.decimal, study.experiment.is_binary)
+    """Read the file of finished batches."""
+    table = read_table(options.file, options.sheet, options.encoding)
+    return read_log(table, options.decimal, study.experiment.is_binary)
+
+
+def _table_number(typed: str) -> int | Literal["all"]:
+    if typed != "all" and not (typed.isdecimal() and int(typed)):
+        raise argparse.ArgumentTypeError("must be a number from 1, or all")
+    return "all" if typed == "all" else int(typed)

@@ -1,9 +1,8 @@
 """Cumulative checkpoints. The last one is the arm's summary; the steps between them are checked, never subtracted."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from ..words import figure, listed
 from .columns import NumberColumn
-from .table import Cell, cell_text
+from .grouping import Bins
 from .tally import Tally
 
 _MOST_CHECKPOINTS = 100_000
@@ -24,7 +23,7 @@ class _Checkpoint:
     label: str
     items: float
     mean: float
-    scatter: float
+    bins: Bins
 
 
 class Checkpoints:
@@ -34,24 +33,27 @@ class Checkpoints:
         self._arm, self._clock = arm, clock
         self._by_time: dict[float, _Checkpoint] = {}
 
-    def add(self, row: int, cells: Sequence[Cell], items: float, mean: float, scatter: float) -> bool:
-        """False if the row has no time."""
-        cell, fault = cells[self._clock.index], self._clock.table.fault
-        if (time := self._time(row, cell)) is None:
-            return False
-        earlier = self._by_time.setdefault(time, _Checkpoint(row, cell_text(cell), items, mean, scatter))
-        if (earlier.items, earlier.mean) != (items, mean):
-            reason = f"checkpoint {cell_text(cell)} of {self._arm!r} is also in row {earlier.row}"
-            raise fault(row, f"{reason}; keep one experiment with a filter (--where COLUMN=VALUE)")
-        if len(self._by_time) > _MOST_CHECKPOINTS:
-            raise fault(row, f"{self._arm!r} has over {_MOST_CHECKPOINTS:,} checkpoints; only the last is needed")
-        return True
+    def add(self, label: str, bins: Bins) -> None:
+        """Rows whose clock shows `label`, each in a bin of its own."""
+        fault = self._clock.table.fault
+        for figures in np.array(astuple(bins)).T:
+            one = Bins(*figures[:, None])
+            found = _Checkpoint(int(one.first_row[0]), label, float(one.items[0]), float(one.mean[0]), one)
+            earlier = self._by_time.setdefault(self._time(found.row, label), found)
+            if (earlier.items, earlier.mean) != (found.items, found.mean):
+                reason = f"checkpoint {label} of {self._arm!r} is also in row {earlier.row}"
+                raise fault(found.row, f"{reason}; keep one experiment with a filter (--where COLUMN=VALUE)")
+            if len(self._by_time) > _MOST_CHECKPOINTS:
+                reason = f"{self._arm!r} has over {_MOST_CHECKPOINTS:,} checkpoints; only the last is needed"
+                raise fault(found.row, reason)
 
     def add_last_to(self, tally: Tally) -> None:
-        if self._by_time and (final := self._by_time[max(self._by_time)]).items:
-            tally.add(*np.array([[final.items], [final.mean], [final.scatter]]))
+        """The last checkpoint includes all the others."""
+        if self._by_time:
+            tally.add(self._by_time[max(self._by_time)].bins)
 
     def impossible_steps(self, is_binary: bool) -> list[str]:
+        """A warning if items are lost between checkpoints, or successes do not fit them."""
         steps = []
         for before, after in pairwise(self._by_time[time] for time in sorted(self._by_time)):
             items = after.items - before.items
@@ -62,9 +64,8 @@ class Checkpoints:
         note = f"“{self._arm}” makes impossible steps to checkpoint {listed(steps, 12)}."
         return [f"{note} Only its last checkpoint is used."] if steps else []
 
-    def _time(self, row: int, cell: Cell) -> float | None:
+    def _time(self, row: int, text: str) -> float:
         """A number, or a date written year first; any other date could be read two ways."""
-        text = cell_text(cell)
         if text[4:5] in ("-", "/"):
             with suppress(ValueError):
                 moment = datetime.fromisoformat(text.replace("/", "-"))
@@ -72,4 +73,5 @@ class Checkpoints:
         if _DATE.search(text):
             reason = f"in column {self._clock.title!r}, write the date {text[:40]!r} year first, as in 2024-01-31"
             raise self._clock.table.fault(row, reason)
-        return self._clock.read(row, cell)
+        self._clock.settle_mark([text])
+        return self._clock.read(row, text) or 0.0

@@ -7,18 +7,19 @@ import numpy as np
 
 from ..study.file import Document
 from ..words import rounded
+from .control import with_control_first
 from .plan import check_arms
 from .summary import Summary
 
 
 def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:
-    """A normal × inverse gamma prior for the next challenger, from past ones against the file's first arm.
+    """A normal × inverse gamma prior for the next challenger, from past ones against the control, or the first arm.
 
     With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
     narrower than one pilot's would be.
     """
     check_arms(summary)
-    first, *rivals = summary.arms
+    first, *rivals = with_control_first(summary).arms
     pooled, sign = summary.pooled_variance, 1 if better == "higher" else -1
     leads = sign * (np.array([arm.mean for arm in rivals]) - (first.mean or 0))
     variances, items = np.array([arm.variance or pooled for arm in rivals]), np.array([arm.items for arm in rivals])

@@ -3,16 +3,26 @@
 import os
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from ..errors import InputError
 from .numbers import Mark
+from .table import fold
+
+STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
+"""A column whose values are different experiments, which must not be pooled by accident."""
+TIME_COLUMN = re.compile("time|date|day|week", re.IGNORECASE)
+ERROR_COLUMN = re.compile(r"(?<![a-z])(sem?|(std?|standard)[ ._]?err(or)?)(?![a-z])", re.IGNORECASE)
+SD_COLUMN = re.compile(r"(?<![a-z])(s\.?d|std?[ ._]?dev|std|standard[ ._]?deviation)(?![a-z])", re.IGNORECASE)
+VARIANCE_COLUMN = re.compile(r"variance|^var\b", re.IGNORECASE)
+FIGURES = ("outcome", "count", "mean", "variance", "sd")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """With `arm`, each row belongs to one arm and the other fields name one column each. Without it, they name a
-    column for each arm. `outcome` alone is one item's; with `count` it is successes; `count`, `mean` and `variance`
-    are a summary.
+    """With `arm`, each row belongs to one arm and the figures name one column each. Without it, they name a column
+    for each arm, or each arm has a file. `outcome` alone is one item's; with `count` it is successes; `count`, `mean`
+    and `variance` or `sd` are a summary.
     """
 
     arm: str | None = None
@@ -25,28 +35,68 @@ class Layout:
     where: tuple[tuple[str, str], ...] = ()
     """(column, value): rows must match one value of each column named. "*" matches any."""
     decimal: Mark | None = None
+    sd: tuple[str, ...] = ()
+    id: str | None = None
+    """The column of the unit that was randomised, if a unit may have several rows."""
+    control: str | None = None
+    """The arm to put first."""
+    skip: tuple[str, ...] = ()
+    """An arm or a figure that holds one of these counts as empty."""
+    table: int | Literal["all"] | None = None
+    """Which of the tables that one file holds, from 1."""
+
+    def check(self, files: int = 1) -> None:
+        """Raise an InputError unless the columns make one of the layouts."""
+        is_summary = bool(self.mean or self.variance or self.sd)
+        if is_summary and (self.outcome or not (self.count and self.mean and bool(self.variance) != bool(self.sd))):
+            raise InputError("a summary needs the count, the mean and either the variance or the sd, and no outcome")
+        if not (is_summary or self.outcome):
+            raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
+        lengths = {len(getattr(self, name)) for name in FIGURES} - {0}
+        if len(lengths) > 1 or (lengths != {1} if self.arm else lengths == {1} and files == 1):
+            raise InputError(
+                "name the arm column and one column for each figure, or give a column or a file for each arm"
+            )
+        if self.cumulative and not self.count:
+            raise InputError("cumulative checkpoints need a count column")
+        if self.cumulative and files > 1 and (self.arm or self.is_wide):
+            raise InputError("running totals cannot be added up across files; give only the latest file")
+        if self.id and (is_summary or self.cumulative or self.is_wide):
+            raise InputError("--id adds up a unit's rows, so each must hold an outcome or counts of one arm")
+        if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):
+            raise InputError("--table takes a number from 1, or 'all'")
+        names = [fold(name) for name in (self.arm, self.id, *(name for each in self.groups for name in each)) if name]
+        if len(set(names)) < len(names):
+            raise InputError("the arm, the outcome and the other figures must be different columns")
+        self._check_spreads()
+
+    def _check_spreads(self) -> None:
+        """Any spread passes for any other, so only its title can show a mix-up."""
+        kinds = {"--variance": VARIANCE_COLUMN, "--sd": SD_COLUMN, "": ERROR_COLUMN}
+        for option, names in (("--variance", self.variance), ("--sd", self.sd)):
+            for name in (name for name in names if not kinds[option].search(name)):
+                if (meant := next((each for each, kind in kinds.items() if kind.search(name)), None)) is not None:
+                    looks = {"--sd": "a standard deviation", "--variance": "a variance", "": "a standard error"}[meant]
+                    mend = f"give it as {meant}" if meant else "give the sd, which is that times √count"
+                    raise InputError(
+                        f"column {name!r} is given as {option} but looks like {looks}; {mend}, or else rename it"
+                    )
 
     @property
     def groups(self) -> list[tuple[str, ...]]:
         """The columns that together give one arm's figures."""
-        given = [names for names in (self.outcome, self.count, self.mean, self.variance) if names]
-        is_summary = bool(self.mean or self.variance)
-        if is_summary and (self.outcome or not (self.count and self.mean and self.variance)):
-            raise InputError("a summary needs the count, mean and variance columns, and no outcome column")
-        if not given or not (is_summary or self.outcome):
-            raise InputError("name the outcome column, or the count, mean and variance columns")
-        lengths = set(map(len, given))
-        if len(lengths) > 1 or (lengths == {1}) != bool(self.arm):
-            raise InputError(
-                "name the arm column and one column for each figure, or no arm column and a column for each arm"
-            )
-        if self.cumulative and not self.count:
-            raise InputError("cumulative checkpoints need a count column")
-        groups = list(zip(*given, strict=True))
-        names = [name.casefold() for name in (self.arm, *(name for group in groups for name in group)) if name]
-        if len(set(names)) < len(names):
-            raise InputError("the arm, the outcome and the other figures must be different columns")
-        return groups
+        return list(zip(*filter(None, (getattr(self, name) for name in FIGURES)), strict=True))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether each arm has columns of its own."""
+        return len(self.groups) > 1
+
+    @property
+    def columns(self) -> list[str]:
+        """All that are named, which the header must therefore hold."""
+        figures = (name for group in self.groups for name in group)
+        return [name for name in (self.arm, *figures, self.cumulative, self.id, *dict(self.where)) if name]
 
     @property
     def arm_names(self) -> list[str]:
@@ -54,8 +104,3 @@ class Layout:
         names = self.mean or self.outcome
         shared = len(os.path.commonprefix(names).rstrip("abcdefghijklmnopqrstuvwxyz0123456789")) if self.count else 0  # noqa: RUF071
         return [name[shared:] or name for name in names]
-
-
-STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
-"""A column whose values are different experiments, which must not be pooled by accident."""
-FOOTERS = {"total", "totals", "grand total", "sum", "mean", "average"}

@@ -2,21 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterable
 from typing import Literal
 
-import numpy as np
-
-from ..arrays import Floats
 from ..words import rounded
-from .table import Cell
+from .engine import literal, literals
+from .grid import Cell
 
 Mark = Literal[".", ","]
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?", "\\n"}
 _WORDS = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
-_TIDY = str.maketrans({"−": "-", "’": "'", "\xa0": " ", "\u202f": " ", "\u2009": " "} | dict.fromkeys("$€£¥₹"))
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_TYPESET, _TYPED, _CURRENCIES = "−’\xa0\u202f\u2009\t", "-'    ", "$€£¥₹"
+_TIDY = str.maketrans(_TYPESET, _TYPED, _CURRENCIES)
 _FORMS = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '_]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}}|\d+)"
@@ -25,10 +22,10 @@ _FORMS = {
     for mark, group in (".,", ",.")
 }
 _TO_PLAIN = {mark: str.maketrans({mark: "."} | dict.fromkeys(f"{group} '_")) for mark, group in (".,", ",.")}
-_PLAIN = {mark: re.compile(rf"[-+0-9eE{mark}\n]*") for mark in ".,"}
 
 
-def _bare(text: str) -> tuple[str, bool]:
+def bare(text: str) -> tuple[str, bool]:
+    """A number's text without its currency and percent signs, and whether it is a percentage."""
     text = text.translate(_TIDY).strip()
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = "-" + text[1:-1].strip()
@@ -44,7 +41,7 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
         return None
     if word in _WORDS:
         return _WORDS[word]
-    text, is_percent = _bare(cell)
+    text, is_percent = bare(cell)
     if not _FORMS[mark].fullmatch(text) or not math.isfinite(value := float(text.translate(_TO_PLAIN[mark]))):
         other_mark = _FORMS["," if mark == "." else "."].fullmatch(text) and not _FORMS[mark].fullmatch(text)
         fault = f"does not use the decimal mark {mark!r}" if other_mark else "is not a number"
@@ -52,37 +49,36 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
     return rounded(value / 100, 15) if is_percent else value
 
 
-def plain_numbers(lines: str, mark: Mark) -> Floats | None:
-    """The quick way for a column with one bare number or nothing, which is NaN, on each line. Otherwise None."""
-    if not _PLAIN[mark].fullmatch(lines):
-        return None
-    try:
-        return np.array([line or "nan" for line in lines.replace(",", ".").split("\n")], float)
-    except ValueError:
-        return None
+def number_sql(cell: str, mark: Mark | None) -> str:
+    """`parse_number` for the engine: NULL if missing, NaN if unreadable. With no `mark` yet, so is any cell with one."""
+    own, other = (",", ".") if mark == "," else (".", ",")
+    tidy = f"trim(translate({cell}, {literals([_TYPESET + _CURRENCIES, _TYPED])}))"
+    signed = rf"regexp_replace({tidy}, '^\( *(.*?) *\)$', '-\1')"
+    word = f"lower(trim({cell}, {literal(' ' + _TYPESET[2:])}))"
+    form = literal(f"(?:{_FORMS[mark or '.'].pattern}) *%?")
+    dressed = f"""CASE WHEN {cell} IS NULL OR {word} IN ({literals(sorted(_MISSING))}) THEN NULL
+        WHEN {word} IN ({literals(_WORDS)}) THEN ({word})::BOOLEAN::DOUBLE
+        WHEN regexp_full_match({signed}, {form}) {"" if mark else f"AND NOT regexp_matches({cell}, '[.,]')"}
+        THEN TRY_CAST(translate({signed}, {literal(f"{own}{other} '_%")}, '.') AS DOUBLE)
+            / if(contains({cell}, '%'), 100, 1)
+        ELSE 'nan'::DOUBLE END"""
+    # The engine's own casts take nearly every cell. A failed cast is slow, so the first character picks which to try.
+    digits = f"replace({cell}, ',', '.')" if mark == "," else cell
+    no_point = "" if mark == "." else f"AND NOT contains({cell}, '.')"
+    return f"""coalesce(CASE WHEN {cell} >= 'A' THEN TRY_CAST({cell} AS BOOLEAN)::DOUBLE
+        WHEN {cell} >= '+' {no_point} THEN TRY_CAST({digits} AS DOUBLE) END, {dressed})"""
 
 
-def decimal_mark(cells: Iterable[Cell], delimiter: str | None, whole: bool = False) -> Mark:
-    """The mark that a column uses, from the first cell that shows it. ValueError if 1,234 could be either."""
-    doubtful, some_unmarked = None, False
-    for cell in cells:
-        if not isinstance(cell, str) or not ("." in cell or "," in cell):
-            some_unmarked |= cell != ""
-            continue
-        text = _bare(cell)[0]
-        if match := _AMBIGUOUS.fullmatch(text):
-            doubtful = doubtful or match
-        elif _FORMS["."].fullmatch(text):
-            return "."
-        elif _FORMS[","].fullmatch(text):
-            return ","
-    if doubtful is None:
-        return "."
-    if whole:
-        return "," if doubtful[1] == "." else "."
-    # Spreadsheets pair decimal commas with semicolons, and decimal points with every other delimiter.
-    if doubtful[1] == "," and delimiter == ";":
-        return ","
-    if (doubtful[1] == "." and delimiter != ";") or (delimiter == "," and some_unmarked):
-        return "."
-    raise ValueError(f"{doubtful[0]!r} could have a decimal mark or a thousands separator")
+def fits(text: str, mark: Mark) -> bool:
+    """Whether the text is a number with this decimal mark."""
+    return bool(_FORMS[mark].fullmatch(bare(text)[0]))
+
+
+def is_number(cell: Cell) -> bool:
+    """With either decimal mark. Yes and no count."""
+    return not isinstance(cell, str) or cell.strip().casefold() in _WORDS or fits(cell, ".") or fits(cell, ",")
+
+
+def is_missing(cell: Cell) -> bool:
+    """Empty, or a word such as NA."""
+    return isinstance(cell, str) and cell.strip().casefold() in _MISSING

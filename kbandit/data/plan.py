@@ -9,11 +9,14 @@ from ..study import limits
 from ..study.file import Document, parse_study
 from ..study.model import Study
 from ..words import counted, figure, listed
+from .control import with_control_first
 from .summary import Summary
 
 
 @dataclass(frozen=True)
 class Plan:
+    """A study, and what its maker should know about the data."""
+
     study: Study
     notes: tuple[str, ...]
 
@@ -32,6 +35,7 @@ def plan(
 
 
 def check_arms(summary: Summary) -> None:
+    """Raise an InputError unless the summary is of one experiment, with enough data in each arm."""
     arms = summary.arms
     if summary.mixture:
         raise InputError(summary.mixture, source=summary.source)
@@ -49,6 +53,7 @@ def check_arms(summary: Summary) -> None:
 def outline(summary: Summary, independent: bool = False) -> tuple[Document, tuple[str, ...]]:
     """All of a study that the data decide, and warnings about them."""
     check_arms(summary)
+    summary = with_control_first(summary)
     arms, notes, pooled = summary.arms, list(summary.notes), summary.pooled_variance
     baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / sum(arm.items for arm in arms)
     experiment: Document = {"outcome": "binary", "baseline": baseline}

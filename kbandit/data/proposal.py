@@ -1,14 +1,18 @@
 """A first guess at which column is which, for the user to confirm."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from .layout import FOOTERS, STUDY_COLUMN, Layout
-from .numbers import decimal_mark, parse_number
-from .table import Cell, Table, cell_text, key_of
+from ..errors import InputError
+from .columns import NumberColumn
+from .grid import Cell
+from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
+from .numbers import is_missing, is_number
+from .table import Table, cell_text
+from .totals import is_footer
 
-_SAMPLE_ROWS, _SHOWN_ROWS = 2000, 100
+_SHOWN_ROWS = 100
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -17,36 +21,40 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _ARM = _pattern(r"arm|variant|variation|group|treat|condition|method|version|bucket|item_?id")
 _OUTCOME = _pattern(r"outcome|conver|success|click|revenue|amount|value|result|reward|^r$")
+_SHARED = _pattern(r"^conversions$")  # ad platforms give them with decimals
 _COUNT = _pattern(r"^n$|count|items|users|visitors|impressions|population|trials|sessions|size")
-_MEAN, _VARIANCE, _TIME = _pattern("mean|average"), _pattern(r"variance|^var\b"), _pattern("time|date|day")
+_MEAN = _pattern("mean|average")
 _LABEL = _pattern(r"^$|^(row ?names?|id|index)$|_id$|date|time")
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """A layout, and the rows to show beside it."""
+
     layout: Layout
     first_rows: tuple[tuple[Cell, ...], ...]
 
 
-def propose(table: Table) -> Proposal:
-    rows = tuple(cells for _, cells in islice(table.rows(), _SAMPLE_ROWS) if key_of(cells[0]) not in FOOTERS)
+def propose(table: Table, *others: Table) -> Proposal:
+    """From the titles and the first rows. `others` are more files like it, each an arm unless a column names them."""
+    rows = [cells for cells in table.first_rows if not (is_footer(cells[0]) or cell_text(cells[0]).startswith("# "))]
     columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title}
     numbers = {
         title: found
         for title, cells in columns.items()
-        if not _LABEL.search(title) and (found := _numbers(cells, table.delimiter))
+        if not _LABEL.search(title) and (found := _numbers(table, title, cells))
     }
-    layout = _layout(columns, numbers)
+    layout = _layout(columns, numbers, bool(others))
     filters = [
         title
         for title in columns
         if title != layout.arm and (STUDY_COLUMN.fullmatch(title) or (layout.mean and title.endswith("_id")))
     ]
     layout = replace(layout, where=tuple((title, cell_text(columns[title][0])) for title in filters if rows))
-    return Proposal(layout, rows[:_SHOWN_ROWS])
+    return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]))
 
 
-def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]]) -> Layout:
+def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool) -> Layout:
     def named(pattern: re.Pattern[str]) -> tuple[str, ...]:
         return tuple(title for title in numbers if pattern.search(title))
 
@@ -54,29 +62,51 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]]) -> 
         levels = len(set(columns[title]))
         return bool(_ARM.search(title)), levels > 1, not _LABEL.search(title), -levels
 
-    arm, counts, means, variances = max(columns, key=arm_score), named(_COUNT), named(_MEAN), named(_VARIANCE)
-    if len(counts) == len(means) == len(variances) > 0:
-        times = [title for title in columns if _TIME.search(title)]
+    if len(columns) < 2:
+        return Layout(outcome=tuple(columns))
+    arm: str | None = max(columns, key=arm_score)
+    if has_others and not _ARM.search(arm or ""):
+        arm = None
+    counts, means, variances = named(_COUNT), named(_MEAN), named(VARIANCE_COLUMN)
+    sds = () if variances else named(SD_COLUMN)
+    if len(counts) == len(means) == len(variances or sds) > 0:
+        times = [title for title in columns if TIME_COLUMN.search(title)]
         first = numbers[counts[0]][:8]
         growing = times and len(means) > 1 and first == sorted(first)
-        return Layout(None if len(means) > 1 else arm, (), counts, means, variances, times[0] if growing else None)
-    if arm in numbers and not _ARM.search(arm) and len(numbers) > 1 and len(set(columns[arm])) > len(columns[arm]) / 3:
+        clock = times[0] if growing else None
+        return Layout(None if len(means) > 1 else arm, (), counts, means, variances, clock, sd=sds)
+    if (
+        arm
+        and arm in numbers
+        and not _ARM.search(arm)
+        and len(numbers) > 1
+        and len(set(columns[arm])) > len(columns[arm]) / 3
+    ):
         return Layout(outcome=tuple(numbers))  # no column repeats enough to name the arms
     measures = [title for title in numbers if title != arm]
     whole = [title for title in measures if all(value >= 0 and value.is_integer() for value in numbers[title])]
+    successes = [title for title in measures if title in whole or _SHARED.search(title)]
     for count in (title for title in whole if title in counts):
         if within := [
-            title for title in whole if title != count and all(map(float.__le__, numbers[title], numbers[count]))
+            title for title in successes if title != count and all(map(float.__le__, numbers[title], numbers[count]))
         ]:
             return Layout(arm, (max(within, key=lambda title: bool(_OUTCOME.search(title))),), (count,))
-    candidates = measures[::-1] or [title for title in columns if title != arm] or [arm]
+    candidates = measures[::-1] or [title for title in columns if title != arm]
     return Layout(arm, (max(candidates, key=lambda title: bool(_OUTCOME.search(title))),))
 
 
-def _numbers(cells: list[Cell], delimiter: str | None) -> list[float]:
-    """Empty unless the whole column is numeric."""
-    try:
-        mark = decimal_mark(cells, delimiter)
-        return [parse_number(cell, mark) or 0.0 for cell in cells]
-    except ValueError:
+def _numbers(table: Table, title: str, cells: list[Cell]) -> list[float]:
+    """Empty unless the column is numeric. A bad cell among numbers must not hide it, or no message would name the cell."""
+    if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
         return []
+    column = NumberColumn(table, table.header.index(title), whole=bool(_COUNT.search(title)))
+    with suppress(InputError):  # the mark is asked for once the column is chosen
+        column.settle_mark(cells)
+    return [_or_zero(column, cell) for cell in cells]
+
+
+def _or_zero(column: NumberColumn, cell: Cell) -> float:
+    try:
+        return column.read(0, cell) or 0.0
+    except InputError:
+        return 0.0

@@ -1,175 +1,170 @@
-"""Adding up a table of any layout."""
+"""Each arm's figures, from tables of any layout."""
 
-from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
 from ..words import counted, listed
-from .checkpoints import Checkpoints
-from .columns import NumberColumn
+from .engine import open_engine
 from .formats import read_table
-from .layout import FOOTERS, STUDY_COLUMN, Layout
+from .header import with_columns
+from .layout import Layout
 from .numbers import Mark
-from .row_figures import row_figures
+from .outliers import outlier_notes
+from .row_kinds import ITEM, row_kind
+from .scan import add_up
 from .summary import ArmSummary, Summary
-from .table import Block, Cell, Table, cell_text, fold, key_of
+from .sums import Sums
+from .table import Table, fold
 from .tally import Tally, dispersion
+from .units import Units
 
-MOST_ARMS = 1_000
-_MOST_STUDIES = 100
-_NO_ARM = {"", "na", "n/a", "#n/a", "nan", "null"}
+Value = TypeVar("Value")
 Names = str | Sequence[str] | None
+_VALUES_FOR_REPLAY = 120  # a replay's time grows with them, and more would not move its figures
 
 
 def summarize(
-    path: StrPath,
+    path: StrPath | Sequence[StrPath],
     arm: str | None = None,
     outcome: Names = None,
     count: Names = None,
     *,
     mean: Names = None,
     variance: Names = None,
+    sd: Names = None,
+    id: str | None = None,
+    control: str | None = None,
     cumulative: str | None = None,
     where: Mapping[str, str | Sequence[str]] | None = None,
+    skip: Names = None,
+    table: int | Literal["all"] | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     decimal: Mark | None = None,
 ) -> Summary:
-    """The arguments are the fields of a Layout, with one name or several."""
+    """Each arm's items, mean and variance in a file, or in several. The keywords are the command line's options.
+
+    For example `summarize("past.csv", "page", "orders", "visitors")`, or `summarize(["a.csv", "b.csv"], outcome="y")`.
+    """
 
     def several(names: Names) -> tuple[str, ...]:
         return (names,) if isinstance(names, str) else tuple(names or ())
 
     filters = tuple((column, value) for column, values in (where or {}).items() for value in several(values))
-    layout = Layout(
-        arm, several(outcome), several(count), several(mean), several(variance), cumulative, filters, decimal
-    )
-    return finish(summarize_table(read_table(path, sheet), layout))
+    layout = Layout(arm, several(outcome), several(count), several(mean), several(variance), cumulative, filters)
+    layout = replace(layout, decimal=decimal, sd=several(sd), id=id, control=control, skip=several(skip), table=table)
+    paths = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
+    return finish(summarize_tables([read_table(each, sheet, encoding) for each in paths], layout))
 
 
-def summarize_table(table: Table, layout: Layout) -> Generator[float, None, Summary]:
-    """Yields the share of the file read so far."""
-    reader = _Reader(table, layout)
-    for block, fraction in table.blocks(reader.columns):
-        reader.take(block)
-        yield fraction
-    return reader.summary()
+def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
+    """Yields the share read so far. Without an arm column or a column for each arm, each table is an arm."""
+    sums = yield from _sums(tables, layout, None)
+    return _summary(sums, sums.by_arm(), layout)
 
 
-class _Reader:
-    def __init__(self, table: Table, layout: Layout) -> None:
-        self._table, self._layout = table, layout
-        names, whole = layout.groups, [bool(layout.count), not layout.mean, False]
-        # Without an arm column, the first column may still say that a row is a total.
-        self._label = table.column(layout.arm) if layout.arm else 0
-        self._groups = [list(map(self._numbers, group, whole)) for group in names]
-        self._time = self._numbers(layout.cumulative, False) if layout.cumulative else None
-        self._filters: dict[int, set[str]] = defaultdict(set)
-        for name, value in layout.where:
-            self._filters[table.column(name)].add(fold(value))
-        figures = [*(column for group in self._groups for column in group), *filter(None, [self._time])]
-        self.columns = [self._label, *(column.index for column in figures)]
-        self._studies: dict[int, dict[str, None]] = {
-            index: {}
-            for index, title in enumerate(table.header)
-            if STUDY_COLUMN.fullmatch(title) and index not in (*self.columns, *self._filters)
-        }
-        self._tallies = [] if layout.arm else list(map(Tally, layout.arm_names))
-        self._places: dict[str, int] = {}
-        self._checkpoints: dict[int, Checkpoints] = {}
-        self._skipped, self._is_binary = 0, True
+def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Generator[float, None, dict[str, Summary]]:
+    """A summary for each value of a column, such as the day or the test, in order of first appearance.
 
-    def _numbers(self, name: str, whole: bool) -> NumberColumn:
-        return NumberColumn(self._table, self._table.column(name), self._layout.decimal, whole)
+    Each has the arms that occur with that value, and the notes and skipped rows of the whole.
+    """
+    sums = yield from _sums(tables, layout, column)
+    parts: dict[str, list[Tally]] = {}
+    places = {arm: place for place, arm in enumerate(sums.arms)}
+    for (key, _), tally in sums.tallies.items():
+        parts.setdefault(sums.keys[key], []).append(tally)
+    return {
+        key: _summary(sums, sorted(tallies, key=lambda tally: places[fold(tally.name)]), layout)
+        for key, tallies in parts.items()
+    }
 
-    def take(self, block: Block) -> None:
-        for column, wanted in self._filters.items():
-            block = block if "*" in wanted else block.only(block.matching(column, wanted))
-        self._skipped += len(block.rows)
-        arms = block.translated(self._label, self._arm_of)
-        block, arms = block.only(arms >= 0), arms[arms >= 0]
-        if not block.rows:
-            return
-        for column, seen in self._studies.items():
-            if len(seen) < _MOST_STUDIES:
-                seen |= dict.fromkeys(map(cell_text, dict.fromkeys(block.cells(column))))
-        used = np.zeros(len(arms), bool)
-        for place, group in enumerate(self._groups):
-            used |= self._add(block, group, arms + place)
-        self._skipped -= int(used.sum())
 
-    def _arm_of(self, label: Cell) -> int:
-        """-1 for a row to skip. Where each arm has its own columns, 0 for any other."""
-        key = key_of(label)
-        if key in FOOTERS or (self._layout.arm and key in _NO_ARM):
-            return -1
-        if self._layout.arm and key not in self._places:
-            if len(self._tallies) == MOST_ARMS:
-                reason = f"column {self._layout.arm!r} names over {MOST_ARMS:,} arms; choose another"
-                raise InputError(reason, source=self._table.source)
-            self._places[key] = len(self._tallies)
-            self._tallies.append(Tally(cell_text(label)))
-        return self._places.get(key, 0)
-
-    def _add(self, block: Block, group: list[NumberColumn], arms: Floats) -> NDArray[np.bool_]:
-        """Returns which rows had all their figures."""
-        values = np.array([column.read_all(block) for column in group])
-        used = ~np.isnan(values).any(axis=0)
-        figures = row_figures(self._table, block.numbers[used], values[:, used])
-        self._is_binary &= figures.is_binary
-        if self._time:
-            for index, *found in zip(np.flatnonzero(used), figures.items, figures.means, figures.scatters, strict=True):
-                arm = int(arms[index])
-                checkpoints = self._checkpoints.setdefault(arm, Checkpoints(self._tallies[arm].name, self._time))
-                used[index] = checkpoints.add(int(block.numbers[index]), block.rows[index], *map(float, found))
-            return used
-        arms, filled = arms[used], np.flatnonzero(figures.items)
-        order = filled[np.argsort(arms[filled], kind="stable")]
-        for rows in filter(len, np.split(order, np.flatnonzero(np.diff(arms[order])) + 1)):
-            tally = self._tallies[int(arms[rows[0]])]
-            tally.add(figures.items[rows], figures.means[rows], figures.scatters[rows])
-            if len(group) == 1:
-                tally.keep(figures.means[rows], figures.items[rows])
-        return used
-
-    def summary(self) -> Summary:
-        layout, tallies, notes = self._layout, self._tallies, []
-        for arm, checkpoints in self._checkpoints.items():
-            notes += checkpoints.impossible_steps(self._is_binary)
-            checkpoints.add_last_to(tallies[arm])
-        if not any(tally.items for tally in tallies):
-            needed = listed([repr(name) for name in (layout.arm, *layout.groups[0]) if name])
-            filtered = " that passes the filter" if layout.where else ""
-            raise InputError(f"has no row with {needed}{filtered}", source=self._table.source)
-        is_counted = self._is_binary and bool(layout.count)
-        for tally in tallies:
-            if is_counted and tally.mean is not None:
-                tally.keep(np.array([0.0, 1.0]), np.rint(tally.items * np.array([1 - tally.mean, tally.mean])))
-        if self._skipped:
-            notes.append(f"{counted(self._skipped, 'row')} with no arm, a missing figure or a total had to be skipped.")
-        return Summary(
-            tuple(ArmSummary(each.name, each.items, each.mean, each.variance, each.outcomes()) for each in tallies),
-            self._skipped,
-            self._is_binary,
-            dispersion(tallies) if is_counted else None,
-            tuple(notes),
-            self._mixture(),
-            self._table.source,
-            self._groups[0][1 if layout.mean else 0].title if layout.arm else "outcome",
+def _sums(tables: Sequence[Table], layout: Layout, by: str | None) -> Generator[float, None, Sums]:
+    layout.check(len(tables))
+    if not tables or len({Path(table.source).resolve() for table in tables}) < len(tables):
+        raise InputError("give at least one file, and each only once")
+    tables = [with_columns(table, [(name,) for name in (*layout.columns, by) if name]) for table in tables]
+    sums, kind = Sums(listed([table.source for table in tables], 4)), row_kind(layout)
+    steps = len(tables) + bool(layout.id)
+    with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
+        units = Units(engine, kind) if layout.id else None
+        for step, (table, name) in enumerate(zip(tables, _file_names(tables), strict=True)):
+            arms = [] if layout.arm else layout.arm_names if layout.is_wide else [name]
+            part = yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)
+            sums.merge(replace(part, notes=[f"{name}: {note}" for note in part.notes]) if len(tables) > 1 else part)
+            _check_filled(part, layout)
+        if units:
+            yield from _as_step(units.replace_rows(sums, layout.id or ""), steps - 1, steps)
+    if sums.skipped_rows:
+        sums.notes.append(
+            f"{counted(sums.skipped_rows, 'row')} with no arm, a missing figure or a total had to be skipped."
         )
+    if kind is ITEM and not sums.is_binary:
+        sums.notes += outlier_notes(sums.by_arm())
+    _put_control_first(sums, layout.control)
+    return sums
 
-    def _mixture(self) -> str | None:
-        for column, seen in self._studies.items():
-            # A column that never repeats, such as a trial's running number, does not group the rows.
-            if 1 < len(seen) < min(_MOST_STUDIES, sum(tally.rows for tally in self._tallies)):
-                title, values = self._table.header[column], listed([repr(value) for value in seen], 4)
-                return (
-                    f"the rows mix different values of {title!r} ({values}); keep one with a filter "
-                    f"(--where {title}={next(iter(seen))}), or pool them on purpose (--where '{title}=*')"
-                )
-        return None
+
+def _as_step(work: Generator[float, None, Value], step: int, steps: int) -> Generator[float, None, Value]:
+    while True:
+        try:
+            share = next(work)
+        except StopIteration as end:
+            return end.value
+        yield (step + share) / steps
+
+
+def _file_names(tables: Sequence[Table]) -> list[str]:
+    """The shortest that tell them apart: without the extension, their folders', with the extension, or whole."""
+    paths = [Path(table.source) for table in tables]
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    choices = (stems, [path.resolve().parent.name for path in paths], [path.name for path in paths])
+    return next((names for names in choices if len(set(map(fold, names))) == len(paths)), list(map(str, paths)))
+
+
+def _check_filled(sums: Sums, layout: Layout) -> None:
+    if not any(tally.items for tally in sums.tallies.values()):
+        needed = listed([repr(name) for name in (layout.arm, layout.id, *layout.groups[0]) if name])
+        filtered = " that passes the filter" if layout.where else ""
+        raise InputError(f"has no row with {needed}{filtered}", source=sums.source)
+
+
+def _put_control_first(sums: Sums, control: str | None) -> None:
+    if control is None:
+        return
+    if fold(control) not in sums.arms:
+        arms = listed(list(map(repr, sums.arms.values())))
+        raise InputError(f"has no arm {control!r} to take as the control; its arms are {arms}", source=sums.source)
+    sums.arms = {fold(control): ""} | sums.arms
+
+
+def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
+    is_counted = sums.is_binary and bool(layout.count)
+
+    def outcomes(tally: Tally) -> tuple[Floats, Floats] | None:
+        if tally.mean is None or (layout.mean and not is_counted):
+            return None
+        if is_counted:
+            return np.array([0.0, 1.0]), np.array([max(1 - tally.mean, 0), max(tally.mean, 0)])
+        values, counts = tally.values(_VALUES_FOR_REPLAY)
+        return values, counts / counts.sum()
+
+    return Summary(
+        tuple(ArmSummary(each.name, each.items, each.mean, each.variance, outcomes(each)) for each in tallies),
+        sums.skipped_rows,
+        sums.is_binary,
+        dispersion(tallies) if is_counted else None,
+        tuple(sums.notes),
+        sums.mixture,
+        sums.source,
+        "outcome" if layout.is_wide else (layout.mean or layout.outcome)[0],
+        has_control=layout.control is not None,
+    )

@@ -22,7 +22,7 @@ class ArmSummary:
 @dataclass(frozen=True)
 class Summary:
     arms: tuple[ArmSummary, ...]
-    """In order of first appearance."""
+    """In order of first appearance, but for the control."""
     skipped_rows: int
     is_binary: bool
     dispersion: float | None
@@ -32,6 +32,8 @@ class Summary:
     """Set if the rows seem to come from different experiments."""
     source: str
     outcome: str
+    has_control: bool = False
+    """Whether the first arm was put there as the control."""
 
     @property
     def warnings(self) -> tuple[str, ...]:

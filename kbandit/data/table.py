@@ -1,75 +1,71 @@
-"""A header and its rows, read a block at a time and worked on by column, which makes millions of rows quick."""
+"""A grid whose header is known."""
 
 import unicodedata
-from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress
-from operator import itemgetter
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..arrays import Floats
 from ..errors import InputError
 from ..words import listed
-
-Cell = str | float
-"""Text, or a number from a spreadsheet."""
-Chunk = tuple[list[list[Any]], float]
-"""Rows as they are in the file, and the share of it read so far."""
-
-
-@dataclass(frozen=True)
-class Block:
-    numbers: NDArray[np.int64]
-    """Of the rows, in the file."""
-    rows: list[list[Any]]
-
-    def cells(self, column: int) -> list[Cell]:
-        """Not yet stripped."""
-        return list(map(itemgetter(column), self.rows))
-
-    def translated(self, column: int, translate: Callable[[Cell], float]) -> Floats:
-        """Each distinct cell is translated once, in order of first appearance."""
-        cells = self.cells(column)
-        meanings = {cell: translate(cell) for cell in dict.fromkeys(cells)}
-        if len(set(meanings.values())) == 1:
-            return np.full(len(cells), float(meanings[cells[0]]))
-        return np.fromiter(map(meanings.__getitem__, cells), float, len(cells))
-
-    def matching(self, column: int, keys: Container[str]) -> NDArray[np.bool_]:
-        """Whatever the letter case and spacing."""
-        return self.translated(column, lambda cell: key_of(cell) in keys) > 0
-
-    def only(self, kept: NDArray[np.bool_]) -> "Block":
-        return self if kept.all() else Block(self.numbers[kept], list(compress(self.rows, kept.tolist())))
+from .engine import Engine, Piece, open_engine
+from .grid import Cell, Grid
 
 
 @dataclass(frozen=True)
 class Table:
-    source: str
+    """The rows of `grid` below `header_row`."""
+
+    grid: Grid
     header: tuple[str, ...]
     header_row: int
-    delimiter: str | None
-    sheets: tuple[str, ...]
-    _chunks: Callable[[], Iterator[Chunk]]
 
-    def blocks(self, columns: Sequence[int]) -> Iterator[tuple[Block, float]]:
-        """With the share of the file read. Empty rows, and those that repeat these columns' titles, are left out."""
-        titles = [fold(self.header[column]) for column in columns]
-        for block, fraction in self._body():
-            doubtful = block.matching(columns[0], ("", titles[0]))
-            for index in np.flatnonzero(doubtful):
-                row = block.rows[index]
-                doubtful[index] = _is_empty(row) or [key_of(row[column]) for column in columns] == titles
-            yield block.only(~doubtful), fraction
+    @property
+    def source(self) -> str:
+        """The file's name, for messages."""
+        return self.grid.source
 
-    def rows(self) -> Iterator[tuple[int, tuple[Cell, ...]]]:
-        """Every row in order, with its number."""
-        for block, _ in self.blocks(range(len(self.header))):
-            for number, row in zip(block.numbers.tolist(), block.rows, strict=True):
-                yield number, tuple(map(stripped, row[: len(self.header)]))
+    @cached_property
+    def width(self) -> int:
+        """With room for cells beyond the header, so that they are noticed."""
+        return max([len(self.header) + 1, *map(len, self.grid.head[self.header_row :])])
+
+    @cached_property
+    def first_rows(self) -> list[tuple[Cell, ...]]:
+        """As wide as the header, without empty rows and repeats of the header."""
+        width, titles = len(self.header), list(map(fold, self.header))
+        rows = ((*map(stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
+        return [row for row in rows if not is_empty(row) and list(map(key_of, row)) != titles]
+
+    def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
+        """All the rows, for the engine. `figures` are the columns to be added up."""
+        for piece in self.grid.pieces(engine, self.width, figures):
+            has_header = piece.first_row <= self.header_row
+            yield replace(piece, sql=f"FROM ({piece.sql}) WHERE row > {self.header_row}") if has_header else piece
+
+    def cells(self, engine: Engine, piece: Piece, clause: str) -> list[tuple[int, tuple[Cell, ...]]]:
+        """The numbers and cells of those rows of a piece that an SQL clause picks."""
+        pairs = ", ".join(f"c{index}, n{index}" for index in range(self.width))
+        return [
+            (row, tuple((text or "").strip() if number is None else number for text, number in _pairs(cells)))
+            for row, *cells in engine.fetch(f"SELECT row, {pairs} FROM ({piece.sql}) {clause}")
+        ]
+
+    def rows(self, figures: Collection[int], most: int) -> list[tuple[int, tuple[Cell, ...]]]:
+        """The first `most` rows that are not empty, with their numbers."""
+        filled = f"trim(concat({', '.join(f'c{index}' for index in range(self.width))})) <> ''"
+        found: list[tuple[int, tuple[Cell, ...]]] = []
+        with open_engine(self.source, self.grid.readable) as engine:
+            for piece in self.pieces(engine, figures):
+                found += self.cells(engine, piece, f"WHERE {filled} LIMIT {most - len(found)}")
+                if len(found) == most:
+                    break
+        return found
+
+    def check_width(self, row: int, cells: Sequence[Cell]) -> None:
+        """Cells beyond the header mean that a delimiter within a cell has shifted the others."""
+        if not is_empty(cells[len(self.header) :]):
+            reason = f"has more cells than the header's {len(self.header)}"
+            raise self.fault(row, f"{reason}; quote any cell that holds {self.grid.delimiter!r}, or name the column")
 
     def find(self, name: str) -> int | None:
         """The column of this name, whatever its letter case and spacing."""
@@ -81,45 +77,46 @@ class Table:
         return found[0] if found else None
 
     def column(self, name: str) -> int:
-        if (index := self.find(name)) is None:
-            titles = listed([repr(title) for title in self.header if title], 20)
-            raise InputError(f"has no column {name!r}; its columns are {titles}", source=self.source)
-        return index
+        """As `find`, but the column must be there."""
+        if (index := self.find(name)) is not None:
+            return index
+        titles = [repr(title) for title in self.header if title]
+        reason = f"has no column {name!r}; its columns are {listed(titles, 20)}"
+        if len(titles) == 1:
+            reason = (
+                f"has only one column, {titles[0]}, and no {name!r}; separate columns by commas, semicolons or tabs"
+            )
+        raise InputError(". ".join(filter(None, [reason, self.grid.encoding_advice(self.header)])), source=self.source)
 
     def fault(self, row: int, reason: str) -> InputError:
+        """An error to raise about one row."""
         return InputError(f"row {row}: {reason}", source=self.source)
 
-    def _body(self) -> Iterator[tuple[Block, float]]:
-        """Every row is at least as wide as the header."""
-        width, read = len(self.header), 0
-        for rows, fraction in self._chunks():
-            skip = max(self.header_row - read, 0)
-            block = Block(np.arange(read + skip, read + len(rows)) + 1, rows[skip:])
-            read += len(rows)
-            for index in np.flatnonzero(np.fromiter(map(len, block.rows), int) != width):
-                row = block.rows[index]
-                if not _is_empty(row[width:]):
-                    reason = f"has more cells than the header's {width}; quote any cell that holds {self.delimiter!r}"
-                    raise self.fault(block.numbers[index], reason)
-                row += [""] * (width - len(row))
-            yield block, fraction
+
+def _pairs(cells: list[str | float | None]) -> Iterator[tuple[str | None, float | None]]:
+    return zip(cells[::2], cells[1::2], strict=True)  # type: ignore[arg-type]
 
 
-def _is_empty(cells: Sequence[Cell]) -> bool:
-    return not any(str(cell).strip() for cell in cells)
+def is_empty(cells: Sequence[Cell]) -> bool:
+    """Spaces do not count."""
+    return not any(map(cell_text, cells))
 
 
 def fold(text: str) -> str:
+    """The same for names that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def cell_text(cell: Cell) -> str:
+    """As a spreadsheet would show it."""
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def stripped(cell: Cell) -> Cell:
+    """Text without the spaces around it."""
     return cell.strip() if isinstance(cell, str) else cell
 
 
 def key_of(cell: Cell) -> str:
+    """For comparing cells."""
     return fold(cell_text(cell))

@@ -3,17 +3,17 @@ import tracemalloc
 import pytest
 
 from kbandit import InputError, finish, plan, summarize
-from kbandit.data import formats
+from kbandit.data import formats, text
 from kbandit.data.proposal import propose
-from kbandit.data.summarizing import summarize_table
+from kbandit.data.summarizing import summarize_tables
 from tests.helpers import real_file
 
 FIGURES = [("a", 3, 3, 7), ("b", 2, 3, 2)]
 
 
-def proposed(text):
-    cells = formats.pasted_table(text)
-    return finish(summarize_table(cells, propose(cells).layout))
+def proposed(pasted):
+    cells = formats.pasted_table(pasted)
+    return finish(summarize_tables([cells], propose(cells).layout))
 
 
 def figures(summary):
@@ -24,7 +24,7 @@ def figures(summary):
 
 
 @pytest.mark.parametrize(
-    "text",
+    "pasted",
     [
         "group\tspend\na\t1\nb\t2\na\t2\na\t6\nb\t4\n",
         "rownames,a,b\n1,1,2\n2,2,4\n3,6,\n",
@@ -34,8 +34,8 @@ def figures(summary):
     ],
     ids=["items", "a column for each arm", "with a total", "summaries", "cumulative"],
 )
-def test_every_layout_is_recognised_and_gives_the_same_figures(text):
-    assert figures(proposed(text)) == FIGURES
+def test_every_layout_is_recognised_and_gives_the_same_figures(pasted):
+    assert figures(proposed(pasted)) == FIGURES
 
 
 def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path):
@@ -87,7 +87,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(text, "MOST_BYTES", 10**6)
     (tmp_path / "t.csv").write_bytes(b"x" * (10**6 + 1))
     with pytest.raises(InputError, match="larger than the limit of 1 MB"):
         summarize(tmp_path / "t.csv", "arm", "y")

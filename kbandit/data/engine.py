@@ -1,0 +1,81 @@
+"""DuckDB, which parses and groups every table. It is handed a piece at a time, so memory is bounded and work can stop."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_SETTINGS: dict[str, Any] = {
+    "threads": 1,  # rows keep their order, so sums never depend on timing
+    "memory_limit": "400MB",  # a piece needs far less; only the units of --id can outgrow it, and spill to disk
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_file_cache": False,  # it would keep all of a Parquet file
+    "python_enable_replacements": False,
+}
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Consecutive rows of a file."""
+
+    sql: str
+    """A query for `row`, each cell's text as c0, c1, …, and as n0, n1, … the cells that are stored as numbers."""
+    first_row: int
+    progress: float
+    """The share of the file read, once this piece is."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A private database, and a folder for its scratch files."""
+
+    _connection: "DuckDBPyConnection"
+    folder: Path
+
+    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        """Run a statement, and return all its rows."""
+        return self._connection.execute(sql).fetchall()
+
+
+@contextmanager
+def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
+    """An engine that can reach no network, and no files but the `readable` ones. Its errors name `source`."""
+    import duckdb  # takes longer to import than most commands take to run
+
+    try:
+        with tempfile.TemporaryDirectory(prefix="kbandit-") as folder, duckdb.connect(config=_SETTINGS) as connection:
+            engine = Engine(connection, Path(folder))
+            engine.fetch(f"SET temp_directory = {literal(str(Path(folder, 'spill')))}")
+            engine.fetch(f"SET allowed_directories = [{literal(folder)}]")
+            engine.fetch(f"SET allowed_paths = [{literals(readable)}]")
+            engine.fetch("SET enable_external_access = false")
+            engine.fetch("SET enable_progress_bar = false")
+            yield engine
+    except duckdb.Error as error:
+        raise InputError(f"cannot be read ({str(error).splitlines()[0]})", source=source) from None
+    except OSError as error:
+        reason = f"cannot be read without room in the temporary folder ({error.strerror})"
+        raise InputError(reason, source=source) from None
+
+
+def literal(value: str | float | None) -> str:
+    """The only way that a user's text gets into SQL."""
+    if value is None:
+        return "NULL"
+    if not isinstance(value, str):
+        return f"'{float(value)!r}'::DOUBLE"
+    text = value.encode(errors="replace").decode().replace("'", "''")
+    return "('" + text.replace("\0", "' || chr(0) || '") + "')"
+
+
+def literals(values: Iterable[str | float | None]) -> str:
+    """Separated by commas."""
+    return ", ".join(map(literal, values))

@@ -1,0 +1,85 @@
+"""What every format has in common: rows of cells, of which one may be a header."""
+
+import csv
+import glob
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from .engine import Engine, Piece, literal
+
+Cell = str | float
+"""Text, or a number that the file stores as one."""
+
+HEAD_ROWS = 2_000  # enough to find the header and to guess the columns, and read in an instant
+LONGEST_CELL = 1_000_000  # in characters; a longer one is surely a quote left open
+PIECE_BYTES = 16 * 2**20  # a tenth of a second's work: Cancel is prompt, and planning a query is a small part of it
+_LONGEST_LINE = 8 * LONGEST_CELL  # in bytes: two such cells, in any script
+
+
+class Grid(ABC):
+    """A file, or one sheet of it. Rows are numbered from 1, as a spreadsheet would show them."""
+
+    source: str
+    head: Sequence[Sequence[Cell]]
+    """The first rows."""
+    delimiter: str | None = None
+    sheets: tuple[str, ...] = ()
+    """This one first."""
+    readable: tuple[str, ...] = ()
+    """The paths that the engine must open itself."""
+    quotes_names = False
+    """Whether every line begins with a quote, as R writes them."""
+
+    @abstractmethod
+    def pieces(self, engine: Engine, width: int, figures: Collection[int]) -> Iterator[Piece]:
+        """Every row, cut or padded to `width`; `figures` are the columns to be added up. A piece ends the one before."""
+
+    def alternatives(self) -> Iterator["Grid"]:
+        """Other ways to read the file, for when this one lacks the columns asked for."""
+        yield from ()
+
+    def encoding_advice(self, names: Iterable[str]) -> str:
+        """A sentence if these names, read from the file, may be garbled."""
+        return ""
+
+
+def csv_block(rows: Iterable[Iterable[str]], delimiter: str) -> bytes:
+    """The rows as `staged` takes them."""
+    text = io.StringIO()
+    one_line = ([cell.replace("\n", " ").replace("\r", " ") for cell in row] or [""] for row in rows)
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(one_line)
+    return text.getvalue().encode()
+
+
+def staged(
+    engine: Engine, blocks: Iterable[tuple[bytes, float]], delimiter: str, width: int, numbers: Sequence[int] = ()
+) -> Iterator[Piece]:
+    """Pieces from blocks of CSV in UTF-8, each with the progress so far. Every line is one row, and none is empty.
+
+    After its `width` cells, a row repeats the columns in `numbers`, wherever their cells are stored as numbers.
+    """
+    path, blocks, first_row = engine.folder / "piece.csv", iter(blocks), 1
+    names = [f"c{index}" for index in range(width)] + [f"n{index}" for index in numbers]
+    types = ", ".join(f"{name}: '{'VARCHAR' if name[0] == 'c' else 'DOUBLE'}'" for name in names)
+    absent = "".join(f", NULL::DOUBLE AS n{index}" for index in range(width) if index not in numbers)
+    reader = f"""read_csv(
+        {literal(glob.escape(str(path)))}, columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"',
+        escape = '"', header = false, auto_detect = false, hive_partitioning = false, null_padding = true,
+        strict_mode = false, parallel = false, max_line_size = {_LONGEST_LINE}, buffer_size = {_LONGEST_LINE})"""
+    while True:
+        rows, progress = 0, 0.0
+        with path.open("wb") as file:
+            for block, progress in blocks:  # noqa: B007
+                file.write(block)
+                rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                if file.tell() >= PIECE_BYTES:
+                    break
+        if not rows:
+            return
+        yield Piece(
+            f"SELECT row_number() OVER () + {first_row - 1} AS row, *{absent} FROM {reader}", first_row, progress
+        )
+        first_row += rows

@@ -1,0 +1,94 @@
+"""Quotes in delimited text. A quoted cell may span lines, but a stray quote must not swallow the rows below it."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import InputError
+from .grid import LONGEST_CELL, csv_block
+from .numbers import is_missing, is_number
+
+_QUOTE, _LINE_END = b'"\n'
+
+
+class Rows:
+    """The rows of some text, which arrives in blocks of whole lines."""
+
+    def __init__(self, blocks: Iterator[str], delimiter: str, source: str) -> None:
+        self._blocks, self._delimiter, self._source = blocks, delimiter, source
+        self._lines: deque[str] = deque()
+        self._count = 0
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+
+    def __iter__(self) -> Iterator[list[str]]:
+        while self._has_line():
+            yield self._row()
+
+    def regular_blocks(self) -> Iterator[bytes]:
+        """The same rows in UTF-8, one to a line and none empty, quoted so that every parser agrees on them."""
+        for text in self._blocks:
+            block = text.encode(errors="replace")
+            if rows := _regular_rows(block, self._delimiter):
+                self._count += rows
+                yield block
+                continue
+            self._lines.extend(text.split("\n")[:-1])
+            while self._lines:  # a cell that runs on brings in the next block
+                yield csv_block((self._row() for _ in range(len(self._lines)) if self._lines), self._delimiter)
+
+    def _has_line(self) -> bool:
+        if not self._lines:
+            self._lines.extend(next(self._blocks, "").split("\n")[:-1])
+        return bool(self._lines)
+
+    def _row(self) -> list[str]:
+        self._count += 1
+        if '"' not in self._lines[0]:
+            return self._lines.popleft().split(self._delimiter)
+        taken: list[str] = []
+
+        def lines() -> Iterator[str]:
+            while self._has_line():
+                taken.append(self._lines.popleft())
+                yield taken[-1] + "\n"
+            raise csv.Error
+
+        try:
+            cells = next(csv.reader(lines(), delimiter=self._delimiter, skipinitialspace=self._delimiter != " "))
+        except csv.Error:
+            cells = None
+        if cells is not None and not _are_rows(taken, self._delimiter):
+            return cells
+        if self._delimiter == "\t":  # many programs write tab-separated text without any quoting
+            self._lines.extendleft(reversed(taken[1:]))
+            return [cell.strip('"') for cell in taken[0].split("\t")]
+        fault = "is never closed" if cells is None else "is closed only after other rows, which it would hide"
+        raise InputError(f"row {self._count}: a quote {fault}; close or remove it", source=self._source)
+
+
+def _are_rows(lines: list[str], delimiter: str) -> bool:
+    """Whether most lines after the first have as many cells as it has, and a number where it has a figure."""
+    if len(lines) == 1:
+        return False
+    first, *rest = (line.split(delimiter) for line in lines if line.strip())
+    figures = [index for index, cell in enumerate(first) if is_number(cell) or is_missing(cell)]
+    alike = sum(len(row) == len(first) and any(is_number(row[index]) for index in figures) for row in rest)
+    return 2 * alike > len(rest)
+
+
+def _regular_rows(block: bytes, delimiter: str) -> int:
+    """The number of lines; or 0 if one is empty, or has a quote that does not enclose a whole cell on that line."""
+    data = np.frombuffer(block, np.uint8)
+    is_end = data == _LINE_END
+    if is_end[0] or (is_end[1:] & is_end[:-1]).any():
+        return 0
+    if _QUOTE in block:
+        quotes = np.flatnonzero(data == _QUOTE)
+        if (np.searchsorted(quotes, np.flatnonzero(is_end)) % 2).any():
+            return 0
+        outside = data[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]  # index -1 finds the last line's end
+        if ((outside != ord(delimiter)) & (outside != _LINE_END) & (outside != _QUOTE)).any():
+            return 0
+    return int(np.count_nonzero(is_end))

@@ -1,0 +1,173 @@
+"""Adding up one table: the engine groups its rows, and here each group is given to an arm or left out."""
+
+import re
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from ..errors import InputError
+from ..words import listed
+from .checkpoints import Checkpoints
+from .columns import NumberColumn
+from .engine import Engine, Piece
+from .grouping import Group, Grouper, State
+from .layout import TIME_COLUMN, Layout
+from .numbers import is_missing
+from .row_kinds import COUNTS, ITEM
+from .row_reader import RowReader
+from .sections import Sections
+from .selection import Selection
+from .sums import Slot, Sums
+from .table import Table, fold
+from .totals import total_arms, total_rows
+from .units import Units
+
+_RATE_COLUMN = re.compile(r"%|\b(rate|ratio|percent|share|c[tv]?r)\b|_rate", re.IGNORECASE)
+_WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a table seldom shorter
+
+
+def add_up(
+    engine: Engine, table: Table, layout: Layout, arms: list[str], by: str | None, units: Units | None
+) -> Generator[float, None, Sums]:
+    """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
+    scan = _Scan(engine, table, layout, arms, by, units)
+    yield from scan.run()
+    if not (units or layout.cumulative or scan.reader.keeps_totals) and (
+        rows := total_rows(scan.sums.by_arm(), scan.reader.kind)
+    ):
+        scan = _Scan(engine, table, layout, arms, by, units, rows)
+        yield from scan.run()
+    return scan.sums
+
+
+class _Scan:
+    def __init__(
+        self,
+        engine: Engine,
+        table: Table,
+        layout: Layout,
+        arms: list[str],
+        by: str | None,
+        units: Units | None,
+        totals: Sequence[int] = (),
+    ) -> None:
+        self._engine, self._table, self._layout, self._units = engine, table, layout, units
+        self.reader, self.sums = RowReader(table, layout, totals), Sums(table.source)
+        self._by = table.column(by) if by else None
+        clock = table.column(layout.cumulative) if layout.cumulative else None
+        self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
+        self._selection = Selection(self.reader, layout, arms, [i for i in (self._by, clock) if i is not None])
+        self._grouper = Grouper(engine, self.reader.kind, singly=bool(self._clock))
+        self._sections = Sections(table, layout)
+        self._checkpoints: dict[Slot, Checkpoints] = {}
+        self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm
+        self._first_rows: dict[str, int] = {}  # with figures or without
+        self._totals: dict[str, None] = {}
+        self._most_successes = 0.0
+
+    def run(self) -> Generator[float, None, None]:
+        for piece in self._table.pieces(self._engine, [column.index for column in self.reader.figures]):
+            self._take(piece)
+            yield piece.progress
+        self._check_sections()
+        if self.reader.kind is COUNTS and not self.sums.is_binary:
+            self._accept_fractions()
+        for slot, checkpoints in self._checkpoints.items():
+            self.sums.notes += checkpoints.impossible_steps(self.sums.is_binary)
+            checkpoints.add_last_to(self.sums.tallies[slot])
+        self._drop_notes()
+        self._drop_totals()
+        grid = self._table.grid
+        self.sums.notes += filter(None, [column.doubt for column in self.reader.figures])
+        self.sums.notes += filter(None, [grid.encoding_advice([*self.sums.arms.values(), *self.sums.keys.values()])])
+        self.sums.mixture = self._selection.mixture(sum(tally.rows for tally in self.sums.tallies.values()))
+
+    def _take(self, piece: Piece) -> None:
+        self._selection.choose_keys()
+        keys = self._selection.keys
+        groups = self._grouper.groups(rows := self.reader.query(piece, keys), len(keys))
+        if _has(groups, State.FAULT) and self.reader.settle_marks(self._engine, piece):
+            groups = self._grouper.groups(rows := self.reader.query(piece, keys), len(keys))
+        if (kept := self._sections.kept(self._engine, rows, _has(groups, State.BLANK, State.HEADER))) != rows:
+            groups = self._grouper.groups(rows := kept, len(keys))
+        slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
+        if self._units:
+            self._units.add(rows, slots)
+
+    def _place(self, piece: Piece, group: Group) -> Slot | None:
+        """Returns whose rows they are, if anyone's."""
+        selection, sums = self._selection, self.sums
+        if group.state in (State.BLANK, State.HEADER) or not selection.is_wanted(group):
+            return None
+        arm, slot, is_used = selection.arm_of(group), None, False
+        if selection.is_total(group, arm):
+            self._totals[f"row {group.first_row}" if group.state == State.TOTAL else f"“{arm}”"] = None
+        elif arm is not None:
+            if group.state == State.FAULT:
+                raise self.reader.fault(self._engine, piece, group.first_row)
+            slot = sums.slot("" if self._by is None else selection.cell(group, self._by), arm)
+            self._first_rows.setdefault(slot[1], group.first_row)
+            is_used = group.state == State.USED and self._add(slot, group)
+        sums.skipped_rows += group.rows if group.place == 0 and not is_used else 0
+        return slot
+
+    def _add(self, slot: Slot, group: Group) -> bool:
+        """False if checkpoints have no time."""
+        tally, bins = self.sums.tallies[slot], group.bins
+        if self._clock:
+            if is_missing(time := self._selection.cell(group, self._clock.index)):
+                return False
+            self._checkpoints.setdefault(slot, Checkpoints(tally.name, self._clock)).add(time, bins)
+        else:
+            tally.add(bins)
+        first, last = self._spans.get(slot[1], (group.first_row, 0))
+        self._spans[slot[1]] = first, max(last, group.last_row)
+        self._selection.note_studies(group)
+        self.sums.is_binary &= bins.are_binary(self.reader.kind)
+        self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
+        return True
+
+    def _check_sections(self) -> None:
+        """A header straight after data is a page break, unless all above it is a whole table: a row for each arm."""
+        sections, table = self._sections, self._table
+        starts = sections.set_apart
+        if sections.headers and self.reader.kind is not ITEM and not any(map(TIME_COLUMN.search, table.header)):
+            rows_above = sections.headers[0] - table.header_row - 1
+            starts = sections.headers if rows_above <= len(self._spans) + len(self._totals) else starts
+        sections.check(starts, self._spans.values())
+
+    def _accept_fractions(self) -> None:
+        """Ad platforms share a conversion among clicks. But a column of rates has fractions too."""
+        title = self.reader.figures[0].title
+        if self._most_successes < 1 or _RATE_COLUMN.search(title):
+            reason = f"column {title!r} holds fractions that look like rates; name the column of successes instead"
+            raise InputError(reason, source=self._table.source)
+        self.sums.is_binary = True
+        self.sums.notes.append(f"Column {title!r} holds fractions, which were taken as shares of a success.")
+
+    def _drop_notes(self) -> None:
+        """Text in the arm's column without any figure is a remark, if it is marked or set below the table like one."""
+        end = max((last for _, last in self._spans.values()), default=0)
+
+        def is_note(arm: str, row: int) -> bool:
+            return arm.startswith(("#", "```")) or row > end + (len(arm.split()) < _WORDS_OF_A_NOTE)
+
+        if self._layout.arm:
+            self.sums.drop(arm for arm, row in self._first_rows.items() if arm not in self._spans and is_note(arm, row))
+
+    def _drop_totals(self) -> None:
+        option = f"--where '{self._table.header[self.reader.label]}=*'"
+        if self._layout.arm and not self._units:
+            arms = self.sums.by_arm()
+            meant = {fold(arm.name) for arm in arms if self._selection.is_given_as_arm(arm.name)}
+            names = [arm.name for arm in total_arms(arms, meant, self.reader.kind, self._table.source, option)]
+            self.sums.drop(names)
+            self._totals |= dict.fromkeys(f"“{name}”" for name in names)
+        if self._totals:
+            self.sums.notes.append(
+                f"Left out as a total: {listed(list(self._totals))}. To keep such rows, give {option}."
+            )
+
+
+def _has(groups: list[Group], *states: State) -> bool:
+    return any(group.state in states for group in groups)

@@ -1,0 +1,60 @@
+"""A header that comes again: a page break within one table, or the start of another table."""
+
+from collections.abc import Iterable
+
+from ..errors import InputError
+from .engine import Engine
+from .grouping import State
+from .layout import Layout
+from .table import Table
+
+
+class Sections:
+    """Follows the rows that hold no figures, in order, to find each repeated header and the notes that lead up to it."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._table, self._wanted = table, layout.table
+        self.headers: list[int] = []
+        self.set_apart: list[int] = []
+        """The headers that have an empty row or a comment above them."""
+        self._previous, self._notes_from = 0, 0
+
+    def kept(self, engine: Engine, rows: str, has_breaks: bool) -> str:
+        """A query for a piece's `rows` without the notes above a header, and only in the table that the user chose.
+
+        `has_breaks` says whether the piece has empty rows or headers.
+        """
+        odd = f"SELECT row, state FROM ({rows}) WHERE state <> {State.USED:d} AND place = 0"
+        notes = self._follow(engine.fetch(odd)) if has_breaks else []
+        conditions = [f"row NOT IN ({', '.join(map(str, notes))})"] if notes else []
+        if isinstance(self._wanted, int):
+            bounds = [0, *self.headers][self._wanted - 1 : self._wanted + 1]
+            conditions += [f"row {sign} {row}" for sign, row in zip("><", bounds, strict=False)] or ["false"]
+        return f"FROM ({rows}) WHERE {' AND '.join(conditions)}" if conditions else rows
+
+    def check(self, starts: list[int], spans: Iterable[tuple[int, int]]) -> None:
+        """Unless the user has chosen, no arm may be on both sides of a table's start. `spans` are the arms' rows."""
+        if isinstance(self._wanted, int) and self._wanted > len(self.headers) + 1:
+            reason = f"has no table {self._wanted}; the last is table {len(self.headers) + 1}"
+            raise InputError(reason, source=self._table.source)
+        for first, last in spans if self._wanted is None else ():
+            if row := next((row for row in starts if first < row < last), None):
+                choices = "choose one (--table 1 or --table 2), or add them up (--table all)"
+                raise self._table.fault(row, f"a second table begins, with the same arms; {choices}")
+
+    def _follow(self, rows: Iterable[tuple[int, int]]) -> list[int]:
+        """Takes the number and State of each row without figures, and returns those that are notes above a header."""
+        notes: list[int] = []
+        for row, state in rows:
+            if row != self._previous + 1:
+                self._notes_from = 0
+            self._previous = row
+            if state == State.BLANK:
+                self._notes_from = self._notes_from or row
+            elif state == State.HEADER:
+                self.headers.append(row)
+                if self._notes_from:
+                    self.set_apart.append(row)
+                    notes += range(self._notes_from, row)
+                self._notes_from = 0
+        return notes

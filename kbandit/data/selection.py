@@ -1,0 +1,88 @@
+"""Which groups of rows the user wants, and to which arm each belongs."""
+
+import re
+from collections import defaultdict
+
+from ..words import listed
+from .grouping import Group, State
+from .layout import STUDY_COLUMN, Layout
+from .row_reader import NO_NAME, RowReader
+from .table import fold
+from .totals import is_footer
+
+_MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+
+
+class Selection:
+    """`arms` are the names of a row's arms, if no column gives them. `extra` are more columns to group by."""
+
+    def __init__(self, reader: RowReader, layout: Layout, arms: list[str], extra: list[int]) -> None:
+        self._table, self._reader, self._arms = reader.table, reader, arms
+        self._skip = set(map(fold, layout.skip))
+        self._filters: dict[int | None, set[str]] = defaultdict(set)
+        for name, value in layout.where:
+            self._filters[self._table.column(name)].add(fold(value))
+        self._given_arms = {fold(layout.control or ""), *self._filters.get(reader.arm, ())}
+        taken = {*reader.columns, *extra, *self._filters}
+        self._studies: dict[int, dict[str, None]] = {
+            index: {}
+            for index, title in enumerate(self._table.header)
+            if STUDY_COLUMN.fullmatch(title) and index not in taken
+            if len({row[index] for row in self._table.first_rows}) < _MOST_STUDIES
+        }
+        self._filters = {column: wanted for column, wanted in self._filters.items() if "*" not in wanted}
+        self._always = [index for index in (reader.arm, *extra, *self._filters) if index is not None]
+        self.keys: list[int] = []
+        """The columns that the engine must group by."""
+        self.choose_keys()
+
+    def choose_keys(self) -> None:
+        """Before each piece."""
+        self._studies = {index: seen for index, seen in self._studies.items() if len(seen) < _MOST_STUDIES}
+        self.keys = list(dict.fromkeys([*self._always, *self._studies]))
+
+    def cell(self, group: Group, column: int) -> str:
+        """What the group's rows hold in one of the keys."""
+        return (group.keys[self.keys.index(column)] or "").strip()
+
+    def is_wanted(self, group: Group) -> bool:
+        """Whether it passes the filters."""
+        return all(fold(self.cell(group, column or 0)) in wanted for column, wanted in self._filters.items())
+
+    def arm_of(self, group: Group) -> str | None:
+        """None if the rows name no arm."""
+        if self._reader.arm is None:
+            return self._arms[group.place]
+        name = self.cell(group, self._reader.arm)
+        if fold(name) in NO_NAME or fold(name) in self._skip:
+            return None
+        if _SPREADSHEET_ERROR.fullmatch(name):
+            raise self._table.fault(group.first_row, f"the arm is the spreadsheet error {name}; correct or empty it")
+        return name
+
+    def is_given_as_arm(self, name: str) -> bool:
+        """By --control or a filter. Such an arm is never taken for a total."""
+        return self._reader.keeps_totals or fold(name) in self._given_arms
+
+    def is_total(self, group: Group, arm: str | None) -> bool:
+        """By what its cells say."""
+        is_called_so = arm and self._reader.arm is not None and is_footer(arm) and not self.is_given_as_arm(arm)
+        return group.state == State.TOTAL or bool(is_called_so)
+
+    def note_studies(self, group: Group) -> None:
+        """Of rows that are used."""
+        for column, seen in self._studies.items():
+            seen[self.cell(group, column)] = None
+
+    def mixture(self, rows: int) -> str | None:
+        """A warning if the `rows` that were used seem to come from different experiments."""
+        for column, seen in self._studies.items():
+            # A column that never repeats, such as a trial's running number, does not group the rows.
+            if 1 < len(seen) < min(_MOST_STUDIES, rows):
+                title, values = self._table.header[column], listed([repr(value) for value in seen], 4)
+                return (
+                    f"the rows mix different values of {title!r} ({values}); keep one with a filter "
+                    f"(--where {title}={next(iter(seen))}), or pool them on purpose (--where '{title}=*')"
+                )
+        return None

@@ -1,0 +1,60 @@
+"""Rows that belong to units, such as visits to people. A unit's rows are added up, and it must keep to one arm."""
+
+from collections.abc import Generator
+
+from ..words import counted
+from .engine import Engine, literals
+from .grouping import Grouper, State
+from .row_kinds import ITEM, RowKind
+from .sums import Slot, Sums
+from .tally import Tally
+
+_ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
+
+
+class Units:
+    """Keeps the rows in the engine until all are in."""
+
+    def __init__(self, engine: Engine, kind: RowKind) -> None:
+        self._engine, self._kind, self._rows = engine, kind, 0
+        self._slots: dict[Slot, int] = {}
+        self._keys: dict[str, int] = {}
+        figures = ", ".join(f"{name} DOUBLE" for name in kind.figures)
+        engine.fetch(f"CREATE TABLE visits (slot INT, key INT, unit VARCHAR, share USMALLINT, {figures})")
+
+    def add(self, rows: str, slots: dict[tuple[str | None, ...], Slot]) -> None:
+        """Take from a query those rows whose keys have a slot."""
+        if not slots:
+            return
+        keys, meanings = [f"k{index}" for index in range(len(next(iter(slots))))], []
+        for cells, slot in slots.items():
+            numbers = self._slots.setdefault(slot, len(self._slots)), self._keys.setdefault(slot[0], len(self._keys))
+            meanings.append(f"({', '.join(filter(None, [*map(str, numbers), literals(cells)]))})")
+        same = " AND ".join(f"rows.{key} IS NOT DISTINCT FROM meanings.{key}::VARCHAR" for key in keys) or "true"
+        # A row that lacks its figure still shows in which arm its unit was.
+        figures = ", ".join(f"if(state = {State.USED:d}, {name}, NULL)" for name in self._kind.figures)
+        self._rows += self._engine.fetch(f"""
+            INSERT INTO visits SELECT slot, key, unit, hash(unit) % 65536, {figures} FROM ({rows}) AS rows
+            JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", "key", *keys])}) ON {same}
+            WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d})""")[0][0]
+
+    def replace_rows(self, sums: Sums, column: str) -> Generator[float, None, None]:
+        """Make the tallies count units, not rows. Yields the share done."""
+        sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
+        grouper, shares = Grouper(self._engine, self._kind), self._rows // _ROWS_AT_ONCE + 1
+        slots, in_two_arms = list(self._slots), 0
+        figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
+        for share in range(shares):
+            units = f"""SELECT min(rowid) AS row, min(slot) AS place, {figures},
+                if(min(slot) = max(slot), {State.USED:d}, {State.FAULT:d}) AS state
+                FROM visits WHERE share % {shares} = {share} GROUP BY key, unit"""
+            for group in grouper.groups(units, 0):
+                if group.state == State.FAULT:
+                    in_two_arms += group.rows
+                elif tally := sums.tallies.get(slots[group.place]):
+                    tally.add(group.bins)
+                    sums.is_binary &= self._kind is not ITEM or group.bins.are_binary(ITEM)
+            yield (share + 1) / shares
+        if in_two_arms:
+            units = counted(in_two_arms, "unit")
+            sums.notes.append(f"Left out for being seen in more than one arm: {units} of column {column!r}.")
