@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushBut
 
 from ...data.layout import FIGURES, Layout
 from ..layouts import row
-from ..widgets import entries, narrow_combo
+from ..widgets import narrow_combo
 
 _SHAPES = {
     "One item": ("outcome", "id"),
@@ -155,7 +155,7 @@ class LayoutForm(QWidget):
             chosen = _title(self.control)
             self.control.clear()
             self.control.addItems(["(by its name, or the first)", *names])
-            self.control.setCurrentIndex(entries(self.control).index(chosen) if chosen in names else 0)
+            self.control.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
 
     def ask_for_table(self) -> None:
         """Few files hold several tables, so the field waits until one does."""

@@ -57,7 +57,8 @@ def layout_of(options: argparse.Namespace) -> Layout:
         raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
     where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
     fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "control", "table")}
-    return Layout(**fields | {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}, where=where)
+    fields |= {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}
+    return Layout(**fields, where=where)
 
 
 def summary_of(options: argparse.Namespace) -> Summary:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..errors import InputError
 from ..study import limits
-from .engine import literal, literals
+from .engine import literal, literals, text_of
 from .grid import Cell
 from .numbers import Mark, bare, fits, number_sql, parse_number
 from .table import Table, key_of
@@ -64,16 +64,18 @@ class NumberColumn:
             raise self.table.fault(row, f"in column {self.title!r}, {error}; correct or empty it") from None
         return value
 
-    def sql(self) -> str:
-        """The engine's reading of the column: NULL where missing, and NaN where unreadable."""
-        value = f"coalesce(n{self.index}, {number_sql(f'c{self.index}', self.mark)})"
+    def sql(self, thorough: bool) -> str:
+        """The engine's reading of the column: NULL where missing, and NaN where unreadable, surely so if `thorough`."""
+        grid, stored = self.table.grid, f"n{self.index}"
+        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head)
+        value = parsed if grid.delimiter else stored if self.index in grid.numeric else f"coalesce({stored}, {parsed})"
         if not self._skip:
             return value
         texts, numbers = literals(code.strip().lower() for code in self._skip), ["NULL"]
         for code in self._skip:
             with suppress(ValueError):  # as a number, -999 is -999.0 too
                 numbers.append(literal(parse_number(code, self.mark or ".")))
-        is_code = f"lower(trim(c{self.index})) IN ({texts}) OR {value} IN ({', '.join(numbers)})"
+        is_code = f"lower(trim({text_of(self.index)})) IN ({texts}) OR {value} IN ({', '.join(numbers)})"
         return f"CASE WHEN {is_code} THEN NULL ELSE {value} END"
 
     def _likely_mark(self, doubtful: list[str], unmarked: float | None) -> Mark | None:

@@ -1,5 +1,6 @@
-"""DuckDB, which parses and groups every table. It is handed a piece at a time, so memory is bounded and work can stop."""
+"""DuckDB, which parses and groups every table. A piece at a time keeps memory bounded and lets work stop."""
 
+import glob
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from ..arrays import Floats
 from ..errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +31,7 @@ class Piece:
     """Consecutive rows of a file."""
 
     sql: str
-    """A query for `row`, each cell's text as c0, c1, …, and as n0, n1, … the cells that are stored as numbers."""
+    """A query for `row`, the cells as c0, c1, … (see `text_of`), and as n0, n1, … those stored as numbers."""
     first_row: int
     progress: float
     """The share of the file read, once this piece is."""
@@ -44,6 +48,10 @@ class Engine:
         """Run a statement, and return all its rows."""
         return self._connection.execute(sql).fetchall()
 
+    def arrays(self, sql: str) -> list[Floats]:
+        """Run a query for numbers that are never NULL, and return its columns."""
+        return [np.asarray(column, float) for column in self._connection.execute(sql).fetchnumpy().values()]
+
 
 @contextmanager
 def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
@@ -54,7 +62,7 @@ def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
         with tempfile.TemporaryDirectory(prefix="kbandit-") as folder, duckdb.connect(config=_SETTINGS) as connection:
             engine = Engine(connection, Path(folder))
             engine.fetch(f"SET temp_directory = {literal(str(Path(folder, 'spill')))}")
-            engine.fetch(f"SET allowed_directories = [{literal(folder)}]")
+            engine.fetch(f"SET allowed_directories = [{literals([folder, glob.escape(folder)])}]")
             engine.fetch(f"SET allowed_paths = [{literals(readable)}]")
             engine.fetch("SET enable_external_access = false")
             engine.fetch("SET enable_progress_bar = false")
@@ -64,6 +72,11 @@ def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
     except OSError as error:
         reason = f"cannot be read without room in the temporary folder ({error.strerror})"
         raise InputError(reason, source=source) from None
+
+
+def text_of(column: int) -> str:
+    """A piece's cell as text. Cells keep their stored type until then, as few of them are ever needed as text."""
+    return f"c{column}::VARCHAR"
 
 
 def literal(value: str | float | None) -> str:

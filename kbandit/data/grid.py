@@ -5,8 +5,7 @@ import glob
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
-
-import numpy as np
+from typing import NamedTuple
 
 from .engine import Engine, Piece, literal
 
@@ -15,7 +14,8 @@ Cell = str | float
 
 HEAD_ROWS = 2_000  # enough to find the header and to guess the columns, and read in an instant
 LONGEST_CELL = 1_000_000  # in characters; a longer one is surely a quote left open
-PIECE_BYTES = 16 * 2**20  # a tenth of a second's work: Cancel is prompt, and planning a query is a small part of it
+PIECE_BYTES = 32 * 2**20  # a quarter of a second's work: Cancel is prompt, and planning a query is a small part of it
+FIRST_PIECE = 32  # times smaller, so that a wrong column is refused at once
 _LONGEST_LINE = 8 * LONGEST_CELL  # in bytes: two such cells, in any script
 
 
@@ -30,12 +30,14 @@ class Grid(ABC):
     """This one first."""
     readable: tuple[str, ...] = ()
     """The paths that the engine must open itself."""
+    numeric: Collection[int] = ()
+    """The columns that can hold nothing but numbers."""
     quotes_names = False
     """Whether every line begins with a quote, as R writes them."""
 
     @abstractmethod
     def pieces(self, engine: Engine, width: int, figures: Collection[int]) -> Iterator[Piece]:
-        """Every row, cut or padded to `width`; `figures` are the columns to be added up. A piece ends the one before."""
+        """Every row, cut or padded to `width`; `figures` are the columns to add up. A piece ends the one before."""
 
     def alternatives(self) -> Iterator["Grid"]:
         """Other ways to read the file, for when this one lacks the columns asked for."""
@@ -46,18 +48,25 @@ class Grid(ABC):
         return ""
 
 
-def csv_block(rows: Iterable[Iterable[str]], delimiter: str) -> bytes:
-    """The rows as `staged` takes them."""
+class Block(NamedTuple):
+    """CSV in UTF-8. Every line is one row, and none is empty."""
+
+    data: bytes
+    rows: int
+
+
+def csv_block(rows: Iterable[Iterable[str]], delimiter: str) -> Block:
+    """Line ends within cells become spaces."""
     text = io.StringIO()
-    one_line = ([cell.replace("\n", " ").replace("\r", " ") for cell in row] or [""] for row in rows)
+    one_line = [[cell.replace("\n", " ").replace("\r", " ") for cell in row] or [""] for row in rows]
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(one_line)
-    return text.getvalue().encode()
+    return Block(text.getvalue().encode(errors="replace"), len(one_line))
 
 
 def staged(
-    engine: Engine, blocks: Iterable[tuple[bytes, float]], delimiter: str, width: int, numbers: Sequence[int] = ()
+    engine: Engine, blocks: Iterable[tuple[Block, float]], delimiter: str, width: int, numbers: Sequence[int] = ()
 ) -> Iterator[Piece]:
-    """Pieces from blocks of CSV in UTF-8, each with the progress so far. Every line is one row, and none is empty.
+    """Pieces from blocks, each with the progress so far. They pass through one scratch file.
 
     After its `width` cells, a row repeats the columns in `numbers`, wherever their cells are stored as numbers.
     """
@@ -69,14 +78,16 @@ def staged(
         {literal(glob.escape(str(path)))}, columns = {{{types}}}, delim = {literal(delimiter)}, quote = '"',
         escape = '"', header = false, auto_detect = false, hive_partitioning = false, null_padding = true,
         strict_mode = false, parallel = false, max_line_size = {_LONGEST_LINE}, buffer_size = {_LONGEST_LINE})"""
+    path.touch()
     while True:
         rows, progress = 0, 0.0
-        with path.open("wb") as file:
+        with path.open("r+b") as file:  # writing over the last piece is quicker than starting afresh
             for block, progress in blocks:  # noqa: B007
-                file.write(block)
-                rows += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-                if file.tell() >= PIECE_BYTES:
+                file.write(block.data)
+                rows += block.rows
+                if file.tell() >= PIECE_BYTES // (FIRST_PIECE if first_row == 1 else 1):
                     break
+            file.truncate()
         if not rows:
             return
         yield Piece(

@@ -4,6 +4,7 @@ Within a group, rows are split further into bins of equal items and, for single 
 keeps the sums of squares stable, and gives the outcomes' distribution without a second pass.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,10 +14,11 @@ from ..arrays import Floats
 from .engine import Engine, literal
 from .row_kinds import ITEM, RowKind
 
+MOST_GROUPS = 200_000
+"""In one piece. Those beyond are not returned, so reaching it must be refused."""
 _BINS_PER_E_FOLD = 128  # of the distance from a centre: whole numbers up to 128 stay apart
 _CROWDED = 1 / 16  # where no bin of mixed values holds more of the items, binning loses about 0.2% of the variance
 _MOST_CENTRES = 8  # each costs a comparison for every row
-_BINS_PER_CENTRE = 2**20  # more than all doubles need
 
 
 class State(IntEnum):
@@ -76,42 +78,52 @@ class Grouper:
 
     def groups(self, rows: str, keys: int) -> list[Group]:
         """In order of first appearance. `rows` is a query for row, k0, k1, …, state, place, and the kind's figures."""
+        by = "".join(f"k{index}, " for index in range(keys)) + "state, place"
         while True:
-            found = [
-                Group(tuple(cells[:keys]), State(cells[keys]), *cells[keys + 1 : -1], _bins(cells[-1]))  # type: ignore[call-arg]
-                for cells in self._engine.fetch(self._query(rows, keys))
-            ]
+            self._engine.fetch(f"CREATE OR REPLACE TABLE bins AS {self._bins_query(rows, by)}")
+            found = list(self._gathered(by))
             if not self._add_centres(found):
                 return found
 
-    def _query(self, rows: str, keys: int) -> str:
-        kind, by = self._kind, "".join(f"k{index}, " for index in range(keys)) + "state, place"
-        is_used = " AND ".join([f"state = {State.USED:d}", *(f"{name} IS NOT NULL" for name in kind.figures)])
-        bin_of = "row" if self._singly else self._value_bin() if kind is ITEM else "items"
-        items, within, is_binary = "first(items)", "fsum(scatter)", "bool_and(is_binary)"
-        if kind is ITEM:  # all that a single item need not be asked
-            items, within, is_binary = "1", "0", "true"
+    def _bins_query(self, rows: str, by: str) -> str:
+        kind = self._kind
+        if kind is ITEM:  # spared all that need not be asked of a single item
+            is_used, bin_of, sums = "true", self._value_bin(), "1 AS size, 0 AS within, true AS all_binary"
+        else:
+            is_used = " AND ".join(f"{name} IS NOT NULL" for name in kind.figures)
+            bin_of = f"if(mean IS NULL, NULL, {'row' if self._singly else 'items'})"
+            sums = "first(items) AS size, fsum(scatter) AS within, bool_and(is_binary) AS all_binary"
         return f"""
-            WITH figures AS (
-                SELECT row, {by}, {kind.items} AS items, CASE WHEN {is_used} THEN {kind.mean} END AS mean,
-                    {kind.scatter} AS scatter, {kind.is_binary} AS is_binary
+            SELECT {by}, {bin_of} AS bin, count(*) AS rows, first(row) AS first_row, max(row) AS last_row, {sums},
+                var_pop(mean) AS spread, if(spread = 0, first(mean), fsum(mean) / rows) AS average
+            FROM (
+                SELECT row, {by}, {kind.items} AS items, {kind.scatter} AS scatter, {kind.is_binary} AS is_binary,
+                    if(state = {State.USED:d} AND {is_used}, {kind.mean}, NULL) AS mean
                 FROM ({rows})
-            ), bins AS (
-                SELECT {by}, CASE WHEN mean IS NOT NULL THEN {bin_of} END AS bin, count(*) AS rows,
-                    first(row) AS first_row, max(row) AS last_row, {items} AS size, var_pop(mean) AS spread,
-                    if(spread = 0, first(mean), fsum(mean) / rows) AS centre, {within} AS within, {is_binary} AS all_binary
-                FROM figures GROUP BY {by}, bin
             )
-            SELECT {by}, sum(rows), min(first_row), max(last_row),
-                list([rows, first_row, last_row, size, centre, spread * rows * size, within, all_binary::INT]::DOUBLE[]
-                    ORDER BY first_row) FILTER (bin IS NOT NULL)
-            FROM bins GROUP BY {by} ORDER BY min(first_row), place"""
+            GROUP BY {by}, bin"""
+
+    def _gathered(self, by: str) -> Iterator[Group]:
+        groups = self._engine.fetch(f"""
+            SELECT {by}, sum(rows), min(first_row), max(last_row), count(bin) FROM bins
+            GROUP BY {by} ORDER BY min(first_row), place LIMIT {MOST_GROUPS}""")
+        columns = self._engine.arrays(f"""
+            SELECT rows, first_row, last_row, size, average, spread * rows * size AS between_rows, within, all_binary
+            FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM bins)
+            WHERE bin IS NOT NULL ORDER BY start, place, first_row""")
+        end = 0
+        for *keys, state, place, rows, first_row, last_row, count in groups:
+            start, end = end, end + count
+            bins = Bins(*(column[start:end] for column in columns))
+            yield Group(tuple(keys), State(state), place, rows, first_row, last_row, bins)
 
     def _value_bin(self) -> str:
+        """Whole numbers with the gap's sign, plus a fraction that tells the centres apart. 700 keeps logs positive."""
+
         def bin_about(index: int, centre: float) -> str:
             gap = f"(mean - {literal(centre)})" if centre else "mean"
-            step = f"floor(ln(abs({gap})) * {_BINS_PER_E_FOLD})::INT * 4 + if({gap} > 0, 1, 2)"
-            return f"{index * _BINS_PER_CENTRE} + if({gap} = 0, 0, {step})"
+            step = f"floor((ln(abs({gap}) + 1e-300) + 700) * {_BINS_PER_E_FOLD})"
+            return f"sign({gap}) * {step}" + (f" + {index / (_MOST_CENTRES + 1)}" if centre else "")
 
         cases = "".join(
             f"WHEN abs(mean - {literal(centre)}) < {literal(_reach(centre))} THEN {bin_about(index, centre)} "
@@ -122,7 +134,7 @@ class Grouper:
     def _add_centres(self, groups: list[Group]) -> bool:
         """Values that share their leading digits crowd into one bin, until bins are counted outward from them."""
         before = len(self._centres)
-        for bins in (group.bins for group in groups if self._kind is ITEM):
+        for bins in (group.bins for group in groups if self._kind is ITEM and group.rows > 1):
             for mean in bins.mean[(bins.between > 0) & (bins.rows > _CROWDED * bins.rows.sum())]:
                 is_new = all(abs(mean - centre) >= _reach(centre) for centre in self._centres)
                 self._centres += [mean] if is_new and len(self._centres) < _MOST_CENTRES else []
@@ -132,7 +144,3 @@ class Grouper:
 def _reach(centre: float) -> float:
     """Well beyond the spread of any values that crowd a bin."""
     return abs(centre) / 4
-
-
-def _bins(entries: list[list[float]] | None) -> Bins:
-    return Bins(*np.array(entries or [], float).reshape(-1, len(Bins.__dataclass_fields__)).T)

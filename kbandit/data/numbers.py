@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from ..words import rounded
@@ -49,24 +50,31 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
     return rounded(value / 100, 15) if is_percent else value
 
 
-def number_sql(cell: str, mark: Mark | None) -> str:
-    """`parse_number` for the engine: NULL if missing, NaN if unreadable. With no `mark` yet, so is any cell with one."""
+def number_sql(cell: str, mark: Mark | None, usual: Sequence[Cell] = ()) -> str:
+    """`parse_number` for the engine: NULL if missing, NaN if unreadable. With no `mark` yet, so is any cell with one.
+
+    `usual` cells choose the quickest cast to try first. That may take "nan" for unreadable, so a fault needs a second
+    look without them.
+    """
     own, other = (",", ".") if mark == "," else (".", ",")
     tidy = f"trim(translate({cell}, {literals([_TYPESET + _CURRENCIES, _TYPED])}))"
     signed = rf"regexp_replace({tidy}, '^\( *(.*?) *\)$', '-\1')"
     word = f"lower(trim({cell}, {literal(' ' + _TYPESET[2:])}))"
-    form = literal(f"(?:{_FORMS[mark or '.'].pattern}) *%?")
+    form = literal(f"(?:{_FORMS[own].pattern}) *%?")
     dressed = f"""CASE WHEN {cell} IS NULL OR {word} IN ({literals(sorted(_MISSING))}) THEN NULL
         WHEN {word} IN ({literals(_WORDS)}) THEN ({word})::BOOLEAN::DOUBLE
         WHEN regexp_full_match({signed}, {form}) {"" if mark else f"AND NOT regexp_matches({cell}, '[.,]')"}
         THEN TRY_CAST(translate({signed}, {literal(f"{own}{other} '_%")}, '.') AS DOUBLE)
             / if(contains({cell}, '%'), 100, 1)
         ELSE 'nan'::DOUBLE END"""
-    # The engine's own casts take nearly every cell. A failed cast is slow, so the first character picks which to try.
+    # The engine's own casts take nearly every cell, but fail slowly, and would take a point that groups thousands.
+    texts = {each.casefold() for each in usual if isinstance(each, str)}
+    guards = [] if mark == "." else [f"NOT contains({cell}, '.')"]
+    guards += [f"{cell} BETWEEN '+' AND ':'"] if not texts or any(text[:1].isalpha() for text in texts) else []
     digits = f"replace({cell}, ',', '.')" if mark == "," else cell
-    no_point = "" if mark == "." else f"AND NOT contains({cell}, '.')"
-    return f"""coalesce(CASE WHEN {cell} >= 'A' THEN TRY_CAST({cell} AS BOOLEAN)::DOUBLE
-        WHEN {cell} >= '+' {no_point} THEN TRY_CAST({digits} AS DOUBLE) END, {dressed})"""
+    casts = [f"TRY_CAST({cell} AS BOOLEAN)::DOUBLE"] if texts and texts <= {"0", "1", *_WORDS, *_MISSING} else []
+    casts.append(f"if({' AND '.join(guards) or 'true'}, TRY_CAST({digits} AS DOUBLE), NULL)")
+    return f"coalesce({', '.join(casts)}, {dressed})"
 
 
 def fits(text: str, mark: Mark) -> bool:

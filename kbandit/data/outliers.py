@@ -18,7 +18,7 @@ def outlier_notes(arms: Sequence[Tally]) -> list[str]:
     if not (found := list(filter(None, map(_outliers, arms)))):
         return []
     return [
-        f"Far from every other value, {listed(found, 4)}. "
+        f"Far from every other value, and most of the arm's variance: {listed(found, 4)}. "
         "If that is a mistake or a code for a missing value, leave it out with --skip VALUE."
     ]
 
@@ -33,8 +33,8 @@ def _outliers(arm: Tally) -> str | None:
         far, rest = order[:count], order[count:]
         if distances[far[-1]] > gap * distances[rest[0]] and counts[far].sum() <= _LARGEST_SHARE * arm.items:
             scatter = counts[rest] @ (values[rest] - np.average(values[rest], weights=counts[rest])) ** 2
-            if (share := 1 - scatter / arm.between) > 1 / 2:
+            if (share := 1 - float(scatter) / arm.between) > 1 / 2:
                 shown = listed([f"{value:.12g}" for value in values[far]])
                 items = counted(int(counts[far].sum()), "item")
-                return f"{items} of {shown} in “{arm.name}” make{'s' * int(counts[far].sum() == 1)} {percent(share, 2)} of its variance"
+                return f"{shown} in “{arm.name}” ({items}, {percent(share, 2)})"
     return None

@@ -96,7 +96,7 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
 
 
 def _numbers(table: Table, title: str, cells: list[Cell]) -> list[float]:
-    """Empty unless the column is numeric. A bad cell among numbers must not hide it, or no message would name the cell."""
+    """Empty unless most cells are numbers. A bad cell must not hide its column, or no message would name it."""
     if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
         return []
     column = NumberColumn(table, table.header.index(title), whole=bool(_COUNT.search(title)))

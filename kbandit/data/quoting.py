@@ -1,16 +1,18 @@
 """Quotes in delimited text. A quoted cell may span lines, but a stray quote must not swallow the rows below it."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..errors import InputError
-from .grid import LONGEST_CELL, csv_block
+from .grid import LONGEST_CELL, Block, csv_block
 from .numbers import is_missing, is_number
 
 _QUOTE, _LINE_END = b'"\n'
+_EMPTY_LINE = re.compile(rb"^\n", re.MULTILINE)
 
 
 class Rows:
@@ -26,12 +28,11 @@ class Rows:
         while self._has_line():
             yield self._row()
 
-    def regular_blocks(self) -> Iterator[bytes]:
+    def regular_blocks(self) -> Iterator[Block]:
         """The same rows in UTF-8, one to a line and none empty, quoted so that every parser agrees on them."""
         for text in self._blocks:
-            block = text.encode(errors="replace")
-            if rows := _regular_rows(block, self._delimiter):
-                self._count += rows
+            if block := _regular(text.encode(errors="replace"), self._delimiter):
+                self._count += block.rows
                 yield block
                 continue
             self._lines.extend(text.split("\n")[:-1])
@@ -78,17 +79,17 @@ def _are_rows(lines: list[str], delimiter: str) -> bool:
     return 2 * alike > len(rest)
 
 
-def _regular_rows(block: bytes, delimiter: str) -> int:
-    """The number of lines; or 0 if one is empty, or has a quote that does not enclose a whole cell on that line."""
-    data = np.frombuffer(block, np.uint8)
+def _regular(lines: bytes, delimiter: str) -> Block | None:
+    """None if a quote does not enclose a whole cell on one line."""
+    data = np.frombuffer(lines, np.uint8)
     is_end = data == _LINE_END
-    if is_end[0] or (is_end[1:] & is_end[:-1]).any():
-        return 0
-    if _QUOTE in block:
+    if _QUOTE in lines:
         quotes = np.flatnonzero(data == _QUOTE)
         if (np.searchsorted(quotes, np.flatnonzero(is_end)) % 2).any():
-            return 0
+            return None
         outside = data[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]  # index -1 finds the last line's end
         if ((outside != ord(delimiter)) & (outside != _LINE_END) & (outside != _QUOTE)).any():
-            return 0
-    return int(np.count_nonzero(is_end))
+            return None
+    if is_end[0] or (is_end[1:] & is_end[:-1]).any():  # the engine would pass over an empty line without counting it
+        lines = _EMPTY_LINE.sub(b'""\n', lines)
+    return Block(lines, int(np.count_nonzero(is_end)))

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from ..errors import InputError
 from ..study import limits
 from .columns import NumberColumn
-from .engine import Engine, Piece, literal, literals
+from .engine import Engine, Piece, literal, literals, text_of
 from .grouping import State
 from .layout import Layout
+from .numbers import is_number
 from .row_kinds import ITEM, row_kind
 from .table import Table, cell_text
 from .totals import SAYS_FOOTER, SAYS_TOTAL, says_total
@@ -38,10 +39,13 @@ class RowReader:
         self.keeps_totals = any(table.column(name) == self.label and value == "*" for name, value in layout.where)
         self._says_total = {} if self.keeps_totals else self._total_patterns(layout, next(filled))
 
-    def query(self, piece: Piece, keys: list[int]) -> str:
-        """For row, the keys as k0, k1, …, state, unit, and place with the figures a, b, c: a row for each arm in it."""
-        values = ", ".join(f"{column.sql()} AS f{column.index}" for column in self.figures)
-        columns = [f"c{index} AS k{place}" for place, index in enumerate(keys)]
+    def query(self, piece: Piece, keys: list[str], thorough: bool) -> str:
+        """For row, the keys as k0, k1, …, state, unit, and place with the figures a, b, c: a row for each arm in it.
+
+        Only a `thorough` query parses the other columns too, to tell an empty row or a comment from missing figures.
+        """
+        values = ", ".join(f"{column.sql(thorough)} AS f{column.index}" for column in self.figures)
+        columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
         columns.append(f"{self._unit_sql()} AS unit")
         places = [
             map(str, range(len(self.groups))),
@@ -49,19 +53,17 @@ class RowReader:
         ]
         for name, parts in zip(("place", *self.kind.figures), map(", ".join, places), strict=True):
             columns.append(f"unnest([{parts}]) AS {name}" if len(self.groups) > 1 else f"{parts} AS {name}")
-        return (
-            f"SELECT row, {self._state()} AS state, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
-        )
+        columns.append(f"{self._state(thorough)} AS state")
+        return f"SELECT row, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
 
-    def settle_marks(self, engine: Engine, piece: Piece) -> bool:
-        """Look in a piece for the decimal marks that are still unknown. True if one was found."""
+    def settle_marks(self, engine: Engine, piece: Piece) -> None:
+        """Look in a piece for the decimal marks that are still unknown."""
         unsettled = [column for column in self.figures if column.mark is None]
         for column in reversed(unsettled):  # items before their successes, which follow their mark
-            cell = f"c{column.index}"
+            cell = text_of(column.index)
             marked = f"n{column.index} IS NULL AND (contains({cell}, '.') OR contains({cell}, ','))"
             found = engine.fetch(f"SELECT {cell} FROM ({piece.sql}) WHERE {marked} LIMIT {_MARK_SAMPLE}")
             column.settle_mark([text for (text,) in found])
-        return any(column.mark for column in unsettled)
 
     def fault(self, engine: Engine, piece: Piece, row: int) -> InputError:
         """Why a row's state is FAULT."""
@@ -94,47 +96,69 @@ class RowReader:
         others = () if self.kind is ITEM and not layout.is_wide else range(len(table.header))
         patterns = {index: SAYS_TOTAL for index in others if index not in self.columns}
         patterns |= {first: SAYS_FOOTER} if self.arm is None else {}
-        return dict.fromkeys(range(len(table.header), table.width), SAYS_TOTAL) | {
+        return {
             index: pattern
             for index, pattern in patterns.items()
             if index not in filters and not all(says_total(row[index]) for row in table.first_rows)
         }
 
     def _unit_sql(self) -> str:
-        unit = "NULL" if self.unit is None else f"trim(c{self.unit})"
+        unit = "NULL" if self.unit is None else f"trim({text_of(self.unit)})"
         return f"if(lower({unit}) IN ({literals(NO_NAME)}), NULL, {unit})"
 
-    def _state(self) -> str:
-        """Each test is made only of the rows that fail the one before, so a clean row costs little."""
+    def _state(self, thorough: bool) -> str:
+        """Each test is made only of the rows that fail the ones before, so a clean row costs little."""
         table, most = self.table, literal(limits.MAGNITUDE)
-        beyond = [f"c{index}" for index in range(len(table.header), table.width)]
-        named = (
-            f"if(c{index} >= 'A', regexp_full_match(trim(c{index}), {literal(pattern)}), false)"
-            for index, pattern in self._says_total.items()
-        )
-        is_total = _any([*named, f"row IN ({', '.join(map(str, self._totals))})" if self._totals else "false"])
+        beyond = list(map(text_of, range(len(table.header), table.width)))
         groups = [[f"f{column.index}" for column in group] for group in self.groups]
-        is_fault = _any(
-            [
-                *(f"if({cell} IS NULL, false, trim({cell}) <> '')" for cell in beyond),
-                *(f"abs(f{column.index}) > {most}" for column in self.figures),  # NaN is above everything
-                *(f"{_filled(group)} AND ({self.kind.impossible.format(*group)})" for group in groups),
-            ]
+        impossible = [f"({self.kind.impossible.format(*group)})" for group in groups]
+        has_unit = [] if self.unit is None else [f"{self._unit_sql()} IS NOT NULL"]
+        is_clean = [
+            *(f"{cell} IS NULL" for cell in beyond),
+            *(f"abs(f{column.index}) <= {most}" for column in self.figures),
+            *(f"NOT {each}" for each in impossible),
+        ]
+        is_fault = [
+            *(f"trim({cell}) <> ''" for cell in beyond),
+            *(f"abs(f{column.index}) > {most}" for column in self.figures),  # NaN is above everything
+            *(f"{_filled(group)} AND {each}" for group, each in zip(groups, impossible, strict=True)),
+        ]
+        is_total = [_says(text_of(index), pattern) for index, pattern in self._says_total.items()]
+        is_total += [f"row IN ({', '.join(map(str, self._totals))})"] if self._totals else []
+        is_header = _all(f"lower(trim({text_of(i)})) = lower({literal(table.header[i])})" for i in self.columns)
+        # A title can pass for a figure, as y does for yes. Then it takes the arm's title to tell the header by.
+        can_pass = self.arm is not None and all(is_number(column.title) for column in self.figures)
+        arm = text_of(self.arm or 0)
+        may_be_header = (
+            f"if({arm} = {literal(table.header[self.arm or 0])}, {is_header}, false)" if can_pass else "false"
         )
-        is_used = _any(map(_filled, groups)) + (f" AND {self._unit_sql()} IS NOT NULL" if self.unit is not None else "")
-        # The header is looked for first, as a title can pass for a figure: y for yes.
-        titles = " AND ".join(f"lower(trim(c{i})) = lower({literal(table.header[i])})" for i in self.columns)
-        first = self.figures[0].index
-        is_header = f"if(n{first} IS NOT NULL OR c{first} BETWEEN '0' AND '9~', false, {titles})"
-        is_comment = "starts_with(c0, '# ')"
-        is_blank = f"trim(concat({', '.join(f'c{index}' for index in (0, *self.columns))})) = ''"
-        return f"""(CASE WHEN {is_header} THEN {State.HEADER:d} WHEN {is_total} THEN {State.TOTAL:d}
-            WHEN {is_fault} THEN if({is_comment}, {State.BLANK:d}, {State.FAULT:d}) WHEN {is_used} THEN {State.USED:d}
-            WHEN {is_comment} OR {is_blank} THEN {State.BLANK:d} ELSE {State.MISSING:d} END)::TINYINT"""
+        seen = range(len(table.header)) if thorough else self.columns
+        is_comment = f"starts_with({text_of(0)}, '# ')" if thorough else "false"
+        tests = [
+            (may_be_header, State.HEADER),
+            (_any(is_total), State.TOTAL),
+            (_all([*is_clean, *has_unit]), State.USED),
+            (is_header, State.HEADER),
+            (_any(_says(cell, SAYS_TOTAL) for cell in beyond), State.TOTAL),
+            (is_comment, State.BLANK),
+            (_any(is_fault), State.FAULT),
+            (_all([_any(map(_filled, groups)), *has_unit]), State.USED),
+            (f"trim(concat({', '.join(map(text_of, seen))})) = ''", State.BLANK),
+        ]
+        cases = " ".join(f"WHEN {test} THEN {state:d}" for test, state in tests)
+        return f"CASE {cases} ELSE {State.MISSING:d} END"
+
+
+def _says(cell: str, pattern: str) -> str:
+    return f"if({cell} >= 'A', regexp_full_match(trim({cell}), {literal(pattern)}), false)"
+
+
+def _all(conditions: Iterable[str]) -> str:
+    return "(" + " AND ".join(f"({each})" for each in conditions) + ")"
 
 
 def _any(conditions: Iterable[str]) -> str:
-    return "(" + " OR ".join(f"({each})" for each in conditions) + ")"
+    return "(" + (" OR ".join(f"({each})" for each in conditions) or "false") + ")"
 
 
 def _filled(names: list[str]) -> str:

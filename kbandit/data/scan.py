@@ -10,7 +10,7 @@ from ..words import listed
 from .checkpoints import Checkpoints
 from .columns import NumberColumn
 from .engine import Engine, Piece
-from .grouping import Group, Grouper, State
+from .grouping import MOST_GROUPS, Group, Grouper, State
 from .layout import TIME_COLUMN, Layout
 from .numbers import is_missing
 from .row_kinds import COUNTS, ITEM
@@ -83,14 +83,17 @@ class _Scan:
         self.sums.mixture = self._selection.mixture(sum(tally.rows for tally in self.sums.tallies.values()))
 
     def _take(self, piece: Piece) -> None:
-        self._selection.choose_keys()
-        keys = self._selection.keys
-        groups = self._grouper.groups(rows := self.reader.query(piece, keys), len(keys))
-        if _has(groups, State.FAULT) and self.reader.settle_marks(self._engine, piece):
-            groups = self._grouper.groups(rows := self.reader.query(piece, keys), len(keys))
-        if (kept := self._sections.kept(self._engine, rows, _has(groups, State.BLANK, State.HEADER))) != rows:
+        keys = self._selection.choose_keys()
+        groups = self._grouper.groups(rows := self.reader.query(piece, keys, thorough=False), len(keys))
+        if _has(groups, State.FAULT):
+            self.reader.settle_marks(self._engine, piece)
+        if _has(groups, State.FAULT, State.BLANK, State.HEADER):
+            groups = self._grouper.groups(rows := self.reader.query(piece, keys, thorough=True), len(keys))
+        if (kept := self._sections.kept(self._engine, rows, groups)) != rows:
             groups = self._grouper.groups(rows := kept, len(keys))
         slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
+        if len(groups) == MOST_GROUPS:
+            raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
         if self._units:
             self._units.add(rows, slots)
 

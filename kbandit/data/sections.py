@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from ..errors import InputError
 from .engine import Engine
-from .grouping import State
+from .grouping import Group, State
 from .layout import Layout
 from .table import Table
 
 
 class Sections:
-    """Follows the rows that hold no figures, in order, to find each repeated header and the notes that lead up to it."""
+    """Finds each repeated header, and the notes that lead up to it from an empty row or a comment."""
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self._table, self._wanted = table, layout.table
@@ -19,13 +19,16 @@ class Sections:
         """The headers that have an empty row or a comment above them."""
         self._previous, self._notes_from = 0, 0
 
-    def kept(self, engine: Engine, rows: str, has_breaks: bool) -> str:
-        """A query for a piece's `rows` without the notes above a header, and only in the table that the user chose.
-
-        `has_breaks` says whether the piece has empty rows or headers.
-        """
-        odd = f"SELECT row, state FROM ({rows}) WHERE state <> {State.USED:d} AND place = 0"
-        notes = self._follow(engine.fetch(odd)) if has_breaks else []
+    def kept(self, engine: Engine, rows: str, groups: list[Group]) -> str:
+        """A query for a piece's `rows` without the notes above a header, and only in the table that the user chose."""
+        last_rows = {group.state: group.last_row for group in sorted(groups, key=lambda group: group.last_row)}
+        notes = []
+        if State.HEADER in last_rows:
+            notes = self._follow(
+                engine.fetch(f"SELECT row, state FROM ({rows}) WHERE state <> {State.USED:d} AND place = 0")
+            )
+        elif last_rows.get(State.BLANK, 0) > last_rows.get(State.USED, 0):  # the next piece may begin with a header
+            self._previous, self._notes_from = max(last_rows.values()), last_rows[State.BLANK]
         conditions = [f"row NOT IN ({', '.join(map(str, notes))})"] if notes else []
         if isinstance(self._wanted, int):
             bounds = [0, *self.headers][self._wanted - 1 : self._wanted + 1]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from ..words import listed
+from .engine import literal, literals, text_of
 from .grouping import Group, State
 from .layout import STUDY_COLUMN, Layout
 from .row_reader import NO_NAME, RowReader
@@ -11,6 +12,7 @@ from .table import fold
 from .totals import is_footer
 
 _MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them
+_RULED_OUT = "\x01"  # no filter asks for it
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
@@ -20,10 +22,10 @@ class Selection:
     def __init__(self, reader: RowReader, layout: Layout, arms: list[str], extra: list[int]) -> None:
         self._table, self._reader, self._arms = reader.table, reader, arms
         self._skip = set(map(fold, layout.skip))
-        self._filters: dict[int | None, set[str]] = defaultdict(set)
+        self._filters: dict[int, set[str]] = defaultdict(set)
         for name, value in layout.where:
             self._filters[self._table.column(name)].add(fold(value))
-        self._given_arms = {fold(layout.control or ""), *self._filters.get(reader.arm, ())}
+        self._given_arms = {fold(layout.control or ""), *self._filters.get(reader.label, ())}
         taken = {*reader.columns, *extra, *self._filters}
         self._studies: dict[int, dict[str, None]] = {
             index: {}
@@ -33,22 +35,28 @@ class Selection:
         }
         self._filters = {column: wanted for column, wanted in self._filters.items() if "*" not in wanted}
         self._always = [index for index in (reader.arm, *extra, *self._filters) if index is not None]
-        self.keys: list[int] = []
-        """The columns that the engine must group by."""
-        self.choose_keys()
+        self._keys: list[int] = []
 
-    def choose_keys(self) -> None:
-        """Before each piece."""
+    def choose_keys(self) -> list[str]:
+        """What the engine must group the next piece by, as SQL."""
         self._studies = {index: seen for index, seen in self._studies.items() if len(seen) < _MOST_STUDIES}
-        self.keys = list(dict.fromkeys([*self._always, *self._studies]))
+        self._keys = list(dict.fromkeys([*self._always, *self._studies]))
+        # Only `fold` can say whether text in any script matches. But the engine can rule out most rows, as one group.
+        tests = []
+        for column, wanted in self._filters.items():
+            cell, squeezed = f"coalesce({text_of(column)}, '')", literals(each.replace(" ", "") for each in wanted)
+            is_ascii = f"strlen({cell}) = length({cell})"
+            tests.append(f"({is_ascii} AND lower(replace(replace({cell}, ' ', ''), chr(9), '')) NOT IN ({squeezed}))")
+        ruled_out = " OR ".join(tests) or "false"
+        return [f"if({ruled_out}, {literal(_RULED_OUT)}, {text_of(column)})" for column in self._keys]
 
     def cell(self, group: Group, column: int) -> str:
         """What the group's rows hold in one of the keys."""
-        return (group.keys[self.keys.index(column)] or "").strip()
+        return (group.keys[self._keys.index(column)] or "").strip()
 
     def is_wanted(self, group: Group) -> bool:
         """Whether it passes the filters."""
-        return all(fold(self.cell(group, column or 0)) in wanted for column, wanted in self._filters.items())
+        return all(fold(self.cell(group, column)) in wanted for column, wanted in self._filters.items())
 
     def arm_of(self, group: Group) -> str | None:
         """None if the rows name no arm."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..errors import InputError
 from ..words import listed
-from .engine import Engine, Piece, open_engine
+from .engine import Engine, Piece, open_engine, text_of
 from .grid import Cell, Grid
 
 
@@ -34,7 +34,7 @@ class Table:
         """As wide as the header, without empty rows and repeats of the header."""
         width, titles = len(self.header), list(map(fold, self.header))
         rows = ((*map(stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
-        return [row for row in rows if not is_empty(row) and list(map(key_of, row)) != titles]
+        return [row for row in rows if not is_empty(row) and any(map(str.__ne__, map(key_of, row), titles))]
 
     def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
         """All the rows, for the engine. `figures` are the columns to be added up."""
@@ -44,7 +44,7 @@ class Table:
 
     def cells(self, engine: Engine, piece: Piece, clause: str) -> list[tuple[int, tuple[Cell, ...]]]:
         """The numbers and cells of those rows of a piece that an SQL clause picks."""
-        pairs = ", ".join(f"c{index}, n{index}" for index in range(self.width))
+        pairs = ", ".join(f"{text_of(index)}, n{index}" for index in range(self.width))
         return [
             (row, tuple((text or "").strip() if number is None else number for text, number in _pairs(cells)))
             for row, *cells in engine.fetch(f"SELECT row, {pairs} FROM ({piece.sql}) {clause}")
@@ -52,7 +52,7 @@ class Table:
 
     def rows(self, figures: Collection[int], most: int) -> list[tuple[int, tuple[Cell, ...]]]:
         """The first `most` rows that are not empty, with their numbers."""
-        filled = f"trim(concat({', '.join(f'c{index}' for index in range(self.width))})) <> ''"
+        filled = f"trim(concat({', '.join(text_of(index) for index in range(self.width))})) <> ''"
         found: list[tuple[int, tuple[Cell, ...]]] = []
         with open_engine(self.source, self.grid.readable) as engine:
             for piece in self.pieces(engine, figures):

@@ -36,7 +36,7 @@ def is_footer(label: Cell) -> bool:
 
 
 def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, source: str, option: str) -> list[Tally]:
-    """The "arms" that are the sum of all the others or, if called a total, of one of them.
+    """The "arms" that are the sum of all the others or, if called a total, of the one in their name.
 
     `meant` holds the folded names that the user has given as arms. `option` is how to give them all.
     """
@@ -44,7 +44,12 @@ def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, sou
     suspects = [arm for arm in arms if fold(arm.name) not in meant]
     named = [arm for arm in suspects if _MENTIONS_TOTAL.search(fold(arm.name))]
     plain = [arm for arm in arms if arm not in named]
-    found = [arm for arm in named if any(_is_sum(arm, parts, kind) for parts in (plain, *([each] for each in plain)))]
+    found = [
+        arm
+        for arm in named
+        if (len(plain) > 1 and _is_sum(arm, plain, kind))
+        or any(fold(own.name) in fold(arm.name) and _is_sum(arm, [own], kind) for own in plain)
+    ]
     rest = [arm for arm in arms if arm not in found]
     if not rest:
         return found
@@ -55,8 +60,8 @@ def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, sou
         return found
     if len(others) < _SURE_PARTS and not (singly and largest.rows == 1 < min(arm.rows for arm in others)):
         raise InputError(
-            f"{largest.name!r} is the sum of {others[0].name!r} and {others[1].name!r}, so it may be their total; if so, "
-            f"leave it out (--skip {largest.name!r}), and if it is an arm, say so ({option})",
+            f"{largest.name!r} is the sum of {others[0].name!r} and {others[1].name!r}, so it may be their total; "
+            f"if so, leave it out (--skip {largest.name!r}), and if it is an arm, say so ({option})",
             source=source,
         )
     return found + alike

@@ -83,7 +83,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
             tracemalloc.stop()
 
     peak(100)
-    assert peak(240_000) < 1.2 * peak(80_000)
+    assert peak(900_000) < 1.2 * peak(300_000)
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):

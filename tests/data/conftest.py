@@ -1,0 +1,22 @@
+import pytest
+
+from kbandit import summarize
+from kbandit.data import grid, text
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save some text, and summarise it."""
+
+    def read(content, *columns, saved_as="utf-8", **options):
+        (tmp_path / "data.csv").write_bytes(content.encode(saved_as))
+        return summarize(tmp_path / "data.csv", *columns, **options)
+
+    return read
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """So that a small file crosses every boundary that a large one does."""
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(grid, "PIECE_BYTES", 400)
