@@ -17,6 +17,7 @@ analysis = Analysis(
         *collect_data_files("kbandit", excludes=["**/*.pyi"]),
         *collect_data_files("chardet"),
         *copy_metadata("kbandit"),
+        *copy_metadata("duckdb"),  # it looks up its own version when imported
         (str(layout.NOTICES), "."),
     ],
     excludes=trimming.unused_modules(),

@@ -5,11 +5,12 @@ from pathlib import Path
 from string import Template
 
 from layout import ASSETS, FROZEN, ICON, NOTICES, SUMMARY, VERSION, WORK, download
-from steps import emptied, run
+from steps import emptied, require, run
 from system_libraries import debian_dependencies
 
 DEB = download("linux", ".deb")
 ARCHIVE = download("linux", ".tar.xz")
+_MOST_DEB_BYTES = 90 * 10**6  # the download that the project allows itself
 _APP = FROZEN / "kbandit"
 _SHARED = {
     "applications/kbandit.desktop": ASSETS / "kbandit.desktop",
@@ -25,6 +26,7 @@ def pack() -> list[Path]:
     shutil.copy(NOTICES, _APP)
     _permit_everyone(_APP)
     _make_deb()
+    require(DEB.stat().st_size <= _MOST_DEB_BYTES, f"{DEB.name} is over {_MOST_DEB_BYTES // 10**6} MB")
     run("tar", "--create", "--file", ARCHIVE, "--owner=0", "--group=0", "-I", "xz -T0", "-C", FROZEN, _APP.name)
     return [DEB, ARCHIVE]
 

@@ -1,5 +1,6 @@
 """What every installed kbandit must do. The numbers are the tests' business; this looks for parts left behind."""
 
+import gzip
 import json
 import os
 import platform
@@ -66,9 +67,17 @@ def check_commands(app: App, check: Checks) -> None:
             check_study(app, study.name)
     rows = (f"{'AB'[row % 2]};{int(row % 11 == 0)};café\n" for row in range(2000))
     (app.folder / "past.csv").write_text("arm;outcome;note\n" + "".join(rows), encoding="cp1252")
+    (app.folder / "past.csv.gz").write_bytes(gzip.compress("arm,outcome\n新,1\n".encode("shift_jis")))
+    shutil.copy(INSTALLER / "assets" / "past.parquet", app.folder)
     (app.folder / "log.csv").write_text("batch,arm,items,total\n1,A,1667,160\n2,B,1667,170\n")
     with check("summarize a CSV file in a legacy encoding"):
         require(len(app.answers("summarize", "past.csv", *_COLUMNS)["arms"]) == 2, "expected two arms")
+    with check("summarize a Parquet file"):
+        arms = app.answers("summarize", "past.parquet", *_COLUMNS)["arms"]
+        require([(arm["items"], arm["mean"]) for arm in arms] == [(3, 2), (3, 3)], f"wrong figures: {arms}")
+    with check("summarize a gzipped CSV file in a stated encoding"):
+        arms = app.answers("summarize", "past.csv.gz", *_COLUMNS, "--encoding", "shift_jis")["arms"]
+        require(arms[0]["name"] == "新", f"wrong name: {arms}")
     with check("advise"):
         require(app.answers("advise", STUDY, "log.csv")["next"], "no next batch")
     with check("replay"):

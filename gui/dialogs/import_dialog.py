@@ -173,7 +173,7 @@ class ImportDialog(QDialog):
             self._show_fault(str(error))
         else:
             self.document["experiment"]["better"] = "lower" if self.better.currentIndex() else "higher"
-            self.notes = tuple(map(in_form_words, notes))
+            self.notes = tuple(map(self._in_own_words, notes))
             self.status.say("\n".join(self.notes))
             self.use.setEnabled(True)
 
@@ -181,9 +181,12 @@ class ImportDialog(QDialog):
         self.status.say("")
         for file in self._files:
             text = text.replace(str(file), file.name, 1)
+        self.fault.say(self._in_own_words(text))
+
+    def _in_own_words(self, text: str) -> str:
         if "--table" in text:
             self.columns.ask_for_table()
-        self.fault.say(in_form_words(text))
+        return in_form_words(text)
 
 
 def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object]) -> None:

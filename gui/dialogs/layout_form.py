@@ -32,7 +32,12 @@ _LABELS = {
     "control": "&Control",
 }
 """By the command line's option."""
-_OPTION = re.compile(rf"(?<=[ (])--({'|'.join(_LABELS)}|encoding)\b(?: '?([^'=()]+)=([^')]+)'?| VALUE)?")
+_OPTION = re.compile(
+    rf"""(?<=[ (])--({"|".join(_LABELS)}|encoding)\b
+    (?: \ \S+\ or\ --\1\ [^\s)]+ | \ VALUE  # examples, which the field shows itself
+      | \ '?([^'=()]+)=([^')]+)'? )?  # a filter's column and value""",
+    re.VERBOSE,
+)
 _FILTERS = 3
 
 
@@ -41,7 +46,7 @@ def in_form_words(message: str) -> str:
 
     def field(match: re.Match[str]) -> str:
         label = _LABELS.get(match[1], "Encoding").replace("&", "")
-        return f"“{label}” {match[2]} is {match[3]}" if match[2] else f"“{label}”"
+        return f"the field “{label}”" + (f": {match[2]} is {match[3]}" if match[2] else "")
 
     return _OPTION.sub(field, message)
 

@@ -69,6 +69,10 @@ def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
             yield engine
     except duckdb.Error as error:
         raise InputError(f"cannot be read ({str(error).splitlines()[0]})", source=source) from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's word for Ctrl+C
+            raise KeyboardInterrupt from None
+        raise
     except OSError as error:
         reason = f"cannot be read without room in the temporary folder ({error.strerror})"
         raise InputError(reason, source=source) from None

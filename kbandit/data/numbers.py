@@ -13,7 +13,9 @@ Mark = Literal[".", ","]
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?", "\\n"}
 _WORDS = dict.fromkeys(["yes", "y", "true", "t"], 1.0) | dict.fromkeys(["no", "n", "false", "f"], 0.0)
-_TYPESET, _TYPED, _CURRENCIES = "−’\xa0\u202f\u2009\t", "-'    ", "$€£¥₹"
+_SPACES, _CURRENCIES = "\xa0\u202f\u2009\t", "$€£¥₹"
+_TYPESET = "−’" + _SPACES + "０１２３４５６７８９٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹"
+_TYPED = "-'" + " " * len(_SPACES) + "0123456789" * 3
 _TIDY = str.maketrans(_TYPESET, _TYPED, _CURRENCIES)
 _FORMS = {
     mark: re.compile(
@@ -59,7 +61,7 @@ def number_sql(cell: str, mark: Mark | None, usual: Sequence[Cell] = ()) -> str:
     own, other = (",", ".") if mark == "," else (".", ",")
     tidy = f"trim(translate({cell}, {literals([_TYPESET + _CURRENCIES, _TYPED])}))"
     signed = rf"regexp_replace({tidy}, '^\( *(.*?) *\)$', '-\1')"
-    word = f"lower(trim({cell}, {literal(' ' + _TYPESET[2:])}))"
+    word = f"lower(trim({cell}, {literal(' ' + _SPACES)}))"
     form = literal(f"(?:{_FORMS[own].pattern}) *%?")
     dressed = f"""CASE WHEN {cell} IS NULL OR {word} IN ({literals(sorted(_MISSING))}) THEN NULL
         WHEN {word} IN ({literals(_WORDS)}) THEN ({word})::BOOLEAN::DOUBLE

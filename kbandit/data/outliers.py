@@ -10,6 +10,7 @@ from .tally import Tally
 _MOST_VALUES = 3  # as in 997, 998 and 999; more are a tail
 _LARGEST_SHARE = 1 / 3  # of the items; more are a part of the outcome's own spread
 _LEAST_GAP = 2  # times as far out as any other value: -99 among scores from 0 to 100
+_FEWEST_ITEMS = 6  # among fewer, any one item can make most of the variance
 _FEW_ITEMS = 20  # among fewer, wide gaps come by chance, so the gap must be wider in proportion
 
 
@@ -25,7 +26,7 @@ def outlier_notes(arms: Sequence[Tally]) -> list[str]:
 
 def _outliers(arm: Tally) -> str | None:
     values, counts = arm.values()
-    if len(values) < 3:
+    if len(values) < 3 or arm.items < _FEWEST_ITEMS:
         return None
     distances = np.abs(values - values[np.searchsorted(np.cumsum(counts), arm.items / 2)])
     order, gap = np.argsort(-distances), _LEAST_GAP * max(_FEW_ITEMS / arm.items, 1)

@@ -1,7 +1,6 @@
 """A first guess at which column is which, for the user to confirm."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
@@ -10,7 +9,7 @@ from .grid import Cell
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
 from .numbers import is_missing, is_number
 from .table import Table, cell_text
-from .totals import is_footer
+from .totals import is_footer, says_total
 
 _SHOWN_ROWS = 100
 
@@ -37,7 +36,11 @@ class Proposal:
 
 def propose(table: Table, *others: Table) -> Proposal:
     """From the titles and the first rows. `others` are more files like it, each an arm unless a column names them."""
-    rows = [cells for cells in table.first_rows if not (is_footer(cells[0]) or cell_text(cells[0]).startswith("# "))]
+    rows = [
+        cells
+        for cells in table.first_rows
+        if not (any(map(says_total, cells)) or is_footer(cells[0]) or cell_text(cells[0]).startswith("# "))
+    ]
     columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title}
     numbers = {
         title: found
@@ -86,11 +89,15 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
     measures = [title for title in numbers if title != arm]
     whole = [title for title in measures if all(value >= 0 and value.is_integer() for value in numbers[title])]
     successes = [title for title in measures if title in whole or _SHARED.search(title)]
-    for count in (title for title in whole if title in counts):
+    # A single item for each arm would be useless, so such rows are counts whatever their titles, or hold several arms.
+    is_one_each = arm is not None and len(set(columns[arm])) == len(columns[arm])
+    for count in [title for title in whole if title in counts] or (whole if is_one_each else []):
         if within := [
             title for title in successes if title != count and all(map(float.__le__, numbers[title], numbers[count]))
         ]:
             return Layout(arm, (max(within, key=lambda title: bool(_OUTCOME.search(title))),), (count,))
+    if is_one_each and len(measures) > 1 and not _ARM.search(arm or ""):
+        return Layout(outcome=tuple(measures))
     candidates = measures[::-1] or [title for title in columns if title != arm]
     return Layout(arm, (max(candidates, key=lambda title: bool(_OUTCOME.search(title))),))
 
@@ -100,8 +107,10 @@ def _numbers(table: Table, title: str, cells: list[Cell]) -> list[float]:
     if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
         return []
     column = NumberColumn(table, table.header.index(title), whole=bool(_COUNT.search(title)))
-    with suppress(InputError):  # the mark is asked for once the column is chosen
+    try:
         column.settle_mark(cells)
+    except InputError:  # either mark will do for a guess; the user is asked once the column is chosen
+        column.mark = "," if table.grid.delimiter == ";" else "."
     return [_or_zero(column, cell) for cell in cells]
 
 

@@ -66,6 +66,8 @@ class Rows:
             self._lines.extendleft(reversed(taken[1:]))
             return [cell.strip('"') for cell in taken[0].split("\t")]
         fault = "is never closed" if cells is None else "is closed only after other rows, which it would hide"
+        if sum(map(len, taken)) > LONGEST_CELL:
+            fault = f"is still open after {LONGEST_CELL:,} characters"
         raise InputError(f"row {self._count}: a quote {fault}; close or remove it", source=self._source)
 
 

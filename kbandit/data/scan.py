@@ -137,7 +137,7 @@ class _Scan:
         if sections.headers and self.reader.kind is not ITEM and not any(map(TIME_COLUMN.search, table.header)):
             rows_above = sections.headers[0] - table.header_row - 1
             starts = sections.headers if rows_above <= len(self._spans) + len(self._totals) else starts
-        sections.check(starts, self._spans.values())
+        self.sums.notes += sections.check(starts, self._spans.values())
 
     def _accept_fractions(self) -> None:
         """Ad platforms share a conversion among clicks. But a column of rates has fractions too."""

@@ -1,6 +1,6 @@
 """A header that comes again: a page break within one table, or the start of another table."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..errors import InputError
 from .engine import Engine
@@ -14,9 +14,11 @@ class Sections:
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self._table, self._wanted = table, layout.table
+        # Among single items a missing figure is common, so only among counts can such a row be a title.
+        self._openers = {State.BLANK, State.MISSING} if layout.count else {State.BLANK}
         self.headers: list[int] = []
         self.set_apart: list[int] = []
-        """The headers that have an empty row or a comment above them."""
+        """The headers that have an empty row, a comment or a title above them."""
         self._previous, self._notes_from = 0, 0
 
     def kept(self, engine: Engine, rows: str, groups: list[Group]) -> str:
@@ -35,8 +37,11 @@ class Sections:
             conditions += [f"row {sign} {row}" for sign, row in zip("><", bounds, strict=False)] or ["false"]
         return f"FROM ({rows}) WHERE {' AND '.join(conditions)}" if conditions else rows
 
-    def check(self, starts: list[int], spans: Iterable[tuple[int, int]]) -> None:
-        """Unless the user has chosen, no arm may be on both sides of a table's start. `spans` are the arms' rows."""
+    def check(self, starts: list[int], spans: Collection[tuple[int, int]]) -> list[str]:
+        """Unless the user has chosen, no arm may be on both sides of a table's start. `spans` are the arms' rows.
+
+        Returns a warning if tables of different arms were taken together.
+        """
         if isinstance(self._wanted, int) and self._wanted > len(self.headers) + 1:
             reason = f"has no table {self._wanted}; the last is table {len(self.headers) + 1}"
             raise InputError(reason, source=self._table.source)
@@ -44,6 +49,9 @@ class Sections:
             if row := next((row for row in starts if first < row < last), None):
                 choices = "choose one (--table 1 or --table 2), or add them up (--table all)"
                 raise self._table.fault(row, f"a second table begins, with the same arms; {choices}")
+        if self._wanted is None and starts and sum(last < starts[0] for _, last in spans) > 1:
+            return [f"A second table begins in row {starts[0]}, and was read too. For the first alone, give --table 1."]
+        return []
 
     def _follow(self, rows: Iterable[tuple[int, int]]) -> list[int]:
         """Takes the number and State of each row without figures, and returns those that are notes above a header."""
@@ -52,7 +60,7 @@ class Sections:
             if row != self._previous + 1:
                 self._notes_from = 0
             self._previous = row
-            if state == State.BLANK:
+            if state in self._openers:
                 self._notes_from = self._notes_from or row
             elif state == State.HEADER:
                 self.headers.append(row)

@@ -93,6 +93,8 @@ def _sums(tables: Sequence[Table], layout: Layout, by: str | None) -> Generator[
         raise InputError("give at least one file, and each only once")
     tables = [with_columns(table, [(name,) for name in (*layout.columns, by) if name]) for table in tables]
     sums, kind = Sums(listed([table.source for table in tables], 4)), row_kind(layout)
+    if not layout.is_wide:
+        sums.outcome = tables[0].header[tables[0].column((layout.mean or layout.outcome)[0])]
     steps = len(tables) + bool(layout.id)
     with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
         units = Units(engine, kind) if layout.id else None
@@ -165,6 +167,6 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         tuple(sums.notes),
         sums.mixture,
         sums.source,
-        "outcome" if layout.is_wide else (layout.mean or layout.outcome)[0],
+        sums.outcome,
         has_control=layout.control is not None,
     )

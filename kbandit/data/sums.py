@@ -19,6 +19,7 @@ class Sums:
     """Everything is in order of first appearance, and spelt as it was then."""
 
     source: str
+    outcome: str = "outcome"
     tallies: dict[Slot, Tally] = field(default_factory=dict)
     arms: dict[str, str] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)

@@ -20,7 +20,7 @@ _BLOCK_BYTES = 2**18  # stays in the processor's cache while it is decoded and c
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 50_000  # detecting the delimiter in more is slow, and no surer
 _GZIP = b"\x1f\x8b"
-_ADVICE = "name the file's encoding, as in --encoding cp1251 or --encoding shift_jis"
+_ADVICE = "name the file's encoding (--encoding cp1251 or --encoding shift_jis)"
 
 
 class Text:
@@ -43,6 +43,7 @@ class Text:
         line_ends, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
         for count, decoded in enumerate(self._decoded()):
             text = rest + line_ends.decode(decoded if count else decoded.removeprefix("\ufeff"))
+            text = text.replace("\0", "")  # fixed-width exports pad with it
             end = text.rfind("\n") + 1
             rest = text[end:]
             if len(rest) > 2 * LONGEST_CELL:
@@ -94,7 +95,7 @@ class TextGrid(Grid):
 
     def __init__(self, text: Text, delimiter: str | None = None) -> None:
         self._text, self.source = text, text.source
-        sample = next(text.blocks(), "")[:_SAMPLE_CHARACTERS].replace("\0", "")
+        sample = next(text.blocks(), "")[:_SAMPLE_CHARACTERS]
         lines = list(filter(str.strip, sample.splitlines()[:_SAMPLE_LINES]))
         self.quotes_names = all(line.startswith('"') for line in lines)
         self.delimiter = delimiter or _delimiter(lines)

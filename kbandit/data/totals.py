@@ -17,7 +17,7 @@ SAYS_TOTAL = r"(?i)(grand |sub[ -]?)?totals?( *[:(].*)?"
 """A cell that says so outright, in a pattern for both Python and the engine."""
 SAYS_FOOTER = rf"{SAYS_TOTAL}|sum|mean|average"
 """In the column that names the rows, these are no data either."""
-_MENTIONS_TOTAL = re.compile(r"\b(totals?|sum)\b")
+_MENTIONS_TOTAL = re.compile(r"\b(totals?|sum)\b|^\W+$")  # or has only dashes for a name
 _SURE_PARTS = 3  # an arm that is the sum of only two others may be the control of a 50/25/25 test
 _UNLIKELY_SUM = 100  # smaller whole sums of single items agree too easily by chance
 _ROUNDED_FRACTION = 0.01  # ad platforms round each row's shared successes to this

@@ -29,13 +29,19 @@ def figures(summary):
         "group\tspend\na\t1\nb\t2\na\t2\na\t6\nb\t4\n",
         "rownames,a,b\n1,1,2\n2,2,4\n3,6,\n",
         "a;b\n1;2\n2;4\n6;\nTotal;\n",
+        "shop,a,b\nx,1,2\ny,2,4\nz,6,\n",
         "arm,n,mean,variance\na,2,1.5,0.5\nb,2,3,2\na,1,6,0\n",
         "time,count_a,count_b,mean_a,mean_b,variance_a,variance_b\n1,2,1,1.5,2,0.5,0\n2,3,2,3,3,7,2\n",
     ],
-    ids=["items", "a column for each arm", "with a total", "summaries", "cumulative"],
+    ids=["items", "a column for each arm", "with a total", "named rows", "summaries", "cumulative"],
 )
 def test_every_layout_is_recognised_and_gives_the_same_figures(pasted):
     assert figures(proposed(pasted)) == FIGURES
+
+
+def test_a_row_for_each_arm_is_proposed_as_counts_whatever_the_titles():
+    summary = proposed("Campaign,Clicks,Orders\nold,400,10\nnew,500,20\nTotal: Account,999,33\n")
+    assert [(arm.items, arm.mean) for arm in summary.arms] == [(400, 0.025), (500, 0.04)]
 
 
 def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path):

@@ -116,7 +116,7 @@ def test_what_is_no_total_stays(read, text, columns):
     assert read(text, *columns).notes == ()
 
 
-@pytest.mark.parametrize("between", ["", "\n# Before, that is\n", "\nPeriod,1 to 14 May,UTC\nBefore\n"])
+@pytest.mark.parametrize("between", ["", "Before\n", "\n# Before, that is\n", "\nPeriod,1 to 14 May,UTC\nBefore\n"])
 def test_a_second_table_is_not_added_unasked(read, between):
     text = f"{COUNTS}{between}arm,n,hits\nA,50,1\nB,60,2\n"
     with pytest.raises(InputError, match=r"a second table begins.*--table all"):
@@ -131,6 +131,10 @@ def test_a_second_table_is_not_added_unasked(read, between):
 def test_a_page_break_or_a_block_for_each_arm_is_one_table(read, rows):
     summary = read(f"arm,y\n{rows}", "arm", "y")
     assert (means(summary), summary.notes) == (READ, ())
+
+
+def test_a_second_table_of_other_arms_is_named(read):
+    assert "second table begins in row 5" in read(f"{COUNTS}\narm,n,hits\nC,50,1\n", "arm", "hits", "n").notes[0]
 
 
 def test_a_remark_under_the_table_is_no_arm(read):

@@ -39,7 +39,7 @@ def test_export_details_an_sd_and_the_control(opened, arms):
 def test_the_encoding_is_pointed_to_and_can_be_chosen(opened, arms):
     dialog = opened("group;amount\nСтарая;1\nСтарая;3\nНовая;2\nНовая;6\n", "cp1251")
     assert arms(dialog)[0][0] != "Старая"
-    assert "“Encoding”" in dialog.status.text()
+    assert "(the field “Encoding”)" in dialog.status.text()
     dialog.encoding.setCurrentText("Cyrillic (cp1251)")
     assert arms(dialog) == [("Старая", "2", "2"), ("Новая", "2", "4")]
     assert dialog.notes == ()
