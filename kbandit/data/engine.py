@@ -90,7 +90,8 @@ def literal(value: str | float | None) -> str:
     if not isinstance(value, str):
         return f"'{float(value)!r}'::DOUBLE"
     text = value.encode(errors="replace").decode().replace("'", "''")
-    return "('" + text.replace("\0", "' || chr(0) || '") + "')"
+    parts = [f"'{part}'" for part in text.split("\0")]  # a NUL would end the statement
+    return f"concat({', chr(0), '.join(parts)})" if parts[1:] else parts[0]
 
 
 def literals(values: Iterable[str | float | None]) -> str:
