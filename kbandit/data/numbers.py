@@ -59,20 +59,24 @@ def number_sql(cell: str, mark: Mark | None, usual: Sequence[Cell] = ()) -> str:
     look without them.
     """
     own, other = (",", ".") if mark == "," else (".", ",")
-    tidy = f"trim(translate({cell}, {literals([_TYPESET + _CURRENCIES, _TYPED])}))"
+    amount = f"regexp_replace({cell}, '[{_CURRENCIES}]', '', 'g')"
+    is_typeset = f"regexp_matches({cell}, {literal(f'[{_TYPESET}]')})"  # asked first, as translating is slow
+    tidy = f"trim(if({is_typeset}, translate({amount}, {literals([_TYPESET, _TYPED])}), {amount}))"
     signed = rf"regexp_replace({tidy}, '^\( *(.*?) *\)$', '-\1')"
     word = f"lower(trim({cell}, {literal(' ' + _SPACES)}))"
     form = literal(f"(?:{_FORMS[own].pattern}) *%?")
     dressed = f"""CASE WHEN {cell} IS NULL OR {word} IN ({literals(sorted(_MISSING))}) THEN NULL
         WHEN {word} IN ({literals(_WORDS)}) THEN ({word})::BOOLEAN::DOUBLE
         WHEN regexp_full_match({signed}, {form}) {"" if mark else f"AND NOT regexp_matches({cell}, '[.,]')"}
-        THEN TRY_CAST(translate({signed}, {literal(f"{own}{other} '_%")}, '.') AS DOUBLE)
+        THEN TRY_CAST(replace(regexp_replace({signed}, {literal(f"[{other} '_%]")}, '', 'g'), ',', '.') AS DOUBLE)
             / if(contains({cell}, '%'), 100, 1)
         ELSE 'nan'::DOUBLE END"""
     # The engine's own casts take nearly every cell, but fail slowly, and would take a point that groups thousands.
     texts = {each.casefold() for each in usual if isinstance(each, str)}
     guards = [] if mark == "." else [f"NOT contains({cell}, '.')"]
-    guards += [f"{cell} BETWEEN '+' AND ':'"] if not texts or any(text[:1].isalpha() for text in texts) else []
+    guards += (
+        [f"{cell} BETWEEN '+' AND ':'"] if not texts or not all("+" <= text < ":" for text in texts - {""}) else []
+    )
     digits = f"replace({cell}, ',', '.')" if mark == "," else cell
     casts = [f"TRY_CAST({cell} AS BOOLEAN)::DOUBLE"] if texts and texts <= {"0", "1", *_WORDS, *_MISSING} else []
     casts.append(f"if({' AND '.join(guards) or 'true'}, TRY_CAST({digits} AS DOUBLE), NULL)")

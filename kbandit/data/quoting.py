@@ -22,6 +22,8 @@ class Rows:
         self._blocks, self._delimiter, self._source = blocks, delimiter, source
         self._lines: deque[str] = deque()
         self._count = 0
+        self._taken: list[str] = []
+        self._reader = csv.reader(iter(self._take_line, None), delimiter=delimiter, skipinitialspace=delimiter != " ")
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -44,23 +46,23 @@ class Rows:
             self._lines.extend(next(self._blocks, "").split("\n")[:-1])
         return bool(self._lines)
 
+    def _take_line(self) -> str:
+        """For the csv module, which asks for lines only until its row is complete."""
+        if not self._has_line():
+            raise csv.Error
+        self._taken.append(self._lines.popleft())
+        return self._taken[-1] + "\n"
+
     def _row(self) -> list[str]:
         self._count += 1
         if '"' not in self._lines[0]:
             return self._lines.popleft().split(self._delimiter)
-        taken: list[str] = []
-
-        def lines() -> Iterator[str]:
-            while self._has_line():
-                taken.append(self._lines.popleft())
-                yield taken[-1] + "\n"
-            raise csv.Error
-
+        taken = self._taken = []
         try:
-            cells = next(csv.reader(lines(), delimiter=self._delimiter, skipinitialspace=self._delimiter != " "))
+            cells = next(self._reader)
         except csv.Error:
             cells = None
-        if cells is not None and not _are_rows(taken, self._delimiter):
+        if cells is not None and (len(taken) == 1 or not _are_rows(taken, self._delimiter)):
             return cells
         if self._delimiter == "\t":  # many programs write tab-separated text without any quoting
             self._lines.extendleft(reversed(taken[1:]))
@@ -73,12 +75,11 @@ class Rows:
 
 def _are_rows(lines: list[str], delimiter: str) -> bool:
     """Whether most lines after the first have as many cells as it has, and a number where it has a figure."""
-    if len(lines) == 1:
-        return False
     first, *rest = (line.split(delimiter) for line in lines if line.strip())
+    if not (as_wide := [row for row in rest if len(row) == len(first)]):
+        return False
     figures = [index for index, cell in enumerate(first) if is_number(cell) or is_missing(cell)]
-    alike = sum(len(row) == len(first) and any(is_number(row[index]) for index in figures) for row in rest)
-    return 2 * alike > len(rest)
+    return 2 * sum(any(is_number(row[index]) for index in figures) for row in as_wide) > len(rest)
 
 
 def _regular(lines: bytes, delimiter: str) -> Block | None:

@@ -133,7 +133,10 @@ class RowReader:
             f"if({arm} = {literal(table.header[self.arm or 0])}, {is_header}, false)" if can_pass else "false"
         )
         seen = range(len(table.header)) if thorough else self.columns
-        is_comment = f"starts_with({text_of(0)}, '# ')" if thorough else "false"
+        numbers_rows = any(
+            cell_text(row[0]).startswith("# ") and is_number(row[self.figures[0].index]) for row in table.first_rows
+        )
+        is_comment = f"starts_with({text_of(0)}, '# ')" if thorough and not numbers_rows else "false"
         tests = [
             (may_be_header, State.HEADER),
             (_any(is_total), State.TOTAL),

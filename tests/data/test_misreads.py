@@ -137,6 +137,11 @@ def test_a_second_table_of_other_arms_is_named(read):
     assert "second table begins in row 5" in read(f"{COUNTS}\narm,n,hits\nC,50,1\n", "arm", "hits", "n").notes[0]
 
 
+def test_rows_numbered_with_a_hash_are_no_comments(read):
+    with pytest.raises(InputError, match="row 3: in column 'y', 'oops'"):
+        read("order,arm,y\n# 1,a,5\n# 2,a,oops\n", "arm", "y")
+
+
 def test_a_remark_under_the_table_is_no_arm(read):
     assert means(read(f"arm,y\n{ITEMS}\nConfidential\n", "arm", "y")) == READ
 
