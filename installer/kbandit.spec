@@ -1,7 +1,7 @@
 # PyInstaller's description of the frozen app, for all three systems. Run by assemble.py.
 import sys
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 
 sys.path.append(SPECPATH)
 import layout
@@ -12,7 +12,11 @@ WINDOWS, MACOS = sys.platform == "win32", sys.platform == "darwin"
 analysis = Analysis(
     [str(layout.INSTALLER / "launch.py")],
     # The kernels, and chardet's compiled parts, are imported in ways that PyInstaller cannot see.
-    hiddenimports=collect_submodules("kbandit", on_error="raise") + collect_submodules("chardet"),
+    binaries=collect_dynamic_libs("kbandit.kernels", search_patterns=["*.so", "*.pyd"]),
+    hiddenimports=[
+        *collect_submodules("kbandit", lambda name: not name.startswith("kbandit.kernels."), on_error="raise"),
+        *collect_submodules("chardet"),
+    ],
     datas=[
         *collect_data_files("kbandit", excludes=["**/*.pyi"]),
         *collect_data_files("chardet"),

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "study-file", "commands"])
+@pytest.mark.parametrize("page", ["tutorial", "study-file", "commands", "data-files"])
 def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     commands = []

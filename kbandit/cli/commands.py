@@ -12,6 +12,7 @@ import tomli_w
 from ..analysis.json_values import plain
 from ..analysis.result import Result
 from ..analysis.run import run_live
+from ..data.control import with_control_first
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..errors import InputError
@@ -27,7 +28,7 @@ from . import text
 from .outputs import check_output, loss_of_report, loss_of_study
 from .progress import with_bar
 from .qt_libraries import install_advice, missing_packages
-from .reading import summary_of
+from .reading import files_of, summary_of
 
 
 def show(options: argparse.Namespace, found: object, words: str) -> None:
@@ -52,20 +53,24 @@ def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     planned = plan_study(summary_of(options), options.items, options.batches, options.better, options.independent)
     if options.save:
-        check_output(options.save, options.file, options.force, partial(loss_of_study, planned=planned.study))
+        check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))
     result = evaluate(planned.study, options.threads, planned.notes)
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
-        check_output(options.save, options.file, options.force, partial(loss_of_study, planned=study))
+        check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
         save_study(study, options.save, like="")
     show(options, result.to_json(), text.result(result))
 
 
 def prior(options: argparse.Namespace) -> None:
-    """Fit a prior for a bayes strategy to past challengers, against the file's first arm."""
-    fitted = {"prior": fit_prior(summary_of(options), options.better)}
-    show(options, fitted, tomli_w.dumps({"strategies": fitted}).strip())
+    """Fit a prior for a bayes strategy to past challengers, against the control."""
+    summary = with_control_first(summary_of(options))
+    fitted = {"prior": fit_prior(summary, options.better)}
+    notes = [f"Against “{summary.arms[0].name}”.", *summary.warnings]
+    comments = "".join(f"# {' '.join(note.split())}\n" for note in notes)  # so that it can still be pasted into a study
+    found = fitted | {"control": summary.arms[0].name, "warnings": summary.warnings}
+    show(options, found, comments + tomli_w.dumps({"strategies": fitted}).strip())
 
 
 def replay(options: argparse.Namespace) -> None:
@@ -83,7 +88,7 @@ def report(options: argparse.Namespace) -> None:
     study, output = load_study(options.study), Path(options.output)
     if output.suffix.lower() not in (".pdf", ".html", ".htm"):
         raise InputError("a report's name must end in .pdf or .html", source=output)
-    check_output(options.output, options.study, options.force, loss_of_report)
+    check_output(options.output, [options.study], options.force, loss_of_report)
     if missing := missing_packages(x11=False):
         raise InputError(install_advice(missing))
     result = evaluate(study, options.threads)
@@ -92,7 +97,7 @@ def report(options: argparse.Namespace) -> None:
     from ..gui.report import report_without_window
 
     data = report_without_window(result, as_pdf=output.suffix.lower() == ".pdf")
-    check_output(options.output, options.study, options.force, loss_of_report)
+    check_output(options.output, [options.study], options.force, loss_of_report)
     write_atomically(output, data)
     show(options, {"output": str(output)}, f"Wrote {output}")
 

@@ -20,13 +20,13 @@ def add_force_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an output that could not be made again")
 
 
-def check_output(output: str, source: str, force: bool, loss: Callable[[Path], str | None]) -> None:
+def check_output(output: str, sources: list[str], force: bool, loss: Callable[[Path], str | None]) -> None:
     """Call it before long work, and again before writing. `loss` says what replacing a file would lose, if anything."""
     check_writable(output)
     path = Path(output)
     if not path.exists():
         return
-    if Path(source).exists() and path.samefile(source):
+    if any(Path(source).exists() and path.samefile(source) for source in sources):
         raise InputError("is the file being read; save under another name", source=output)
     if not force and path.stat().st_size and (reason := loss(path)):
         raise InputError(f"{reason}; choose another name, or give --force to replace it", source=output)

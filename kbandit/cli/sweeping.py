@@ -62,7 +62,7 @@ def _grid(options: argparse.Namespace, study: Study, workers: Workers) -> None:
         raise InputError("--vary names one setting twice")
     document, points = sweeps.swept_document(study), sweeps.grid(axes)
     file = SweepFile(Path(options.output), document, points)
-    check_output(options.output, options.study, options.force, lambda _: file.loss())
+    check_output(options.output, [options.study], options.force, lambda _: file.loss())
     file.resume()
     left = [point for point in points if not file.is_done(point)]
 
