@@ -1,15 +1,14 @@
 """The command line's arguments, and which function each command calls."""
 
 import argparse
-import datetime
 from collections.abc import Callable
 from typing import NoReturn
 
 from ..about import version
 from ..data.numbers import parse_number
-from . import commands, monitoring, sweeping
+from . import commands, monitoring, reporting, sweeping
 from .outputs import add_force_argument
-from .reading import add_data_arguments, add_reading_arguments
+from .reading import add_data_arguments
 
 _MOST_THREADS = 256
 
@@ -68,9 +67,7 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     lock.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
     lock.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
     for added in (command(monitoring.advise, study=True), command(monitoring.conclude, study=True)):
-        added.add_argument("file", nargs="?", metavar="RESULTS", help="the results so far (default: the study's log)")
-        added.add_argument("--today", type=datetime.date.fromisoformat, metavar="DATE", help="such as 2027-01-31")
-        add_reading_arguments(added)
+        monitoring.add_results_arguments(added)
     add_data_arguments(command(commands.replay, study=True))
     sweep = command(sweeping.sweep, study=True)
     question = sweep.add_mutually_exclusive_group(required=True)
@@ -80,8 +77,7 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     )
     sweep.add_argument("--output", metavar="CSV", help="with --vary; a sweep that was killed goes on from here")
     sweep.add_argument("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
-    report = command(commands.report, study=True)
-    report.add_argument("--output", required=True, metavar="FILE", help=".pdf or .html")
+    reporting.add_report_arguments(report := command(reporting.report, study=True))
     for added in (plan, sweep, report):
         add_force_argument(added)
     return parser, set(choices.choices)

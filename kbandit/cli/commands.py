@@ -2,10 +2,7 @@
 
 import argparse
 import json
-import os
-import sys
 from functools import partial
-from pathlib import Path
 
 import tomli_w
 
@@ -15,8 +12,6 @@ from ..analysis.run import run_live
 from ..data.control import with_control_first
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
-from ..errors import InputError
-from ..files import write_atomically
 from ..presentation.tables import replay_table
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
@@ -25,9 +20,8 @@ from ..study.units import Units
 from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
-from .outputs import check_output, loss_of_report, loss_of_study
+from .outputs import check_output, loss_of_study
 from .progress import with_bar
-from .qt_libraries import install_advice, missing_packages
 from .reading import files_of, summary_of
 
 
@@ -81,25 +75,6 @@ def replay(options: argparse.Namespace) -> None:
         found = with_bar(replay_live(study, summary, workers), lambda done: (len(done) / count, "Replaying"))
     words = text.joined([text.table(replay_table(found, Units.of(study)))], replay_notes(summary))
     show(options, {"strategies": plain(found), "warnings": list(replay_notes(summary))}, words)
-
-
-def report(options: argparse.Namespace) -> None:
-    """Write a report to sign, as PDF or as one HTML file."""
-    study, output = load_study(options.study), Path(options.output)
-    if output.suffix.lower() not in (".pdf", ".html", ".htm"):
-        raise InputError("a report's name must end in .pdf or .html", source=output)
-    check_output(options.output, [options.study], options.force, loss_of_report)
-    if missing := missing_packages(x11=False):
-        raise InputError(install_advice(missing))
-    result = evaluate(study, options.threads)
-    if sys.platform == "linux":  # elsewhere Qt needs no display, and finds its fonts only on the native platform
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from ..gui.report import report_without_window
-
-    data = report_without_window(result, as_pdf=output.suffix.lower() == ".pdf")
-    check_output(options.output, [options.study], options.force, loss_of_report)
-    write_atomically(output, data)
-    show(options, {"output": str(output)}, f"Wrote {output}")
 
 
 def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> Result:

@@ -1,6 +1,7 @@
 """The commands of a real experiment. A function's docstring is its help."""
 
 import argparse
+import datetime
 
 from ..errors import InputError
 from ..files import check_writable
@@ -11,7 +12,7 @@ from ..monitoring.verdict import verdict_of
 from ..study.file import load_study, save_study
 from . import text
 from .commands import show
-from .reading import log_of
+from .reading import add_reading_arguments, log_of
 
 
 def lock(options: argparse.Namespace) -> None:
@@ -36,17 +37,25 @@ def lock(options: argparse.Namespace) -> None:
 
 def advise(options: argparse.Namespace) -> None:
     """Give the split to set now, under the locked rule or else the study's first strategy."""
-    found = advice_of(_following(options))
+    found = advice_of(following_of(options))
     show(options, found.to_json(), text.advice(found))
 
 
 def conclude(options: argparse.Namespace) -> None:
     """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
-    found = verdict_of(_following(options))
+    found = verdict_of(following_of(options))
     show(options, found.to_json(), text.verdict(found))
 
 
-def _following(options: argparse.Namespace) -> Following:
+def add_results_arguments(parser: argparse.ArgumentParser) -> None:
+    """The results so far, and how to read them."""
+    parser.add_argument("file", nargs="?", metavar="RESULTS", help="the results so far (default: the study's log)")
+    parser.add_argument("--today", type=datetime.date.fromisoformat, metavar="DATE", help="such as 2027-01-31")
+    add_reading_arguments(parser)
+
+
+def following_of(options: argparse.Namespace) -> Following:
+    """From the options of `add_results_arguments`."""
     study = load_study(options.study)
     log = log_of(options, study) if options.file else None
     try:
