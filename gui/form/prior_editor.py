@@ -9,7 +9,7 @@ from ...data.fitted_prior import fit_prior
 from ...data.summary import Summary
 from ...errors import Key
 from ...strategies.prior_drafts import starting_prior
-from ...strategies.priors import PriorFamily, PriorPoint
+from ...study.priors import PriorFamily, PriorPoint
 from ...study import limits
 from ..dialogs.import_dialog import with_past_data
 from ..draft import StudyDraft

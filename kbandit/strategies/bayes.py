@@ -20,7 +20,8 @@ from ..study.model import Study
 from .baseline import baseline_warnings
 from .design import Certificate, Design
 from .optimal import Optimal, model_caveat
-from .priors import PriorFamily, StatedPrior, check_prior, standard_prior
+from ..study.priors import PriorFamily, StatedPrior
+from .priors import standard_prior
 
 
 class BayesStrategy(Optimal):
@@ -36,7 +37,7 @@ class BayesStrategy(Optimal):
 
     def check(self, study: Study) -> None:
         super().check(study)
-        check_prior(self.prior, study)
+        study.check_prior(self.prior)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         priors = cache(standard_prior(self.prior, evaluation.study))

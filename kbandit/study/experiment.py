@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..words import figure, percent
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
+from .priors import StatedPrior
 
 BatchCount = Annotated[Whole, Field(ge=1, le=limits.BATCHES)]
 BatchSizes = Annotated[tuple[Size, ...], Field(min_length=1, max_length=limits.BATCHES)]
@@ -47,8 +48,14 @@ class Experiment(Section):
         title="Winner kept for (items)",
         description="How many more items the winner serves after the experiment. Their loss counts too",
     )
+    goal: Literal["worst", "average"] = Field(
+        "worst", title="Keep low", description="The loss at its worst difference, or its average over the prior"
+    )
+    prior: StatedPrior | None = Field(
+        None, title="Usual lifts", description="How a challenger's lift over the first arm is spread, as in past tests"
+    )
     stable: Flag = Field(
-        False, title="Conditions are stable", description="Otherwise strategies are also judged under a common trend"
+        False, title="Conditions are stable", description="Otherwise only a plan that no common drift can mislead is recommended"
     )
     trend: Number = Field(
         0.0, title="Trend", description="How far all arms' means rise from the first item to the last"
@@ -76,6 +83,8 @@ class Experiment(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.goal == "average" and not self.prior:
+            raise InputError('is needed when the goal is "average"', ("prior",))
         if self.is_binary:
             if not 0 < self.baseline < 1:
                 rate = f"{figure(self.baseline)}, or {percent(self.baseline)}"

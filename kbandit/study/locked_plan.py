@@ -15,7 +15,7 @@ from .sections import Arm
 LABELS = ("name", "published", "unit", "value_per_unit", "currency")
 """Keys of the experiment, an arm or a strategy that no stored rule depends on."""
 
-MADE_FOR = ("experiment", "calendar", "arms")
+MADE_FOR = ("experiment", "calendar", "guardrails", "arms")
 """The tables that a plan keeps a copy of."""
 
 _PLAN_AGAIN = "plan again with “kbandit lock --force” or Study → Unlock the plan; the log is kept"
@@ -67,6 +67,7 @@ class LockedPlan(Section):
     strategy: dict[str, Any]
     experiment: dict[str, Any]
     calendar: dict[str, Any] | None = None
+    guardrails: dict[str, Any] | None = None
     arms: list[dict[str, Any]]
     rule: dict[str, Any]
 

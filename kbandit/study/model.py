@@ -11,6 +11,8 @@ from . import limits
 from .calendar import Calendar
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
+from .guardrails import Guardrails
+from .priors import PriorFamily, PriorPoint
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
 from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export, KeptDecision, LogEntry
@@ -63,6 +65,7 @@ class Study(Section):
     notes: str = Field("", max_length=2000, title="Notes", description="Shown under the answer and in the report")
     experiment: Experiment
     calendar: Calendar | None = None
+    guardrails: Guardrails = Guardrails.model_construct()
     arms: tuple[Arm, ...] = Field(min_length=2, max_length=limits.ARMS)
     strategies: tuple[Annotated[SerializeAsAny[StrategySettings], BeforeValidator(_as_its_kind)], ...] = Field(
         (), max_length=limits.STRATEGIES
@@ -82,7 +85,7 @@ class Study(Section):
 
     @property
     def schedule(self) -> Schedule:
-        return schedule_of(self.experiment, self.calendar)
+        return schedule_of(self.experiment, self.calendar, self.guardrails.least_days)
 
     @property
     def items(self) -> int:
@@ -164,11 +167,37 @@ class Study(Section):
         if abs(difference) > (most := limits.STANDARD_DIFFERENCE * self.standard_difference):
             raise InputError(f"must be within ±{figure(most)} for these items and variances", key)
 
+    def check_prior(self, prior: PriorFamily | tuple[PriorPoint, ...], key: Key = ("prior",)) -> None:
+        """Refuse a prior that does not fit these arms."""
+        own = self.variance_range(self.arms[-1])[1]
+        if isinstance(prior, PriorFamily):
+            self.check_difference(prior.mean, (*key, "mean"))
+            if prior.sd and not 1e-6 <= prior.sd / self.standard_difference <= limits.STANDARD_DIFFERENCE:
+                raise InputError("is too far from the differences that this study can show", (*key, "sd"))
+            variances = [prior.scale / prior.shape] if prior.scale and prior.shape else []
+        else:
+            if not any(point.weight for point in prior):
+                raise InputError("needs a point with a positive weight", key)
+            for index, point in enumerate(prior):
+                self.check_difference(point.difference, (*key, index, "difference"))
+            variances = [point.variance for point in prior if point.variance and point.variance != own]
+        if variances and (not self.arms[0].is_known or self.experiment.is_binary):
+            raise InputError("can vary the variance only for a known first arm and a continuous outcome", key)
+        if any(not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances):
+            raise InputError(f"has a variance over {limits.UNKNOWN_VARIANCE_RATIO:,.0f} times off the arm's", key)
+        if variances and len(self.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
+            raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES:,} batches", key)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_plan()
-        schedule_of(self.experiment, self.calendar)
+        self.guardrails.check_dates(self.calendar)
+        schedule_of(self.experiment, self.calendar, self.guardrails.least_days)
         self._check_arms()
+        if self.guardrails.harm is not None:
+            self.check_difference(-self.guardrails.harm, ("guardrails", "harm"))
+        if self.experiment.prior:
+            self.check_prior(self.experiment.prior, ("experiment", "prior"))
         for index, kept in enumerate(self.decisions):
             if not self.calendar or len(kept.shares) != len(self.arms) or abs(sum(kept.shares) - 1) > 1e-6:
                 raise InputError("needs a calendar, and a share for each arm that add up to 1", ("decisions", index))
@@ -194,6 +223,7 @@ class Study(Section):
         if not self.plan:
             return
         self.plan.check({"experiment": self.experiment, "calendar": self.calendar}, self.arms)
+        compare(Guardrails.model_validate(self.plan.guardrails or {}), self.guardrails, ("guardrails",))
         if self.strategies and not any(map(self.is_locked_to, self.strategies)):
             planned = self.plan.strategy
             for index, strategy in enumerate(self.strategies):

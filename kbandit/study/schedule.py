@@ -71,7 +71,10 @@ def _by_days(experiment: Experiment, calendar: Calendar, least_days: int) -> Sch
     if calendar.changes is None and batches is None:
         raise InputError("is missing; give the most batches, or the calendar's changes", key)
     if not ends and batches != 1 and calendar.changes is None:
-        raise InputError("leaves no day on which the split could change with outcomes to go by", ("calendar", "days"))
+        reason = "leaves no day on which the split could change with outcomes to go by"
+        if least_days and timetable_of(calendar, experiment.items, experiment.rollout_items).change_days:
+            raise InputError(f"{reason}; loosen it", ("guardrails", "least_days"))
+        raise InputError(reason, ("calendar", "days"))
     count = min(batches or len(ends) + 1, len(ends) + 1)
     sizes = sizing.sizes(np.arange(1, count) / count * sizing.own)
     return Schedule(timetable.items, sizes, sizing, calendar.changes is not None and count > len(ends), timetable)
