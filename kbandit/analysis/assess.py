@@ -9,7 +9,7 @@ from ..evaluation.figures import Figures
 from ..generators import last
 from ..policies.base import Policy
 from ..strategies.base import Strategy
-from ..strategies.design import PROMISED_GAPS, Design
+from ..strategies.design import Design
 from ..words import percent
 from .strategy_result import StrategyResult
 
@@ -53,9 +53,9 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
 
 def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures: Figures, name: str) -> StrategyResult:
     rule, certificate, warnings = strategy.rule_of(design.policy, evaluation.units), design.certificate, design.warnings
-    if figures.worst and figures.method == "exact" and certificate.lower_bound and certificate.criterion:
-        gap = figures.worst.regret / certificate.lower_bound - 1
-        if gap > PROMISED_GAPS[certificate.criterion]:
-            warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
+    worst, scope = figures.worst and figures.worst.regret, certificate.scope
+    if worst and figures.method == "exact" and not (scope and scope.shortfall) and (gap := certificate.gap(worst)):
+        warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
+    design = replace(design, certificate=certificate.beside(worst))
     published = strategy.published and strategy.published * evaluation.units.own_scale
     return StrategyResult(name, strategy, design, rule, figures, warnings, published)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
 from ..solvers.crossing import NEVER
+from ..solvers.bandit import Bandit
+from ..solvers.one_armed.counts import CountRecursion, CountRule, Looks
 from ..solvers.one_armed.mesh import TOLERANCE, OneArmed, resolutions
 from ..solvers.one_armed.posterior import Evidence
 from ..solvers.one_armed.regret import Regrets
@@ -24,6 +26,8 @@ from .exact import ExactRegret
 from .planned import PlannedPolicy
 from .scoring import MAP_POINTS
 from .statistics import Decision, Statistics, Step
+
+_MEANS_AT_ONCE = 256  # bounds the memory of a count's table
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,39 @@ class StoppingRegret(ExactRegret):
         return self.rule.problem.lowest_variance
 
     def stopping(self, means: Floats) -> tuple[Floats, float] | None:
-        dropped = 1 - Regrets(self.rule, self.workers, 1.5).still_on(means[1:], 1.0)[:, 0]
-        return dropped, float(dropped[-1] if means[1] > 0 else (1 - dropped[-1]) * (means[1] < 0))
+        return _endings(Regrets(self.rule, self.workers, 1.5).still_on(means[1:], 1.0)[:, 0], means[1])
+
+
+@dataclass(frozen=True)
+class CountRegret(ExactRegret):
+    """The same for 0/1 outcomes, which need no grid."""
+
+    is_gaussian = False
+
+    bandit: Bandit
+    rule: CountRule
+    start_chance: float
+
+    def _recursion(self, means: Floats) -> CountRecursion:
+        assert self.bandit.rates
+        self.workers.check()
+        return CountRecursion(self.bandit, means, self.rule.farthest(self.bandit.rates.base))
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        parts = np.array_split(means[:, 1], -(-len(means) // _MEANS_AT_ONCE))
+        tried = np.concatenate([self._recursion(part).regret(self.rule) for part in parts])
+        return self.start_chance * tried + (1 - self.start_chance) * np.maximum(means[:, 1], 0)
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 1, 1
+
+    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
+        return _endings(self.start_chance * self._recursion(means[1:]).still_on(self.rule)[:, 0], means[1])
+
+
+def _endings(still_on: Floats, lead: float) -> tuple[Floats, float]:
+    return 1 - still_on, float(1 - still_on[-1] if lead > 0 else still_on[-1] * (lead < 0))
 
 
 @dataclass(frozen=True)
@@ -69,11 +104,21 @@ class Stopping(PlannedPolicy):
     stop_chance: float = 1.0
     lowest_variance: float = 1.0
     from_items: bool = False
+    seen: Floats | None = None
+    """The shares of the items that the tables were made for, where a delay puts those before the batches' ends."""
 
     @classmethod
     def of(cls, rule: StoppingRule) -> Self:
         problem = rule.problem
         return cls(problem.bandit, rule.looks, rule.start, rule.resolve, problem.lowest_variance, problem.from_items)
+
+    @classmethod
+    def of_counts(cls, bandit: Bandit, rule: CountRule, start_chance: float = 1.0) -> Self:
+        """With the rule's own batch sizes."""
+        assert bandit.rates
+        sized = replace(bandit, sizes=tuple(np.diff([0, *rule.looks.handed, bandit.items]).tolist()))
+        seen = np.array(rule.looks.seen) / bandit.items if bandit.world.delay else None
+        return cls(sized, tuple(map(Look.above, rule.bounds(bandit.rates))), start_chance, seen=seen)
 
     @cached_property
     def rule(self) -> StoppingRule:
@@ -84,7 +129,12 @@ class Stopping(PlannedPolicy):
         return Policy.to_dict(replace(self, tables=tuple(table.trimmed() for table in self.tables)))
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
-        return StoppingRegret(workers, self.rule) if self.bandit.world.is_still else None
+        bandit, world = self.bandit, self.bandit.world
+        if bandit.rates and self.stop_chance == 1 and not (world.trend or world.cycle):
+            counts = CountRule.above(bandit.rates, Looks.of(bandit), self.bounds_at(self.timeline.looks[1:]))
+            if CountRecursion.serves(bandit, counts):
+                return CountRegret(workers, bandit, counts, self.start_chance)
+        return StoppingRegret(workers, self.rule) if world.is_still else None
 
     @property
     def looks(self) -> NDArray[np.bool_]:
@@ -104,7 +154,7 @@ class Stopping(PlannedPolicy):
 
         Between the planned looks the bound on the total is linear; a table with the variance keeps its standard score.
         """
-        times, some = self.rule.problem.times, np.maximum(seen, 1e-300)
+        times, some = self.rule.problem.times if self.seen is None else self.seen, np.maximum(seen, 1e-300)
         if not len(times):
             return np.full(len(seen), -NEVER)
         if self.rule.learns_variance:
@@ -174,6 +224,15 @@ class Stopping(PlannedPolicy):
     def _totals(self, units: Units) -> Floats:
         return np.maximum(np.rint(self.timeline.looks[1:] * self.bandit.items), 1) * self._levels(units)
 
+    def _count_texts(self, units: Units) -> list[str]:
+        """Each bound on a rate as a count, unless the items are only a calendar's forecast."""
+        is_counted = units.is_binary and not units.timetable
+        seen = np.rint(self.timeline.looks[1:] * self.bandit.items)
+        return [
+            f" ({_total_text(total, units)} of {items:,.0f})" if is_counted and 0 <= total <= items else ""
+            for total, items in zip(self._totals(units), seen, strict=True)
+        ]
+
     def describe(self, units: Units, name: str) -> Rule:
         (old, new), levels, sizes = units.arms, self._levels(units), self.bandit.sizes
         totals = tuple(float(total) if np.isfinite(total) else None for total in self._totals(units))
@@ -189,8 +248,12 @@ class Stopping(PlannedPolicy):
         if self.rule.learns_variance:
             check = "in the stop region of the stop/go map, which also uses the spread seen so far"
         elif 0 < len(levels) <= MOST_LISTED:
+            cells = zip(levels, self._count_texts(units), strict=True)
             check = listed(
-                [f"{_level_text(level, units)} {units.look_text(sizes, k)}" for k, level in enumerate(levels, 1)]
+                [
+                    f"{_level_text(level, units)}{count} {units.look_text(sizes, k)}"
+                    for k, (level, count) in enumerate(cells, 1)
+                ]
             )
         instructions = (
             f"{coin * (self.start_chance < 1)}{units.schedule_text(sizes)} Give each whole batch to {new}, but go "

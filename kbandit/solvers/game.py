@@ -42,9 +42,12 @@ class Standing(Generic[Rule]):
 
 
 class Game(Generic[Rule]):
-    def __init__(self, reply: Callable[[Floats], tuple[Rule, Floats]]) -> None:
-        """`reply` gives a prior's Bayes rule and that rule's loss at each truth."""
-        self._reply = reply
+    def __init__(self, reply: Callable[[Floats], tuple[Rule, Floats]], is_discrete: bool = False) -> None:
+        """`reply` gives a prior's Bayes rule and that rule's loss at each truth.
+
+        Among rules that are `discrete` none need do what a mixture does, so that game ends once its value is known.
+        """
+        self._reply, self._is_discrete = reply, is_discrete
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
 
@@ -57,11 +60,14 @@ class Game(Generic[Rule]):
         another `idle` starts well informed. `trace` is added to every prior that the game itself proposes.
         """
         best: Standing[Rule] | None = None
+        self._is_settled = False
         for turn in range(rounds):
             if best is None or turn < len(queries):
                 query = queries[turn]
+            elif (proposed := self._next_query(best, idle, gap, turn, trace)) is not None:
+                query = proposed
             else:
-                query = self._next_query(best, idle, gap, turn, trace)
+                return
             query = np.where(query > _SMALLEST_WEIGHT, query, 0)
             query /= query.sum()
             rule, losses = self._reply(query)
@@ -82,8 +88,12 @@ class Game(Generic[Rule]):
 
     def _next_query(
         self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int, trace: Floats | float
-    ) -> Floats:
+    ) -> Floats | None:
         mixture, worst, value = self._mix(idle)
+        if self._is_discrete and value <= best.lower * (1 + gap / 2):
+            if self._is_settled:
+                return None
+            self._is_settled = True  # the mixture of priors gets one last try
         if np.count_nonzero(mixture) > 1 and (turn % 3 == 2 or value <= best.lower * (1 + gap / 2)):
             merged = mixture @ np.array(self._priors) / mixture.sum()
             if not np.isclose(merged, self._priors, rtol=1e-6, atol=1e-9).all(axis=1).any():

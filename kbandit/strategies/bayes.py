@@ -12,6 +12,9 @@ from ..evaluation.context import Evaluation
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.one_armed import bayes
+from ..solvers.bandit import Bandit
+from ..solvers.one_armed.count_search import CountSearch
+from ..solvers.one_armed.counts import CountRecursion, Looks
 from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
@@ -19,7 +22,7 @@ from ..solvers.two_armed import optimal
 from ..study.model import Study
 from .baseline import baseline_warnings
 from .design import Certificate, Design
-from .optimal import Optimal, model_caveat
+from .optimal import Optimal, count_caveat, gaussian_caveat
 from ..study.priors import PriorFamily, StatedPrior
 from .priors import standard_prior
 
@@ -49,6 +52,9 @@ class BayesStrategy(Optimal):
             sizes = design.policy.bandit.sizes
             yield design
         problem, workers = self.problem(evaluation.study, sizes), evaluation.workers
+        if CountRecursion.serves(problem.bandit):
+            yield self._on_counts(evaluation, problem.bandit, priors)
+            return
         learns_variance = bool(np.ptp(priors(0.5).variances))
         if learns_variance:  # otherwise the real answer comes as quickly as a sketch
             rough = bayes.solve(problem, priors(0.5), workers, 0.6).best_rule
@@ -59,12 +65,25 @@ class BayesStrategy(Optimal):
             resolutions(problem, learns_variance),
             TOLERANCE,
         ):
-            yield (
-                design := _with_risk(
-                    evaluation, Stopping.of(solution.best_rule), priors(1), solution.risk, float(error)
-                )
-            )
+            policy = Stopping.of(solution.best_rule)
+            caveat = gaussian_caveat(evaluation, policy)
+            yield (design := _with_risk(evaluation, policy, priors(1), solution.risk, float(error), caveat))
         yield replace(design, warnings=baseline_warnings(evaluation, solution.risk))
+
+    def _on_counts(self, evaluation: Evaluation, bandit: Bandit, priors: PriorAt) -> Design:
+        """For 0/1 outcomes, with whole-number thresholds. The only error is that of the prior's quadrature."""
+        prior, finer = priors(1), priors(2)
+        recursion = CountRecursion.for_search(bandit, prior.means)
+        rule = recursion.bayes(Looks.of(bandit), prior.weights)
+        if self.schedule == "optimal":
+            search = CountSearch(recursion, lambda regret: regret @ prior.weights, evaluation.sizing, evaluation.workers)
+            rule = recursion.bayes([rule, *search.improve(rule)][-1].looks, prior.weights)
+        trial, idle = prior.weights @ recursion.regret(rule), prior.weights @ np.maximum(prior.means, 0)
+        regret = CountRecursion(bandit, finer.means).regret(rule) if trial < idle else np.maximum(finer.means, 0)
+        policy, risk = Stopping.of_counts(bandit, rule, float(trial < idle)), float(finer.weights @ regret)
+        error = abs(risk - float(min(trial, idle))) + 1e-5 * risk
+        design = _with_risk(evaluation, policy, prior, risk, error, count_caveat(evaluation))
+        return replace(design, warnings=baseline_warnings(evaluation, risk))
 
     def _two_armed(self, evaluation: Evaluation, priors: PriorAt) -> Iterator[Design]:
         lattice = self.lattice(evaluation.study)
@@ -75,13 +94,12 @@ class BayesStrategy(Optimal):
             1e-5,
         ):
             policy = self.threshold(evaluation.study, solution.rule)
-            yield _with_risk(
-                evaluation, policy, priors(1), solution.risk, float(error) + lattice.rounding_error * solution.risk
-            )
+            doubt = float(error) + lattice.rounding_error * solution.risk
+            yield _with_risk(evaluation, policy, priors(1), solution.risk, doubt, gaussian_caveat(evaluation, policy))
 
 
-def _with_risk(evaluation: Evaluation, policy: Policy, prior: Prior, risk: float, error: float) -> Design:
-    scale, caveat = evaluation.units.scale, model_caveat(evaluation, policy)
+def _with_risk(evaluation: Evaluation, policy: Policy, prior: Prior, risk: float, error: float, caveat: str) -> Design:
+    scale = evaluation.units.scale
     remark = f"Averaged over your prior{caveat and f',{caveat},'} it loses {evaluation.units.loss_text(risk * scale)}."
     certificate = Certificate(bayes_risk=risk * scale, bayes_risk_error=error * scale, remark=remark)
     return Design(policy, certificate=certificate, prior=prior)

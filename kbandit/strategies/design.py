@@ -1,6 +1,6 @@
 """A policy as a strategy has made it, with what the search for it found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..policies.base import Policy
 from ..solvers.priors import Prior
 from ..solvers.simulation import Estimate
 from ..solvers.tuning import Move
+from ..words import figure, percent
 
 PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
 """Between a minimax rule's worst case and its lower bound, by criterion."""
@@ -25,6 +26,18 @@ class VarianceUse:
 
 
 @dataclass(frozen=True)
+class Scope:
+    """What a lower bound covers."""
+
+    rivals: str
+    """Such as "No rule with these batches"."""
+    caveat: str = ""
+    """The model that it is for, where the study's world is another."""
+    shortfall: str = ""
+    """Why the rule cannot be expected to meet it, if there is a reason."""
+
+
+@dataclass(frozen=True)
 class Certificate:
     """What the search proves about the rule, in the user's units."""
 
@@ -36,6 +49,22 @@ class Certificate:
     bayes_risk_error: float | None = None
     variance_uses: tuple[VarianceUse, ...] | None = None
     remark: str | None = None
+    scope: Scope | None = None
+
+    def gap(self, worst: float) -> float:
+        """By how much a worst case exceeds the bound, as a share of that; 0 if by no more than is promised."""
+        gap = worst / self.lower_bound - 1 if self.lower_bound else 0.0
+        return gap if gap > PROMISED_GAPS[self.criterion or "absolute"] else 0.0
+
+    def beside(self, worst: float | None) -> "Certificate":
+        """With its remark. A bound for another model may exceed the rule's worst case, and a lower one is as true."""
+        if not self.scope or self.lower_bound is None:
+            return self
+        bound, scope = min(self.lower_bound, np.inf if worst is None else worst), self.scope
+        remark = f"{scope.rivals} can promise less than {figure(bound, 4)}{scope.caveat}."
+        if gap := self.gap(worst or 0):
+            remark += f" This one is {percent(gap, 2)} above that{scope.shortfall}."
+        return replace(self, lower_bound=bound, remark=remark)
 
 
 @dataclass(frozen=True)

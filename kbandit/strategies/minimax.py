@@ -7,13 +7,15 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from .. import words
 from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
+from ..solvers.game import Standing
 from ..solvers.one_armed import bayes
+from ..solvers.one_armed.count_minimax import CountMinimax
+from ..solvers.one_armed.counts import CountRecursion, CountRule
 from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.one_armed.minimax import Position, Search
@@ -24,8 +26,8 @@ from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
 from .baseline import baseline_warnings
-from .design import PROMISED_GAPS, Certificate, Design, GameRecord, VarianceUse
-from .optimal import Optimal, model_caveat
+from .design import PROMISED_GAPS, Certificate, Design, GameRecord, Scope, VarianceUse
+from .optimal import Optimal, count_caveat, gaussian_caveat
 
 _MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the comparison waiting
 
@@ -66,15 +68,57 @@ class MinimaxStrategy(Optimal):
         for design in self.sizings(evaluation, None) if self.schedule == "optimal" else ():
             sizes = design.policy.bandit.sizes
             yield design
-        search = Search(Box(self.problem(evaluation.study, sizes), self.criterion == "relative"), evaluation.workers)
+        box = Box(self.problem(evaluation.study, sizes), self.criterion == "relative")
+        yield from (self._on_counts if CountRecursion.serves(box.problem.bandit) else self._on_means)(evaluation, box)
+
+    def _is_coin_idle(self, plain: float, tossing: float) -> bool:
+        """Whether the coin gains too little to keep."""
+        return plain <= tossing * (1 + 0.6 * PROMISED_GAPS[self.criterion])
+
+    def _on_counts(self, evaluation: Evaluation, box: Box) -> Iterator[Design]:
+        """For 0/1 outcomes, with whole-number thresholds."""
+        search = CountMinimax(box, evaluation.sizing if self.schedule == "optimal" else None, evaluation.workers)
+
+        def play(standings: Iterator[Standing[CountRule]]) -> Generator[Design, None, tuple[Design, Standing[CountRule]]]:
+            design = None
+            for standing in standings:
+                policy = Stopping.of_counts(box.problem.bandit, standing.rule, standing.start)
+                before = design if design and design.policy.bandit.sizes == policy.bandit.sizes else None
+                prior = Prior.of(box.means, 1.0, standing.prior)
+                yield (design := _in_search(policy, before, box.levels, box.rows, [standing.losses], standing.lower, prior))
+            assert design
+            return design, standing
+
+        def certified(design: Design, standing: Standing[CountRule], coin: bool) -> Design:
+            def bound(prior: Prior) -> float:
+                recursion = CountRecursion.for_search(design.policy.bandit, prior.means)
+                risk = prior.weights @ recursion.regret(recursion.bayes(standing.rule.looks, prior.weights))
+                return float(min(risk, prior.weights @ np.maximum(prior.means, 0) if coin else risk)) * (1 - 1e-5)
+
+            scope = Scope(_one_armed_rivals(coin), count_caveat(evaluation), ", as its thresholds are whole numbers")
+            prior = Prior.of(box.means, 1.0, standing.prior)
+            return self._with_bound(evaluation, design, prior, bound, standing.lower, scope)
+
+        plain, standing = yield from play(search.always_trying())
+        design = certified(plain, standing, False)
+        if self.coin:
+            tossed, tossing = yield from play(search.tossing(standing))
+            if tossing.start == 1 or self._is_coin_idle(standing.upper, tossing.upper):
+                design = certified(plain, tossing, True)
+            else:
+                design, standing = replace(certified(tossed, tossing, True), coin_free=design), tossing
+        yield replace(design, fraction=1, warnings=baseline_warnings(evaluation, standing.upper))
+
+    def _on_means(self, evaluation: Evaluation, box: Box) -> Iterator[Design]:
+        search = Search(box, evaluation.workers)
         design, position = yield from self._play(evaluation, search, self.coin)
         largest = search.top and search.top.last
         design = self._certified(evaluation, design, position, self.coin)
         if position.rule.start < 1:
             plain, second = yield from self._play(evaluation, search, False)
             tossing = position.standing
-            if second.standing.upper <= tossing.lower * (1 + 0.6 * PROMISED_GAPS[self.criterion]):
-                # The coin gains too little to keep, and the bound over all rules vouches for the plain one.
+            if self._is_coin_idle(second.standing.upper, tossing.lower):
+                # The bound over all rules then vouches for the plain one.
                 position = replace(second, standing=replace(second.standing, prior=tossing.prior, lower=tossing.lower))
                 design = self._certified(evaluation, plain, position, True)
             else:
@@ -108,8 +152,8 @@ class MinimaxStrategy(Optimal):
             )
             return (risk.risk if coin else risk.trial_risk) - float(error)
 
-        rivals = "No rule" if coin else "No rule that always runs the trial"
-        return self._with_bound(evaluation, design, position.prior, bound, position.standing.upper, rivals)
+        scope = Scope(_one_armed_rivals(coin), gaussian_caveat(evaluation, design.policy))
+        return self._with_bound(evaluation, design, position.prior, bound, position.standing.upper, scope)
 
     def _two_armed(self, evaluation: Evaluation) -> Iterator[Design]:
         lattice, design = self.lattice(evaluation.study), None
@@ -126,8 +170,9 @@ class MinimaxStrategy(Optimal):
             )
             return fine * (1 - lattice.rounding_error) - abs(fine - coarse) - 1e-6
 
-        rivals = "No rule that gives whole batches, opening with one each,"
-        yield self._with_bound(evaluation, design, prior, bound, standing.upper, rivals)
+        rivals = "No rule that gives each of these batches whole to one arm, opening with one each,"
+        scope = Scope(rivals, gaussian_caveat(evaluation, design.policy))
+        yield self._with_bound(evaluation, design, prior, bound, standing.upper, scope)
 
     def _with_bound(
         self,
@@ -136,17 +181,19 @@ class MinimaxStrategy(Optimal):
         prior: Prior,
         bound: Callable[[Prior], float],
         upper: float,
-        rivals: str,
+        scope: Scope,
     ) -> Design:
         """Reports the tidied prior, unless tidying costs a visible part of the bound."""
         units, tidy = evaluation.units, merge_neighbours(prior)
         lower, near_enough = bound(tidy), upper * (1 - 0.2 * PROMISED_GAPS[self.criterion])
         if lower < near_enough and (rough := bound(prior)) > lower * 1.001:
             lower, tidy = rough, prior
-        remark = f"{rivals} can promise less than {words.figure(lower * units.scale, 4)}"
-        remark += f"{model_caveat(evaluation, design.policy)}."
-        certificate = Certificate(evaluation.atoms(tidy), lower * units.scale, self.criterion, remark=remark)
+        certificate = Certificate(evaluation.atoms(tidy), lower * units.scale, self.criterion, scope=scope)
         return replace(design, prior=tidy, certificate=certificate)
+
+
+def _one_armed_rivals(coin: bool) -> str:
+    return "No rule with these batches" + " that always runs the trial" * (not coin)
 
 
 def _in_search(

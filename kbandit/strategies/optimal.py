@@ -68,9 +68,15 @@ class Optimal(Opened):
             yield Design(Stopping.of(rule), 0.2, "Sizing the batches")
 
 
-def model_caveat(evaluation: Evaluation, policy: Policy) -> str:
-    """What to add to a solver's own figure where the study's world is another."""
-    return "" if exact_method(evaluation, policy) else " with Gaussian outcomes in a still world"
+def gaussian_caveat(evaluation: Evaluation, policy: Policy) -> str:
+    """What to add to a Gaussian solver's own figure where the study's world is another."""
+    method = exact_method(evaluation, policy)
+    return "" if method and method.is_gaussian else " with Gaussian outcomes in a still world"
+
+
+def count_caveat(evaluation: Evaluation) -> str:
+    """The same for a binomial solver, which allows for a delay."""
+    return " if the rates hold steady" * bool(evaluation.bandit.world.trend or evaluation.bandit.world.cycle)
 
 
 def check_variance_range(study: Study) -> None:

@@ -1,6 +1,7 @@
 """The box of possible (mean, variance) that nature chooses from in the minimax game."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,6 +55,14 @@ class Box:
     def for_bayes(self, prior: Prior) -> Prior:
         """The weights under which plain regret has the prior's expected loss."""
         return Prior(prior.means, prior.variances, prior.weights * self.weight(prior.variances))
+
+    def placed(self, prior: Prior, levels: Iterable[int]) -> Floats:
+        """Weights on the box: a prior for the largest variance, rescaled to each of these levels."""
+        weights = np.zeros(len(self.means))
+        for level in levels:
+            row, means = self.rows[level], prior.means * self.levels[level] ** 0.5
+            np.add.at(self.by_level(weights)[level], np.abs(row[:, None] - means).argmin(axis=0), prior.weights)
+        return weights / weights.sum()
 
     def by_level(self, losses: Floats) -> list[Floats]:
         return np.split(losses, np.cumsum([len(row) for row in self.rows])[:-1])

@@ -1,6 +1,6 @@
 """The minimax stopping rule (8), between two bounds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from .rule import StoppingRule
 _GAP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
-_FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
+FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,17 @@ class Search:
     def positions(self, coin: bool) -> Iterator[Position]:
         """`coin` allows a toss over whether to try the new arm at all."""
         box, gap, rounds, trace = self.box, _GAP, _ROUNDS, np.zeros(1)
-        queries = [self._placed(_FIRST_PRIOR, [-1])]
+        queries = [box.placed(FIRST_PRIOR, [-1])]
         if self.top:
             for position in self.top.positions(coin):
                 yield position
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
-            queries = [self._placed(worst, [-1]), self._placed(served, [-1])]
+            queries = [box.placed(worst, [-1]), box.placed(served, [-1])]
             if self._is_revealed:
                 # Where the data soon reveal the variance, a prior's Bayes rule is reckless at any variance that the
                 # prior neglects. A trace of weight there, at that variance's own scale, is enough to tame it.
-                everywhere = self._placed(served, range(len(box.levels)))
+                everywhere = box.placed(served, range(len(box.levels)))
                 trace = _TRACE * everywhere
                 queries.append(everywhere if box.relative else queries[-1] + trace)
             gap = _RELATIVE_GAP if box.relative else _GAP_LEARNING_VARIANCE
@@ -91,14 +91,6 @@ class Search:
         if losses(spread, finer).max() >= losses(standing.rule, finer).max():
             return standing
         return replace(standing, rule=spread, losses=losses(spread, box))
-
-    def _placed(self, prior: Prior, levels: Iterable[int]) -> Floats:
-        """Weights on the box: a prior for the largest variance, rescaled to each of these levels."""
-        weights = np.zeros(len(self.box.means))
-        for level in levels:
-            row, means = self.box.rows[level], prior.means * self.box.levels[level] ** 0.5
-            np.add.at(self.box.by_level(weights)[level], np.abs(row[:, None] - means).argmin(axis=0), prior.weights)
-        return weights / weights.sum()
 
     def _reply(self, weights: Floats) -> tuple[StoppingRule, Floats]:
         box = self.box
