@@ -32,7 +32,7 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
     """
     result = None
     for count, design in enumerate(strategy.designs(evaluation)):
-        name = strategy.title_of(design.coin_free is not None and stored is not None)
+        name = strategy.title(evaluation.study, design.coin_free is not None and stored is not None)
         design = replace(design.coin_free or design, policy=stored) if stored else design
         if evaluation.is_watched or not (result or evaluation.brief):
             known = design.game.regret if design.game and not stored else None
@@ -47,13 +47,13 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
         yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
     if result and (plain := design.coin_free):
         figures, _ = last(method.evaluate(evaluation, plain.policy, relative, with_drift))
-        other = _result(strategy, evaluation, plain, figures, strategy.title_of(without_coin=True))
+        other = _result(strategy, evaluation, plain, figures, strategy.title(evaluation.study, without_coin=True))
         yield Draft(replace(result, coin_free=other), 1, "Measuring")
 
 
 def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures: Figures, name: str) -> StrategyResult:
     rule, certificate, warnings = strategy.rule_of(design.policy, evaluation.units), design.certificate, design.warnings
-    worst, scope = figures.worst and figures.worst.regret, certificate.scope
+    worst, scope = figures.worst.regret if figures.worst else None, certificate.scope
     if worst and figures.method == "exact" and not (scope and scope.shortfall) and (gap := certificate.gap(worst)):
         warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
     design = replace(design, certificate=certificate.beside(worst))

@@ -74,7 +74,8 @@ class Result:
             found.append(
                 "The worst case lies at the edge of the range: if larger differences are possible, so is a larger loss."
             )
-        if self.units.is_binary and self.study.analysis.method in ("exact", "limit"):
+        is_gaussian = any(each.figures.is_gaussian for each in self.strategies)
+        if self.units.is_binary and is_gaussian and self.study.analysis.method in ("exact", "limit"):
             found.append(
                 "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe."
             )

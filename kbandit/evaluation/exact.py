@@ -55,7 +55,7 @@ def figures(evaluation: Evaluation, policy: Policy, method: ExactRegret, relativ
         evaluation.curve(policy, Estimate(regret[first : first + count], error[first : first + count]), variance)
         for first, variance in zip(range(0, len(regret), count), shown, strict=False)
     ]
-    found = Figures(method.name, curves[0], by_variance=tuple(curves[1:]) or None)
+    found = Figures(method.name, curves[0], by_variance=tuple(curves[1:]) or None, is_gaussian=method.is_gaussian)
     if not peaks:
         return found
     weights = variances[-len(peaks) :] ** (-0.5 * relative)

@@ -79,3 +79,5 @@ class Figures:
     by_variance: tuple[Curve, ...] | None = None
     worst_with_drift: Worst | None = None
     distribution: Distribution | None = None
+    is_gaussian: bool = False
+    """Whether they come from a recursion that takes batch totals as Gaussian."""

@@ -45,7 +45,7 @@ class FollowedRule:
         with Workers(threads) as workers:
             design = (strategy := strategies_of(study)[0]).design(Evaluation(study, workers))
         plain = None if took_the_coin(study) else design.coin_free
-        return cls(strategy.title_of(plain is not None), (plain or design).policy, design.warnings)
+        return cls(strategy.title(study, plain is not None), (plain or design).policy, design.warnings)
 
     @classmethod
     def within(cls, result: Result) -> "FollowedRule":

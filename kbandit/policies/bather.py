@@ -24,7 +24,7 @@ from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret
+from .exact import ExactRegret, LatticeRegret, OpeningRegret
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
 
@@ -184,6 +184,8 @@ class Bather(ScoringPolicy):
         return Rule(self.bandit.sizes, f"Bather's rule with {a}", instructions, tuple(self.a.tolist()))
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        if not (self.later_sizes or self.shared):
+            return OpeningRegret(workers, self.opening_shares)
         if limit and self.is_plain_pair:
             return LimitRegret(workers, self, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):

@@ -7,6 +7,7 @@ from functools import partial
 from typing import ClassVar
 
 from ..arrays import Floats
+from ..solvers.bandit import gaps_to_best
 from ..solvers.two_armed.lattice import ExactCurve, LatticeRule
 from ..workers import Workers
 
@@ -62,6 +63,22 @@ class ExactRegret(ABC):
     def stopping(self, means: Floats) -> tuple[Floats, float] | None:
         """If known: the chance that an arm has been dropped by each batch, and that of ending on a worse arm."""
         return None
+
+
+@dataclass(frozen=True)
+class OpeningRegret(ExactRegret):
+    """Of a rule whose batches are all openings, so that no outcome changes its `shares`."""
+
+    is_gaussian = False
+
+    shares: Floats
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        return gaps_to_best(means) @ self.shares
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 1, 1
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
-from ..solvers.crossing import NEVER
 from ..solvers.bandit import Bandit
+from ..solvers.crossing import NEVER
 from ..solvers.one_armed.counts import CountRecursion, CountRule, Looks
 from ..solvers.one_armed.mesh import TOLERANCE, OneArmed, resolutions
 from ..solvers.one_armed.posterior import Evidence

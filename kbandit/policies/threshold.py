@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
-from ..solvers.two_armed.lattice import LatticeRule, lattice_of
+from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
 from ..solvers.two_armed.optimal import RESOLUTIONS
 from ..study.units import Units
 from ..workers import Workers
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret
+from .exact import ExactRegret, LatticeRegret, OpeningRegret
 from .scoring import ScoringPolicy
 
 
@@ -39,6 +39,8 @@ class Threshold(ScoringPolicy):
 
     @cached_property
     def _tables(self) -> tuple[Floats, NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:
+        if not len(self.bounds):  # both batches are openings, and never read the table
+            return np.zeros(0), np.array([[0, 1]], np.int32), singles([0.5]), singles([0])
         lattice = lattice_of(self.bandit)
         totals = lattice.times.sum(axis=1)
         planned, spans = totals[lattice.layers[:-1]], np.column_stack([lattice.layers[:-1], lattice.layers[1:]])
@@ -51,14 +53,20 @@ class Threshold(ScoringPolicy):
         return native.LatticePolicy(spans[between.searchsorted(seen)], parts, bounds)
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        if not len(self.bounds):
+            return OpeningRegret(workers, self.opening_shares)
+        if not (self.bandit.world.is_still and has_lattice(self.bandit.sizes)):
+            return None
         rule = LatticeRule(lattice_of(self.bandit), self.bounds, np.zeros((len(self.bounds), 2)))
-        return LatticeRegret(workers, rule, farthest, RESOLUTIONS) if self.bandit.world.is_still else None
+        return LatticeRegret(workers, rule, farthest, RESOLUTIONS)
 
     def describe(self, units: Units, name: str) -> Rule:
-        return Rule(
-            self.bandit.sizes,
-            f"the two-armed {name}",
-            f"{units.schedule_text(self.bandit.sizes)} Give each arm one opening batch. Then give each whole batch to "
-            f"{units.arms[1]} if its lead in the means is above the line in the decision map, which depends on each "
-            f"arm's items so far, and otherwise to {units.arms[0]}. The Run tab and kbandit advise look it up for you.",
+        first, second = units.arms
+        opening = f"No batch is split: give the first to {first} and the second to {second}."
+        later = (
+            f" Then give each whole batch to {second} if its lead in the means is above the line in the decision map, "
+            f"which depends on each arm's items so far, and otherwise to {first}. The Run tab and kbandit advise look "
+            "it up for you."
         )
+        instructions = f"{units.schedule_text(self.bandit.sizes)} {opening}{later * bool(len(self.bounds))}"
+        return Rule(self.bandit.sizes, f"the whole-batch {name}", instructions)

@@ -41,15 +41,17 @@ class Strategy(StrategySettings):
 
     def check(self, study: Study) -> None:
         if study.analysis.method == "exact" and not self.has_exact_method(study):
-            raise InputError(f"there is no exact method here for “{self.title}”; use auto", ("analysis", "method"))
+            raise InputError(
+                f"there is no exact method here for “{self.title(study)}”; use auto", ("analysis", "method")
+            )
 
-    @property
-    def title(self) -> str:
-        return self.name or self.default_name
-
-    def title_of(self, without_coin: bool) -> str:
+    def title(self, study: Study, without_coin: bool = False) -> str:
         """Of the rule itself, or of its coin-free form."""
-        return self.title + ", without the coin" * without_coin
+        return (self.name or self.name_in(study)) + ", without the coin" * without_coin
+
+    def name_in(self, study: Study) -> str:
+        """The `default_name`, unless the arms make it a rule of another name."""
+        return self.default_name
 
     @property
     def default_name(self) -> str:

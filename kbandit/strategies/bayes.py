@@ -11,8 +11,8 @@ from pydantic import Field
 from ..evaluation.context import Evaluation
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
+from ..solvers.bandit import Bandit, gaps_to_best
 from ..solvers.one_armed import bayes
-from ..solvers.bandit import Bandit
 from ..solvers.one_armed.count_search import CountSearch
 from ..solvers.one_armed.counts import CountRecursion, Looks
 from ..solvers.one_armed.mesh import TOLERANCE, resolutions
@@ -20,10 +20,10 @@ from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study
+from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
 from .design import Certificate, Design
 from .optimal import Optimal, count_caveat, gaussian_caveat
-from ..study.priors import PriorFamily, StatedPrior
 from .priors import standard_prior
 
 
@@ -76,7 +76,9 @@ class BayesStrategy(Optimal):
         recursion = CountRecursion.for_search(bandit, prior.means)
         rule = recursion.bayes(Looks.of(bandit), prior.weights)
         if self.schedule == "optimal":
-            search = CountSearch(recursion, lambda regret: regret @ prior.weights, evaluation.sizing, evaluation.workers)
+            search = CountSearch(
+                recursion, lambda regret: regret @ prior.weights, evaluation.sizing, evaluation.workers
+            )
             rule = recursion.bayes([rule, *search.improve(rule)][-1].looks, prior.weights)
         trial, idle = prior.weights @ recursion.regret(rule), prior.weights @ np.maximum(prior.means, 0)
         regret = CountRecursion(bandit, finer.means).regret(rule) if trial < idle else np.maximum(finer.means, 0)
@@ -86,6 +88,12 @@ class BayesStrategy(Optimal):
         return replace(design, warnings=baseline_warnings(evaluation, risk))
 
     def _two_armed(self, evaluation: Evaluation, priors: PriorAt) -> Iterator[Design]:
+        if len(evaluation.bandit.sizes) == 2:
+            design, prior = self.openings_only(evaluation.study), priors(2)
+            gaps = gaps_to_best(evaluation.bandit.along_curve(prior.means))
+            risk = float(prior.weights @ gaps @ design.policy.opening_shares)
+            yield replace(_with_risk(evaluation, design.policy, prior, risk, 1e-6 * risk, ""), warnings=design.warnings)
+            return
         lattice = self.lattice(evaluation.study)
         for solution, error in refine(
             lambda resolution: optimal.solve(lattice, priors(resolution), evaluation.workers, resolution),

@@ -14,9 +14,9 @@ from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.game import Standing
 from ..solvers.one_armed import bayes
+from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.count_minimax import CountMinimax
 from ..solvers.one_armed.counts import CountRecursion, CountRule
-from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.one_armed.minimax import Position, Search
 from ..solvers.one_armed.plug_in import plug_in_look, simple_regrets
@@ -30,6 +30,7 @@ from .design import PROMISED_GAPS, Certificate, Design, GameRecord, Scope, Varia
 from .optimal import Optimal, count_caveat, gaussian_caveat
 
 _MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the comparison waiting
+_WHOLE_BATCH_RIVALS = "No rule that never splits one of these batches, and opens with one for each arm in turn,"
 
 
 class MinimaxStrategy(Optimal):
@@ -49,7 +50,7 @@ class MinimaxStrategy(Optimal):
             return None
         if study.arms[0].is_known:
             return cls.model_validate({"schedule": cls.suggested_schedule(study), "coin": False})
-        return cls() if len(study.sizes) <= _MOST_SUGGESTED_BATCHES else None
+        return cls() if 2 < len(study.sizes) <= _MOST_SUGGESTED_BATCHES else None
 
     @property
     def default_name(self) -> str:
@@ -79,13 +80,17 @@ class MinimaxStrategy(Optimal):
         """For 0/1 outcomes, with whole-number thresholds."""
         search = CountMinimax(box, evaluation.sizing if self.schedule == "optimal" else None, evaluation.workers)
 
-        def play(standings: Iterator[Standing[CountRule]]) -> Generator[Design, None, tuple[Design, Standing[CountRule]]]:
+        def play(
+            standings: Iterator[Standing[CountRule]],
+        ) -> Generator[Design, None, tuple[Design, Standing[CountRule]]]:
             design = None
             for standing in standings:
                 policy = Stopping.of_counts(box.problem.bandit, standing.rule, standing.start)
                 before = design if design and design.policy.bandit.sizes == policy.bandit.sizes else None
                 prior = Prior.of(box.means, 1.0, standing.prior)
-                yield (design := _in_search(policy, before, box.levels, box.rows, [standing.losses], standing.lower, prior))
+                yield (
+                    design := _in_search(policy, before, box.levels, box.rows, [standing.losses], standing.lower, prior)
+                )
             assert design
             return design, standing
 
@@ -156,6 +161,9 @@ class MinimaxStrategy(Optimal):
         return self._with_bound(evaluation, design, position.prior, bound, position.standing.upper, scope)
 
     def _two_armed(self, evaluation: Evaluation) -> Iterator[Design]:
+        if len(evaluation.bandit.sizes) == 2:
+            yield self._only_rule(evaluation)
+            return
         lattice, design = self.lattice(evaluation.study), None
         grid = optimal.differences(lattice)
         for standing in optimal.minimax(lattice, evaluation.workers):
@@ -170,9 +178,16 @@ class MinimaxStrategy(Optimal):
             )
             return fine * (1 - lattice.rounding_error) - abs(fine - coarse) - 1e-6
 
-        rivals = "No rule that gives each of these batches whole to one arm, opening with one each,"
-        scope = Scope(rivals, gaussian_caveat(evaluation, design.policy))
+        scope = Scope(_WHOLE_BATCH_RIVALS, gaussian_caveat(evaluation, design.policy))
         yield self._with_bound(evaluation, design, prior, bound, standing.upper, scope)
+
+    def _only_rule(self, evaluation: Evaluation) -> Design:
+        """Two batches leave no choice, so the worst prior is the worse end of the range."""
+        design = self.openings_only(evaluation.study)
+        ends = np.array(evaluation.bandit.span)
+        losses = np.abs(ends) * design.policy.opening_shares[::-1]
+        prior, worst = Prior.of(ends, 1.0, np.eye(2)[losses.argmax()]), float(losses.max())
+        return self._with_bound(evaluation, design, prior, lambda _: worst, worst, Scope(_WHOLE_BATCH_RIVALS))
 
     def _with_bound(
         self,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from ..errors import InputError
@@ -30,7 +31,15 @@ class Optimal(Opened):
     )
 
     def has_exact_method(self, study: Study) -> bool:
-        return True
+        sizes = self.sizes(study)
+        return not self.gives_whole_batches(study) or len(sizes) == 2 or has_lattice(sizes)
+
+    def gives_whole_batches(self, study: Study) -> bool:
+        """Whether this is paper B's rule for two unknown arms, which never splits a batch."""
+        return not study.arms[0].is_known and self.schedule == "given"
+
+    def name_in(self, study: Study) -> str:
+        return f"Whole-batch {self.phrase or self.label}" if self.gives_whole_batches(study) else self.default_name
 
     def check(self, study: Study) -> None:
         if len(study.arms) > 2:
@@ -41,12 +50,18 @@ class Optimal(Opened):
             return
         if self.schedule == "optimal":
             raise InputError("with two unknown arms, split-then-commit and bather choose sizes", ("schedule",))
-        if not has_lattice(sizes):
-            raise InputError(
-                f"{self.label} for two unknown arms takes 3 to 500 equal batches of 100 items "
-                "or more, or about 18 others",
-                ("experiment", "batches"),
-            )
+        if len(sizes) > (most := limits.WHOLE_BATCH_RULE_BATCHES) or not (len(sizes) == 2 or has_lattice(sizes, True)):
+            reason = f"“{self.title(study)}” takes up to {most} equal batches, or about 18 unequal ones"
+            raise InputError(reason, ("experiment", "batches"))
+        super().check(study)
+
+    def openings_only(self, study: Study) -> Design:
+        """The whole-batch rule for two batches."""
+        warning = (
+            "With two batches, each arm gets one and nothing is left to decide. Test-then-roll does far better: it "
+            "splits the first batch, and gives the second to the leader."
+        )
+        return Design(Threshold(standard_bandit(study, self.sizes(study)), np.zeros(0)), warnings=(warning,))
 
     def lattice(self, study: Study) -> Lattice:
         return lattice_of(standard_bandit(study, self.sizes(study)))

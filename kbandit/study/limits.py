@@ -25,6 +25,8 @@ BATCH_NUMBER = 10**9
 SCENARIOS = 12
 SWEEP_POINTS = 100_000
 DELAY = 100
+WHOLE_BATCH_RULE_BATCHES = 500
+"""Of the Bayes and minimax rules that give whole batches to two unknown arms."""
 PRIOR_POINTS = 200
 UNKNOWN_VARIANCE_BATCHES = 1_000
 UNKNOWN_VARIANCE_RATIO = 1e4

@@ -52,7 +52,7 @@ def replay_live(
     made = (
         (study.plan.name, Policy.from_dict(study.plan.rule))
         if study.plan and study.is_locked_to(strategy)
-        else (strategy.title, strategy.design(evaluation).policy)
+        else (strategy.title(evaluation.study), strategy.design(evaluation).policy)
         for strategy in strategies_of(study)
     )
     found: tuple[Replayed, ...] = ()

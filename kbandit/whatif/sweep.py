@@ -61,7 +61,8 @@ def evaluate_point(document: Document, point: Point, workers: Workers | None = N
     """The one task of every scheduler. A strategy that fails here is reported, and the others go on."""
     findings, workers = [], workers or Workers(1)
     for index, described in enumerate(document["strategies"]):
-        name = strategies_of(parse_study(document | {"strategies": [described]}))[0].title
+        alone = parse_study(document | {"strategies": [described]})
+        name = strategies_of(alone)[0].title(alone)
         try:
             changed = varied(document, point)
             analysis = {"runs": _SWEEP_RUNS} | changed.get("analysis", {}) | _ONLY_THE_WORST_CASE

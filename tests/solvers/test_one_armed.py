@@ -223,11 +223,8 @@ def test_an_estimated_baseline_costs_more_and_may_favour_running_both():
     assert "Running both arms would be safer" in short.warnings[0]
 
 
-def test_rare_events_are_simulated_even_for_an_exact_plan():
-    described = document(
-        (0, None), {"kind": "minimax", "coin": False}, outcome="binary", baseline=0.0002, items=100_000
-    )
-    assert run(parse_study(described)).strategies[0].method == "simulate"
+def test_a_gaussian_recursion_is_trusted_only_with_many_events():
+    assert run(binary_study({"a": 0.3}, items=100_000, baseline=0.0002)).strategies[0].method == "simulate"
     assert run(binary_study({"a": 0.3}, items=10**7, baseline=0.5)).strategies[0].method == "exact"
 
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from kbandit import InputError, run
+from kbandit import InputError, advise, lock, run
 from kbandit.policies.bather import Bather
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.two_armed.lattice import Lattice, LatticeRule
 from kbandit.solvers.two_armed.limit import limit_curves
-from tests.helpers import study
+from tests.helpers import log_of, study
 from tests.twins import two_armed as twin
 
 DIFFERENCES = np.array([-7.0, -2.5, 1.0, 3.6, 12.0])
@@ -145,6 +145,40 @@ def test_minimax_is_certified_and_beats_bather(variances, batches, reference):
     ).strategies
     assert best.lower_bound <= best.worst.regret <= min(1.005 * best.lower_bound, simple.worst.regret)
     assert reference is None or best.lower_bound - 0.001 <= 100 * reference <= best.worst.regret + 0.001
+
+
+@pytest.mark.parametrize("kind", ["minimax", "bayes"])
+def test_two_whole_batches_go_one_to_each_arm(kind):
+    setting = study(strategy={"kind": kind}, batches=[4000, 6000], largest_difference=0.1)
+    found = run(setting).strategies[0]
+    assert found.name.startswith("Whole-batch")
+    assert found.worst.regret == pytest.approx(600)
+    assert (found.lower_bound or found.bayes_risk) == pytest.approx(600 if kind == "minimax" else 250)
+    assert "nothing is left to decide" in found.warnings[0]
+    assert advise(lock(setting), log_of((1, 0, 4000, 900.0))).next == {"arm 0": 0, "arm 1": 6000}
+
+
+def test_whole_batch_rules_take_500_batches_of_any_size_and_no_more():
+    for items in (777, 10_001, 10**6):
+        study(strategy={"kind": "minimax"}, items=items, batches=500)
+    with pytest.raises(InputError, match="up to 500 equal batches"):
+        study(strategy={"kind": "bayes"}, items=501_000, batches=501)
+
+
+def test_small_batches_that_differ_by_an_item_are_planned_as_equal_and_simulated():
+    prior = [{"difference": 0.03 * sign, "weight": 1} for sign in (-1, 1)]
+    settings = {"kind": "bayes", "prior": prior}, {"differences": [-0.03, 0.03], "worst_case": False}
+    found = run(study((1.0, 1.0), *settings, batches=200, items=19_900)).strategies[0]
+    assert found.method == "simulate"
+    assert found.curve.regret.mean() == pytest.approx(found.bayes_risk, abs=3 * found.curve.error.max())
+
+
+def test_a_bound_says_what_it_covers_and_never_exceeds_the_worst_case():
+    """The arm's variance is a quarter of the stated one, so the rule loses less than its model allows."""
+    found = run(study(strategy={"kind": "minimax"}, analysis={"true_variance_ratio": 0.25}, stable=True)).strategies[0]
+    assert found.lower_bound <= found.worst.regret < 67
+    assert "never splits" in found.remark
+    assert "Gaussian" in found.remark
 
 
 def test_auto_simulates_and_says_so_where_exact_would_be_slow():

@@ -50,7 +50,9 @@ class CountMinimax:
             return
         self._game = self._game_at(found.rule.looks)
         for standing in self._game.play([found.prior], None, _GAP, _ROUNDS):
-            yield standing if standing.upper < found.upper else replace(found, prior=standing.prior, lower=standing.lower)
+            yield (
+                standing if standing.upper < found.upper else replace(found, prior=standing.prior, lower=standing.lower)
+            )
 
     def tossing(self, plain: Standing[CountRule]) -> Iterator[Standing[CountRule]]:
         """After `always_trying`, which gave `plain`: the rules that may toss a coin over the trial."""

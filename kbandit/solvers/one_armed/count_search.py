@@ -110,7 +110,9 @@ class CountSearch:
         return sorted({sum(sizes[: look + 1]) for sizes in found} - {looks.handed[look]})
 
     def _sizes(self, handed: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(end - start for start, end in zip((0, *handed), (*handed, self.recursion.bandit.items), strict=True))
+        return tuple(
+            end - start for start, end in zip((0, *handed), (*handed, self.recursion.bandit.items), strict=True)
+        )
 
     def _moved(self, rule: CountRule, *moves: _Move) -> CountRule | None:
         """None if the sizes are not allowed, or a threshold is no count."""

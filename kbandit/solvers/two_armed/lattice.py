@@ -15,27 +15,31 @@ from ..bandit import Bandit, World
 WINDOW = 7.0
 """Standard deviations of Y that are kept around the true differences."""
 MOST_NODES = 130_000  # 510 equal batches, or 18 that all differ
+_NEARLY_EQUAL = 100  # items in a batch, from which one more changes no figure visibly
 
 
-def _later_units(sizes: tuple[int, ...]) -> tuple[float, ...]:
-    """Sizes that differ by one item in a hundred or more count as equal, which keeps the lattice to K²/2 nodes.
+def _later_units(sizes: tuple[int, ...], smallest: int) -> tuple[float, ...]:
+    """Sizes of at least `smallest` that differ by one item count as equal, which keeps the lattice to K²/2 nodes.
 
     The last, which may hold a roll-out, adds no node whatever its size.
     """
     later = sizes[2:]
-    if _are_equal(later):
+    if _are_equal(later, smallest):
         return (1,) * len(later)
-    return (*(1,) * len(rest), later[-1] * len(rest) / sum(rest)) if _are_equal(rest := later[:-1]) else later
+    return (*(1,) * len(rest), later[-1] * len(rest) / sum(rest)) if _are_equal(rest := later[:-1], smallest) else later
 
 
-def _are_equal(sizes: tuple[int, ...]) -> bool:
-    return bool(sizes) and max(sizes) - min(sizes) <= (min(sizes) >= 100)
+def _are_equal(sizes: tuple[int, ...], smallest: int) -> bool:
+    return bool(sizes) and max(sizes) - min(sizes) <= (min(sizes) >= smallest)
 
 
-def has_lattice(sizes: tuple[int, ...]) -> bool:
-    """Whether the batches after the two openings make few enough nodes."""
+def has_lattice(sizes: tuple[int, ...], roughly: bool = False) -> bool:
+    """Whether the batches after the two openings make few enough nodes.
+
+    `roughly` lets small batches count as equal too, which will do for making a rule but not for stating its regret.
+    """
     reached, nodes = {0.0}, 0
-    for unit in _later_units(sizes):
+    for unit in _later_units(sizes, 1 if roughly else _NEARLY_EQUAL):
         if (nodes := nodes + len(reached)) > MOST_NODES:
             return False
         reached |= {count + unit for count in reached}
@@ -56,7 +60,7 @@ class Lattice:
 
     @classmethod
     def of(cls, bandit: Bandit) -> "Lattice":
-        units = _later_units(bandit.sizes)
+        units = _later_units(bandit.sizes, _NEARLY_EQUAL if has_lattice(bandit.sizes) else 1)
         unit_share = sum(bandit.sizes[2:]) / sum(bandit.sizes) / sum(units)
         counts, spent = np.zeros(1), 0.0
         times, children, layers = [], [], [0]
@@ -110,7 +114,7 @@ class Lattice:
 
 @lru_cache(maxsize=8)
 def lattice_of(bandit: Bandit) -> Lattice:
-    """The same for every world. The sizes must pass `has_lattice`."""
+    """The same for every world. The sizes must pass `has_lattice`, at least roughly."""
     return Lattice.of(replace(bandit, world=World()))
 
 
