@@ -12,14 +12,15 @@ from .calculation import Calculation
 from .dialogs.help import show_help
 from .draft import StudyDraft
 from .locking import unlock
+from .reporting import DATES, HTML, PDF
 from .study_files import StudyFiles
 from .widgets import add_action
 
 _Key = QKeySequence.StandardKey
 
 
-def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str], None]) -> None:
-    """`report` takes the file dialog's filter."""
+def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str, bool], None]) -> None:
+    """`report` takes the file dialog's filter, and whether the summary alone is wanted."""
     menu = window.menuBar().addMenu("&File")
     add_action(menu, "&New study…", files.new, _Key.New)
     add_action(menu, "&Open…", files.choose_study, _Key.Open)
@@ -33,8 +34,10 @@ def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str]
     add_action(menu, "&Save", files.save, _Key.Save)
     add_action(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
-    add_action(menu, "Report as &PDF…", partial(report, "PDF (*.pdf)"), "Ctrl+R")
-    add_action(menu, "Report as &HTML…", partial(report, "HTML (*.html)"))
+    add_action(menu, "Report as &PDF…", partial(report, PDF, False), "Ctrl+R")
+    add_action(menu, "Report as &HTML…", partial(report, HTML, False))
+    add_action(menu, "One-page su&mmary as PDF…", partial(report, PDF, True), "Ctrl+Shift+R")
+    add_action(menu, "Plan's &dates for a calendar…", partial(report, DATES, False))
     menu.addSeparator()
     add_action(menu, "&Quit", window.close, "Ctrl+Q")
 

@@ -1,29 +1,31 @@
-"""The report as one HTML file or a PDF."""
+"""A report as one HTML file or a PDF."""
 
 import base64
+import sys
+from collections.abc import Callable
+from functools import cache, partial
 
 import jinja2
 import shiboken6
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QSizeF, Qt
-from PySide6.QtGui import QFont, QPageLayout, QPageSize, QPdfWriter, QTextDocument
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from ..analysis.result import Result
 from ..presentation.chart import Chart
-from ..presentation.report import report_of
+from ..presentation.report_parts import Report
 from ..resources import REPORT_TEMPLATE
 from ..sealing import BLANK_SEAL, sealed
 from . import theme
 from .charts.pictures import png_of
 from .charts.view import ChartView
+from .report_pages import Pages
 
-_WIDTH, _HEIGHT, _DOTS_PER_INCH = 660, 330, 96
+_WIDTH, _HEIGHT, _SUMMARY_HEIGHT = 680, 320, 250
 
 
-def _picture(chart: Chart) -> str:
+def _picture(chart: Chart, height: int) -> str:
     view = ChartView(theme.LIGHT)
     view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    view.resize(_WIDTH, _HEIGHT)
+    view.resize(_WIDTH, height)
     view.show()
     view.draw(chart)
     picture = base64.b64encode(png_of(view)).decode()
@@ -31,39 +33,39 @@ def _picture(chart: Chart) -> str:
     return f"data:image/png;base64,{picture}"
 
 
-def _html(result: Result) -> str:
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
-        REPORT_TEMPLATE.read_text("utf-8")
-    )
-    return template.render(report=report_of(result), picture=_picture, width=_WIDTH, height=_HEIGHT)
+def _renderer(report: Report, in_browser: bool) -> Callable[..., str]:
+    """It takes the parts of the `summary` and of the `appendix` that are to be shown."""
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    sizes = {"width": _WIDTH, "height": _HEIGHT, "summary_height": _SUMMARY_HEIGHT}
+    template = environment.from_string(REPORT_TEMPLATE.read_text("utf-8"))
+    return partial(template.render, sizes, report=report, picture=_picture, in_browser=in_browser)
 
 
-def html_report(result: Result) -> bytes:
+def html_report(report: Report) -> bytes:
     """One self-contained page."""
-    return sealed(_html(result).encode() + b"\n<!-- " + BLANK_SEAL + b" -->\n")
+    page = _renderer(report, in_browser=True)(summary=report.summary, appendix=report.appendix)
+    return sealed(page.encode() + b"\n<!-- " + BLANK_SEAL + b" -->\n")
 
 
-def pdf_report(result: Result) -> bytes:
-    """A4 pages."""
-    buffer, document = QBuffer(), QTextDocument()
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setTitle(result.study.title)
-    writer.setResolution(_DOTS_PER_INCH)
-    writer.setPageLayout(
-        QPageLayout(QPageSize(QPageSize.PageSizeId.A4), QPageLayout.Orientation.Portrait, QMarginsF(42, 42, 42, 42))
-    )
-    document.setDefaultFont(QFont(QApplication.font().family(), 9))
-    document.documentLayout().setPaintDevice(writer)
-    document.setPageSize(QSizeF(writer.width(), writer.height()))
-    document.setHtml(_html(result))
-    document.print_(writer)
+def pdf_report(report: Report) -> bytes:
+    """Numbered A4 pages, of which the first is the summary."""
+    render, pages = _renderer(report, in_browser=False), Pages(report.title)
+    pages.add_page(render(summary=report.summary, appendix=()))
+    pieces = (piece for part in report.appendix for piece in part.pieces())
+    pages.add_pieces(pieces, lambda piece: render(summary=(), appendix=(piece,)))
     # A comment here comes after everything that the file finds by its offset.
-    body, keyword, end = bytes(buffer.data().data()).rpartition(b"startxref")
+    body, keyword, end = pages.pdf().rpartition(b"startxref")
     return sealed(body + b"% " + BLANK_SEAL + b"\n" + keyword + end)
 
 
-def report_without_window(result: Result, as_pdf: bool) -> bytes:
+@cache
+def _application() -> object:
+    # Elsewhere Qt needs no display, and finds its fonts only on the native platform.
+    return QApplication(["kbandit", *(("-platform", "offscreen") if sys.platform == "linux" else ())])
+
+
+def rendered(report: Report, as_pdf: bool) -> bytes:
     """Starts Qt if it is not running."""
-    _application = QApplication.instance() or QApplication(["kbandit"])
-    return (pdf_report if as_pdf else html_report)(result)
+    if not QApplication.instance():
+        _application()
+    return (pdf_report if as_pdf else html_report)(report)

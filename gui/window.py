@@ -20,7 +20,7 @@ from .layouts import column, panel
 from .locking import locked
 from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
 from .recovery import Recovery
-from .saving import save_as
+from .reporting import save_report
 from .study_files import StudyFiles
 from .views.base import View
 from .views.compare import CompareView
@@ -110,12 +110,9 @@ class MainWindow(QMainWindow):
         self.what_if.pages.setCurrentWidget(self.what_if.scenarios)
         self.tabs.setCurrentWidget(self.what_if)
 
-    def report(self, name_filter: str) -> None:
-        from .report import html_report, pdf_report  # its template engine is slow to import
-
-        result, make = self.calculation.result, pdf_report if "*.pdf" in name_filter else html_report
-        if result and self.calculation.is_final:
-            save_as(self, "Save the report", name_filter, lambda _: make(result))
+    def report(self, name_filter: str, is_summary: bool = False) -> None:
+        if (result := self.calculation.result) and self.calculation.is_final:
+            save_report(self, result, name_filter, is_summary)
         else:
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
 

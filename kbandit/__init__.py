@@ -12,6 +12,7 @@ from .generators import finish
 from .monitoring.advice import Advice, advise
 from .monitoring.locking import lock
 from .monitoring.verdict import Lift, Verdict, conclude
+from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
@@ -50,4 +51,5 @@ __all__ = [
     "save_study",
     "summarize",
     "sweep",
+    "write_report",
 ]

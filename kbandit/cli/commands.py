@@ -20,7 +20,8 @@ from ..study.units import Units
 from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
-from .outputs import check_output, loss_of_study
+from .outputs import loss_of_study
+from ..replacing import check_output
 from .progress import with_bar
 from .reading import files_of, summary_of
 

@@ -1,37 +1,30 @@
 """The command that writes a report. Its docstring is its help."""
 
 import argparse
-import os
-import sys
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import write_atomically
+from ..reporting import ReportFile
 from ..study.file import load_study
 from .commands import evaluate, show
-from .outputs import check_output, loss_of_report
+from .monitoring import add_results_arguments, following_of
 from .qt_libraries import install_advice, missing_packages
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
-    """What to write, and where."""
-    parser.add_argument("--output", required=True, metavar="FILE", help=".pdf or .html")
+    """The results if there are any, what to write, and where."""
+    parser.add_argument("--output", required=True, metavar="FILE", help=".pdf, .html, or .ics for the plan's dates")
+    parser.add_argument("--summary", action="store_true", help="the first page alone")
+    add_results_arguments(parser)
 
 
 def report(options: argparse.Namespace) -> None:
-    """Write a report to sign, as PDF or as one HTML file."""
-    study, output = load_study(options.study), Path(options.output)
-    if output.suffix.lower() not in (".pdf", ".html", ".htm"):
-        raise InputError("a report's name must end in .pdf or .html", source=output)
-    check_output(options.output, [options.study], options.force, loss_of_report)
-    if missing := missing_packages(x11=False):
+    """Write a report to sign: on the plan or, once there are results, on the verdict."""
+    study = load_study(options.study)
+    target = ReportFile(Path(options.output), options.summary, options.force, [*filter(None, [options.study, options.file])])
+    target.check(study)
+    if not target.is_dates and (missing := missing_packages(x11=False)):
         raise InputError(install_advice(missing))
-    result = evaluate(study, options.threads)
-    if sys.platform == "linux":  # elsewhere Qt needs no display, and finds its fonts only on the native platform
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    from ..gui.report import report_without_window
-
-    data = report_without_window(result, as_pdf=output.suffix.lower() == ".pdf")
-    check_output(options.output, [options.study], options.force, loss_of_report)
-    write_atomically(output, data)
-    show(options, {"output": str(output)}, f"Wrote {output}")
+    following = following_of(options) if options.file or study.log or study.export else None
+    target.write(evaluate(study, options.threads), following, options.threads)
+    show(options, {"output": str(target.path)}, f"Wrote {target.path}")

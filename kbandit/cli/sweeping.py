@@ -20,7 +20,7 @@ from ..words import counted
 from ..workers import Workers
 from . import text
 from .commands import show
-from .outputs import check_output
+from ..replacing import check_output
 from .progress import with_bar
 
 VARY_HELP = f"once or twice; VALUES is 2,5,10 or LOW:HIGH:COUNT; the settings are {', '.join(SETTINGS)}"

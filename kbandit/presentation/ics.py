@@ -5,15 +5,25 @@ import zlib
 
 from ..analysis.result import Result
 from ..errors import InputError
+from ..monitoring.following import Following
+from ..sealing import BLANK_SEAL, sealed
+from ..study.calendar import Timetable
+from ..study.model import Study
+from .report import plan_in
 
 
-def calendar_file(result: Result) -> bytes:
-    """An all-day event for the start and for each change of the leading plan."""
+def timetable_in(study: Study) -> Timetable:
+    """Raises an InputError if there is none."""
+    if timetable := study.schedule.timetable:
+        return timetable
+    raise InputError("the study has no calendar, so there are no dates to write")
+
+
+def calendar_file(result: Result, following: Following | None = None) -> bytes:
+    """An all-day event for the start and for each change of the plan."""
     import icalendar  # slow to import
 
-    timetable, lead = result.units.timetable, result.lead
-    if timetable is None:
-        raise InputError("has no calendar, so there are no dates to write")
+    timetable, lead = timetable_in(result.study), plan_in(result, following)
     title, days = result.study.title or "Experiment", timetable.days_of(lead.batch_sizes)
     # The same plan gives the same identifiers, so that importing it twice doubles no event.
     mark = zlib.crc32(f"{title}{timetable.calendar.start}".encode())
@@ -30,4 +40,6 @@ def calendar_file(result: Result) -> bytes:
             lead.instructions + " Load the latest results into kbandit for the day's advice." * bool(place),
         )
         calendar.add_component(event)
-    return calendar.to_ical()
+    # The seal is a property of the last event, added by hand because folding its line would cut it in two.
+    body, keyword, end = calendar.to_ical().rpartition(b"END:VEVENT")
+    return sealed(body + b"X-SEAL:" + BLANK_SEAL + b"\r\n" + keyword + end)

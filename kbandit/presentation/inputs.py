@@ -1,6 +1,7 @@
 """A study's inputs, in words."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 from ..analysis.result import Result
@@ -8,13 +9,20 @@ from ..study.file import to_document
 from ..study.model import BOOKKEEPING
 from ..words import figure, percent
 
+_RATES = (
+    *(("experiment", key) for key in ("baseline", "largest_difference", "trend", "cycle")),
+    *(("experiment", "prior", key) for key in ("mean", "sd")),
+    ("guardrails", "harm"),
+)
+
 
 def stated_inputs(result: Result) -> dict[str, str]:
     """Rates in percent, as they are typed."""
     document = to_document(result.study)
-    for key in ("baseline", "largest_difference", "trend", "cycle") if result.units.is_binary else ():
-        if key in document["experiment"]:
-            document["experiment"][key] = percent(document["experiment"][key], 6)
+    for *path, key in _RATES if result.units.is_binary else ():
+        table = reduce(lambda table, name: table.get(name, {}), path, document)
+        if key in table:
+            table[key] = percent(table[key], 6)
     return dict(_inputs(document))
 
 

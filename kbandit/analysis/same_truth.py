@@ -1,0 +1,41 @@
+"""Every strategy at one and the same truth, so that their figures can be set side by side."""
+
+from dataclasses import dataclass
+
+from ..evaluation.context import Evaluation
+from ..evaluation.distribution import distribution_at, telling_means
+from ..evaluation.figures import Distribution, Measured
+from ..evaluation.method import rough_measure
+from ..workers import Workers
+from .result import Result
+from .strategy_result import StrategyResult
+
+_EFFORT = 0.5  # of the runs that a point of a curve gets
+
+
+@dataclass(frozen=True)
+class AtTruth:
+    """One strategy's expected loss there, and its single runs."""
+
+    strategy: StrategyResult
+    loss: Measured
+    runs: Distribution
+
+
+def at_truth_of(result: Result, plan: StrategyResult, workers: Workers) -> tuple[AtTruth, ...]:
+    """At the truth of the plan's `outlook`: its worst case, or a hard difference if that is at the range's edge."""
+    if (worst := plan.worst) is None:
+        return ()
+    evaluation = Evaluation(result.study, workers)
+    means, scale = telling_means(evaluation, worst), evaluation.units.scale
+    ratio = worst.variance / evaluation.units.variance if worst.variance else result.study.analysis.true_variance_ratio
+
+    def figures(strategy: StrategyResult) -> AtTruth:
+        policy = strategy.policy.in_world(variance_ratio=ratio)
+        runs = distribution_at(evaluation, policy, means)
+        if strategy.design is plan.design and not worst.at_limit and plan.criterion != "relative":
+            return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
+        found = rough_measure(evaluation, policy, _EFFORT)(means[None])
+        return AtTruth(strategy, Measured(max(float(found.regret[0]), 0) * scale, float(found.error[0]) * scale), runs)
+
+    return tuple(map(figures, result.with_alternatives))
