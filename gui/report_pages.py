@@ -115,6 +115,8 @@ class Pages:
         place, align = QRectF(0, self._height, self._width, _FOOTER), Qt.AlignmentFlag
         painter.setFont(QFont(self._font.family(), 7))
         painter.setPen(QColor(theme.LIGHT.faint))
-        title = painter.fontMetrics().elidedText(self._writer.title(), Qt.TextElideMode.ElideRight, self._width * 3 // 4)
+        title = painter.fontMetrics().elidedText(
+            self._writer.title(), Qt.TextElideMode.ElideRight, self._width * 3 // 4
+        )
         painter.drawText(place, align.AlignLeft | align.AlignBottom, " ".join(title.split()))
         painter.drawText(place, align.AlignRight | align.AlignBottom, number)

@@ -26,12 +26,18 @@ def save_report(parent: QWidget, result: Result, name_filter: str, is_summary: b
 
     def work(workers: Workers) -> Report | bytes:
         following = follow_study(study, rule=FollowedRule.within(result)) if study.log else None
-        return calendar_file(result, following) if name_filter == DATES else report_of(result, following, workers, is_summary)
+        return (
+            calendar_file(result, following)
+            if name_filter == DATES
+            else report_of(result, following, workers, is_summary)
+        )
 
     try:
         if name_filter == DATES:
             timetable_in(study)
-        path = saving.choose_target(parent, "Save the dates" if name_filter == DATES else "Save the report", name_filter)
+        path = saving.choose_target(
+            parent, "Save the dates" if name_filter == DATES else "Save the report", name_filter
+        )
         made = path and _waited_for(parent, work)
         if isinstance(made, Report):
             from .report import rendered  # its template engine is slow to import

@@ -13,6 +13,7 @@ from ..data.control import with_control_first
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..presentation.tables import replay_table
+from ..replacing import check_output
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
 from ..study.model import Study
@@ -21,7 +22,6 @@ from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
 from .outputs import loss_of_study
-from ..replacing import check_output
 from .progress import with_bar
 from .reading import files_of, summary_of
 

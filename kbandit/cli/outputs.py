@@ -1,17 +1,14 @@
 """Which files a command may replace: only those that it could make again, unless it is given --force."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import check_writable, open_within, read_text
-from ..sealing import is_untouched
+from ..files import read_text
 from ..study import limits
 from ..study.file import study_in
 from ..study.model import Study
 from ..study.toml_layout import has_comments
-
 
 
 def add_force_argument(parser: argparse.ArgumentParser) -> None:

@@ -21,7 +21,9 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 def report(options: argparse.Namespace) -> None:
     """Write a report to sign: on the plan or, once there are results, on the verdict."""
     study = load_study(options.study)
-    target = ReportFile(Path(options.output), options.summary, options.force, [*filter(None, [options.study, options.file])])
+    target = ReportFile(
+        Path(options.output), options.summary, options.force, [*filter(None, [options.study, options.file])]
+    )
     target.check(study)
     if not target.is_dates and (missing := missing_packages(x11=False)):
         raise InputError(install_advice(missing))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..presentation.sweeps import fewest_text, sweep_table
+from ..replacing import check_output
 from ..study import limits
 from ..study.file import load_study
 from ..study.model import Study
@@ -20,7 +21,6 @@ from ..words import counted
 from ..workers import Workers
 from . import text
 from .commands import show
-from ..replacing import check_output
 from .progress import with_bar
 
 VARY_HELP = f"once or twice; VALUES is 2,5,10 or LOW:HIGH:COUNT; the settings are {', '.join(SETTINGS)}"

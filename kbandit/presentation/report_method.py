@@ -41,7 +41,11 @@ def _assumptions(result: Result) -> str:
 
 def _methods(result: Result) -> tuple[str, ...]:
     plan = result.study.plan
-    locked = f" The plan was locked by version {plan.version} with seed {plan.seed}, and its checksum is {plan.checksum}." if plan else ""
+    locked = (
+        f" The plan was locked by version {plan.version} with seed {plan.seed}, and its checksum is {plan.checksum}."
+        if plan
+        else ""
+    )
     return (
         "For a figure from runs, the error is the standard error of a simulation; a worst case is measured on runs "
         "that its search never saw. For an exact figure, it is the difference between two grids of the recursion. A "

@@ -17,10 +17,10 @@ from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study
+from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
 from .design import Certificate, Design
 from .optimal import Optimal, model_caveat
-from ..study.priors import PriorFamily, StatedPrior
 from .priors import standard_prior
 
 

@@ -55,7 +55,9 @@ class Experiment(Section):
         None, title="Usual lifts", description="How a challenger's lift over the first arm is spread, as in past tests"
     )
     stable: Flag = Field(
-        False, title="Conditions are stable", description="Otherwise only a plan that no common drift can mislead is recommended"
+        False,
+        title="Conditions are stable",
+        description="Otherwise only a plan that no common drift can mislead is recommended",
     )
     trend: Number = Field(
         0.0, title="Trend", description="How far all arms' means rise from the first item to the last"

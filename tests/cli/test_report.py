@@ -1,0 +1,128 @@
+"""What a report says before and after a test, and how it is put on pages."""
+
+import html
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import icalendar
+import pytest
+from kbandit.gui.report import html_report, pdf_report
+from kbandit.gui.report_pages import Pages
+from scipy.stats import norm
+
+from kbandit import InputError, Workers, conclude, lock, run, save_study, write_report
+from kbandit.cli.main import main
+from kbandit.monitoring.following import follow_study
+from kbandit.presentation.report import report_of
+from kbandit.presentation.report_parts import Part
+from kbandit.presentation.text_table import TextTable
+from tests.helpers import dated_study, day, days_log, study
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+SPLIT = {"kind": "split-then-commit", "boundary": [2.0, 0.0]}
+CALENDAR = {"changes": [day(7), day(14)], "rollout_days": 100}
+LOG = days_log(*((number, arm, 500, (-1) ** number * 22 + 30 * arm) for number in range(7) for arm in (0, 1)))
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return lock(dated_study((1.0, 1.0), SPLIT, CALENDAR, batches=None, value_per_unit=10, currency="€"))
+
+
+def words(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.decode().partition("<body>")[2])).split())
+
+
+def pages(pdf):
+    return len(re.findall(rb"/Type /Page\b", pdf))
+
+
+def made(setting, log=None, is_summary=False):
+    with Workers() as workers:
+        return report_of(run(setting), log and follow_study(setting, log, day(7)), workers, is_summary)
+
+
+def test_the_summary_gives_the_decision_the_dates_and_the_risk(shop):
+    report = made(shop, is_summary=True)
+    said, loss = words(html_report(report)), run(shop).best.worst.regret
+    assert "from Mon 11 Jan 2027 to Sun 7 Feb 2027" in said
+    assert "keeping its winner for 100 more days" in said
+    assert "the 28 days and a roll-out for 100 more" in said
+    assert all(part in said for part in ("not a cap", "1 time in 20", "Mon 18 Jan", "Signature"))
+    stated = re.search(r"Expected loss, at its worst ([\d,]+) €", said)[1]
+    assert float(stated.replace(",", "")) == pytest.approx(10 * loss, rel=0.01)
+    assert pages(pdf_report(report)) == 1
+
+
+def test_strategies_are_compared_at_one_truth():
+    rivals = [{"kind": "test-then-roll", "test_items": 2000}, {"kind": "equal-split"}]
+    setting = study(strategy=rivals, stable=True, largest_difference=0.06)
+    best = run(setting).best
+    gap = abs(best.outlook.difference)
+    part = next(part for part in made(setting).appendix if "same true difference" in part.heading)
+    tested, even = ([float(cell.split()[0]) for cell in row[1:3]] for row in part.tables[0].rows)
+    wrong = norm.cdf(-gap / (2 / 1000) ** 0.5)
+    assert tested == pytest.approx([gap * (1000 + 8000 * wrong), 100 * wrong], rel=0.08)
+    assert even[0] == pytest.approx(gap * 5000, rel=0.01)  # and not the 300 of its own worst case
+
+
+def test_after_the_test_the_verdict_leads_and_the_log_follows(shop):
+    report, answer = made(shop, LOG), conclude(shop, LOG, today=day(7)).answer
+    first, whole = words(html_report(replace(report, appendix=()))), words(html_report(report))
+    assert answer in first
+    assert "Yes. The log shows no departure" in first
+    assert all(part in whole for part in ("22 from 500 52 from 500", "Calendar rollout days 100", "with seed 1"))
+    assert "22 from 500" not in first
+
+
+def test_departures_are_on_the_first_page(shop):
+    said = words(html_report(made(shop, LOG[:4] + LOG[6:], is_summary=True)))
+    assert "no rows for Wed 13 Jan" in said
+    assert "Yes. The log" not in said
+
+
+def test_a_long_summary_still_takes_one_page(shop):
+    report = made(shop.model_copy(update={"notes": "A line. " * 250, "title": "W" * 200}), is_summary=True)
+    assert pages(pdf_report(replace(report, summary=report.summary * 2))) == 1
+
+
+@pytest.mark.parametrize("filler", range(38, 56, 2))
+def test_no_table_row_is_left_alone_on_a_page(filler):
+    def html_of(piece):
+        return "".join(f"<div style='line-height:19px'>{row[0]}</div>" for row in piece.tables[0].rows)
+
+    tables = [TextTable(("",), tuple((f"{name}{row}",) for row in range(count))) for name, count in (("a", filler), ("b", 13))]
+    book = Pages("")
+    book.add_pieces([Part(tables=(table,)) for table in tables], html_of)
+    placed = [document.toPlainText().split() for page in book._pages for document in page]
+    assert min(map(len, placed)) >= 4
+    assert [row for piece in placed for row in piece] == [row[0] for table in tables for row in table.rows]
+
+
+def test_the_command_takes_results_and_never_writes_over_them(shop, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    save_study(shop, "shop.toml")
+    rows = "".join(f"1,{row.arm},{row.items},{row.total},{row.date}\n" for row in LOG)
+    Path("log.html").write_text("batch,arm,items,total,date\n" + rows)
+    Path("log.csv").hardlink_to("log.html")
+    command = ["report", "shop.toml", "log.csv", "--today", "2027-01-18", "--summary", "--output"]
+    assert main([*command, "out.html"]) == 0
+    assert "“arm 1” is the winner" in words(Path("out.html").read_bytes())
+    assert main([*command, "log.html", "--force"]) == 2
+    assert "is the file being read" in capsys.readouterr().err
+
+
+def test_dates_replace_only_dates_that_nobody_has_edited(shop, tmp_path):
+    path = tmp_path / "plan.ics"
+    for _ in range(2):
+        write_report(shop, path)
+    assert [event.start for event in icalendar.Calendar.from_ical(path.read_bytes()).events] == [day(0), day(7), day(14)]
+    path.write_bytes(path.read_bytes().replace(b"look 1", b"Meeting"))
+    with pytest.raises(InputError, match="someone's work"):
+        write_report(shop, path)
+    write_report(shop, path, force=True)
+    assert b"Meeting" not in path.read_bytes()
+    with pytest.raises(InputError, match="no calendar"):
+        write_report(study(), tmp_path / "none.ics")
