@@ -11,7 +11,7 @@ from ..monitoring.verdict import verdict_of
 from ..words import day_text
 from ..workers import Workers
 from .report_method import method_parts
-from .report_parts import Report
+from .report_parts import Part, Report
 from .report_plan import plan_details, plan_summary
 from .report_verdict import verdict_details, verdict_summary
 
@@ -22,7 +22,7 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
     plan = plan_in(result, following)
     compared = () if verdict and is_summary else at_truth_of(result, plan, workers)
     kind = "Plan for approval" if verdict is None else "Interim result" if verdict.interim else "Result"
-    summary, details = (), ()
+    details: tuple[Part, ...] = ()
     if verdict and following:
         summary = verdict_summary(verdict, following)
         details = () if is_summary else verdict_details(verdict, following)

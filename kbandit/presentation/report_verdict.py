@@ -97,7 +97,7 @@ def _log_table(history: History) -> TextTable:
     title = "Day" if history.dates else "Batch"
 
     def when(batch: int, date: str, part: int) -> str:
-        return date if history.dates else ", ".join(filter(None, [str(batch), part and f"part {part}", date]))
+        return date if history.dates else ", ".join(filter(None, [str(batch), f"part {part}" * bool(part), date]))
 
     rows = tuple((when(*key), *("; ".join(cells[key][arm]) for arm in arms)) for key in sorted(cells))
     return TextTable((title, *arms), rows, (0,))

@@ -93,7 +93,9 @@ def test_no_table_row_is_left_alone_on_a_page(filler):
     def html_of(piece):
         return "".join(f"<div style='line-height:19px'>{row[0]}</div>" for row in piece.tables[0].rows)
 
-    tables = [TextTable(("",), tuple((f"{name}{row}",) for row in range(count))) for name, count in (("a", filler), ("b", 13))]
+    tables = [
+        TextTable(("",), tuple((f"{name}{row}",) for row in range(count))) for name, count in (("a", filler), ("b", 13))
+    ]
     book = Pages("")
     book.add_pieces([Part(tables=(table,)) for table in tables], html_of)
     placed = [document.toPlainText().split() for page in book._pages for document in page]
@@ -118,7 +120,11 @@ def test_dates_replace_only_dates_that_nobody_has_edited(shop, tmp_path):
     path = tmp_path / "plan.ics"
     for _ in range(2):
         write_report(shop, path)
-    assert [event.start for event in icalendar.Calendar.from_ical(path.read_bytes()).events] == [day(0), day(7), day(14)]
+    assert [event.start for event in icalendar.Calendar.from_ical(path.read_bytes()).events] == [
+        day(0),
+        day(7),
+        day(14),
+    ]
     path.write_bytes(path.read_bytes().replace(b"look 1", b"Meeting"))
     with pytest.raises(InputError, match="someone's work"):
         write_report(shop, path)
