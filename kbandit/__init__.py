@@ -3,8 +3,10 @@
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.strategy_result import StrategyResult
+from .data.exports import Results
 from .data.fitted_prior import fit_prior
 from .data.plan import Plan, plan
+from .data.remembered import read_export
 from .data.summarizing import summarize
 from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
@@ -31,6 +33,7 @@ __all__ = [
     "Progress",
     "Replayed",
     "Result",
+    "Results",
     "StrategyResult",
     "Study",
     "Summary",
@@ -44,6 +47,7 @@ __all__ = [
     "lock",
     "parse_study",
     "plan",
+    "read_export",
     "replay",
     "run",
     "run_live",

@@ -68,6 +68,7 @@ def command_parser() -> tuple[argparse.ArgumentParser, set[str]]:
     lock.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
     for added in (command(monitoring.advise, study=True), command(monitoring.conclude, study=True)):
         monitoring.add_results_arguments(added)
+        monitoring.add_saving_arguments(added)
     add_data_arguments(command(commands.replay, study=True))
     sweep = command(sweeping.sweep, study=True)
     question = sweep.add_mutually_exclusive_group(required=True)

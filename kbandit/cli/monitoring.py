@@ -2,7 +2,12 @@
 
 import argparse
 import datetime
+from dataclasses import replace
+from pathlib import Path
 
+from ..data.dates import ORDERS
+from ..data.exports import Results
+from ..data.remembered import export_of, paths_of, read_results
 from ..errors import InputError
 from ..files import check_writable
 from ..monitoring import locking
@@ -10,9 +15,15 @@ from ..monitoring.advice import advice_of
 from ..monitoring.following import Following, follow_study
 from ..monitoring.verdict import verdict_of
 from ..study.file import load_study, save_study
+from ..study.model import Study
+from ..study.sections import Export
+from ..words import counted, day_text
 from . import text
 from .commands import show
-from .reading import add_reading_arguments, log_of
+from .progress import with_bar
+from .reading import add_column_arguments, files_of, layout_of
+
+_EXPORT_KEYS = set(Export.model_fields) - {"file"}
 
 
 def lock(options: argparse.Namespace) -> None:
@@ -49,16 +60,58 @@ def conclude(options: argparse.Namespace) -> None:
 
 def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     """The results so far, and how to read them."""
-    parser.add_argument("file", nargs="?", metavar="RESULTS", help="the results so far (default: the study's log)")
-    parser.add_argument("--today", type=datetime.date.fromisoformat, metavar="DATE", help="such as 2027-01-31")
-    add_reading_arguments(parser)
+    add = parser.add_argument
+    add("file", nargs="?", metavar="RESULTS", help="a daily export or a log (default: the study's export, or its log)")
+    add("more_files", nargs="*", default=[], metavar="MORE", help="more files of the export")
+    add("--date", metavar="COL", help="the column of each row's date, in a daily export")
+    add("--date-order", choices=ORDERS, help="of day, month and year, where that is ambiguous")
+    add_column_arguments(parser)
+    add("--today", type=_date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    parser.set_defaults(save=False)
+
+
+def add_saving_arguments(parser: argparse.ArgumentParser) -> None:
+    """For a command that may write the results into the study."""
+    add = parser.add_argument
+    add("--force", action="store_true", help="with --save, replace rows of the log that the results lack")
+    add("--save", action="store_true", help="keep the results in the study, and remember the file and its columns")
 
 
 def following_of(options: argparse.Namespace) -> Following:
-    """From the options of `add_results_arguments`."""
+    """From the options of `add_results_arguments`. With --save, this also writes the study."""
     study = load_study(options.study)
-    log = log_of(options, study) if options.file else None
+    results, notes = _results(options, study)
     try:
-        return follow_study(study, log, options.today, options.threads)
+        following = follow_study(study, results.log if results else None, options.today, options.threads)
     except InputError as error:
         raise InputError(error.reason, error.key, options.file or options.study) from None
+    if options.save and results:
+        if (lost := results.lost_rows(study)) and not options.force:
+            reason = f"its log has {counted(lost, 'row')} that these results lack; give --force to replace them"
+            raise InputError(reason, source=options.study)
+        if load_study(options.study) != study:
+            raise InputError("was changed while the results were being read; try again", source=options.study)
+        save_study(results.kept_in(following.history.study), options.study)
+    return replace(following, warnings=(*notes, *following.warnings))
+
+
+def _results(options: argparse.Namespace, study: Study) -> tuple[Results | None, tuple[str, ...]]:
+    """None if the study's own log is to be followed. With any warnings."""
+    folder = Path(options.study).parent
+    given = {key: value for key, value in (vars(options) | layout_of(options).options).items() if key in _EXPORT_KEYS}
+    export = export_of(study, files_of(options) if options.file else [], given, folder)
+    if not (options.file or options.save or any(given.values())):
+        if not export.file:
+            return None, ()
+        if gone := [path for path in paths_of(export, folder) if not path.is_file()]:
+            read_on = f" on {day_text(export.read_on)}" if export.read_on else ""
+            return None, (f"The export {gone[0]} is not there, so this follows the log as it was saved{read_on}.",)
+    results = with_bar(read_results(study, export, folder, options.today), lambda share: (share, "Reading"))
+    return results, results.warnings
+
+
+def _date(typed: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(typed)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a date written like 2027-01-31") from None

@@ -5,12 +5,10 @@ from typing import Literal
 
 from ..data.formats import read_table
 from ..data.layout import FIGURES, Layout
-from ..data.results import read_log
+from ..data.numbers import parse_number
 from ..data.summarizing import summarize_tables
 from ..data.summary import Summary
 from ..errors import InputError
-from ..study.model import Study
-from ..study.sections import LogEntry
 from .progress import with_bar
 
 _MEANINGS = {
@@ -27,23 +25,35 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="CSV or TSV (also gzipped), Parquet or a spreadsheet")
     add("more_files", nargs="*", default=[], metavar="MORE", help="more files; without --arm, each file is an arm")
+    add("--control", metavar="NAME", help="the arm to put first")
+    add_column_arguments(parser)
+
+
+def add_column_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which column is which, and how to read them."""
+    add = parser.add_argument
     add("--arm", metavar="COL", help="the column that names each row's arm; without it, give a column for each arm")
     for name in FIGURES:
         add(f"--{name}", action="append", default=[], metavar="COL", help=_MEANINGS[name])
     add("--id", metavar="COL", help="the unit that was randomised; its rows are added up")
-    add("--control", metavar="NAME", help="the arm to put first")
     add("--cumulative", metavar="COL", help="the rows are running totals, ordered by this column")
     add("--where", action="append", default=[], metavar="COL=VALUE", help="use only these rows")
     add("--skip", action="append", default=[], metavar="VALUE", help="take an arm or figure of this value as empty")
+    add("--cap", type=number, metavar="VALUE", help="count an item's outcome above this as this")
     add("--table", type=_table_number, metavar="N", help="which table, if the header comes again: a number, or all")
-    add_reading_arguments(parser)
+    add("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where it is ambiguous")
 
 
-def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    """What any file may need, a log too."""
-    parser.add_argument("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
-    parser.add_argument("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
-    parser.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where it is ambiguous")
+def number(typed: str) -> float:
+    """An option's value, which may have thousands separators."""
+    try:
+        if (value := parse_number(typed, ".")) is not None:
+            return value
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{typed!r} is not a number")
 
 
 def files_of(options: argparse.Namespace) -> list[str]:
@@ -52,25 +62,19 @@ def files_of(options: argparse.Namespace) -> list[str]:
 
 
 def layout_of(options: argparse.Namespace) -> Layout:
-    """From the options of `add_data_arguments`."""
+    """From the options of `add_column_arguments`."""
     if bad := [each for each in options.where if "=" not in each]:
         raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
     where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
-    fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "control", "table")}
+    fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "table", "cap")}
     fields |= {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}
-    return Layout(**fields, where=where)
+    return Layout(**fields, where=where, control=getattr(options, "control", None))
 
 
 def summary_of(options: argparse.Namespace) -> Summary:
     """Read the data files, with a progress bar."""
     tables = [read_table(file, options.sheet, options.encoding) for file in files_of(options)]
     return with_bar(summarize_tables(tables, layout_of(options)), lambda share: (share, "Reading"))
-
-
-def log_of(options: argparse.Namespace, study: Study) -> list[LogEntry]:
-    """Read the file of finished batches."""
-    table = read_table(options.file, options.sheet, options.encoding)
-    return read_log(table, options.decimal, study.experiment.is_binary)
 
 
 def _table_number(typed: str) -> int | Literal["all"]:

@@ -1,4 +1,4 @@
-"""Cumulative checkpoints. The last one is the arm's summary; the steps between them are checked, never subtracted."""
+"""Cumulative checkpoints. The last one is the arm's summary; the steps between them are only checked here."""
 
 import re
 from contextlib import suppress
@@ -27,10 +27,10 @@ class _Checkpoint:
 
 
 class Checkpoints:
-    """One arm's, by the time in the column `clock`."""
+    """One arm's, by the time in the column `clock`. That need not be read if `is_one_time`."""
 
-    def __init__(self, arm: str, clock: NumberColumn) -> None:
-        self._arm, self._clock = arm, clock
+    def __init__(self, arm: str, clock: NumberColumn, is_one_time: bool = False) -> None:
+        self._arm, self._clock, self._is_one_time = arm, clock, is_one_time
         self._by_time: dict[float, _Checkpoint] = {}
 
     def add(self, label: str, bins: Bins) -> None:
@@ -39,7 +39,7 @@ class Checkpoints:
         for figures in np.array(astuple(bins)).T:
             one = Bins(*figures[:, None])
             found = _Checkpoint(int(one.first_row[0]), label, float(one.items[0]), float(one.mean[0]), one)
-            earlier = self._by_time.setdefault(self._time(found.row, label), found)
+            earlier = self._by_time.setdefault(0 if self._is_one_time else self._time(found.row, label), found)
             if (earlier.items, earlier.mean) != (found.items, found.mean):
                 reason = f"checkpoint {label} of {self._arm!r} is also in row {earlier.row}"
                 raise fault(found.row, f"{reason}; keep one experiment with a filter (--where COLUMN=VALUE)")

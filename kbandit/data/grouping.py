@@ -70,10 +70,11 @@ class Group:
 
 
 class Grouper:
-    """Groups any rows of one kind. `singly` gives every row a bin of its own."""
+    """Groups any rows of one kind. `singly` gives every row a bin of its own. No mean is above `cap`."""
 
-    def __init__(self, engine: Engine, kind: RowKind, singly: bool = False) -> None:
+    def __init__(self, engine: Engine, kind: RowKind, singly: bool = False, cap: float | None = None) -> None:
         self._engine, self._kind, self._singly = engine, kind, singly
+        self._mean = kind.mean if cap is None else f"if({kind.mean} > {literal(cap)}, {literal(cap)}, {kind.mean})"
         self._centres: list[float] = []
 
     def groups(self, rows: str, keys: int) -> list[Group]:
@@ -98,7 +99,7 @@ class Grouper:
                 var_pop(mean) AS spread, if(spread = 0, first(mean), fsum(mean) / rows) AS average
             FROM (
                 SELECT row, {by}, {kind.items} AS items, {kind.scatter} AS scatter, {kind.is_binary} AS is_binary,
-                    if(state = {State.USED:d} AND {is_used}, {kind.mean}, NULL) AS mean
+                    if(state = {State.USED:d} AND {is_used}, {self._mean}, NULL) AS mean
                 FROM ({rows})
             )
             GROUP BY {by}, bin"""

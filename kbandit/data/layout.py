@@ -1,9 +1,11 @@
 """Which of a table's columns mean what."""
 
+import math
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from ..errors import InputError
 from .numbers import Mark
@@ -16,6 +18,8 @@ ERROR_COLUMN = re.compile(r"(?<![a-z])(sem?|(std?|standard)[ ._]?err(or)?)(?![a-
 SD_COLUMN = re.compile(r"(?<![a-z])(s\.?d|std?[ ._]?dev|std|standard[ ._]?deviation)(?![a-z])", re.IGNORECASE)
 VARIANCE_COLUMN = re.compile(r"variance|^var\b", re.IGNORECASE)
 FIGURES = ("outcome", "count", "mean", "variance", "sd")
+
+Names = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,31 @@ class Layout:
     """An arm or a figure that holds one of these counts as empty."""
     table: int | Literal["all"] | None = None
     """Which of the tables that one file holds, from 1."""
+    cap: float | None = None
+    """An item's outcome above this counts as this. With `id`, the item is the unit."""
+    totals_only: bool = False
+    """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
+
+    @classmethod
+    def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":
+        """From options in which a name may stand for a list of one, and `where` is by column."""
+        options |= {name: _several(options.get(name)) for name in (*FIGURES, "skip")}
+        filters = tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
+        return cls(**options, where=filters)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What `of` takes."""
+        where: dict[str, list[str]] = {}
+        for column, value in self.where:
+            where.setdefault(column, []).append(value)
+        return vars(self) | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
 
     def check(self, files: int = 1) -> None:
         """Raise an InputError unless the columns make one of the layouts."""
         is_summary = bool(self.mean or self.variance or self.sd)
-        if is_summary and (self.outcome or not (self.count and self.mean and bool(self.variance) != bool(self.sd))):
+        has_spread = self.totals_only or bool(self.variance) != bool(self.sd)
+        if is_summary and (self.outcome or not (self.count and self.mean and has_spread)):
             raise InputError("a summary needs the count, the mean and either the variance or the sd, and no outcome")
         if not (is_summary or self.outcome):
             raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
@@ -63,6 +87,8 @@ class Layout:
             raise InputError("running totals cannot be added up across files; give only the latest file")
         if self.id and (is_summary or self.cumulative or self.is_wide):
             raise InputError("--id adds up a unit's rows, so each must hold an outcome or counts of one arm")
+        if self.cap is not None and (self.count or not math.isfinite(self.cap)):
+            raise InputError("--cap takes a number, and needs a row for each item")
         if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):
             raise InputError("--table takes a number from 1, or 'all'")
         names = [fold(name) for name in (self.arm, self.id, *(name for each in self.groups for name in each)) if name]
@@ -104,3 +130,7 @@ class Layout:
         names = self.mean or self.outcome
         shared = len(os.path.commonprefix(names).rstrip("abcdefghijklmnopqrstuvwxyz0123456789")) if self.count else 0  # noqa: RUF071
         return [name[shared:] or name for name in names]
+
+
+def _several(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())

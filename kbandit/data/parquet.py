@@ -43,6 +43,8 @@ class ParquetGrid(Grid):
             texts[index] = f"p{index}"
             if _REAL.fullmatch(kind) and index not in figures:
                 texts[index] = rf"regexp_replace(p{index}::VARCHAR, '\.0+$', '')"  # as a label, 1.0 is 1
+            if kind == "TIMESTAMP WITH TIME ZONE":  # in UTC, as it is stored, whatever this computer's zone
+                texts[index] = f"make_timestamp(epoch_us(p{index}))"
             if index in self.numeric:
                 numbers[index] = f"nullif(p{index}::DOUBLE, 'nan'::DOUBLE)"
         columns = [f"{sql} AS {kind}{i}" for kind, part in (("c", texts), ("n", numbers)) for i, sql in enumerate(part)]

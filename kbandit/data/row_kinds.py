@@ -29,6 +29,22 @@ COUNTS = RowKind(
     impossible="{0} < 0 OR {0} > {1} OR {1} % 1 <> 0",
     complaint="{0:g} successes among {1:g} items cannot be; check the outcome and count columns",
 )
+SUMS = RowKind(
+    "ab",
+    items="b",
+    mean="a / greatest(b, 1)",
+    is_binary="false",
+    impossible="{1} < 0 OR {1} % 1 <> 0 OR ({1} = 0 AND {0} <> 0)",
+    complaint="a total of {0:g} among {1:g} items cannot be; check the outcome and count columns",
+)
+_MEANS = RowKind(
+    "ab",
+    items="a",
+    mean="b",
+    is_binary="false",
+    impossible="{0} < 0 OR {0} % 1 <> 0",
+    complaint="{0:g} items cannot be; check the count column",
+)
 
 
 def _summary(variance: str, word: str) -> RowKind:
@@ -49,6 +65,8 @@ def _summary(variance: str, word: str) -> RowKind:
 
 def row_kind(layout: Layout) -> RowKind:
     """The figures are in the order of `layout.groups`."""
+    if layout.totals_only:
+        return _MEANS if layout.mean else SUMS
     if layout.mean:
         return _summary("c * c", "a standard deviation") if layout.sd else _summary("c", "a variance")
     return COUNTS if layout.count else ITEM

@@ -86,7 +86,7 @@ class RowReader:
 
         if layout.count and layout.outcome:
             items = column(names[1], whole=True)
-            return [column(names[0], among=items), items]
+            return [column(names[0], among=None if layout.totals_only else items), items]
         return [column(name, whole=name in layout.count) for name in names]
 
     def _total_patterns(self, layout: Layout, first: int) -> dict[int, str]:

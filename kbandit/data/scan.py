@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..words import listed
 from .checkpoints import Checkpoints
 from .columns import NumberColumn
-from .engine import Engine, Piece
+from .engine import Engine, Piece, text_of
 from .grouping import MOST_GROUPS, Group, Grouper, State
 from .layout import TIME_COLUMN, Layout
 from .numbers import is_missing
@@ -17,7 +17,7 @@ from .row_kinds import COUNTS, ITEM
 from .row_reader import RowReader
 from .sections import Sections
 from .selection import Selection
-from .sums import Slot, Sums
+from .sums import Slot, Split, Sums
 from .table import Table, fold
 from .totals import total_arms, total_rows
 from .units import Units
@@ -27,7 +27,7 @@ _WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a ta
 
 
 def add_up(
-    engine: Engine, table: Table, layout: Layout, arms: list[str], by: str | None, units: Units | None
+    engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Units | None
 ) -> Generator[float, None, Sums]:
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
     scan = _Scan(engine, table, layout, arms, by, units)
@@ -47,17 +47,19 @@ class _Scan:
         table: Table,
         layout: Layout,
         arms: list[str],
-        by: str | None,
+        by: Split | None,
         units: Units | None,
         totals: Sequence[int] = (),
     ) -> None:
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
         self.reader, self.sums = RowReader(table, layout, totals), Sums(table.source)
-        self._by = table.column(by) if by else None
+        self._by = table.column(by.column) if by else None
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
-        self._selection = Selection(self.reader, layout, arms, [i for i in (self._by, clock) if i is not None])
-        self._grouper = Grouper(engine, self.reader.kind, singly=bool(self._clock))
+        extra = {} if clock is None else {clock: text_of(clock)}
+        extra |= {self._by: by.sql(text_of(self._by))} if by and self._by is not None else {}
+        self._selection = Selection(self.reader, layout, arms, extra)
+        self._grouper = Grouper(engine, self.reader.kind, singly=bool(self._clock), cap=layout.cap)
         self._sections = Sections(table, layout)
         self._checkpoints: dict[Slot, Checkpoints] = {}
         self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm
@@ -120,7 +122,8 @@ class _Scan:
         if self._clock:
             if is_missing(time := self._selection.cell(group, self._clock.index)):
                 return False
-            self._checkpoints.setdefault(slot, Checkpoints(tally.name, self._clock)).add(time, bins)
+            checkpoints = Checkpoints(tally.name, self._clock, is_one_time=self._clock.index == self._by)
+            self._checkpoints.setdefault(slot, checkpoints).add(time, bins)
         else:
             tally.add(bins)
         first, last = self._spans.get(slot[1], (group.first_row, 0))

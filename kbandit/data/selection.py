@@ -17,10 +17,10 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
 class Selection:
-    """`arms` are the names of a row's arms, if no column gives them. `extra` are more columns to group by."""
+    """`arms` are the names of a row's arms, if no column gives them. `extra` is the SQL of more keys, by column."""
 
-    def __init__(self, reader: RowReader, layout: Layout, arms: list[str], extra: list[int]) -> None:
-        self._table, self._reader, self._arms = reader.table, reader, arms
+    def __init__(self, reader: RowReader, layout: Layout, arms: list[str], extra: dict[int, str]) -> None:
+        self._table, self._reader, self._arms, self._extra = reader.table, reader, arms, extra
         self._skip = set(map(fold, layout.skip))
         self._filters: dict[int, set[str]] = defaultdict(set)
         for name, value in layout.where:
@@ -48,7 +48,8 @@ class Selection:
             is_ascii = f"strlen({cell}) = length({cell})"
             tests.append(f"({is_ascii} AND lower(replace(replace({cell}, ' ', ''), chr(9), '')) NOT IN ({squeezed}))")
         ruled_out = " OR ".join(tests) or "false"
-        return [f"if({ruled_out}, {literal(_RULED_OUT)}, {text_of(column)})" for column in self._keys]
+        keys = (self._extra.get(column, text_of(column)) for column in self._keys)
+        return [f"if({ruled_out}, {literal(_RULED_OUT)}, {key})" for key in keys]
 
     def cell(self, group: Group, column: int) -> str:
         """What the group's rows hold in one of the keys."""

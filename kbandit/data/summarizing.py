@@ -15,19 +15,18 @@ from ..words import counted, listed
 from .engine import open_engine
 from .formats import read_table
 from .header import with_columns
-from .layout import Layout
+from .layout import Layout, Names
 from .numbers import Mark
 from .outliers import outlier_notes
 from .row_kinds import ITEM, row_kind
 from .scan import add_up
 from .summary import ArmSummary, Summary
-from .sums import Sums
+from .sums import Split, Sums
 from .table import Table, fold
 from .tally import Tally, dispersion
 from .units import Units
 
 Value = TypeVar("Value")
-Names = str | Sequence[str] | None
 _VALUES_FOR_REPLAY = 120  # a replay's time grows with them, and more would not move its figures
 
 
@@ -49,25 +48,22 @@ def summarize(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: Mark | None = None,
+    cap: float | None = None,
 ) -> Summary:
     """Each arm's items, mean and variance in a file, or in several. The keywords are the command line's options.
 
     For example `summarize("past.csv", "page", "orders", "visitors")`, or `summarize(["a.csv", "b.csv"], outcome="y")`.
     """
-
-    def several(names: Names) -> tuple[str, ...]:
-        return (names,) if isinstance(names, str) else tuple(names or ())
-
-    filters = tuple((column, value) for column, values in (where or {}).items() for value in several(values))
-    layout = Layout(arm, several(outcome), several(count), several(mean), several(variance), cumulative, filters)
-    layout = replace(layout, decimal=decimal, sd=several(sd), id=id, control=control, skip=several(skip), table=table)
+    figures = {"outcome": outcome, "count": count, "mean": mean, "variance": variance, "sd": sd}
+    rows = {"id": id, "cumulative": cumulative, "skip": skip, "table": table}
+    layout = Layout.of(where, arm=arm, control=control, decimal=decimal, cap=cap, **figures, **rows)
     paths = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
     return finish(summarize_tables([read_table(each, sheet, encoding) for each in paths], layout))
 
 
 def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
     """Yields the share read so far. Without an arm column or a column for each arm, each table is an arm."""
-    sums = yield from _sums(tables, layout, None)
+    sums = yield from sums_of(tables, layout, None)
     return _summary(sums, sums.by_arm(), layout)
 
 
@@ -76,7 +72,7 @@ def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Genera
 
     Each has the arms that occur with that value, and the notes and skipped rows of the whole.
     """
-    sums = yield from _sums(tables, layout, column)
+    sums = yield from sums_of(tables, layout, Split(column))
     parts: dict[str, list[Tally]] = {}
     places = {arm: place for place, arm in enumerate(sums.arms)}
     for (key, _), tally in sums.tallies.items():
@@ -87,29 +83,33 @@ def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Genera
     }
 
 
-def _sums(tables: Sequence[Table], layout: Layout, by: str | None) -> Generator[float, None, Sums]:
+def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Generator[float, None, Sums]:
+    """The one path by which every layout and format is added up. Yields the share read."""
     layout.check(len(tables))
     if not tables or len({Path(table.source).resolve() for table in tables}) < len(tables):
         raise InputError("give at least one file, and each only once")
-    tables = [with_columns(table, [(name,) for name in (*layout.columns, by) if name]) for table in tables]
+    tables = [
+        with_columns(table, [(name,) for name in (*layout.columns, by and by.column) if name]) for table in tables
+    ]
     sums, kind = Sums(listed([table.source for table in tables], 4)), row_kind(layout)
     if not layout.is_wide:
         sums.outcome = tables[0].header[tables[0].column((layout.mean or layout.outcome)[0])]
     steps = len(tables) + bool(layout.id)
     with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
-        units = Units(engine, kind) if layout.id else None
+        units = Units(engine, kind, layout.cap) if layout.id else None
         for step, (table, name) in enumerate(zip(tables, _file_names(tables), strict=True)):
             arms = [] if layout.arm else layout.arm_names if layout.is_wide else [name]
             part = yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)
             sums.merge(replace(part, notes=[f"{name}: {note}" for note in part.notes]) if len(tables) > 1 else part)
             _check_filled(part, layout)
         if units:
-            yield from _as_step(units.replace_rows(sums, layout.id or ""), steps - 1, steps)
+            order = by.order(sums) if by and by.order else None
+            yield from _as_step(units.replace_rows(sums, layout.id or "", order), steps - 1, steps)
     if sums.skipped_rows:
         sums.notes.append(
             f"{counted(sums.skipped_rows, 'row')} with no arm, a missing figure or a total had to be skipped."
         )
-    if kind is ITEM and not sums.is_binary:
+    if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)
     return sums
@@ -169,4 +169,5 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         sums.source,
         sums.outcome,
         has_control=layout.control is not None,
+        cap=layout.cap,
     )

@@ -34,6 +34,8 @@ class Summary:
     outcome: str
     has_control: bool = False
     """Whether the first arm was put there as the control."""
+    cap: float | None = None
+    """What larger outcomes were counted as."""
 
     @property
     def warnings(self) -> tuple[str, ...]:

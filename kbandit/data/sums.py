@@ -1,7 +1,8 @@
 """What reading has gathered: a tally for each arm, split by an extra key if there is one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..errors import InputError
 from .table import fold
@@ -12,6 +13,17 @@ MOST_TALLIES = 100_000
 
 Slot = tuple[str, str]
 """The extra key's value, or "" without one, and the arm's name; both folded."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """The extra key: a column such as the day or the test."""
+
+    column: str
+    sql: Callable[[str], str] = str
+    """The key, from the cell's text."""
+    order: Callable[["Sums"], Mapping[str, Any]] | None = None
+    """What sorts the folded keys. With it, all of a unit's rows count under the first of its keys."""
 
 
 @dataclass

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from .grid import Cell
-from .row_kinds import COUNTS, ITEM, RowKind
+from .row_kinds import COUNTS, ITEM, SUMS, RowKind
 from .table import fold, key_of
 from .tally import End, Tally
 
@@ -94,7 +94,7 @@ def _is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
     if not total or (kind is not ITEM and whole.items != items):
         return False
     is_whole = math.isclose(total, round(total))
-    if kind is COUNTS:
+    if kind in (COUNTS, SUMS):
         return math.isclose(whole.total, total, abs_tol=0 if is_whole else _ROUNDED_FRACTION * len(parts))
     if kind is ITEM:
         # Small whole numbers, and outcomes of both signs, add up to another arm's too easily. A lone row is no arm.

@@ -87,10 +87,34 @@ class LogEntry(Section):
         return self
 
 
-class Export(Section):
-    """Where the daily results come from."""
+Name = Annotated[str, Field(min_length=1, max_length=4096)]
+Names = Annotated[Annotated[Name, ONE] | Annotated[tuple[Name, ...], MANY], BY_SHAPE]
 
-    file: str = Field(min_length=1, max_length=4096)
+
+class Export(Section):
+    """Where the results come from. The keys are the options of `kbandit advise`."""
+
+    file: Names | None = None
+    """From the study file's folder."""
+    date: Name | None = None
+    """Without it, the file is a log."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    arm: Name | None = None
+    outcome: Names | None = None
+    count: Names | None = None
+    mean: Names | None = None
+    variance: Names | None = None
+    sd: Names | None = None
+    id: Name | None = None
+    cumulative: Name | None = None
+    where: dict[str, Annotated[Annotated[str, ONE] | Annotated[tuple[str, ...], MANY], BY_SHAPE]] | None = None
+    skip: Names | None = None
+    cap: Number | None = None
+    """It may stand alone, from the past data that the plan was made with."""
+    table: Annotated[Whole, Field(ge=1)] | Literal["all"] | None = None
+    sheet: Name | None = None
+    encoding: Name | None = None
+    decimal: Literal[".", ","] | None = None
     read_on: Date | None = None
     """When the log was last taken from it."""
 
