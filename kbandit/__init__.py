@@ -3,8 +3,10 @@
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.strategy_result import StrategyResult
+from .data.exports import Results
 from .data.fitted_prior import fit_prior
 from .data.plan import Plan, plan
+from .data.remembered import read_export
 from .data.summarizing import summarize
 from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
@@ -12,6 +14,7 @@ from .generators import finish
 from .monitoring.advice import Advice, advise
 from .monitoring.locking import lock
 from .monitoring.verdict import Lift, Verdict, conclude
+from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
@@ -31,6 +34,7 @@ __all__ = [
     "Progress",
     "Replayed",
     "Result",
+    "Results",
     "StrategyResult",
     "Study",
     "Summary",
@@ -44,10 +48,12 @@ __all__ = [
     "lock",
     "parse_study",
     "plan",
+    "read_export",
     "replay",
     "run",
     "run_live",
     "save_study",
     "summarize",
     "sweep",
+    "write_report",
 ]

@@ -174,9 +174,10 @@ def test_small_batches_that_differ_by_an_item_are_planned_as_equal_and_simulated
 
 
 def test_a_bound_says_what_it_covers_and_never_exceeds_the_worst_case():
-    """The arm's variance is a quarter of the stated one, so the rule loses less than its model allows."""
-    found = run(study(strategy={"kind": "minimax"}, analysis={"true_variance_ratio": 0.25}, stable=True)).strategies[0]
-    assert found.lower_bound <= found.worst.regret < 67
+    """The arms vary less than the study says, so the rule loses less than its model allows."""
+    experiment = {"outcome": "binary", "baseline": 0.02, "largest_difference": 0.05, "stable": True}
+    found = run(study((0.25, 0.25), {"kind": "minimax"}, **experiment)).strategies[0]
+    assert found.lower_bound == found.worst.regret < 0.67 * 50
     assert "never splits" in found.remark
     assert "Gaussian" in found.remark
 
