@@ -6,7 +6,7 @@ import numpy as np
 
 from kbandit import Workers, parse_study, run
 from kbandit.evaluation.context import Evaluation
-from kbandit.evaluation.method import evaluate
+from kbandit.evaluation.evaluate import evaluate
 from kbandit.generators import last
 from kbandit.solvers.two_armed.lattice import Lattice
 from kbandit.strategies.bather import BatherStrategy

@@ -9,8 +9,8 @@ from ...data.fitted_prior import fit_prior
 from ...data.summary import Summary
 from ...errors import Key
 from ...strategies.prior_drafts import starting_prior
-from ...study.priors import PriorFamily, PriorPoint
 from ...study import limits
+from ...study.priors import PriorFamily, PriorPoint
 from ..dialogs.import_dialog import with_past_data
 from ..draft import StudyDraft
 from ..layouts import column, row

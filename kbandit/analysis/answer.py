@@ -4,35 +4,66 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..evaluation.figures import Worst
+from ..evaluation.figures import LeastPossible, Worst
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
-from ..words import figure, listed, percent
+from ..words import counted, figure, listed, percent
 from .strategy_result import StrategyResult
 
-_YARDSTICKS = {"equal-split": "an equal split", "test-then-roll": "test-then-roll"}
+_WORTH_SAYING = 0.02  # of the loss: less is within a simulation's noise
+_WIDER_MATTERS = 0.1  # likewise, for a range twice as wide
 
 
-def answer_text(study: Study, ranking: Sequence[StrategyResult], drift: float | None, is_alone: bool) -> str:
+def answer_text(
+    study: Study,
+    ranking: Sequence[StrategyResult],
+    practice: StrategyResult | None,
+    least: LeastPossible | None,
+    drift: float | None,
+    is_alone: bool,
+) -> str:
     """About the first of the `ranking`."""
     best, units = ranking[0].followable if ranking else None, Units.of(study)
     if best is None or best.worst is None:
         if study.analysis.worst_case:
             return "Looking for the worst case…"
         return "The curves show the expected loss at each difference; this study asks for no worst case."
+    if best.breaks and not best.locked:
+        remedy = "add split-then-commit, which is made to keep them"
+        if any(each.kind == "split-then-commit" for each in ranking):
+            remedy = "let split-then-commit choose its own boundary, with at least one look"
+        return (
+            f"No strategy here keeps the guardrails, so none is recommended. “{best.name}” loses least. "
+            f"{' '.join(best.breaks)} Loosen that, or {remedy}."
+        )
     worst = best.worst
-    error = f" (±{figure(worst.error, 2)})" if best.runs and worst.error > 1e-5 * worst.regret else ""
+    error = f" (±{figure(worst.error, 2)})" if best.runs and worst.error > 0.005 * worst.regret else ""
     scaled = ", scaled up to the largest variance," if best.criterion == "relative" else ""
-    loss = units.loss_text(worst.regret) + error
+    loss = units.loss_text(worst.regret).replace(" ", f"{error} ", 1)
     parts = [
         f"{'The locked plan is' if best.locked else 'Use'} {best.headline}.",
-        f"The most you can expect to lose over {units.horizon_text}{scaled} is {loss}, {range_text(study)}.",
+        f"Over {units.horizon_text} the expected loss{scaled} is at worst {loss}, {range_text(study)}.",
+        _closeness_text(study, best, least),
+        f"Averaged over your prior it is {units.loss_text(best.average.regret)}." if best.average else "",
         _drift_text(units, drift, best),
-        _savings_text(ranking, best),
-        best.remark if is_alone else "",
+        _savings_text(study, best, practice),
+        _steady_text(study, ranking, best, least),
+        *best.breaks,
+        best.remark if is_alone and not (best.average and best.bayes_risk) else "",
         _coin_text(ranking[0]),
     ]
     return " ".join(filter(None, parts))
+
+
+def edge_text(study: Study, best: StrategyResult) -> str:
+    """A warning, if the range decides the worst case."""
+    worst = best.worst
+    if not (worst and worst.if_wider and worst.if_wider > worst.regret * (1 + _WIDER_MATTERS)):
+        return ""
+    return (
+        f"This plan is made for differences up to {Units.of(study).difference_text(study.largest_difference)}. At "
+        f"twice that it would lose {figure(worst.if_wider, 2)}; if that is possible, widen the range and plan again."
+    )
 
 
 def range_text(study: Study) -> str:
@@ -58,23 +89,57 @@ def worst_text(study: Study, worst: Worst) -> str:
     return f"“{leader}” better by {sizes}" + (f", variance {figure(worst.variance)}" if worst.variance else "")
 
 
+def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | None) -> str:
+    is_steady = study.experiment.stable or not best.drift_proof
+    bound = least and (least.steady if is_steady else least.any_drift)
+    if not (bound and best.worst and bound <= best.worst.regret):  # few events can beat a Gaussian bound
+        return ""
+    rails, gaussian = study.guardrails, ", taking batch totals as Gaussian" * study.experiment.is_binary
+    limits = {
+        "the calendar": study.calendar,
+        "the delay": study.is_delayed,
+        "your batch sizes": not study.calendar and study.schedule.is_listed,
+        "the guardrails": rails.least_days or rails.control_share or rails.harm is not None,
+        "aiming for the average": study.experiment.goal == "average",
+    }
+    price = listed([name for name, applies in limits.items() if applies])
+    gap = f"; the gap includes the price of {price}" * bool(price)
+    return (
+        f"No plan with {counted(len(study.sizes), 'batch', 'batches')} gets that under {figure(bound)}{gaussian}{gap}."
+    )
+
+
 def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
     if not (drift and best.worst and best.worst_with_drift):
         return ""
+    if best.drift_proof:
+        return "No drift common to the arms can mislead it."
     drifted = f"if all arms drift together by {units.difference_text(drift)}"
-    if best.worst_with_drift.regret <= best.worst.regret + 2 * best.worst_with_drift.error:
-        return f"That holds even {drifted}."
-    return f"It is {figure(best.worst_with_drift.regret)} {drifted} along the way."
+    return f"It is {figure(best.worst_with_drift.regret)} {drifted} along the way, and other drifts may cost more."
 
 
-def _savings_text(ranking: Sequence[StrategyResult], best: StrategyResult) -> str:
-    losses = {each.kind: each.judged_loss or 0 for each in reversed(ranking)}
-    savings = [
-        f"{figure(saved)} ({percent(saved / losses[kind], 2)}) against {name}"
-        for kind, name in _YARDSTICKS.items()
-        if kind != best.kind and (saved := losses.get(kind, 0) - (best.judged_loss or 0)) > 0
-    ]
-    return f"It saves {listed(savings)}." if savings else ""
+def _savings_text(study: Study, best: StrategyResult, practice: StrategyResult | None) -> str:
+    if practice is None:
+        return ""
+    goal = study.experiment.goal
+    theirs, ours = practice.loss_by(goal), best.loss_by(goal)
+    if theirs <= ours * (1 + _WORTH_SAYING):
+        return ""
+    name, when = practice.settings.phrase or practice.settings.label, "on average" if goal == "average" else "at worst"
+    return f"It saves {figure(theirs - ours)} ({percent(1 - ours / theirs, 2)}) {when} against {name}."
+
+
+def _steady_text(
+    study: Study, ranking: Sequence[StrategyResult], best: StrategyResult, least: LeastPossible | None
+) -> str:
+    if study.experiment.stable or study.experiment.goal == "average" or not (best.drift_proof and best.worst):
+        return ""
+    others = [each.followable for each in ranking if not (each.drift_proof or each.followable.breaks)]
+    savings = [best.worst.regret - each.worst.regret for each in others if each.worst]
+    savings += [least.any_drift - least.steady] if least and least.steady else []
+    if max(savings, default=0) <= _WORTH_SAYING * best.worst.regret:
+        return ""
+    return f"Trusting conditions to stay stable would save about {figure(max(savings), 2)}."
 
 
 def _coin_text(strategy: StrategyResult) -> str:

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 
 from ..evaluation import method
 from ..evaluation.context import Evaluation
+from ..evaluation.evaluate import evaluate
 from ..evaluation.figures import Figures
 from ..generators import last
 from ..policies.base import Policy
 from ..strategies.base import Strategy
 from ..strategies.design import PROMISED_GAPS, Design
+from ..study.model import Study
 from ..words import percent
 from .strategy_result import StrategyResult
 
 _DESIGN_SHARE = 0.5  # of the progress bar
+_BEYOND_DOUBT = 2  # standard errors; a rule that is made for the guardrail leaves more room than that
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,11 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
             yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
     relative = design.certificate.criterion == "relative"
     with_drift = evaluation.with_drift
-    for figures, fraction in method.evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
+    for figures, fraction in evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
         result = _result(strategy, evaluation, design, figures, name)
         yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
     if result and (plain := design.coin_free):
-        figures, _ = last(method.evaluate(evaluation, plain.policy, relative, with_drift))
+        figures, _ = last(evaluate(evaluation, plain.policy, relative, with_drift))
         other = _result(strategy, evaluation, plain, figures, strategy.title_of(without_coin=True))
         yield Draft(replace(result, coin_free=other), 1, "Measuring")
 
@@ -58,4 +61,15 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
         if gap > PROMISED_GAPS[certificate.criterion]:
             warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
     published = strategy.published and strategy.published * evaluation.units.own_scale
-    return StrategyResult(name, strategy, design, rule, figures, warnings, published)
+    breaks = _breaks(evaluation.study, design.policy, figures)
+    return StrategyResult(name, strategy, design, rule, figures, warnings, published, breaks=breaks)
+
+
+def _breaks(study: Study, policy: Policy, figures: Figures) -> tuple[str, ...]:
+    rails, harm, found = study.guardrails, figures.harm, []
+    if policy.least_first_share < rails.control_share - 1e-9:
+        found.append(f"It does not keep {percent(rails.control_share)} on “{study.arms[0].name}” (control_share).")
+    if harm and harm.value - _BEYOND_DOUBT * harm.error > rails.harm_chance:
+        chances = f"{percent(harm.value, 2)}, where {percent(rails.harm_chance)} is allowed"
+        found.append(f"It lets a harmful arm win with chance {chances} (harm_chance).")
+    return tuple(found)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..evaluation import endings
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at
-from ..evaluation.figures import Distribution
+from ..evaluation.figures import Distribution, OperatingCharacteristics
 from ..evaluation.method import exact_method
 from ..policies.base import Policy
 from ..workers import Workers
@@ -21,6 +22,11 @@ def distributions_at(result: Result, difference: float, workers: Workers) -> lis
     evaluation = Evaluation(result.study, workers)
     means = _means(evaluation, difference)
     return [(each.name, distribution_at(evaluation, each.policy, means)) for each in result.with_alternatives]
+
+
+def operating_characteristics(result: Result, policy: Policy, workers: Workers) -> OperatingCharacteristics:
+    """Each arm's chance of winning and the expected items to a decision, over the differences of the curves."""
+    return endings.operating_characteristics(Evaluation(result.study, workers), policy)
 
 
 def stopping_chances(result: Result, policy: Policy, difference: float, workers: Workers) -> tuple[Floats, float]:

@@ -6,11 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from ..evaluation.figures import LeastPossible
 from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
-from .answer import answer_text
+from .answer import answer_text, edge_text
+from .json_values import plain
+from .ranking import ranked
 from .strategy_result import StrategyResult
+
+_PRACTICES = ("fixed-test", "group-sequential", "growthbook", "thompson", "equal-split", "test-then-roll")
 
 
 @dataclass(frozen=True)
@@ -22,10 +27,11 @@ class Result:
     notes: tuple[str, ...]
     """Warnings about the study itself, such as about the data that it came from."""
     drift: float | None
-    """The common trend, up and down, under which the strategies are also judged."""
+    """The common trend, up and down, under which the strategies are also measured."""
     settled: int
     """How many strategies have their final figures, out of `expected`."""
     expected: int
+    least_possible: LeastPossible | None = None
 
     @cached_property
     def units(self) -> Units:
@@ -46,14 +52,20 @@ class Result:
         done = self.strategies[: max(self.settled, self.expected == 1)]
         if self.study.plan and not any(each.locked for each in done):
             return ()
-        return tuple(
-            sorted((each for each in done if each.worst), key=lambda each: (not each.locked, each.judged_loss or 0))
-        )
+        return ranked(self.study, [each for each in done if each.worst])
 
     @property
     def best(self) -> StrategyResult | None:
-        """The strategy to recommend. It never tosses a coin over whether to experiment."""
-        return self.ranking[0].followable if self.ranking else None
+        """The strategy to recommend. It keeps the guardrails, and never tosses a coin over whether to experiment."""
+        first = self.ranking[0] if self.ranking else None
+        return first.followable if first and (first.locked or not first.followable.breaks) else None
+
+    @property
+    def practice(self) -> StrategyResult | None:
+        """What the user would otherwise run or, if the study does not hold that, the nearest to it."""
+        others = [each for each in self.ranking if each.followable is not self.best]
+        kinds = (self.study.experiment.practice, *_PRACTICES)
+        return next((each for kind in kinds for each in others if each.kind == kind), None)
 
     @property
     def lead(self) -> StrategyResult:
@@ -70,19 +82,16 @@ class Result:
     def warnings(self) -> tuple[str, ...]:
         shown = self.strategies if self.study.strategies else self.ranking[:1]
         found = [*self.notes, *(warning for strategy in shown for warning in strategy.warnings)]
-        if (best := self.best) and best.worst and best.worst.at_limit:
-            found.append(
-                "The worst case lies at the edge of the range: if larger differences are possible, so is a larger loss."
-            )
+        found += [*self.best.warnings, edge_text(self.study, self.best)] if self.best else []
         if self.units.is_binary and self.study.analysis.method in ("exact", "limit"):
             found.append(
                 "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe."
             )
-        return tuple(dict.fromkeys(found))
+        return tuple(filter(None, dict.fromkeys(found)))
 
     @property
     def answer(self) -> str:
-        return answer_text(self.study, self.ranking, self.drift, self.expected == 1)
+        return answer_text(self.study, self.ranking, self.practice, self.least_possible, self.drift, self.expected == 1)
 
     def possible_difference(self, difference: float) -> float:
         """The nearest true difference that the last arm could have."""
@@ -103,7 +112,7 @@ class Result:
             ),
             "warnings": list(self.warnings),
             "strategies": [each.to_json() for each in self.strategies],
-        }
+        } | ({"least_possible": plain(self.least_possible)} if self.least_possible else {})
 
 
 @dataclass(frozen=True)

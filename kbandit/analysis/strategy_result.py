@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
-from ..evaluation.figures import Atom, Curve, Distribution, Figures, Worst
+from ..evaluation.figures import Atom, Average, Curve, Distribution, Figures, Worst
 from ..policies.base import Policy
 from ..policies.description import Rule
 from ..strategies.base import Strategy
@@ -40,6 +40,8 @@ class StrategyResult:
     locked: bool = False
     """Whether this is the study's stored rule."""
     colour: int = 0
+    breaks: tuple[str, ...] = ()
+    """A sentence for each guardrail that it does not keep."""
 
     kind = _From[str]("settings.kind")
     batch_sizes = _From[tuple[int, ...]]("rule.batch_sizes")
@@ -48,6 +50,7 @@ class StrategyResult:
     a = _From[tuple[float, ...] | None]("rule.a")
     test_items = _From[int | None]("rule.test_items")
     boundary = _From[tuple[float | None, ...] | None]("rule.boundary")
+    lower_boundary = _From[tuple[float | None, ...] | None]("rule.lower_boundary")
     start_probability = _From[float | None]("rule.start_probability")
     change_dates = _From[tuple[datetime.date, ...] | None]("rule.change_dates")
     method = _From[str]("figures.method")
@@ -56,6 +59,8 @@ class StrategyResult:
     by_variance = _From[tuple[Curve, ...] | None]("figures.by_variance")
     worst = _From[Worst | None]("figures.worst")
     worst_with_drift = _From[Worst | None]("figures.worst_with_drift")
+    average = _From[Average | None]("figures.average")
+    drift_proof = _From[bool]("design.policy.is_drift_proof")
     outlook = _From[Distribution | None]("figures.distribution")
     prior = _From[tuple[Atom, ...] | None]("design.certificate.prior")
     lower_bound = _From[float | None]("design.certificate.lower_bound")
@@ -75,14 +80,28 @@ class StrategyResult:
         return self.coin_free or self
 
     @property
+    def harm_chance(self) -> float | None:
+        """The largest chance that a harmful arm ends as the winner, where the study sets a `harm`."""
+        return self.figures.harm.value if self.figures.harm else None
+
+    @property
     def judged_loss(self) -> float | None:
-        """What strategies are ranked by."""
-        found = [worst.regret for worst in (self.followable.worst, self.followable.worst_with_drift) if worst]
+        """The worst case, under the trial drift too if one can mislead it."""
+        plain = self.followable
+        found = [
+            worst.regret for worst in (plain.worst, None if plain.drift_proof else plain.worst_with_drift) if worst
+        ]
         return max(found, default=None)
+
+    def loss_by(self, goal: str) -> float:
+        """What strategies are ranked by, under a study's goal."""
+        average = self.followable.average
+        return average.regret if goal == "average" and average else self.judged_loss or 0.0
 
     def to_json(self) -> dict[str, Any]:
         """One of the `strategies` that `kbandit run --json` prints."""
         forwarded = [name for name, member in vars(StrategyResult).items() if isinstance(member, _From)]
-        found = {name: getattr(self, name) for name in ("name", *forwarded, "published", "warnings")}
+        found = {name: getattr(self, name) for name in ("name", *forwarded, "harm_chance", "published", "warnings")}
         found |= {"coin_free": self.coin_free and self.coin_free.to_json(), "locked": self.locked or None}
+        found |= {"breaks": self.breaks or None}
         return {name: plain(value) for name, value in found.items() if value is not None}

@@ -1,20 +1,23 @@
 """What policies share while they are made and evaluated: the study in standard units, and the way back."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from ..arrays import Floats
 from ..policies.base import Policy
 from ..solvers.bandit import Bandit, gaps_to_best
-from ..solvers.priors import Prior
+from ..solvers.priors import Prior, PriorAt
 from ..solvers.schedule import Sizing
 from ..solvers.simulation import Estimate
 from ..study.model import Study
 from ..study.units import Units, curve_differences, curve_means, standard_bandit
 from ..workers import Workers
 from .figures import Atom, Curve, Worst
+from .priors import spread_over_arms, standard_prior
+
+_GOAL_POINTS = 256  # enough to tune by: settings 10% off cost well under 1%
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Evaluation:
 
     @property
     def with_drift(self) -> bool:
-        """Whether each worst case is also found under a common trend, to rank by."""
-        return self.company > 1 and not self.study.experiment.stable
+        """Whether each worst case is also found under a common trend."""
+        return not (self.brief or self.study.experiment.stable)
 
     @cached_property
     def units(self) -> Units:
@@ -42,6 +45,34 @@ class Evaluation:
     @cached_property
     def bandit(self) -> Bandit:
         return standard_bandit(self.study)
+
+    @cached_property
+    def distrusting(self) -> Bandit:
+        """The same bandit for a rule that judges a known arm by its outcomes, as it does any other."""
+        study, bandit = self.study, self.bandit
+        first = (study.variance_range(study.arms[0])[1] or study.largest_variance) / study.largest_variance
+        return replace(bandit, variances=(first, *bandit.variances[1:]), baseline_variance=0.0)
+
+    @cached_property
+    def prior(self) -> PriorAt | None:
+        """The study's own, of each challenger's lift."""
+        stated = self.study.experiment.prior
+        return cache(standard_prior(stated, self.study, any_sizes=True)) if stated else None
+
+    @property
+    def goal_prior(self) -> Prior | None:
+        """What rules are tuned for, if that is the average loss."""
+        return self.prior(1) if self.prior and self.study.experiment.goal == "average" else None
+
+    @cached_property
+    def goal_points(self) -> tuple[Floats, Floats] | None:
+        """The same as weighted rows of means."""
+        if (prior := self.goal_prior) is None:
+            return None
+        if self.bandit.arms == 2:
+            return self.bandit.along_curve(prior.means), prior.weights
+        rows = spread_over_arms(prior, self.bandit.arms, _GOAL_POINTS, np.random.default_rng([self.seed, 6]))
+        return rows, np.full(len(rows), 1 / len(rows))
 
     @cached_property
     def differences(self) -> Floats:
@@ -67,7 +98,8 @@ class Evaluation:
 
     @property
     def farthest(self) -> float:
-        return max(self.bandit.largest_gap, float(np.ptp(self.means, axis=1).max()))
+        tail = np.abs(self.prior(2).means).max() if self.prior else 0
+        return float(max(self.bandit.largest_gap, np.ptp(self.means, axis=1).max(), tail))
 
     def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
         """From regret at `means`."""

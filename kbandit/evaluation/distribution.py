@@ -37,16 +37,9 @@ def distribution_at(
     units, bandit = evaluation.units, policy.bandit
     policy = policy.in_world(variance_ratio=variance / units.variance) if variance else policy
     runs = int(np.clip(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _FEWEST_RUNS, _MOST_RUNS))
-    random, dropped = np.random.default_rng([evaluation.seed, 2]), []
-    for step in policy.play(policy.sampler(means, random), runs, random):
-        evaluation.workers.check()
-        if step.decision:
-            shares = step.decision.shares
-            dropped.append(1 - step.active.min(axis=1).mean())
-    gaps, (observed, seen, given, _, _) = gaps_to_best(means), step.known.believed()
-    # The winner is the arm favoured in the last batch; among equals, the one that looks best at the end.
-    favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
-    winner = np.where(favoured, observed + 1e-9 * random.random(shares.shape), -np.inf).argmax(axis=1)
+    random = np.random.default_rng([evaluation.seed, 2])
+    end = policy.ending(policy.sampler(means, random), runs, random, evaluation.workers.check)
+    gaps, (observed, seen, given, _, _) = gaps_to_best(means), end.known.believed()
     bias = (observed[:, -1] - observed[:, 0] - (means[-1] - means[0]))[(seen[:, 0] > 0) & (seen[:, -1] > 0)]
     levels = np.array(_PERCENTILES) / 100
     margins = np.sqrt(levels * (1 - levels) / runs)
@@ -55,10 +48,10 @@ def distribution_at(
         evaluation.atom(means, 1).difference,
         runs,
         dict(zip(_PERCENTILES, map(Measured, middle.tolist(), ((high - low) / 2).tolist()), strict=True)),
-        _mean((gaps[winner] > 0).astype(float)),
+        _mean((gaps[end.winners] > 0).astype(float)),
         tuple(map(_mean, given.T * bandit.items)),
         _mean(bias * units.difference) if len(bias) > 1 else None,
-        np.array(dropped),
+        end.dropped,
     )
 
 

@@ -1,4 +1,6 @@
-"""The worst case under a common trend, by which strategies are ranked."""
+"""The worst case under a common trend."""
+
+import numpy as np
 
 from ..policies.base import Policy
 from .context import Evaluation
@@ -23,12 +25,14 @@ def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Wo
     """The worse of that trend up and down."""
     if policy.ignores_drift:
         return still
-    found = []
-    for sign in (1, -1):
+    found, rates = [], policy.bandit.rates
+    # All that a drift can do to a drift-proof rule is to move a rate toward a half, and so make it noisier.
+    for sign in (1 if rates.base < 0.5 else -1,) if rates and policy.is_drift_proof else (1, -1):
         moved = policy.in_world(
             trend=policy.bandit.world.trend + sign * stress_trend(evaluation) / evaluation.sizing.own
         )
-        means = worst_means(evaluation, moved, 1 / 16, 0.25)
+        means = evaluation.units.standard_means(np.array(still.means))
+        means = means if policy.is_drift_proof else worst_means(evaluation, moved, 1 / 16, 0.25)
         simulation = moved.simulation(means[None])
         estimate = simulation.estimate(default_runs(evaluation, simulation), evaluation.seed, evaluation.workers)
         found.append(evaluation.worst(moved, means, estimate.regret[0], estimate.error[0]))

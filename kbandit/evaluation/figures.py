@@ -32,6 +32,8 @@ class Worst:
     """Each arm's true mean or rate."""
     on_curve: bool
     variance: float | None = None
+    if_wider: float | None = None
+    """Where it lies at the range's edge: the regret at twice that difference."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,38 @@ class Measured:
 
     value: float
     error: float
+
+
+@dataclass(frozen=True)
+class LeastPossible:
+    """What no plan with as many batches can get its worst case under, if the batches' totals are Gaussian."""
+
+    any_drift: float
+    steady: float | None
+    """If the arms' common level is known not to move. None where it is not worked out."""
+    error: float
+    """The numerical error, which has been taken off already."""
+
+
+@dataclass(frozen=True)
+class Average:
+    """The expected loss over the study's prior."""
+
+    regret: float
+    error: float
+
+
+@dataclass(frozen=True)
+class OperatingCharacteristics:
+    """How an experiment ends while the last arm is better than all the others by each difference."""
+
+    difference: Floats
+    winning: Floats
+    """[difference, arm] the chance that the arm ends as the winner."""
+    items: Floats
+    """The expected items until one arm is chosen for good; all the experiment's if none is."""
+    runs: int | None
+    """None if they are exact."""
 
 
 @dataclass(frozen=True)
@@ -79,3 +113,6 @@ class Figures:
     by_variance: tuple[Curve, ...] | None = None
     worst_with_drift: Worst | None = None
     distribution: Distribution | None = None
+    average: Average | None = None
+    harm: Measured | None = None
+    """The largest chance that a harmful arm ends as the winner."""

@@ -1,16 +1,11 @@
 """The one choice between exact and simulated figures."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-
 from ..policies.base import Policy
 from ..policies.exact import ExactRegret
 from ..solvers.simulation import Estimate
 from ..solvers.worst_case import Measure
 from . import exact, simulated
 from .context import Evaluation
-from .distribution import distribution_at, telling_means
-from .drift import worst_with_drift
 from .figures import Figures
 
 PATIENCE = {"auto": 0.24, "exact": 48.0}
@@ -57,19 +52,9 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float = 1, known: Mea
     return Figures(method.name, evaluation.curve(policy, found))
 
 
-def evaluate(
-    evaluation: Evaluation, policy: Policy, relative: bool, with_drift: bool
-) -> Iterator[tuple[Figures, float]]:
-    """Ever fuller figures, each with the share of the work that is done."""
-    # A misstated variance is a surprise, so it enters only here, after the rule has been made.
-    policy = policy.in_world(variance_ratio=evaluation.study.analysis.true_variance_ratio)
-    method = exact_method(evaluation, policy)
-    stages = [(exact.figures(evaluation, policy, method, relative), 1.0)] if method else None
-    for figures, fraction in stages or simulated.figures(evaluation, policy):
-        yield figures, 0.8 * fraction
-    if (worst := figures.worst) and with_drift:
-        figures = replace(figures, worst_with_drift=worst_with_drift(evaluation, policy, worst))
-    if worst and not evaluation.brief:
-        found = distribution_at(evaluation, policy, telling_means(evaluation, worst), worst.variance)
-        figures = replace(figures, distribution=found)
-    yield figures, 1.0
+def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
+    """Roughly what the study wants kept low: the worst regret, or its average."""
+    measure, space = rough_measure(evaluation, policy, effort), policy.space
+    if points := evaluation.goal_points:
+        return float(points[1] @ measure(points[0]).regret)
+    return max(space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25))

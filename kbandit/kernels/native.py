@@ -6,7 +6,7 @@ from .grid import NARROWEST_SPREAD, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
-from .policies import EliminationPolicy, IndexPolicy, LatticePolicy, Policy, StoppingPolicy, decide
+from .policies import EliminationPolicy, IndexPolicy, LatticePolicy, PeriodPolicy, Policy, StoppingPolicy, decide
 from .simulation import STAGE, simulate_splits
 from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
@@ -22,6 +22,7 @@ __all__ = [
     "EliminationPolicy",
     "IndexPolicy",
     "LatticePolicy",
+    "PeriodPolicy",
     "Policy",
     "Rule",
     "StoppingPolicy",

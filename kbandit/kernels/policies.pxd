@@ -1,5 +1,6 @@
 # What a simulation needs of any policy.
 
+from .lanes cimport const_row
 from .shares cimport ArmState
 from .variates cimport Stream
 
@@ -12,5 +13,6 @@ cdef struct Context:
 
 
 cdef class Policy:
+    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil

@@ -14,8 +14,19 @@ class IndexPolicy(Policy):
         rollout: Flag,
     ) -> None: ...
 
+class PeriodPolicy(IndexPolicy):
+    def __init__(self, boldness: Singles, floors: Singles, rollout: Flag) -> None: ...
+
 class EliminationPolicy(Policy):
-    def __init__(self, bounds: Singles, base_rate: float, rate_step: float) -> None: ...
+    def __init__(
+        self,
+        bounds: Singles,
+        shifts: Singles,
+        holdbacks: Singles,
+        first_weight: float,
+        base_rate: float,
+        rate_step: float,
+    ) -> None: ...
 
 class StoppingPolicy(Policy):
     def __init__(self, bounds: Singles, start: float, resolve: float) -> None: ...

@@ -15,11 +15,23 @@ import numpy as np
 
 
 cdef class Policy:
+    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil:
+        """Take in one arm's outcomes from a period, which held that share of all the items."""
+        add_items(state, count, total)
+
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
         """Draw what this update needs at every point."""
 
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
         """Set every arm's share."""
+
+
+cdef never_inline add_items(ArmState* state, const_row count, const_row total) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        state.seen[i] += count[i]
+        state.total[i] += total[i]
+        state.mean[i] = state.total[i] / (state.seen[i] + NEARLY_NONE)
 
 
 cdef class IndexPolicy(Policy):
@@ -69,36 +81,109 @@ cdef never_inline set_score(ArmState* state, float boldness, float offset, float
         state.centre[i] = state.mean[i] + lead * state.width[i]
 
 
+cdef class PeriodPolicy(IndexPolicy):
+    """Weighs an arm's mean in each period by the whole period's items. Every arm gets `floors[update]`, and the rest
+    goes by their chances of being best.
+    """
+
+    cdef const float[::1] floors
+
+    def __init__(self, boldness, floors, rollout):
+        IndexPolicy.__init__(self, boldness, "normal", True, False, 0, 0, rollout)
+        self.floors = floors
+
+    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil:
+        add_period(state, count, total, period)
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef float floor = self.floors[context.update], rest = 1 - context.arms * floor
+        cdef Py_ssize_t arm, i
+        IndexPolicy.decide(self, context, states)
+        for arm in range(context.arms):
+            for i in range(LANES):
+                states[arm].share[i] = floor + rest * states[arm].share[i]
+
+
+cdef never_inline add_period(ArmState* state, const_row count, const_row total, float period) noexcept nogil:
+    """`seen` becomes the number of items whose plain mean would be as precise."""
+    cdef Py_ssize_t i
+    cdef float weight, each, doubt
+    for i in range(LANES):
+        weight = keep_if(count[i] > 0, period)
+        each = weight / (count[i] + NEARLY_NONE)
+        doubt = state.weight[i] * (state.weight[i] / (state.seen[i] + NEARLY_NONE)) + weight * each
+        state.weight[i] += weight
+        state.total[i] += each * total[i]
+        state.seen[i] = state.weight[i] * (state.weight[i] / (doubt + NEARLY_NONE))
+        state.mean[i] = state.total[i] / (state.weight[i] + NEARLY_NONE)
+
+
 cdef class EliminationPolicy(Policy):
     """Arms still in play share each batch evenly. One is dropped once it trails the leader by `bounds[update]`
     standard errors. A bound of 0 commits to the leader, and tied leaders go on sharing.
+
+    The first arm has a head start of `shifts[update]` standard errors. While in play it gets `first_weight` times
+    another arm's share, and afterwards it keeps `holdbacks[update]`.
 
     If `rate_step` is not 0, a mean d is the rate `base_rate + rate_step·d`, and the standard errors follow the rate of
     the arms still in play, taken together.
     """
 
-    cdef const float[::1] bounds
+    cdef const float[::1] bounds, shifts, holdbacks
+    cdef float first_weight
     cdef float rise, fall  # of the rate and of its complement, relative to the base's, for each unit of a mean
 
-    def __init__(self, bounds, base_rate, rate_step):
-        self.bounds = bounds
+    def __init__(self, bounds, shifts, holdbacks, first_weight, base_rate, rate_step):
+        self.bounds, self.shifts, self.holdbacks, self.first_weight = bounds, shifts, holdbacks, first_weight
         self.rise, self.fall = (rate_step / base_rate, rate_step / (1 - base_rate)) if rate_step else (0, 0)
 
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float best[LANES]
         cdef float best_variance[LANES]
+        cdef float scale[LANES]
         cdef float bound[LANES]
-        cdef Py_ssize_t arm
+        cdef float own_mean[LANES]
+        cdef float shift = self.shifts[context.update], holdback = self.holdbacks[context.update]
+        cdef Py_ssize_t arm, i
         fill_row(best, -3e38)
         fill_row(best_variance, 0)
-        fill_row(bound, self.bounds[context.update])
+        fill_row(scale, 1)
         if self.rise:
-            scale_to_rate(states, context.arms, self.rise, self.fall, bound)
-        for arm in range(context.arms):
+            scale_to_rate(states, context.arms, self.rise, self.fall, scale)
+        for i in range(LANES):
+            bound[i], own_mean[i] = self.bounds[context.update] * scale[i], states.mean[i]
+        for arm in range(1, context.arms):
             track_leader(states + arm, best, best_variance)
+        if shift:
+            give_head_start(states, shift, scale, best_variance)
+        track_leader(states, best, best_variance)
         for arm in range(context.arms):
             drop_if_behind(states + arm, best, best_variance, bound)
+        for i in range(LANES):
+            states.mean[i] = own_mean[i]
+            states.share[i] *= self.first_weight
         scale_shares(states, context.arms, 1)
+        if holdback:
+            hold_back(states, context.arms, holdback)
+
+
+cdef never_inline give_head_start(ArmState* first, float shift, const_row scale, const_row rival) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float variance
+    for i in range(LANES):
+        variance = keep_if(first.seen[i] > 0, first.spread[i] * first.spread[i] / (first.seen[i] + NEARLY_NONE))
+        first.mean[i] += shift * scale[i] * sqrtf(variance + rival[i])
+
+
+cdef never_inline hold_back(ArmState* states, Py_ssize_t arms, float holdback) noexcept nogil:
+    cdef float kept[LANES]
+    cdef Py_ssize_t arm, i
+    for i in range(LANES):
+        kept[i] = keep_if(states.active[i] == 0, holdback)
+        states.share[i] += kept[i]
+    for arm in range(1, arms):
+        for i in range(LANES):
+            states[arm].share[i] *= <float>1 - kept[i]
 
 
 cdef never_inline scale_to_rate(

@@ -20,6 +20,7 @@ cdef struct ArmState:
     float active[LANES]  # 0 once the rule has dropped the arm
     float share[LANES]  # the decision
     float total[LANES]
+    float weight[LANES]  # of the periods in `total`, in rules that weigh periods and not items
     float centre[LANES]  # this and the rest are scratch
     float width[LANES]
     float below[LANES]

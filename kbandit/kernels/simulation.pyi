@@ -20,6 +20,7 @@ def simulate_splits(
     items: float,
     base_rate: float,
     rate_step: float,
+    by_winner: bool,
     keys: Keys,
     first_run: int,
     runs: int,

@@ -7,10 +7,10 @@ are in. Runs go in blocks of LANES, and all points (sets of true means) share th
 from libc.math cimport floorf
 from libc.stdint cimport int32_t, uint64_t
 
-from .lanes cimport LANES, aligned_rows, const_row, is_set, keep_if, never_inline
+from .lanes cimport LANES, aligned_rows, const_row, is_set, keep_if
 from .outcomes cimport BatchOutcome, binomial_outcome, gaussian_outcome, take_whole_items
 from .policies cimport Context, Policy
-from .shares cimport NEARLY_NONE, ArmState
+from .shares cimport ArmState
 from .variates cimport Stream, draw_normal_pair, draw_uniform_pair, seed_stream
 
 import numpy as np
@@ -25,18 +25,10 @@ cdef packed struct Stage:
 STAGE = np.dtype([("share", "f4"), ("level", "f4"), ("update", "i4"), ("visible", "i4")])
 
 
-cdef never_inline add_outcome(ArmState* state, const_row count, const_row total) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        state.seen[i] += count[i]
-        state.total[i] += total[i]
-        state.mean[i] = state.total[i] / (state.seen[i] + NEARLY_NONE)
-
-
 cdef void reset_state(ArmState* state, float spread, float known_spread, const_row z) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(LANES):
-        state.total[i] = state.given[i] = 0
+        state.total[i] = state.weight[i] = state.given[i] = 0
         state.active[i] = 1
         state.spread[i] = spread
         state.seen[i] = spread == 0
@@ -55,13 +47,14 @@ def simulate_splits(
     double items,
     double base_rate,
     double rate_step,
+    bint by_winner,
     const uint64_t[::1] keys,
     Py_ssize_t first_run,
     Py_ssize_t runs,
     const unsigned char[::1] cancelled,
 ):
     """The sum and the sum of squares of Σ gap·given at each point. `rate_step` is 0 for Gaussian outcomes, and
-    `depth` the most stages ever waiting for their outcomes.
+    `depth` the most stages ever waiting for their outcomes. `by_winner` takes the mean gap of the arms left in instead.
     """
     cdef Py_ssize_t points = means.shape[0], arms = means.shape[1], point, arm, index, arrived, waiting, i, done = 0
     cdef double[:, ::1] sums = np.zeros((points, 2))
@@ -78,7 +71,7 @@ def simulate_splits(
     cdef ArmState* state
     cdef BatchOutcome* pending
     cdef Stage stage
-    cdef double mean, loss
+    cdef double mean, loss, left
     with nogil:
         while done < runs and not is_set(&cancelled[0]):
             seed_stream(&outcome_stream, keys[0], first_run + done)
@@ -105,7 +98,7 @@ def simulate_splits(
                     for waiting in range(arrived, stage.visible):
                         for arm in range(stated_spreads[0] == 0, arms):
                             i = waiting % depth * arms + arm
-                            add_outcome(states + arm, pending[i].count, pending[i].total)
+                            policy.observe(states + arm, pending[i].count, pending[i].total, stages[waiting].share)
                     if stage.update >= 0:
                         policy.decide(&context, states)
                     pending += index % depth * arms
@@ -130,9 +123,12 @@ def simulate_splits(
             for point in range(points):
                 states = <ArmState*>&work[0, 0] + point * arms
                 for i in range(min(runs - done, LANES)):
-                    loss = 0
+                    loss = left = 0
                     for arm in range(arms):
-                        loss += gaps[point, arm] * states[arm].given[i]
+                        loss += gaps[point, arm] * (states[arm].active[i] if by_winner else states[arm].given[i])
+                        left += states[arm].active[i]
+                    if by_winner:
+                        loss /= left
                     sums[point, 0] += loss
                     sums[point, 1] += loss * loss
             done += LANES

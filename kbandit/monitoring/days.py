@@ -117,8 +117,8 @@ def follow_days(study: Study, policy: Policy, seed: int, days: Days, today: int)
             )
         steps.append(Step(known, decision))
         dates.append(day)
-        following = (
-            None if decision.is_final[0] else timetable.change_after(timetable.starts[day] + int(decision.items[0]))
-        )
+        following = timetable.change_after(timetable.starts[day] + int(decision.items[0]))
+        if decision.is_final[0]:  # only a holdback is still to end
+            following = timetable.calendar.days if timetable.rollout and decision.shares.max() < 1 else None
     latest = through(known, today - delay)
     return History(study, policy, tuple(steps), dates=Dates(tuple(dates), following, today, tuple(daily), latest))

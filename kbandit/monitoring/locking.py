@@ -31,6 +31,8 @@ def took_the_coin(study: Study) -> bool:
 
 def to_lock(result: Result) -> StrategyResult:
     """The recommended rule or, once there is a log, the one that was being followed."""
+    if not result.study.log and result.ranking and not result.best:
+        raise InputError(result.answer, ("guardrails",))
     return followed(result) if result.study.log else result.lead.followable
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..errors import Cancelled
 from ..solvers.bandit import Bandit, gaps_to_best
 from ..solvers.one_armed.posterior import Evidence
 from ..solvers.schedule import whole_items
@@ -22,7 +23,7 @@ from ..workers import Workers
 from .description import Boundary, DecisionMap, Path, Rule
 from .exact import ExactRegret
 from .sampling import Pending, Sampler, model_sampler
-from .statistics import Decision, Statistics, Step
+from .statistics import Decision, Ending, Statistics, Step
 from .storage import decoded, encoded
 
 _NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
@@ -139,9 +140,24 @@ class Policy(ABC):
         return None
 
     @property
-    def ignores_drift(self) -> bool:
-        """Whether a drift common to all arms leaves the regret exactly as it is."""
+    def is_drift_proof(self) -> bool:
+        """Whether it compares arms only within batches, so that no common drift can mislead it."""
         return False
+
+    @property
+    def ignores_drift(self) -> bool:
+        """Whether a drift leaves the regret exactly as it is. One that moves a rate also moves its variance."""
+        return self.is_drift_proof and not self.bandit.rates
+
+    @property
+    def least_first_share(self) -> float:
+        """What the first arm is sure to keep until the experiment ends."""
+        return 0.0
+
+    @property
+    def complexity(self) -> int:
+        """How hard it is to run, from 0 to 4: no look, one look, a boundary, moving splits, or moving dates too."""
+        return 3
 
     @property
     def arm_classes(self) -> Sequence[Hashable]:
@@ -193,17 +209,40 @@ class Policy(ABC):
                 pending.popleft()
         yield Step(known)
 
-    def simulation(self, means: Floats) -> Simulation:
-        """Regret at rows of true means, ready to run."""
+    def ending(self, sampler: Sampler, runs: int, random: np.random.Generator, check: Callable[[], None]) -> Ending:
+        """Play whole experiments, calling `check` between their batches."""
+        own, dropped = self.bandit.items - self.bandit.rollout, []
+        shares, decided = np.ones((runs, self.bandit.arms)), np.full(runs, own)
+        for step in self.play(sampler, runs, random):
+            check()
+            if decision := step.decision:
+                shares = np.where(decision.items[:, None] > 0, decision.shares * decision.active, shares)
+                decided = np.where(decision.is_final, np.minimum(decided, step.known.handed), decided)
+                dropped.append(1 - step.active.min(axis=1).mean())
+        favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
+        looks = step.known.believed()[0] + 1e-9 * random.random(shares.shape)
+        return Ending(step.known, np.where(favoured, looks, -np.inf).argmax(axis=1), decided, np.array(dropped))
+
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
+        """Regret at rows of true means, ready to run; or the chance that the winner is one of those `counted`."""
         cost = _NANOSECONDS_PLAYED * len(self.bandit.sizes) * self.bandit.arms
-        return Simulation.in_groups(means, 1, lambda point: partial(self._play_through, point[0]), cost)
+        rows = zip(means, [None] * len(means) if counted is None else counted, strict=True)
+        return Simulation(len(means), [partial(self._play_through, *row) for row in rows], cost)
 
     def _play_through(
-        self, means: Floats, keys: NDArray[np.uint64], first: int, runs: int, cancelled: NDArray[np.uint8]
+        self,
+        means: Floats,
+        counted: Floats | None,
+        keys: NDArray[np.uint64],
+        first: int,
+        runs: int,
+        cancelled: NDArray[np.uint8],
     ) -> Floats:
-        random = np.random.default_rng([*keys.tolist(), first])
-        for step in self.play(self.sampler(means, random), runs, random):  # noqa: B007 (the last is wanted)
+        def check() -> None:
             if cancelled[0]:
-                break
-        loss = step.known.given @ gaps_to_best(means)
+                raise Cancelled
+
+        random = np.random.default_rng([*keys.tolist(), first])
+        end = self.ending(self.sampler(means, random), runs, random, check)
+        loss = end.known.given @ gaps_to_best(means) if counted is None else counted[end.winners]
         return np.array([[loss.sum(), loss @ loss]])

@@ -191,14 +191,15 @@ class Bather(ScoringPolicy):
         rule = LatticeRule.bather(lattice_of(self.bandit), self.a, self.stated_variances)
         return LatticeRegret(workers, rule, farthest, _RESOLUTIONS, is_optional=True)
 
-    def simulation(self, means: Floats) -> Simulation:
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         """Whole batches in a still world have kernels of their own, which are several times faster.
 
         They take a known arm's mean to be right, which in a replay it need not be.
         """
         bandit, batches = self.bandit, len(self.bandit.sizes)
-        if self.shared or not bandit.world.is_still or (bandit.has_known_arm and means[:, 0].any()):
-            return super().simulation(means)
+        is_plain = bandit.world.is_still and counted is None and not (bandit.has_known_arm and means[:, 0].any())
+        if self.shared or not is_plain:
+            return super().simulation(means, counted)
         cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
         if self._suits_staircase(len(means)):
             return Simulation(len(means), [self._staircase(means)], cost)

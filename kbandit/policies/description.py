@@ -21,6 +21,8 @@ class Rule:
     test_items: int | None = None
     boundary: tuple[float | None, ...] | None = None
     """After each batch but the last: the total that a new arm must beat, or the standard errors that drop an arm."""
+    lower_boundary: tuple[float | None, ...] | None = None
+    """Where the first arm has a head start: the last arm's lead below which it is dropped. `boundary` is the upper."""
     start_probability: float | None = None
     """The chance that a one-armed rule tries the new arm at all."""
     change_dates: tuple[datetime.date, ...] | None = None

@@ -7,8 +7,12 @@ from functools import partial
 from typing import ClassVar
 
 from ..arrays import Floats
+from ..solvers.bandit import Bandit
 from ..solvers.two_armed.lattice import ExactCurve, LatticeRule
 from ..workers import Workers
+
+# Against the binomial, the error falls as the events rise. From so many it is no more than a simulation's.
+_ERROR_OF_ONE_EVENT, _FEWEST_EVENTS = 0.25, 50
 
 
 @dataclass(frozen=True)
@@ -16,8 +20,6 @@ class ExactRegret(ABC):
     """A policy's regret by a recursion, on a grid whose fineness is its resolution."""
 
     name: ClassVar[str] = "exact"
-    is_gaussian: ClassVar[bool] = True
-    """Whether it takes batch totals as Gaussian."""
     tolerance: ClassVar[float] = 1e-5
     """Of the scale: grids are refined until two agree so closely."""
 
@@ -31,6 +33,11 @@ class ExactRegret(ABC):
     @abstractmethod
     def resolutions(self) -> Sequence[float]:
         """For the final figures, from the coarsest."""
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether it takes batch totals as Gaussian, without allowing for that in its error."""
+        return True
 
     @property
     def rough(self) -> float:
@@ -62,6 +69,36 @@ class ExactRegret(ABC):
     def stopping(self, means: Floats) -> tuple[Floats, float] | None:
         """If known: the chance that an arm has been dropped by each batch, and that of ending on a worse arm."""
         return None
+
+    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+        """If known, at rows of means: each arm's chance of winning, and the expected time to a decision."""
+        return None
+
+
+@dataclass(frozen=True)
+class NearlyGaussian(ExactRegret):
+    """Two arms compared within batches. With the variance that the true rates have, the skews of the two cancel."""
+
+    bandit: Bandit
+
+    @property
+    @abstractmethod
+    def first_look(self) -> float:
+        """The share of all items that it sees."""
+
+    @property
+    def _events(self) -> float:
+        """The variance of an arm's count at the first look; 0 unless the outcomes are plain yes/no."""
+        rates = self.bandit.rates if self.bandit.is_binomial else None
+        return self.first_look * self.bandit.items * rates.base * (1 - rates.base) / 2 if rates else 0.0
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self._events < _FEWEST_EVENTS
+
+    @property
+    def relative_error(self) -> float:
+        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self._events
 
 
 @dataclass(frozen=True)

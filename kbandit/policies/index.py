@@ -1,6 +1,6 @@
 """The rules in common use, to compare against."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -90,6 +90,11 @@ class Thompson(ScoringPolicy):
         table = np.broadcast_to(singles(1), (len(places), self.bandit.arms))
         return native.IndexPolicy(table, "normal", True, False, 0, self.floor, self.is_rollout(places).view(np.uint8))
 
+    @property
+    def least_first_share(self) -> float:
+        ends_early = self.bandit.rollout and self.bandit.sizes[-1] > self.bandit.rollout
+        return 0.0 if ends_early or self.bandit.has_known_arm else self.floor
+
     def describe(self, units: Units, name: str) -> Rule:
         tried = f" among the arms other than {units.arms[0]}" if self.bandit.has_known_arm else ""
         floor = f", but give each at least {percent(self.floor)}" if self.floor else ""
@@ -99,3 +104,47 @@ class Thompson(ScoringPolicy):
             f"{units.schedule_text(self.bandit.sizes)} Split the first evenly{tried}, and each later one by the arms' "
             f"chances of being best{floor}.{self.rollout_text(units)}{self.known_arm_text(units)}",
         )
+
+
+@dataclass(frozen=True)
+class PeriodThompson(Thompson):
+    """GrowthBook's bandit. Each period counts by all its items, and not by the arm's, so a common level cancels."""
+
+    kind = "period-thompson"
+
+    least_items: int = 100
+    """For each arm, before the split first changes."""
+
+    @property
+    def is_drift_proof(self) -> bool:
+        return True
+
+    def start(self, runs: int = 1) -> Statistics:
+        return replace(super().start(runs), summand=_period_sums)
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        arms, rollout = self.bandit.arms, self.is_rollout(places)
+        floors = np.where(seen * self.bandit.items < self.least_items * arms - 0.5, 1 / arms, self.floor) * ~rollout
+        table = np.broadcast_to(singles(1), (len(places), arms))
+        return native.PeriodPolicy(table, singles(floors), rollout.view(np.uint8))
+
+    def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        if known.sums.ndim:
+            weights, totals, doubts = known.sums
+            means, items = totals / np.maximum(weights, 1e-300), weights**2 / np.maximum(doubts, 1e-300)
+            known = replace(known, mean=means, seen=items)
+        return super().split(known, decision, place, seen)
+
+    def describe(self, units: Units, name: str) -> Rule:
+        return Rule(
+            self.bandit.sizes,
+            name,
+            f"{units.schedule_text(self.bandit.sizes)} Split evenly until each arm has {self.least_items:,} outcomes. "
+            f"Then give each arm {percent(self.floor)}, and share the rest by the arms' chances of being best, with "
+            f"each batch's {units.level_name}s weighed by its size.{self.rollout_text(units)}",
+        )
+
+
+def _period_sums(items: Floats, means: Floats) -> Floats:
+    weights = items.sum(axis=1, keepdims=True) * (items > 0)
+    return np.array([weights, weights * means, weights**2 / np.maximum(items, 1e-300)])

@@ -118,9 +118,15 @@ class PlannedPolicy(Policy):
         baseline = f"its baseline of {units.level_text(units.baseline)}"
         return f" {units.arms[0]} is known, so it counts at {baseline}." if self.bandit.has_known_arm else ""
 
-    def simulation(self, means: Floats) -> Simulation:
-        if self.start().learning != "nothing":  # the kernel keeps no sum of squares
-            return super().simulation(means)
+    @property
+    def leaves_one_arm(self) -> bool:
+        """Whether some look drops all but the leader."""
+        return False
+
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
+        # The kernel keeps no sum of squares, and knows a winner only as the arm that is left.
+        if self.start().learning != "nothing" or not (counted is None or self.leaves_one_arm):
+            return super().simulation(means, counted)
         bandit, timeline = self.bandit, self.timeline
         arm_stages, (base, step) = len(timeline.stages) * bandit.arms, bandit.rate_line
         events = bandit.items * min(base, 1 - base) / arm_stages
@@ -129,10 +135,11 @@ class PlannedPolicy(Policy):
         rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)
         start = partial(native.simulate_splits, rule, timeline.stages, timeline.depth)
         most = max(1, min(16, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
+        weights, rest = gaps_to_best(means) if counted is None else counted, (*spreads, bandit.items, base, step)
         return Simulation.in_groups(
-            means,
+            np.stack([means, weights], axis=1),
             most,
-            lambda group: partial(start, group, gaps_to_best(group), *spreads, bandit.items, base, step),
+            lambda group: partial(start, group[:, 0].copy(), group[:, 1].copy(), *rest, counted is not None),
             cost,
         )
 

@@ -4,7 +4,8 @@ Arrays are [run, arm] and in standard units, with counts as shares of all the it
 is slow along a short last axis.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -31,6 +32,8 @@ class Decision:
     """Whether a look that can drop an arm was due, and if so whether its outcomes were in."""
     key: int = 0
     """Of the coins that were tossed."""
+    path: Counts | None = None
+    """[run] in a plan that branches, the branch taken."""
 
     @property
     def is_final(self) -> NDArray[np.bool_]:
@@ -72,6 +75,11 @@ class Statistics:
     """On a calendar, the items seen over those forecast. A rule made for the forecast keeps its standard scores."""
     strata: Strata | None = None
     """Kept for a single run."""
+    summand: Callable[[Floats, Floats], Floats] | None = None
+    """For a rule with statistics of its own: what a period's items and means add to its `sums`."""
+    sums: Floats = field(default_factory=lambda: np.zeros(()))
+    path: Counts | None = None
+    """[run] that of the last decision."""
 
     @classmethod
     def start(cls, runs: int, items: int, spreads: Floats) -> Self:
@@ -90,6 +98,7 @@ class Statistics:
             given=self.given + counts / self.items,
             active=decision.active if decision else self.active,
             batches=self.batches + 1,
+            path=decision.path if decision else self.path,
             looks=decision.place if decision and decision.look == "taken" else self.looks,
         )
 
@@ -107,8 +116,10 @@ class Statistics:
             if self.learning == "items":
                 squares, freedom = squares + np.nan_to_num(within), freedom + np.maximum(counts - 1, 0)
         strata = self.strata and self.strata.adding(counts[0], mean[0], (within + np.zeros_like(mean))[0])
-        mean = self.mean + weight * step
-        return replace(self, seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata)
+        sums, mean = self.sums + self.summand(share, mean) if self.summand else self.sums, self.mean + weight * step
+        return replace(
+            self, seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata, sums=sums
+        )
 
     def needs_squares(self, counts: Counts) -> NDArray[np.bool_]:
         """Whether the rule would learn each arm's variance from the spread among so many further items."""
@@ -144,3 +155,16 @@ class Step:
     def active(self) -> Floats:
         """The arms that are still in after this step."""
         return (self.decision or self.known).active
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How whole experiments ended."""
+
+    known: Statistics
+    winners: Counts
+    """[run] the arm favoured in the last batch; among equals, the one that looks best at the end."""
+    decided: Counts
+    """[run] the items given out before one arm was chosen for good, or all the experiment's."""
+    dropped: Floats
+    """[batch] the chance that an arm has been dropped by then."""

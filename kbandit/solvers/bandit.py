@@ -100,6 +100,28 @@ class Bandit:
         return (self.rates.base, self.rates.step) if self.rates else (0.0, 0.0)
 
     @property
+    def is_binomial(self) -> bool:
+        """Whether every arm is told the variance that the base rate has."""
+        rates = self.rates
+        return rates is not None and all(
+            math.isclose(each * rates.step**2 * self.items, rates.base * (1 - rates.base), rel_tol=1e-4)
+            for each in self.variances
+        )
+
+    def signals(self, differences: Floats) -> Floats:
+        """What differences between two arms look like against the noise, which with rates moves with them."""
+        if not (self.rates and self.is_binomial):
+            return differences
+        base, other = self.rates.base, np.clip(self.rates.base + self.rates.step * differences, 0, 1)
+        middle = (base + other) / 2
+        return differences * np.sqrt(base * (1 - base) / (middle * (1 - middle)))
+
+    @property
+    def own(self) -> float:
+        """The experiment's share of the items."""
+        return 1 - self.rollout / self.items
+
+    @property
     def possible_means(self) -> tuple[float, float]:
         if self.rates is None:
             return -math.inf, math.inf

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 from ..generators import last
 from ..workers import Workers
 from .bandit import Bandit
@@ -21,6 +22,8 @@ _MOST_KNOTS = 13  # settings for the sizes, and as many for the bounds: both var
 _MOST_MOVES = 60  # bounds the wait with many looks, where a step more or less matters least
 _STAGES = (6, 20, 60, 100)  # iterations between pictures
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
+_FARTHEST = 6.0  # standard errors beyond which a look never decides
+_SPARE = 2e-4  # of a harm chance's probit: room for the error of the search's grid
 _STEP = 2e-4  # of the finite differences: above the grid's noise
 
 
@@ -30,19 +33,43 @@ class BoundaryPlan:
     bounds: Floats
     """Before each batch; NEVER where there is no look."""
     loss: float
+    shifts: Floats | None = None
+    """How far the boundary's middle lies above zero, where it is not symmetric."""
+
+
+@dataclass(frozen=True)
+class Harm:
+    """The last of two arms may win with at most this chance while it is worse by `gap`."""
+
+    gap: float
+    chance: float
+
+
+Lines = tuple[Floats, Floats | None]
+"""Bounds and shifts."""
+Limits = list[tuple[float, float]]
 
 
 class BoundarySearch:
     """Minimises the worst regret over the bandit's range or, given a prior, the mean."""
 
-    def __init__(self, bandit: Bandit, process: RunningMean, workers: Workers, prior: Prior | None = None) -> None:
-        self._bandit, self._process, self._workers, self._prior = bandit, process, workers, prior
-        self._bound_limits = (0 if process.two_sided else -1, 6)  # beyond 6 standard errors a look never decides
+    def __init__(
+        self,
+        bandit: Bandit,
+        process: RunningMean,
+        workers: Workers,
+        prior: Prior | None = None,
+        harm: Harm | None = None,
+    ) -> None:
+        self._bandit, self._process, self._workers, self._prior, self._harm = bandit, process, workers, prior, harm
+        is_skewed = prior is not None and not prior.is_symmetric
+        self._is_shifted = process.two_sided and bool(harm or process.control_share or is_skewed)
         low, high = bandit.span
         core = math.sqrt(process.variance)
         points = min(max(math.ceil(math.asinh(bandit.largest_gap / core) / 0.07), 16), 200)
-        if process.two_sided:
-            self._differences = stretched_grid(max(-low, high), points, core)
+        if process.two_sided and not self._is_shifted:  # of two rates, the one nearer a half is the noisier
+            is_lower = -low > high or (-low == high and bandit.rates is not None and bandit.rates.base > 0.5)
+            self._differences = stretched_grid(max(-low, high), points, core) * (-1 if is_lower else 1)
         else:
             self._differences = np.append(-stretched_grid(-low, points, core), stretched_grid(high, points, core))
         if prior:
@@ -55,18 +82,16 @@ class BoundarySearch:
         looks = np.flatnonzero(seen)
         if len(looks) > _MOST_FIXED_LOOKS:
             looks = looks[np.unique(np.rint(np.linspace(0, 1, _MOST_FIXED_LOOKS) ** 2 * (len(looks) - 1)).astype(int))]
-        times, start = starts[looks], self._first_bounds(starts[looks])
+        times, start, middles = starts[looks], self._first_bounds(starts[looks]), None
         if guess and len(looks):
             old = guess.bounds < NEVER
-            start = np.interp(times, np.cumsum([0, *guess.sizes[:-1]])[old] / self._bandit.items, guess.bounds[old])
-            start = guess.bounds[old] if old.sum() == len(looks) else start  # a look that has moved keeps its bound
-        knots, spread = self._knots(start)
-        for found, loss in self._minimise(
-            lambda x: (times, seen[looks], spread(x)), knots, [self._bound_limits] * len(knots), bool(guess)
-        ):
-            bounds = np.full(len(sizes), NEVER)
-            bounds[looks] = spread(found)
-            yield BoundaryPlan(sizes, bounds, loss)
+            before = np.cumsum([0, *guess.sizes[:-1]])[old] / self._bandit.items
+            before = times if old.sum() == len(looks) else before  # a look that has moved keeps its bound
+            start = np.interp(times, before, guess.bounds[old])
+            middles = None if guess.shifts is None else np.interp(times, before, guess.shifts[old])
+        knots, limits, spread = self._knots(start, middles)
+        for found, loss in self._minimise(lambda x: (times, seen[looks], spread(x)), knots, limits, bool(guess)):
+            yield _plan(sizes, looks, spread(found), loss)
 
     def with_free_sizes(self, batches: int, sizing: Sizing) -> Iterator[BoundaryPlan]:
         """Better and better plans. Each is in whole items, and the last has bounds made for its rounded sizes."""
@@ -87,20 +112,18 @@ class BoundarySearch:
         times = growing_times(first, 1 - 1 / (1 + 0.3 * looks), 1 + 0.12 * math.log(1 / first), looks)
         shares = np.maximum(np.diff([0, *times, 1]), 1e-9)
         share_knots, spread_shares = _on_knots(np.log(shares[:-1] / shares[-1]))
-        bound_knots, spread_bounds = self._knots(self._first_bounds(times * sizing.own))
+        bound_knots, bound_limits, spread_bounds = self._knots(self._first_bounds(times * sizing.own), None)
 
-        def unpack(x: Floats) -> tuple[Floats, Floats, Floats]:
+        def unpack(x: Floats) -> tuple[Floats, Floats, Lines]:
             weights = np.exp(np.append(spread_shares(x[: len(share_knots)]), 0))
             times = np.cumsum(floors + free * weights / weights.sum())[:-1]
             return times, times - lag, spread_bounds(x[len(share_knots) :])
 
-        limits = [(-28, 12 if sizing.rollout else 5)] * len(share_knots) + [self._bound_limits] * len(bound_knots)
+        limits = [(-28.0, 12.0 if sizing.rollout else 5.0)] * len(share_knots) + bound_limits
         for found, loss in self._minimise(unpack, np.append(share_knots, bound_knots), limits, False):
-            times, _, bounds = unpack(found)
+            times, _, lines = unpack(found)
             every = np.append(times, np.linspace(times[-1], sizing.own, batches - looks + 1)[1:-1])
-            bounds = np.concatenate([[NEVER], bounds, np.full(batches - 1 - looks, NEVER)])
-            plan = BoundaryPlan(sizing.sizes(every), bounds, loss)
-            yield plan
+            yield (plan := _plan(sizing.sizes(every), 1 + np.arange(looks), lines, loss))
         yield from self._on_units(self._refit(plan.sizes, plan), sizing)
 
     def _refit(self, sizes: tuple[int, ...], guess: BoundaryPlan) -> BoundaryPlan:
@@ -120,60 +143,110 @@ class BoundarySearch:
     def _first_bounds(self, times: Floats) -> Floats:
         return 1.15 * np.log(1 / times) ** 0.6 - 0.3 * (not self._process.two_sided)
 
-    def _knots(self, bounds: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+    def _knots(self, bounds: Floats, shifts: Floats | None) -> tuple[Floats, Limits, Callable[[Floats], Lines]]:
+        """The settings that give these lines, their limits, and the way back. Any last setting raises all the lines."""
         if not (self._process.two_sided and len(bounds)):
-            return _on_knots(bounds)
+            knots, spread = _on_knots(bounds)
+            return knots, [(-1.0, _FARTHEST)] * len(knots), lambda x: (spread(x), None)
         knots, spread = _on_knots(bounds[:-1])  # splitting the last stretch would teach nothing of use
-        return knots, lambda x: np.append(spread(x), 0)
+        count = len(knots)
+        if not self._is_shifted:
+            return knots, [(0.0, _FARTHEST)] * count, lambda x: (np.append(spread(x), 0), None)
+        uppers = np.append(bounds[:-1], 0) + (0 if shifts is None else shifts)
+        falls = -np.diff(np.append(_on_knots(uppers[:-1])[0], uppers[-1]))
+        # Without a roll-out, a free search would meet the guardrail by rejecting clear leads at the very end.
+        least = 0.0 if self._harm else -_FARTHEST
+
+        def lines(x: Floats) -> Lines:
+            bounds, tops = np.append(spread(x[:count]), 0), np.cumsum(x[count:][::-1])[::-1]
+            return bounds, np.append(spread(tops[:-1]), tops[-1]) - bounds
+
+        limits = [(0.0, _FARTHEST)] * count + [(least, _FARTHEST)] * count + [(-_FARTHEST, _FARTHEST)]
+        return np.concatenate([knots, np.maximum(falls, least), uppers[-1:]]), limits, lines
 
     def _minimise(
-        self,
-        unpack: Callable[[Floats], tuple[Floats, Floats, Floats]],
-        x: Floats,
-        limits: list[tuple[int, int]],
-        quick: bool,
+        self, unpack: Callable[[Floats], tuple[Floats, Floats, Lines]], x: Floats, limits: Limits, quick: bool
     ) -> Iterator[tuple[Floats, float]]:
+        harm = self._harm if len(x) else None
+
         def losses(x: Floats) -> Floats:
             self._workers.check()
-            regret = self._process.regret(*unpack(x), self._differences, 1.2)
+            times, seen, (bounds, shifts) = unpack(x)
+            regret = self._process.regret(times, seen, bounds, self._differences, 1.2, shifts)
             if self._prior:
                 return np.atleast_1d(self._prior.weights @ regret)
-            return regret + _TIE_BREAK * regret.mean()
+            return regret + _TIE_BREAK * regret.sum() / len(regret)
 
-        loss = float(losses(x).max())
+        def room(x: Floats) -> float:
+            _, seen, (bounds, shifts) = unpack(x)
+            return harm_room(self._process, seen, bounds, shifts, harm) if harm else 1.0
+
+        def kept(x: Floats) -> Floats:
+            rise = np.eye(len(x))[-1:].ravel()
+            return x + rise * least_rise(lambda height: room(x + rise * height)) if harm else x
+
+        loss = float(losses(x := kept(x)).max())
         yield x, loss
         for iterations in (_STAGES[2:3] if quick else _STAGES) if len(x) else ():
-            tried, converged = _lower_maximum(losses, x, limits, iterations)
-            if (tried_loss := float(losses(tried).max())) < loss:
+            tried, converged = _lower_maximum(losses, room, x, limits, iterations)
+            if (tried_loss := float(losses(tried := kept(tried)).max())) < loss:
                 x, loss = tried, tried_loss
                 yield x, loss
             if converged:
                 return
 
 
+def harm_room(process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None, harm: Harm) -> float:
+    """By how much a boundary keeps the guardrail, in probits, which rise about as the boundary does."""
+    chance = process.exits(seen, bounds, np.array([-harm.gap]), 1.2, shifts)[1].sum()
+    return probit(harm.chance) - probit(chance) - _SPARE
+
+
+def probit(chance: float) -> float:
+    """Finite even at 0 and 1."""
+    return NormalDist().inv_cdf(min(max(chance, 1e-14), 1 - 1e-14))
+
+
+def least_rise(room: Callable[[float], float], tolerance: float = _SPARE / 2) -> float:
+    """The least height, from 0 up, at which a `room` that rises about as fast is no longer negative."""
+    height, here, slope = 0.0, room(0.0), 1.0
+    for _ in range(12 if here < 0 else 0):
+        step = (tolerance / 2 - here) / slope
+        height, before, here = height + step, here, room(height + step)
+        if 0 <= here <= tolerance:
+            break
+        slope = min(max((here - before) / step, 0.25), 4)
+    return height + max(-here, 0) * 2
+
+
+def _plan(sizes: tuple[int, ...], looks: Counts, lines: Lines, loss: float) -> BoundaryPlan:
+    bounds, shifts = np.full(len(sizes), NEVER), np.zeros(len(sizes))
+    bounds[looks], shifts[looks] = lines[0], 0 if lines[1] is None else lines[1]
+    return BoundaryPlan(sizes, bounds, loss, shifts if shifts.any() else None)
+
+
 def _lower_maximum(
-    losses: Callable[[Floats], Floats], x: Floats, limits: list[tuple[int, int]], iterations: int
+    losses: Callable[[Floats], Floats], room: Callable[[Floats], float], x: Floats, limits: Limits, iterations: int
 ) -> tuple[Floats, bool]:
-    """Works on logs, in which a loss far above the rest does not throw the first steps."""
+    """Keeps `room` from 0 up. Works on logs, in which a loss far above the rest does not throw the first steps."""
     from scipy.optimize import minimize
 
-    def logs(x: Floats) -> Floats:
-        values = losses(x)
-        return np.log(np.maximum(values, 0) + 0.1 * unit)
+    def heights(x: Floats) -> Floats:
+        return np.append(np.log(np.maximum(losses(x), 0) + 0.1 * unit), -room(x))
 
     def slopes(z: Floats) -> Floats:
-        here = logs(z[:-1])
-        columns = [(here - logs(z[:-1] + step)) / _STEP for step in _STEP * np.eye(len(x))]
-        return np.column_stack([*columns, np.ones(len(here))])
+        here = heights(z[:-1])
+        return np.column_stack([*((here - heights(z[:-1] + step)) / _STEP for step in _STEP * np.eye(len(x))), is_loss])
 
-    unit, cost = float(losses(x).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
+    unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
+    is_loss = np.append(np.ones(len(first)), 0)
     found = minimize(
         lambda z: (cost @ z, cost),
-        np.append(x, logs(x).max()),
+        np.append(x, heights(x)[:-1].max()),
         jac=True,
         method="SLSQP",
         bounds=[*limits, (None, None)],
-        constraints={"type": "ineq", "fun": lambda z: z[-1] - logs(z[:-1]), "jac": slopes},
+        constraints={"type": "ineq", "fun": lambda z: z[-1] * is_loss - heights(z[:-1]), "jac": slopes},
         options={"maxiter": iterations, "ftol": 2e-5},
     )
     return found.x[:-1], bool(found.success)

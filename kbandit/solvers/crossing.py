@@ -4,6 +4,7 @@ A bound is in standard errors of that mean. With two arms the mean is their diff
 evenly, and leaving either side commits to the leader. With one arm the trial ends only below.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,21 +39,59 @@ class RunningMean:
     """Of the running mean, times the time."""
     two_sided: bool
     baseline_variance: float = 0.0
+    control_share: float = 0.0
+    """What the first of two arms keeps after it has lost, until the time `own`."""
+    own: float = 1.0
+    signals: Callable[[Floats], Floats] = np.asarray
 
     @classmethod
-    def of(cls, bandit: Bandit, two_sided: bool) -> "RunningMean":
-        return cls(2 * sum(bandit.variances) if two_sided else 1.0, two_sided, bandit.baseline_variance)
+    def of(cls, bandit: Bandit, two_sided: bool, control_share: float = 0.0) -> "RunningMean":
+        if not two_sided:
+            return cls(1.0, False, bandit.baseline_variance)
+        return cls(2 * sum(bandit.variances), True, bandit.baseline_variance, control_share, bandit.own, bandit.signals)
 
     def regret(
-        self, times: Floats, seen: Floats, bounds: Floats, differences: Floats, resolution: float = 1.0
+        self,
+        times: Floats,
+        seen: Floats,
+        bounds: Floats,
+        differences: Floats,
+        resolution: float = 1.0,
+        shifts: Floats | None = None,
     ) -> Floats:
-        """The looks come at `times`, and see the outcomes up to `seen`."""
-        size, worse = np.abs(differences), 0.5 if self.two_sided else differences < 0
+        """The looks come at `times`, and see the outcomes up to `seen`. `shifts` raise both sides of the boundary."""
         if not len(times):
-            return size * worse
+            return np.abs(differences) * (0.5 if self.two_sided else differences < 0)
+        if self.two_sided:
+            return self.regret_of(times, differences, self.exits(seen, bounds, differences, resolution, shifts))
         variances = self.variance / seen
-        lower = -bounds * np.sqrt(variances)
-        upper, means = (-lower, size) if self.two_sided else (np.full(len(times), np.inf), differences)
-        going, leaving = crossing_chances(variances, lower, upper, means, self.baseline_variance, resolution)
+        lower, upper = -bounds * np.sqrt(variances), np.full(len(times), np.inf)
+        going, leaving = crossing_chances(variances, lower, upper, differences, self.baseline_variance, resolution)
         tested, abandoned = times[0] + np.diff(times, append=1) @ going, (1 - times) @ leaving
-        return size * (worse * tested + (self.two_sided | (differences > 0)) * abandoned)
+        return np.abs(differences) * np.where(differences < 0, tested, abandoned)
+
+    def exits(
+        self, seen: Floats, bounds: Floats, differences: Floats, resolution: float, shifts: Floats | None = None
+    ) -> Floats:
+        """[0, look, i] is the chance at differences[i] that the first of two arms wins at that look; [1] the last."""
+        variances, means = self.variance / seen, np.abs(self.signals(differences))
+        errors, ahead = np.sqrt(variances), differences >= 0
+        margins, shared = bounds * errors, self.baseline_variance
+        if shifts is None:
+            going, wrong = crossing_chances(variances, -margins, margins, means, shared, resolution)
+        else:
+            going, wrong = chances = np.empty((2, len(seen), len(means)))
+            for side, middle in ((ahead, shifts * errors), (~ahead, -shifts * errors)):  # the second is a mirror image
+                lower, upper = middle - margins, middle + margins
+                chances[..., side] = crossing_chances(variances, lower, upper, means[side], shared, resolution)
+        right = -going - wrong
+        right[0] += 1
+        right[1:] += going[:-1]
+        return np.where(ahead, [wrong, right], [right, wrong])
+
+    def regret_of(self, times: Floats, differences: Floats, exits: Floats) -> Floats:
+        """From the chances that each arm wins at each look."""
+        left, held = 1 - times, self.control_share * np.maximum(self.own - times, 0)
+        first, last = left @ exits[0] + held @ exits[1], (left - held) @ exits[1]
+        tested = 1 - first - last
+        return np.abs(differences) * (tested / 2 + np.where(differences < 0, last, first))

@@ -26,6 +26,12 @@ class Prior:
         kept = weights > weights.max() * 1e-250
         return cls(means[kept], np.broadcast_to(variances, means.shape)[kept], weights[kept] / weights[kept].sum())
 
+    @property
+    def is_symmetric(self) -> bool:
+        """About a difference of 0, as far as its odd moments tell."""
+        sizes, signed = np.abs(self.means), self.weights * np.sign(self.means)
+        return all(abs(signed @ sizes**power) <= 1e-3 * (self.weights @ sizes**power) for power in (0, 1, 2))
+
 
 PriorAt = Callable[[float], Prior]
 """A prior whose quadrature, if it has one, follows the solver's resolution."""

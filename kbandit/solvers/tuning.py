@@ -66,6 +66,8 @@ class Tuner:
     """A row for each free direction in log settings, scaled to its natural step."""
     opening_shares: Floats
     bounds: tuple[Floats | float, Floats | float]
+    average: tuple[Floats, Floats] | None = None
+    """Rows of means and their weights, if it is the average over them that is to be least."""
 
     def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
         settings, spent = start, 0.0
@@ -84,7 +86,8 @@ class Tuner:
             inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
             inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
             means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
-            better, weights = self._step(settings, means, this)
+            better, weights = self._step(settings, self.average[0] if self.average else means, this)
+            means = means[: len(weights)]
             held = weights > 0.005
             fraction = spent / sum(each.effort for each in rounds)
             yield Move(settings, ridges, peaks[0], better, means[held], weights[held] / weights[held].sum(), fraction)
@@ -96,6 +99,8 @@ class Tuner:
         free, steps = len(self.directions), this.step * self.directions
         trials = settings * np.exp(np.concatenate([np.zeros((1, len(settings))), steps, -steps]))
         regret = np.column_stack([estimate.regret for estimate in self.gauge(trials, means, this.effort)])
+        if self.average:
+            regret, means = self.average[1][None] @ regret, np.zeros_like(means[:1])
         here, up, down = regret[:, 0], regret[:, 1 : free + 1], regret[:, free + 1 :]
         opening = gaps_to_best(means) @ self.opening_shares
         bend = np.maximum((up + down) / 2 - here[:, None], 0)

@@ -1,7 +1,17 @@
 """One module for each kind of strategy. Importing it here registers it with the file, the form and the commands."""
 
 from ..study.model import StrategySettings, Study
-from . import bather, bayes, equal_split, given_stopping, minimax, split_then_commit, test_then_roll, usual_practice  # noqa: F401
+from . import (  # noqa: F401
+    bather,
+    bayes,
+    classic_tests,
+    equal_split,
+    given_stopping,
+    minimax,
+    split_then_commit,
+    test_then_roll,
+    usual_practice,
+)
 from .base import Strategy
 
 
@@ -12,7 +22,7 @@ def kinds() -> dict[str, type[Strategy]]:
 
 
 def strategies_of(study: Study) -> list[Strategy]:
-    """The study's own strategies or, if it names none, all that apply and the one that it is locked to."""
+    """The study's own strategies or, if it names none, the usual comparison and the one that it is locked to."""
     own = [strategy for strategy in study.strategies if isinstance(strategy, Strategy)]
     found = own or [each for model in kinds().values() if (each := model.suggested(study))]
     if study.plan and not any(map(study.is_locked_to, found)):

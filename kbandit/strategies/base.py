@@ -28,12 +28,16 @@ class Strategy(StrategySettings):
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
-        """The settings under which this kind joins a comparison of all that apply, if it does."""
+        """The settings under which this kind joins a comparison where the study lists none, if it does."""
         try:
             (strategy := cls.model_validate({})).check(study)
         except InputError:
             return None
         return strategy
+
+    def with_keys(self, **keys: object) -> Self:
+        """The same settings but for these."""
+        return self.model_validate(self.model_dump(exclude_unset=True) | keys)
 
     def has_exact_method(self, study: Study) -> bool:
         """Whether `method = "exact"` can be granted, which must be known before any rule is made."""

@@ -51,7 +51,9 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
 
     is_exact = not free_sizes and exact_method(evaluation, start) is not None
     gauge = exact_gauge if is_exact else simulated.gauge(evaluation, build)
-    tuner = Tuner(start.space, gauge, directions, start.opening_shares * (not free_sizes), (low, high))
+    tuner = Tuner(
+        start.space, gauge, directions, start.opening_shares * (not free_sizes), (low, high), evaluation.goal_points
+    )
     rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] * free_sizes + NOISY_ROUNDS
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):
         yield build(move.settings, 4 if is_exact else 3), move

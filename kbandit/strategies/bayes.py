@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from ..evaluation.context import Evaluation
+from ..evaluation.priors import standard_prior
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.one_armed import bayes
@@ -17,11 +18,10 @@ from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study
+from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
 from .design import Certificate, Design
 from .optimal import Optimal, model_caveat
-from ..study.priors import PriorFamily, StatedPrior
-from .priors import standard_prior
 
 
 class BayesStrategy(Optimal):

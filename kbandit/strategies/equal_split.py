@@ -16,6 +16,7 @@ from .design import Design
 
 class EqualSplit(Strategy):
     label: ClassVar[str] = "Equal split"
+    phrase: ClassVar[str] = "an equal split"
     rank: ClassVar[int] = 2
 
     kind: Literal["equal-split"] = "equal-split"
@@ -24,9 +25,10 @@ class EqualSplit(Strategy):
         return len(study.arms) == 2 or not study.rollout
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        bandit = evaluation.bandit
+        bandit = evaluation.bandit if evaluation.study.experiment.stable else evaluation.distrusting
+        share = evaluation.study.guardrails.control_share
         if bandit.rollout and evaluation.sizing.most_batches > 1:  # the winner is picked at the last chance
             sizes = evaluation.sizing.sizes(np.ones(1))
-            yield Design(EvenSplit(replace(bandit, sizes=sizes), np.array([NEVER, 0])))
+            yield Design(EvenSplit(replace(bandit, sizes=sizes), np.array([NEVER, 0]), None, share))
         else:
-            yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER)))
+            yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER), None, share))

@@ -1,6 +1,6 @@
 """What strategies that set their own batch sizes share."""
 
-from typing import Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
@@ -14,6 +14,9 @@ from .base import Strategy
 class Scheduled(Strategy):
     """A strategy that can choose its own batch sizes."""
 
+    is_sized_by_default: ClassVar[bool] = True
+    """Whether it joins a comparison of kbandit's choosing with its best sizes."""
+
     schedule: Literal["given", "optimal"] = Field(
         "given", title="Batch sizes", description="Keep the experiment's batch sizes, or choose the best with the rule"
     )
@@ -23,6 +26,11 @@ class Scheduled(Strategy):
         return self.label + (", best sizes" if self.schedule == "optimal" else "")
 
     @classmethod
+    def suggested(cls, study: Study) -> Self | None:
+        found = super().suggested(study)
+        return found.with_keys(schedule=cls.suggested_schedule(study)) if found and cls.is_sized_by_default else found
+
+    @classmethod
     def suggested_schedule(cls, study: Study) -> str:
         """Sizes that the user has listed are not ours to change."""
         return "given" if study.schedule.is_listed else "optimal"
@@ -30,6 +38,8 @@ class Scheduled(Strategy):
 
 class Opened(Scheduled):
     """A strategy that begins with one whole batch for each arm."""
+
+    is_sized_by_default: ClassVar[bool] = False
 
     opening: Size | None = Field(
         None, title="Opening batch", description="Items in each arm's first batch (M₀); later batches share the rest"

@@ -7,24 +7,18 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Floats
 from ..errors import InputError
-from ..evaluation import simulated
 from ..evaluation.context import Evaluation
 from ..policies import elimination
-from ..solvers.boundary_search import BoundarySearch
-from ..solvers.crossing import NEVER, RunningMean
-from ..solvers.schedule import as_share
-from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Size
 from ..study.model import Study
-from .base import Strategy
-from .dates import on_best_dates
 from .design import Design
+from .eliminations import Comparing, best_eliminations
 
 
-class TestThenRoll(Strategy):
+class TestThenRoll(Comparing):
     label: ClassVar[str] = "Test, then roll out"
+    phrase: ClassVar[str] = "a test"
     rank: ClassVar[int] = 1
 
     kind: Literal["test-then-roll"] = "test-then-roll"
@@ -47,7 +41,9 @@ class TestThenRoll(Strategy):
         study, size = evaluation.study, self.test_items
         if size and study.calendar:
             size = evaluation.sizing.sizes(np.array([size / evaluation.bandit.items]))[0]
-        for design in [Design(_policy(evaluation, size))] if size else _tuned(evaluation):
+        first = size or evaluation.sizing.first
+        bandit = replace(self.bandit(evaluation), sizes=(first, evaluation.bandit.items - first))
+        for design in best_eliminations(evaluation, bandit, not size, elimination.TestThenRoll):
             sizes = design.policy.bandit.sizes
             unused = (
                 "Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
@@ -55,28 +51,3 @@ class TestThenRoll(Strategy):
             )
             is_unused = isinstance(study.experiment.batches, tuple) and study.sizes != sizes
             yield replace(design, warnings=(unused,)) if is_unused else design
-
-
-def _policy(evaluation: Evaluation, size: int) -> elimination.TestThenRoll:
-    bandit = evaluation.bandit
-    return elimination.TestThenRoll(replace(bandit, sizes=(size, bandit.items - size)), np.array([NEVER, 0]))
-
-
-def _tuned(evaluation: Evaluation) -> Iterator[Design]:
-    bandit, sizing = evaluation.bandit, evaluation.even_sizing
-    if bandit.arms == 2:
-        for plan in BoundarySearch(bandit, RunningMean.of(bandit, True), evaluation.workers).with_free_sizes(2, sizing):
-            yield Design(_policy(evaluation, plan.sizes[0]), 0.5)
-        return
-    lag = bandit.world.delay / bandit.items
-
-    def build(odds: Floats) -> elimination.TestThenRoll:
-        return _policy(evaluation, sizing.sizes(np.array([lag + (sizing.own - lag) * as_share(odds[0])]))[0])
-
-    start = np.array([min(0.6 * bandit.arms**0.7 / bandit.largest_gap ** (2 / 3) / sizing.own, 2)])
-    yield Design(build(start), 0.0)
-    gauge = simulated.gauge(evaluation, build)
-    tuner = Tuner(build(start).space, gauge, np.full((1, 1), 0.6), np.zeros(bandit.arms), (1e-12, 1e3))
-    for move in tuner.search(start, NOISY_ROUNDS):
-        yield (design := Design(build(move.settings), move.fraction))
-    yield from on_best_dates(evaluation, design.policy)

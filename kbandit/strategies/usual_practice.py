@@ -1,20 +1,52 @@
 """The adaptive rules in common use, for comparison."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field
 
 from ..errors import InputError
 from ..evaluation.context import Evaluation
-from ..policies.index import Index, Thompson
+from ..policies.base import Policy
+from ..policies.index import Index, PeriodThompson, Thompson
 from ..study.fields import Real
 from ..study.model import Study
-from .base import Strategy
 from .design import Design
+from .scheduled import Scheduled
+from .sizes import with_best_sizes
+
+_GROWTHBOOK_FLOOR = 0.01
 
 
-class ThompsonSampling(Strategy):
+class _Rival(Scheduled):
+    @classmethod
+    def suggested(cls, study: Study) -> Self | None:
+        return (
+            super().suggested(study)
+            if cls.model_fields["kind"].default in (study.experiment.practice, "growthbook")
+            else None
+        )
+
+    @abstractmethod
+    def policy(self, evaluation: Evaluation) -> Policy:
+        """On the study's own batches."""
+
+    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        policy = self.policy(evaluation)
+        return with_best_sizes(evaluation, policy) if self.schedule == "optimal" else iter([Design(policy)])
+
+
+class GrowthBookBandit(_Rival):
+    label: ClassVar[str] = "GrowthBook's bandit"
+
+    kind: Literal["growthbook"] = "growthbook"
+
+    def policy(self, evaluation: Evaluation) -> Policy:
+        return PeriodThompson(evaluation.distrusting, min(_GROWTHBOOK_FLOOR, 0.5 / evaluation.bandit.arms))
+
+
+class ThompsonSampling(_Rival):
     label: ClassVar[str] = "Thompson sampling"
 
     kind: Literal["thompson"] = "thompson"
@@ -31,15 +63,15 @@ class ThompsonSampling(Strategy):
         if self.floor * len(study.arms) >= 1:
             raise InputError(f"must be less than 1/{len(study.arms)} with {len(study.arms)} arms", ("floor",))
 
-    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        yield Design(Thompson(evaluation.bandit, self.floor))
+    def policy(self, evaluation: Evaluation) -> Policy:
+        return Thompson(evaluation.bandit, self.floor)
 
 
-class _IndexStrategy(Strategy):
+class _IndexStrategy(_Rival):
     kind: Literal["greedy", "ucb", "ocucb"]
 
-    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        yield Design(Index(evaluation.bandit, self.kind))
+    def policy(self, evaluation: Evaluation) -> Policy:
+        return Index(evaluation.bandit, self.kind)
 
 
 class Greedy(_IndexStrategy):

@@ -54,8 +54,13 @@ class Experiment(Section):
     prior: StatedPrior | None = Field(
         None, title="Usual lifts", description="How a challenger's lift over the first arm is spread, as in past tests"
     )
+    practice: Literal["fixed-test", "group-sequential", "growthbook", "thompson", "equal-split"] = Field(
+        "fixed-test", title="You usually run", description="The strategy that the savings are counted against"
+    )
     stable: Flag = Field(
-        False, title="Conditions are stable", description="Otherwise only a plan that no common drift can mislead is recommended"
+        False,
+        title="Conditions are stable",
+        description="Otherwise only a plan that no common drift can mislead is recommended",
     )
     trend: Number = Field(
         0.0, title="Trend", description="How far all arms' means rise from the first item to the last"

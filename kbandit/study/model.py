@@ -12,8 +12,8 @@ from .calendar import Calendar
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
 from .guardrails import Guardrails
-from .priors import PriorFamily, PriorPoint
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
+from .priors import PriorFamily, PriorPoint
 from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export, KeptDecision, LogEntry
 
@@ -183,7 +183,9 @@ class Study(Section):
             variances = [point.variance for point in prior if point.variance and point.variance != own]
         if variances and (not self.arms[0].is_known or self.experiment.is_binary):
             raise InputError("can vary the variance only for a known first arm and a continuous outcome", key)
-        if any(not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances):
+        if any(
+            not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances
+        ):
             raise InputError(f"has a variance over {limits.UNKNOWN_VARIANCE_RATIO:,.0f} times off the arm's", key)
         if variances and len(self.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
             raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES:,} batches", key)

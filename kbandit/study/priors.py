@@ -43,5 +43,3 @@ def _named(value: Any) -> Any:
 
 Points = Annotated[tuple[PriorPoint, ...], Field(min_length=1, max_length=limits.PRIOR_POINTS)]
 StatedPrior = Annotated[Annotated[PriorFamily, ONE] | Annotated[Points, MANY], BY_SHAPE, BeforeValidator(_named)]
-
-

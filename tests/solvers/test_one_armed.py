@@ -6,6 +6,7 @@ import pytest
 from scipy import integrate, stats
 
 from kbandit import parse_study, run
+from kbandit.evaluation.priors import standard_prior
 from kbandit.policies.stopping import Stopping
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.one_armed import bayes, minimax
@@ -13,7 +14,6 @@ from kbandit.solvers.one_armed.mesh import OneArmed
 from kbandit.solvers.one_armed.regret import Regrets
 from kbandit.solvers.one_armed.rule import StoppingRule
 from kbandit.solvers.priors import Prior
-from kbandit.strategies.priors import standard_prior
 from tests.helpers import binary_study, document, study
 from tests.twins import one_armed as twin
 

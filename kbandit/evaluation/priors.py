@@ -12,7 +12,8 @@ from ..study.units import Units, standard_bandit
 _NORMAL_HALF_WIDTH = 6
 
 
-def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) -> PriorAt:
+def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study, any_sizes: bool = False) -> PriorAt:
+    """Far tails are lumped for the study's own batches, unless it is to serve `any_sizes`."""
     unit, largest, bandit = Units.of(study).difference, study.largest_variance, standard_bandit(study)
     if not isinstance(prior, PriorFamily):
         rows = [(point.difference / unit, (point.variance or largest) / largest, point.weight) for point in prior]
@@ -34,6 +35,14 @@ def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study) ->
             variances = priors.inverse_gamma_variances(prior.shape, prior.scale / largest, resolution)
         else:
             variances = priors.uniform_variances(lowest, 1.0, resolution)
-        return priors.product(span, density, variances, first_share, resolution)
+        return priors.product(span, density, variances, 1e-300 if any_sizes else first_share, resolution)
 
     return at
+
+
+def spread_over_arms(prior: Prior, arms: int, count: int, random: np.random.Generator) -> Floats:
+    """Rows of means in which each challenger's lift is its own draw from the prior: a Latin hypercube."""
+    levels = (random.random((count, arms - 1)).argsort(axis=0) + random.random((count, arms - 1))) / count
+    order = prior.means.argsort()
+    places = np.minimum(np.cumsum(prior.weights[order]).searchsorted(levels), len(order) - 1)
+    return np.column_stack([np.zeros(count), prior.means[order][places]])

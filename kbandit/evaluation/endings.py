@@ -1,0 +1,57 @@
+"""Which arm ends as the winner, and when."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..policies.base import Policy
+from .context import Evaluation
+from .figures import Measured, OperatingCharacteristics
+from .method import exact_method
+from .simulated import default_runs
+
+_ARM_BATCHES, _FEWEST_RUNS, _MOST_RUNS = 1e5, 400, 4000  # at each point: chances to about 1%, in under a second
+_GOOD_LEADS = np.array([0.25, 0.5, 1, 1.5, 2.25, 3.5])  # of a good arm, in the standard errors of an even test
+_GRID_ERROR = 2e-6
+
+
+def operating_characteristics(evaluation: Evaluation, policy: Policy) -> OperatingCharacteristics:
+    """At the points of the study's curves."""
+    bandit, method = policy.bandit, exact_method(evaluation, policy)
+    if found := method and method.endings(evaluation.means):
+        return OperatingCharacteristics(evaluation.differences, found[0], found[1] * bandit.items, None)
+    runs = int(np.clip(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _FEWEST_RUNS, _MOST_RUNS))
+
+    def at(means: Floats) -> Floats:
+        random = np.random.default_rng([evaluation.seed, 2])  # the same at every point, for a smooth chart
+        end = policy.ending(policy.sampler(means, random), runs, random, evaluation.workers.check)
+        return np.append(np.bincount(end.winners, minlength=bandit.arms) / runs, end.decided.mean())
+
+    table = np.array(list(evaluation.workers.map(at, evaluation.means)))
+    return OperatingCharacteristics(evaluation.differences, table[:, :-1], table[:, -1], runs)
+
+
+def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort: float = 1) -> Measured | None:
+    """The largest chance that any arm worse than the first by the study's `harm` wins; None if it sets none.
+
+    That is when all are just so much worse, unless a good arm can knock out the first and then lose to one of them.
+    """
+    if (harm := evaluation.study.guardrails.harm) is None:
+        return None
+    bandit, gap, method = policy.bandit, harm / evaluation.units.difference, exact_method(evaluation, policy)
+    means = np.append(0, np.full(bandit.arms - 1, -gap))[None]
+    if method and (found := method.endings(means)):
+        chance = float(found[0][0, 1:].sum())
+        return Measured(chance, _GRID_ERROR + method.relative_error * chance)
+    counted = np.minimum(np.arange(bandit.arms), 1.0)[None]
+    if bandit.arms > 2:
+        means, counted = (np.repeat(each, 1 + len(_GOOD_LEADS), axis=0) for each in (means, counted))
+        leads = _GOOD_LEADS * np.sqrt(2 * bandit.arms / bandit.own)
+        means[1:, -1], counted[1:, -1] = np.minimum(leads, bandit.span[1]), 0
+        rough = policy.simulation(means, counted)
+        runs = round(default_runs(evaluation, rough) * effort / 4)
+        top = rough.estimate(runs, evaluation.seed, evaluation.workers, 1).regret.argmax()
+        means, counted = means[[top]], counted[[top]]
+    simulation = policy.simulation(means, counted)
+    runs = round(default_runs(evaluation, simulation) * effort * (1 if evaluation.study.analysis.runs else 2))
+    estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers, stream)
+    return Measured(float(estimate.regret[0]), float(estimate.error[0]))

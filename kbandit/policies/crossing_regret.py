@@ -1,0 +1,72 @@
+"""The exact figures of rules that share each batch evenly until one arm is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..solvers.bandit import gaps_to_best
+from ..solvers.crossing import RunningMean
+from .exact import ExactRegret, NearlyGaussian
+
+
+@dataclass(frozen=True)
+class CrossingRegret(NearlyGaussian):
+    """Two arms, by the chances that their difference crosses the boundary. Each array has an entry for each look."""
+
+    control_share: float
+    times: Floats
+    seen: Floats
+    bounds: Floats
+    shifts: Floats | None
+
+    def exits(self, differences: Floats, resolution: float) -> Floats:
+        """[arm, look, difference] the chance that the arm wins at that look."""
+        return self._process.exits(self.seen, self.bounds, differences, resolution, self.shifts)
+
+    @property
+    def _process(self) -> RunningMean:
+        return RunningMean.of(self.bandit, True, self.control_share)
+
+    @property
+    def first_look(self) -> float:
+        return float(self.seen[0])
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        differences = means[:, 1] - means[:, 0]
+        return self._process.regret_of(self.times, differences, self.exits(differences, resolution))
+
+    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+        if self.bounds.all():
+            return None
+        exits = np.clip(self.exits(means[:, 1] - means[:, 0], self.searching), 0, 1)
+        return exits.sum(axis=1).T, self.times @ exits.sum(axis=0)
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 1.5, 2.5, 4.0
+
+    @property
+    def rough(self) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True)
+class AverageGap(ExactRegret):
+    """A split that never changes loses the average gap, whatever the outcomes and the world."""
+
+    tolerance = 0.0
+
+    shares: Floats
+
+    @property
+    def is_gaussian(self) -> bool:
+        return False
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        return gaps_to_best(means) @ self.shares
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 1, 1

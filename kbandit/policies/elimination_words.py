@@ -1,0 +1,196 @@
+"""Split-then-commit in the analyst's words and units."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..study.units import Units
+from ..words import counted, figure, listed, percent
+from .description import MOST_LISTED, Boundary, Rule
+from .eliminating import Eliminating
+from .statistics import Decision, Statistics
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What such a rule says of itself and of its decisions."""
+
+    policy: Eliminating
+    units: Units
+
+    def explain(self, known: Statistics, decision: Decision) -> str:
+        """Why the batch goes where it does."""
+        policy, units = self.policy, self.units
+        chosen = listed([name for name, active in zip(units.arms, decision.active[0], strict=True) if active])
+        held = decision.shares[0, 0] * (not decision.active[0, 0])
+        kept = f", but for the {percent(held)} that {units.arms[0]} keeps until the experiment ends" * bool(held)
+        if known.active.sum() == 1:
+            return f"The test is over: all the rest goes to {chosen}{kept}."
+        evenly = " evenly" * bool(np.ptp(decision.shares[0, decision.active[0] > 0]) < 1e-6)
+        outcome = f"all the rest goes to {chosen}" if decision.is_final[0] else f"{chosen} share the batch{evenly}"
+        found, (lower, upper) = self._lead(known), policy.limits(known, decision)
+        if found is None:
+            waits = decision.look == "awaited"
+            return (
+                f"{policy.no_look_text(known, decision) if waits else 'There is nothing to compare yet'}, so {outcome}."
+            )
+        end = f"so {outcome}{kept}.{policy.known_arm_text(units)}"
+        if np.isinf(upper):
+            return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
+        rule = f"a lead over {figure(upper * found[1])} ({figure(upper)}) decides" if upper else "this is the last look"
+        return f"{found[0]}, and {rule if lower == -upper else self._uneven(lower, upper)}, {end}"
+
+    def progress(self, known: Statistics, decision: Decision) -> str:
+        """How things stand between two looks."""
+        if decision.is_final[0]:
+            return self.explain(replace(known, active=decision.active), decision)
+        if (found := self._lead(replace(known, active=decision.active))) is None:
+            return "No outcomes count yet."
+        coming = self.policy.planned_limits[:, decision.place + 1 :].T
+        if not len(coming := coming[np.isfinite(coming[:, 0])]):
+            return f"So far {found[0]}."
+        lower, upper = coming[0]
+        rule = f"{figure(upper) if upper else 'any lead'} decides" if lower == -upper else self._uneven(lower, upper)
+        return f"So far {found[0]}; at the next look, {rule}."
+
+    def rule(self, name: str) -> Rule:
+        """The whole plan."""
+        policy, units = self.policy, self.units
+        sizes, level, is_pair = policy.bandit.sizes, units.level_name, policy.bandit.arms == 2
+        limits, points = policy.planned_limits, " points" * (units.is_binary and is_pair)
+        lower, upper = self._margins if is_pair else limits
+
+        def margin(leads: Floats) -> str:
+            steps = [
+                f"{figure(leads[batch]) + points if leads[batch] else 'any lead'} {units.look_text(sizes, batch)}"
+                for batch in np.flatnonzero(policy.looks).tolist()
+            ]
+            return f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
+
+        first, last = units.arms[0], units.arms[-1]
+        if policy.shifts is None:
+            rule = f"Roll out an arm as soon as its {level} leads by more than the margin{margin(upper)}."
+            if not is_pair:
+                rule = (
+                    f"At each look, drop any arm whose {level} trails the leader's by more than a number of standard "
+                    f"errors of their difference{margin(upper)}."
+                )
+        elif is_pair:
+            rule = (
+                f"Roll out {last} as soon as its lead over {first} is above the upper margin{margin(upper)}. Keep "
+                f"{first} as soon as that lead is below the lower margin{margin(lower).replace('any lead', '0')}."
+            )
+        else:
+            rule = (
+                f"At each look, give {first} a head start, in standard errors of its difference from the best of the "
+                f"others{margin((upper + lower) / 2).replace('any lead', 'none')}. Then drop any arm that trails the "
+                f"leader by more than a number of standard errors{margin((upper - lower) / 2)}."
+            )
+        basis = "rate" if units.is_binary else "variances"
+        rule += f" Margins are for the planned sizes and {basis}; the table's standard errors hold for any." * is_pair
+        lows, highs = (tuple(None if np.isnan(each) else each for each in line[1:].tolist()) for line in limits)
+        return Rule(
+            sizes,
+            name,
+            f"{self._start} {rule}{self._holdback}{policy.known_arm_text(units)}",
+            boundary=highs,
+            lower_boundary=None if policy.shifts is None else lows,
+        )
+
+    def lone_test(self, name: str) -> Rule:
+        """The plan with one look."""
+        policy, units = self.policy, self.units
+        (test, rest), level = policy.bandit.sizes, units.level_name
+        length, steps = (
+            f"on {test:,} items",
+            f"Split the first {test:,} items {self.split}. Then give the other {rest:,} to",
+        )
+        if timetable := units.timetable:
+            day = timetable.days_of(policy.bandit.sizes)[1]
+            length = f"of {counted(day, 'day')}"
+            steps = f"Split {self.split} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
+        choice = f"the arm with the best {level}; arms that tie for best share them"
+        if policy.shifts is not None:
+            lead = (
+                f"{figure(self._margins[1, 1])}{' points' * units.is_binary} ({figure(policy.shifts[1])} standard "
+                "errors)"
+            )
+            rival = units.arms[1] if len(units.arms) == 2 else "the best of the others"
+            choice = f"{rival} if its lead over {units.arms[0]} is above {lead}; otherwise keep {units.arms[0]}"
+        return Rule(
+            policy.bandit.sizes,
+            f"{name} {length}, then a roll-out",
+            f"{steps} {choice}.{self._holdback}{policy.known_arm_text(units)}",
+            test_items=test,
+        )
+
+    def boundary(self) -> Boundary:
+        """For the plan's table and chart."""
+        units, (lower, upper), errors = self.units, self._margins[:, 1:], self.policy.planned_limits[:, 1:]
+        unit, label = " (points)" * units.is_binary, f"Lead ({units.difference_unit})"
+        lows, highs = (["" if np.isnan(each) else figure(each) for each in line] for line in errors)
+
+        def cells(margins: Floats, side: str, zero: str) -> list[str]:
+            return ["no look" if np.isnan(each) else f"{side} {figure(each)}" if each else zero for each in margins]
+
+        if self.policy.shifts is None:
+            title = f"Lead that {'decides' if len(units.arms) == 2 else 'drops any arm'}{unit}"
+            columns = {title: cells(upper, "over", "any lead"), "Standard errors": highs}
+            return Boundary("The lead that decides", label, {"": upper}, columns)
+        first, is_pair = units.arms[0], len(units.arms) == 2
+        names = (f"Roll out {units.arms[1]}", f"Keep {first}") if is_pair else (f"Drop {first}", "Drop the other arm")
+        columns = {
+            f"{names[0]}: lead{unit}": cells(upper, "over", "over 0"),
+            f"{names[1]}: lead{unit}": cells(lower, "under", "under 0"),
+            "Standard errors": [low and f"{high} / {low}" for low, high in zip(lows, highs, strict=True)],
+        }
+        return Boundary(f"The lead over {first} that decides", label, {names[0]: upper, names[1]: lower}, columns)
+
+    def _uneven(self, lower: float, upper: float) -> str:
+        first, rival = self.units.arms[0], self.units.arms[1] if len(self.units.arms) == 2 else "another arm"
+        replaces = f"{rival} replaces {first} with a lead above {figure(upper)} standard errors"
+        return replaces + (f" and is dropped below {figure(lower)}" if lower < upper else " and is otherwise dropped")
+
+    def _lead(self, known: Statistics) -> tuple[str, float] | None:
+        """The leader's lead over the arm that is furthest behind, in words, and its standard error as shown."""
+        standing, units = self.policy.standing(known), self.units
+        rivals = (known.active[0] > 0) & np.isfinite(standing.errors) & (np.arange(len(units.arms)) != standing.leader)
+        if not rivals.any():
+            return None
+        rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
+        gap, error = (float(each[rival]) * units.difference for each in (standing.gaps, standing.errors))
+        return (
+            f"{units.arms[standing.leader]} is ahead of {units.arms[rival]} by {units.difference_text(gap)} "
+            f"({figure(round(gap / error, 2))} standard errors)"
+        ), error * units.shown_per_unit
+
+    @property
+    def _margins(self) -> Floats:
+        """The planned limits as leads: for the two noisiest arms while all are in."""
+        policy = self.policy
+        noises = np.sort(np.array(policy.bandit.variances) / policy.first_shares)
+        seen = np.where(policy.looks, policy.timeline.looks, np.nan)
+        shown = self.units.difference * self.units.shown_per_unit
+        return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + 0.0
+
+    @property
+    def split(self) -> str:
+        """How a batch is shared while all arms are in."""
+        shares = self.policy.first_shares
+        if shares[0] > shares[1]:
+            return f"with {percent(shares[0])} for {self.units.arms[0]} and {percent(shares[1])} for each other arm"
+        return "50/50" if len(shares) == 2 and self.units.timetable else "evenly"
+
+    @property
+    def _start(self) -> str:
+        units, shares = self.units, self.policy.first_shares
+        among = (", and in those proportions" * bool(np.ptp(shares)) + " among the arms still in") * (len(shares) > 2)
+        if units.timetable:
+            return f"Split {self.split}{among}{',' * bool(among)} from {units.timetable.text(0)}."
+        return f"{units.schedule_text(self.policy.bandit.sizes)} Split each batch {self.split}{among}."
+
+    @property
+    def _holdback(self) -> str:
+        share = self.policy.control_share
+        return f" If {self.units.arms[0]} loses, it keeps {percent(share)} until the experiment ends." * bool(share)

@@ -1,0 +1,96 @@
+"""The search for the best rule that drops arms: by its recursion for two arms, and by simulation for more."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from ..arrays import Floats
+from ..evaluation import simulated
+from ..evaluation.context import Evaluation
+from ..policies.elimination import Elimination
+from ..solvers.bandit import Bandit
+from ..solvers.boundary_search import BoundarySearch
+from ..solvers.crossing import NEVER, RunningMean
+from ..solvers.schedule import GROWTH_BOUNDS
+from ..solvers.tuning import NOISY_ROUNDS, Tuner
+from ..study.fields import Flag
+from ..study.model import Study
+from .base import Strategy
+from .dates import on_best_dates
+from .design import Design
+from .guarding import HeadStart, guarded, harm_of
+from .sizes import SIZE_STEPS, first_shape, shaped
+
+
+class Comparing(Strategy):
+    """A strategy that can judge a known arm by its baseline, or by its outcomes like any other."""
+
+    trust_baseline: Flag = Field(
+        True, title="Trust the baseline", description="Judge a known arm by its baseline, and not by its own outcomes"
+    )
+
+    @classmethod
+    def suggested(cls, study: Study) -> Self | None:
+        found, is_risky = super().suggested(study), study.arms[0].is_known and not study.experiment.stable
+        return found.with_keys(trust_baseline=False) if found and is_risky else found
+
+    def bandit(self, evaluation: Evaluation) -> Bandit:
+        """As this strategy sees it."""
+        return evaluation.bandit if self.trust_baseline else evaluation.distrusting
+
+
+def best_eliminations(
+    evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination] = Elimination
+) -> Iterator[Design]:
+    """Better and better rules with the bandit's batches, or with as many. The last keeps the study's guardrails."""
+    search = _pair if bandit.arms == 2 else _many
+    for design in search(evaluation, bandit, free_sizes, kind):
+        yield design
+    assert isinstance(design.policy, Elimination)
+    if (policy := guarded(evaluation, design.policy)) is not design.policy:
+        yield Design(policy)
+
+
+def _pair(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
+    share = evaluation.study.guardrails.control_share
+    process = RunningMean.of(bandit, True, share)
+    search = BoundarySearch(bandit, process, evaluation.workers, evaluation.goal_prior, harm_of(evaluation))
+    plans = search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing) if free_sizes else None
+    for step, plan in enumerate(plans or search.with_sizes(bandit.sizes), 1):
+        yield Design(kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share), 1 - 1 / step)
+
+
+def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
+    """The bound at time t is height·log(1/t)^power. Then come the head start's tilt, and the sizes' three settings."""
+    batches, share = len(bandit.sizes), evaluation.study.guardrails.control_share
+    head_start = HeadStart.of(evaluation)
+
+    def build(settings: Floats) -> Elimination:
+        sized = shaped(bandit, evaluation.even_sizing, settings[3:]) if free_sizes and batches > 1 else bandit
+        starts = np.cumsum(sized.sizes[:-1]) / bandit.items
+        bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
+        return head_start.given(kind(sized, np.concatenate([[NEVER], bounds, [0]])[:batches], None, share), settings[2])
+
+    settings = np.append([1.2, 0.6, 0.15], first_shape(bandit))
+    is_free = [
+        batches > 2,
+        batches > 3,
+        batches > 2 and bool(head_start.harm),
+        *(free_sizes & (batches > np.arange(1, 4))),
+    ]
+    directions = np.diag(np.append([0.4, 0.4, 0.8], SIZE_STEPS))[is_free]
+    yield Design(build(settings), 0.0)
+    head_start = head_start.corrected(evaluation, build(settings))
+    if len(directions):
+        bounds = np.append([0.05, 0.1, 0.01], GROWTH_BOUNDS[0]), np.append([6, 3, 3], GROWTH_BOUNDS[1])
+        gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
+        tuner = Tuner(build(settings).space, gauge, directions, nothing, bounds, evaluation.goal_points)
+        for move in tuner.search(settings, NOISY_ROUNDS):
+            yield Design(build(settings := move.settings), move.fraction)
+    head_start = head_start.corrected(evaluation, build(settings))
+    yield Design(policy := build(settings))
+    if free_sizes:
+        yield from on_best_dates(evaluation, policy, lambda moved: head_start.given(moved, settings[2]))

@@ -1,0 +1,71 @@
+"""Giving the first arm the head start that keeps harmful arms from winning."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from ..arrays import Floats
+from ..evaluation.context import Evaluation
+from ..evaluation.endings import harm_chance
+from ..policies.elimination import Elimination
+from ..solvers.boundary_search import Harm, harm_room, least_rise, probit
+from ..solvers.crossing import RunningMean
+
+_SEARCH_STREAM = 1
+_CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
+
+
+def harm_of(evaluation: Evaluation) -> Harm | None:
+    """The study's guardrail, in standard units."""
+    rails = evaluation.study.guardrails
+    return None if rails.harm is None else Harm(rails.harm / evaluation.units.difference, rails.harm_chance)
+
+
+def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1) -> float:
+    """By how many probits the rule keeps the guardrail, allowing for the error of its measurement."""
+    found = harm_chance(evaluation, policy, _SEARCH_STREAM, effort)
+    limit = evaluation.study.guardrails.harm_chance
+    return probit(limit) - probit(found.value + 2.5 * found.error * effort**0.5) if found else 1.0
+
+
+def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
+    """Raised, if need be, until it keeps the guardrail in the study's own world and not only in a search's model."""
+    if not (policy.leaves_one_arm and harm_of(evaluation)):
+        return policy
+    return policy.raised(least_rise(lambda height: measured_room(evaluation, policy.raised(height)), _CLOSE))
+
+
+@dataclass(frozen=True)
+class HeadStart:
+    """A quick stand-in for the guardrail with many arms: each challenger alone must keep a stricter one."""
+
+    harm: Harm | None
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "HeadStart":
+        """By Bonferroni's inequality, which `corrected` then eases."""
+        harm = harm_of(evaluation)
+        return cls(harm and replace(harm, chance=harm.chance / (evaluation.bandit.arms - 1)))
+
+    def given(self, policy: Elimination, tilt: float = 0.0) -> Elimination:
+        """The head start grows with the time to the power `tilt`, but the lead that wins never rises."""
+        if not (self.harm and policy.leaves_one_arm):
+            return policy
+        looks, bandit = policy.looks, policy.bandit
+        seen, bounds = policy.timeline.looks[looks], policy.bounds[looks]
+        process = RunningMean(float(np.sort(bandit.variances / policy.first_shares)[-2:].sum()), True)
+
+        def shifts(height: float) -> Floats:
+            return np.maximum.accumulate((bounds + height * (seen / seen[-1]) ** tilt)[::-1])[::-1] - bounds
+
+        harm, every = self.harm, np.zeros(len(looks))
+        every[looks] = shifts(height := least_rise(lambda each: harm_room(process, seen, bounds, shifts(each), harm)))
+        return replace(policy, shifts=every if height else None)
+
+    def corrected(self, evaluation: Evaluation, policy: Elimination) -> "HeadStart":
+        """So that a rule like this one, made with it, just keeps the real guardrail."""
+        if not self.harm:
+            return self
+        chance = NormalDist().cdf(probit(self.harm.chance) + measured_room(evaluation, policy, 1 / 8))
+        return HeadStart(replace(self.harm, chance=min(chance, 0.5)))

@@ -1,0 +1,80 @@
+"""Batch sizes for rules that have no recursion to choose them by."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..evaluation import simulated
+from ..evaluation.context import Evaluation
+from ..evaluation.method import goal_loss
+from ..policies.base import Policy
+from ..solvers.bandit import Bandit
+from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times
+from ..solvers.tuning import NOISY_ROUNDS, Tuner
+from .dates import Planned, on_best_dates
+from .design import Design
+
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_CLOSE = 0.04  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
+_EFFORT = 1 / 96  # of the final curve for each length; shared random numbers make that enough to compare them
+
+SIZE_STEPS = np.array([0.6, 0.7, 0.4])
+"""The natural steps of the three settings that shape sizes."""
+
+
+def first_shape(bandit: Bandit) -> Floats:
+    """Where a search for sizes starts: the odds of the first and the last look's time, and the bend between."""
+    batches = len(bandit.sizes)
+    first = min(0.6 * bandit.arms**0.6 / bandit.largest_gap / bandit.own, 0.4) / (1 + batches / 10) ** 0.5
+    return np.array([first / (1 - first), 0.6 + batches / 4, 1.3])
+
+
+def shaped(bandit: Bandit, sizing: Sizing, shape: Floats) -> Bandit:
+    """With as many batches, of the sizes that these three settings give."""
+    times = growing_times(as_share(shape[0]), as_share(shape[1]), shape[2], len(bandit.sizes) - 1)
+    lag = bandit.world.delay / bandit.items
+    return replace(bandit, sizes=sizing.sizes(lag + (sizing.own - lag) * times))
+
+
+def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
+    """The same rule, on ever better sizes."""
+
+    def build(shape: Floats) -> Policy:
+        return replace(policy, bandit=shaped(policy.bandit, evaluation.sizing, shape))
+
+    start, directions = first_shape(policy.bandit), np.diag(SIZE_STEPS)[: len(policy.bandit.sizes) - 1]
+    yield Design(best := build(start), 0.0)
+    if len(directions):
+        gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)
+        tuner = Tuner(best.space, gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
+        for move in tuner.search(start, NOISY_ROUNDS[:1] + NOISY_ROUNDS[:4]):
+            yield Design(best := build(move.settings), move.fraction)
+        yield from on_best_dates(evaluation, best)
+
+
+def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) -> Iterator[Planned]:
+    """Better and better rules of one setting, the time of the last look, by golden section of its log."""
+    bandit, sizing = evaluation.bandit, evaluation.sizing
+    earliest = (max(sizing.first, 2 * bandit.arms) + bandit.world.delay) / bandit.items
+    high = math.log(sizing.last / bandit.items)
+    low = min(math.log(max(earliest, min(0.1 / bandit.largest_gap, 0.05 * sizing.own))), high)
+    found: dict[tuple[int, ...], tuple[float, Planned]] = {}
+
+    def loss(place: float) -> float:
+        policy = build(math.exp(place))
+        if policy.bandit.sizes not in found:
+            found[policy.bandit.sizes] = goal_loss(evaluation, policy, _EFFORT), policy
+        return found[policy.bandit.sizes][0]
+
+    yield build(math.exp((low + 2 * high) / 3))
+    loss(high)  # with a roll-out, the latest is often the best
+    left, right = high - _GOLDEN * (high - low), low + _GOLDEN * (high - low)
+    while high - low > _CLOSE:
+        if loss(left) < loss(right):
+            high, right, left = right, left, right - _GOLDEN * (right - low)
+        else:
+            low, left, right = left, right, left + _GOLDEN * (high - left)
+    yield min(found.values(), key=lambda pair: pair[0])[1]
