@@ -8,6 +8,7 @@ from steps import emptied, run
 IMAGE = download("macos", ".dmg")
 IDENTIFIER = "org.kbandit.kbandit"
 PROPERTIES = {
+    "LSMinimumSystemVersion": "14.0",  # that of the wheels inside
     "NSHighResolutionCapable": True,
     "CFBundleDocumentTypes": [
         {
