@@ -3,12 +3,14 @@
 import argparse
 from pathlib import Path
 
+from ..data.remembered import paths_of
 from ..errors import InputError
 from ..reporting import ReportFile
 from ..study.file import load_study
 from .commands import evaluate, show
 from .monitoring import add_results_arguments, following_of
 from .qt_libraries import install_advice, missing_packages
+from .reading import files_of
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +23,9 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
 def report(options: argparse.Namespace) -> None:
     """Write a report to sign: on the plan or, once there are results, on the verdict."""
     study = load_study(options.study)
-    target = ReportFile(
-        Path(options.output), options.summary, options.force, [*filter(None, [options.study, options.file])]
-    )
+    remembered = paths_of(study.export, Path(options.study).parent) if study.export else []
+    sources = [options.study, *(files_of(options) if options.file else remembered)]
+    target = ReportFile(Path(options.output), options.summary, options.force, sources)
     target.check(study)
     if not target.is_dates and (missing := missing_packages(x11=False)):
         raise InputError(install_advice(missing))

@@ -35,6 +35,7 @@ def plan_summary(result: Result, plan: StrategyResult, compared: Sequence[AtTrut
         Part("The decision asked for", _decision(result, plan), paragraphs=notes),
         replace(_cost(result, plan, compared), charts=(_loss_chart(result, plan),)),
         Part("The plan", paragraphs=(plan.instructions + where,), tables=(table,) * is_shown),
+        Part("Guardrails", paragraphs=(_guardrails(result, plan),)),
         Part(cautions=result.warnings),
     )
 
@@ -101,6 +102,21 @@ def _cost(result: Result, plan: StrategyResult, compared: Sequence[AtTruth]) -> 
         f"highest {truth}. The bad luck and the chance {risks}."
     )
     return Part("What it can cost", figures=tuple(figures), paragraphs=(meaning,))
+
+
+def _guardrails(result: Result, plan: StrategyResult) -> str:
+    rails, units, said = result.study.guardrails, result.units, []
+    if rails.least_days:
+        said.append(f"The first split stays for at least {counted(rails.least_days, 'day')}.")
+    if rails.control_share:
+        said.append(f"{units.arms[0]} keeps at least {percent(rails.control_share)} until the test ends.")
+    if rails.harm is not None:
+        worse = f"{units.difference_text(rails.harm)} or more worse" if rails.harm else "no better"
+        said.append(
+            f"An arm that is {worse} than {units.arms[0]} is shipped with a chance of at most "
+            f"{percent(rails.harm_chance)}."
+        )
+    return " ".join(said) or "None are set."
 
 
 def _truth(result: Result, plan: StrategyResult) -> str:
