@@ -1,59 +1,20 @@
-"""Split N items among rival methods in K batches, and lose least in the worst case."""
+"""Split N items among rival methods in K batches, and lose least in the worst case.
 
-from .analysis.result import Progress, Result
-from .analysis.run import run, run_live
-from .analysis.strategy_result import StrategyResult
-from .data.exports import Results
-from .data.fitted_prior import fit_prior
-from .data.plan import Plan, plan
-from .data.remembered import read_export
-from .data.summarizing import summarize
-from .data.summary import ArmSummary, Summary
-from .errors import Cancelled, InputError
-from .generators import finish
-from .monitoring.advice import Advice, advise
-from .monitoring.locking import lock
-from .monitoring.verdict import Lift, Verdict, conclude
-from .reporting import write_report
-from .study.file import load_study, parse_study, save_study
-from .study.model import Study
-from .study.sections import LogEntry
-from .whatif.replay import Replayed, replay
-from .whatif.sweep import Finding, sweep
-from .workers import Workers
+The public names are in `api`. It is imported on first use, so that a command loads only what it needs.
+"""
 
-__all__ = [
-    "Advice",
-    "ArmSummary",
-    "Cancelled",
-    "Finding",
-    "InputError",
-    "Lift",
-    "LogEntry",
-    "Plan",
-    "Progress",
-    "Replayed",
-    "Result",
-    "Results",
-    "StrategyResult",
-    "Study",
-    "Summary",
-    "Verdict",
-    "Workers",
-    "advise",
-    "conclude",
-    "finish",
-    "fit_prior",
-    "load_study",
-    "lock",
-    "parse_study",
-    "plan",
-    "read_export",
-    "replay",
-    "run",
-    "run_live",
-    "save_study",
-    "summarize",
-    "sweep",
-    "write_report",
-]
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if (name.startswith("_") and name != "__all__") or find_spec(f"{__name__}.{name}"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")  # `import` then loads a submodule
+        return getattr(import_module(".api", __name__), name)
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

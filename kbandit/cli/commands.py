@@ -1,7 +1,6 @@
 """What each command does. A function's docstring is its help."""
 
 import argparse
-import json
 from functools import partial
 
 import tomli_w
@@ -13,7 +12,7 @@ from ..data.control import with_control_first
 from ..data.fitted_prior import fit_prior
 from ..data.plan import plan as plan_study
 from ..presentation.tables import replay_table
-from ..replacing import check_output
+from ..replacing import add_force_argument, check_output
 from ..strategies import strategies_of
 from ..study.file import load_study, parse_study, save_study, strategy_document, to_document
 from ..study.model import Study
@@ -23,11 +22,8 @@ from ..workers import Workers
 from . import text
 from .outputs import loss_of_study
 from .progress import with_bar
-from .reading import files_of, summary_of
-
-
-def show(options: argparse.Namespace, found: object, words: str) -> None:
-    print(json.dumps(found, allow_nan=False) if options.json else words)
+from .reading import add_data_arguments, files_of, summary_of, whole_number
+from .terminal import joined, show, table
 
 
 def run(options: argparse.Namespace) -> None:
@@ -36,12 +32,15 @@ def run(options: argparse.Namespace) -> None:
     show(options, result.to_json(), text.result(result))
 
 
-def summarize(options: argparse.Namespace) -> None:
-    """Give each arm's items, mean and variance in a data file."""
-    summary = summary_of(options)
-    arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
-    found = {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": summary.warnings}
-    show(options, found, text.summary(summary))
+def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
+    """The past data, and the experiment to come."""
+    add_prior_arguments(parser)
+    add = parser.add_argument
+    add("--items", type=whole_number, required=True, metavar="N", help="items to split")
+    add("--batches", type=whole_number, required=True, metavar="K", help="batches to split into")
+    add("--independent", action="store_true", help="single items are randomised, not rows of counts")
+    add("--save", metavar="STUDY", help="also save the study, with the best strategy first")
+    add_force_argument(parser)
 
 
 def plan(options: argparse.Namespace) -> None:
@@ -58,6 +57,12 @@ def plan(options: argparse.Namespace) -> None:
     show(options, result.to_json(), text.result(result))
 
 
+def add_prior_arguments(parser: argparse.ArgumentParser) -> None:
+    """The past data."""
+    add_data_arguments(parser)
+    parser.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
+
+
 def prior(options: argparse.Namespace) -> None:
     """Fit a prior for a bayes strategy to past challengers, against the control."""
     summary = with_control_first(summary_of(options))
@@ -68,13 +73,16 @@ def prior(options: argparse.Namespace) -> None:
     show(options, found, comments + tomli_w.dumps({"strategies": fitted}).strip())
 
 
+add_replay_arguments = add_data_arguments
+
+
 def replay(options: argparse.Namespace) -> None:
     """Run the study's strategies on outcomes resampled from a data file, beside the model's prediction."""
     study, summary = load_study(options.study), summary_of(options)
     count = len(strategies_of(study))
     with Workers(options.threads) as workers:
         found = with_bar(replay_live(study, summary, workers), lambda done: (len(done) / count, "Replaying"))
-    words = text.joined([text.table(replay_table(found, Units.of(study)))], replay_notes(summary))
+    words = joined([table(replay_table(found, Units.of(study)))], replay_notes(summary))
     show(options, {"strategies": plain(found), "warnings": list(replay_notes(summary))}, words)
 
 

@@ -1,6 +1,8 @@
 """The entry point: the window or a command, and the exit code."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -8,14 +10,17 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 
 from ..errors import InputError
-from . import window
-from .arguments import command_parser
+from .arguments import COMMANDS, parsed
 
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than a command imports, none of which is garbage
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit code."""
+    if arguments is None:  # the process is ours
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # or Python would search all that was imported for garbage as it exits
     # Commands print only as they end. Written from here, a failure to print cannot be taken for any other.
     with redirect_stdout(io.StringIO()) as printed:
         code = _dispatch(sys.argv[1:] if arguments is None else arguments)
@@ -23,11 +28,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: Sequence[str]) -> int:
-    parser, names = command_parser()
     try:
-        if not arguments or (len(arguments) == 1 and arguments[0] not in names and not arguments[0].startswith("-")):
-            return window.open_window(arguments[0] if arguments else None)
-        options = parser.parse_args(arguments)
+        if not arguments or (len(arguments) == 1 and arguments[0] not in COMMANDS and not arguments[0].startswith("-")):
+            from .window import open_window
+
+            return open_window(arguments[0] if arguments else None)
+        options = parsed(arguments)
         options.action(options)
     except InputError as error:
         print(f"kbandit: {error}", file=sys.stderr)

@@ -19,11 +19,17 @@ from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted, day_text
 from . import text
-from .commands import show
 from .progress import with_bar
 from .reading import add_column_arguments, files_of, layout_of
+from .terminal import joined, paragraph, show
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
+
+
+def add_lock_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which rule, and whether it may replace another."""
+    parser.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
+    parser.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
 
 
 def lock(options: argparse.Namespace) -> None:
@@ -43,7 +49,7 @@ def lock(options: argparse.Namespace) -> None:
     rule = locking.locked_rule(locked)
     found = {"rule": locked.plan.name, "worst_loss": locked.plan.worst_loss, "instructions": rule.instructions}
     said = f"{options.study} {'was already' if locked is study else 'is now'} locked to “{locked.plan.name}”."
-    show(options, found, text.joined([text.paragraph(said), text.paragraph(rule.instructions)], ()))
+    show(options, found, joined([paragraph(said), paragraph(rule.instructions)], ()))
 
 
 def advise(options: argparse.Namespace) -> None:
@@ -70,11 +76,15 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(save=False)
 
 
-def add_saving_arguments(parser: argparse.ArgumentParser) -> None:
-    """For a command that may write the results into the study."""
+def add_advise_arguments(parser: argparse.ArgumentParser) -> None:
+    """The results, and whether to write them into the study."""
+    add_results_arguments(parser)
     add = parser.add_argument
     add("--force", action="store_true", help="with --save, replace rows of the log that the results lack")
     add("--save", action="store_true", help="keep the results in the study, and remember the file and its columns")
+
+
+add_conclude_arguments = add_advise_arguments
 
 
 def following_of(options: argparse.Namespace) -> Following:

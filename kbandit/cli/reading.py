@@ -56,6 +56,13 @@ def number(typed: str) -> float:
     raise argparse.ArgumentTypeError(f"{typed!r} is not a number")
 
 
+def whole_number(typed: str) -> int:
+    """Such as 1e6 or 1,000,000."""
+    if not (value := number(typed)).is_integer():
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a whole number")
+    return int(value)
+
+
 def files_of(options: argparse.Namespace) -> list[str]:
     """All the data files that were given."""
     return [options.file, *options.more_files]

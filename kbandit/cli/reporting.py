@@ -6,9 +6,11 @@ from pathlib import Path
 from ..errors import InputError
 from ..reporting import ReportFile
 from ..study.file import load_study
-from .commands import evaluate, show
+from .commands import evaluate
 from .monitoring import add_results_arguments, following_of
+from .outputs import add_force_argument
 from .qt_libraries import install_advice, missing_packages
+from .terminal import show
 
 
 def add_report_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +18,7 @@ def add_report_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", required=True, metavar="FILE", help=".pdf, .html, or .ics for the plan's dates")
     parser.add_argument("--summary", action="store_true", help="the first page alone")
     add_results_arguments(parser)
+    add_force_argument(parser)
 
 
 def report(options: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..presentation.sweeps import fewest_text, sweep_table
-from ..replacing import check_output
+from ..replacing import add_force_argument, check_output
 from ..study import limits
 from ..study.file import load_study
 from ..study.model import Study
@@ -19,11 +19,20 @@ from ..whatif.settings import SETTINGS
 from ..whatif.sweep_file import SweepFile
 from ..words import counted
 from ..workers import Workers
-from . import text
-from .commands import show
 from .progress import with_bar
+from .terminal import joined, paragraph, show, table
 
-VARY_HELP = f"once or twice; VALUES is 2,5,10 or LOW:HIGH:COUNT; the settings are {', '.join(SETTINGS)}"
+_VARY_HELP = f"once or twice; VALUES is 2,5,10 or LOW:HIGH:COUNT; the settings are {', '.join(SETTINGS)}"
+
+
+def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
+    """The question, and where its answer goes."""
+    question = parser.add_mutually_exclusive_group(required=True).add_argument
+    question("--vary", action="append", metavar="SETTING=VALUES", help=_VARY_HELP)
+    question("--fewest-updates", type=float, metavar="LOSS", help="the fewest batches within this worst loss")
+    parser.add_argument("--output", metavar="CSV", help="with --vary; a sweep that was killed goes on from here")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
+    add_force_argument(parser)
 
 
 def sweep(options: argparse.Namespace) -> None:
@@ -82,7 +91,7 @@ def _grid(options: argparse.Namespace, study: Study, workers: Workers) -> None:
         f"Wrote {counted(len(points), 'point')} to {options.output}; {len(points) - len(left):,} were there already."
     )
     found = {"output": options.output, "points": len(points), "computed": len(left), "failures": file.failures}
-    show(options, found, text.joined([words], (f"failed at {failure}" for failure in file.failures)))
+    show(options, found, joined([words], (f"failed at {failure}" for failure in file.failures)))
 
 
 def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None:
@@ -91,7 +100,5 @@ def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None
         raise InputError("--fewest-updates needs a positive loss")
     search = fewest_updates(sweeps.swept_document(study), limit, workers)
     batches, found = with_bar(search, lambda tried: (len(tried) / 25, "Trying more batches"))
-    words = text.joined(
-        [text.paragraph(fewest_text(batches, found, limit, units)), text.table(sweep_table(found, units))], ()
-    )
+    words = joined([paragraph(fewest_text(batches, found, limit, units)), table(sweep_table(found, units))], ())
     show(options, {"batches": batches}, words)

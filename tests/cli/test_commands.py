@@ -106,3 +106,12 @@ def test_an_edited_locked_study_is_refused_until_it_is_planned_again(tmp_path, c
     assert main(["lock", str(path), "--force"]) == 0
     again = load_study(path)
     assert (again.plan.name, again.plan.experiment["items"], len(again.log)) == ("Textbook UCB", 20_000, 1)
+
+
+def test_summarize_loads_neither_the_study_nor_the_solvers(tmp_path):
+    (tmp_path / "a.csv").write_text("arm,y\na,1\na,2\n")
+    code = "import sys; from kbandit.cli.main import main; main(); print(*sys.modules)"
+    words = ["summarize", tmp_path / "a.csv", "--arm", "arm", "--outcome", "y"]
+    loaded = set(subprocess.check_output([sys.executable, "-c", code, *words], text=True).split())
+    assert "duckdb" in loaded
+    assert not loaded & {"pydantic", "scipy", "kbandit.kernels", "kbandit.api"}

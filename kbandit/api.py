@@ -1,0 +1,59 @@
+"""The names that `import kbandit` offers."""
+
+from .analysis.result import Progress, Result
+from .analysis.run import run, run_live
+from .analysis.strategy_result import StrategyResult
+from .data.exports import Results
+from .data.fitted_prior import fit_prior
+from .data.plan import Plan, plan
+from .data.remembered import read_export
+from .data.summarizing import summarize
+from .data.summary import ArmSummary, Summary
+from .errors import Cancelled, InputError
+from .generators import finish
+from .monitoring.advice import Advice, advise
+from .monitoring.locking import lock
+from .monitoring.verdict import Lift, Verdict, conclude
+from .reporting import write_report
+from .study.file import load_study, parse_study, save_study
+from .study.model import Study
+from .study.sections import LogEntry
+from .whatif.replay import Replayed, replay
+from .whatif.sweep import Finding, sweep
+from .workers import Workers
+
+__all__ = [
+    "Advice",
+    "ArmSummary",
+    "Cancelled",
+    "Finding",
+    "InputError",
+    "Lift",
+    "LogEntry",
+    "Plan",
+    "Progress",
+    "Replayed",
+    "Result",
+    "Results",
+    "StrategyResult",
+    "Study",
+    "Summary",
+    "Verdict",
+    "Workers",
+    "advise",
+    "conclude",
+    "finish",
+    "fit_prior",
+    "load_study",
+    "lock",
+    "parse_study",
+    "plan",
+    "read_export",
+    "replay",
+    "run",
+    "run_live",
+    "save_study",
+    "summarize",
+    "sweep",
+    "write_report",
+]

@@ -1,0 +1,17 @@
+"""The command that adds up a data file. Its docstring is its help."""
+
+import argparse
+
+from ..presentation.data_tables import arms_table
+from .reading import add_data_arguments, summary_of
+from .terminal import joined, show, table
+
+add_summarize_arguments = add_data_arguments
+
+
+def summarize(options: argparse.Namespace) -> None:
+    """Give each arm's items, mean and variance in a data file."""
+    summary = summary_of(options)
+    arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
+    found = {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": summary.warnings}
+    show(options, found, joined([table(arms_table(summary))], summary.warnings))
