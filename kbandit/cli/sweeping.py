@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..presentation.sweeps import fewest_text, sweep_table
-from ..replacing import add_force_argument, check_output
+from ..replacing import check_output
 from ..study import limits
 from ..study.file import load_study
 from ..study.model import Study
@@ -19,6 +19,7 @@ from ..whatif.settings import SETTINGS
 from ..whatif.sweep_file import SweepFile
 from ..words import counted
 from ..workers import Workers
+from .outputs import add_force_argument
 from .progress import with_bar
 from .terminal import joined, paragraph, show, table
 
