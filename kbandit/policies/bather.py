@@ -23,8 +23,9 @@ from ..solvers.two_armed.limit import limit_curves
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
+from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret, OpeningRegret
+from .exact import ExactRegret, LatticeRegret
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
 
@@ -185,7 +186,7 @@ class Bather(ScoringPolicy):
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         if not (self.later_sizes or self.shared):
-            return OpeningRegret(workers, self.opening_shares)
+            return AverageGap(workers, self.opening_shares)
         if limit and self.is_plain_pair:
             return LimitRegret(workers, self, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
@@ -193,14 +194,15 @@ class Bather(ScoringPolicy):
         rule = LatticeRule.bather(lattice_of(self.bandit), self.a, self.stated_variances)
         return LatticeRegret(workers, rule, farthest, _RESOLUTIONS, is_optional=True)
 
-    def simulation(self, means: Floats) -> Simulation:
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         """Whole batches in a still world have kernels of their own, which are several times faster.
 
         They take a known arm's mean to be right, which in a replay it need not be.
         """
         bandit, batches = self.bandit, len(self.bandit.sizes)
-        if self.shared or not bandit.world.is_still or (bandit.has_known_arm and means[:, 0].any()):
-            return super().simulation(means)
+        is_plain = bandit.world.is_still and counted is None and not (bandit.has_known_arm and means[:, 0].any())
+        if self.shared or not is_plain:
+            return super().simulation(means, counted)
         cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
         if self._suits_staircase(len(means)):
             return Simulation(len(means), [self._staircase(means)], cost)

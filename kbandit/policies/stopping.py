@@ -65,11 +65,13 @@ class StoppingRegret(ExactRegret):
 class CountRegret(ExactRegret):
     """The same for 0/1 outcomes, which need no grid."""
 
-    is_gaussian = False
-
     bandit: Bandit
     rule: CountRule
     start_chance: float
+
+    @property
+    def is_gaussian(self) -> bool:
+        return False
 
     def _recursion(self, means: Floats) -> CountRecursion:
         assert self.bandit.rates

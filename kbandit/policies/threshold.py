@@ -12,8 +12,9 @@ from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
 from ..solvers.two_armed.optimal import RESOLUTIONS
 from ..study.units import Units
 from ..workers import Workers
+from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret, OpeningRegret
+from .exact import ExactRegret, LatticeRegret
 from .scoring import ScoringPolicy
 
 
@@ -54,7 +55,7 @@ class Threshold(ScoringPolicy):
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         if not len(self.bounds):
-            return OpeningRegret(workers, self.opening_shares)
+            return AverageGap(workers, self.opening_shares)
         if not (self.bandit.world.is_still and has_lattice(self.bandit.sizes)):
             return None
         rule = LatticeRule(lattice_of(self.bandit), self.bounds, np.zeros((len(self.bounds), 2)))
