@@ -18,6 +18,7 @@ from ..kernels import native
 from ..solvers.crossing import NEVER
 from ..study.units import Units
 from ..workers import Workers
+from .count_crossing_regret import CountCrossingRegret
 from .crossing_regret import AverageGap, CrossingRegret
 from .description import Path
 from .exact import ExactRegret
@@ -95,7 +96,8 @@ class Eliminating(PlannedPolicy):
             return None
         times, shifts = self._starts[looks] / bandit.items, None if self.shifts is None else self.shifts[looks]
         seen = self.timeline.looks[looks]
-        return CrossingRegret(workers, bandit, self.control_share, times, seen, self.bounds[looks], shifts)
+        gaussian = CrossingRegret(workers, bandit, self.control_share, times, seen, self.bounds[looks], shifts)
+        return CountCrossingRegret.if_quick(gaussian)
 
     def lines_at(self, places: Counts, seen: Floats) -> tuple[Floats, Floats]:
         """Bounds and shifts. A look that sees more or fewer items than planned takes those for that many."""
