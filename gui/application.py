@@ -3,10 +3,11 @@
 import gc
 import signal
 import sys
+from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from ..resources import ICON
@@ -15,8 +16,19 @@ from .widgets import message
 from .window import MainWindow
 
 
-def start_application() -> QApplication:
-    application = QApplication(sys.argv[:1])
+class Application(QApplication):
+    file_opened = Signal(Path)
+    """macOS hands over a double-clicked file as an event, and not as an argument."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def start_application() -> Application:
+    application = Application(sys.argv[:1])
     application.setOrganizationName("kbandit")
     application.setApplicationName("kbandit")
     application.setDesktopFileName("kbandit")
@@ -29,11 +41,14 @@ def start_application() -> QApplication:
 
 
 def launch(study: Study, path: str | None) -> int:
+    """Without a path, the last study takes the place of this one. If there is none, the three ways in are offered."""
     application = start_application()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(study, path)
+    application.file_opened.connect(window.files.take)
+    is_resumed = bool(path) or window.files.reopen_last()
     window.show()
-    QTimer.singleShot(0, window.recovery.offer)
+    QTimer.singleShot(0, window.recovery.offer if is_resumed else window.welcome)
     return application.exec()
 
 

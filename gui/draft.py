@@ -42,6 +42,7 @@ class StudyDraft(QObject):
         self.renaming: Renaming | None = None
         self.notes: tuple[str, ...] = ()
         self.last_valid: Study
+        self._valid_document: Document = {}
         self._saved: Document | None = {}
         self._past: deque[_State] = deque(maxlen=_MOST_UNDONE)
         self._future: list[_State] = []
@@ -86,6 +87,14 @@ class StudyDraft(QObject):
         else:
             self.replace(document, reshape, merged_key)
 
+    def allows(self, key: Key, value: Any) -> bool:
+        """Whether the study, as it last was valid, would be valid with this value."""
+        try:
+            parse_study(_with(self._valid_document, key, value))
+        except (InputError, LookupError):
+            return False
+        return True
+
     def copy(self) -> Document:
         """To alter and give to `replace`."""
         return copy.deepcopy(self.document)
@@ -129,7 +138,7 @@ class StudyDraft(QObject):
         self.document, self.renaming = document, renaming
         try:
             self.last_valid = self.study = parse_study(document)
-            self.error = None
+            self.error, self._valid_document = None, document
         except InputError as error:
             self.study, self.error = None, error
         if reshape:

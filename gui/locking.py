@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
-from ..monitoring.locking import plan_of
+from ..monitoring.locking import plan_of, to_lock
 from ..study.file import Document, parse_study
 from ..study.locked_plan import unlocked
 from .draft import StudyDraft
@@ -26,6 +26,17 @@ def locked(document: Document, result: Result, chosen: StrategyResult, cache: Re
     ]
     carry_over(result, document, strategies, cache)
     return document
+
+
+def may_lock(parent: QWidget, result: Result, chosen: StrategyResult) -> bool:
+    """Asks first if the log so far followed another rule."""
+    running = to_lock(result)
+    question = (
+        f"The log so far follows “{running.name}”. Lock “{chosen.name}” all the same? The stated loss holds only for a "
+        "rule that is followed from the start."
+    )
+    is_switch = bool(result.study.log) and running.design is not chosen.design
+    return not is_switch or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes
 
 
 def carry_over(result: Result, document: Document, strategies: Sequence[StrategyResult], cache: ResultCache) -> None:

@@ -11,6 +11,7 @@ from . import theme
 from .calculation import Calculation
 from .dialogs.help import show_help
 from .draft import StudyDraft
+from .examples import Show, fill_examples
 from .locking import unlock
 from .reporting import DATES, HTML, PDF
 from .study_files import StudyFiles
@@ -23,6 +24,7 @@ def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str,
     """`report` takes the file dialog's filter, and whether the summary alone is wanted."""
     menu = window.menuBar().addMenu("&File")
     add_action(menu, "&New study…", files.new, _Key.New)
+    add_action(menu, "New study from a data &file…", files.new_from_data)
     add_action(menu, "&Open…", files.choose_study, _Key.Open)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(files.fill_recent, recent))
@@ -69,16 +71,16 @@ def add_study_menu(
     add_action(menu, "Calculate &again", calculation.restart, "F5")
 
 
-def add_examples_menu(window: QMainWindow, files: StudyFiles) -> None:
+def add_examples_menu(window: QMainWindow, show: Show) -> None:
     """Filled when it is first opened."""
     examples = window.menuBar().addMenu("E&xamples")
-    examples.aboutToShow.connect(partial(files.fill_examples, examples))
+    examples.aboutToShow.connect(partial(fill_examples, examples, show))
 
 
 def add_view_menu(
     window: QMainWindow,
     tabs: QTabWidget,
-    standard_units: QAction,
+    scales: list[QAction],
     appearance: str,
     set_appearance: Callable[[str], None],
 ) -> None:
@@ -87,7 +89,9 @@ def add_view_menu(
     for index in range(tabs.count()):
         add_action(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
     menu.addSeparator()
-    menu.addAction(standard_units)
+    units = QActionGroup(window)
+    units.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+    menu.addActions([units.addAction(each) for each in scales])
     appearances, group = menu.addMenu("&Appearance"), QActionGroup(window)
     for name in theme.APPEARANCES:
         action = group.addAction(add_action(appearances, name, partial(set_appearance, name)))

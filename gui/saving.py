@@ -11,10 +11,10 @@ from ..files import write_atomically
 from .widgets import message
 
 
-def choose_target(parent: QWidget, title: str, name_filter: str, folder: str = "") -> Path | None:
+def choose_target(parent: QWidget, title: str, name_filter: str, proposed: str = "") -> Path | None:
     """A name with one of the filter's suffixes, which the user has agreed to replace if it exists."""
     suffixes = re.findall(r"\*(\.\w+)", name_filter)
-    dialog = QFileDialog(parent, title, folder, name_filter)
+    dialog = QFileDialog(parent, title, proposed, name_filter)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffixes[0])
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None

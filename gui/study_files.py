@@ -1,6 +1,7 @@
 """New, open, save, import and the recent files."""
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -10,22 +11,23 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..errors import InputError
 from ..resources import EXAMPLES
-from ..study.file import load_study, to_document
+from ..study.file import Document, load_study, to_document
 from .dialogs.import_dialog import ImportDialog, choose_data_file
 from .dialogs.new_study import NewStudyGuide
 from .draft import StudyDraft
 from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
+from .form.timing import keep_timing
 from .open_cells import finish_typing
 from .saving import choose_target
 from .widgets import message
 
-_STUDIES = "kbandit studies (*.toml *.kbandit);;All files (*)"
+_STUDIES = "kbandit studies (*.kbandit *.toml);;All files (*)"
 _MOST_RECENT = 8
 _Button = QMessageBox.StandardButton
 
 
 class StudyFiles(QObject):
-    """What the File and Examples menus do."""
+    """What the File menu does."""
 
     def __init__(self, window: QWidget, draft: StudyDraft) -> None:
         super().__init__(window)
@@ -33,11 +35,30 @@ class StudyFiles(QObject):
         self.keeper = FileKeeper(window, draft)
         self.keeper.clashed.connect(self._settle_clash)
 
-    def new(self) -> None:
-        guide = NewStudyGuide(self._window)
+    def new(self, from_data: Document | None = None, notes: tuple[str, ...] = ()) -> None:
+        """Asks for all that a file has not told."""
+        guide = NewStudyGuide(self._window, from_data)
         if guide.exec() and self.may_discard():
-            self._draft.open(guide.document, saved=False)
+            self._draft.open(guide.document, notes=notes, saved=False)
         guide.deleteLater()
+
+    def new_from_data(self) -> None:
+        """Unlike an import, this takes nothing from the present study."""
+        if path := choose_data_file(self._window, "Open past results", self._folder()):
+            dialog = ImportDialog(self._window, path)
+            if dialog.exec():
+                self.new(dialog.document, dialog.notes)
+            dialog.deleteLater()
+
+    def reopen_last(self) -> bool:
+        """Whether there was a last study or example, and it still opens."""
+        last = Path(str(QSettings().value("last", "")))
+        try:
+            document = to_document(load_study(last))
+        except InputError:
+            return False
+        self._draft.open(document, None if EXAMPLES in last.parents else last)
+        return True
 
     def take(self, path: Path) -> None:
         """A study or a table, by its name."""
@@ -47,17 +68,21 @@ class StudyFiles(QObject):
         if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), _STUDIES)[0]:
             self.open(Path(name))
 
-    def open(self, path: Path, is_example: bool = False) -> None:
+    def open(self, path: Path, is_example: bool = False) -> bool:
+        """Whether it was opened as it is."""
         if not self.may_discard():
-            return
+            return False
         try:
             document = to_document(load_study(path))
         except InputError as error:
             self._open_unlocked(path, error)
-            return
+            return False
         self._draft.open(document, None if is_example else path)
-        if not is_example:
+        if is_example:
+            QSettings().setValue("last", str(path))
+        else:
             self.remember(path)
+        return True
 
     def _open_unlocked(self, path: Path, refusal: InputError) -> None:
         """Offered if all that is wrong is an edit of what the plan was made for."""
@@ -77,11 +102,10 @@ class StudyFiles(QObject):
             self.import_data(path)
 
     def import_data(self, source: Path | str) -> None:
-        """The data give the arms and the baseline; the items and batches stay as they are in the form."""
+        """The data give the arms and the baseline; the items or the calendar stay as they are in the form."""
         dialog = ImportDialog(self._window, source)
         if dialog.exec() and self.may_discard():
-            old, experiment = self._draft.document["experiment"], dialog.document["experiment"]
-            experiment |= {key: old[key] for key in ("items", "batches") if key in old}
+            keep_timing(dialog.document, self._draft.document)
             self._draft.open(dialog.document, notes=dialog.notes, saved=False)
         dialog.deleteLater()
 
@@ -108,6 +132,7 @@ class StudyFiles(QObject):
         return cast(list[str], QSettings().value("recent", [], list))
 
     def remember(self, path: Path) -> None:
+        QSettings().setValue("last", str(path.resolve()))
         QSettings().setValue("recent", list(dict.fromkeys([str(path.resolve()), *self.recent()]))[:_MOST_RECENT])
 
     def fill_recent(self, menu: QMenu) -> None:
@@ -117,20 +142,15 @@ class StudyFiles(QObject):
         if menu.isEmpty():
             menu.addAction("No recent studies").setEnabled(False)
 
-    def fill_examples(self, menu: QMenu, folder: Path = EXAMPLES) -> None:
-        if not menu.isEmpty():
-            return
-        for path in sorted(folder.iterdir(), key=lambda path: (path.is_dir(), path.name)):
-            if path.is_dir():
-                self.fill_examples(menu.addMenu(path.name.replace("-", " ").capitalize()), path)
-            else:
-                menu.addAction(load_study(path).title, partial(self.open, path, is_example=True))
-
     def _folder(self) -> str:
         return next((str(Path(name).parent) for name in self.recent()), "")
 
     def _choose_target(self) -> Path | None:
-        return choose_target(self._window, "Save the study", "kbandit studies (*.toml *.kbandit)", self._folder())
+        path, title = self._draft.path, re.sub(r"[^\w -]+", "", self._draft.get(("title",)) or "").strip()
+        proposed = (
+            path.parent if path else Path(self._folder())
+        ) / f"{path.stem if path else title or 'study'}.kbandit"
+        return choose_target(self._window, "Save the study", "kbandit studies (*.kbandit *.toml)", str(proposed))
 
     def _is_ready(self) -> bool:
         if not finish_typing(self._window):

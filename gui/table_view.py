@@ -6,9 +6,10 @@ from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersisten
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QTableView
 
+from ..presentation.meanings import MEANINGS
 from ..presentation.text_table import TextTable
 from .saving import save_as
-from .widgets import add_action
+from .widgets import add_action, halved, plain_tip
 
 ModelIndex = QModelIndex | QPersistentModelIndex
 _EMPTY = TextTable((), ())
@@ -17,6 +18,8 @@ _MEASURED_ROWS = 50
 
 class _Model(QAbstractTableModel):
     table = _EMPTY
+    titles: tuple[tuple[str, ...], ...] = ()
+    """The header's, line by line."""
 
     def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self.table.rows)
@@ -33,7 +36,9 @@ class _Model(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == Qt.ItemDataRole.DisplayRole:
-            return f" {self.table.header[section]} "
+            return "\n".join(f" {line} " for line in self.titles[section])
+        if role == Qt.ItemDataRole.ToolTipRole and (meaning := MEANINGS.get(self.table.header[section])):
+            return plain_tip(meaning)
         return self._alignment(section) if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
@@ -81,14 +86,32 @@ class TableView(CopyableTable):
         table, old = table or _EMPTY, self.table
         if table == old:
             return
-        if table.header == old.header and len(table.rows) == len(old.rows):
+        # Measuring the text here is far quicker than letting Qt ask the model for every role of every cell.
+        columns = zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)
+        longest = [sorted(cells[1:], key=len)[-2:] for cells in columns]
+        titles = tuple(map(_lines, table.header, longest))
+        if titles == self._model.titles and len(table.rows) == len(old.rows):
             self._model.table = table
             self.viewport().update()
         else:
             self._model.beginResetModel()
-            self._model.table = table
+            self._model.table, self._model.titles = table, titles
             self._model.endResetModel()
-        # Measuring the text here is far quicker than letting Qt ask the model for every role of every cell.
-        for index, cells in enumerate(zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)):
-            longest = sorted(cells, key=len)[-2:]
-            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, longest)) + 20, 460))
+        for index, (lines, cells) in enumerate(zip(titles, longest, strict=True)):
+            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, (*lines, *cells))) + 18, 460))
+
+    def fit_width(self, most: int) -> None:
+        """Just wide enough for the columns and a scroll bar."""
+        self.setFixedWidth(
+            min(self.horizontalHeader().length() + self.verticalScrollBar().sizeHint().width() + 4, most)
+        )
+
+    def fit_height(self, most_rows: int) -> None:
+        """Just high enough for so many rows."""
+        rows = min(len(self.table.rows), most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 4)
+
+
+def _lines(title: str, cells: list[str]) -> tuple[str, ...]:
+    """A title that is much longer than its cells takes two lines."""
+    return halved(title) if len(title) > max([8, *map(len, cells)]) + 2 else (title,)

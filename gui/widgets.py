@@ -1,7 +1,7 @@
 """Small widgets that several parts of the window use."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
@@ -16,10 +16,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer"]
+from .layouts import row
+
+Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer", "figure"]
 
 Widget = TypeVar("Widget", bound=QWidget)
 
+_MOST_NOTES = 2
 _ROLES = {
     "faint": QPalette.ColorRole.PlaceholderText,
     "fault": QPalette.ColorRole.BrightText,
@@ -37,8 +40,8 @@ class Text(QLabel):
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setForegroundRole(_ROLES.get(tone, QPalette.ColorRole.WindowText))
         font = self.font()
-        font.setBold(tone == "heading")
-        font.setPointSizeF(font.pointSizeF() * (1.25 if tone == "answer" else 1))
+        font.setBold(tone in ("heading", "figure"))
+        font.setPointSizeF(font.pointSizeF() * {"answer": 1.25, "figure": 1.35}.get(tone, 1))
         self.setFont(font)
         self.setText(text)
         if not text:
@@ -47,6 +50,25 @@ class Text(QLabel):
     def say(self, text: str) -> None:
         self.setText(text)
         self.setVisible(bool(text))
+
+
+class Notes(QWidget):
+    """Warnings: the first two in full, and any others behind a button, so that they cannot squeeze the charts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notes: tuple[str, ...] = ()
+        self._text = Text(tone="caution")
+        self._all = button("", lambda: message(self, "\n\n".join(self.notes)))
+        self.setLayout(row(self._text, self._all, grow=self._text))
+        self.list(())
+
+    def list(self, notes: Iterable[str]) -> None:
+        self.notes = tuple(dict.fromkeys(notes))
+        self._text.say("\n".join(self.notes[:_MOST_NOTES]))
+        self._all.setText(f"All {len(self.notes)} notes…")
+        self._all.setVisible(len(self.notes) > _MOST_NOTES)
+        self.setVisible(bool(self.notes))
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -128,3 +150,10 @@ def add_action(
 def plain_tip(text: str) -> str:
     """A tooltip that wraps, and is never read as markup."""
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+
+
+def halved(text: str) -> tuple[str, ...]:
+    """Two lines, as even as the words allow. One word stays one line."""
+    spaces = [place for place, character in enumerate(text) if character == " "]
+    place = min(spaces, key=lambda each: abs(2 * each + 1 - len(text)), default=None)
+    return (text,) if place is None else (text[:place], text[place + 1 :])

@@ -1,23 +1,29 @@
-"""The main window: the form, the answer, the views and the progress bar."""
+"""The main window: the form, the views and the progress bar."""
 
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QProgressBar, QSplitter, QTabWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QSplitter, QTabWidget
 
+from ..analysis.result import Result
+from ..analysis.strategy_result import StrategyResult
 from ..monitoring.locking import to_lock
+from ..presentation.display import Scale
 from ..study.file import to_document
 from ..study.model import Study
 from . import theme
 from .calculation import Calculation
 from .dialogs.import_dialog import with_past_data
 from .dialogs.replay_dialog import ReplayDialog
+from .dialogs.welcome import Welcome
 from .draft import StudyDraft
+from .examples import CALENDAR_EXAMPLE
 from .form.study_form import StudyForm
 from .jobs import JobRunner
 from .layouts import column, panel
-from .locking import locked
+from .locking import locked, may_lock
 from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
 from .recovery import Recovery
 from .reporting import save_report
@@ -26,10 +32,11 @@ from .views.base import View
 from .views.compare import CompareView
 from .views.plan import PlanView
 from .views.posterior import PosteriorView
+from .views.result import ResultView
 from .views.run import RunView
 from .views.saddle import SaddleView
 from .views.what_if import WhatIfView
-from .widgets import Text, button, message
+from .widgets import Text, button, message, named
 
 # The next sketch usually replaces the old picture within this time, which spares a dragged slider from flicker.
 _BLANK_AFTER_MS = 100
@@ -42,31 +49,37 @@ class MainWindow(QMainWindow):
         theme.apply(self.appearance)
         self.draft = StudyDraft(self)
         self.files = StudyFiles(self, self.draft)
-        self.form = StudyForm(self.draft)
+        self.relative_lifts = QAction("Differences as &relative lifts", self, checkable=True)
+        self.standard_units = QAction("Standard &units of the papers", self, checkable=True)
+        self.relative_lifts.setShortcut("Ctrl+D")
+        self.standard_units.setShortcut("Ctrl+U")
+        self.form = StudyForm(self.draft, self.relative_lifts)
         self.calculation = Calculation(self, self.draft)
-        self.compare = CompareView()
+        self.plan, self.compare = PlanView(self._lock_to), CompareView()
         self.what_if = WhatIfView(self.draft, self.calculation.cache)
         self.views: list[View] = [
+            self.plan,
+            RunView(self.draft, self.calculation.cache),
+            ResultView(),
             self.compare,
-            PlanView(),
+            self.what_if,
             SaddleView(),
             PosteriorView(self.draft),
-            self.what_if,
-            RunView(self.draft, self.calculation.cache),
         ]
         self.recovery = Recovery(self, self.draft)
-        self.standard_units = QAction("Standard &units of the papers", self, checkable=True)
-        self.standard_units.setShortcut("Ctrl+U")
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
         self._lay_out()
         add_file_menu(self, self.files, self.report)
         add_study_menu(self, self.draft, self.calculation, self.pin, self.replay, self.lock)
-        add_examples_menu(self, self.files)
-        add_view_menu(self, self.tabs, self.standard_units, self.appearance, self.set_appearance)
+        add_examples_menu(self, self.show_example)
+        add_view_menu(self, self.tabs, [self.relative_lifts, self.standard_units], self.appearance, self.set_appearance)
         add_help_menu(self)
 
         self._blank.timeout.connect(self._present)
         self.standard_units.toggled.connect(self._present)
+        self.relative_lifts.toggled.connect(self._present)
+        QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
+        self.draft.opened.connect(self._forget)
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
         self.draft.saved.connect(self._update_title)
@@ -77,19 +90,15 @@ class MainWindow(QMainWindow):
             self.files.remember(Path(path))
 
     def _lay_out(self) -> None:
-        self.answer, self.cautions = Text(" ", "answer"), Text(tone="caution")
-        self.answer.setAccessibleName("The answer")
-        self.answer.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.answer.setMinimumHeight(2 * self.answer.fontMetrics().lineSpacing() + 4)
-        self.tabs = QTabWidget()
+        self.notice = named(Text(tone="answer"), "Why there is no answer")
+        self.tabs = named(QTabWidget(), "Views")
         for view in self.views:
             self.tabs.addTab(view, view.title)
         self.splitter = QSplitter(childrenCollapsible=False)
         self.splitter.addWidget(self.form)
-        self._verdict = panel(column(self.answer, self.cautions, grow=self.answer))
-        self.splitter.addWidget(panel(column(self._verdict, self.tabs, grow=self.tabs, margin=8)))
+        self.splitter.addWidget(panel(column(self.notice, self.tabs, grow=self.tabs, margin=6)))
         self.splitter.setStretchFactor(1, 1)
-        self.splitter.setSizes([330, 950])
+        self.splitter.setSizes([340, 940])
         self.setCentralWidget(self.splitter)
         self.stage = Text(" ", "faint", wrap=False)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -98,12 +107,31 @@ class MainWindow(QMainWindow):
         self.cancel = button("Cancel", self.calculation.cancel)
         for widget in (self.stage, self.progress, self.cancel):
             self.statusBar().addPermanentWidget(widget)
+        self.statusBar().setMinimumHeight(self.statusBar().sizeHint().height())  # or the charts jump when work ends
         self.resize(1280, 720)
         self.setAcceptDrops(True)
         settings = QSettings()
         if settings.contains("geometry"):
             self.restoreGeometry(settings.value("geometry"))
             self.splitter.restoreState(settings.value("splitter"))
+
+    def welcome(self) -> Welcome | None:
+        """Unless there is unsaved work to go back to, or the desktop has handed over a study meanwhile."""
+        self.recovery.offer()
+        if self.draft.is_modified or self.draft.path:
+            return None
+        example = partial(self.show_example, CALENDAR_EXAMPLE, PlanView.title)
+        dialog = Welcome(self, self.files.new, self.files.new_from_data, example)
+        self.draft.opened.connect(dialog.accept)
+        dialog.open()
+        return dialog
+
+    def show_view(self, title: str) -> None:
+        self.tabs.setCurrentIndex([view.title for view in self.views].index(title))
+
+    def show_example(self, path: Path, view: str) -> None:
+        if self.files.open(path, is_example=True):
+            self.show_view(view)
 
     def pin(self) -> None:
         self.what_if.scenarios.pin()
@@ -117,12 +145,18 @@ class MainWindow(QMainWindow):
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
 
     def lock(self) -> None:
-        """The recommended rule or, once there is a log, the one that is being followed."""
+        """The rule on show in Plan. Elsewhere the recommended one or, once there is a log, the one being followed."""
         result = self.calculation.result
         if result and self.calculation.is_final:
-            self.draft.replace(locked(self.draft.document, result, to_lock(result), self.calculation.cache))
+            shown = self.plan.strategy if self.plan.isVisible() else None
+            self._lock_to(result, shown or to_lock(result))
         else:
             message(self, "Locking needs the final rule. Wait for the calculation to finish.")
+
+    def _lock_to(self, result: Result, strategy: StrategyResult) -> None:
+        if may_lock(self, result, strategy):
+            self.draft.replace(locked(self.draft.document, result, strategy, self.calculation.cache))
+            self.statusBar().showMessage(f"Locked to “{strategy.name}”. Save the study, and follow it in Run.")
 
     def replay(self) -> None:
         if result := self.calculation.result:
@@ -139,8 +173,15 @@ class MainWindow(QMainWindow):
     def set_appearance(self, name: str) -> None:
         self.appearance = name
         QSettings().setValue("appearance", name)
-        theme.apply(name)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        theme.apply(self.appearance)
         self.draft.reshaped.emit()
+
+    def _forget(self) -> None:
+        for view in self.findChildren(View):
+            view.forget()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.files.may_discard():
@@ -166,36 +207,27 @@ class MainWindow(QMainWindow):
     def _update(self) -> None:
         calculation = self.calculation
         result, running = calculation.result, calculation.runner.is_running
-        self.cancel.setEnabled(running)
+        for widget in (self.progress, self.cancel):
+            widget.setVisible(running)
         self.progress.setValue(round(1000 * calculation.fraction))
         self.stage.setText(calculation.stage)
-        # While the work runs, shorter texts must not make the charts jump and redraw.
-        if running and not self._verdict.minimumHeight() and self.isVisible():
-            self._verdict.setMinimumHeight(self._verdict.height())
-        elif not running:
-            self._verdict.setMinimumHeight(0)
-        self.answer.setText(self._answer())
+        self.notice.say(self._notice())
         if result is None and running:
             if not self._blank.isActive():
                 self._blank.start()
         else:
             self._present()
 
-    def _answer(self) -> str:
+    def _notice(self) -> str:
         calculation = self.calculation
         if self.draft.error:
             return "Mend the field marked in red, and the answer will follow."
-        if calculation.failure:
+        if calculation.failure or calculation.is_final or calculation.runner.is_running:
             return calculation.failure
-        if calculation.result and calculation.is_final:
-            return calculation.result.answer
-        if not calculation.runner.is_running:
-            return "Cancelled: any figures shown are rough. Edit the study or press F5 to start again."
-        return f"So far: {calculation.result.answer}" if calculation.result and calculation.result.best else "Working…"
+        return "Cancelled: any figures shown are rough. Edit the study or press F5 to start again."
 
     def _present(self) -> None:
         self._blank.stop()
-        result = self.calculation.result
-        self.cautions.say(" ".join([result.study.notes, *result.warnings]).strip() if result else "")
+        scale: Scale = "standard" if self.standard_units.isChecked() else "own"
         for view in self.views:
-            view.present(result, self.standard_units.isChecked())
+            view.present(self.calculation.result, "relative" if self.relative_lifts.isChecked() else scale)

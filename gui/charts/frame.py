@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from ...presentation.chart import Chart
 from ...words import figure
 from ..theme import Theme
+from ..widgets import halved
 from .heat_layer import edges
 
 
@@ -40,13 +41,13 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
     metrics, room = view.fontMetrics(), {"bottom": max(view.width() - 70, 60), "left": max(view.height() - 40, 60)}
 
     def fitted(text: str, side: str) -> str:
-        """The unit goes on a line of its own before anything is cut."""
+        """Broken in two, before the unit or else near the middle, before anything is cut."""
         if metrics.horizontalAdvance(text) > room[side] - 8:
-            text = text.replace(" (", "\n(", 1)
+            text = text.replace(" (", "\n(", 1) if " (" in text else "\n".join(halved(text))
         cut = (metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room[side]) for line in text.split("\n"))
         return "<br>".join(map(html.escape, cut))
 
-    title = fitted(chart.title, "bottom").replace("<br>", " ")
+    title = fitted(chart.title, "bottom")
     plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
     plot.setTitle(title or None, color=colours.ink, size=f"{view.font().pointSizeF()}pt")
     plot.titleLabel.setMinimumWidth(0)
@@ -82,3 +83,12 @@ def extent(chart: Chart, axis: str) -> tuple[float, float]:
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
     pad = (high - low) * (0.02 if axis == "x" else 0.08) or abs(high) * 0.1 or 1.0
     return low - pad, high + pad
+
+
+def tracks_of(chart: Chart | None) -> list[list[tuple[float, float]]]:
+    """The points that the keyboard can visit: each row of a map, or each line but the dotted guides."""
+    if chart and (heat := chart.heat):
+        return [[(x, y) for x in heat.x.tolist()] for y in heat.y.tolist()]
+    lines = [line for line in chart.lines if line.style != "dotted"] if chart else []
+    found = ([(x, y) for x, y in zip(line.x, line.y, strict=True) if np.isfinite(y)] for line in lines)
+    return [track for track in found if track]

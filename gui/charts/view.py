@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QToolTip
 
 from ...presentation.chart import INK, Chart, Line, Mark
@@ -15,13 +15,21 @@ from ...words import figure
 from .. import theme
 from ..saving import save_as
 from ..widgets import add_action
-from .frame import Axis, dress, extent
+from .frame import Axis, dress, extent, tracks_of
 from .heat_layer import HeatLayer
 from .legend import Entry, Legend
 from .pictures import image_of, png_of, svg_of
 
 _PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _HOVER_PIXELS = 30
+_STEPS = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Down: (-1, 0),
+    Qt.Key.Key_Up: (1, 0),
+    Qt.Key.Key_Return: (0, 0),
+    Qt.Key.Key_Enter: (0, 0),
+}
 
 
 class _Pool:
@@ -47,7 +55,7 @@ class _Pool:
 
 
 class ChartView(pg.GraphicsLayoutWidget):
-    """Hover to read, scroll to zoom, double-click to see it all again."""
+    """Hover or use the arrow keys to read, scroll to zoom, double-click to see it all again."""
 
     clicked = Signal(float, float)
 
@@ -58,12 +66,13 @@ class ChartView(pg.GraphicsLayoutWidget):
         self._zoomed = False
         self._dressed: object = None
         self._is_built = False
+        self._cursor = (0, -1)
         self.setAccessibleName("Empty chart")
         self.setMinimumSize(200, 120)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         add_action(self, "Copy picture", lambda: QApplication.clipboard().setImage(image_of(self)))
         add_action(self, "Save as PNG…", lambda: save_as(self, "Save the chart", "PNG (*.png)", lambda _: png_of(self)))
         add_action(self, "Save as SVG…", lambda: save_as(self, "Save the chart", "SVG (*.svg)", lambda _: svg_of(self)))
@@ -192,6 +201,20 @@ class ChartView(pg.GraphicsLayoutWidget):
             self.draw(self.chart)
         elif event.button() == Qt.MouseButton.LeftButton and self.box.sceneBoundingRect().contains(event.scenePos()):
             point = self.box.mapSceneToView(event.scenePos())
+            self.clicked.emit(point.x(), point.y())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Left and Right read along a line or a map's row, Up and Down take another, and Enter clicks there."""
+        tracks, step = tracks_of(self.chart), _STEPS.get(Qt.Key(event.key()))
+        if not (tracks and step):
+            event.ignore()
+            return
+        track = tracks[row := (self._cursor[0] + step[0]) % len(tracks)]
+        self._cursor = row, min(max(self._cursor[1] + step[1], 0), len(track) - 1)
+        point = QPointF(*track[self._cursor[1]])
+        self._hover(self.box.mapViewToScene(point))
+        self.setAccessibleDescription(self.reading(point))
+        if step == (0, 0):
             self.clicked.emit(point.x(), point.y())
 
     def _hover(self, position: QPointF) -> None:

@@ -1,80 +1,126 @@
 """The few questions that start a study."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from ...errors import InputError
 from ...study import limits
 from ...study.file import Document, fresh_seed, parse_study
 from ..form import typed
+from ..form.timing import USUAL_DAYS, next_monday
+from ..form.timing_rows import date_edit
 from ..layouts import column
-from ..widgets import Text
+from ..widgets import Text, named
 
 
 class NewStudyGuide(QDialog):
-    """Once accepted, `document` is a valid study."""
+    """Once accepted, `document` is a valid study. Given what a file says of the arms, it asks only about the timing."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, from_data: Document | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("New study")
         self.document: Document = {}
-        self.items, self.level, self.spread = QLineEdit(typed.write(100_000)), QLineEdit("5"), QLineEdit("1")
-        self.batches, self.arms = (
-            QSpinBox(minimum=1, maximum=limits.BATCHES, value=7),
-            QSpinBox(minimum=2, maximum=limits.ARMS),
-        )
-        self.outcome, self.better = QComboBox(), QComboBox()
+        self._from_data = from_data
+        self.outcome, self.better, self.timing = QComboBox(), QComboBox(), QComboBox()
         self.outcome.addItems(["A yes or no, such as a sale", "An amount, such as revenue"])
         self.better.addItems(["Higher", "Lower"])
+        self.timing.addItems(["Dates", "A number of items"])
+        self.level, self.mean, self.spread = QLineEdit("5"), QLineEdit("5"), QLineEdit("1")
+        self.traffic, self.items = QLineEdit(typed.write(5_000)), QLineEdit(typed.write(100_000))
+        self.days, self.start = QLineEdit(typed.write(USUAL_DAYS)), date_edit(next_monday().isoformat())
+        self.rollout_days, self.rollout_items = QLineEdit("180"), QLineEdit("0")
+        self.looks = QSpinBox(minimum=0, maximum=limits.BATCHES - 1, value=4)
+        self.arms = QSpinBox(minimum=2, maximum=limits.ARMS)
         self.fault, self._form = Text(tone="fault"), QFormLayout()
-        for question, field in (
-            ("How many &items will there be in all?", self.items),
-            ("In how many &batches can you hand them out?", self.batches),
-            ("How many &methods are compared, with today's?", self.arms),
-            ("What is each item's &outcome?", self.outcome),
-            ("What is &today's rate, in percent?", self.level),
-            ("What is its standard &deviation?", self.spread),
-            ("&Which is better?", self.better),
-        ):
-            self._form.addRow(question, field)
+        self._questions: dict[QWidget, str] = {
+            self.outcome: "What is each item's &outcome?",
+            self.level: "What is &today's rate, in percent?",
+            self.mean: "What is &today's mean?",
+            self.spread: "What is its standard de&viation?",
+            self.better: "&Which is better?",
+            self.arms: "How many &arms are compared, with today's?",
+            self.timing: "What do you &plan by?",
+            self.traffic: "How many &items, such as visitors, come a day?",
+            self.items: "How many &items will the test have?",
+            self.start: "When can the test &start?",
+            self.days: "For how many &days may it run?",
+            self.looks: "How many times can you &look, and change the split?",
+            self.rollout_days: "For how many days after that will the winner be &used?",
+            self.rollout_items: "For how many more items will the winner be &used?",
+        }
+        for field, question in self._questions.items():
+            self._form.addRow(question, named(field, question.replace("&", "")))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Find the best plan", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        hint = Text(
-            "Rough figures will do, and all can be changed later. To take them from a file, use File → Import.", "faint"
+        hint = Text("Rough figures will do, and all can be changed later.", "faint")
+        self.setLayout(column(hint, self._form, self.fault, None, buttons, margin=14))
+        for choice in (self.outcome, self.timing):
+            choice.currentIndexChanged.connect(self._show_what_applies)
+        self._show_what_applies()
+
+    def _show_what_applies(self) -> None:
+        is_amount, is_dated, asks_arms = (
+            self.outcome.currentIndex(),
+            not self.timing.currentIndex(),
+            not self._from_data,
         )
-        self.setLayout(column(hint, self._form, self.fault, buttons, margin=14))
-        self.outcome.currentIndexChanged.connect(self._follow_outcome)
-        self._follow_outcome(0)
+        for fields, applies in (
+            ((self.outcome, self.better, self.arms), asks_arms),
+            ((self.level,), asks_arms and not is_amount),
+            ((self.mean, self.spread), asks_arms and is_amount),
+            ((self.traffic, self.start, self.days, self.rollout_days), is_dated),
+            ((self.items, self.rollout_items), not is_dated),
+        ):
+            for field in fields:
+                self._form.setRowVisible(field, bool(applies))
 
-    def _follow_outcome(self, is_amount: int) -> None:
-        self._form.setRowVisible(self.spread, bool(is_amount))
-        label = self._form.labelForField(self.level)
-        label.setProperty("text", "What is &today's mean?" if is_amount else "What is &today's rate, in percent?")
-
-    def accept(self) -> None:
-        is_rate, spread = self.outcome.currentIndex() == 0, typed.read_number(self.spread.text())
+    def _arms(self) -> Document:
+        is_rate, spread = self.outcome.currentIndex() == 0, _number(self.spread)
         variance = {} if is_rate else {"variance": spread * abs(spread) if isinstance(spread, float) else spread}
-        names = (
-            ["current", "new"]
-            if self.arms.value() == 2
-            else ["current", *(f"new {n}" for n in range(1, self.arms.value()))]
-        )
-        self.document = {
+        new = ["new"] if self.arms.value() == 2 else [f"new {number}" for number in range(1, self.arms.value())]
+        return {
             "title": "New study",
             "experiment": {
-                "items": typed.read_number(self.items.text()),
-                "batches": self.batches.value(),
                 "outcome": "binary" if is_rate else "continuous",
-                "baseline": typed.read_number(self.level.text(), percent=is_rate),
+                "baseline": _number(self.level, 1) if is_rate else _number(self.mean),
                 "better": self.better.currentText().lower(),
             },
-            "arms": [{"name": name} | variance for name in names],
+            "arms": [{"name": name} | variance for name in ("current", *new)],
             "analysis": {"seed": fresh_seed()},
         }
+
+    def accept(self) -> None:
+        self.document = dict(self._from_data or self._arms())
+        timing: Document = {"batches": self.looks.value() + 1}
+        if self.timing.currentIndex():
+            timing |= {"items": _number(self.items), "rollout_items": _number(self.rollout_items)}
+        else:
+            self.document["calendar"] = {
+                "start": self.start.date().toString(Qt.DateFormat.ISODate),
+                "days": _number(self.days),
+                "traffic": _number(self.traffic),
+                "rollout_days": _number(self.rollout_days),
+            }
+        self.document["experiment"] = self.document["experiment"] | timing
         try:
             parse_study(self.document)
         except InputError as error:
-            self.fault.say(f"{str(error.key[-1]).capitalize()}: {error.reason}.")
+            self._refuse(error)
         else:
             super().accept()
+
+    def _refuse(self, error: InputError) -> None:
+        """Names the question, and puts the cursor in its field."""
+        level = self.mean if self.outcome.currentIndex() else self.level
+        others = {"baseline": level, "variance": self.spread, "batches": self.looks}
+        field = others.get(name := str(error.key[-1])) or vars(self).get(name)
+        question = self._questions[field].replace("&", "") if field else name.replace("_", " ").capitalize() + ":"
+        self.fault.say(f"{question} {error.reason[:1].upper()}{error.reason[1:]}.")
+        if field:
+            field.setFocus()
+
+
+def _number(field: QLineEdit, whole: float | None = None) -> float | str:
+    return typed.read_number(field.text().strip() or "0", whole)

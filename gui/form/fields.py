@@ -1,5 +1,6 @@
 """Editors for a study's keys, made from the model's own types, titles and descriptions."""
 
+import datetime
 import math
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -12,10 +13,20 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 from ...errors import Key
 from ...words import rounded
 from ..draft import StudyDraft
-from ..widgets import narrow_combo
+from ..widgets import Widget, named, narrow_combo
 from . import typed
 
-_CHOICE_LABELS = {"auto": "Automatic", "given": "As given", "optimal": "The best", "batches": "Batch totals"}
+Whole = Callable[[], float | None]
+"""What a typed 100 stands for at present; see `typed`."""
+
+_CHOICE_LABELS = {
+    "auto": "Automatic",
+    "given": "As given",
+    "optimal": "The best",
+    "batches": "Batch totals",
+    "worst": "The worst loss",
+    "average": "The average loss",
+}
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
@@ -32,29 +43,39 @@ def _leaves(annotation: Any) -> Iterator[Any]:
             yield from _leaves(part)
 
 
-def editor(draft: StudyDraft, key: Key, field: FieldInfo, percent: bool = False) -> QWidget:
+def options(field: FieldInfo) -> list[Any]:
+    """Every value of a choice or a tick box. Other fields have none."""
+    leaves = list(_leaves(field.annotation))
+    return [False, True] if bool in leaves else [leaf for leaf in leaves if isinstance(leaf, str)]
+
+
+def editor(draft: StudyDraft, key: Key, field: FieldInfo, whole: Whole = lambda: None) -> QWidget:
+    """Ticks and choices rebuild the form, since they decide what else applies."""
     leaves, value = list(_leaves(field.annotation)), draft.get(key)
     default = None if field.is_required() else field.default
 
     def store(new: Any) -> None:
-        draft.set(key, None if new == default else new)
+        draft.set(key, None if new == default else new, reshape=True)
 
     widget: QWidget
-    if choices := [leaf for leaf in leaves if isinstance(leaf, str)]:
-        widget = choice_box(
-            {_CHOICE_LABELS.get(each, each.capitalize()): each for each in choices}, value or default, store
-        )
-    elif bool in leaves:
+    if bool in leaves:
         widget = QCheckBox()
         widget.setChecked(bool(default if value is None else value))
         widget.toggled.connect(store)
+    elif choices := options(field):
+        labelled = {_CHOICE_LABELS.get(each, each.capitalize()): each for each in choices}
+        widget = choice_box(labelled, value or default, store)
     else:
-        widget = ValueEdit(draft, key, leaves, percent)
-        widget.setPlaceholderText(typed.write(default, percent))
-    widget.setObjectName(".".join(map(str, key)))
-    widget.setAccessibleName(field.title or "")
+        widget = ValueEdit(draft, key, leaves, whole)
+        widget.setPlaceholderText(typed.write(default, whole()))
     widget.setToolTip(field.description or "")
-    return widget
+    return keyed(widget, key, field.title or "")
+
+
+def keyed(widget: Widget, key: Key, title: str) -> Widget:
+    """Named by its key, through which it keeps the focus over a rebuild and is frozen by a lock."""
+    widget.setObjectName(".".join(map(str, key)))
+    return named(widget, title)
 
 
 def choice_box(choices: dict[str, Any], chosen: Any, action: Callable[[Any], object]) -> QComboBox:
@@ -66,16 +87,25 @@ def choice_box(choices: dict[str, Any], chosen: Any, action: Callable[[Any], obj
 
 
 class ValueEdit(QLineEdit):
-    """Text, a number, or numbers separated by semicolons."""
+    """Text, a number, or numbers or dates separated by semicolons."""
 
-    def __init__(self, draft: StudyDraft, key: Key, leaves: list[Any], percent: bool) -> None:
-        super().__init__(typed.write(draft.get(key), percent, digits=6 if percent else 10))
-        self._draft, self._key, self._percent = draft, key, percent
+    def __init__(self, draft: StudyDraft, key: Key, leaves: list[Any], whole: Whole = lambda: None) -> None:
+        super().__init__()
+        self._draft, self._key, self.whole = draft, key, whole
         self._is_text = str in leaves
+        self._takes_dates = datetime.date in leaves
         self._takes_list = tuple in leaves
         self._takes_one = not self._takes_list or leaves.count(int) + leaves.count(float) > 1
-        self.setCursorPosition(0)
+        self._written_for: object = self
+        self.rescale()
         self.textEdited.connect(self._store)
+
+    def rescale(self) -> None:
+        """A relative lift reads differently once the baseline has changed."""
+        if (whole := self.whole()) != self._written_for:
+            self._written_for = whole
+            self.setText(typed.write(self._draft.get(self._key), whole, digits=6 if whole else 10))
+            self.setCursorPosition(0)
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -93,13 +123,16 @@ class ValueEdit(QLineEdit):
 
     def _store(self, text: str) -> None:
         value: Any = text.strip()
-        if value and not self._is_text:
-            numbers = typed.read_numbers(value, self._percent)
+        if self._takes_dates:
+            value = typed.parts_of(value)
+        elif value and not self._is_text:
+            numbers = [typed.read_number(part, self.whole()) for part in typed.parts_of(value)]
             if len(numbers) == 1 and self._takes_one:
                 value = numbers[0]
             elif self._takes_list:
                 value = numbers
-        self._draft.set(self._key, None if value == "" else value)
+        # An emptied entry of a list must keep its place.
+        self._draft.set(self._key, None if value == "" and isinstance(self._key[-1], str) else value)
 
 
 class LogSlider(QSlider):

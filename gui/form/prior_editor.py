@@ -1,9 +1,9 @@
-"""The part of the form that states a Bayes strategy's prior."""
+"""The part of the form that states a prior: a Bayes strategy's, or the study's own."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import partial
 
-from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from ...data.fitted_prior import fit_prior
 from ...data.summary import Summary
@@ -12,69 +12,69 @@ from ...strategies.prior_drafts import starting_prior
 from ...study import limits
 from ...study.priors import PriorFamily, PriorPoint
 from ..dialogs.import_dialog import with_past_data
-from ..draft import StudyDraft
 from ..layouts import column, row
-from ..widgets import Text, button, named, remove_button
-from .fields import choice_box, editor
+from ..widgets import Text, button, remove_button
+from .fields import choice_box, keyed
+from .rows import Rows
 
 _FAMILIES = {
-    "Uniform": "uniform",
-    "Normal": "normal",
+    "Not stated": None,
+    "Even over the range": "uniform",
+    "Bell curve (normal)": "normal",
     "Normal × inverse gamma": "normal-inverse-gamma",
     "Weighted points": "points",
 }
 
 
-def prior_editor(
-    parent: QWidget, draft: StudyDraft, key: Key, percent: bool, fault: Callable[[Key, QWidget | None], Text]
-) -> QLayout:
-    prior = draft.get(key) or {"family": "uniform"}
+def prior_editor(rows: Rows, key: Key) -> QWidget:
+    """Only the study's own prior may be left unstated."""
+    draft, is_optional = rows.draft, key[0] == "experiment"
+    prior = draft.get(key) or {"family": None if is_optional else "uniform"}
     family = "points" if isinstance(prior, list) else prior["family"]
-    has_variance = not percent and bool(draft.get(("arms", 0, "known")) or draft.get(("arms", 0, "known_from")))
+    has_variance = not rows.is_binary and rows.has_known_arm
 
-    def put(new: object) -> None:
-        draft.set(key, new, reshape=True)
-
-    def drop(index: int) -> None:
-        put([point for place, point in enumerate(draft.get(key)) if place != index])
+    def choose(name: str | None) -> None:
+        if name:
+            draft.set(key, starting_prior(name, draft.last_valid), reshape=True)
+        else:
+            rows.reshape(lambda document: [document["experiment"].pop(each, None) for each in ("prior", "goal")])
 
     def fit(summary: Summary) -> None:
         fitted = fit_prior(summary, draft.get(("experiment", "better")) or "higher")
-        put(fitted if has_variance else {"family": "normal", "mean": fitted["mean"], "sd": fitted["sd"]})
+        plain = {"family": "normal", "mean": fitted["mean"], "sd": fitted["sd"]}
+        draft.set(key, fitted if has_variance else plain, reshape=True)
 
-    form = QFormLayout()
-    offered = {
-        label: name
-        for label, name in _FAMILIES.items()
-        if has_variance or name != "normal-inverse-gamma" or name == family
-    }
-    choice = choice_box(offered, family, lambda name: put(starting_prior(name, draft.last_valid)))
-    form.addRow("Prior", named(choice, "Prior"))
-    rows: list[QWidget | QLayout] = [form]
-    if isinstance(prior, list):
-        names = ["difference", *(["variance"] if has_variance else []), "weight"]
-        rows.append(
-            row(
-                *(
-                    Text(name.capitalize() + (" (%)" if percent and name == "difference" else ""), "faint")
-                    for name in names
-                )
-            )
-        )
-        for index in range(len(prior)):
-            remove = remove_button("this point", partial(drop, index))
-            remove.setEnabled(len(prior) > 1)
-            fields = (
-                editor(draft, (*key, index, name), PriorPoint.model_fields[name], percent and name == "difference")
-                for name in names
-            )
-            rows += [row(*fields, remove), fault((*key, index), None)]
-        add = button("Add point", lambda: put([*draft.get(key), {"difference": 0.0}]))
-        add.setEnabled(len(prior) < limits.PRIOR_POINTS)
-        rows.append(add)
-    else:
-        for name in ("mean", "sd", "shape", "scale")[: {"uniform": 0, "normal": 2}.get(family, 4)]:
-            field, in_percent = PriorFamily.model_fields[name], percent and name in ("mean", "sd")
-            widget = editor(draft, (*key, name), field, in_percent)
-            form.addRow(f"{field.title}{' (%)' if in_percent else ''}", column(widget, fault((*key, name), widget)))
-    return column(*rows, button("Fit to past data…", partial(with_past_data, parent, "Fit a prior", fit)))
+    unsuited = {None: not is_optional, "normal-inverse-gamma": not has_variance}
+    offered = {label: name for label, name in _FAMILIES.items() if name == family or not unsuited.get(name)}
+    form, title = rows.form(), "Usual lifts" if is_optional else "Prior"
+    choice = keyed(choice_box(offered, family, choose), key, title)
+    choice.setToolTip("How a challenger's true lift over the first arm is spread, before the experiment")
+    rows.add(form, title, key, choice)
+    names = ("mean", "sd", "shape", "scale")[: {"normal": 2, "normal-inverse-gamma": 4}.get(family, 0)]
+    rows.add_fields(form, key, PriorFamily, names)
+    points = _points(rows, key, has_variance) if isinstance(prior, list) else ()
+    editor = QWidget()
+    editor.setLayout(
+        column(form, *points, button("Fit to past data…", partial(with_past_data, editor, "Fit a prior", fit)))
+    )
+    editor.setEnabled(not (is_optional and rows.is_locked))
+    return editor
+
+
+def _points(rows: Rows, key: Key, has_variance: bool) -> Iterable[QWidget | QLayout]:
+    draft, names = rows.draft, ["difference", *(["variance"] if has_variance else []), "weight"]
+    count, whole = len(draft.get(key)), rows.whole("difference")
+    unit = "" if whole is None else " (points)" if whole == 1 and rows.is_binary else " (% lift)"
+
+    def drop(index: int) -> None:
+        draft.set(key, [point for place, point in enumerate(draft.get(key)) if place != index], reshape=True)
+
+    yield row(*(Text(name.capitalize() + unit * (name == "difference"), "faint") for name in names))
+    for index in range(count):
+        remove = remove_button(f"point {index + 1}", partial(drop, index))
+        remove.setEnabled(count > 1)
+        yield row(*(rows.editor((*key, index, name), PriorPoint) for name in names), remove)
+        yield rows.fault((*key, index))
+    add = button("Add point", lambda: draft.set(key, [*draft.get(key), {"difference": 0.0}], reshape=True))
+    add.setEnabled(count < limits.PRIOR_POINTS)
+    yield add

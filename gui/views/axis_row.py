@@ -2,22 +2,25 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QComboBox, QLabel, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QLabel, QSpinBox, QWidget
 
 from ...analysis.result import Result
 from ...presentation.sweeps import shown_value
 from ...whatif.settings import SETTINGS
 from ..layouts import row
-from ..widgets import named
+from ..widgets import named, narrow_combo
 from .controls import NumberBox
+
+_FOR_AMOUNTS = ("variance-ratio", "misstatement")  # a rate fixes its own variance
 
 
 class AxisRow(QWidget):
     def __init__(self, label: str, optional: bool, chosen: Callable[[], None]) -> None:
         super().__init__()
-        self._names = ["", *SETTINGS] if optional else [*SETTINGS]
-        self.setting = named(QComboBox(), label)
-        self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in self._names])
+        self._names: list[str] = []
+        self._is_optional = optional
+        self.setting = named(narrow_combo(20), label)
         self.low, self.high = NumberBox(f"{label} from"), NumberBox(f"{label} to")
         self.points = named(
             QSpinBox(minimum=2, maximum=40, value=6 if optional else 9, suffix=" points"), f"{label} points"
@@ -31,7 +34,26 @@ class AxisRow(QWidget):
         for action in (self.low.clear, self.high.clear, chosen):
             self.setting.currentIndexChanged.connect(lambda _, action=action: action())
 
+    def _offer(self, result: Result) -> None:
+        """Only the settings that this study has."""
+        study, kinds = result.study, {None, *(each.kind for each in result.strategies)}
+        names = [""] * self._is_optional + [
+            name
+            for name, setting in SETTINGS.items()
+            if setting.dated in (None, study.calendar is not None)
+            and setting.kind in kinds
+            and not (study.experiment.is_binary and name in _FOR_AMOUNTS)
+        ]
+        if names != self._names and (result.is_final or not self._names):
+            chosen = self.setting.currentText()
+            with QSignalBlocker(self.setting):
+                self.setting.clear()
+                self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in names])
+                self.setting.setCurrentText(chosen)
+            self._names = names
+
     def axis(self, result: Result) -> dict[str, list[float]]:
+        self._offer(result)
         name = self._names[self.setting.currentIndex()]
         for field in (self.low, self.high, self.points):
             field.setEnabled(bool(name))

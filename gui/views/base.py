@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
-from ...presentation.display import Display
+from ...presentation.display import Display, Scale
 from ..charts.view import ChartView
 from ..table_view import TableView
 from ..widgets import Text, entries, named, narrow_combo
+from .controls import NumberBox
 
 
 class View(QWidget):
@@ -22,10 +23,12 @@ class View(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.result: Result | None = None
-        self._standard_units = False
+        self._scale: Scale = "own"
 
-    def present(self, result: Result | None, standard_units: bool) -> None:
-        self.result, self._standard_units = result, standard_units
+    def present(self, result: Result | None, scale: Scale) -> None:
+        if scale != self._scale:
+            self._clear_numbers()  # they were typed in other units
+        self.result, self._scale = result, scale
         self.refresh()
 
     def refresh(self) -> None:
@@ -34,7 +37,7 @@ class View(QWidget):
         if self.result is None:
             self.clear()
         else:
-            self.draw(self.result, Display.of(self.result, self._standard_units))
+            self.draw(self.result, Display.of(self.result, self._scale))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -48,14 +51,24 @@ class View(QWidget):
         for table in self.findChildren(TableView):
             table.fill(None)
 
+    def forget(self) -> None:
+        """Another study is taking this one's place, and nothing that was chosen for this one may linger."""
+        self.result = None
+        self._clear_numbers()
+
+    def _clear_numbers(self) -> None:
+        for box in self.findChildren(NumberBox):
+            box.clear()
+
 
 class StrategyView(View):
     """A view of one strategy: the best, until the user picks another."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.picker = named(narrow_combo(24), "Strategy")
+        self.picker = named(narrow_combo(30), "Strategy")
         self.note = Text()
+        self.strategy: StrategyResult | None = None
         self._picked: str | None = None
         self.picker.currentTextChanged.connect(self._pick)
 
@@ -64,7 +77,7 @@ class StrategyView(View):
 
     def draw(self, result: Result, display: Display) -> None:
         offered = [each for each in result.with_alternatives if self.suits(each)]
-        names, best = [each.name for each in offered], result.best and result.best.name
+        names, best = [each.name for each in offered], result.lead.name
         place = next((names.index(name) for name in (self._picked, best) if name in names), 0)
         with QSignalBlocker(self.picker):
             if names != entries(self.picker):
@@ -74,7 +87,8 @@ class StrategyView(View):
             elif not (self._picked == self.picker.currentText() or self.picker.view().isVisible()):
                 self.picker.setCurrentIndex(place)
         if offered:
-            self.draw_strategy(result, display, offered[self.picker.currentIndex()])
+            self.strategy = offered[self.picker.currentIndex()]
+            self.draw_strategy(result, display, self.strategy)
         else:
             self.clear()
 
@@ -84,6 +98,10 @@ class StrategyView(View):
     def clear(self) -> None:
         super().clear()
         self.note.say("")
+
+    def forget(self) -> None:
+        super().forget()
+        self.strategy = self._picked = None
 
     def _pick(self, name: str) -> None:
         self._picked = name

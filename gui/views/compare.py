@@ -1,21 +1,22 @@
-"""Every strategy's expected loss on the same axes."""
+"""The recommendation beside its rivals, on the same axes."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLabel, QPlainTextEdit, QSplitter, QTabWidget
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSplitter, QTabWidget
 
-from ...analysis.at_truth import distributions_at
 from ...analysis.result import Result
-from ...evaluation.figures import Distribution
+from ...analysis.same_truth import AtTruth, at_truth_of
 from ...presentation import tables
-from ...presentation.compare import regret_chart
+from ...presentation.compare import featured, regret_chart
 from ...presentation.display import Display
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..layouts import column, panel, row
 from ..table_view import TableView
-from ..widgets import named
+from ..widgets import Text, named
 from .base import View
-from .controls import NumberBox, true_difference
+from .controls import TrueDifference
+
+_GUIDE = "Lower is better. Look at each curve's peak: that is its worst expected loss, or maximum regret."
 
 
 class CompareView(View):
@@ -23,58 +24,66 @@ class CompareView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self.chart = ChartView()
-        self.worst_cases, self.distributions = TableView("Worst cases"), TableView("Beyond the mean")
+        self.answer, self.guide, self.chart = named(Text(" "), "The answer"), Text(" ", "faint"), ChartView()
+        self.answer.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.answer.setMinimumHeight(2 * self.answer.fontMetrics().lineSpacing())
+        self.worst_cases, self.distributions = TableView("Worst cases"), TableView("At one difference")
         self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
         self.rules = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How to follow each rule")
-        self.after_opening = QCheckBox("Also without the opening batches")
-        self.difference = NumberBox("True difference", self.refresh)
-        self.difference.setPlaceholderText("automatic")
-        self._distributions: Background[list[tuple[str, Distribution]]] = Background(self, self.refresh)
-        self.details = QTabWidget(documentMode=True)
-        beyond = panel(
-            column(
-                row(QLabel(" Single experiments, at a true difference of"), self.difference, None), self.distributions
-            )
-        )
-        pages = (self.worst_cases, beyond, self.rules, self.curves, self.variances)
-        for page, title in zip(
-            pages, ("Worst cases", "Beyond the mean", "The rules", "Curve values", "Learning the variance"), strict=True
+        self.all_curves, self.after_opening = QCheckBox("All the curves"), QCheckBox("Also after the opening batches")
+        self.difference = TrueDifference(self.refresh)
+        self._compared: Background[tuple[AtTruth, ...]] = Background(self, self.refresh)
+        self.details = named(QTabWidget(documentMode=True), "The comparison's details")
+        for page, title in (
+            (self.worst_cases, "Each at its worst"),
+            (panel(column(self.difference, self.distributions, margin=2)), "All at one difference"),
+            (self.rules, "The rules"),
+            (self.curves, "Curve values"),
+            (self.variances, "Learning the variance"),
         ):
             self.details.addTab(page, title)
-        self.details.setCornerWidget(self.after_opening)
         self.details.currentChanged.connect(self.refresh)
-        self.after_opening.toggled.connect(self.refresh)
+        for tick in (self.all_curves, self.after_opening):
+            tick.toggled.connect(self.refresh)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.chart)
         splitter.addWidget(self.details)
         splitter.setStretchFactor(0, 1)
-        splitter.setSizes([380, 160])
-        self.setLayout(column(splitter))
-        self.details.currentChanged.connect(lambda page: splitter.setSizes([230, 310] if page else [380, 160]))
+        splitter.setSizes([350, 190])
+        choices = row(self.guide, self.after_opening, self.all_curves, grow=self.guide)
+        self.setLayout(column(self.answer, choices, splitter, grow=splitter, margin=10))
+        self.details.currentChanged.connect(lambda page: splitter.setSizes([270, 270] if page else [350, 190]))
 
     def draw(self, result: Result, display: Display) -> None:
-        self.chart.draw(regret_chart(result, display, self.after_opening.isChecked()))
-        self.after_opening.setVisible(any(each.curve.after_opening is not None for each in result.strategies))
+        self.answer.setText(
+            result.answer if result.is_final else f"So far: {result.answer}" if result.best else "Working…"
+        )
+        self.guide.setText(result.study.notes or _GUIDE)
+        few = featured(result)
+        self.all_curves.setVisible(len(few) < len(result.with_alternatives))
+        shown = result.with_alternatives if self.all_curves.isChecked() else few
+        self.chart.draw(regret_chart(result, display, self.after_opening.isChecked(), shown))
+        self.after_opening.setVisible(any(each.curve.after_opening is not None for each in shown))
         self.worst_cases.fill(tables.worst_cases(result, display))
         self.variances.fill(tables.variance_uses(result, display))
         self.details.setTabVisible(self.details.indexOf(self.variances), bool(self.variances.table.rows))
         if self.curves.isVisible():
             self.curves.fill(tables.curves(result, display))
         if self.distributions.isVisible():
-            self.distributions.fill(tables.distributions(result, display, self._distributions_asked(result, display)))
+            self.distributions.fill(tables.at_one_truth(result, display, self._at_one_truth(result, display)))
         text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in result.with_alternatives)
         if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)
 
-    def _distributions_asked(self, result: Result, display: Display) -> list[tuple[str, Distribution]] | None:
-        if self.difference.value() is None:
-            self.difference.setPlaceholderText("automatic")
-            return None
-        difference = true_difference(self.difference, result, display, 0)
-        work = in_one_step(lambda workers: distributions_at(result, difference, workers))
-        return (self._distributions.get(result.strategies, difference, work) if result.is_final else None) or []
+    def _at_one_truth(self, result: Result, display: Display) -> tuple[AtTruth, ...]:
+        """Until a difference is typed, at the one that the recommended plan's bad luck is stated for."""
+        typical = result.lead.outlook
+        difference = self.difference.value(result, display, typical.difference if typical else 0)
+        asked = None if typical and self.difference.box.value() is None else difference
+        work = in_one_step(lambda workers: at_truth_of(result, result.lead, workers, asked))
+        return (self._compared.get(result.strategies, asked, work) if result.is_final else None) or ()
 
     def clear(self) -> None:
         super().clear()
+        self.answer.setText(" ")
         self.rules.clear()

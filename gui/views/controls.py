@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QSlider
+from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from ...analysis.result import Result
 from ...presentation.display import Display
 from ...words import rounded
 from ..form import typed
+from ..layouts import row
+from ..widgets import Text
 
 
 class NumberBox(QLineEdit):
@@ -38,6 +40,18 @@ def slider(name: str, moved: Callable[[], None]) -> QSlider:
     return widget
 
 
-def true_difference(box: NumberBox, result: Result, display: Display, default: float) -> float:
-    """The box's difference in the user's units, kept possible."""
-    return result.possible_difference(box.value_or(default / display.difference) * display.difference)
+class TrueDifference(QWidget):
+    """A box for the true difference at which figures are shown, in a sentence."""
+
+    def __init__(self, edited: Callable[[], None]) -> None:
+        super().__init__()
+        self.box, self._before = NumberBox("True difference", edited), Text(" ", wrap=False)
+        self._unit = Text(" ", wrap=False)
+        self.setLayout(row(self._before, self.box, self._unit, None))
+
+    def value(self, result: Result, display: Display, default: float) -> float:
+        """In the user's units, and kept possible."""
+        self._before.say(f"If “{result.study.arms[-1].name[:16]}” is truly better by")
+        self._unit.say(display.difference_unit.removeprefix("percentage ")[:24])
+        typed_in = self.box.value_or(default / display.difference)
+        return result.possible_difference(typed_in * display.difference)

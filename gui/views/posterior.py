@@ -1,27 +1,36 @@
-"""One simulated experiment, played batch by batch."""
+"""A simulated experiment or the real one, played look by look."""
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QComboBox, QLabel
 
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...monitoring.history import History, play
+from ...monitoring.locking import followed
 from ...presentation.belief_charts import belief_charts
 from ...presentation.display import Display
-from ...presentation.path_charts import allocation_chart, path_chart
+from ...presentation.path_charts import allocation_chart, moment_text, path_chart
 from ...strategies.prior_drafts import as_points
 from ...study.file import strategy_document
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..draft import StudyDraft
 from ..layouts import column, panel, row, stretched
-from ..widgets import Text, button
+from ..widgets import Text, button, named
 from .base import StrategyView
-from .controls import NumberBox, slider, true_difference
+from .controls import NumberBox, TrueDifference, slider
 from .prior_handles import PriorHandles
+from .real_log import RealLog
 
 _PLAY_MS, _FRAME_MS = 9000, (60, 700)
+_SIMULATED = "Made-up outcomes, not your data. Press Play, and watch the belief (the posterior) close in on the truth."
+_REAL = "Your own results, from the log in Run. Move the slider to see what was believed at each look."
+_NO_LOG = "Nothing has been logged in Run yet."
+
+
+def _usual_variance(result: Result) -> float:
+    return result.study.variance_range(result.study.arms[-1])[1]
 
 
 class PosteriorView(StrategyView):
@@ -30,13 +39,13 @@ class PosteriorView(StrategyView):
     def __init__(self, draft: StudyDraft) -> None:
         super().__init__()
         self._draft, self._draws = draft, 0
-        self._strategy: StrategyResult | None = None
+        self.source = named(QComboBox(), "Which experiment")
+        self.source.addItems(["A simulated experiment", "The real log"])
+        self.source.currentIndexChanged.connect(self._switch)
+        self.guide, self._log, self._at_end = Text(" ", "faint"), RealLog(self, self.refresh), False
         self.belief, self.path, self.left, self.right = (ChartView() for _ in range(4))
-        self.difference, self.variance = (
-            NumberBox("True difference", self.refresh),
-            NumberBox("True variance", self.refresh),
-        )
-        self.batch, self.play = slider("Batches done", self.refresh), button("Play", self._toggle)
+        self.difference, self.variance = TrueDifference(self.refresh), NumberBox("True variance", self.refresh)
+        self.batch, self.play = slider("Looks taken", self.refresh), button("Play", self._toggle)
         self.step = button("Step", lambda: self.batch.setValue(self.batch.value() + 1))
         self.edit_prior = button("Edit this prior", self._adopt_prior)
         self.handles = PriorHandles(self.belief, draft)
@@ -46,18 +55,18 @@ class PosteriorView(StrategyView):
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._advance)
         self.note.setMinimumHeight(self.note.fontMetrics().lineSpacing() + 2)
-        truth = row(
-            self.picker,
-            QLabel("True difference"),
-            self.difference,
-            self._variance_panel,
-            None,
-            self._hint,
-            self.edit_prior,
-        )
-        controls = row(self.play, self.step, self.batch, button("Another run", self._draw_again), grow=self.batch)
+        self._truth = panel(row(self.difference, self._variance_panel, button("Another run", self._draw_again)))
+        heading = row(self.source, self.picker, self.play, self.step, self.batch, grow=self.batch)
+        controls = row(self._truth, None, self._hint, self.edit_prior)
         above, below = row(self.belief, self.path), row(self.left, self.right)
-        self.setLayout(stretched(column(truth, controls, self.note, above, below, margin=6), 0, 0, 0, 5, 3))
+        parts = (heading, self.guide, controls, self.note, above, below)
+        self.setLayout(stretched(column(*parts, margin=10), 0, 0, 0, 0, 4, 3))
+
+    def forget(self) -> None:
+        super().forget()
+        with QSignalBlocker(self.batch), QSignalBlocker(self.source):
+            self.batch.setValue(0)
+            self.source.setCurrentIndex(0)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._timer.isActive():
@@ -68,28 +77,42 @@ class PosteriorView(StrategyView):
         self.handles.show(None)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        self._strategy, units, typical = strategy, result.units, strategy.figures.distribution
-        if not (typical or result.is_final):
+        is_real = bool(self.source.currentIndex())
+        self.guide.setText(_REAL if is_real else _SIMULATED)
+        for widget in (self.picker, self._truth):
+            widget.setVisible(not is_real)
+        if is_real:
+            following = self._log.following(result)
+            strategy = result.lead if result.study.plan else followed(result)
+            history = following.history if following else None
+        else:
+            history = self._played(result, display, strategy)
+        if history:
+            self._show(result, display, strategy, history)
+        else:
             self.clear()
-            return
-        difference = true_difference(self.difference, result, display, typical.difference if typical else 0)
-        usual = result.study.variance_range(result.study.arms[-1])[1]
+            self.note.say((self._log.failure if result.study.log else _NO_LOG) if is_real else "")
+
+    def _played(self, result: Result, display: Display, strategy: StrategyResult) -> History | None:
+        units, typical = result.units, strategy.figures.distribution
+        if not (typical or result.is_final):
+            return None
+        difference = self.difference.value(result, display, typical.difference if typical else 0)
+        usual = _usual_variance(result)
         variance = None if units.is_binary else min(max(self.variance.value_or(usual), usual / 1e6), usual * 1e6)
         self._variance_panel.setVisible(not units.is_binary)
         truth = (difference, variance, self._draws)
-        played = self._history.get(
-            strategy.design,
-            truth,
-            in_one_step(lambda workers: play(result.study, strategy.policy, *truth, workers)),
-            dragging=True,
-        )
-        if played is None:
-            self.clear()
-            return
+        work = in_one_step(lambda workers: play(result.study, strategy.policy, *truth, workers))
+        return self._history.get(strategy.design, truth, work, dragging=True)
+
+    def _show(self, result: Result, display: Display, strategy: StrategyResult, played: History) -> None:
         with QSignalBlocker(self.batch):
             self.batch.setRange(0, len(played.steps) - 1)
+            if self._at_end:
+                self.batch.setValue(self.batch.maximum())
+        self.strategy, self._at_end = strategy, False
         done, prior = self.batch.value(), strategy.design.prior
-        self.note.say(f"{f'After batch {done}' if done else 'At the start'}: {played.reason(done)}")
+        self.note.say(f"{moment_text(played, done)}: {played.reason(done)}")
         self.path.draw(path_chart(played, done))
         charts = belief_charts(played, done, display, prior)
         self.right.setVisible(one_armed := len(charts) > 1)
@@ -99,21 +122,27 @@ class PosteriorView(StrategyView):
         is_editable = (
             one_armed and strategy.bayes_risk is not None and result.study == self._draft.study and not strategy.locked
         )
-        key = ("strategies", strategy.colour, "prior") if is_editable else None
-        self.handles.show(key, display.difference, charts[0].heat is not None, usual)
+        places = (index for index, each in enumerate(result.study.strategies) if each == strategy.settings)
+        key = next((("strategies", index, "prior") for index in places if is_editable), None)
+        self.handles.show(key, display.difference, charts[0].heat is not None, _usual_variance(result))
         draggable = any(handle.isVisible() for handle in self.handles.handles)
         self._hint.say("Drag ◇ to edit the prior" if draggable else "")
         self.edit_prior.setVisible(one_armed and prior is not None and not draggable)
 
     def _adopt_prior(self) -> None:
         """Adds a Bayes strategy whose prior is this one's, as points that can be dragged."""
-        result, strategy = self.result, self._strategy
+        result, strategy = self.result, self.strategy
         if result and strategy and strategy.design.prior:
             own = {"kind": "bayes", "name": "My prior", "prior": as_points(strategy.design.prior, result.study)}
             self._picked = "My prior"
             self._draft.set(
                 ("strategies",), [*(strategy_document(each.settings) for each in result.strategies), own], reshape=True
             )
+
+    def _switch(self, is_real: int) -> None:
+        """The real experiment opens at today."""
+        self._at_end = bool(is_real)
+        self.refresh()
 
     def _draw_again(self) -> None:
         self._draws += 1

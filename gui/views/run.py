@@ -1,7 +1,6 @@
 """The real experiment: finished batches in, the next one out."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QKeySequence
@@ -153,9 +152,7 @@ class RunView(View):
         if result := self.result:
             listed = [result.strategies[index], *result.strategies[:index], *result.strategies[index + 1 :]]
             document = self._draft.document | {"strategies": [strategy_document(each.settings) for each in listed]}
-            carry_over(
-                result, document, [replace(each, colour=colour) for colour, each in enumerate(listed)], self._cache
-            )
+            carry_over(result, document, listed, self._cache)
             self._draft.replace(document)
 
 

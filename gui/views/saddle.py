@@ -20,6 +20,13 @@ from .base import StrategyView
 from .controls import slider
 
 _STOPS = 400
+_TUNING = "Look for the saddle: the rule picks the a that loses least, and nature the truth at which it loses most."
+_GAME = (
+    "Watch the two bounds meet: nature seeks the truths that are hardest to beat, and the rule answers them. Where "
+    "they "
+    "meet, no rule of this kind has a smaller worst loss (minimax)."
+)
+_NONE = "None of these strategies comes from a saddle point. Add one that does, or see Examples → Live."
 
 
 class SaddleView(StrategyView):
@@ -37,7 +44,7 @@ class SaddleView(StrategyView):
         self._resting_stop = 0
         heading = row(self.picker, None, self._drag_panel, grow=self._drag_panel)
         charts = stretched(row(self.surface, column(self.bounds, self.curve)), 3, 2)
-        self.setLayout(column(heading, self.note, charts, grow=charts, margin=6))
+        self.setLayout(column(heading, self.note, charts, grow=charts, margin=10))
 
     def suits(self, strategy: StrategyResult) -> bool:
         return strategy.a is not None or strategy.design.game is not None
@@ -45,7 +52,7 @@ class SaddleView(StrategyView):
     def clear(self) -> None:
         super().clear()
         self._surface.forget()
-        self.note.say("Saddle points belong to Bather's rule and the minimax rule." if self.result else "")
+        self.note.say(_NONE if self.result else "")
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         is_bather = strategy.a is not None
@@ -53,10 +60,10 @@ class SaddleView(StrategyView):
         self._drag_panel.setVisible(is_bather)
         charts: tuple[Chart, Chart, Chart | None]
         if is_bather:
-            self.note.say("The rule picks a to lose least; nature picks the truth at which it loses most.")
+            self.note.say(_TUNING)
             charts = tuning_charts(result, display, strategy, *self._tuning_figures(result, strategy))
         else:
-            self.note.say(f"Nature picks the prior that is hardest to beat. {strategy.remark or ''}")
+            self.note.say(f"{_GAME} {strategy.remark or ''}")
             charts = (*game_charts(result, display, strategy), None)
         for view, chart in zip((self.surface, self.bounds, self.curve), charts, strict=True):
             view.draw(chart)

@@ -3,9 +3,11 @@
 from PySide6.QtWidgets import QTabWidget
 
 from ...analysis.result import Result
+from ...presentation.display import Scale
 from ..draft import StudyDraft
 from ..layouts import column
 from ..result_cache import ResultCache
+from ..widgets import named
 from .base import View
 from .scenarios import ScenariosView
 from .sweep import SweepView
@@ -17,15 +19,15 @@ class WhatIfView(View):
     def __init__(self, draft: StudyDraft, cache: ResultCache) -> None:
         super().__init__()
         self.sweep, self.scenarios = SweepView(draft), ScenariosView(draft, cache)
-        self.pages = QTabWidget(documentMode=True)
+        self.pages = named(QTabWidget(documentMode=True), "Kind of question")
         for page in (self.sweep, self.scenarios):
             self.pages.addTab(page, page.title)
         self.setLayout(column(self.pages))
 
-    def present(self, result: Result | None, standard_units: bool) -> None:
+    def present(self, result: Result | None, scale: Scale) -> None:
         self.result = result
         for page in (self.sweep, self.scenarios):
-            page.present(result, standard_units)
+            page.present(result, scale)
 
     def refresh(self) -> None:
         """Each page sees to itself."""

@@ -6,7 +6,7 @@ from ..arrays import Floats
 from ..evaluation import endings
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at
-from ..evaluation.figures import Distribution, OperatingCharacteristics
+from ..evaluation.figures import OperatingCharacteristics
 from ..evaluation.method import exact_method
 from ..policies.base import Policy
 from ..workers import Workers
@@ -15,13 +15,6 @@ from .result import Result
 
 def _means(evaluation: Evaluation, difference: float) -> Floats:
     return evaluation.bandit.along_curve(np.array([difference / evaluation.units.difference]))[0]
-
-
-def distributions_at(result: Result, difference: float, workers: Workers) -> list[tuple[str, Distribution]]:
-    """Each strategy's figures beyond the mean, by name."""
-    evaluation = Evaluation(result.study, workers)
-    means = _means(evaluation, difference)
-    return [(each.name, distribution_at(evaluation, each.policy, means)) for each in result.with_alternatives]
 
 
 def operating_characteristics(result: Result, policy: Policy, workers: Workers) -> OperatingCharacteristics:

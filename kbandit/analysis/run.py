@@ -8,6 +8,7 @@ from ..evaluation.drift import stress_trend
 from ..generators import finish
 from ..policies.base import Policy
 from ..strategies import strategies_of
+from ..strategies.colours import colours_of
 from ..study.model import Study
 from ..workers import Workers
 from .assess import Draft, assess
@@ -27,10 +28,13 @@ def run_live(
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
     streams = [assess(each, evaluation, stored if index == locked else None) for index, each in enumerate(strategies)]
     drafts: list[Draft] = []
+    colours = colours_of([each.kind for each in strategies])
     trend = stress_trend(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
     def result(settled: int) -> Result:
-        found = tuple(replace(draft.result, colour=index, locked=index == locked) for index, draft in enumerate(drafts))
+        found = tuple(
+            replace(draft.result, colour=colours[index], locked=index == locked) for index, draft in enumerate(drafts)
+        )
         return Result(study, found, notes, trend, settled, len(streams))
 
     for stream in streams:  # every strategy is sketched before any is refined

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at, telling_means
 from ..evaluation.figures import Distribution, Measured
@@ -22,18 +24,27 @@ class AtTruth:
     runs: Distribution
 
 
-def at_truth_of(result: Result, plan: StrategyResult, workers: Workers) -> tuple[AtTruth, ...]:
-    """At the truth of the plan's `outlook`: its worst case, or a hard difference if that is at the range's edge."""
-    if (worst := plan.worst) is None:
+def at_truth_of(
+    result: Result, plan: StrategyResult, workers: Workers, difference: float | None = None
+) -> tuple[AtTruth, ...]:
+    """At a true `difference` in the user's units.
+
+    By default at the truth of the plan's `outlook`: its worst case, or a hard difference if that is at the edge.
+    """
+    evaluation, worst = Evaluation(result.study, workers), plan.worst if difference is None else None
+    scale, ratio = evaluation.units.scale, result.study.analysis.true_variance_ratio
+    if difference is not None:
+        means = evaluation.bandit.along_curve(np.array([difference / evaluation.units.difference]))[0]
+    elif worst:
+        means = telling_means(evaluation, worst)
+        ratio = worst.variance / evaluation.units.variance if worst.variance else ratio
+    else:
         return ()
-    evaluation = Evaluation(result.study, workers)
-    means, scale = telling_means(evaluation, worst), evaluation.units.scale
-    ratio = worst.variance / evaluation.units.variance if worst.variance else result.study.analysis.true_variance_ratio
 
     def figures(strategy: StrategyResult) -> AtTruth:
         policy = strategy.policy.in_world(variance_ratio=ratio)
         runs = distribution_at(evaluation, policy, means)
-        if strategy.design is plan.design and not worst.at_limit and plan.criterion != "relative":
+        if worst and strategy.design is plan.design and not worst.at_limit and plan.criterion != "relative":
             return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
         found = rough_measure(evaluation, policy, _EFFORT)(means[None])
         return AtTruth(strategy, Measured(max(float(found.regret[0]), 0) * scale, float(found.error[0]) * scale), runs)

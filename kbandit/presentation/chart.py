@@ -9,7 +9,7 @@ from ..arrays import Floats
 LineStyle = Literal["solid", "dashed", "dotted", "points", "linked", "bars"]
 
 INK = -1
-"""The colour of text. Other colours are places in the palette; a strategy's is its place in the study."""
+"""The colour of text. Other colours are places in the palette; a strategy's follows from its kind."""
 
 
 @dataclass(frozen=True)

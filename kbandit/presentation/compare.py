@@ -1,6 +1,7 @@
 """The chart that compares strategies."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -42,29 +43,45 @@ def _lines(strategy: StrategyResult, display: Display, is_alternative: bool, aft
     return lines
 
 
-def regret_chart(result: Result, display: Display, after_opening: bool = False) -> Chart:
+def featured(result: Result) -> list[StrategyResult]:
+    """What a comparison opens with: all that the study lists, or else the recommendation and the usual practice."""
+    if result.study.strategies:
+        return result.with_alternatives
+    return [
+        each for each in result.with_alternatives if each.design is result.lead.design or each.kind == "test-then-roll"
+    ]
+
+
+def regret_chart(
+    result: Result, display: Display, after_opening: bool = False, shown: Sequence[StrategyResult] = ()
+) -> Chart:
+    """Of the strategies that are `shown`, by default all."""
+    shown = shown or result.with_alternatives
     lines: list[Line] = []
     marks: list[Mark] = []
-    tops, crowded, best = [], result.expected > _CROWD, result.best
-    for strategy in result.with_alternatives:
-        is_alternative = not any(each.design is strategy.design for each in result.strategies)
+    tops, crowded, best = [], len({each.colour for each in shown}) > _CROWD, result.best
+    for index, strategy in enumerate(shown):
+        is_alternative = any(each.settings is strategy.settings for each in shown[:index])
         own = _lines(strategy, display, is_alternative, after_opening)
         lines += own
         tops.append(float(own[0].y.max()))
         worst, x, labelled = strategy.worst, own[0].x, not crowded or bool(best and best.design is strategy.design)
         if worst is None:
             continue
-        height, text = worst.regret / display.loss, f"worst: {figure(worst.regret / display.loss)}"
+        height, text = worst.regret / display.loss, f"worst: {display.loss_figure(worst.regret, worst.error)}"
         is_scaled = strategy.criterion == "relative" and bool(worst.variance)
         if is_scaled:  # the curves show the plain loss, so the mark goes at that
             height *= math.sqrt((worst.variance or 0) / result.units.variance)
-            text = f"worst, scaled to the largest variance: {figure(worst.regret / display.loss)}"
+            text = f"worst, scaled to the largest variance: {display.loss_figure(worst.regret, worst.error)}"
         if worst.on_curve or is_scaled:
             place = worst.difference / display.difference
             marks.append(Mark(place, height, text if labelled else "", strategy.colour, below=crowded))
         elif labelled:
             lines.append(Line(x[[0, -1]], np.full(2, height), "", strategy.colour, "dashed"))
-            text = f"worst of all: {figure(height)}, with {worst_text(result.study, worst)}"
+            text = (
+                f"worst of all: {display.loss_figure(worst.regret, worst.error)}, with "
+                f"{worst_text(result.study, worst)}"
+            )
             marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
     # An equal split can lose a hundred times more than the rest, and would flatten them.

@@ -1,9 +1,17 @@
 """The units in which a result is shown."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
 from ..analysis.result import Result
 from ..study.units import Units
+from ..words import figure, rounded
+
+Scale = Literal["own", "relative", "standard"]
+"""Differences in the outcome's own units, as lifts over the baseline, or with losses in the papers' units."""
+
+_RELATIVE = "% lift"
 
 
 @dataclass(frozen=True)
@@ -17,11 +25,23 @@ class Display:
     loss_unit: str
 
     @classmethod
-    def of(cls, result: Result, standard: bool = False) -> "Display":
+    def of(cls, result: Result, scale: Scale = "own") -> "Display":
+        """A baseline of zero has no relative lifts, and keeps its own units."""
         units = result.units
-        if standard:
+        if scale == "standard":
             return cls(units, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
+        if scale == "relative" and units.baseline:
+            return cls(units, abs(units.baseline) / 100, _RELATIVE, 1.0, units.loss_unit)
+        return cls.plain(units)
+
+    @classmethod
+    def plain(cls, units: Units) -> "Display":
+        """In the outcome's own units."""
         return cls(units, 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
+
+    @property
+    def is_relative(self) -> bool:
+        return self.difference_unit == _RELATIVE
 
     @property
     def standard_difference(self) -> float:
@@ -35,3 +55,35 @@ class Display:
     @property
     def loss_label(self) -> str:
         return f"Expected loss ({self.loss_unit})"
+
+    def difference_text(self, difference: float) -> str:
+        """Short, such as "0.28 points" or "9.3%"."""
+        number = figure(difference / self.difference)
+        if self.is_relative:
+            return f"{number}%"
+        if self.difference_unit == self.units.difference_unit:
+            return number + " points" * self.units.is_binary
+        return f"{number} {self.difference_unit}"
+
+    def loss_figure(self, loss: float, error: float = 0.0, most: int = 3) -> str:
+        """Without its unit."""
+        return to_its_error(loss / self.loss, error / self.loss, most)
+
+    def money(self, loss: float, error: float = 0.0) -> str:
+        """Empty unless a unit has a value."""
+        value = self.units.value_per_unit
+        return f"{to_its_error(loss * value, error * value)} {self.units.currency}".strip() if value else ""
+
+
+def to_its_error(value: float, error: float, most: int = 3) -> str:
+    """Down to the first digit of the error, and with at most `most` digits."""
+    if value and error:
+        most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 1, 1), most)
+    return figure(rounded(value, most), most)
+
+
+def chance_text(chance: float) -> str:
+    """In whole percent, as simulated chances allow, but only a certainty reads as one."""
+    if 1e-9 < chance < 0.005 or 0.995 <= chance < 1 - 1e-9:
+        return "< 1%" if chance < 0.5 else "> 99%"
+    return f"{round(100 * chance)}%"

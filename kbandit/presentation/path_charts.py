@@ -9,6 +9,21 @@ from .chart import Chart, Heat, Line, LineStyle, batch_chart
 _MOST_DOTS = 40  # more would merge into a thick line
 
 
+def moment_text(history: History, index: int) -> str:
+    """When a step is, such as "After batch 2" or "On Thu 14 Jan"."""
+    timetable = history.units.timetable
+    if not index:
+        return "At the start"
+    if not timetable:
+        return f"After batch {index}"
+    day = (
+        history.dates.days[index]
+        if history.dates
+        else timetable.change_after(int(history.steps[index].known.handed[0]))
+    )
+    return "At the end" if day is None else f"On {timetable.text(day)}"
+
+
 def path_chart(history: History, index: int) -> Chart:
     """Against the boundary where the rule has one, and otherwise each arm's running mean."""
     units, steps = history.units, history.steps[: index + 1]

@@ -1,34 +1,54 @@
-"""Charts of a plan: its boundary, and its chances of stopping."""
+"""A plan's boundary over its dates or batches."""
+
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
 from ..analysis.strategy_result import StrategyResult
-from ..arrays import Floats
+from ..study.calendar import Timetable
 from ..study.units import Units
-from ..words import percent
 from .chart import Chart, Line, LineStyle, batch_chart
+from .plan_table import as_lifts
 
 _MOST_DOTS = 30  # more would merge into a thick line
 
 
-def boundary_chart(strategy: StrategyResult, units: Units) -> Chart:
-    """For rules without a boundary, the batch sizes."""
-    sizes, boundary = np.array(strategy.batch_sizes, float), strategy.policy.boundary(units)
-    batches, x_range = np.arange(1.0, len(sizes) + 1), (0.5, len(sizes) + 0.5)
+def date_ticks(timetable: Timetable, days: list[int]) -> tuple[tuple[float, str], ...]:
+    """For an axis that counts days from the start."""
+    return tuple((float(day), timetable.text(day).partition(" ")[2]) for day in dict.fromkeys(days))
+
+
+def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = False) -> Chart:
+    """For rules without a boundary, the batch sizes. `relative` shows it as a lift over the baseline."""
+    sizes, boundary, timetable = strategy.batch_sizes, strategy.policy.boundary(units), units.timetable
     if boundary is None:
-        bars, y_range = Line(batches, sizes, "", strategy.colour, "bars"), (0, 1.1 * sizes.max())
-        return Chart("Batch sizes", "Batch", "Items", (bars,), x_range=x_range, y_range=y_range, whole_x=True)
-    style: LineStyle = "linked" if len(sizes) <= _MOST_DOTS else "solid"
-    lines = [Line(np.array(x_range), np.full(2, boundary.neutral), "No difference", style="dotted")]
-    for offset, (name, heights) in enumerate(boundary.lines.items()):
+        return _sizes_chart(strategy, units)
+    looks, x_range = np.arange(1.0, len(sizes)), (0.5, len(sizes) - 0.5)
+    if timetable:
+        days = timetable.days_of(sizes)
+        looks, x_range = np.array(days[1:], float), (-0.1 * days[-1], 1.1 * days[-1])
+    styles: tuple[LineStyle, ...] = ("linked" if len(sizes) <= _MOST_DOTS else "solid", "dashed", "dotted")
+    lines = [Line(np.array(x_range), np.full(2, 0 if relative else boundary.neutral), style="dotted")]
+    for (name, heights), style in zip(
+        (as_lifts(boundary, units) if relative else boundary.lines).items(), cycle(styles)
+    ):
         looked = np.isfinite(heights)
-        lines.append(Line(batches[:-1][looked], heights[looked], name, strategy.colour + offset, style))
-    return batch_chart(boundary.title, boundary.label, lines, x_range)
+        lines.append(Line(looks[looked], heights[looked], name, strategy.colour, style))
+    chart = batch_chart(boundary.title, "Lift (%)" if relative else boundary.label, lines, x_range)
+    return replace(chart, x_label="Date of the look", x_ticks=date_ticks(timetable, days)) if timetable else chart
 
 
-def stopping_chart(strategy: StrategyResult, chances: Floats, wrong: float) -> Chart:
-    """`chances` are of an arm first being dropped after each number of batches."""
-    bars = Line(np.arange(len(chances), dtype=float), 100 * chances, "", strategy.colour, "bars")
-    title = f"Ends on a worse arm: {percent(round(wrong, 3))}"
-    x_range, y_range = (0.4 - bool(chances[0]), len(chances) - 0.4), (0, 110 * chances.max() or 1)
-    return batch_chart(title, "Chance of dropping an arm (%)", [bars], x_range, y_range)
+def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
+    """Without the roll-out, which would dwarf the rest."""
+    sizes, timetable = np.array(strategy.batch_sizes, float), units.timetable
+    sizes[-1] -= units.rollout
+    batches, x_range = np.arange(1.0, len(sizes) + 1), (0.5, len(sizes) + 0.5)
+    bars, y_range = Line(batches, sizes, "", strategy.colour, "bars"), (0, 1.1 * sizes.max())
+    chart = Chart(
+        "Items between two updates", "Batch", "Items", (bars,), x_range=x_range, y_range=y_range, whole_x=True
+    )
+    if not timetable:
+        return chart
+    dates = date_ticks(timetable, timetable.days_of(strategy.batch_sizes))
+    return replace(chart, x_label="From", x_ticks=tuple((place + 1.0, text) for place, (_, text) in enumerate(dates)))

@@ -1,29 +1,54 @@
-"""A strategy as a table to carry out, batch by batch."""
+"""A strategy as a table to carry out, look by look."""
 
 import numpy as np
 
 from ..arrays import Floats
 from ..policies.base import Policy
+from ..policies.description import Boundary
 from ..study.units import Units
-from ..words import percent
+from ..words import figure, split_text
+from .display import chance_text
 from .text_table import TextTable
 
 
-def plan_table(policy: Policy, units: Units, stopping: Floats | None = None, is_narrow: bool = False) -> TextTable:
-    """`stopping` is the chance of each look being the one that decides. A narrow table spares a column if it must."""
+def first_split(policy: Policy) -> Floats:
+    """Each arm's share of the first batch, before any coin is tossed."""
+    known = policy.start()
+    return policy.chances(known, policy.decide(known, 0))
+
+
+def as_lifts(boundary: Boundary, units: Units) -> dict[str, Floats]:
+    """The boundary's lines in percent of the baseline, which is not zero."""
+    baseline = abs(units.baseline) * units.shown_per_unit
+    return {name: 100 * (line - boundary.neutral) / baseline for name, line in boundary.lines.items()}
+
+
+def plan_table(policy: Policy, units: Units, ended: Floats | None = None, relative: bool = False) -> TextTable:
+    """A row for each date or, without a calendar, each batch.
+
+    `ended` is the chance that an arm has been dropped after each number of batches. `relative` adds the lifts.
+    """
     sizes, boundary, world = policy.bandit.sizes, policy.boundary(units), policy.bandit.world
-    decisions, ends = boundary.columns if boundary else {}, np.cumsum(sizes)
-    columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
-    if timetable := units.timetable:
-        dates = list(map(timetable.text, timetable.days_of(sizes)))
-        columns = {"From": dates, "Items": columns["Items"], "Look on": [*dates[1:], ""]}
-    elif not (is_narrow and len(decisions) > 2):
-        columns["Items so far"] = [f"{end:,}" for end in ends]
+    ends, looks = np.cumsum(sizes), dict(boundary.columns if boundary else {})
+    for name, lifts in as_lifts(boundary, units).items() if boundary and relative else ():
+        looks[f"{name} as a lift".strip().capitalize()] = ["" if np.isnan(x) else f"{figure(x)}%" for x in lifts]
     if world.delay:
-        columns["Outcomes in"] = [*(f"{seen:,}" for seen in world.seen(ends[:-1])), ""]
-    columns |= {title: [*cells, ""] for title, cells in decisions.items()}
-    if stopping is not None:
-        columns["Chance"] = [*(percent(round(chance, 4)) for chance in stopping[1:]), ""]
-    return TextTable.of(
-        [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)], "From", "Look on"
-    )
+        looks = {"Outcomes in": [f"{seen:,}" for seen in world.seen(ends[:-1])]} | looks
+    if ended is not None:
+        title = "Ended by then" if policy.bandit.arms == 2 else "An arm dropped by then"
+        looks[title] = list(map(chance_text, ended[1:]))
+    if timetable := units.timetable:
+        shares = first_split(policy)
+        start = f"Start at {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
+        columns = {
+            "Date": list(map(timetable.text, timetable.days_of(sizes))),
+            "Step": [start, *(f"Look {look}" for look in range(1, len(sizes)))],
+        }
+        counts = {} if world.delay else {"Items so far": [f"{end:,}" for end in ends[:-1]]}
+        columns |= {title: ["", *cells] for title, cells in (counts | looks).items()}
+    else:
+        columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
+        columns["Items so far"] = [f"{end:,}" for end in ends]
+        columns |= {title: [*cells, ""] for title, cells in looks.items()}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return TextTable.of(rows, "Date", "Step")

@@ -7,7 +7,7 @@ from ..analysis.answer import range_text, worst_text
 from ..analysis.result import Result
 from ..analysis.same_truth import AtTruth
 from ..analysis.strategy_result import StrategyResult
-from ..evaluation.figures import Distribution, Measured
+from ..evaluation.figures import Distribution
 from ..study.units import Units
 from ..words import counted, day_text, figure, listed, percent, rounded
 from ..workers import Workers
@@ -19,7 +19,6 @@ from .display import Display
 from .plan_charts import boundary_chart
 from .plan_table import plan_table
 from .report_parts import KeyFigure, Part, narrowed
-from .text_table import TextTable
 
 _BAD_LUCK = 95  # the percentile that "1 time in 20" stands for
 _SUMMARY_ROWS = 10
@@ -161,15 +160,5 @@ def _side_by_side(result: Result, plan: StrategyResult, compared: Sequence[AtTru
         f"{result.units.horizon_text}. The lift's bias is how far the last arm's pooled mean less the first's lies "
         f"above the true difference, in {display.difference_unit}; a verdict allows for it."
     )
-    single = tables.distributions(result, display, [(each.strategy.name, each.runs) for each in compared])
-    rows = [
-        {"Strategy": each.strategy.name, "Expected loss": _with_error(each.loss)}
-        | {title: cell for title, cell in zip(single.header, row, strict=True) if title != "True difference"}
-        for each, row in zip(compared, single.rows, strict=True)
-    ]
-    table = TextTable.of(rows, "Strategy")
+    table = tables.at_one_truth(result, display, compared)
     return (Part("The strategies at the same true difference", paragraphs=(about,), tables=narrowed(table)),)
-
-
-def _with_error(found: Measured) -> str:
-    return tables._measured(found, 1)

@@ -5,60 +5,94 @@ from collections.abc import Sequence
 
 from ..analysis.answer import worst_text
 from ..analysis.result import Result
-from ..evaluation.figures import Distribution, Measured
+from ..analysis.same_truth import AtTruth
+from ..evaluation.figures import Distribution, Measured, Worst
 from ..study.units import Units
 from ..whatif.replay import Replayed
 from ..words import figure
-from .display import Display
+from .display import Display, to_its_error
+from .headlines import truth_text
 from .text_table import TextTable
 
 
 def worst_cases(result: Result, display: Display) -> TextTable:
     """Columns that no strategy fills are left out."""
 
-    def loss(value: float | None, digits: int = 4) -> str:
-        return "" if value is None else figure(value / display.loss, digits)
+    def loss(value: float | None, error: float = 0.0) -> str:
+        return "" if value is None else display.loss_figure(value, error, _most_digits(display))
 
     rows = []
     for strategy in result.with_alternatives:
         worst, drifted = strategy.worst, strategy.worst_with_drift
+        pending = "…" if result.study.analysis.worst_case else ""
         rows.append(
             {
                 "Strategy": strategy.name,
-                "Worst loss": loss(worst.regret) if worst else "…" if result.study.analysis.worst_case else "",
-                "± error": loss(worst.error, 2) if worst else "",
+                "Worst loss": loss(worst.regret, worst.error) if worst else pending,
+                "± error": _error(worst.error / display.loss, worst.regret / display.loss) if worst else "",
                 "Published": loss(strategy.published),
-                "With drift": loss(drifted.regret) if drifted else "",
-                "Worth": result.units.money_text(worst.regret) if worst and result.units.value_per_unit else "",
+                "With drift": loss(drifted.regret, drifted.error) if drifted else "",
+                "Worth": display.money(worst.regret, worst.error) if worst else "",
                 "Lower bound": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
+                "Worst when": _worst_when(result, display, worst) if worst else "",
                 "Method": f"{strategy.runs:,} runs" if strategy.runs else strategy.method,
-                "Worst when": worst_text(result.study, worst) + (" (edge)" if worst.at_limit else "") if worst else "",
             }
         )
     return TextTable.of(rows, "Strategy", "Method", "Worst when")
 
 
-def distributions(
-    result: Result, display: Display, found: Sequence[tuple[str, Distribution]] | None = None
-) -> TextTable:
-    """By default each strategy's, at its own worst case."""
-    if found is None:
-        found = [(each.name, own) for each in result.with_alternatives if (own := each.figures.distribution)]
+def _most_digits(display: Display) -> int:
+    """The papers' figures are compared to a digit more than an analyst needs."""
+    return 3 if display.loss == 1 else 4
 
+
+def _error(error: float, value: float) -> str:
+    """One that is too small to touch the digits on show is only said to be so."""
+    least = 10.0 ** (math.floor(math.log10(value)) - 3) if value > 0 else 0
+    return f"< {figure(least)}" if error < least else to_its_error(error, 0, 1)
+
+
+def _worst_when(result: Result, display: Display, worst: Worst) -> str:
+    text = worst_text(result.study, worst)
+    if display.is_relative and len(result.study.arms) == 2:
+        text = truth_text(result, display, worst.difference)
+    return text + " (the limit)" * worst.at_limit
+
+
+def _single_runs(result: Result, display: Display, played: Distribution) -> dict[str, str]:
+    levels = {50: "Median loss", 90: "Bad luck, 1 in 10", 95: "Bad luck, 1 in 20"}
+    return {
+        **{levels[level]: _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
+        "Lift bias": _measured(played.lift_bias, display.difference),
+        **{
+            f"Items on “{arm.name}”": _measured(items, 1)
+            for arm, items in zip(result.study.arms, played.items, strict=True)
+        },
+    }
+
+
+def distributions(result: Result, display: Display) -> TextTable:
+    """Single experiments of each strategy, at a difference that is hard for it."""
+    rows = [
+        {"Strategy": each.name, "True difference": figure(played.difference / display.difference)}
+        | _single_runs(result, display, played)
+        for each in result.with_alternatives
+        if (played := each.outlook)
+    ]
+    return TextTable.of(rows, "Strategy")
+
+
+def at_one_truth(result: Result, display: Display, compared: Sequence[AtTruth]) -> TextTable:
+    """Every strategy's expected loss and single experiments, at the same true difference."""
     rows = [
         {
-            "Strategy": name,
-            "True difference": figure(played.difference / display.difference),
-            "Wrong winner, %": _measured(played.wrong_winner, 0.01),
-            **{f"{level}th pct loss": _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
-            "Lift bias": _measured(played.lift_bias, display.difference),
-            **{
-                f"Items on “{arm.name}”": _measured(items, 1)
-                for arm, items in zip(result.study.arms, played.items, strict=True)
-            },
+            "Strategy": each.strategy.name,
+            "Expected loss": _measured(each.loss, display.loss),
+            "Worse arm wins, %": _measured(each.runs.wrong_winner, 0.01),
         }
-        for name, played in found
+        | _single_runs(result, display, each.runs)
+        for each in compared
     ]
     return TextTable.of(rows, "Strategy")
 
@@ -68,8 +102,10 @@ def variance_uses(result: Result, display: Display) -> TextTable:
         {
             "Strategy": strategy.name,
             "How the variance is handled": use.approach,
-            "Worst loss": figure(use.worst / display.loss, 4),
-            "Worst loss, scaled to the largest variance": figure(use.worst_relative / display.loss, 4),
+            "Worst loss": display.loss_figure(use.worst, most=_most_digits(display)),
+            "Worst loss, scaled to the largest variance": display.loss_figure(
+                use.worst_relative, most=_most_digits(display)
+            ),
         }
         for strategy in result.strategies
         for use in strategy.variance_uses or ()
@@ -82,8 +118,9 @@ def curves(result: Result, display: Display) -> TextTable:
     columns = [[figure(value / display.difference, 4) for value in result.strategies[0].curve.difference]]
     for strategy in result.strategies:
         header += [strategy.name, "± error"]
-        columns.append([figure(value / display.loss, 4) for value in strategy.curve.regret])
-        columns.append([figure(value / display.loss, 2) for value in strategy.curve.error])
+        points = list(zip(strategy.curve.regret / display.loss, strategy.curve.error / display.loss, strict=True))
+        columns.append([to_its_error(value, error, 4) for value, error in points])
+        columns.append([_error(error, value) for value, error in points])
     return TextTable(tuple(header), tuple(zip(*columns, strict=True)))
 
 
@@ -101,5 +138,5 @@ def _measured(found: Measured | None, unit: float) -> str:
     if found is None:
         return ""
     value, error = found.value / unit, found.error / unit
-    digits = min(max(math.ceil(math.log10(abs(value) / error)), 1), 3) if value and error else 3
-    return figure(value, digits) + (f" ± {figure(error, 1)}" if error > 1e-6 * abs(value) else "")
+    is_felt = error > 1e-3 * abs(value)
+    return to_its_error(value, error) + f" ± {to_its_error(error, 0, 1)}" * is_felt

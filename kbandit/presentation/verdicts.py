@@ -1,7 +1,11 @@
-"""A verdict's lifts as a table."""
+"""A verdict's lifts as a table, a chart and headline figures."""
+
+import numpy as np
 
 from ..monitoring.verdict import Interval, Lift, Verdict
-from ..words import figure
+from ..words import figure, rounded
+from .chart import Chart, Line, Mark
+from .headlines import Headline
 from .text_table import TextTable
 
 _SMALLEST_SHOWN_P = 0.0001
@@ -13,7 +17,7 @@ def lifts_table(verdict: Verdict) -> TextTable:
     title = f"Lift over {units.arms[0]}{' (points)' * units.is_binary}"
 
     def row(lift: Lift) -> dict[str, str]:
-        own = None if lift.estimate is None else Interval(lift.estimate, lift.low or 0, lift.high or 0)
+        own = _own(lift)
         p_value = "" if lift.p_value is None else figure(max(lift.p_value, _SMALLEST_SHOWN_P), 2)
         return {
             "Arm": lift.arm,
@@ -34,8 +38,66 @@ def worth_text(verdict: Verdict) -> str:
     return f"Worth is the gain over {over}." if any(lift.worth for lift in verdict.lifts) else ""
 
 
+def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
+    """Each lift with its interval, the first on top. None if no lift could be measured."""
+    units = verdict.history.units
+    relative = relative and any(lift.relative for lift in verdict.lifts)
+    rows = -np.arange(float(len(verdict.lifts)))
+    y_range, lines, marks = (rows[-1] - 0.7, 0.7), [], []
+    for place, (lift, height) in enumerate(zip(verdict.lifts, rows, strict=True), 1):
+        if own := lift.relative if relative else _own(lift):
+            shown = own.times(100 if relative else units.shown_per_unit)
+            ends = np.array([shown.low, shown.high])
+            lines.append(Line(ends, np.full(2, height), "", place, "dashed" if verdict.interim else "linked"))
+            marks.append(Mark(shown.estimate, height, _whole(shown), place, 13))
+    if not lines:
+        return None
+    low, high = min(0, *(line.x[0] for line in lines)), max(0, *(line.x[1] for line in lines))
+    return Chart(
+        "Interim: each lift so far, with its 95% interval" if verdict.interim else "Each lift, with its 95% interval",
+        f"Lift over {units.arms[0]} ({'%' if relative else units.difference_unit})",
+        "",
+        (Line(np.zeros(2), np.array(y_range), style="dotted"), *lines),
+        tuple(marks),
+        x_range=(low - 0.08 * (high - low), high + 0.08 * (high - low)),
+        y_range=y_range,
+        y_ticks=tuple((height, lift.arm[:24]) for lift, height in zip(verdict.lifts, rows.tolist(), strict=True)),
+    )
+
+
+def verdict_headlines(verdict: Verdict) -> list[Headline]:
+    """The winner, and the lift of the winner or else of the best challenger."""
+    units, measured = verdict.history.units, [lift for lift in verdict.lifts if lift.estimate is not None]
+    course = "The plan was followed." if verdict.followed else "With departures from the plan."
+    found = [
+        Headline(
+            "Winner",
+            verdict.winner or "None yet",
+            "All figures are interim." if verdict.interim else course,
+            "The arm that the plan rolls out. It is the best bet, whether or not its interval excludes zero.",
+        )
+    ]
+    lift = max(measured, key=lambda each: (each.arm == verdict.winner, units.sign * (each.estimate or 0)), default=None)
+    if lift and (own := _own(lift)):
+        meaning = "The interval allows for the stopping rule and for drift."
+        for title, interval, unit, more in (
+            (f"Lift of “{lift.arm}”", own.times(units.shown_per_unit), " points" * units.is_binary, ""),
+            ("Relative lift", lift.relative and lift.relative.times(100), "%", ""),
+            ("Worth", lift.worth, f" {units.currency}".rstrip(), worth_text(verdict)),
+        ):
+            if interval:
+                detail = f"95% interval: {_ends(interval)}"
+                title += ", interim" * verdict.interim
+                found.append(Headline(title, _signed(interval.estimate) + unit, detail, f"{meaning} {more}".strip()))
+    return found
+
+
+def _own(lift: Lift) -> Interval | None:
+    return None if lift.estimate is None else Interval(lift.estimate, lift.low or 0, lift.high or 0)
+
+
 def _signed(value: float) -> str:
-    return "+" * (value > 0) + figure(value, 2)
+    return "+" * (value > 0) + figure(rounded(value, 3), 2)
 
 
 def _ends(interval: Interval) -> str:

@@ -49,7 +49,7 @@ class Driver:
 
     def result(self):
         self.qtbot.waitUntil(lambda: not self.window.calculation.runner.is_running, timeout=60_000)
-        assert self.window.calculation.is_final, self.window.answer.text()
+        assert self.window.calculation.is_final, self.window.notice.text()
         return self.window.calculation.result
 
     def idle(self):

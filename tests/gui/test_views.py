@@ -1,6 +1,9 @@
+from unittest.mock import ANY
+
 import numpy as np
 import pytest
 from kbandit.gui.charts.view import ChartView
+from kbandit.gui.examples import fill_examples
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
@@ -45,12 +48,12 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     result = user.result()
     view = user.view("Plan")
     view.picker.setCurrentIndex(0)
-    qtbot.keyClicks(view.difference, "-0.2")
+    qtbot.keyClicks(view.difference.box, "-0.2")
     user.idle()
-    assert view.stopping.chart.lines[0].y[1] > 99
-    assert view.stopping.chart.title == "Ends on a worse arm: 0%"
+    assert view.table.table.rows[0][view.table.table.header.index("Ended by then")] in ("> 99%", "100%")
     stop = view.table.table.rows[2][view.table.table.header.index("Stop (variance 1)")]
     assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2] / 3750, rel=5e-3)
+    view.pages.setCurrentWidget(view.map.parentWidget())
     view.batch.setValue(6)
     assert view.map.chart.title.startswith("After batch 6")
     assert set(np.unique(view.map.chart.heat.values)) == {0, 1}
@@ -61,7 +64,7 @@ def test_playing_moves_the_posterior_toward_the_truth(drive, qtbot):
     user.result()
     view = user.view("Posterior")
     view.picker.setCurrentIndex(0)
-    qtbot.keyClicks(view.difference, "0.08")
+    qtbot.keyClicks(view.difference.box, "0.08")
     user.idle()
     view.play.click()
     qtbot.waitUntil(lambda: view.batch.value() == 1)
@@ -147,12 +150,15 @@ def test_starting_the_log_locks_the_recommended_strategy_and_enter_moves_down(dr
 
 def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
     window, menu = drive(study()).window, QMenu()
-    window.files.fill_examples(menu)
+    fill_examples(menu, window.show_example)
     actions = [action for top in menu.actions() for action in (top.menu().actions() if top.menu() else [top])]
-    assert {action.text() for action in actions} == {load_study(path).title for path in EXAMPLES.rglob("*.toml")}
+    actions = [action for action in actions if not action.isSeparator()]
+    assert {action.text() for action in actions} > {load_study(path).title for path in EXAMPLES.rglob("*.toml")}
     for action in actions:
         action.trigger()
         qtbot.waitUntil(lambda: window.calculation.result is not None, timeout=20_000)
+        assert window.tabs.currentWidget().title == ("Compare" if "Figure" in action.text() else ANY)
+        window.show_view("Compare")
         assert window.compare.chart.chart.lines[0].y.max() > 0
 
 

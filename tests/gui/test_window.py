@@ -23,7 +23,7 @@ def test_opens_computing_and_ends_with_the_librarys_answer(drive):
     assert user.window.calculation.runner.is_running
     result = user.result()
     assert result.to_json() == run(binary_study()).to_json()
-    assert user.window.answer.text() == result.answer
+    assert user.view("Compare").answer.text() == result.answer
     view = user.window.compare.chart
     peak = view.chart.marks[0]
     assert peak.y == result.strategies[0].worst.regret
@@ -40,7 +40,7 @@ def test_a_stale_result_never_shows(drive, qtbot):
     slider = window.findChild(QSlider, "experiment.batches.slider")
     for stop in range(5, 30):
         slider.setValue(stop)
-        assert window.answer.text() == "Working…"
+        assert window.calculation.result is None
         qtbot.wait(stop)
     assert len(user.result().study.sizes) == int(user.field("experiment.batches").text())
     assert fresh
@@ -52,7 +52,7 @@ def test_a_wrong_field_says_why_and_clears_the_answer(drive):
     user.result()
     user.type("experiment.batches", "lots")
     assert "Must be a whole number, not 'lots'." in visible_texts(user.window.form)
-    assert user.window.compare.chart.chart is None
+    assert user.window.plan.boundary.chart is None
     user.type("experiment.batches", "1,000; 2,000; 7,000")
     assert user.result().study.sizes == (1000, 2000, 7000)
 
@@ -80,7 +80,7 @@ def test_cancel_stops_the_worker(drive, qtbot):
     window = drive(ENDLESS).window
     qtbot.waitUntil(lambda: window.calculation.result is not None)
     qtbot.mouseClick(window.cancel, Qt.MouseButton.LeftButton)
-    assert window.answer.text().startswith("Cancelled")
+    assert window.notice.text().startswith("Cancelled")
     qtbot.waitUntil(lambda: not any(thread.name.startswith("kbandit") for thread in threading.enumerate()))
 
 
@@ -107,7 +107,7 @@ def test_a_failing_worker_leaves_the_window_usable(drive, monkeypatch, qtbot):
     with monkeypatch.context() as patch:
         patch.setattr(calculation, "run_live", lambda *_, **__: 1 / 0)
         user = drive(study())
-        qtbot.waitUntil(lambda: "ZeroDivisionError" in user.window.answer.text())
+        qtbot.waitUntil(lambda: "ZeroDivisionError" in user.window.notice.text())
     user.type("experiment.batches", "10")
     assert user.result().best
 
@@ -151,7 +151,7 @@ def test_import_previews_and_ends_in_a_rule(drive, tmp_path, monkeypatch, qtbot)
 def test_names_stay_text(drive):
     user = drive(parse_study(document(strategy={"a": 0.3, "name": "=1+1"})))
     user.type("arms.1.name", "<b>x</b>")
-    user.result()
+    user.view("Compare")
     assert "&lt;b&gt;x" in user.window.compare.chart._plot.getAxis("bottom").labelText
     user.window.compare.worst_cases.copy()
     assert "\n'=1+1\t" in QApplication.clipboard().text()
@@ -160,5 +160,6 @@ def test_names_stay_text(drive):
 def test_one_switch_shows_standard_units(drive):
     user = drive(study(strategy={"a": 0.3}))
     worst = user.result().strategies[0].worst
+    user.view("Compare")
     user.window.standard_units.trigger()
     assert user.window.compare.chart.chart.marks[0].y == pytest.approx(worst.regret / 100)

@@ -102,7 +102,7 @@ def test_the_window_finds_the_fewest_updates(drive, qtbot):
 
 def test_charts_and_tables_save(drive, tmp_path, monkeypatch):
     user = drive(study(strategy=A | {"name": "<b>rule"}))
-    user.result()
+    user.view("Compare")
     monkeypatch.setattr(saving, "choose_target", lambda _, __, kinds: tmp_path / f"out.{kinds[:3].lower()}")
     for action in (*user.window.compare.chart.actions(), *user.window.compare.worst_cases.actions()):
         action.trigger()
@@ -191,7 +191,7 @@ def test_controls_have_names_and_tab_down_the_form(drive):
             if widget.objectName() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
             else []
         )
-    assert order == ["items", "items.slider", "batches", "batches.slider", "outcome"]
+    assert order == ["outcome", "baseline", "better", "largest_difference", "unit of experiment.largest_difference"]
 
 
 def test_help_is_there_offline(qtbot):

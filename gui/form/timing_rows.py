@@ -1,0 +1,117 @@
+"""The part of the form that says when the items come, and when the split can change."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QDate, QLocale, Qt
+from PySide6.QtWidgets import QCheckBox, QDateEdit, QFormLayout, QGridLayout, QToolButton, QWidget
+
+from ...study.calendar import Calendar
+from ...study.experiment import Experiment
+from ...study.model import Study
+from ...words import WEEKDAYS, counted
+from ..layouts import column, panel, row
+from ..widgets import Text, named
+from . import timing
+from .fields import ValueEdit, choice_box, keyed
+from .rows import Rows
+
+_DAYS = [day[:3].lower() for day in WEEKDAYS]
+_CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "changes"}
+
+
+def date_edit(iso: str) -> QDateEdit:
+    """In English, as all the dates shown are."""
+    widget = QDateEdit(QDate.fromString(iso, Qt.DateFormat.ISODate))
+    widget.setCalendarPopup(True)
+    widget.setLocale(QLocale("en_GB"))
+    widget.setDisplayFormat("ddd d MMM yyyy")
+    widget.setKeyboardTracking(False)
+    return widget
+
+
+def looks_text(study: Study) -> str:
+    """What the number of batches comes to."""
+    looks = f"Up to {counted(len(study.sizes) - 1, 'look')}" if len(study.sizes) > 1 else "No look"
+    return f"{looks}, in {study.items:,} items." if study.calendar else f"{looks} at the results, between batches."
+
+
+def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
+    """`summary` goes under the number of batches."""
+    is_dated = "calendar" in rows.draft.document
+    choice = choice_box(
+        {"Dates": timing.to_calendar, "A number of items": timing.to_items},
+        timing.to_calendar if is_dated else timing.to_items,
+        partial(_change, rows),
+    )
+    rows.add(form, "Plan by", ("calendar",), keyed(choice, ("calendar",), "Plan by"))
+    if not is_dated:
+        rows.add_fields(form, ("experiment",), Experiment, ["items", "batches"])
+        form.addRow(summary)
+        rows.add_fields(form, ("experiment",), Experiment, ["rollout_items"])
+        return
+    start = keyed(date_edit(rows.draft.get(key := ("calendar", "start"))), key, "Start")
+    start.dateChanged.connect(lambda date: rows.draft.set(key, date.toString(Qt.DateFormat.ISODate)))
+    rows.add(form, "Start", key, start)
+    rows.add_fields(form, ("calendar",), Calendar, ["days"])
+    _add_traffic(rows, form)
+    _add_changes(rows, form)
+    form.addRow(summary)
+    rows.add_fields(form, ("calendar",), Calendar, ["delay_days", "rollout_days"])
+    rows.add_fields(form, ("experiment",), Experiment, rows.given(("experiment",), ["items", "rollout_items"]))
+
+
+def _change(rows: Rows, change: Callable[..., None], **choice: object) -> None:
+    rows.reshape(lambda document: change(document, rows.draft.last_valid, **choice))
+
+
+def _add_traffic(rows: Rows, form: QFormLayout) -> None:
+    key, weekly = ("calendar", "traffic"), QCheckBox("by weekday")
+    weekly.setChecked(isinstance(traffic := rows.draft.get(key), list) and len(traffic) == len(WEEKDAYS))
+    weekly.toggled.connect(lambda is_weekly: _change(rows, timing.set_weekly_traffic, is_weekly=is_weekly))
+    keyed(weekly, (*key, "weekly"), "Traffic by weekday")
+    if not weekly.isChecked():
+        field = rows.editor(key, Calendar)
+        rows.add(form, field.accessibleName(), key, field, weekly)
+        return
+    form.addRow(Calendar.model_fields["traffic"].title or "", weekly)
+    grid = QGridLayout()
+    grid.setVerticalSpacing(2)
+    for index, day in enumerate(WEEKDAYS):
+        field = keyed(ValueEdit(rows.draft, (*key, index), [float]), (*key, index), f"Items on a {day}")
+        grid.addWidget(Text(day[:3], "faint", wrap=False), index // 3, 2 * (index % 3))
+        grid.addWidget(field, index // 3, 2 * (index % 3) + 1)
+    form.addRow(column(grid, rows.fault(key, weekly)))
+
+
+def _add_changes(rows: Rows, form: QFormLayout) -> None:
+    kind = next(iter(rows.given(("calendar",), ["changes", "change_on"])), None)
+    choice = choice_box(_CHANGES, kind, lambda key: _change(rows, timing.set_changes, key=key))
+    choice.setToolTip("When you can look at the results and change the split. kbandit picks the best of these days")
+    rows.add(form, "Can change on", ("calendar", "when"), keyed(choice, ("calendar", "when"), "Can change on"))
+    if kind == "change_on":
+        days = _weekdays(rows)
+        form.addRow(column(days, rows.fault(("calendar", kind), days)))
+    elif kind:
+        dates = rows.editor(("calendar", kind), Calendar)
+        dates.setToolTip("Such as 2027-01-18; 2027-01-25")
+        form.addRow(column(dates, rows.fault(("calendar", kind), dates)))
+    if kind != "changes" or rows.given(("experiment",), ["batches"]):
+        rows.add_fields(form, ("experiment",), Experiment, ["batches"])
+
+
+def _weekdays(rows: Rows) -> QWidget:
+    key, buttons = ("calendar", "change_on"), [QToolButton() for _ in WEEKDAYS]
+
+    def store() -> None:
+        rows.draft.set(key, [day for day, each in zip(_DAYS, buttons, strict=True) if each.isChecked()])
+
+    for day, name, each in zip(_DAYS, WEEKDAYS, buttons, strict=True):
+        each.setText(name[:3])
+        each.setCheckable(True)
+        each.setChecked(day in rows.draft.get(key))
+        each.setStyleSheet(":checked { background: palette(highlight); color: palette(highlighted-text) }")
+        keyed(each, (*key, day), f"Can change on a {name}").toggled.connect(store)
+    layout = row(None, *buttons)
+    layout.setSpacing(2)
+    return named(panel(layout), "Weekdays")

@@ -1,0 +1,107 @@
+"""What a plan comes to, in one sentence and a few figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..analysis.result import Result
+from ..analysis.strategy_result import StrategyResult
+from ..evaluation.figures import Worst
+from ..study.units import Units, standard_bandit
+from ..words import counted, split_text
+from .display import Display
+from .plan_table import first_split
+
+_PENDING = "…"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One figure, with a line under it and what it means."""
+
+    title: str
+    figure: str
+    detail: str
+    meaning: str
+
+
+def opening_text(strategy: StrategyResult, units: Units) -> str:
+    """What to set, and when to look."""
+    shares, sizes, timetable = first_split(strategy.policy), strategy.batch_sizes, units.timetable
+    boundary, looks = strategy.policy.boundary(units), np.arange(1, len(sizes))
+    if boundary:
+        looks = looks[np.isfinite(list(boundary.lines.values())).any(axis=0)]
+    if shares.max() > 0.9995:
+        split = f"Give everything to {units.arms[int(shares.argmax())]}"
+    else:
+        split = "Split evenly" if len(shares) > 2 and np.ptp(shares) < 5e-4 else f"Split {split_text(shares.tolist())}"
+    start = f"{split} {f'from {timetable.text(0)}' if timetable else 'to begin with'}."
+    if not len(looks):
+        return start
+    first = units.look_text(sizes, looks[0]) if timetable else f"after {counted(sum(sizes[: looks[0]]), 'item')}"
+    return (
+        f"{start} Look once, {first}." if len(looks) == 1 else f"{start} Look up to {len(looks)} times, first {first}."
+    )
+
+
+def loss_meaning(result: Result, display: Display) -> str:
+    """What every loss on show is, and what it covers."""
+    below, above = (abs(end) * result.units.difference for end in standard_bandit(result.study).span)
+    return (
+        f"A loss is the {display.loss_unit if display.loss != 1 else result.units.outcome_unit} given up against "
+        f"knowing the best arm from the start, over {result.units.horizon_text}, if the arms differ by up to "
+        f"{display.difference_text(max(below, above))}."
+    )
+
+
+def headlines(result: Result, display: Display, strategy: StrategyResult) -> list[Headline]:
+    """The plan's loss and its bad luck, then whatever there is to hold them against."""
+    if not result.study.analysis.worst_case:
+        return []
+    return [_worst(display, strategy), _bad_luck(result, display, strategy)]
+
+
+def _loss(display: Display, loss: float, error: float) -> str:
+    return f"{display.loss_figure(loss, error)} {display.loss_unit}"
+
+
+def _worst_loss(display: Display, worst: Worst | None) -> str:
+    return _loss(display, worst.regret, worst.error) if worst else _PENDING
+
+
+def _worth(display: Display, loss: float, error: float) -> str:
+    return f"Worth {money}. " if (money := display.money(loss, error)) else ""
+
+
+def _worst(display: Display, strategy: StrategyResult) -> Headline:
+    worst, is_scaled = strategy.worst, strategy.criterion == "relative"
+    detail = "Scaled up to the largest variance." if is_scaled else "An average, not a cap."
+    return Headline(
+        "Expected loss, at worst",
+        _worst_loss(display, worst),
+        _worth(display, worst.regret, worst.error) + detail if worst else "",
+        "The average loss of many such experiments, at the true difference that suits this plan least. The papers "
+        "call it the maximum regret.",
+    )
+
+
+def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Headline:
+    figure, detail = _PENDING, ""
+    if played := strategy.figures.distribution:
+        loss = played.loss_percentiles[95]
+        figure = _loss(display, loss.value, loss.error)
+        detail = f"{_worth(display, loss.value, loss.error)}If {truth_text(result, display, played.difference)}."
+    return Headline(
+        "Bad luck, 1 time in 20",
+        figure,
+        detail,
+        "One experiment in twenty loses this much or more, at a true difference that is hard for this plan.",
+    )
+
+
+def truth_text(result: Result, display: Display, difference: float) -> str:
+    """Such as "“new” is 0.2 points better"."""
+    if not difference:
+        return "the arms are equal"
+    side = "better" if difference > 0 else "worse"
+    return f"{result.units.arms[-1]} is {display.difference_text(abs(difference))} {side}"

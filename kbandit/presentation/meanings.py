@@ -1,0 +1,31 @@
+"""What the less obvious columns of the tables mean, by title, and each kind of strategy."""
+
+MEANINGS = {
+    "Worst loss": "The expected loss at the true difference that suits the strategy least: its maximum regret",
+    "± error": "Of the figure to its left and in the same unit: a simulation's standard error, or a recursion's",
+    "Published": "The same figure as the literature gives it",
+    "With drift": "The worst loss if all arms rise or fall together during the experiment",
+    "Lower bound": "No rule of this strategy's own family has a lower worst loss",
+    "Bayes risk": "The loss on average over the strategy's own prior",
+    "Worst when": "The truth at which the strategy loses most. The limit is the study's largest difference",
+    "Standard errors": "The same lead, counted in its own standard errors. This holds whatever the real traffic",
+    "Outcomes in": "The items whose outcomes this look can see",
+    "Ended by then": "The chance that the test is over by this look, at the true difference below. It is not power",
+    "An arm dropped by then": "The chance that an arm is out by this look, at the true difference below",
+    "Lift bias": "How far the observed lift lies above the true one on average, because the plan reacts to the data",
+    "p-value": "Two-sided, allowing for the stopping rule",
+}
+
+STRATEGIES = {
+    "split-then-commit": "Split evenly, and drop an arm once it trails by a margin",
+    "test-then-roll": "One even test, then the leader for all the rest",
+    "equal-split": "An even split to the end",
+    "minimax": "Minimax: the rule whose worst expected loss is the smallest",
+    "bayes": "The rule whose average loss over a prior is the smallest",
+    "stopping": "Your own rule for when to drop a new arm",
+    "bather": "Whole batches to the arm with the best mean plus a random bonus for doubt",
+    "thompson": "Split by each arm's chance of being the best",
+    "greedy": "Whole batches to the arm with the best mean so far",
+    "ucb": "Whole batches to the arm with the best upper confidence bound",
+    "ocucb": "The same, with a bound that knows how many items are left",
+}
