@@ -5,6 +5,7 @@ from .analysis.run import run, run_live
 from .analysis.strategy_result import StrategyResult
 from .data.exports import Results
 from .data.fitted_prior import fit_prior
+from .data.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .data.plan import Plan, plan
 from .data.remembered import read_export
 from .data.summarizing import summarize
@@ -30,6 +31,8 @@ __all__ = [
     "InputError",
     "Lift",
     "LogEntry",
+    "PastLift",
+    "PastTests",
     "Plan",
     "Progress",
     "Replayed",
@@ -43,10 +46,12 @@ __all__ = [
     "advise",
     "conclude",
     "finish",
+    "fit_lifts",
     "fit_prior",
     "load_study",
     "lock",
     "parse_study",
+    "past_tests",
     "plan",
     "read_export",
     "replay",

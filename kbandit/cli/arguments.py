@@ -8,8 +8,8 @@ from typing import NoReturn
 COMMANDS = {
     "run": "commands",
     "summarize": "summarizing",
-    "plan": "commands",
-    "prior": "commands",
+    "plan": "planning",
+    "prior": "planning",
     "lock": "monitoring",
     "advise": "monitoring",
     "conclude": "monitoring",

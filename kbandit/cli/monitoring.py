@@ -1,7 +1,6 @@
 """The commands of a real experiment. A function's docstring is its help."""
 
 import argparse
-import datetime
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from ..study.sections import Export
 from ..words import counted, day_text
 from . import text
 from .progress import with_bar
-from .reading import add_column_arguments, files_of, layout_of
+from .reading import add_column_arguments, date, files_of, layout_of
 from .terminal import joined, paragraph, show
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
@@ -72,7 +71,7 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     add("--date", metavar="COL", help="the column of each row's date, in a daily export")
     add("--date-order", choices=ORDERS, help="of day, month and year, where that is ambiguous")
     add_column_arguments(parser)
-    add("--today", type=_date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
     parser.set_defaults(save=False)
 
 
@@ -118,10 +117,3 @@ def _results(options: argparse.Namespace, study: Study) -> tuple[Results | None,
             return None, (f"The export {gone[0]} is not there, so this follows the log as it was saved{read_on}.",)
     results = with_bar(read_results(study, export, folder, options.today), lambda share: (share, "Reading"))
     return results, results.warnings
-
-
-def _date(typed: str) -> datetime.date:
-    try:
-        return datetime.date.fromisoformat(typed)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{typed!r} is not a date written like 2027-01-31") from None

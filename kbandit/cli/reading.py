@@ -1,9 +1,10 @@
 """The options that say how a data file is read, and reading it by them."""
 
 import argparse
+import datetime
 from typing import Literal
 
-from ..data.formats import read_table
+from ..data.formats import read_tables
 from ..data.layout import FIGURES, Layout
 from ..data.numbers import parse_number
 from ..data.summarizing import summarize_tables
@@ -63,6 +64,14 @@ def whole_number(typed: str) -> int:
     return int(value)
 
 
+def date(typed: str) -> datetime.date:
+    """An option's value."""
+    try:
+        return datetime.date.fromisoformat(typed)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a date written like 2027-01-31") from None
+
+
 def files_of(options: argparse.Namespace) -> list[str]:
     """All the data files that were given."""
     return [options.file, *options.more_files]
@@ -80,7 +89,7 @@ def layout_of(options: argparse.Namespace) -> Layout:
 
 def summary_of(options: argparse.Namespace) -> Summary:
     """Read the data files, with a progress bar."""
-    tables = [read_table(file, options.sheet, options.encoding) for file in files_of(options)]
+    tables = read_tables(files_of(options), options.sheet, options.encoding)
     return with_bar(summarize_tables(tables, layout_of(options)), lambda share: (share, "Reading"))
 
 

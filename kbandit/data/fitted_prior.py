@@ -5,11 +5,17 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
 from ..study.file import Document
 from ..words import rounded
 from .control import with_control_first
 from .plan import check_arms
 from .summary import Summary
+
+ONE_COMPARISON = (
+    "This is a single comparison, so the sd is only the error of that one lift. It does not say how lifts vary from "
+    "one challenger to the next; that takes many tests."
+)
 
 
 def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -> Document:
@@ -18,6 +24,12 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
     With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
     narrower than one pilot's would be.
     """
+    if column := summary.tests_column:
+        raise InputError(
+            f"looks like many tests, told apart by column {column!r}; fit the lifts within each (--test {column}), or "
+            f"pool them on purpose (--where '{column}=*')",
+            source=summary.source,
+        )
     check_arms(summary)
     first, *rivals = with_control_first(summary).arms
     pooled, sign = summary.pooled_variance, 1 if better == "higher" else -1
@@ -38,3 +50,8 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
         "shape": rounded(shape, 6),
         "scale": rounded(variances.mean() * (shape - 1), 6),
     }
+
+
+def prior_notes(summary: Summary) -> tuple[str, ...]:
+    """What the user of `fit_prior` should know."""
+    return (*summary.warnings, ONE_COMPARISON) if len(summary.arms) == 2 else summary.warnings

@@ -1,6 +1,7 @@
 """Opening a file of any format, or pasted cells, as a table."""
 
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..files import StrPath, open_within
@@ -16,6 +17,12 @@ def read_table(path: StrPath, sheet: str | None = None, encoding: str | None = N
     `sheet` defaults to the first visible one that holds a table, and `encoding` to UTF-8, UTF-16 or Windows-1252.
     """
     return guessed_table(_grid(path, sheet, encoding))
+
+
+def read_tables(path: StrPath | Sequence[StrPath], sheet: str | None, encoding: str | None) -> list[Table]:
+    """Open one file or several."""
+    paths = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
+    return [read_table(each, sheet, encoding) for each in paths]
 
 
 def pasted_table(cells: str) -> Table:

@@ -74,9 +74,7 @@ class _Scan:
         self._check_sections()
         if self.reader.kind is COUNTS and not self.sums.is_binary:
             self._accept_fractions()
-        for slot, checkpoints in self._checkpoints.items():
-            self.sums.notes += checkpoints.impossible_steps(self.sums.is_binary)
-            checkpoints.add_last_to(self.sums.tallies[slot])
+        self._end_checkpoints()
         self._drop_notes()
         self._drop_totals()
         grid = self._table.grid
@@ -132,6 +130,15 @@ class _Scan:
         self.sums.is_binary &= bins.are_binary(self.reader.kind)
         self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
         return True
+
+    def _end_checkpoints(self) -> None:
+        sums, notes = self.sums, []
+        for slot, checkpoints in self._checkpoints.items():
+            place = f"In “{sums.keys[slot[0]]}”, " * bool(slot[0])
+            notes += [place + note for note in checkpoints.impossible_steps(sums.is_binary)]
+            checkpoints.add_last_to(sums.tallies[slot])
+        has_many = len(sums.keys) > 1 and len(notes) > 1
+        sums.notes += [f"{notes[0]} The same holds for {len(notes) - 1} more."] if has_many else notes
 
     def _check_sections(self) -> None:
         """A header straight after data is a page break, unless all above it is a whole table: a row for each arm."""

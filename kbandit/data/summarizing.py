@@ -13,9 +13,10 @@ from ..files import StrPath
 from ..generators import finish
 from ..words import counted, listed
 from .engine import open_engine
-from .formats import read_table
+from .formats import read_tables
 from .header import with_columns
 from .layout import Layout, Names
+from .many_tests import tests_column
 from .numbers import Mark
 from .outliers import outlier_notes
 from .row_kinds import ITEM, row_kind
@@ -57,8 +58,7 @@ def summarize(
     figures = {"outcome": outcome, "count": count, "mean": mean, "variance": variance, "sd": sd}
     rows = {"id": id, "cumulative": cumulative, "skip": skip, "table": table}
     layout = Layout.of(where, arm=arm, control=control, decimal=decimal, cap=cap, **figures, **rows)
-    paths = path if isinstance(path, Sequence) and not isinstance(path, str) else [path]
-    return finish(summarize_tables([read_table(each, sheet, encoding) for each in paths], layout))
+    return finish(summarize_tables(read_tables(path, sheet, encoding), layout))
 
 
 def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
@@ -92,6 +92,7 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         with_columns(table, [(name,) for name in (*layout.columns, by and by.column) if name]) for table in tables
     ]
     sums, kind = Sums(listed([table.source for table in tables], 4)), row_kind(layout)
+    sums.tests_column = None if by else tests_column(tables[0], layout)
     if not layout.is_wide:
         sums.outcome = tables[0].header[tables[0].column((layout.mean or layout.outcome)[0])]
     steps = len(tables) + bool(layout.id)
@@ -170,4 +171,5 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         sums.outcome,
         has_control=layout.control is not None,
         cap=layout.cap,
+        tests_column=sums.tests_column,
     )

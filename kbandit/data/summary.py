@@ -36,6 +36,8 @@ class Summary:
     """Whether the first arm was put there as the control."""
     cap: float | None = None
     """What larger outcomes were counted as."""
+    tests_column: str | None = None
+    """Set if a column seems to tell many tests apart."""
 
     @property
     def warnings(self) -> tuple[str, ...]:

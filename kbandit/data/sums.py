@@ -39,6 +39,7 @@ class Sums:
     is_binary: bool = True
     notes: list[str] = field(default_factory=list)
     mixture: str | None = None
+    tests_column: str | None = None
 
     def slot(self, key: str, arm: str) -> Slot:
         """The place of their tally, which is begun if need be."""
@@ -46,7 +47,7 @@ class Sums:
         if slot not in self.tallies:
             self.keys.setdefault(slot[0], key)
             self.tallies[slot] = Tally(self.arms.setdefault(slot[1], arm))
-            if len(self.arms) > MOST_ARMS:
+            if len(self.arms) > MOST_ARMS * len(self.keys):
                 raise InputError(f"names over {MOST_ARMS:,} arms; choose another arm column", source=self.source)
             if len(self.tallies) > MOST_TALLIES:
                 raise InputError(f"splits into over {MOST_TALLIES:,} groups of rows", source=self.source)
