@@ -6,7 +6,7 @@ something to hand to a user, so every third query is the same mixture of their p
 does what the mixture does. The only coin left is the one over whether to experiment at all.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -50,6 +50,11 @@ class Game(Generic[Rule]):
         self._reply, self._is_discrete = reply, is_discrete
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
+        self._offered: tuple[Rule, Floats] | None = None
+
+    def offer(self, rule: Rule, losses: Floats) -> None:
+        """A good rule that was found in another way. It competes with each Bayes rule, and may end the game at once."""
+        self._offered = rule, losses
 
     def play(
         self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int, trace: Floats | float = 0.0
@@ -73,11 +78,9 @@ class Game(Generic[Rule]):
             rule, losses = self._reply(query)
             self._priors.append(query)
             self._columns.append(losses)
-            lower, start = float(query @ losses), 1.0
-            if idle is not None:
-                lower, start = min(lower, float(query @ idle)), best_coin(losses, idle)
-                losses = start * losses + (1 - start) * idle
-            found = Standing(query, lower, rule, query, start, losses)
+            found = _standing(query, rule, losses, idle)
+            if self._offered and not best:
+                best = replace(_standing(query, *self._offered, idle), lower=found.lower)
             low = best if best and best.lower >= found.lower else found
             best = replace(
                 best if best and best.upper <= found.upper * (1 + 1e-6) else found, prior=low.prior, lower=low.lower
@@ -89,7 +92,8 @@ class Game(Generic[Rule]):
     def _next_query(
         self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int, trace: Floats | float
     ) -> Floats | None:
-        mixture, worst, value = self._mix(idle)
+        mixture, worst, value = best_mixture([*self._columns, *([] if idle is None else [idle])])
+        mixture = mixture[: len(self._columns)]
         if self._is_discrete and value <= best.lower * (1 + gap / 2):
             if self._is_settled:
                 return None
@@ -102,23 +106,32 @@ class Game(Generic[Rule]):
         length = _STEP_LENGTHS[turn % len(_STEP_LENGTHS)]
         return length * worst + (1 - length) * best.prior + trace
 
-    def _mix(self, idle: Floats | None) -> tuple[Floats, Floats, float]:
-        from scipy.optimize import linprog
 
-        table = np.array([*self._columns, *([] if idle is None else [idle])]).T
-        unit = table.max(axis=0).min()
-        rules = table.shape[1]
-        found = linprog(
-            np.append(np.zeros(rules), 1),
-            A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
-            b_ub=np.zeros(len(table)),
-            A_eq=[np.append(np.ones(rules), 0)],
-            b_eq=[1],
-            options={"presolve": False},
-        )
-        if not found.success:
-            raise ArithmeticError(f"the minimax programme failed: {found.message}")
-        return found.x[: len(self._columns)], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
+def _standing(prior: Floats, rule: Rule, losses: Floats, idle: Floats | None) -> Standing[Rule]:
+    if idle is None:
+        return Standing(prior, float(prior @ losses), rule, prior, 1.0, losses)
+    lower, start = min(float(prior @ losses), float(prior @ idle)), best_coin(losses, idle)
+    return Standing(prior, lower, rule, prior, start, start * losses + (1 - start) * idle)
+
+
+def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
+    """Of rules with these losses: the weights whose worst loss is least, the prior that is worst, and that loss."""
+    from scipy.optimize import linprog
+
+    table = np.array(columns).T
+    unit = table.max(axis=0).min()
+    rules = table.shape[1]
+    found = linprog(
+        np.append(np.zeros(rules), 1),
+        A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
+        b_ub=np.zeros(len(table)),
+        A_eq=[np.append(np.ones(rules), 0)],
+        b_eq=[1],
+        options={"presolve": False},
+    )
+    if not found.success:
+        raise ArithmeticError(f"the minimax programme failed: {found.message}")
+    return found.x[:rules], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
 
 
 def best_coin(losses: Floats, idle: Floats) -> float:

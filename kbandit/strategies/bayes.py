@@ -47,10 +47,7 @@ class BayesStrategy(Optimal):
         return (self._one_armed if evaluation.bandit.has_known_arm else self._two_armed)(evaluation, priors)
 
     def _one_armed(self, evaluation: Evaluation, priors: PriorAt) -> Iterator[Design]:
-        sizes = None
-        for design in self.sizings(evaluation, priors(0.5)) if self.schedule == "optimal" else ():
-            sizes = design.policy.bandit.sizes
-            yield design
+        sizes = (yield from self.sizings(evaluation, priors(0.5))).sizes if self.schedule == "optimal" else None
         problem, workers = self.problem(evaluation.study, sizes), evaluation.workers
         if CountRecursion.serves(problem.bandit):
             yield self._on_counts(evaluation, problem.bandit, priors)

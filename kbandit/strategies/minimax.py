@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
+from ..solvers.crossing import NEVER
 from ..solvers.game import Standing
 from ..solvers.one_armed import bayes
 from ..solvers.one_armed.box import Box
@@ -65,12 +66,15 @@ class MinimaxStrategy(Optimal):
         return self._one_armed(evaluation) if evaluation.bandit.has_known_arm else self._two_armed(evaluation)
 
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
-        sizes = None
-        for design in self.sizings(evaluation, None) if self.schedule == "optimal" else ():
-            sizes = design.policy.bandit.sizes
-            yield design
-        box = Box(self.problem(evaluation.study, sizes), self.criterion == "relative")
-        yield from (self._on_counts if CountRecursion.serves(box.problem.bandit) else self._on_means)(evaluation, box)
+        plan = (yield from self.sizings(evaluation, None)) if self.schedule == "optimal" else None
+        box = Box(self.problem(evaluation.study, plan.sizes if plan else None), self.criterion == "relative")
+        if CountRecursion.serves(box.problem.bandit):
+            yield from self._on_counts(evaluation, box)
+            return
+        # The game is for outcomes that arrive at once, and with a look after every batch.
+        fits = plan and len(plan.sizes) > 1 and plan.bounds[1:].max() < NEVER and not evaluation.bandit.world.delay
+        scores = plan.bounds[1:] if plan and fits else None
+        yield from self._on_means(evaluation, Search(box, evaluation.workers, scores=scores))
 
     def _is_coin_idle(self, plain: float, tossing: float) -> bool:
         """Whether the coin gains too little to keep."""
@@ -114,8 +118,7 @@ class MinimaxStrategy(Optimal):
                 design, standing = replace(certified(tossed, tossing, True), coin_free=design), tossing
         yield replace(design, fraction=1, warnings=baseline_warnings(evaluation, standing.upper))
 
-    def _on_means(self, evaluation: Evaluation, box: Box) -> Iterator[Design]:
-        search = Search(box, evaluation.workers)
+    def _on_means(self, evaluation: Evaluation, search: Search) -> Iterator[Design]:
         design, position = yield from self._play(evaluation, search, self.coin)
         largest = search.top and search.top.last
         design = self._certified(evaluation, design, position, self.coin)

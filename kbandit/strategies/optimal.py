@@ -1,6 +1,6 @@
 """What the Bayes and minimax strategies share: their settings, and one arm or two."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..evaluation.method import exact_method
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..policies.threshold import Threshold
-from ..solvers.boundary_search import BoundarySearch
+from ..solvers.boundary_search import BoundaryPlan, BoundarySearch
 from ..solvers.crossing import RunningMean
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
@@ -73,7 +73,7 @@ class Optimal(Opened):
         bandit = standard_bandit(study, sizes or self.sizes(study))
         return OneArmed(bandit, study.lowest_variance_share, self.variance_from == "items")
 
-    def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Iterator[Design]:
+    def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Generator[Design, None, BoundaryPlan]:
         """Draft rules while the best sizes are sought, which is done at the largest variance."""
         bandit = evaluation.bandit
         search = BoundarySearch(bandit, RunningMean.of(bandit, False), evaluation.workers, prior)
@@ -81,6 +81,7 @@ class Optimal(Opened):
             problem = self.problem(evaluation.study, plan.sizes)
             rule = StoppingRule.above(problem, -plan.bounds[1:] / problem.times**0.5)
             yield Design(Stopping.of(rule), 0.2, "Sizing the batches")
+        return plan
 
 
 def gaussian_caveat(evaluation: Evaluation, policy: Policy) -> str:

@@ -199,6 +199,7 @@ class Sheet:
 
 
 def clusters(means: Floats, variance: float) -> list[slice]:
-    """Runs of sorted means that can share a sheet without leaving it mostly empty."""
-    cuts = [0, *(np.flatnonzero(np.diff(means) > 12 * math.sqrt(variance)) + 1).tolist(), len(means)]
+    """Runs of sorted means that can share a sheet without leaving it mostly empty, at this variance of the data."""
+    gaps = (means[1:] - means[:-1] > 12 * math.sqrt(variance)).nonzero()[0]
+    cuts = [0, *(gaps + 1).tolist(), len(means)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]

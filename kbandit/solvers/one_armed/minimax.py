@@ -7,7 +7,8 @@ import numpy as np
 
 from ...arrays import Floats
 from ...workers import Workers
-from ..game import Game, Standing
+from ..crossing import RunningMean
+from ..game import Game, Standing, best_mixture
 from ..priors import Prior
 from . import bayes
 from .box import Box
@@ -15,10 +16,18 @@ from .regret import Regrets
 from .rule import StoppingRule
 
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
-_GAP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.003, 0.006
+_GAP, _GAP_AT_TOP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.002, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
+_NUDGE = 0.05  # standard errors
 FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
+
+
+def prior_against(box: Box, scores: Floats, coin: bool) -> Floats:
+    """The prior under which no small change to these bounds would gain. If they are the best, it is the worst."""
+    times, process = box.problem.times, RunningMean.of(box.problem.bandit, False)
+    nudged = scores + _NUDGE * np.vstack([np.eye(len(scores)), -np.eye(len(scores))])
+    return best_mixture([process.regret(times, times, each, box.means) for each in nudged] + [box.idle_losses] * coin)[1]
 
 
 @dataclass(frozen=True)
@@ -38,25 +47,32 @@ class Position:
 
 
 class Search:
-    def __init__(self, box: Box, workers: Workers, resolution: float = 2) -> None:
-        """`resolution` is for priors of one variance; the others are solved at 1."""
+    def __init__(self, box: Box, workers: Workers, resolution: float = 2, scores: Floats | None = None) -> None:
+        """`resolution` is for priors of one variance; the others are solved at 1. `scores` are the bounds, in
+        standard errors below the baseline, of a rule that is already near the best for the largest variance.
+        """
         self.box, self._workers, self._resolution = box, workers, resolution
         self._game = Game(self._reply)
         self._is_revealed = box.problem.freedom.max(initial=0) > _REVEALING_FREEDOM
+        self._scores = scores
+        if scores is not None:
+            offered = StoppingRule.above(box.problem, -scores / box.problem.times**0.5)
+            self._game.offer(offered, box.losses(Regrets(offered, workers)))
         self.last: Position | None = None
         self.top: Search | None = None
         if len(box.levels) > 1:
             # The largest variance is usually the worst, and its game is far cheaper: it gives the first priors to try.
             # Those that are to be joined by other variances must balance on the same grid.
             largest = Box(replace(box.problem, lowest_variance=1.0))
-            self.top = Search(largest, workers, 1 if self._is_revealed else resolution)
+            self.top = Search(largest, workers, 1 if self._is_revealed else resolution, scores)
 
-    def positions(self, coin: bool) -> Iterator[Position]:
+    def positions(self, coin: bool, gap: float = _GAP) -> Iterator[Position]:
         """`coin` allows a toss over whether to try the new arm at all."""
-        box, gap, rounds, trace = self.box, _GAP, _ROUNDS, np.zeros(1)
-        queries = [box.placed(FIRST_PRIOR, [-1])]
-        if self.top:
-            for position in self.top.positions(coin):
+        box, rounds, trace = self.box, _ROUNDS, np.zeros(1)
+        if not self.top:
+            queries = [box.placed(FIRST_PRIOR, [-1]) if self._scores is None else prior_against(box, self._scores, coin)]
+        else:
+            for position in self.top.positions(coin, _GAP_AT_TOP):
                 yield position
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))

@@ -10,7 +10,7 @@ from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
 from .mesh import WINDOW, Mesh, Sheet, clusters
-from .rule import StoppingRule
+from .rule import Look, StoppingRule
 
 _NEGLIGIBLE = 1e-9  # regret
 
@@ -32,8 +32,7 @@ class Regrets:
             on[1:, means < low] = 0
             open_ = np.flatnonzero((means >= low) & (means <= safe[0]))
             open_ = open_[np.argsort(means[open_])]
-            for run in clusters(means[open_], variance):
-                on[1:, open_[run]] = self._forward(means[open_[run]], variance, safe)
+            on[1:, open_] = self._forward(means[open_], variance, safe)
         return rule.start * np.clip(on, 0, 1)
 
     def at(self, means: Floats, variance: float) -> Floats:
@@ -45,24 +44,39 @@ class Regrets:
         return list(self.workers.map(lambda pair: self.at(*pair), zip(means, variances.tolist(), strict=True)))
 
     def _forward(self, means: Floats, variance: float, safe: Floats) -> Floats:
-        """The sheet narrows as the lowest means are all but stopped and the highest are safe."""
-        sheet, first_within = Sheet(self._mesh, variance, means, 0), self._mesh.within_batch[0]
-        sheet.values += 1 if first_within is None else first_within.T
-        chances, now, low, high = np.empty((len(safe), len(means))), np.empty(len(means)), 0, len(means)
+        """A sheet narrows as its lowest means are all but stopped and its highest are safe, and splits between means
+        that the data have told apart.
+        """
+        problem, chances, now = self.rule.problem, np.empty((len(safe), len(means))), np.ones(len(means))
+        sheets: list[tuple[Sheet | None, int, int]] = [(None, 0, len(means))]
         for index, look in enumerate(self.rule.looks):
             self.workers.check()
-            if index:
-                high = int(means.searchsorted(safe[index], "right"))
-                while low < high and means[low] < 0 and now[low] * (1 - means[low]) < _NEGLIGIBLE:
+            is_stopped = (means < 0) & (now * (1 - means) < _NEGLIGIBLE)
+            unsafe, earlier, sheets = int(means.searchsorted(safe[index], "right")), sheets, []
+            for before, low, high in earlier:
+                high = min(high, unsafe)
+                while low < high and is_stopped[low]:
                     now[low], low = 0, low + 1
-                if low >= high:
-                    chances[index:] = now
-                    break
-                sheet = sheet.following(means[low:high])
-            spared = (1 - self.rule.resolve) * sheet.values if self.rule.resolve < 1 else None
-            look.cut(sheet)
-            if spared is not None:
-                sheet.values = self.rule.resolve * sheet.values + spared
-            now[low:high] = native.expectations(sheet.values.sum(axis=0), sheet.centres, sheet.spread)
+                for run in clusters(means[low:high], variance / problem.times[index] + problem.bandit.baseline_variance):
+                    part = slice(low + run.start, low + run.stop)
+                    sheet = before.following(means[part]) if before else self._first_sheet(means[part], variance)
+                    now[part] = self._cut(sheet, look)
+                    sheets.append((sheet, part.start, part.stop))
+            if not sheets:
+                chances[index:] = now
+                break
             chances[index] = now
         return chances
+
+    def _first_sheet(self, means: Floats, variance: float) -> Sheet:
+        sheet, within = Sheet(self._mesh, variance, means, 0), self._mesh.within_batch[0]
+        sheet.values += 1 if within is None else within.T
+        return sheet
+
+    def _cut(self, sheet: Sheet, look: Look) -> Floats:
+        """Leaves what goes on, and gives its chance at the sheet's means."""
+        spared = (1 - self.rule.resolve) * sheet.values if self.rule.resolve < 1 else None
+        look.cut(sheet)
+        if spared is not None:
+            sheet.values = self.rule.resolve * sheet.values + spared
+        return native.expectations(sheet.values.sum(axis=0), sheet.centres, sheet.spread)
