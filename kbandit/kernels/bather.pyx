@@ -10,6 +10,7 @@ from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
+from .grid cimport dot
 from .lanes cimport (
     LANES, aligned_rows, choose, const_row, fill_row, is_set, keep_if, larger, never_inline, row, scale_row,
 )
@@ -20,6 +21,8 @@ import numpy as np
 
 
 cdef enum:
+    NOISE_ROWS = 256  # drawn ahead, so that a point plays many batches while its arms are in the nearest cache
+    MOST_AHEAD = 32  # batches
     FEW_ARMS = 5  # up to here, masked passes over every arm beat picking out each run's leader
 
 cdef struct Arm:
@@ -34,6 +37,7 @@ cdef struct Block:
     Stream policy_stream  # apart from the outcomes' stream, so that all rules meet the same outcomes
     int arms
     int batch
+    bint is_last
     float size
     const float* outcomes  # this batch's total under each law
     float* shared  # a row for each arm and a spare, which the rule fills once for all points
@@ -55,18 +59,17 @@ cdef inline const float* outcome_row(const Block* block, int32_t law) noexcept n
 
 cdef void add_losses(const Arm* arms, const double* gaps, int arm_count, int runs, double* sums) noexcept nogil:
     cdef double loss[LANES]
-    cdef double total = 0, squares = 0
+    cdef double ones[LANES]
     cdef int arm, i
     memset(loss, 0, sizeof(loss))
     for arm in range(arm_count):
         if gaps[arm] > 0:
             for i in range(LANES):
                 loss[i] += gaps[arm] * arms[arm].count[i]
-    for i in range(runs):
-        total += loss[i]
-        squares += loss[i] * loss[i]
-    sums[0] += total
-    sums[1] += squares
+    for i in range(LANES):
+        ones[i] = 1
+    sums[0] += dot(loss, ones, runs)
+    sums[1] += dot(loss, loss, runs)
 
 
 def simulate(
@@ -88,45 +91,48 @@ def simulate(
     are void.
     """
     cdef Py_ssize_t points = gaps.shape[0], point
-    cdef int arm_count = gaps.shape[1], batch, arm
+    cdef int arm_count = gaps.shape[1], batches = sizes.shape[0], batch, first, count, step
+    cdef int stretch = min(max(NOISE_ROWS // arm_count, 1), MOST_AHEAD)
     cdef double[:, ::1] sums = np.zeros((points, 2))
     cdef float[:, ::1] state = aligned_rows(points * arm_count * (sizeof(Arm) // sizeof(float) // LANES))
-    cdef float[:, ::1] outcomes = aligned_rows(laws.shape[1])
-    cdef float[:, ::1] shared = aligned_rows(arm_count + 1)
+    cdef float[:, ::1] outcomes = aligned_rows(stretch * laws.shape[1])
+    cdef float[:, ::1] shared = aligned_rows(stretch * (arm_count + 1))
     cdef float[:, ::1] normals = aligned_rows(3)
     cdef Arm* arms = <Arm*>&state[0, 0]
+    cdef Arm* own
     cdef Stream outcome_stream
     cdef Block block
     cdef Py_ssize_t done = 0
     block.arms = arm_count
-    block.outcomes = &outcomes[0, 0]
-    block.shared = &shared[0, 0]
     with nogil:
         while done < runs and not is_set(&cancelled[0]):
             seed_stream(&outcome_stream, keys[0], first_run + done)
             seed_stream(&block.policy_stream, keys[1], first_run + done)
             draw_normal_pair(&outcome_stream, &normals[2, 0], &normals[1, 0])  # the known mean's error, then batch 0
-            for arm in range(points * arm_count):
-                memset(arms[arm].total, 0, sizeof(arms[arm].total))
-                memset(arms[arm].count, 0, sizeof(arms[arm].count))
-            for batch in range(sizes.shape[0]):
-                if is_set(&cancelled[0]):
-                    break
-                if batch % 2:
-                    draw_normal_pair(&outcome_stream, &normals[0, 0], &normals[1, 0])
-                fill_outcomes(
-                    &laws[size_class[batch], 0], laws.shape[1], &tables[0, 0, 0],
-                    &normals[1 - batch % 2, 0], &normals[2, 0], &outcomes[0, 0],
-                )
-                block.batch = batch
-                block.size = sizes[batch]
-                rule.draw_noise(&block)
+            first = 0
+            while first < batches and not is_set(&cancelled[0]):
+                count = min(stretch, batches - first)
+                for step in range(count):
+                    batch = first + step
+                    if batch % 2:
+                        draw_normal_pair(&outcome_stream, &normals[0, 0], &normals[1, 0])
+                    fill_outcomes(
+                        &laws[size_class[batch], 0], laws.shape[1], &tables[0, 0, 0],
+                        &normals[1 - batch % 2, 0], &normals[2, 0], &outcomes[step * laws.shape[1], 0],
+                    )
+                    block.batch, block.shared = batch, &shared[step * (arm_count + 1), 0]
+                    rule.draw_noise(&block)
                 for point in range(points):
-                    rule.play(&block, arms + point * arm_count, &law_of[point, 0])
-            for point in range(points):
-                add_losses(
-                    arms + point * arm_count, &gaps[point, 0], arm_count, min(runs - done, LANES), &sums[point, 0]
-                )
+                    own = arms + point * arm_count * (batches > stretch)
+                    for step in range(count):
+                        block.batch, block.size = first + step, sizes[first + step]
+                        block.is_last = block.batch == batches - 1
+                        block.outcomes = &outcomes[step * laws.shape[1], 0]
+                        block.shared = &shared[step * (arm_count + 1), 0]
+                        rule.play(&block, own, &law_of[point, 0])
+                    if block.is_last:
+                        add_losses(own, &gaps[point, 0], arm_count, min(runs - done, LANES), &sums[point, 0])
+                first += count
             done += LANES
     return np.asarray(sums)
 
@@ -175,6 +181,12 @@ cdef never_inline update_leader(
         best[i], leader[i] = larger(bound1, top), larger(rival, place)
 
 
+cdef never_inline count_if_leading(row count, float place, const_row leader, float size) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        count[i] += keep_if(leader[i] == place, size)
+
+
 cdef never_inline advance(
     Arm* arm, float place, const_row leader, const_row outcome, float size, float offset
 ) noexcept nogil:
@@ -215,6 +227,16 @@ cdef void advance_leaders(
     for i in range(LANES):
         chosen[i].centre[i] = total[i]
         chosen[i].bonus[i] = slope[i]
+
+
+cdef never_inline fill_opening(
+    Arm* arm, const_row outcome, float part, float count, float slope, float bonus
+) noexcept nogil:
+    cdef float each = part / count
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        arm.total[i], arm.centre[i] = outcome[i] * part, outcome[i] * each
+        arm.count[i], arm.slope[i], arm.bonus[i] = count, slope, bonus
 
 
 cdef class BatherRule(Rule):
@@ -277,18 +299,13 @@ cdef class BatherRule(Rule):
     ) noexcept nogil:
         cdef Arm* arm = arms + index
         cdef float count = block.size * part, root = sqrtf(count), slope = self.slopes[index]
+        cdef float inverse = <float>1 / count, bonus = bonus_of(slope, self.offset, count) * inverse
         cdef Py_ssize_t i
-        for i in range(LANES):
-            arm.total[i] = outcome[i] * part
-            arm.count[i] = count
-            arm.slope[i] = slope
-            arm.bonus[i] = root
+        fill_opening(arm, outcome, part, count, slope, root if self.is_pair(block) else bonus)
         if self.freedom[index] > 0:
             self.estimate_spread(block, index, arm)
-        if not self.is_pair(block):
-            for i in range(LANES):
-                arm.centre[i] = arm.total[i] / count
-                arm.bonus[i] = bonus_of(arm.slope[i], self.offset, count) / count
+            for i in range(0 if self.is_pair(block) else LANES):
+                arm.bonus[i] = bonus_of(arm.slope[i], self.offset, count) * inverse
 
     cdef void estimate_spread(self, const Block* block, int index, Arm* arm) noexcept nogil:
         cdef double freedom = self.freedom[index], rate, estimate
@@ -313,11 +330,14 @@ cdef class BatherRule(Rule):
                 arms + index, arms + other, block.shared + index * LANES, block.shared + other * LANES,
                 index, other, best, leader,
             )
-        if block.arms > FEW_ARMS:
+        if block.is_last:
+            for index in range(block.arms):
+                count_if_leading(arms[index].count, index, leader, block.size)
+        elif block.arms > FEW_ARMS:
             advance_leaders(block, arms, law_of, leader, self.offset)
-            return
-        for index in range(block.arms):
-            advance(arms + index, index, leader, outcome_row(block, law_of[index]), block.size, self.offset)
+        else:
+            for index in range(block.arms):
+                advance(arms + index, index, leader, outcome_row(block, law_of[index]), block.size, self.offset)
 
 
 # The staircase: two Gaussian arms and equal later batches, at every difference δ at once.

@@ -163,7 +163,8 @@ class Bather(ScoringPolicy):
         higher, known = units.sign > 0, int(self.bandit.has_known_arm)
         each = [f"{a:.4g} for {arm}" for a, arm in zip(self.a[known:], units.arms[known:], strict=True)]
         a = f"a = {listed(each, len(each)) if np.ptp(self.a[known:]) else f'{self.a[-1]:.4g}'}"
-        stated = [figure(variance * units.variance, 4) for variance in self.stated_variances[known:]]
+        texts = {variance: figure(variance * units.variance, 4) for variance in set(self.stated_variances)}
+        stated = [texts[variance] for variance in self.stated_variances[known:]]
         variances = f"take the variances as {listed(stated, len(stated))}"
         if self.variance_floor is not None:
             floor = percent(self.variance_floor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,8 @@ from ..solvers.one_armed.mesh import TOLERANCE, OneArmed, resolutions
 from ..solvers.one_armed.posterior import Evidence
 from ..solvers.one_armed.regret import Regrets
 from ..solvers.one_armed.rule import Look, StoppingRule
+from ..solvers.one_armed.trials import play_trials
+from ..solvers.simulation import Simulation
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
@@ -137,6 +139,14 @@ class Stopping(PlannedPolicy):
             if CountRecursion.serves(bandit, counts):
                 return CountRegret(workers, bandit, counts, self.start_chance)
         return StoppingRegret(workers, self.rule) if world.is_still else None
+
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
+        """A rule that learns the variance has a quicker way than being played, unless its outcomes are late."""
+        is_plain = self.stop_chance == 1 and not (self.bandit.world.delay or means[:, 0].any())
+        usual = super().simulation(means, counted)
+        if not (self.rule.learns_variance and is_plain) or counted is not None:
+            return usual
+        return Simulation(len(means), [partial(play_trials, self.rule, means[:, 1])], usual.cost)
 
     @property
     def looks(self) -> NDArray[np.bool_]:

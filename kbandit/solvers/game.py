@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 
@@ -19,6 +20,8 @@ Rule = TypeVar("Rule")
 _SMALLEST_WEIGHT = 1e-9
 _NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
+_FEW_TRUTHS = 300  # a programme over more is quicker when it leaves out those that lose far less than the worst
+_NEARLY_BINDING = 0.8
 _STEP_LENGTHS = (0.5, 0.2, 0.5, 0.05, 1.0)
 
 
@@ -50,6 +53,7 @@ class Game(Generic[Rule]):
         self._reply, self._is_discrete = reply, is_discrete
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
+        self._binding: NDArray[np.bool_] | bool = False
         self._offered: tuple[Rule, Floats] | None = None
 
     def offer(self, rule: Rule, losses: Floats) -> None:
@@ -92,7 +96,7 @@ class Game(Generic[Rule]):
     def _next_query(
         self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int, trace: Floats | float
     ) -> Floats | None:
-        mixture, worst, value = best_mixture([*self._columns, *([] if idle is None else [idle])])
+        mixture, worst, value = self._mix([*self._columns, *([] if idle is None else [idle])], gap)
         mixture = mixture[: len(self._columns)]
         if self._is_discrete and value <= best.lower * (1 + gap / 2):
             if self._is_settled:
@@ -105,6 +109,24 @@ class Game(Generic[Rule]):
         # The programme's prior overshoots, as it knows only the rules tried so far.
         length = _STEP_LENGTHS[turn % len(_STEP_LENGTHS)]
         return length * worst + (1 - length) * best.prior + trace
+
+    def _mix(self, columns: list[Floats], gap: float) -> tuple[Floats, Floats, float]:
+        """`best_mixture` over the truths that matter. Those that it loses more at are added, and it is solved again."""
+        table = np.array(columns)
+        rows = _tops(columns[-1]) | _tops(self._columns[-1]) | self._binding | (table.shape[1] <= _FEW_TRUTHS)
+        while True:
+            mixture, weights, value = best_mixture(list(table[:, rows]))
+            losses = mixture @ table
+            if not (missed := (losses > value * (1 + gap / 10)) & _tops(losses) & ~rows).any():
+                break
+            rows |= missed | np.roll(missed, 1) | np.roll(missed, -1)
+        worst = np.zeros(len(rows))
+        worst[rows], self._binding = weights, rows & (losses > _NEARLY_BINDING * value)
+        return mixture, worst, value
+
+
+def _tops(losses: Floats) -> NDArray[np.bool_]:
+    return (losses >= np.append(losses[1:], 0)) & (losses > np.append(0, losses[:-1]))
 
 
 def _standing(prior: Floats, rule: Rule, losses: Floats, idle: Floats | None) -> Standing[Rule]:

@@ -22,6 +22,7 @@ Gauge = Callable[[Floats, Floats, float], list[Estimate]]
 _TIE_BREAK = 0.002
 _MOST_PEAKS = 24
 _SETTLED = 0.002
+_FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Tuner:
     """Rows of means and their weights, if it is the average over them that is to be least."""
 
     def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
-        settings, spent = start, 0.0
+        settings, spent, has_climbed = start, 0.0, False
         climbed: list[Peak] = []
         for this in rounds:
             spent += this.effort
@@ -81,31 +82,35 @@ class Tuner:
             ridges = self.space.scan(measure, spacing)
             peaks = [peak for ridge in ridges for peak in self.space.summits(ridge)]
             if this.climb:
-                climbed = self.space.climb(measure, peaks)
+                climbed, has_climbed = self.space.climb(measure, peaks), True
             peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
             inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
             inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
             means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
-            better, weights = self._step(settings, self.average[0] if self.average else means, this)
+            better, weights, is_flat = self._step(settings, self.average[0] if self.average else means, this)
             means = means[: len(weights)]
             held = weights > 0.005
             fraction = spent / sum(each.effort for each in rounds)
             yield Move(settings, ridges, peaks[0], better, means[held], weights[held] / weights[held].sum(), fraction)
-            if np.abs(np.log(better / settings)).max() < _SETTLED and this.effort == 1:
+            if (np.abs(np.log(better / settings)).max() < _SETTLED and this.effort == 1) or (is_flat and has_climbed):
                 return
             settings = better
 
-    def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats]:
+    def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats, bool]:
+        """Better settings, the peaks' weights, and whether all within a step of these are as good."""
         free, steps = len(self.directions), this.step * self.directions
         trials = settings * np.exp(np.concatenate([np.zeros((1, len(settings))), steps, -steps]))
-        regret = np.column_stack([estimate.regret for estimate in self.gauge(trials, means, this.effort)])
+        estimates = self.gauge(trials, means, this.effort)
+        regret, doubts = np.column_stack([each.regret for each in estimates]), 2 * estimates[0].error
         if self.average:
-            regret, means = self.average[1][None] @ regret, np.zeros_like(means[:1])
+            regret, means, doubts = self.average[1][None] @ regret, np.zeros_like(means[:1]), np.zeros(1)
         here, up, down = regret[:, 0], regret[:, 1 : free + 1], regret[:, free + 1 :]
         opening = gaps_to_best(means) @ self.opening_shares
         bend = np.maximum((up + down) / 2 - here[:, None], 0)
         move, weights = _lowest_maximum(here, (up - down) / 2, bend, opening, this.box)
-        return np.clip(settings * np.exp(move @ steps), *self.bounds), weights
+        seen = np.column_stack([regret, here + (up - down) / 2 @ move + bend @ move**2])  # a move may exceed a step
+        is_flat = ((np.ptp(seen, axis=1) < _FLAT * here.max()) | (seen.max(axis=1) + doubts < here.max())).all()
+        return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, bool(is_flat)
 
 
 def _near(peak: Peak, other: Peak) -> bool:

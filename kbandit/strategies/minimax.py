@@ -66,7 +66,8 @@ class MinimaxStrategy(Optimal):
         return self._one_armed(evaluation) if evaluation.bandit.has_known_arm else self._two_armed(evaluation)
 
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
-        plan = (yield from self.sizings(evaluation, None)) if self.schedule == "optimal" else None
+        lowest = evaluation.study.lowest_variance_share if self.criterion == "absolute" else 1.0
+        plan = (yield from self.sizings(evaluation, None, lowest)) if self.schedule == "optimal" else None
         box = Box(self.problem(evaluation.study, plan.sizes if plan else None), self.criterion == "relative")
         if CountRecursion.serves(box.problem.bandit):
             yield from self._on_counts(evaluation, box)

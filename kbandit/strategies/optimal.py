@@ -14,6 +14,7 @@ from ..policies.stopping import Stopping
 from ..policies.threshold import Threshold
 from ..solvers.boundary_search import BoundaryPlan, BoundarySearch
 from ..solvers.crossing import RunningMean
+from ..solvers.one_armed.either_variance import EitherVariance
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.priors import Prior
@@ -73,10 +74,14 @@ class Optimal(Opened):
         bandit = standard_bandit(study, sizes or self.sizes(study))
         return OneArmed(bandit, study.lowest_variance_share, self.variance_from == "items")
 
-    def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Generator[Design, None, BoundaryPlan]:
-        """Draft rules while the best sizes are sought, which is done at the largest variance."""
+    def sizings(
+        self, evaluation: Evaluation, prior: Prior | None, lowest_variance: float = 1.0
+    ) -> Generator[Design, None, BoundaryPlan]:
+        """Draft rules while the best sizes are sought, against both the largest variance and this lowest."""
         bandit = evaluation.bandit
-        search = BoundarySearch(bandit, RunningMean.of(bandit, False), evaluation.workers, prior)
+        either = EitherVariance(1.0, False, bandit.baseline_variance, lowest_variance=lowest_variance)
+        process = either if lowest_variance < 1 else RunningMean.of(bandit, False)
+        search = BoundarySearch(bandit, process, evaluation.workers, prior)
         for plan in search.with_free_sizes(len(bandit.sizes), evaluation.sizing):
             problem = self.problem(evaluation.study, plan.sizes)
             rule = StoppingRule.above(problem, -plan.bounds[1:] / problem.times**0.5)

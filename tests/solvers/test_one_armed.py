@@ -7,6 +7,7 @@ from scipy import integrate, stats
 
 from kbandit import parse_study, run
 from kbandit.evaluation.priors import standard_prior
+from kbandit.policies.base import Policy
 from kbandit.policies.stopping import Stopping
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.one_armed import bayes, minimax
@@ -221,6 +222,26 @@ def test_an_estimated_baseline_costs_more_and_may_favour_running_both():
     assert long.worst.regret < equal.worst.regret < short.worst.regret
     assert not equal.warnings
     assert "Running both arms would be safer" in short.warnings[0]
+
+
+@pytest.mark.parametrize("source", ["batches", "items"])
+def test_shared_paths_agree_with_playing_a_rule_that_learns_the_variance(source, workers):
+    prior = [
+        {"difference": d, "variance": v, "weight": 1} for d, v in ((0.02, 1), (-0.03, 1), (0.01, 0.1), (-0.01, 0.1))
+    ]
+    found = outcome([0.1, 1.0], {"kind": "bayes", "prior": prior, "variance_from": source}, batches=8)
+    policy, means = found.policy.in_world(trend=-3.0, variance_ratio=0.3), np.array([[0, -1.0], [0, 0.5], [0, 2.0]])
+    assert policy.rule.learns_variance
+    quick, played = (
+        each.estimate(20_000, 1, workers) for each in (policy.simulation(means), Policy.simulation(policy, means))
+    )
+    assert (abs(quick.regret - played.regret) <= 4 * np.hypot(quick.error, played.error)).all()
+
+
+def test_sizes_for_a_vast_range_allow_for_the_lowest_variance_too():
+    found = outcome([0.25, 1.0], {"kind": "minimax", "schedule": "optimal"}, items=10**12, batches=5, baseline=10.0)
+    assert found.lower_bound <= found.worst.regret <= min(1.005 * found.lower_bound, 0.62e6)
+    assert len(found.design.game.lowers) < 5
 
 
 def test_a_gaussian_recursion_is_trusted_only_with_many_events():

@@ -12,6 +12,7 @@ from ..game import Game, Standing, best_mixture
 from ..priors import Prior
 from . import bayes
 from .box import Box
+from .either_variance import regret_at
 from .regret import Regrets
 from .rule import StoppingRule
 
@@ -27,7 +28,15 @@ def prior_against(box: Box, scores: Floats, coin: bool) -> Floats:
     """The prior under which no small change to these bounds would gain. If they are the best, it is the worst."""
     times, process = box.problem.times, RunningMean.of(box.problem.bandit, False)
     nudged = scores + _NUDGE * np.vstack([np.eye(len(scores)), -np.eye(len(scores))])
-    return best_mixture([process.regret(times, times, each, box.means) for each in nudged] + [box.idle_losses] * coin)[1]
+    ends = sorted({0, len(box.levels) - 1})
+    rows = np.isin(box.variances, box.levels[ends])
+    columns = [
+        np.concatenate([regret_at(process, box.levels[level], times, times, each, box.rows[level]) for level in ends])
+        for each in nudged
+    ]
+    weights = np.zeros(len(box.means))
+    weights[rows] = best_mixture(columns + [box.idle_losses[rows]] * coin)[1]
+    return weights
 
 
 @dataclass(frozen=True)
@@ -70,13 +79,17 @@ class Search:
         """`coin` allows a toss over whether to try the new arm at all."""
         box, rounds, trace = self.box, _ROUNDS, np.zeros(1)
         if not self.top:
-            queries = [box.placed(FIRST_PRIOR, [-1]) if self._scores is None else prior_against(box, self._scores, coin)]
+            queries = [
+                box.placed(FIRST_PRIOR, [-1]) if self._scores is None else prior_against(box, self._scores, coin)
+            ]
         else:
-            for position in self.top.positions(coin, _GAP_AT_TOP):
+            for position in self.top.positions(coin, _GAP if self._scores is None else _GAP_AT_TOP):
                 yield position
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
             queries = [box.placed(worst, [-1]), box.placed(served, [-1])]
+            if self._scores is not None and not box.relative:
+                queries.insert(1, prior_against(box, self._scores, coin))
             if self._is_revealed:
                 # Where the data soon reveal the variance, a prior's Bayes rule is reckless at any variance that the
                 # prior neglects. A trace of weight there, at that variance's own scale, is enough to tame it.

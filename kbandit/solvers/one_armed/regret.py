@@ -57,7 +57,9 @@ class Regrets:
                 high = min(high, unsafe)
                 while low < high and is_stopped[low]:
                     now[low], low = 0, low + 1
-                for run in clusters(means[low:high], variance / problem.times[index] + problem.bandit.baseline_variance):
+                for run in clusters(
+                    means[low:high], variance / problem.times[index] + problem.bandit.baseline_variance
+                ):
                     part = slice(low + run.start, low + run.stop)
                     sheet = before.following(means[part]) if before else self._first_sheet(means[part], variance)
                     now[part] = self._cut(sheet, look)
