@@ -6,6 +6,7 @@ from .grid import NARROWEST_SPREAD, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
+from .plans import CELLS, FARTHEST_Z, NODE, reach_nodes, solve_plans, splits_between
 from .policies import EliminationPolicy, IndexPolicy, LatticePolicy, PeriodPolicy, Policy, StoppingPolicy, decide
 from .simulation import STAGE, simulate_splits
 from .two_armed import diffuse, solve_lattice, walk_lattice
@@ -13,6 +14,7 @@ from .variates import sample
 
 __all__ = [
     "CELL_EDGES",
+    "CELLS", "FARTHEST_Z", "NODE", "reach_nodes", "solve_plans", "splits_between",
     "LAW",
     "LAW_KINDS",
     "NARROWEST_SPREAD",

@@ -1,0 +1,195 @@
+"""Backward induction over all two-armed plans: each batch's size and split follow the data.
+
+A node is a time and a level of information, and its row holds values at LANES cells of the z-score. Values are carried
+times the density of z at equal means, so the step between two levels is a Brownian bridge that no prior enters.
+"""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t
+
+from .grid cimport IndexRange, add_scaled, fill_density
+from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, is_set, keep_if, never_inline, row
+from .elementary cimport to_exp_of_negative
+
+import numpy as np
+
+cdef double EDGE = 4.5  # beyond this z every plan commits, which costs under 1e-5 of the scale
+CELLS, FARTHEST_Z = LANES, EDGE
+
+
+cdef packed struct Node:
+    double time  # the share of all items that is out
+    double seen  # and whose outcomes are in
+    double information
+    double second  # in a steady world, the share seen on the second arm; otherwise negative
+
+NODE = np.dtype([("time", "f8"), ("seen", "f8"), ("information", "f8"), ("second", "f8")])
+
+cdef struct Split:
+    bint is_possible
+    double low
+    double high
+
+
+cdef inline Split split_for(double rate, double first, double second) noexcept nogil:
+    """The second arm's two shares that give this information for each item, with these variances."""
+    cdef double middle = 1 - rate * (first - second), square = middle * middle - 4 * rate * second
+    cdef Split split
+    split.is_possible = square > -1e-9 and 0 < middle < 2
+    square = sqrt(square) if square > 1e-9 else 0
+    split.low, split.high = (middle - square) / 2, (middle + square) / 2
+    return split
+
+
+cdef inline Split split_between(const Node* source, const Node* target, double first, double second) noexcept nogil:
+    cdef double items = target.seen - source.seen
+    cdef Split split
+    if target.second < 0:
+        return split_for((target.information - source.information) / items, first, second)
+    split.low = split.high = (target.second - source.second) / items
+    split.is_possible = 0 <= split.low <= 1
+    return split
+
+
+def splits_between(const Node[::1] sources, const Node[::1] targets, double first, double second):
+    """[0, i] and [1, i] are the second arm's lower and higher share that lead from sources[i] to targets[i]."""
+    cdef double[:, ::1] out = np.empty((2, sources.shape[0]))
+    cdef Split split
+    cdef Py_ssize_t i
+    for i in range(sources.shape[0]):
+        split = split_between(&sources[i], &targets[i], first, second)
+        out[0, i], out[1, i] = split.low, split.high
+    return np.asarray(out)
+
+
+cdef never_inline fill_bridge(row bridge, const_row z, double kept) noexcept nogil:
+    """Row i is the density of the earlier z given the later z[i], times a cell's width."""
+    cdef float pull = <float>sqrt(kept), sharpness = <float>(0.5 / (1 - kept)), gap
+    cdef float height = <float>(2 * EDGE / LANES / sqrt(6.283185307179586 * (1 - kept)))
+    cdef Py_ssize_t later, i
+    for later in range(LANES):
+        for i in range(LANES):
+            gap = z[i] - pull * z[later]
+            bridge[i] = sharpness * gap * gap
+        to_exp_of_negative(bridge, LANES)
+        for i in range(LANES):
+            bridge[i] = keep_if(bridge[i] > <float>1e-12, height * bridge[i])  # denormal numbers are slow
+        bridge += LANES
+
+
+cdef never_inline carry_back(row out, const_row later, const_row bridge, const_row least, float left) noexcept nogil:
+    """The expected later value, less that of committing now for the same items."""
+    cdef float total[LANES]
+    cdef Py_ssize_t cell, i
+    for i in range(LANES):
+        total[i] = -left * least[i]
+    for cell in range(LANES):
+        for i in range(LANES):
+            total[i] += later[cell] * bridge[cell * LANES + i]
+    for i in range(LANES):
+        out[i] = total[i]
+
+
+cdef never_inline try_batch(
+    row values, row choices, const_row later, const_row cost, float target, Py_ssize_t stages
+) noexcept nogil:
+    cdef Py_ssize_t stage, i
+    cdef float value
+    for stage in range(stages):
+        for i in range(LANES):
+            value = later[i] + cost[i]
+            choices[i] = choose(value < values[i], target, choices[i])
+            values[i] = value if value < values[i] else values[i]
+        values += LANES
+        choices += LANES
+        later += LANES
+
+
+def solve_plans(
+    const Node[::1] nodes,
+    const long long[::1] firsts,
+    const float[:, :, ::1] stakes,
+    Py_ssize_t looks,
+    double first,
+    double second,
+    double shortest,
+    const unsigned char[::1] cancelled,
+):
+    """The Bayes risk, and [node, looks left, cell] the node that the next batch leads to, or -1 to commit.
+
+    Level j holds the nodes from `firsts[j]` on, by rising time, and level 0 only the start. `stakes[j]` are the rates
+    of loss of the better choice, and the further ones of the first arm and of the second. With `looks` 0 there is no
+    limit to them, and one entry for each node.
+    """
+    cdef Py_ssize_t levels = firsts.shape[0] - 1, count = nodes.shape[0], stages = looks + 1, is_limited = looks > 0
+    cdef float[:, ::1] values = aligned_rows(count * stages), choices = aligned_rows(count * stages)
+    cdef float[:, ::1] bridge = aligned_rows(LANES), later = aligned_rows(stages), work = aligned_rows(2)
+    cdef float* z = &work[0, 0]
+    cdef float* cost = &work[1, 0]
+    cdef Py_ssize_t level, ahead, source, target, stage, low, high, i
+    cdef float on_first, on_second
+    cdef double size, risk = 0
+    cdef Split split
+    with nogil:
+        for i in range(LANES):
+            z[i] = <float>(EDGE * ((2 * i + 1.0) / LANES - 1))
+        for i in range(count * stages):
+            fill_row(&values[i, 0], 0)
+            fill_row(&choices[i, 0], -1)
+        for level in range(levels - 1, -1, -1):
+            # Only the start has all its looks left.
+            low = looks if level == 0 or not is_limited else 1
+            high = stages if level == 0 or not is_limited else looks
+            for ahead in range(level + 1, levels if low < high and not is_set(&cancelled[0]) else 0):
+                fill_bridge(&bridge[0, 0], z, nodes[firsts[level]].information / nodes[firsts[ahead]].information)
+                for target in range(firsts[ahead], firsts[ahead + 1]):
+                    for stage in range(low, high):
+                        carry_back(
+                            &later[stage, 0], &values[target * stages + stage - is_limited, 0], &bridge[0, 0],
+                            &stakes[level, 0, 0], <float>(1 - nodes[target].time),
+                        )
+                    for source in range(firsts[level], firsts[level + 1]):
+                        size = nodes[target].time - nodes[source].time
+                        if size < shortest:
+                            break
+                        split = split_between(&nodes[source], &nodes[target], first, second)
+                        if not split.is_possible:
+                            continue
+                        on_first, on_second = <float>(size * (1 - split.high)), <float>(size * split.low)
+                        for i in range(LANES):
+                            cost[i] = on_first * stakes[level, 1, i] + on_second * stakes[level, 2, i]
+                        i = source * stages + low
+                        try_batch(&values[i, 0], &choices[i, 0], &later[low, 0], cost, <float>target, high - low)
+            for source in range(firsts[level] * stages, firsts[level + 1] * stages):
+                for i in range(LANES):
+                    values[source, i] += <float>(1 - nodes[source // stages].time) * stakes[level, 0, i]
+        for i in range(LANES):
+            risk += values[looks, i] * (2 * EDGE / LANES)
+    return risk, np.asarray(choices).reshape(count, stages, LANES)
+
+
+def reach_nodes(const double[::1] informations, const int32_t[:, ::1] targets):
+    """[node, cell] the chance of having come to the node, given its z. No true difference enters it.
+
+    Every target is a later row, or negative. The cells may be any number.
+    """
+    cdef Py_ssize_t cells = targets.shape[1], node, cell, target
+    cdef double[:, ::1] reach = np.zeros((targets.shape[0], cells))
+    cdef double[::1] density = np.empty(cells)
+    cdef double middle = (cells - 1) / 2.0, width = 2 * EDGE / cells, pull
+    cdef IndexRange near
+    reach[0, :] = 1
+    if targets[0, 0] >= 0:
+        reach[targets[0, 0], :] = 1
+    with nogil:
+        for node in range(1, targets.shape[0]):
+            for cell in range(cells):
+                target = targets[node, cell]
+                if target < 0 or reach[node, cell] < 1e-12:
+                    continue
+                pull = sqrt(informations[node] / informations[target])
+                near = fill_density(
+                    &density[0], cells, (cell - middle) / pull + middle, sqrt(1 - pull * pull) / (pull * width)
+                )
+                add_scaled(&reach[target, 0] + near.start, &density[0], reach[node, cell] / pull, near.count)
+    return np.asarray(reach)

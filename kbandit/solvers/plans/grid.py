@@ -1,0 +1,115 @@
+"""The nodes that a plan may pass through, and the Bayes plan among them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Counts, Floats, singles
+from ...kernels import native
+from ...workers import Workers
+from ..bandit import Bandit
+from ..schedule import Sizing
+from .tree import Tree, cell_chances, cell_middles, regret_of
+
+_LEAST_STEP = 1.02  # between levels of information: a narrower bridge would fall between the cells
+_NEGLIGIBLE = 1e-20  # in single precision, products of less would be denormal and slow
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Nature picks among the `differences`. With `looks` 0 they have no limit."""
+
+    bandit: Bandit
+    sizing: Sizing
+    looks: int
+    is_steady: bool
+    points: int
+    differences: Floats
+
+    @cached_property
+    def _ideal_times(self) -> Floats:
+        """Even in a root of the time, which is the higher the smaller the first batch must be."""
+        bandit, own = self.bandit, self.sizing.last / self.bandit.items
+        reach = np.abs(self.differences).max() * math.sqrt(own) * 2 / np.sqrt(bandit.variances).sum()
+        power = min(max(math.log(max(reach, 1)) / 1.5, 2), 10)
+        return own * (np.arange(1, self.points + 1) / self.points) ** power
+
+    @cached_property
+    def nodes(self) -> tuple[NDArray[np.void], Counts, Counts]:
+        """By level and then by time; the first of each level; and the items that are out at each."""
+        bandit, lag = self.bandit, self.bandit.world.delay / self.bandit.items
+        ideal = self._ideal_times
+        handed = np.unique([self.sizing.sizes(np.array([each]))[0] for each in lag + ideal * (1 - lag / ideal[-1])])
+        handed = handed[_spaced(bandit.world.seen(handed))]
+        seen = bandit.world.seen(handed) / bandit.items
+        # Few allowed dates still leave every split open, so the levels stay as fine.
+        between = ideal[(np.abs(np.log(ideal[:, None] / seen)).min(axis=1) > np.gradient(np.log(ideal)) * 0.6)]
+        evens = np.sort(np.append(seen, between[between < seen[-1]]))
+        level, place = np.nonzero(evens[:, None] <= seen)
+        nodes = np.zeros(len(level) + 1, native.NODE)
+        nodes["time"][1:], nodes["seen"][1:] = handed[place] / bandit.items, seen[place]
+        nodes["information"][1:], nodes["second"] = evens[level] / np.sqrt(bandit.variances).sum() ** 2, -1
+        level, handed = np.append(0, level + 1), np.append(0, handed[place])
+        if self.is_steady:
+            splits = native.splits_between(np.zeros_like(nodes[1:]), nodes[1:], *bandit.variances)
+            splits = np.column_stack([[0, 0], splits])
+            node, side = np.nonzero(np.column_stack([np.ones(len(nodes), bool), splits[1] > splits[0]]))
+            nodes, level, handed = nodes[node], level[node], handed[node]
+            nodes["second"] = splits[side, node] * nodes["seen"]
+        return nodes, level.searchsorted(np.arange(level[-1] + 2)), handed
+
+    @cached_property
+    def _chances(self) -> Floats:
+        nodes, firsts, _ = self.nodes
+        return cell_chances(self.bandit.signals(self.differences), nodes["information"][firsts[:-1]])
+
+    def _solve(self, weights: Floats, workers: Workers) -> tuple[float, NDArray[np.float32], Floats]:
+        (nodes, firsts, _), z = self.nodes, cell_middles()
+        stakes = np.maximum(np.outer([1, -1], weights * self.differences), 0) / (z[1] - z[0])
+        on_first, on_second = np.tensordot(stakes, self._chances, 1)
+        least = np.minimum(on_first, on_second)
+        table = np.stack([least, on_first - least, on_second - least], axis=1)
+        table, shortest = singles(table * (table > _NEGLIGIBLE)), (self.sizing.smallest - 0.5) / self.bandit.items
+        risk, choices = native.solve_plans(nodes, firsts, table, self.looks, *self.bandit.variances, shortest, workers.flag)
+        workers.check()
+        return risk, choices, np.where(on_first == on_second, z > 0, on_first > on_second)
+
+    def risk(self, weights: Floats, workers: Workers) -> float:
+        """The Bayes risk of these weights on the differences."""
+        return self._solve(weights, workers)[0]
+
+    def best(self, weights: Floats, workers: Workers) -> Tree:
+        """Their Bayes plan."""
+        (nodes, firsts, handed), (_, choices, favours_second) = self.nodes, self._solve(weights, workers)
+        choices[0] = choices[0, :, [native.CELLS // 2]].T  # at the start, z is nothing but rounding
+        favours_second[0] = favours_second[0, native.CELLS // 2]
+        layers, rows, chosen, left = [np.zeros(1, int)], [], [], self.looks
+        while len(layers[-1]):
+            chosen.append(found := choices[layers[-1], left].astype(int))
+            rows.append(sum(map(len, layers)) + (following := np.unique(found[found >= 0])).searchsorted(found))
+            layers, left = [*layers, following], left - 1
+        order, targets = np.concatenate(layers), np.concatenate(chosen)
+        shares, going = favours_second[firsts.searchsorted(order, "right") - 1].astype(float), targets >= 0
+        sources = np.broadcast_to(order[:, None], targets.shape)[going]
+        low, high = native.splits_between(nodes[sources], nodes[targets[going]], *self.bandit.variances)
+        shares[going] = np.where(shares[going], high, low)
+        places = np.where(going, np.concatenate(rows), -1).astype(np.int32)
+        return Tree(handed[order], nodes["information"][order], places, shares.astype(np.float32))
+
+    def regret(self, tree: Tree) -> Floats:
+        """At the differences, on the same cells as the Bayes risk."""
+        (nodes, firsts, _), (levels, weights) = self.nodes, tree.weights(self.bandit.items)
+        chances = self._chances[:, nodes["information"][firsts[:-1]].searchsorted(levels)]
+        return regret_of(self.differences, weights[:2].reshape(2, -1) @ chances.reshape(len(chances), -1).T)
+
+
+def _spaced(values: Counts) -> list[int]:
+    """The places of those rising values that are positive and far enough apart, the last among them."""
+    kept = [len(values) - 1]
+    for place in reversed(range(len(values) - 1)):
+        if 0 < values[place] * _LEAST_STEP <= values[kept[-1]]:
+            kept.append(place)
+    return kept[::-1]
