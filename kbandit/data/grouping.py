@@ -18,6 +18,7 @@ MOST_GROUPS = 200_000
 """In one piece. Those beyond are not returned, so reaching it must be refused."""
 _BINS_PER_E_FOLD = 128  # of the distance from a centre: whole numbers up to 128 stay apart
 _CROWDED = 1 / 16  # where no bin of mixed values holds more of the items, binning loses about 0.2% of the variance
+_BINS_PER_CENTRE = 2**19  # more than all doubles need
 _MOST_CENTRES = 8  # each costs a comparison for every row
 
 
@@ -66,14 +67,14 @@ class Group:
     first_row: int
     last_row: int
     bins: Bins
-    """Only those that have figures."""
+    """Of the rows that have figures; meaningless unless they are USED."""
 
 
 class Grouper:
-    """Groups any rows of one kind. `singly` gives every row a bin of its own."""
+    """Groups any rows of one kind. `singly` gives every row a bin of its own; `has_places` says that `place` varies."""
 
-    def __init__(self, engine: Engine, kind: RowKind, singly: bool = False) -> None:
-        self._engine, self._kind, self._singly = engine, kind, singly
+    def __init__(self, engine: Engine, kind: RowKind, has_places: bool, singly: bool = False) -> None:
+        self._engine, self._kind, self._has_places, self._singly = engine, kind, has_places, singly
         self._centres: list[float] = []
 
     def groups(self, rows: str, keys: int) -> list[Group]:
@@ -86,22 +87,23 @@ class Grouper:
                 return found
 
     def _bins_query(self, rows: str, by: str) -> str:
-        kind = self._kind
+        kind, own = self._kind, by if self._has_places else by.removesuffix(", place")  # every key costs time
         if kind is ITEM:  # spared all that need not be asked of a single item
-            is_used, bin_of, sums = "true", self._value_bin(), "1 AS size, 0 AS within, true AS all_binary"
+            mean, bin_of, sums = kind.mean, self._value_bin(), "1 AS size, 0 AS within, true AS all_binary"
         else:
-            is_used = " AND ".join(f"{name} IS NOT NULL" for name in kind.figures)
+            mean = f"if({' AND '.join(f'{name} IS NOT NULL' for name in kind.figures)}, {kind.mean}, NULL)"
             bin_of = f"if(mean IS NULL, NULL, {'row' if self._singly else 'items'})"
             sums = "first(items) AS size, fsum(scatter) AS within, bool_and(is_binary) AS all_binary"
         return f"""
-            SELECT {by}, {bin_of} AS bin, count(*) AS rows, first(row) AS first_row, max(row) AS last_row, {sums},
+            SELECT {by if self._has_places else f"{own}, 0 AS place"}, {bin_of} AS bin, {sums},
+                count(*) AS rows, first(row) AS first_row, max(row) AS last_row,
                 var_pop(mean) AS spread, if(spread = 0, first(mean), fsum(mean) / rows) AS average
             FROM (
                 SELECT row, {by}, {kind.items} AS items, {kind.scatter} AS scatter, {kind.is_binary} AS is_binary,
-                    if(state = {State.USED:d} AND {is_used}, {kind.mean}, NULL) AS mean
+                    {mean} AS mean
                 FROM ({rows})
             )
-            GROUP BY {by}, bin"""
+            GROUP BY {own}, bin"""
 
     def _gathered(self, by: str) -> Iterator[Group]:
         groups = self._engine.fetch(f"""
@@ -118,12 +120,12 @@ class Grouper:
             yield Group(tuple(keys), State(state), place, rows, first_row, last_row, bins)
 
     def _value_bin(self) -> str:
-        """Whole numbers with the gap's sign, plus a fraction that tells the centres apart. 700 keeps logs positive."""
+        """By the gap from a centre, or from 0. Adding 700 makes every logarithm positive, so the sign is the gap's."""
 
         def bin_about(index: int, centre: float) -> str:
             gap = f"(mean - {literal(centre)})" if centre else "mean"
             step = f"floor((ln(abs({gap}) + 1e-300) + 700) * {_BINS_PER_E_FOLD})"
-            return f"sign({gap}) * {step}" + (f" + {index / (_MOST_CENTRES + 1)}" if centre else "")
+            return f"TRY_CAST(sign({gap}) * {step} AS INT)" + (f" + {index * _BINS_PER_CENTRE}" if centre else "")
 
         cases = "".join(
             f"WHEN abs(mean - {literal(centre)}) < {literal(_reach(centre))} THEN {bin_about(index, centre)} "
@@ -134,7 +136,9 @@ class Grouper:
     def _add_centres(self, groups: list[Group]) -> bool:
         """Values that share their leading digits crowd into one bin, until bins are counted outward from them."""
         before = len(self._centres)
-        for bins in (group.bins for group in groups if self._kind is ITEM and group.rows > 1):
+        for bins in (
+            group.bins for group in groups if self._kind is ITEM and group.state == State.USED and group.rows > 1
+        ):
             for mean in bins.mean[(bins.between > 0) & (bins.rows > _CROWDED * bins.rows.sum())]:
                 is_new = all(abs(mean - centre) >= _reach(centre) for centre in self._centres)
                 self._centres += [mean] if is_new and len(self._centres) < _MOST_CENTRES else []

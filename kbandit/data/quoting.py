@@ -15,49 +15,59 @@ _QUOTE, _LINE_END = b'"\n'
 _EMPTY_LINE = re.compile(rb"^\n", re.MULTILINE)
 
 
+class _Lines:
+    """The lines of some text, for the csv module, which asks for them only until its row is complete."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = blocks
+        self.waiting: deque[str] = deque()
+        self.taken: list[str] = []
+
+    def add(self, text: str) -> None:
+        self.waiting.extend(text.split("\n")[:-1])
+
+    def has_more(self) -> bool:
+        if not self.waiting:
+            self.add(next(self._blocks, ""))
+        return bool(self.waiting)
+
+    def take(self) -> str:
+        if not self.has_more():
+            raise csv.Error
+        self.taken.append(self.waiting.popleft())
+        return self.taken[-1] + "\n"
+
+
 class Rows:
     """The rows of some text, which arrives in blocks of whole lines."""
 
     def __init__(self, blocks: Iterator[str], delimiter: str, source: str) -> None:
         self._blocks, self._delimiter, self._source = blocks, delimiter, source
-        self._lines: deque[str] = deque()
-        self._count = 0
-        self._taken: list[str] = []
-        self._reader = csv.reader(iter(self._take_line, None), delimiter=delimiter, skipinitialspace=delimiter != " ")
+        self._lines, self._count = _Lines(blocks), 0
+        self._reader = csv.reader(iter(self._lines.take, None), delimiter=delimiter, skipinitialspace=delimiter != " ")
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
     def __iter__(self) -> Iterator[list[str]]:
-        while self._has_line():
+        while self._lines.has_more():
             yield self._row()
 
     def regular_blocks(self) -> Iterator[Block]:
         """The same rows in UTF-8, one to a line and none empty, quoted so that every parser agrees on them."""
+        waiting = self._lines.waiting
         for text in self._blocks:
             if block := _regular(text.encode(errors="replace"), self._delimiter):
                 self._count += block.rows
                 yield block
                 continue
-            self._lines.extend(text.split("\n")[:-1])
-            while self._lines:  # a cell that runs on brings in the next block
-                yield csv_block((self._row() for _ in range(len(self._lines)) if self._lines), self._delimiter)
-
-    def _has_line(self) -> bool:
-        if not self._lines:
-            self._lines.extend(next(self._blocks, "").split("\n")[:-1])
-        return bool(self._lines)
-
-    def _take_line(self) -> str:
-        """For the csv module, which asks for lines only until its row is complete."""
-        if not self._has_line():
-            raise csv.Error
-        self._taken.append(self._lines.popleft())
-        return self._taken[-1] + "\n"
+            self._lines.add(text)
+            while waiting:  # a cell that runs on brings in the next block
+                yield csv_block((self._row() for _ in range(len(waiting)) if waiting), self._delimiter)
 
     def _row(self) -> list[str]:
         self._count += 1
-        if '"' not in self._lines[0]:
-            return self._lines.popleft().split(self._delimiter)
-        taken = self._taken = []
+        if '"' not in self._lines.waiting[0]:
+            return self._lines.waiting.popleft().split(self._delimiter)
+        taken = self._lines.taken = []
         try:
             cells = next(self._reader)
         except csv.Error:
@@ -65,7 +75,7 @@ class Rows:
         if cells is not None and (len(taken) == 1 or not _are_rows(taken, self._delimiter)):
             return cells
         if self._delimiter == "\t":  # many programs write tab-separated text without any quoting
-            self._lines.extendleft(reversed(taken[1:]))
+            self._lines.waiting.extendleft(reversed(taken[1:]))
             return [cell.strip('"') for cell in taken[0].split("\t")]
         fault = "is never closed" if cells is None else "is closed only after other rows, which it would hide"
         if sum(map(len, taken)) > LONGEST_CELL:

@@ -57,7 +57,7 @@ class _Scan:
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
         self._selection = Selection(self.reader, layout, arms, [i for i in (self._by, clock) if i is not None])
-        self._grouper = Grouper(engine, self.reader.kind, singly=bool(self._clock))
+        self._grouper = Grouper(engine, self.reader.kind, layout.is_wide, singly=bool(self._clock))
         self._sections = Sections(table, layout)
         self._checkpoints: dict[Slot, Checkpoints] = {}
         self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm

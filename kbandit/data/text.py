@@ -16,7 +16,7 @@ from .grid import HEAD_ROWS, LONGEST_CELL, Grid, staged
 from .quoting import Rows
 
 MOST_BYTES = 2 * 10**9
-_BLOCK_BYTES = 2**18  # stays in the processor's cache while it is decoded and checked
+_BLOCK_BYTES = 2**17  # stays in the processor's cache while it is decoded and checked
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 50_000  # detecting the delimiter in more is slow, and no surer
 _GZIP = b"\x1f\x8b"

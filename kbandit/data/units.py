@@ -41,7 +41,7 @@ class Units:
     def replace_rows(self, sums: Sums, column: str) -> Generator[float, None, None]:
         """Make the tallies count units, not rows. Yields the share done."""
         sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
-        grouper, shares = Grouper(self._engine, self._kind), self._rows // _ROWS_AT_ONCE + 1
+        grouper, shares = Grouper(self._engine, self._kind, has_places=True), self._rows // _ROWS_AT_ONCE + 1
         slots, in_two_arms = list(self._slots), 0
         figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
         for share in range(shares):

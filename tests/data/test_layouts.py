@@ -78,18 +78,15 @@ def test_clustered_counts_raise_the_planned_variance(tmp_path):
     assert plan(summary, 1000, 5, independent=True).study.largest_variance == pytest.approx(0.21)
 
 
-def test_memory_does_not_grow_with_the_rows(tmp_path):
-    def peak(rows):
-        (tmp_path / "t.csv").write_text("arm,y\n" + "a,1\nb,0\nb,1\na,1\n" * (rows // 4) + "é,1\n", "cp1252")
-        tracemalloc.start()
-        assert summarize(tmp_path / "t.csv", "arm", "y").arms[2].name == "é"
-        try:
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    peak(100)
-    assert peak(900_000) < 1.2 * peak(300_000)
+def test_a_file_is_never_held_in_memory(tmp_path):
+    (tmp_path / "t.csv").write_text("arm,y\n" + "control,1\nchallenger,0\n" * 500_000)
+    summarize(tmp_path / "t.csv", "arm", "y")  # so that the imports are done
+    tracemalloc.start()
+    try:
+        assert summarize(tmp_path / "t.csv", "arm", "y").arms[1].items == 500_000
+        assert tracemalloc.get_traced_memory()[1] < (tmp_path / "t.csv").stat().st_size / 3
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path, monkeypatch):

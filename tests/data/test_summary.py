@@ -48,6 +48,10 @@ def test_encodings(tmp_path, encoding):
     assert figures(summary_of(tmp_path, CLEAN, encoding)) == EXPECTED
 
 
+def test_an_encoding_that_shows_only_far_down(tmp_path):
+    assert summary_of(tmp_path, "arm,spend\n" + "a,1\n" * 50_000 + "é,1\n", "cp1252").arms[1].name == "é"
+
+
 def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me"])
@@ -68,6 +72,7 @@ def test_spreadsheet_with_a_cover_sheet_and_a_title(tmp_path):
         ("arm,spend\na,1\na,oops\n", "row 3: in column 'spend', 'oops' is not a number"),
         ('arm,spend\na,1\nb,2\na,3\nb,4\n"a,5\nb,6\n', "row 6: a quote is never closed"),
         ("arm,spend\na,1\na,inf\n", "row 3"),
+        ("arm,spend\na,1.5\na,1.7e308\na,1.701e308\n", "row 3: in column 'spend', 1.7e+308 is too large"),
         ("arm,spend\na,1\nb,2\na,3\nb,1,250\n", "row 5: has more cells"),
         ("arm;spend\na;1.234\nb;5\n", "'1.234' could have a decimal mark or a thousands separator"),
         ("arm;spend\na;1,5\nb;2.5\n", "row 3: in column 'spend', '2.5' does not use the decimal mark ','"),
