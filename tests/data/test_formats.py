@@ -81,7 +81,8 @@ def test_paths_and_titles_stay_text(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     title = "y'); DROP \"{0}"
     quoted = '"' + title.replace('"', '""') + '"'
-    save_parquet(folder / "t1.parquet", f"SELECT 'wrong' AS arm, 9 AS {quoted}")
+    (decoy := tmp_path / "y=7" / "it's 1x").mkdir()  # which the path would match as a pattern
+    save_parquet(decoy / "t1.parquet", f"SELECT 'wrong' AS arm, 9 AS {quoted}")
     save_parquet(tmp_path / "t", f"SELECT 'it''s' AS arm, 2 AS {quoted}").rename(folder / "t[1].parquet")
     (folder / "t*.csv").write_text(f"arm,{quoted}\nit's,2\n")
     for name in ("t[1].parquet", "t*.csv"):
