@@ -59,7 +59,7 @@ class _Scan:
         extra = {} if clock is None else {clock: text_of(clock)}
         extra |= {self._by: by.sql(text_of(self._by))} if by and self._by is not None else {}
         self._selection = Selection(self.reader, layout, arms, extra)
-        self._grouper = Grouper(engine, self.reader.kind, singly=bool(self._clock), cap=layout.cap)
+        self._grouper = Grouper(engine, self.reader.kind, layout.is_wide, singly=bool(self._clock), cap=layout.cap)
         self._sections = Sections(table, layout)
         self._checkpoints: dict[Slot, Checkpoints] = {}
         self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm

@@ -28,6 +28,8 @@ class Grid:
     is_steady: bool
     points: int
     differences: Floats
+    anchor: float | None = None
+    """A time that is to be among the points."""
 
     @cached_property
     def _ideal_times(self) -> Floats:
@@ -35,7 +37,10 @@ class Grid:
         bandit, own = self.bandit, self.sizing.last / self.bandit.items
         reach = np.abs(self.differences).max() * math.sqrt(own) * 2 / np.sqrt(bandit.variances).sum()
         power = min(max(math.log(max(reach, 1)) / 1.5, 2), 10)
-        return own * (np.arange(1, self.points + 1) / self.points) ** power
+        times = own * (np.arange(1, self.points + 1) / self.points) ** power
+        if self.anchor and self.anchor < times[-2]:
+            times[np.abs(np.log(times[:-1] / self.anchor)).argmin()] = self.anchor
+        return times
 
     @cached_property
     def nodes(self) -> tuple[NDArray[np.void], Counts, Counts]:
