@@ -93,9 +93,9 @@ class Grouper:
     def _bins_query(self, rows: str, by: str) -> str:
         kind, own = self._kind, by if self._has_places else by.removesuffix(", place")  # every key costs time
         if kind is ITEM:  # spared all that need not be asked of a single item
-            mean, bin_of, sums = kind.mean, self._value_bin(), "1 AS size, 0 AS within, true AS all_binary"
+            mean, bin_of, sums = self._mean, self._value_bin(), "1 AS size, 0 AS within, true AS all_binary"
         else:
-            mean = f"if({' AND '.join(f'{name} IS NOT NULL' for name in kind.figures)}, {kind.mean}, NULL)"
+            mean = f"if({' AND '.join(f'{name} IS NOT NULL' for name in kind.figures)}, {self._mean}, NULL)"
             bin_of = f"if(mean IS NULL, NULL, {'row' if self._singly else 'items'})"
             sums = "first(items) AS size, fsum(scatter) AS within, bool_and(is_binary) AS all_binary"
         return f"""

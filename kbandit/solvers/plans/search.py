@@ -56,8 +56,9 @@ def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Pri
     """Over all plans with as many batches: a calendar, a delay or a guardrail only takes some away."""
     free = replace(bandit, world=World())
     grid = coarse_grid(free, Sizing(bandit.items, rollout=bandit.rollout), is_steady)
-    first = _first_prior(grid) if start is None else _on(grid, start)
-    weights = _evened(grid, last(_play(grid, first, workers, 12 if start is None else 6, True)).prior)
+    first = _first_prior(grid, workers) if start is None else _on(grid, start)
+    rounds = 20 if grid.looks < 3 else 6  # few looks make a round cheap, and the game slow to settle
+    weights = _evened(grid, last(_play(grid, first, workers, rounds, True)).prior)
     is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
     grid = replace(grid, looks=0) if is_unlimited else grid
     coarse, fine = (each.risk(weights, workers) for each in (grid, replace(grid, points=_BOUND_POINTS)))
@@ -67,11 +68,12 @@ def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Pri
 
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    for standing in _play(grid, _first_prior(grid), workers, 12):
+    for standing in _play(grid, _first_prior(grid, workers), workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
-    anchor = 2 * standing.lower / np.abs(grid.differences).max()
-    yield from _play(replace(fine_grid(grid), anchor=anchor), standing.prior, workers, 30)
+    fine = fine_grid(grid)
+    anchor = 2 * fine.risk(_evened(grid, standing.prior), workers) * (1 + _GAP) / np.abs(grid.differences).max()
+    yield from _play(replace(fine, anchor=anchor), standing.prior, workers, 30)
 
 
 def _play(grid: Grid, first: Floats, workers: Workers, rounds: int, by_coin: bool = False) -> Iterator[Standing[Tree]]:
@@ -90,13 +92,22 @@ def _evened(grid: Grid, values: Floats) -> Floats:
     return (values + values[::-1]) / 2 if len(set(bandit.variances)) == 1 and not bandit.rates else values
 
 
-def _first_prior(grid: Grid) -> Floats:
-    """The peaks of a sequential plan, and a little on the range's edges."""
+def _first_prior(grid: Grid, workers: Workers) -> Floats:
+    """By multiplicative weights, which find the tiny weights of large differences sooner than the game does."""
     bandit, sizes = grid.bandit, np.abs(grid.differences)
-    peak = 1.7 * np.sqrt(bandit.variances).sum() / bandit.own**0.25
-    weights = _on(grid, Prior.of(np.array([-peak, peak]), 1.0, np.ones(2)))
-    weights[[0, -1]] += 0.05 * np.minimum(peak / sizes[[0, -1]], 1)
-    return weights
+    peak = min(1.7 * np.sqrt(bandit.variances).sum() / bandit.own**0.25, sizes.max())
+    weights = np.exp(-0.5 * (np.log(sizes / peak) / 0.15) ** 2)
+    weights = weights / weights.sum() + 0.004 * (sizes > peak) * (peak / sizes) ** 1.5
+    weights[[0, -1]] += 0.02 * peak / sizes.max()
+    rates, before, best = np.full(len(sizes), 3.0), np.zeros(len(sizes)), (-1.0, weights)
+    for _ in range(min(4 + round(4 * math.log(sizes.max() / peak)), 20)):
+        weights /= weights.sum()
+        losses = _evened(grid, grid.regret(grid.best(weights, workers)))
+        best = max(best, (risk := float(weights @ losses), weights), key=lambda pair: pair[0])
+        excess = np.clip(np.log((losses + 1e-12) / (risk + 1e-12)), -0.3, 0.3)
+        rates, before = np.clip(rates * np.where(excess * before < 0, 0.55, 1.25), 0.3, 40), excess
+        weights = np.maximum(weights * np.exp(np.clip(rates * excess, -1, 1)), 1e-7 * peak / sizes.max() / len(sizes))
+    return best[1]
 
 
 def _on(grid: Grid, prior: Prior) -> Floats:
