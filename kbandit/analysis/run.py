@@ -28,6 +28,7 @@ def run_live(
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
     streams = [assess(each, evaluation, stored if index == locked else None) for index, each in enumerate(strategies)]
     drafts: list[Draft] = []
+    least = None
     colours = colours_of([each.kind for each in strategies])
     trend = stress_trend(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
@@ -35,7 +36,7 @@ def run_live(
         found = tuple(
             replace(draft.result, colour=colours[index], locked=index == locked) for index, draft in enumerate(drafts)
         )
-        return Result(study, found, notes, trend, settled, len(streams))
+        return Result(study, found, notes, trend, settled, len(streams), least)
 
     for stream in streams:  # every strategy is sketched before any is refined
         drafts.append(next(stream))
@@ -46,6 +47,9 @@ def run_live(
             workers.check()
             drafts[index], fraction = draft, max(fraction, (index + draft.fraction) / len(streams))
             yield Progress(fraction, f"{draft.stage}: {draft.result.name}", result(index))
+        if index == 0:  # the first answer does not wait for the bound
+            yield Progress(fraction, "Bounding all plans", result(min(1, len(streams) - 1)))
+            least = evaluation.least_possible
     final = result(len(streams))
     # Where kbandit chose the strategies, it leads with the best.
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)

@@ -14,7 +14,8 @@ from ..solvers.simulation import Estimate
 from ..study.model import Study
 from ..study.units import Units, curve_differences, curve_means, standard_bandit
 from ..workers import Workers
-from .figures import Atom, Curve, Worst
+from .figures import Atom, Curve, LeastPossible, Worst
+from .bound import least_possible
 from .priors import spread_over_arms, standard_prior
 
 _GOAL_POINTS = 256  # enough to tune by: settings 10% off cost well under 1%
@@ -73,6 +74,13 @@ class Evaluation:
             return self.bandit.along_curve(prior.means), prior.weights
         rows = spread_over_arms(prior, self.bandit.arms, _GOAL_POINTS, np.random.default_rng([self.seed, 6]))
         return rows, np.full(len(rows), 1 / len(rows))
+
+    @cached_property
+    def least_possible(self) -> LeastPossible | None:
+        """For a world in which the arms have the variances that the study states."""
+        analysis = self.study.analysis
+        is_wanted = analysis.worst_case and analysis.true_variance_ratio == 1 and not self.brief
+        return least_possible(self.bandit, self.units.scale, self.workers) if is_wanted else None
 
     @cached_property
     def differences(self) -> Floats:

@@ -114,6 +114,7 @@ def follow_days(study: Study, policy: Policy, seed: int, days: Days, today: int)
                 decision.place,
                 decision.look,
                 decision.key,
+                decision.path,
             )
         steps.append(Step(known, decision))
         dates.append(day)

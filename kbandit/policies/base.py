@@ -219,9 +219,10 @@ class Policy(ABC):
                 shares = np.where(decision.items[:, None] > 0, decision.shares * decision.active, shares)
                 decided = np.where(decision.is_final, np.minimum(decided, step.known.handed), decided)
                 dropped.append(1 - step.active.min(axis=1).mean())
+        by_batch = np.array(dropped)[np.minimum(np.arange(len(self.bandit.sizes)), len(dropped) - 1)]
         favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
         looks = step.known.believed()[0] + 1e-9 * random.random(shares.shape)
-        return Ending(step.known, np.where(favoured, looks, -np.inf).argmax(axis=1), decided, np.array(dropped))
+        return Ending(step.known, np.where(favoured, looks, -np.inf).argmax(axis=1), decided, by_batch)
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         """Regret at rows of true means, ready to run; or the chance that the winner is one of those `counted`."""

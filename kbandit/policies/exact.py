@@ -87,18 +87,18 @@ class NearlyGaussian(ExactRegret):
         """The share of all items that it sees."""
 
     @property
-    def _events(self) -> float:
+    def events(self) -> float:
         """The variance of an arm's count at the first look; 0 unless the outcomes are plain yes/no."""
         rates = self.bandit.rates if self.bandit.is_binomial else None
         return self.first_look * self.bandit.items * rates.base * (1 - rates.base) / 2 if rates else 0.0
 
     @property
     def is_gaussian(self) -> bool:
-        return self._events < _FEWEST_EVENTS
+        return self.events < _FEWEST_EVENTS
 
     @property
     def relative_error(self) -> float:
-        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self._events
+        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self.events
 
 
 @dataclass(frozen=True)

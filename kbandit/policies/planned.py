@@ -21,9 +21,9 @@ from ..words import counted
 from .base import Policy
 from .statistics import Decision, Statistics
 
-_COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
+COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
 _SHORT = 0.5  # of a batch's items: enough where the log keeps step with the plan, since the next chance is a batch away
-_ENOUGH_IN = 0.95  # of the outcomes that a look needs: a few that never come must not stall the experiment
+ENOUGH_IN = 0.95  # of the outcomes that a look needs: a few that never come must not stall the experiment
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class PlannedPolicy(Policy):
         if due <= known.looks:
             return self.split(known, decision, place, 0)
         needed = min(self.timeline.looks[due], seen + known.awaited)
-        if seen >= _ENOUGH_IN * needed and self.can_compare(known):
+        if seen >= ENOUGH_IN * needed and self.can_compare(known):
             return self.split(known, replace(decision, look="taken"), due, seen)
         # Until then the split stands, for no more items than would make up for the missing ones.
         stopgap = min(items, max(round((known.awaited or needed) * self.bandit.items), self.bandit.arms))
@@ -160,7 +160,7 @@ class PlannedPolicy(Policy):
 
     @cached_property
     def _thresholds(self) -> Floats:
-        return self._starts - (1 - _COMPLETE) * self._margins
+        return self._starts - (1 - COMPLETE) * self._margins
 
     def _place(self, known: Statistics) -> int:
         handed, count, batches = int(known.handed[0]), known.batches, len(self.bandit.sizes)

@@ -168,3 +168,10 @@ class Ending:
     """[run] the items given out before one arm was chosen for good, or all the experiment's."""
     dropped: Floats
     """[batch] the chance that an arm has been dropped by then."""
+
+
+def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:
+    """[2, run] what one period tells of two arms' difference: its information, and that times the difference seen."""
+    products = items[:, 0] * items[:, 1]
+    informations = products / np.maximum(variances[0] * items[:, 1] + variances[1] * items[:, 0], 1e-300)
+    return np.array([informations, np.where(products > 0, informations * (means[:, 1] - means[:, 0]), 0)])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from ..solvers.priors import Prior
 from typing import Self
 
 import numpy as np
@@ -43,10 +45,13 @@ class Comparing(Strategy):
 
 
 def best_eliminations(
-    evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination] = Elimination
+    evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination] = Elimination, prior: Prior | None = None
 ) -> Iterator[Design]:
-    """Better and better rules with the bandit's batches, or with as many. The last keeps the study's guardrails."""
-    search = _pair if bandit.arms == 2 else _many
+    """Better and better rules with the bandit's batches, or with as many. The last keeps the study's guardrails.
+
+    Two arms' rule can be made for another `prior` than the study's goal has.
+    """
+    search = partial(_pair, prior=prior or evaluation.goal_prior) if bandit.arms == 2 else _many
     for design in search(evaluation, bandit, free_sizes, kind):
         yield design
     assert isinstance(design.policy, Elimination)
@@ -54,10 +59,10 @@ def best_eliminations(
         yield Design(policy)
 
 
-def _pair(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
+def _pair(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination], prior: Prior | None) -> Iterator[Design]:
     share = evaluation.study.guardrails.control_share
     process = RunningMean.of(bandit, True, share)
-    search = BoundarySearch(bandit, process, evaluation.workers, evaluation.goal_prior, harm_of(evaluation))
+    search = BoundarySearch(bandit, process, evaluation.workers, prior, harm_of(evaluation))
     plans = search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing) if free_sizes else None
     for step, plan in enumerate(plans or search.with_sizes(bandit.sizes), 1):
         yield Design(kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share), 1 - 1 / step)

@@ -57,8 +57,10 @@ def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Pri
     free = replace(bandit, world=World())
     grid = coarse_grid(free, Sizing(bandit.items, rollout=bandit.rollout), is_steady)
     first = _first_prior(grid, workers) if start is None else _on(grid, start)
-    rounds = 20 if grid.looks < 3 else 6  # few looks make a round cheap, and the game slow to settle
-    weights = _evened(grid, last(_play(grid, first, workers, rounds, True)).prior)
+    # Few looks make a round cheap, and the game slow to settle; so do unlike arms.
+    searched = replace(grid, points=_BOUND_POINTS) if grid.looks == 1 else grid
+    rounds = 20 if grid.looks < 3 or len(set(bandit.variances)) > 1 else 5
+    weights = _evened(grid, last(_play(searched, [first], workers, rounds, True)).prior)
     is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
     grid = replace(grid, looks=0) if is_unlimited else grid
     coarse, fine = (each.risk(weights, workers) for each in (grid, replace(grid, points=_BOUND_POINTS)))
@@ -68,23 +70,24 @@ def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Pri
 
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    for standing in _play(grid, _first_prior(grid, workers), workers, 8):
+    for standing in _play(grid, [_first_prior(grid, workers)], workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
     fine = fine_grid(grid)
     anchor = 2 * fine.risk(_evened(grid, standing.prior), workers) * (1 + _GAP) / np.abs(grid.differences).max()
-    yield from _play(replace(fine, anchor=anchor), standing.prior, workers, 30)
+    edges = standing.prior * (np.abs(grid.differences) > 0.9 * np.abs(grid.differences).max())
+    yield from _play(replace(fine, anchor=anchor), [standing.prior + more * edges for more in (0, 1, 3)], workers, 30)
 
 
-def _play(grid: Grid, first: Floats, workers: Workers, rounds: int, by_coin: bool = False) -> Iterator[Standing[Tree]]:
+def _play(grid: Grid, firsts: list[Floats], workers: Workers, rounds: int, by_coin: bool = False) -> Iterator[Standing[Tree]]:
     """`by_coin` lets like arms be swapped at random, which changes no bound and halves the game."""
 
     def reply(weights: Floats) -> tuple[Tree, Floats]:
         losses = grid.regret(tree := grid.best(_evened(grid, weights), workers))
         return tree, _evened(grid, losses) if by_coin else losses
 
-    trace = _TRACE / np.maximum(np.abs(grid.differences), 1) / len(first)
-    return Game(reply).play([first + trace], None, _GAP, rounds, trace)
+    trace = _TRACE / np.maximum(np.abs(grid.differences), 1) / len(grid.differences)
+    return Game(reply).play([each + trace for each in firsts], None, _GAP, rounds, trace)
 
 
 def _evened(grid: Grid, values: Floats) -> Floats:
@@ -113,3 +116,20 @@ def _first_prior(grid: Grid, workers: Workers) -> Floats:
 def _on(grid: Grid, prior: Prior) -> Floats:
     places = np.abs(grid.differences - prior.means[:, None]).argmin(axis=1)
     return np.bincount(places, prior.weights, len(grid.differences))
+
+
+def many_armed_bound(bandit: Bandit) -> float:
+    """For any number of batches, by how little of a time t a plan can spend on the least-tried of A − 1 arms.
+
+    Were that arm better by δ, the data so far would differ by δ²·t/(2·D·(A − 1)) in Kullback–Leibler divergence, and so
+    its chance of being played would be at most the q whose own divergence from 1/(A − 1) is as large.
+    """
+    variances = np.sort(bandit.variances[1:])[::-1]
+    times, found = (np.arange(200) + 1) / 200, 0.0  # the ends of the steps, so that the sum is on the safe side
+    gaps = np.geomspace(min(1, bandit.span[1]), min(bandit.span[1], 40 / math.sqrt(bandit.own)), 40)[:, None]
+    for count in range(2, len(variances) + 1):
+        chances = np.linspace(1 / count, 1 - 1e-9, 400)
+        divergences = np.log(1 / count / chances) / count + (1 - 1 / count) * np.log((1 - 1 / count) / (1 - chances))
+        seen = bandit.signals(gaps) ** 2 * np.minimum(times, bandit.own) / (2 * variances[count - 1] * count)
+        found = max(found, float((gaps * (1 - np.interp(seen, divergences, chances))).mean(axis=1).max()))
+    return found

@@ -1,0 +1,217 @@
+"""The best of all two-armed plans: a table gives each batch's size and split from the lead so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Counts, Floats
+from ..kernels import native
+from ..solvers.bandit import Bandit
+from ..solvers.plans.tree import Tree, cell_chances, cell_middles, regret_of
+from ..study.units import Units
+from ..words import counted, figure, percent
+from ..workers import Workers
+from .base import Policy
+from .description import DecisionMap, Path, Rule
+from .exact import ExactRegret, NearlyGaussian
+from .planned import COMPLETE, ENOUGH_IN
+from .statistics import Decision, Statistics, Step, pair_sums
+
+_COLUMNS = native.CELLS + 2  # with one for each side beyond the cells
+_MAP_POINTS = 200
+_UNEVEN_ERROR = 0.25  # of yes/no outcomes, over the root of all their events: uneven splits leave some skew
+
+
+@dataclass(frozen=True)
+class TreeRegret(NearlyGaussian):
+    """By one pass through the table, with each cell cut into `resolution` parts."""
+
+    tolerance = 1e-3
+
+    tree: Tree
+
+    def _figures(self, means: Floats, resolution: float) -> Floats:
+        levels, weights = self.tree.weights(self.bandit.items, round(resolution))
+        chances = cell_chances(self.bandit.signals(means[:, 1] - means[:, 0]), levels, round(resolution))
+        return weights.reshape(len(weights), -1) @ chances.reshape(len(means), -1).T
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        return regret_of(means[:, 1] - means[:, 0], self._figures(means, resolution))
+
+    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+        figures = self._figures(means, self.searching)
+        second = np.clip(np.where(means[:, 1] > means[:, 0], 1 - figures[2], figures[3]), 0, 1)
+        return np.column_stack([1 - second, second]), figures[4]
+
+    @property
+    def first_look(self) -> float:
+        return float(self.tree.handed[self.tree.targets[0, 0]]) / self.bandit.items
+
+    @property
+    def relative_error(self) -> float:
+        skew = 0.0 if self.is_gaussian else _UNEVEN_ERROR * (self.first_look / self.events / self.bandit.own) ** 0.5
+        return super().relative_error + skew
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 2, 4
+
+    @property
+    def searching(self) -> float:
+        return 2
+
+
+@dataclass(frozen=True)
+class Branching(Policy):
+    """The bandit's sizes are those of a race that stays level. Unless `is_steady`, arms are compared within batches."""
+
+    kind = "branching"
+
+    tree: Tree
+    is_steady: bool = False
+
+    @classmethod
+    def of(cls, bandit: Bandit, tree: Tree, is_steady: bool) -> Self:
+        """With the sizes that the table gives."""
+        sizes = np.diff([*tree.handed[tree.close_race], bandit.items])
+        return cls(replace(bandit, sizes=tuple(sizes.tolist())), tree, is_steady)
+
+    @property
+    def is_drift_proof(self) -> bool:
+        return not self.is_steady
+
+    @property
+    def complexity(self) -> int:
+        return 4
+
+    @property
+    def arm_classes(self) -> Sequence[int]:
+        return 0, 1  # a cell at a level lead must favour one of them
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        world = self.bandit.world
+        is_moved = (world.trend or world.cycle) and not self.ignores_drift
+        return None if is_moved or world.delay else TreeRegret(workers, self.bandit, self.tree)
+
+    def start(self, runs: int = 1) -> Statistics:
+        return replace(super().start(runs), summand=partial(pair_sums, self.spreads**2))
+
+    @cached_property
+    def _table(self) -> tuple[Counts, Floats, Counts]:
+        """By path, which is a node and a column: the next node, the second arm's share, and where the batch ends."""
+        targets = np.pad(self.tree.targets, [(0, 0), (1, 1)], constant_values=-1).ravel().astype(np.int64)
+        shares = np.pad(self.tree.shares, [(0, 0), (1, 1)], constant_values=(0, 1)).ravel().astype(float)
+        return targets, shares.round(6), np.append(self.tree.handed, self.bandit.items)[targets]
+
+    def lead(self, known: Statistics) -> tuple[Floats, Floats]:
+        """Each run's lead of the second arm, and its standard error: infinite while nothing can be compared."""
+        variances = self.spreads**2
+        informations, scores = pair_sums(variances, known.seen, known.mean) if self.is_steady else known.sums + np.zeros((2, 1))
+        ratio: Floats | float = 1.0
+        if rates := self.bandit.rates:
+            rate = rates.base + rates.step * known.mean.mean(axis=1)
+            ratio = np.maximum(rate * (1 - rate) / (rates.base * (1 - rates.base)), 1e-12)
+        elif known.strata:
+            ratio = float(known.strata.variances(variances).sum() / variances.sum())
+        with np.errstate(divide="ignore"):
+            return scores / np.maximum(informations, 1e-300), np.sqrt(ratio / informations)
+
+    def decide(self, known: Statistics, key: int) -> Decision:
+        (targets, shares, ends), (leads, errors) = self._table, self.lead(known)
+        path = np.full(len(known.handed), _COLUMNS // 2) if known.path is None else known.path
+        start, end = self.tree.handed[path // _COLUMNS], ends[path]
+        is_due = (targets[path] >= 0) & (known.handed >= start + COMPLETE * (end - start))
+        seen = known.seen.sum(axis=1) / known.pace
+        is_taken = is_due & np.isfinite(errors) & (seen >= ENOUGH_IN * (seen + known.awaited))
+        # A lead of exactly 0 lies between two cells, and must not always favour the same arm.
+        z = leads / errors + 1e-9 * (np.random.PCG64(key).random_raw(len(path)) % 2 - 0.5)
+        columns = np.clip(np.floor((z / native.FARTHEST_Z + 1) * native.CELLS / 2) + 1, 0, _COLUMNS - 1)
+        path = np.where(is_taken, targets[path] * _COLUMNS + columns.astype(np.int64), path)
+        start, end = self.tree.handed[path // _COLUMNS], ends[path]
+        # A batch that ran long shortens the next, and a look that waits keeps the split for a while.
+        items = np.where(is_taken | is_due, np.maximum(end - known.handed, (end - start + 1) // 2), end - known.handed)
+        split = np.array([1 - shares[path], shares[path]]).T
+        look = "taken" if is_taken[0] else "awaited" if is_due[0] else "none"
+        return Decision(
+            np.minimum(items, self.bandit.items - known.handed),
+            split,
+            np.where((targets[path] < 0)[:, None], split, 1.0),
+            known.looks + int(is_taken[0]),
+            look,
+            key,
+            path,
+        )
+
+    def describe(self, units: Units, name: str) -> Rule:
+        sizes, first = self.bandit.sizes, self._split_text(float(self.tree.shares[0, 0]), units)
+        if len(sizes) == 1:
+            return Rule(sizes, name, f"Run no test, and split all the items {first}.")
+        opening = f"Split the first {sizes[0]:,} items {first}."
+        if timetable := units.timetable:
+            opening = f"Split {first} from {timetable.text(0)}, and look on {timetable.text(timetable.days_of(sizes)[1])}."
+        return Rule(
+            sizes,
+            name,
+            f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the longer the "
+            "batch and the more of it for the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
+            f"each look. If the race stays level, there are {counted(len(sizes) - 1, 'look')}.",
+        )
+
+    @staticmethod
+    def _split_text(share: float, units: Units) -> str:
+        if abs(share - 0.5) < 5e-4:
+            return "50/50"
+        return f"{percent(1 - share)} to {units.arms[0]} and {percent(share)} to {units.arms[1]}"
+
+    def _lead_text(self, known: Statistics, units: Units) -> str:
+        (lead,), (error,) = self.lead(known)
+        if not np.isfinite(error):
+            return "there is nothing to compare yet"
+        leader, other = units.arms[::-1] if lead > 0 else units.arms
+        gap = units.difference_text(abs(lead) * units.difference)
+        return f"{leader} is ahead of {other} by {gap} ({figure(round(abs(lead) / error, 2))} standard errors)"
+
+    def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
+        winner = units.arms[int(decision.shares[0].argmax())]
+        if known.active.sum() == 1:
+            return f"The test is over: all the rest goes to {winner}."
+        split = self._split_text(float(decision.shares[0, 1]), units)
+        outcome = f"all the rest goes to {winner}" if decision.is_final[0] else f"the plan splits the next batch {split}"
+        outcome = "this look waits for outcomes, and the split stands" if decision.look == "awaited" else outcome
+        return f"So far {self._lead_text(known, units)}, so {outcome}."
+
+    def progress(self, known: Statistics, decision: Decision, units: Units) -> str:
+        return f"So far {self._lead_text(known, units)}."
+
+    def path(self, steps: Sequence[Step], units: Units) -> Path | None:
+        leads, limits = np.zeros(len(steps)), np.full((2, len(steps)), np.nan)
+        for index, step in enumerate(steps):
+            leads[index] = np.divide(*self.lead(step.known))[0] if step.known.active.all() else np.nan
+            if (decision := step.decision) and decision.look == "taken" and decision.path is not None:
+                going = np.flatnonzero(self.tree.targets[decision.path[0] // _COLUMNS] >= 0)
+                edges = [going[-1] + 1, going[0]] if len(going) else [native.CELLS / 2] * 2
+                limits[:, index] = native.FARTHEST_Z * (2 * np.array(edges) / native.CELLS - 1)
+        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Commit beyond", tuple(limits))
+
+    @property
+    def mapped_batches(self) -> range:
+        return range(1, len(self.bandit.sizes))
+
+    def decision_map(self, done: int, units: Units) -> DecisionMap:
+        """Each lead's next batch, as a bar as long as it lasts and coloured by its split."""
+        node, (_, shares, ends) = self.tree.close_race[done], self._table
+        paths, own = node * _COLUMNS + 1 + np.arange(native.CELLS), self.bandit.items - self.bandit.rollout
+        start = int(self.tree.handed[node])
+        items = np.linspace(start, own if start < own else self.bandit.items, _MAP_POINTS)
+        return DecisionMap(
+            f"After {counted(done, 'level batch', 'level batches')}: how long the next lasts, and its split from "
+            f"{units.arms[0]} (orange) to {units.arms[1]} (green)",
+            "Items given out",
+            items,
+            f"Lead of {units.arms[1]}",
+            cell_middles() / np.sqrt(self.tree.informations[node]),
+            np.where(items[:, None] <= ends[paths], shares[paths], np.nan),
+        )
