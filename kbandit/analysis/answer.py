@@ -49,7 +49,9 @@ def answer_text(
         _savings_text(study, best, practice),
         _steady_text(study, ranking, best, least),
         *best.breaks,
-        best.remark if is_alone and not (best.average and best.bayes_risk) else "",
+        best.remark
+        if is_alone and not (best.average if best.bayes_risk else least and best.policy.is_drift_proof)
+        else "",
         _coin_text(ranking[0]),
     ]
     return " ".join(filter(None, parts))

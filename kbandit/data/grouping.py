@@ -76,7 +76,9 @@ class Grouper:
     `singly` gives every row a bin of its own; `has_places` says that `place` varies.
     """
 
-    def __init__(self, engine: Engine, kind: RowKind, has_places: bool, singly: bool = False, cap: float | None = None) -> None:
+    def __init__(
+        self, engine: Engine, kind: RowKind, has_places: bool, singly: bool = False, cap: float | None = None
+    ) -> None:
         self._engine, self._kind, self._has_places, self._singly = engine, kind, has_places, singly
         self._mean = kind.mean if cap is None else f"if({kind.mean} > {literal(cap)}, {literal(cap)}, {kind.mean})"
         self._centres: list[float] = []

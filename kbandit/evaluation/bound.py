@@ -37,8 +37,8 @@ def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, flo
 
 
 def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
-    """In a steady world, and so in any. A plan could be told that only two arms are in the race, and ignore the rest."""
-    pair = replace(bandit, variances=(bandit.variances[0], max(bandit.variances[1:])))
+    """In a steady world, and so in any. If a plan were told that all challengers are alike, it would face two arms."""
+    pair = replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:])))
     bound = search.least_possible(pair, True, workers)
-    value = max(bound.value if bandit.rates is None or bandit.span[0] == -bandit.largest_gap else 0, search.many_armed_bound(bandit))
+    value = max(bound.value, search.many_armed_bound(bandit))
     return value, value, bound.error

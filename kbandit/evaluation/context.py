@@ -14,8 +14,8 @@ from ..solvers.simulation import Estimate
 from ..study.model import Study
 from ..study.units import Units, curve_differences, curve_means, standard_bandit
 from ..workers import Workers
-from .figures import Atom, Curve, LeastPossible, Worst
 from .bound import least_possible
+from .figures import Atom, Curve, LeastPossible, Worst
 from .priors import spread_over_arms, standard_prior
 
 _GOAL_POINTS = 256  # enough to tune by: settings 10% off cost well under 1%

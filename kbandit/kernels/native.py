@@ -13,11 +13,13 @@ from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
 
 __all__ = [
+    "CELLS",
     "CELL_EDGES",
-    "CELLS", "FARTHEST_Z", "NODE", "reach_nodes", "solve_plans", "splits_between",
+    "FARTHEST_Z",
     "LAW",
     "LAW_KINDS",
     "NARROWEST_SPREAD",
+    "NODE",
     "RUNS_PER_BLOCK",
     "STAGE",
     "BatherRule",
@@ -39,11 +41,14 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
+    "reach_nodes",
     "row_mixing",
     "sample",
     "simulate",
     "simulate_splits",
     "solve_lattice",
+    "solve_plans",
     "split_counts",
+    "splits_between",
     "walk_lattice",
 ]

@@ -9,6 +9,7 @@ from ..arrays import Floats
 from ..policies.statistics import Statistics
 from ..solvers.inference import Inference, from_mixture, from_tail, stagewise_tail
 from .history import History
+from .ordering import simulated_tail
 
 ALPHA = 0.05
 """For all of a verdict's intervals together."""
@@ -46,12 +47,14 @@ def observed_variances(history: History) -> Floats:
     return rates * (1 - rates) / units.variance
 
 
-def lift_of(history: History, arm: int, variances: Floats) -> tuple[Inference, str] | None:
+def lift_of(history: History, arm: int, variances: Floats, followed: bool) -> tuple[Inference, str] | None:
     """With the name of the method. None if the arm cannot be compared with the first."""
     study, policy, latest = history.study, history.policy, history.latest
     is_stable, tests, bandit = study.experiment.stable, len(study.arms) - 1, policy.bandit
     estimator = Estimator(arm, variances, is_stable and study.arms[0].is_known)
     shared = study.baseline_variance if estimator.against_baseline else 0.0
+    if followed and (found := _simulated(history, estimator)):
+        return found, "simulated"
     if bandit.has_known_arm == estimator.against_baseline and (found := _stagewise(history, estimator, shared, tests)):
         return found, "stage-wise"
     tuning = _TUNED_FOR / 10 * (1 - bandit.rollout / bandit.items) / (bandit.arms * (variances[0] + variances[arm]))
@@ -63,6 +66,28 @@ def lift_of(history: History, arm: int, variances: Floats) -> tuple[Inference, s
     if math.isinf(variance):
         return None
     return from_mixture(estimate, np.array([1 / variance]), tuning, ALPHA, tests, shared), "always-valid"
+
+
+def _simulated(history: History, estimator: Estimator) -> Inference | None:
+    """For two-armed rules with uneven splits, a holdback among them. It takes the plan to have been followed."""
+    policy, latest, variances = history.policy, history.latest, estimator.variances
+    if (
+        not policy.splits_unevenly
+        or policy.bandit.arms > 2
+        or policy.bandit.has_known_arm
+        or estimator.against_baseline
+    ):
+        return None
+    if not (policy.is_drift_proof or history.study.experiment.stable):
+        return None
+    estimate, variance = estimator(latest)
+    if not policy.is_drift_proof and latest.seen.all():
+        estimate, variance = float(np.diff(latest.mean[0])[0]), float((variances / latest.seen[0]).sum())
+    if math.isinf(variance):
+        return None
+    items, noise = latest.seen.sum() * latest.items / latest.pace, variances.sum() / sum(policy.bandit.variances)
+    tail = simulated_tail(policy, round(items), estimate, math.sqrt(variance), math.sqrt(noise / latest.pace))
+    return from_tail(tail, estimate, math.sqrt(variance), ALPHA)
 
 
 def _stagewise(history: History, estimator: Estimator, shared: float, tests: int) -> Inference | None:

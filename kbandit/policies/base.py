@@ -119,6 +119,11 @@ class Policy(ABC):
         """
         return None
 
+    @property
+    def splits_unevenly(self) -> bool:
+        """Whether the arms go on side by side in shares that follow the data. A verdict then simulates the rule."""
+        return False
+
     # Storing
 
     def to_dict(self) -> dict[str, Any]:

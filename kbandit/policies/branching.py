@@ -35,7 +35,9 @@ class TreeRegret(NearlyGaussian):
 
     def _figures(self, means: Floats, resolution: float) -> Floats:
         levels, weights = self.tree.weights(self.bandit.items, round(resolution))
-        chances = cell_chances(self.bandit.signals(means[:, 1] - means[:, 0]), levels, round(resolution))
+        chances = cell_chances(
+            self.bandit.signals(means[:, 1] - means[:, 0]) + self.tree.bias, levels, round(resolution)
+        )
         return weights.reshape(len(weights), -1) @ chances.reshape(len(means), -1).T
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
@@ -84,6 +86,10 @@ class Branching(Policy):
         return not self.is_steady
 
     @property
+    def splits_unevenly(self) -> bool:
+        return True
+
+    @property
     def complexity(self) -> int:
         return 4
 
@@ -109,7 +115,9 @@ class Branching(Policy):
     def lead(self, known: Statistics) -> tuple[Floats, Floats]:
         """Each run's lead of the second arm, and its standard error: infinite while nothing can be compared."""
         variances = self.spreads**2
-        informations, scores = pair_sums(variances, known.seen, known.mean) if self.is_steady else known.sums + np.zeros((2, 1))
+        informations, scores = (
+            pair_sums(variances, known.seen, known.mean) if self.is_steady else known.sums + np.zeros((2, 1))
+        )
         ratio: Floats | float = 1.0
         if rates := self.bandit.rates:
             rate = rates.base + rates.step * known.mean.mean(axis=1)
@@ -127,20 +135,19 @@ class Branching(Policy):
         seen = known.seen.sum(axis=1) / known.pace
         is_taken = is_due & np.isfinite(errors) & (seen >= ENOUGH_IN * (seen + known.awaited))
         # A lead of exactly 0 lies between two cells, and must not always favour the same arm.
-        z = leads / errors + 1e-9 * (np.random.PCG64(key).random_raw(len(path)) % 2 - 0.5)
+        z = (leads + self.tree.bias) / errors + 1e-9 * (np.random.PCG64(key).random_raw(len(path)) % 2 - 0.5)
         columns = np.clip(np.floor((z / native.FARTHEST_Z + 1) * native.CELLS / 2) + 1, 0, _COLUMNS - 1)
         path = np.where(is_taken, targets[path] * _COLUMNS + columns.astype(np.int64), path)
         start, end = self.tree.handed[path // _COLUMNS], ends[path]
         # A batch that ran long shortens the next, and a look that waits keeps the split for a while.
         items = np.where(is_taken | is_due, np.maximum(end - known.handed, (end - start + 1) // 2), end - known.handed)
         split = np.array([1 - shares[path], shares[path]]).T
-        look = "taken" if is_taken[0] else "awaited" if is_due[0] else "none"
         return Decision(
             np.minimum(items, self.bandit.items - known.handed),
             split,
             np.where((targets[path] < 0)[:, None], split, 1.0),
             known.looks + int(is_taken[0]),
-            look,
+            "taken" if is_taken[0] else "awaited" if is_due[0] else "none",
             key,
             path,
         )
@@ -148,13 +155,15 @@ class Branching(Policy):
     def describe(self, units: Units, name: str) -> Rule:
         sizes, first = self.bandit.sizes, self._split_text(float(self.tree.shares[0, 0]), units)
         if len(sizes) == 1:
-            return Rule(sizes, name, f"Run no test, and split all the items {first}.")
+            return Rule(sizes, "no test", f"Run no test, and split all the items {first}.")
         opening = f"Split the first {sizes[0]:,} items {first}."
         if timetable := units.timetable:
-            opening = f"Split {first} from {timetable.text(0)}, and look on {timetable.text(timetable.days_of(sizes)[1])}."
+            opening = (
+                f"Split {first} from {timetable.text(0)}, and look on {timetable.text(timetable.days_of(sizes)[1])}."
+            )
         return Rule(
             sizes,
-            name,
+            "the best of all plans",
             f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the longer the "
             "batch and the more of it for the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
             f"each look. If the race stays level, there are {counted(len(sizes) - 1, 'look')}.",
@@ -179,7 +188,9 @@ class Branching(Policy):
         if known.active.sum() == 1:
             return f"The test is over: all the rest goes to {winner}."
         split = self._split_text(float(decision.shares[0, 1]), units)
-        outcome = f"all the rest goes to {winner}" if decision.is_final[0] else f"the plan splits the next batch {split}"
+        outcome = (
+            f"all the rest goes to {winner}" if decision.is_final[0] else f"the plan splits the next batch {split}"
+        )
         outcome = "this look waits for outcomes, and the split stands" if decision.look == "awaited" else outcome
         return f"So far {self._lead_text(known, units)}, so {outcome}."
 
@@ -212,6 +223,6 @@ class Branching(Policy):
             "Items given out",
             items,
             f"Lead of {units.arms[1]}",
-            cell_middles() / np.sqrt(self.tree.informations[node]),
+            cell_middles() / np.sqrt(self.tree.informations[node]) - self.tree.bias,
             np.where(items[:, None] <= ends[paths], shares[paths], np.nan),
         )

@@ -69,6 +69,10 @@ class Eliminating(PlannedPolicy):
         return float(self.first_shares[0]) if is_untouched else self.control_share
 
     @property
+    def splits_unevenly(self) -> bool:
+        return self.control_share > 0 and bool(self.looks.any())
+
+    @property
     def complexity(self) -> int:
         return min(int(self.looks.sum()), 2)
 

@@ -91,6 +91,10 @@ class Thompson(ScoringPolicy):
         return native.IndexPolicy(table, "normal", True, False, 0, self.floor, self.is_rollout(places).view(np.uint8))
 
     @property
+    def splits_unevenly(self) -> bool:
+        return True
+
+    @property
     def least_first_share(self) -> float:
         ends_early = self.bandit.rollout and self.bandit.sizes[-1] > self.bandit.rollout
         return 0.0 if ends_early or self.bandit.has_known_arm else self.floor

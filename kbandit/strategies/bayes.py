@@ -23,6 +23,7 @@ from ..solvers.two_armed import optimal
 from ..study.model import Study
 from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
+from .best_plan import best_plans, may_be_recommended
 from .design import Certificate, Design
 from .optimal import Optimal, count_caveat, gaussian_caveat
 
@@ -32,19 +33,43 @@ class BayesStrategy(Optimal):
     rank: ClassVar[int] = 6
 
     kind: Literal["bayes"] = "bayes"
-    prior: StatedPrior = Field(PriorFamily.model_construct(family="uniform"), title="Prior")
+    prior: StatedPrior = Field(
+        PriorFamily.model_construct(family="uniform"),
+        title="Prior",
+        description="If none is given, the study's own, or else uniform",
+    )
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
-        return None  # a prior is the user's to give
+        if study.experiment.goal != "average" or not (study.arms[0].is_known or may_be_recommended(study)):
+            return None
+        found = super().suggested(study)
+        return found and found.with_keys(schedule=cls.suggested_schedule(study))
 
     def check(self, study: Study) -> None:
         super().check(study)
         study.check_prior(self.prior)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
-        priors = cache(standard_prior(self.prior, evaluation.study))
+        study = evaluation.study
+        stated = self.prior if "prior" in self.model_fields_set else study.experiment.prior or self.prior
+        if self.is_best_plan(study):
+            return self._best_plans(evaluation, standard_prior(stated, study, any_sizes=True)(1))
+        priors = cache(standard_prior(stated, study))
         return (self._one_armed if evaluation.bandit.has_known_arm else self._two_armed)(evaluation, priors)
+
+    def _best_plans(self, evaluation: Evaluation, prior: Prior) -> Iterator[Design]:
+        for design in best_plans(evaluation, prior):
+            yield replace(design, prior=prior)
+        means = evaluation.bandit.along_curve(prior.means)
+        method = design.policy.in_world(trend=0, cycle=0).exact(evaluation.workers, evaluation.farthest)
+        if method:
+            coarse, risk = (float(prior.weights @ method.regret(means, each)) for each in method.resolutions[:2])
+            error = abs(risk - coarse) + method.relative_error * risk
+            found = _with_risk(
+                evaluation, design.policy, prior, risk, error, gaussian_caveat(evaluation, design.policy)
+            )
+            yield replace(found, warnings=design.warnings)
 
     def _one_armed(self, evaluation: Evaluation, priors: PriorAt) -> Iterator[Design]:
         sizes = None

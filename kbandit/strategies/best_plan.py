@@ -11,11 +11,14 @@ from ..policies.branching import Branching
 from ..solvers.plans import search
 from ..solvers.priors import Prior, merge_neighbours
 from ..study.model import Study
-from .design import Certificate, Design, in_search
+from .design import Certificate, Design, Scope, in_search
 from .eliminations import best_eliminations
 
 _UNLIKE = 1.5  # of two arms' variances: below it, uneven splits gain too little to be recommended
 _EFFORT = 1 / 8  # of the final curve, where two plans must be compared by simulation
+_SCOPE = Scope(
+    "No plan with as many batches", shortfall=", as the bound allows any dates and has its own error taken off"
+)
 _GUARDED = "With a holdback or a harm guardrail, the best plan that kbandit can make is split-then-commit."
 
 
@@ -44,8 +47,15 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
         tree = search.fine_grid(replace(grid, differences=prior.means)).best(prior.weights, workers)
         design = Design(Branching.of(bandit, tree.pruned(), grid.is_steady), prior=prior)
     for standing in () if prior else search.minimax(grid, workers):
-        policy, worst = Branching.of(bandit, standing.rule.pruned(), grid.is_steady), Prior.of(grid.differences, 1.0, standing.prior)
-        yield (design := in_search(policy, design, np.ones(1), [grid.differences], [standing.losses], standing.lower, worst))
+        policy, worst = (
+            Branching.of(bandit, standing.rule.pruned(), grid.is_steady),
+            Prior.of(grid.differences, 1.0, standing.prior),
+        )
+        yield (
+            design := in_search(
+                policy, design, np.ones(1), [grid.differences], [standing.losses], standing.lower, worst
+            )
+        )
     assert design
     means = bandit.along_curve(prior.means if prior else grid.differences)
     simple_loss, loss = (
@@ -53,7 +63,9 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
         for regret in (rough_measure(evaluation, each.policy, _EFFORT)(means).regret for each in (simple, design))
     )
     design = replace(design, policy=simple.policy) if simple_loss <= loss else design
-    if not prior and design.prior and (least := evaluation.least_possible) :
+    if not prior and design.prior and (least := evaluation.least_possible):
         tidy, bound = merge_neighbours(design.prior), least.steady if grid.is_steady else least.any_drift
-        design = replace(design, prior=tidy, certificate=Certificate(evaluation.atoms(tidy), bound))
+        design = replace(
+            design, prior=tidy, certificate=Certificate(evaluation.atoms(tidy), bound, "absolute", scope=_SCOPE)
+        )
     yield replace(design, fraction=1)

@@ -99,3 +99,19 @@ class Design:
     prior: Prior | None = None
     moves: tuple[Move, ...] = ()
     game: GameRecord | None = None
+
+
+def in_search(
+    policy: Policy,
+    before: Design | None,
+    levels: Floats,
+    rows: list[Floats],
+    losses: list[Floats],
+    lower: float,
+    prior: Prior,
+) -> Design:
+    """A round's design, whose record goes on from the one before if that was played on the same variances."""
+    old = before.game if before and before.game and len(before.game.levels) == len(levels) else None
+    lowers, uppers = (old.lowers, old.uppers) if old else ((), ())
+    game = GameRecord(levels, rows, losses, (*lowers, lower), (*uppers, float(max(map(np.max, losses)))))
+    return Design(policy, 1 - 0.7 / (1 + len(game.lowers) / 10), "Seeking the saddle", prior=prior, game=game)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from ..solvers.priors import Prior
 from typing import Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..policies.elimination import Elimination
 from ..solvers.bandit import Bandit
 from ..solvers.boundary_search import BoundarySearch
 from ..solvers.crossing import NEVER, RunningMean
+from ..solvers.priors import Prior
 from ..solvers.schedule import GROWTH_BOUNDS
 from ..solvers.tuning import NOISY_ROUNDS, Tuner
 from ..study.fields import Flag
@@ -45,7 +45,11 @@ class Comparing(Strategy):
 
 
 def best_eliminations(
-    evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination] = Elimination, prior: Prior | None = None
+    evaluation: Evaluation,
+    bandit: Bandit,
+    free_sizes: bool,
+    kind: type[Elimination] = Elimination,
+    prior: Prior | None = None,
 ) -> Iterator[Design]:
     """Better and better rules with the bandit's batches, or with as many. The last keeps the study's guardrails.
 
@@ -59,7 +63,9 @@ def best_eliminations(
         yield Design(policy)
 
 
-def _pair(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination], prior: Prior | None) -> Iterator[Design]:
+def _pair(
+    evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination], prior: Prior | None
+) -> Iterator[Design]:
     share = evaluation.study.guardrails.control_share
     process = RunningMean.of(bandit, True, share)
     search = BoundarySearch(bandit, process, evaluation.workers, prior, harm_of(evaluation))

@@ -7,10 +7,8 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
-from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.game import Standing
 from ..solvers.one_armed import bayes
@@ -26,10 +24,10 @@ from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
 from .baseline import baseline_warnings
-from .design import PROMISED_GAPS, Certificate, Design, GameRecord, Scope, VarianceUse
+from .best_plan import best_plans, may_be_recommended
+from .design import PROMISED_GAPS, Certificate, Design, Scope, VarianceUse, in_search
 from .optimal import Optimal, count_caveat, gaussian_caveat
 
-_MOST_SUGGESTED_BATCHES = 60  # for two arms; beyond, the search would keep the comparison waiting
 _WHOLE_BATCH_RIVALS = "No rule that never splits one of these batches, and opens with one for each arm in turn,"
 
 
@@ -46,11 +44,10 @@ class MinimaxStrategy(Optimal):
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
-        if not super().suggested(study):
-            return None
-        if study.arms[0].is_known:
-            return cls.model_validate({"schedule": cls.suggested_schedule(study), "coin": False})
-        return cls() if 2 < len(study.sizes) <= _MOST_SUGGESTED_BATCHES else None
+        if not study.arms[0].is_known:
+            return cls(schedule="optimal") if study.experiment.goal == "worst" and may_be_recommended(study) else None
+        found = super().suggested(study)
+        return found and found.with_keys(schedule=cls.suggested_schedule(study), coin=False)
 
     @property
     def default_name(self) -> str:
@@ -62,6 +59,8 @@ class MinimaxStrategy(Optimal):
             raise InputError("relative is for a known first arm and an unknown variance", ("criterion",))
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        if self.is_best_plan(evaluation.study):
+            return best_plans(evaluation)
         return self._one_armed(evaluation) if evaluation.bandit.has_known_arm else self._two_armed(evaluation)
 
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
@@ -89,7 +88,7 @@ class MinimaxStrategy(Optimal):
                 before = design if design and design.policy.bandit.sizes == policy.bandit.sizes else None
                 prior = Prior.of(box.means, 1.0, standing.prior)
                 yield (
-                    design := _in_search(policy, before, box.levels, box.rows, [standing.losses], standing.lower, prior)
+                    design := in_search(policy, before, box.levels, box.rows, [standing.losses], standing.lower, prior)
                 )
             assert design
             return design, standing
@@ -141,7 +140,7 @@ class MinimaxStrategy(Optimal):
         for position in search.positions(coin):
             box, standing = position.box, position.standing
             grid = box.levels, box.rows, box.by_level(standing.losses)
-            yield (design := _in_search(Stopping.of(position.rule), design, *grid, standing.lower, position.prior))
+            yield (design := in_search(Stopping.of(position.rule), design, *grid, standing.lower, position.prior))
         assert design
         return design, position
 
@@ -168,7 +167,7 @@ class MinimaxStrategy(Optimal):
         grid = optimal.differences(lattice)
         for standing in optimal.minimax(lattice, evaluation.workers):
             prior, policy = Prior.of(grid, 1.0, standing.prior), self.threshold(evaluation.study, standing.rule)
-            yield (design := _in_search(policy, design, np.ones(1), [grid], [standing.losses], standing.lower, prior))
+            yield (design := in_search(policy, design, np.ones(1), [grid], [standing.losses], standing.lower, prior))
         assert design
 
         def bound(prior: Prior) -> float:
@@ -209,22 +208,6 @@ class MinimaxStrategy(Optimal):
 
 def _one_armed_rivals(coin: bool) -> str:
     return "No rule with these batches" + " that always runs the trial" * (not coin)
-
-
-def _in_search(
-    policy: Policy,
-    before: Design | None,
-    levels: Floats,
-    rows: list[Floats],
-    losses: list[Floats],
-    lower: float,
-    prior: Prior,
-) -> Design:
-    """A round's design, whose record goes on from the one before if that was played on the same variances."""
-    old = before.game if before and before.game and len(before.game.levels) == len(levels) else None
-    lowers, uppers = (old.lowers, old.uppers) if old else ((), ())
-    game = GameRecord(levels, rows, losses, (*lowers, lower), (*uppers, float(max(map(np.max, losses)))))
-    return Design(policy, 1 - 0.7 / (1 + len(game.lowers) / 10), "Seeking the saddle", prior=prior, game=game)
 
 
 def _variance_uses(evaluation: Evaluation, position: Position, largest: Position) -> tuple[VarianceUse, ...]:

@@ -1,6 +1,7 @@
 """What the Bayes and minimax strategies share: their settings, and one arm or two."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..evaluation.method import exact_method
 from ..policies.base import Policy
+from ..policies.description import Rule
 from ..policies.stopping import Stopping
 from ..policies.threshold import Threshold
 from ..solvers.boundary_search import BoundarySearch
@@ -20,7 +22,7 @@ from ..solvers.priors import Prior
 from ..solvers.two_armed.lattice import Lattice, LatticeRule, has_lattice, lattice_of
 from ..study import limits
 from ..study.model import Study
-from ..study.units import standard_bandit
+from ..study.units import Units, standard_bandit
 from .design import Design
 from .scheduled import Opened
 
@@ -38,8 +40,22 @@ class Optimal(Opened):
         """Whether this is paper B's rule for two unknown arms, which never splits a batch."""
         return not study.arms[0].is_known and self.schedule == "given"
 
+    def is_best_plan(self, study: Study) -> bool:
+        """Whether every batch's size and split follow the data."""
+        return not study.arms[0].is_known and self.schedule == "optimal"
+
     def name_in(self, study: Study) -> str:
+        if self.is_best_plan(study):
+            return "Best of all plans" + ", on average" * (self.kind == "bayes")
         return f"Whole-batch {self.phrase or self.label}" if self.gives_whole_batches(study) else self.default_name
+
+    def rule_of(self, policy: Policy, units: Units) -> Rule:
+        rule = super().rule_of(policy, units)
+        return (
+            replace(rule, headline="split-then-commit")
+            if self.schedule == "optimal" and policy.is_drift_proof and policy.complexity < 3
+            else rule
+        )
 
     def check(self, study: Study) -> None:
         if len(study.arms) > 2:
@@ -49,7 +65,7 @@ class Optimal(Opened):
             check_variance_range(study)
             return
         if self.schedule == "optimal":
-            raise InputError("with two unknown arms, split-then-commit and bather choose sizes", ("schedule",))
+            return
         if len(sizes) > (most := limits.WHOLE_BATCH_RULE_BATCHES) or not (len(sizes) == 2 or has_lattice(sizes, True)):
             reason = f"“{self.title(study)}” takes up to {most} equal batches, or about 18 unequal ones"
             raise InputError(reason, ("experiment", "batches"))

@@ -78,7 +78,8 @@ class Grid:
         least = np.minimum(on_first, on_second)
         table = np.stack([least, on_first - least, on_second - least], axis=1)
         table, shortest = singles(table * (table > _NEGLIGIBLE)), (self.sizing.smallest - 0.5) / self.bandit.items
-        risk, choices = native.solve_plans(nodes, firsts, table, self.looks, *self.bandit.variances, shortest, workers.flag)
+        first, second = self.bandit.variances
+        risk, choices = native.solve_plans(nodes, firsts, table, self.looks, first, second, shortest, workers.flag)
         workers.check()
         return risk, choices, np.where(on_first == on_second, z > 0, on_first > on_second)
 

@@ -22,11 +22,13 @@ MOST_LOOKS = 15
 
 _COARSE, _BOUND_POINTS = 16, 32
 # The part of the step between those two grids that is taken off again. Second-order convergence would need a third,
-# and first-order, which is that of unlimited looks, all of it.
+# and first-order, which is that of unlimited looks, all of it. Steady plans with few looks converge nearly at the second.
 _EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, 1.2
 _GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
 _GAP = 0.003
 _TRACE = 2e-4  # a little weight everywhere keeps a Bayes plan sensible where the prior has none
+_BIASES = np.array(sorted(np.arange(-60, 61) / 1000, key=abs))  # of the difference at the peak, the least first
+_MOST_BIAS = 0.15  # in standard errors at the last look: about one cell, within which losses move in a straight line
 _PLAN_WORK = 1.5e6  # looks × points³ of a round, which then takes a twentieth of a second
 
 
@@ -49,7 +51,7 @@ def coarse_grid(bandit: Bandit, sizing: Sizing, is_steady: bool) -> Grid:
 def fine_grid(grid: Grid) -> Grid:
     """The finest that a search can afford."""
     points = (_PLAN_WORK / (1 + 2 * grid.is_steady) / (grid.looks + 1)) ** (1 / 3)
-    return replace(grid, points=min(max(round(points), 36), 56))
+    return replace(grid, points=min(max(round(points), 44), 56))
 
 
 def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | None = None) -> Bound:
@@ -64,30 +66,54 @@ def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Pri
     is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
     grid = replace(grid, looks=0) if is_unlimited else grid
     coarse, fine = (each.risk(weights, workers) for each in (grid, replace(grid, points=_BOUND_POINTS)))
-    error = abs(coarse - fine) * (_UNLIMITED_EXTRAPOLATION if is_unlimited else _EXTRAPOLATION) + _GRID_LUCK * fine
+    part = min(0.35 + 0.025 * grid.looks, _EXTRAPOLATION) if is_steady else _EXTRAPOLATION
+    error = abs(coarse - fine) * (_UNLIMITED_EXTRAPOLATION if is_unlimited else part) + _GRID_LUCK * fine
     return Bound(max(min(fine, coarse) - error, 0), error, Prior.of(grid.differences, 1.0, weights))
 
 
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    for standing in _play(grid, [_first_prior(grid, workers)], workers, 8):
+    smooth, fine, sizes = _first_prior(grid, workers), fine_grid(grid), np.abs(grid.differences)
+    for standing in _play(grid, [smooth], workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
-    fine = fine_grid(grid)
-    anchor = 2 * fine.risk(_evened(grid, standing.prior), workers) * (1 + _GAP) / np.abs(grid.differences).max()
-    edges = standing.prior * (np.abs(grid.differences) > 0.9 * np.abs(grid.differences).max())
-    yield from _play(replace(fine, anchor=anchor), [standing.prior + more * edges for more in (0, 1, 3)], workers, 30)
+    anchor = 2 * fine.risk(_evened(grid, standing.prior), workers) * (1 + _GAP) / sizes.max()
+    # Too much weight far out costs little, and keeps a plan from losing between the worst prior's points.
+    is_far = sizes > min(2.5 * sizes[smooth.argmax()], 0.9 * sizes.max())
+    firsts = [standing.prior, *(np.where(is_far, more * smooth, standing.prior) for more in (1, 1.6, 2.5, 4))]
+    yield from _play(replace(fine, anchor=anchor), firsts, workers, 24)
 
 
-def _play(grid: Grid, firsts: list[Floats], workers: Workers, rounds: int, by_coin: bool = False) -> Iterator[Standing[Tree]]:
+def _play(
+    grid: Grid, firsts: list[Floats], workers: Workers, rounds: int, by_coin: bool = False
+) -> Iterator[Standing[Tree]]:
     """`by_coin` lets like arms be swapped at random, which changes no bound and halves the game."""
+    found: list[tuple[Tree, Floats]] = []
 
     def reply(weights: Floats) -> tuple[Tree, Floats]:
         losses = grid.regret(tree := grid.best(_evened(grid, weights), workers))
+        found.append((tree, losses) if by_coin else _balanced(grid, tree, losses))
         return tree, _evened(grid, losses) if by_coin else losses
 
     trace = _TRACE / np.maximum(np.abs(grid.differences), 1) / len(grid.differences)
-    return Game(reply).play([each + trace for each in firsts], None, _GAP, rounds, trace)
+    for standing in Game(reply).play([each + trace for each in firsts], None, _GAP, rounds, trace):
+        tree, losses = min(found, key=lambda pair: pair[1].max())
+        yield replace(standing, rule=tree, losses=losses)
+        if losses.max() <= standing.lower * (1 + _GAP):
+            return
+
+
+def _balanced(grid: Grid, tree: Tree, losses: Floats) -> tuple[Tree, Floats]:
+    """The cells put a threshold only so near to where it belongs. A small head start evens out the two peaks."""
+    differences, signals = grid.differences, grid.bandit.signals(grid.differences)
+    logs, biases = np.log(losses / np.abs(differences) + 1e-300), _BIASES * abs(signals[losses.argmax()])
+    biases = biases[np.abs(biases) <= _MOST_BIAS / math.sqrt(tree.informations.max() or 1)]
+    moved = np.empty((len(biases), len(losses)))
+    for side in (differences < 0, differences > 0):
+        moved[:, side] = logs[side] + np.outer(biases, np.gradient(logs[side], signals[side]))
+    tried = np.exp(moved) * np.abs(differences)
+    best = int(tried.max(axis=1).argmin())
+    return replace(tree, bias=float(biases[best])), tried[best]
 
 
 def _evened(grid: Grid, values: Floats) -> Floats:
@@ -115,16 +141,16 @@ def _first_prior(grid: Grid, workers: Workers) -> Floats:
 
 def _on(grid: Grid, prior: Prior) -> Floats:
     places = np.abs(grid.differences - prior.means[:, None]).argmin(axis=1)
-    return np.bincount(places, prior.weights, len(grid.differences))
+    return np.bincount(places, prior.weights, len(grid.differences)).astype(float)
 
 
 def many_armed_bound(bandit: Bandit) -> float:
-    """For any number of batches, by how little of a time t a plan can spend on the least-tried of A − 1 arms.
+    """For any number of batches. Among n equal arms, a plan gives the average one at most t/n by the time t.
 
-    Were that arm better by δ, the data so far would differ by δ²·t/(2·D·(A − 1)) in Kullback–Leibler divergence, and so
-    its chance of being played would be at most the q whose own divergence from 1/(A − 1) is as large.
+    Were that arm better by δ, the data so far would differ by δ²t/(2Dn) in Kullback–Leibler divergence. So its chance
+    of getting the next item would be at most the q whose divergence from 1/n is as large.
     """
-    variances = np.sort(bandit.variances[1:])[::-1]
+    variances = np.sort(bandit.variances[bandit.rates is not None :])[::-1]  # a first arm's rate is the baseline
     times, found = (np.arange(200) + 1) / 200, 0.0  # the ends of the steps, so that the sum is on the safe side
     gaps = np.geomspace(min(1, bandit.span[1]), min(bandit.span[1], 40 / math.sqrt(bandit.own)), 40)[:, None]
     for count in range(2, len(variances) + 1):

@@ -37,6 +37,8 @@ class Tree:
     """The later node that the next batch leads to, or -1 if it takes all the rest."""
     shares: NDArray[np.float32]
     """The second arm's, of the next batch."""
+    bias: float = 0.0
+    """Added to the second arm's lead before it is looked up."""
 
     def weights(self, items: int, split: int = 1) -> tuple[Floats, Floats]:
         """The levels of information, and [figure, level, cell] what `cell_chances` there are to be weighed by.
@@ -60,7 +62,11 @@ class Tree:
         shares = np.where(is_seldom, cell_middles() > 0, self.shares).astype(np.float32)
         targets = np.where(targets < 0, -1, np.cumsum(kept)[targets] - 1).astype(np.int32)
         return replace(
-            self, handed=self.handed[kept], informations=self.informations[kept], targets=targets[kept], shares=shares[kept]
+            self,
+            handed=self.handed[kept],
+            informations=self.informations[kept],
+            targets=targets[kept],
+            shares=shares[kept],
         )
 
     @property

@@ -1,0 +1,54 @@
+"""Outcomes ordered by their plain estimate, for two-armed rules whose looks have no order of their own.
+
+The rule is played once, each run at a true difference of its own, and the runs are reweighted to any other by their
+likelihood. That depends on a run's information and score alone.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Counts, Floats
+from ..policies.base import Policy
+from ..policies.statistics import pair_sums
+from ..solvers.inference import Tail
+
+_RUNS = 20_000  # an interval's ends to about 2% of its width
+_SPREAD = 3.0  # standard errors of the true differences: an earlier stop can be as far off
+_SEED = 1
+
+
+def simulated_tail(policy: Policy, items: int, estimate: float, error: float, noise: float) -> Tail:
+    """After the outcomes of so many `items`, which are `noise` times as noisy as was planned."""
+    bandit, random = replace(policy.bandit, rates=None), np.random.default_rng(_SEED)
+    variances, spread = np.array(bandit.variances), _SPREAD * error / noise
+    truths = np.outer(estimate / noise + spread * random.standard_normal(_RUNS), [0, 1])
+    seen, totals, sums = np.zeros((3, _RUNS, 2))
+
+    def sample(counts: Counts, level: Floats) -> tuple[Floats, float]:
+        shares = counts / bandit.items
+        room = (items / bandit.items - seen.sum(axis=1)) / np.maximum(shares.sum(axis=1), 1e-300)
+        shares *= np.clip(room, 0, 1)[:, None]  # what comes later counts for nothing, so it need not be right
+        means = truths + np.sqrt(variances / np.where(shares > 0, shares, np.inf)) * random.standard_normal(
+            shares.shape
+        )
+        seen[:], totals[:], sums[:] = (
+            seen + shares,
+            totals + shares * means,
+            sums + pair_sums(variances, shares, means).T,
+        )
+        return means, np.nan
+
+    for _ in replace(policy, bandit=bandit).play(sample, _RUNS, random):
+        pass
+    pooled = pair_sums(variances, seen, totals / np.maximum(seen, 1e-300))
+    informations, scores = sums.T if policy.is_drift_proof else pooled
+    is_higher, precisions = scores * noise >= estimate * informations, informations + spread**-2
+    middles, heights = (scores + estimate / noise / spread**2) / precisions, np.log(precisions) / 2
+
+    def tail(delta: float) -> tuple[float, float]:
+        logs = heights - precisions * (delta / noise - middles) ** 2 / 2
+        below, above = np.bincount(is_higher, weights := np.exp(logs - logs.max()), 2) / weights.sum()
+        return float(above), float(below)
+
+    return tail
