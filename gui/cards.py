@@ -1,7 +1,9 @@
 """A row of headline figures."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
@@ -24,6 +26,7 @@ class _Card(QFrame):
             policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
             text.setSizePolicy(policy)
         self._texts[2].setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self._texts[2].setAlignment(Qt.AlignmentFlag.AlignTop)
         layout = column(*self._texts, None, margin=7)
         layout.setSpacing(1)
         self.setLayout(layout)
@@ -48,6 +51,10 @@ class Cards(QWidget):
             layout.addWidget(card, 1)
         self.setLayout(layout)
         self.fill(())
+
+    def blank(self) -> None:
+        """Keeps the cards' places while their figures are worked out again."""
+        self.fill([replace(each, figure="…", detail="") for each in self.headlines])
 
     def fill(self, headlines: Sequence[Headline]) -> None:
         self.headlines = headlines

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QApplication, QTableView
 
 from ..presentation.meanings import MEANINGS
@@ -71,6 +71,7 @@ class TableView(CopyableTable):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._model = _Model(self)
+        self._most_rows: int | None = None
         self.setModel(self._model)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
@@ -98,18 +99,24 @@ class TableView(CopyableTable):
             self._model.table, self._model.titles = table, titles
             self._model.endResetModel()
         for index, (lines, cells) in enumerate(zip(titles, longest, strict=True)):
-            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, (*lines, *cells))) + 18, 460))
+            self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, (*lines, *cells))) + 16, 460))
 
-    def fit_width(self, most: int) -> None:
-        """Just wide enough for the columns and a scroll bar."""
-        self.setFixedWidth(
-            min(self.horizontalHeader().length() + self.verticalScrollBar().sizeHint().width() + 4, most)
-        )
+    @property
+    def needed_width(self) -> int:
+        """For the columns and a scroll bar."""
+        return self.horizontalHeader().length() + self.verticalScrollBar().sizeHint().width() + 4
 
     def fit_height(self, most_rows: int) -> None:
-        """Just high enough for so many rows."""
+        """Just high enough for so many rows, and for a scroll bar if the columns do not fit."""
+        self._most_rows = most_rows
         rows = min(len(self.table.rows), most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 4)
+        bar = self.horizontalScrollBar().sizeHint().height() * (self.needed_width > self.width())
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + bar + 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._most_rows is not None:
+            self.fit_height(self._most_rows)
 
 
 def _lines(title: str, cells: list[str]) -> tuple[str, ...]:

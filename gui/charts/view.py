@@ -22,6 +22,7 @@ from .pictures import image_of, png_of, svg_of
 
 _PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _HOVER_PIXELS = 30
+_LABEL_PIXELS, _FRAME_PIXELS = 27, 100  # the height of a mark's label, and of the title, axis and legend
 _STEPS = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
@@ -188,7 +189,7 @@ class ChartView(pg.GraphicsLayoutWidget):
             label.fill = pg.mkBrush(_faded(self._theme.base))
             label.setText(mark.text, self._theme.ink if chart.heat else self._theme.colour(mark.colour))
             label.setAnchor(
-                (0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if up > 0.92 or mark.below else 1.3)
+                (0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if up > 1 - _LABEL_PIXELS / max(self.height() - _FRAME_PIXELS, 1) or mark.below else 1.3)
             )
             label.setPos(mark.x, mark.y)
 

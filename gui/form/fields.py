@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from ...errors import Key
+from ...strategies import kinds
 from ...words import rounded
 from ..draft import StudyDraft
 from ..widgets import Widget, named, narrow_combo
@@ -63,7 +64,8 @@ def editor(draft: StudyDraft, key: Key, field: FieldInfo, whole: Whole = lambda:
         widget.setChecked(bool(default if value is None else value))
         widget.toggled.connect(store)
     elif choices := options(field):
-        labelled = {_CHOICE_LABELS.get(each, each.capitalize()): each for each in choices}
+        labels = _CHOICE_LABELS | {kind: model.label for kind, model in kinds().items()}
+        labelled = {labels.get(each, each.capitalize()): each for each in choices}
         widget = choice_box(labelled, value or default, store)
     else:
         widget = ValueEdit(draft, key, leaves, whole)

@@ -16,8 +16,18 @@ from ..widgets import Text, disclosure
 from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
 
-_DIFFERENCES = {"largest_difference", "differences", "trend", "cycle", "harm", "mean", "sd", "difference"}
-_SHARES = {"control_share", "harm_chance"}
+_DIFFERENCES = {
+    "largest_difference",
+    "differences",
+    "trend",
+    "cycle",
+    "harm",
+    "smallest_effect",
+    "mean",
+    "sd",
+    "difference",
+}
+_SHARES = {"control_share", "harm_chance", "level", "power", "floor"}
 _SLIDERS = {"items": (100, 10**8), "batches": (2, 500)}
 _NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(\.\d+)?(e[-+]\d+)?")
 

@@ -12,6 +12,7 @@ from ...strategies import kinds, strategies_of
 from ...strategies.base import Strategy
 from ...strategies.colours import colours_of
 from ...study import limits
+from ...study.experiment import Experiment
 from ...study.file import strategy_document
 from .. import theme
 from ..layouts import row
@@ -20,7 +21,7 @@ from .fields import options
 from .prior_editor import prior_editor
 from .rows import Rows
 
-_FOR_A_KNOWN_ARM = ("coin", "variance_from")
+_FOR_A_KNOWN_ARM = ("coin", "variance_from", "trust_baseline")
 
 
 def strategy_rows(rows: Rows) -> Iterable[QWidget | QLayout]:
@@ -33,6 +34,8 @@ def strategy_rows(rows: Rows) -> Iterable[QWidget | QLayout]:
     menu.aboutToShow.connect(partial(_fill, rows, menu))
     heading = Text("Strategies", "heading", wrap=False)
     yield row(heading, Text("" if strategies else "chosen for you", "faint", wrap=False), None, add)
+    if not strategies or rows.given(("experiment",), ["practice"]):
+        yield rows.form(("experiment",), Experiment, ["practice"])
     for index, colour in enumerate(colours_of([strategy["kind"] for strategy in strategies])):
         yield from _strategy(rows, index, kinds()[strategies[index]["kind"]], colour)
 

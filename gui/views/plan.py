@@ -2,27 +2,18 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLabel, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
-from ...analysis.at_truth import stopping_chances
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
-from ...arrays import Floats
-from ...presentation.decision_map import decision_map
 from ...presentation.display import Display
-from ...presentation.headlines import headlines, loss_meaning, opening_text
-from ...presentation.plan_charts import boundary_chart
-from ...presentation.plan_table import plan_table
-from ..background import Background, in_one_step
+from ...presentation.headlines import headlines, loss_meaning, opening_text, standing_text
 from ..cards import Cards
-from ..charts.view import ChartView
-from ..layouts import column, panel, row
+from ..layouts import column, row
 from ..reporting import DATES, save_report
-from ..table_view import TableView
 from ..widgets import Notes, Text, button, named
 from .base import StrategyView
-from .controls import TrueDifference, slider
+from .plan_pages import EndingsPage, GuardrailsPage, MapPage, StepsPage
 
 
 class PlanView(StrategyView):
@@ -33,81 +24,54 @@ class PlanView(StrategyView):
     def __init__(self, lock: Callable[[Result, StrategyResult], None]) -> None:
         super().__init__()
         self._lock = lock
-        self.opening, self.cards, self.meaning, self.cautions = (
-            Text(" ", "answer"),
-            Cards(),
-            Text(tone="faint"),
-            Notes(),
-        )
-        self.boundary, self.map = ChartView(), ChartView()
-        self.table = TableView("The plan, look by look")
-        self.batch, self.difference = slider("Look of the map", self.refresh), TrueDifference(self.refresh)
+        self.opening, self.cards, self.meaning = Text(" ", "answer"), Cards(), Text(tone="faint")
+        self.note, self.cautions = Text(tone="faint"), Notes()
         self.save_dates, self.lock = button("Save dates…", self._save_dates), button("Lock this plan", self._lock_shown)
         self.save_dates.setToolTip("The recommended or locked plan's, as an .ics file that any calendar can import")
         self.lock.setToolTip("Store the rule in the study, so that its advice can never change")
-        self._chances: Background[tuple[Floats, float]] = Background(self, self.refresh)
-        self._batches = range(0)
-        steps = row(self.boundary, column(self.table, self.difference), grow=self.boundary)
-        self._steps = panel(column(self.note, steps, grow=steps, margin=4))
-        self._map = panel(column(self.map, row(QLabel("Look"), self.batch), grow=self.map, margin=4))
+        self.steps, self.endings = StepsPage(self.refresh), EndingsPage(self.refresh)
+        self.guardrails, self.map = GuardrailsPage(self.refresh), MapPage(self.refresh)
+        self._pages = (self.steps, self.endings, self.guardrails, self.map)
         self.pages = named(QTabWidget(documentMode=True), "The plan's details")
-        self.pages.addTab(self._steps, "When to look")
-        self.pages.addTab(self._map, "Decision map")
+        for page in self._pages:
+            self.pages.addTab(page, page.title)
         self.pages.currentChanged.connect(self.refresh)
-        heading = row(self.picker, None, self.save_dates, self.lock)
+        heading = row(self.picker, self.note, self.save_dates, self.lock, grow=self.note)
         parts = (heading, self.opening, self.cards, self.meaning, self.pages, self.cautions)
         self.setLayout(column(*parts, grow=self.pages, margin=10))
 
     def forget(self) -> None:
         super().forget()
-        self._batches = range(0)
         self.pages.setCurrentIndex(0)
 
     def clear(self) -> None:
         super().clear()
+        for page in self._pages:
+            page.clear()
         self.opening.setText(" ")
-        self.cards.fill(())
-        self.meaning.say("")
+        self.note.say(" ")
+        self.cards.blank()
         self.cautions.list(())
         self.save_dates.setEnabled(False)
         self.lock.setEnabled(False)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        self.note.say(standing_text(result, strategy))
         self.opening.setText(opening_text(strategy, result.units))
         self.cards.fill(headlines(result, display, strategy))
         self.meaning.say(loss_meaning(result, display) if self.cards.headlines else "")
-        self.cautions.list([*result.warnings, *strategy.warnings])
+        none_will_do = result.is_final and result.ranking and not result.best
+        self.cautions.list(
+            [*([result.answer] if none_will_do else strategy.breaks), *strategy.warnings, *result.warnings]
+        )
         self.save_dates.setVisible(result.units.timetable is not None)
         self.save_dates.setEnabled(result.is_final and strategy.design is result.lead.design)
         self.lock.setVisible(result.study.plan is None)
         self.lock.setEnabled(result.is_final)
-        self.pages.setTabVisible(self.pages.indexOf(self._map), bool(strategy.policy.mapped_batches))
-        if self._steps.isVisible():
-            self._draw_steps(result, display, strategy)
-        elif self._map.isVisible():
-            self._draw_map(display, strategy)
-
-    def _draw_steps(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        policy, played, ended = strategy.policy, strategy.figures.distribution, None
-        self.note.say(strategy.instructions)
-        self.boundary.draw(boundary_chart(strategy, result.units, display.is_relative))
-        self.difference.setVisible(can_stop := policy.boundary(result.units) is not None)
-        if can_stop and played:
-            difference = self.difference.value(result, display, played.difference)
-            work = in_one_step(lambda workers: stopping_chances(result, policy, difference, workers))
-            chances = self._chances.get(strategy.design, difference, work)
-            ended = chances[0].cumsum() if chances else None
-        self.table.fill(plan_table(policy, result.units, ended, display.is_relative))
-        self.table.fit_width(self.width() * 2 // 3)
-
-    def _draw_map(self, display: Display, strategy: StrategyResult) -> None:
-        batches = strategy.policy.mapped_batches
-        with QSignalBlocker(self.batch):
-            self.batch.setRange(batches[0], batches[-1])
-            if batches != self._batches:
-                self.batch.setValue(batches[len(batches) // 3])
-        self._batches = batches
-        self.map.draw(decision_map(strategy.policy, display, self.batch.value()))
+        for index, page in enumerate(self._pages):
+            if (suits := page.suits(result, strategy)) != self.pages.isTabVisible(index):
+                self.pages.setTabVisible(index, suits)
+        self._pages[self.pages.currentIndex()].draw(result, display, strategy)
 
     def _save_dates(self) -> None:
         if self.result:

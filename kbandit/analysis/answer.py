@@ -89,10 +89,16 @@ def worst_text(study: Study, worst: Worst) -> str:
     return f"“{leader}” better by {sizes}" + (f", variance {figure(worst.variance)}" if worst.variance else "")
 
 
-def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | None) -> str:
-    is_steady = study.experiment.stable or not best.drift_proof
+def bound_for(study: Study, strategy: StrategyResult, least: LeastPossible | None) -> float | None:
+    """The least possible loss that this strategy's worst case can be held against."""
+    is_steady = study.experiment.stable or not strategy.drift_proof
     bound = least and (least.steady if is_steady else least.any_drift)
-    if not (bound and best.worst and bound <= best.worst.regret):  # few events can beat a Gaussian bound
+    # Few events can beat a Gaussian bound.
+    return bound if bound and strategy.worst and bound <= strategy.worst.regret else None
+
+
+def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | None) -> str:
+    if (bound := bound_for(study, best, least)) is None:
         return ""
     rails, gaussian = study.guardrails, ", taking batch totals as Gaussian" * study.experiment.is_binary
     limits = {

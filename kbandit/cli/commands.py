@@ -21,7 +21,7 @@ from .terminal import joined, show, table
 def run(options: argparse.Namespace) -> None:
     """Evaluate every strategy of a study."""
     result = evaluate(load_study(options.study), options.threads)
-    show(options, result.to_json(), text.result(result))
+    show(options, result.to_json(), "" if options.json else text.result(result, options.threads))
 
 
 add_replay_arguments = add_data_arguments

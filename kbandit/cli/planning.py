@@ -62,7 +62,7 @@ def plan(options: argparse.Namespace) -> None:
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
         save_study(study, options.save, like="")
-    show(options, result.to_json(), text.result(result))
+    show(options, result.to_json(), "" if options.json else text.result(result, options.threads))
 
 
 def add_prior_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,22 +1,33 @@
 """Results as terminal text."""
 
+from ..analysis.at_truth import operating_characteristics
 from ..analysis.result import Result
 from ..monitoring.advice import Advice
 from ..monitoring.verdict import Verdict
 from ..presentation import tables
 from ..presentation.display import Display
+from ..presentation.endings import ending_table
+from ..presentation.guardrails import costs_table, costs_text
 from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
 from ..presentation.plan_table import plan_table
 from ..presentation.verdicts import lifts_table, worth_text
+from ..whatif.guardrail_costs import guardrail_costs
+from ..workers import Workers
 from .terminal import joined, paragraph, table
 
 
-def result(shown: Result) -> str:
+def result(shown: Result, threads: int | None = None) -> str:
+    """It works out how the leading plan ends, and what any guardrails cost."""
     display, lead = Display.of(shown), shown.lead
     parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
     parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
     if lead.policy.boundary(shown.units):
         parts.append(table(plan_table(lead.policy, shown.units)))
+    with Workers(threads) as workers:
+        if shown.study.analysis.worst_case:
+            parts.append(table(ending_table(shown, display, operating_characteristics(shown, lead.policy, workers))))
+        if costs := guardrail_costs(shown.study, workers):
+            parts += [table(costs_table(shown, display, costs)), paragraph(costs_text(shown))]
     parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.distributions, tables.variance_uses)]
     if shown.study.analysis.differences or not shown.study.analysis.worst_case:
         parts.append(table(tables.curves(shown, display)))

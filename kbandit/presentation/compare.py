@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..analysis.answer import worst_text
+from ..analysis.answer import bound_for, worst_text
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
 from ..evaluation.figures import Curve
 from ..words import figure
-from .chart import Chart, Line, LineStyle, Mark
+from .chart import INK, Chart, Line, LineStyle, Mark
 from .display import Display
 
 _BAND_ERRORS = 2
@@ -33,6 +33,7 @@ def curve_line(curve: Curve, display: Display, name: str, colour: int, style: Li
 def _lines(strategy: StrategyResult, display: Display, is_alternative: bool, after_opening: bool) -> list[Line]:
     curve, colour = strategy.curve, strategy.colour
     name = strategy.name + (f", variance {figure(curve.variance)}" if curve.variance else "")
+    name += " (breaks a guardrail)" * bool(strategy.breaks)
     lines = [curve_line(curve, display, name, colour, "dashed" if is_alternative else "solid")]
     styles: tuple[LineStyle, ...] = ("dashed", "dotted")
     for other, style in zip(() if is_alternative else strategy.by_variance or (), styles, strict=False):
@@ -47,9 +48,8 @@ def featured(result: Result) -> list[StrategyResult]:
     """What a comparison opens with: all that the study lists, or else the recommendation and the usual practice."""
     if result.study.strategies:
         return result.with_alternatives
-    return [
-        each for each in result.with_alternatives if each.design is result.lead.design or each.kind == "test-then-roll"
-    ]
+    wanted = (result.lead, result.practice and result.practice.followable)
+    return [each for each in result.with_alternatives if any(one and one.design is each.design for one in wanted)]
 
 
 def regret_chart(
@@ -84,6 +84,10 @@ def regret_chart(
             )
             marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
+    if least := bound_for(result.study, result.lead, result.least_possible):
+        ends = np.array([lines[0].x[0], lines[0].x[-1]])
+        name = f"The least possible worst case: {display.loss_figure(least)}"
+        lines.append(Line(ends, np.full(2, least / display.loss), name, INK, "dotted"))
     # An equal split can lose a hundred times more than the rest, and would flatten them.
     top = max(top for top in tops if top <= 4 * min(tops) or not crowded)
     top = max([top, *(mark.y for mark in marks if mark.text)])

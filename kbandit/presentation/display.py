@@ -78,7 +78,7 @@ class Display:
 def to_its_error(value: float, error: float, most: int = 3) -> str:
     """Down to the first digit of the error, and with at most `most` digits."""
     if value and error:
-        most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(error)) + 1, 1), most)
+        most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(rounded(error, 1))) + 1, 1), most)
     return figure(rounded(value, most), most)
 
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.answer import bound_for
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
 from ..evaluation.figures import Worst
 from ..study.units import Units, standard_bandit
 from ..words import counted, split_text
 from .display import Display
+from .meanings import STRATEGIES
 from .plan_table import first_split
 
 _PENDING = "…"
@@ -44,12 +46,20 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
     )
 
 
+def standing_text(result: Result, strategy: StrategyResult) -> str:
+    """Whether this is the plan to follow, and what kind of plan it is."""
+    standing = "Recommended" if result.best and result.best.design is strategy.design else "Not the recommendation"
+    if strategy.locked or strategy.breaks or not (result.is_final and result.best):
+        standing = "Locked" if strategy.locked else "Breaks a guardrail" if strategy.breaks else ""
+    return "".join(f"{part}. " for part in (standing, STRATEGIES.get(strategy.kind)) if part) or " "
+
+
 def loss_meaning(result: Result, display: Display) -> str:
     """What every loss on show is, and what it covers."""
     below, above = (abs(end) * result.units.difference for end in standard_bandit(result.study).span)
     return (
-        f"A loss is the {display.loss_unit if display.loss != 1 else result.units.outcome_unit} given up against "
-        f"knowing the best arm from the start, over {result.units.horizon_text}, if the arms differ by up to "
+        "Loss is what you give up against always using the best arm, "
+        f"over {result.units.horizon_text}, if the arms differ by up to "
         f"{display.difference_text(max(below, above))}."
     )
 
@@ -58,7 +68,14 @@ def headlines(result: Result, display: Display, strategy: StrategyResult) -> lis
     """The plan's loss and its bad luck, then whatever there is to hold them against."""
     if not result.study.analysis.worst_case:
         return []
-    return [_worst(display, strategy), _bad_luck(result, display, strategy)]
+    found = (
+        _worst(display, strategy),
+        _average(display, strategy) if result.study.experiment.prior else None,
+        _bad_luck(result, display, strategy),
+        _least(result, display, strategy),
+        _practice(result, display, strategy),
+    )
+    return [each for each in found if each]
 
 
 def _loss(display: Display, loss: float, error: float) -> str:
@@ -96,6 +113,42 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
         figure,
         detail,
         "One experiment in twenty loses this much or more, at a true difference that is hard for this plan.",
+    )
+
+
+def _average(display: Display, strategy: StrategyResult) -> Headline:
+    average = strategy.average
+    return Headline(
+        "On average",
+        _loss(display, average.regret, average.error) if average else _PENDING,
+        f"{_worth(display, average.regret, average.error)}Over your usual lifts." if average else "",
+        "The expected loss, averaged over the spread of true lifts that the study gives under Past tests.",
+    )
+
+
+def _least(result: Result, display: Display, strategy: StrategyResult) -> Headline | None:
+    if (bound := bound_for(result.study, strategy, result.least_possible)) is None:
+        return None
+    return Headline(
+        "Best possible",
+        _loss(display, bound, 0),
+        f"No plan with {counted(len(result.study.sizes) - 1, 'look')} has a lower worst case.",
+        "A proven floor, for batch totals that are Gaussian. It ignores any calendar, delay and guardrails, so part of "
+        "the gap is their price.",
+    )
+
+
+def _practice(result: Result, display: Display, strategy: StrategyResult) -> Headline | None:
+    practice = result.practice and result.practice.followable
+    if not (practice and practice.worst) or practice.design is strategy.design:
+        return None
+    average = practice.average if result.study.experiment.goal == "average" else None
+    loss = average or practice.worst
+    return Headline(
+        "Your usual test" if practice.kind == result.study.experiment.practice else "The nearest rival",
+        _loss(display, loss.regret, loss.error),
+        f"{practice.settings.label}, {'on average' if average else 'at its worst'}.",
+        "What you would otherwise run, set up as well as it can be. Compare has both at the same true difference.",
     )
 
 

@@ -3,9 +3,13 @@
 MEANINGS = {
     "Worst loss": "The expected loss at the true difference that suits the strategy least: its maximum regret",
     "± error": "Of the figure to its left and in the same unit: a simulation's standard error, or a recursion's",
+    "Average loss": "The expected loss, averaged over the study's usual lifts",
+    "Harm wins": "The largest chance that an arm which the guardrails call harmful is rolled out",
+    "Guardrails": "A strategy that breaks one is never recommended",
     "Published": "The same figure as the literature gives it",
-    "With drift": "The worst loss if all arms rise or fall together during the experiment",
-    "Lower bound": "No rule of this strategy's own family has a lower worst loss",
+    "With drift": "The worst loss if all arms rise or fall together during the experiment. No such drift can mislead a "
+    "drift-proof plan",
+    "Floor for its kind": "No rule that gives out the batches as this one does has a lower worst loss",
     "Bayes risk": "The loss on average over the strategy's own prior",
     "Worst when": "The truth at which the strategy loses most. The limit is the study's largest difference",
     "Standard errors": "The same lead, counted in its own standard errors. This holds whatever the real traffic",
@@ -17,8 +21,11 @@ MEANINGS = {
 }
 
 STRATEGIES = {
-    "split-then-commit": "Split evenly, and drop an arm once it trails by a margin",
+    "split-then-commit": "Splits evenly, and drops an arm that trails",
     "test-then-roll": "One even test, then the leader for all the rest",
+    "fixed-test": "One test of a fixed size; today's arm stays unless another wins significantly",
+    "group-sequential": "A significance test with early looks, by O'Brien and Fleming's spending",
+    "growthbook": "Thompson sampling as GrowthBook runs it",
     "equal-split": "An even split to the end",
     "minimax": "Minimax: the rule whose worst expected loss is the smallest",
     "bayes": "The rule whose average loss over a prior is the smallest",

@@ -28,11 +28,12 @@ def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = Fals
     if timetable:
         days = timetable.days_of(sizes)
         looks, x_range = np.array(days[1:], float), (-0.1 * days[-1], 1.1 * days[-1])
+    sides = as_lifts(boundary, units) if relative else boundary.lines
+    if list(sides) == [""] and len(units.arms) == 2:  # one margin serves both arms
+        sides = {f"Roll out {units.arms[1]}": sides[""], f"Keep {units.arms[0]}": -sides[""]}
     styles: tuple[LineStyle, ...] = ("linked" if len(sizes) <= _MOST_DOTS else "solid", "dashed", "dotted")
     lines = [Line(np.array(x_range), np.full(2, 0 if relative else boundary.neutral), style="dotted")]
-    for (name, heights), style in zip(
-        (as_lifts(boundary, units) if relative else boundary.lines).items(), cycle(styles)
-    ):
+    for (name, heights), style in zip(sides.items(), cycle(styles)):
         looked = np.isfinite(heights)
         lines.append(Line(looks[looked], heights[looked], name, strategy.colour, style))
     chart = batch_chart(boundary.title, "Lift (%)" if relative else boundary.label, lines, x_range)

@@ -29,23 +29,24 @@ def plan_table(policy: Policy, units: Units, ended: Floats | None = None, relati
     `ended` is the chance that an arm has been dropped after each number of batches. `relative` adds the lifts.
     """
     sizes, boundary, world = policy.bandit.sizes, policy.boundary(units), policy.bandit.world
-    ends, looks = np.cumsum(sizes), dict(boundary.columns if boundary else {})
+    ends, looks = np.cumsum(sizes), {}
     for name, lifts in as_lifts(boundary, units).items() if boundary and relative else ():
-        looks[f"{name} as a lift".strip().capitalize()] = ["" if np.isnan(x) else f"{figure(x)}%" for x in lifts]
-    if world.delay:
-        looks = {"Outcomes in": [f"{seen:,}" for seen in world.seen(ends[:-1])]} | looks
+        looks[f"{name}: as a lift" if name else "As a lift"] = ["" if np.isnan(x) else f"{figure(x)}%" for x in lifts]
+    looks |= boundary.columns if boundary else {}
     if ended is not None:
         title = "Ended by then" if policy.bandit.arms == 2 else "An arm dropped by then"
         looks[title] = list(map(chance_text, ended[1:]))
+    if world.delay:
+        looks["Outcomes in"] = [f"{seen:,}" for seen in world.seen(ends[:-1])]
     if timetable := units.timetable:
         shares = first_split(policy)
-        start = f"Start at {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
+        start = f"Start {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
         columns = {
             "Date": list(map(timetable.text, timetable.days_of(sizes))),
             "Step": [start, *(f"Look {look}" for look in range(1, len(sizes)))],
         }
         counts = {} if world.delay else {"Items so far": [f"{end:,}" for end in ends[:-1]]}
-        columns |= {title: ["", *cells] for title, cells in (counts | looks).items()}
+        columns |= {title: ["", *cells] for title, cells in (looks | counts).items()}
     else:
         columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
         columns["Items so far"] = [f"{end:,}" for end in ends]

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from ..analysis.answer import worst_text
+from ..analysis.answer import bound_for, worst_text
 from ..analysis.result import Result
 from ..analysis.same_truth import AtTruth
+from ..analysis.strategy_result import StrategyResult
 from ..evaluation.figures import Distribution, Measured, Worst
 from ..study.units import Units
 from ..whatif.replay import Replayed
-from ..words import figure
+from ..words import figure, percent
 from .display import Display, to_its_error
 from .headlines import truth_text
 from .text_table import TextTable
@@ -23,23 +24,42 @@ def worst_cases(result: Result, display: Display) -> TextTable:
 
     rows = []
     for strategy in result.with_alternatives:
-        worst, drifted = strategy.worst, strategy.worst_with_drift
+        worst = strategy.worst
         pending = "…" if result.study.analysis.worst_case else ""
         rows.append(
             {
                 "Strategy": strategy.name,
                 "Worst loss": loss(worst.regret, worst.error) if worst else pending,
                 "± error": _error(worst.error / display.loss, worst.regret / display.loss) if worst else "",
+                "Average loss": loss(average.regret, average.error) if (average := strategy.average) else "",
+                "Harm wins": "" if strategy.harm_chance is None else _small_chance(strategy.harm_chance),
+                "Guardrails": "not kept" * bool(strategy.breaks),
                 "Published": loss(strategy.published),
-                "With drift": loss(drifted.regret, drifted.error) if drifted else "",
+                "With drift": _drifted(strategy, display),
                 "Worth": display.money(worst.regret, worst.error) if worst else "",
-                "Lower bound": loss(strategy.lower_bound),
+                "Floor for its kind": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
                 "Worst when": _worst_when(result, display, worst) if worst else "",
                 "Method": f"{strategy.runs:,} runs" if strategy.runs else strategy.method,
             }
         )
-    return TextTable.of(rows, "Strategy", "Method", "Worst when")
+    if least := bound_for(result.study, result.lead, result.least_possible):
+        rows.append(dict.fromkeys(rows[0], "") | {"Strategy": "The least possible", "Worst loss": loss(least)})
+    return TextTable.of(rows, "Strategy", "Guardrails", "Method", "Worst when")
+
+
+def _small_chance(chance: float) -> str:
+    return "< 0.1%" if chance < 0.001 else percent(chance, 2)
+
+
+def _drifted(strategy: StrategyResult, display: Display) -> str:
+    if (drifted := strategy.worst_with_drift) is None:
+        return ""
+    return (
+        "the same"
+        if strategy.drift_proof
+        else display.loss_figure(drifted.regret, drifted.error, _most_digits(display))
+    )
 
 
 def _most_digits(display: Display) -> int:

@@ -5,13 +5,16 @@ from itertools import count
 
 _KINDS = (
     "split-then-commit",
-    "test-then-roll",
+    "fixed-test",
     "equal-split",
     "minimax",
     "bather",
     "thompson",
-    "greedy",
+    "growthbook",
     "bayes",
+    "group-sequential",
+    "test-then-roll",
+    "greedy",
     "ucb",
     "ocucb",
     "stopping",

@@ -21,7 +21,7 @@ class Guardrails(Section):
         ge=0,
         le=0.5,
         title="First arm keeps",
-        description="The share, such as 0.05, that the first arm keeps at least until the experiment ends",
+        description="The share that the first arm keeps at least until the experiment ends",
     )
     harm: Annotated[Number, Field(ge=0)] | None = Field(
         None, title="Harmful if worse by", description="An arm that is worse than the first by this much or more"
@@ -31,7 +31,7 @@ class Guardrails(Section):
         ge=0.001,
         le=0.5,
         title="…may win with chance",
-        description="The largest chance, such as 0.05, that any such arm ends as the winner",
+        description="The largest chance that any such arm ends as the winner",
     )
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
 from ..solvers.grids import stretched_grid
-from ..words import batch_sizes, counted, figure, listed, percent
+from ..words import batch_sizes, counted, figure, listed, percent, rounded
 from .calendar import Timetable
 from .model import Study
 
@@ -103,10 +103,10 @@ class Units:
 
     def loss_text(self, loss: float) -> str:
         worth = f", worth {self.money_text(loss)}" if self.value_per_unit else ""
-        return f"{figure(loss)} {self.loss_unit}{worth}"
+        return f"{figure(rounded(loss, 3))} {self.loss_unit}{worth}"
 
     def money_text(self, loss: float) -> str:
-        return f"{figure(loss * (self.value_per_unit or 0))} {self.currency}".strip()
+        return f"{figure(rounded(loss * (self.value_per_unit or 0), 3))} {self.currency}".strip()
 
     def standard_means(self, levels: Floats) -> Floats:
         return self.sign * (levels - self.baseline) / self.difference

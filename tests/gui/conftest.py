@@ -5,7 +5,7 @@ from kbandit.gui import recovery
 from kbandit.gui.jobs import JobRunner
 from kbandit.gui.window import MainWindow
 from PySide6.QtCore import QLocale, QSettings, Qt
-from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QWidget
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +41,9 @@ class Driver:
 
     def field(self, name):
         return self.window.form.widget().findChild(QLineEdit, name)
+
+    def control(self, name):
+        return self.window.form.widget().findChild(QWidget, name)
 
     def type(self, name, text):
         self.field(name).selectAll()

@@ -48,15 +48,15 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     result = user.result()
     view = user.view("Plan")
     view.picker.setCurrentIndex(0)
-    qtbot.keyClicks(view.difference.box, "-0.2")
+    qtbot.keyClicks(view.steps.difference.box, "-0.2")
     user.idle()
-    assert view.table.table.rows[0][view.table.table.header.index("Ended by then")] in ("> 99%", "100%")
-    stop = view.table.table.rows[2][view.table.table.header.index("Stop (variance 1)")]
+    assert view.steps.table.table.rows[0][view.steps.table.table.header.index("Ended by then")] in ("> 99%", "100%")
+    stop = view.steps.table.table.rows[2][view.steps.table.table.header.index("Stop (variance 1)")]
     assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2] / 3750, rel=5e-3)
-    view.pages.setCurrentWidget(view.map.parentWidget())
-    view.batch.setValue(6)
-    assert view.map.chart.title.startswith("After batch 6")
-    assert set(np.unique(view.map.chart.heat.values)) == {0, 1}
+    view.pages.setCurrentWidget(view.map)
+    view.map.look.setValue(6)
+    assert view.map.chart.chart.title.startswith("After batch 6")
+    assert set(np.unique(view.map.chart.chart.heat.values)) == {0, 1}
 
 
 def test_playing_moves_the_posterior_toward_the_truth(drive, qtbot):

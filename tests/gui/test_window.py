@@ -52,7 +52,7 @@ def test_a_wrong_field_says_why_and_clears_the_answer(drive):
     user.result()
     user.type("experiment.batches", "lots")
     assert "Must be a whole number, not 'lots'." in visible_texts(user.window.form)
-    assert user.window.plan.boundary.chart is None
+    assert user.window.plan.steps.chart.chart is None
     user.type("experiment.batches", "1,000; 2,000; 7,000")
     assert user.result().study.sizes == (1000, 2000, 7000)
 

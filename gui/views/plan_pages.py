@@ -1,0 +1,164 @@
+"""The details of a plan, a page for each question."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
+
+from ...analysis.at_truth import operating_characteristics, stopping_chances
+from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
+from ...arrays import Floats
+from ...evaluation.figures import OperatingCharacteristics
+from ...presentation.decision_map import decision_map
+from ...presentation.display import Display
+from ...presentation.endings import ending_charts, ending_text, harm_text
+from ...presentation.guardrails import costs_table, costs_text
+from ...presentation.plan_charts import boundary_chart
+from ...presentation.plan_table import plan_table
+from ...whatif.guardrail_costs import GuardrailCost, guardrail_costs
+from ..background import Background, in_one_step
+from ..charts.view import ChartView
+from ..layouts import column, panel, row, stretched
+from ..table_view import TableView
+from ..widgets import Text, named
+from .controls import TrueDifference, slider
+
+_WORKING = "Working…"
+
+
+class Page(QWidget):
+    """Each is made with a function that has the whole plan drawn again."""
+
+    title: ClassVar[str]
+
+    def clear(self) -> None:
+        """Its words; the view sees to charts and tables."""
+
+    def suits(self, result: Result, strategy: StrategyResult) -> bool:
+        return True
+
+    def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        raise NotImplementedError
+
+
+class StepsPage(Page):
+    title = "When to look"
+
+    def __init__(self, refresh: Callable[[], None]) -> None:
+        super().__init__()
+        self.chart, self.table, self.difference = (
+            ChartView(),
+            TableView("The plan, look by look"),
+            TrueDifference(refresh),
+        )
+        self._chances: Background[tuple[Floats, float]] = Background(self, refresh)
+        self.words = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The plan in words")
+        self.words.setFrameShape(QFrame.Shape.NoFrame)
+        self.words.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 8)
+        self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._side = panel(column(self.table, self.difference, self.words, grow=self.words))
+        self.setLayout(row(self.chart, self._side, grow=self.chart, margin=4))
+
+    def clear(self) -> None:
+        self.words.clear()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_room()
+
+    def _share_room(self) -> None:
+        """The table gets what it needs, within limits that leave the chart and the words legible."""
+        self._side.setFixedWidth(min(max(self.table.needed_width, self.width() // 2), self.width() * 5 // 8))
+        self.table.fit_height(max(self.height() // 2 // self.table.verticalHeader().defaultSectionSize(), 3))
+
+    def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        policy, played, ended = strategy.policy, strategy.outlook, None
+        if self.words.toPlainText() != strategy.instructions:
+            self.words.setPlainText(strategy.instructions)
+        self.chart.draw(boundary_chart(strategy, result.units, display.is_relative))
+        self.difference.setVisible(can_stop := bool(played and policy.boundary(result.units)))
+        if can_stop and played:
+            difference = self.difference.value(result, display, played.difference)
+            work = in_one_step(lambda workers: stopping_chances(result, policy, difference, workers))
+            chances = self._chances.get(strategy.design, difference, work)
+            ended = chances[0].cumsum() if chances else None
+        self.table.fill(plan_table(policy, result.units, ended, display.is_relative))
+        self._share_room()
+
+
+class EndingsPage(Page):
+    title = "Who wins, and when"
+
+    def __init__(self, refresh: Callable[[], None]) -> None:
+        super().__init__()
+        self.winning, self.time, self.difference = ChartView(), ChartView(), TrueDifference(refresh)
+        self._found: Background[OperatingCharacteristics] = Background(self, refresh)
+        self.note = Text(" ")
+        charts = stretched(row(self.winning, self.time), 1, 1)
+        self.setLayout(column(row(self.difference, self.note, grow=self.note), charts, grow=charts, margin=4))
+
+    def clear(self) -> None:
+        self.note.setText(" ")
+
+    def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        work = in_one_step(lambda workers: operating_characteristics(result, strategy.policy, workers))
+        found = self._found.get(strategy.design, None, work) if strategy.outlook or result.is_final else None
+        harm, hard = result.study.guardrails.harm, abs(strategy.outlook.difference) if strategy.outlook else 0
+        difference = self.difference.value(result, display, -(hard if harm is None else harm))
+        self.note.setText(ending_text(result, found, difference) if found else self._found.failure or _WORKING)
+        charts = ending_charts(result, display, strategy, found) if found else (None, None)
+        for view, chart in zip((self.winning, self.time), charts, strict=True):
+            view.draw(chart)
+
+
+class GuardrailsPage(Page):
+    title = "What the guardrails cost"
+
+    def __init__(self, refresh: Callable[[], None]) -> None:
+        super().__init__()
+        self.table, self._meaning = TableView("What each guardrail costs"), Text(" ", "faint")
+        self._costs: Background[tuple[GuardrailCost, ...]] = Background(self, refresh)
+        self.note = Text(" ")
+        self.setLayout(column(self.note, self.table, self._meaning, None, margin=4))
+
+    def clear(self) -> None:
+        self.note.setText(" ")
+
+    def suits(self, result: Result, strategy: StrategyResult) -> bool:
+        rails = result.study.guardrails
+        return bool(rails.least_days or rails.control_share or rails.harm is not None)
+
+    def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        work = in_one_step(lambda workers: guardrail_costs(result.study, workers))
+        costs = self._costs.get(self, result.study.inputs, work) if result.is_final else None
+        kept = " ".join(strategy.breaks) or "This plan keeps every guardrail." * result.is_final
+        self.note.setText(f"{kept} {harm_text(result, display, strategy)}".strip())
+        self.table.fill(costs_table(result, display, costs or ()))
+        self.table.fit_height(len(costs or ()))
+        self.table.setVisible(bool(costs))
+        self._meaning.setText(self._costs.failure or _WORKING if costs is None else costs_text(result) * bool(costs))
+
+
+class MapPage(Page):
+    title = "Decision map"
+
+    def __init__(self, refresh: Callable[[], None]) -> None:
+        super().__init__()
+        self.chart, self.look = ChartView(), slider("Look of the map", refresh)
+        self._shown: object = None
+        note = Text("What the plan does at one look, whatever it has seen by then.", wrap=False)
+        self.setLayout(column(row(note, QLabel("Look"), self.look), self.chart, grow=self.chart, margin=4))
+
+    def suits(self, result: Result, strategy: StrategyResult) -> bool:
+        return bool(strategy.policy.mapped_batches)
+
+    def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        looks = strategy.policy.mapped_batches
+        with QSignalBlocker(self.look):
+            self.look.setRange(looks[0], looks[-1])
+            if (shown := (looks, result.units.arms)) != self._shown:
+                self.look.setValue(looks[len(looks) // 3])
+        self._shown = shown
+        self.chart.draw(decision_map(strategy.policy, display, self.look.value()))
