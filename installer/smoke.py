@@ -19,6 +19,7 @@ from steps import Checks, require, run
 
 STUDY = "simulation.kbandit"
 _COLUMNS = ("--arm", "arm", "--outcome", "outcome")
+_DAILY = ("--date", "day", "--arm", "arm", "--count", "visitors", "--outcome", "orders")
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,8 @@ class App:
 def check_commands(app: App, check: Checks) -> None:
     with check("--version"):
         said = app.says("--version")
-        kernels = "avx2" if platform.machine().lower() in ("x86_64", "amd64") else "portable"
-        require(f"{VERSION} ({kernels} kernels)" in said, f"expected {kernels} kernels: {said}")
+        kernels = "avx" if platform.machine().lower() in ("x86_64", "amd64") else "portable"
+        require(f"{VERSION} ({kernels}" in said, f"expected {kernels} kernels: {said}")
     for study in sorted((INSTALLER / "studies").iterdir()):
         with check(f"run {study.name}"):
             check_study(app, study.name)
@@ -89,6 +90,36 @@ def check_commands(app: App, check: Checks) -> None:
         with check(f"report --output {name}"):
             app.says("report", STUDY, "--output", name)
             require(sign in (app.folder / name).read_bytes(), f"{name} is not what its name says")
+    check_experiment(app, check)
+
+
+def check_experiment(app: App, check: Checks) -> None:
+    """From the lock to the summary. In the first week, B's rate is 13% and A's is 10%."""
+    study, week_on = "calendar.kbandit", ("--today", "2027-01-18")
+    rows = "".join(f"{day} Jan 2027,A,1000,100\n{day} Jan 2027,B,1000,130\n" for day in (11, 12, 13))
+    (app.folder / "daily.csv").write_text("day,arm,visitors,orders\n" + rows)
+    shutil.copy(INSTALLER / "assets" / "daily.parquet", app.folder)
+    (app.folder / study).chmod(0o666)
+    with check("lock"):
+        app.says("lock", study)
+        require("[plan" in (app.folder / study).read_text(encoding="utf-8"), "no plan was stored")
+    with check("report --output dates.ics"):
+        app.says("report", study, "--output", "dates.ics")
+        require(b"20270118" in (app.folder / "dates.ics").read_bytes(), "the first look is missing")
+    with check("advise from a daily export"):
+        advice = app.answers("advise", study, "daily.csv", *_DAILY, "--today", "2027-01-14")
+        require((advice["shares"]["B"], advice["next_date"]) == (0.5, "2027-01-18"), f"wrong advice: {advice}")
+    with check("advise from a daily export in Parquet, and save it"):
+        advice = app.answers("advise", study, "daily.parquet", *_DAILY, *week_on, "--save")
+        require(advice["shares"]["B"] == 1, f"wrong advice: {advice}")
+    with check("conclude"):
+        verdict = app.answers("conclude", study, *week_on)
+        lift = verdict["lifts"][0]
+        require(verdict["winner"] == "B" and lift["low"] < 0.03 < lift["high"], f"wrong verdict: {verdict}")
+    for name, sign in (("report.summary.pdf", b"/Count 1\n"), ("report.summary.html", b"is the winner")):
+        with check(f"report --summary --output {name}"):
+            app.says("report", study, *week_on, "--summary", "--output", name)
+            require(sign in (app.folder / name).read_bytes(), f"{name} is not the verdict on one page")
 
 
 def check_study(app: App, name: str) -> None:

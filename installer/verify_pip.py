@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layout import CHECKOUT, INSTALLER, TRIALS, program, wheel
 from screen import virtual_screen
-from smoke import STUDY, App, check_study
+from smoke import STUDY, App, check_experiment, check_study
 from steps import Checks, run
 
 
@@ -20,6 +20,7 @@ def verify(check: Checks) -> None:
             run(program(environment, "pip"), "install", "--no-compile", source, folder=environment)
             settings = (f"DISPLAY={screen.display}", f"HOME={home}", "LANG=C.UTF-8")
             app = App(["env", "-i", *settings, program(environment, "kbandit")], home)
-            check_study(app, STUDY)
             run("env", settings[0], program(environment, "python"), INSTALLER / "qt_libraries.py")
+            check_study(app, STUDY)
+            check_experiment(app, check)
             screen.first_plot(app, picture=TRIALS / f"{name}.ppm")
