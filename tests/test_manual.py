@@ -20,8 +20,8 @@ BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 @pytest.mark.parametrize("page", ["tutorial", "study-file", "commands", "data-files"])
 def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    commands = []
-    for language, name, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text("utf-8")):
+    commands, manual = [], (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    for language, name, text in BLOCK.findall(manual):
         if name:
             (tmp_path / name).write_text(text, "utf-8")
         commands += [shlex.split(line)[1:] for line in text.splitlines() if language == "sh"]
@@ -31,6 +31,10 @@ def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
             subprocess.run([sys.executable, "-m", "kbandit", *command], check=True)
         else:
             assert main(command) == 0, capsys.readouterr().err
+    if page == "tutorial":
+        printed, quoted = " ".join(capsys.readouterr().out.split()), re.findall(r'"(.+?)"', BLOCK.sub("", manual))
+        assert quoted
+        assert [words for words in quoted if words not in printed] == []
 
 
 @pytest.mark.parametrize("page", ["python", "architecture"])
