@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from ..evaluation.context import Evaluation
+from ..evaluation.priors import standard_prior
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.one_armed import bayes
@@ -21,7 +22,6 @@ from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
 from .design import Certificate, Design
 from .optimal import Optimal, model_caveat
-from .priors import standard_prior
 
 
 class BayesStrategy(Optimal):

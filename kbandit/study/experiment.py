@@ -54,6 +54,9 @@ class Experiment(Section):
     prior: StatedPrior | None = Field(
         None, title="Usual lifts", description="How a challenger's lift over the first arm is spread, as in past tests"
     )
+    practice: Literal["fixed-test", "group-sequential", "growthbook", "thompson", "equal-split"] = Field(
+        "fixed-test", title="You usually run", description="The strategy that the savings are counted against"
+    )
     stable: Flag = Field(
         False,
         title="Conditions are stable",
