@@ -27,7 +27,7 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
         summary = verdict_summary(verdict, following)
         details = () if is_summary else verdict_details(verdict, following)
     else:
-        summary = plan_summary(result, plan, compared)
+        summary = plan_summary(result, plan, compared, workers)
     if not is_summary:
         details += (*plan_details(result, plan, compared, workers, verdict is not None), *method_parts(result))
     stamp = f"{kind} · {day_text(_today(following), with_year=True)} · {version().partition(' (')[0]}"
@@ -37,7 +37,7 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
 def plan_in(result: Result, following: Following | None) -> StrategyResult:
     """The locked plan; without one, the rule that the log followed or else the recommended one."""
     if result.study.plan or not (following and following.history.study.log):
-        return result.lead
+        return result.ranking[0].followable if result.ranking else result.lead
     return next((each for each in result.with_alternatives if each.name == following.name), result.lead)
 
 

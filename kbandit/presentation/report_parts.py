@@ -4,18 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from .chart import Chart
+from .headlines import Headline
 from .text_table import TextTable
 
 _WIDEST_TABLE = 7
-
-
-@dataclass(frozen=True)
-class KeyFigure:
-    """A number to be seen at a glance, between what it is and a few words on it."""
-
-    title: str
-    value: str
-    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,7 +16,7 @@ class Part:
 
     heading: str = ""
     answer: str = ""
-    figures: tuple[KeyFigure, ...] = ()
+    figures: tuple[Headline, ...] = ()
     paragraphs: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()

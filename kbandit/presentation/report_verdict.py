@@ -13,7 +13,7 @@ from .next_batch import next_batch_text
 from .path_charts import path_chart
 from .report_parts import Part, narrowed
 from .text_table import TextTable
-from .verdicts import lifts_table, worth_text
+from .verdicts import interval_chart, lifts_table, verdict_headlines, worth_text
 
 _SUMMARY_DEPARTURES = 4
 _METHODS = {
@@ -33,15 +33,18 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
     notes = tuple(warning for warning in verdict.warnings if warning not in departures)
     return (
-        Part("The verdict", verdict.answer, paragraphs=tuple(said), tables=(lifts_table(verdict),)),
         Part(
-            "How it went",
-            paragraphs=(f"{_extent(history)} {advice.reason}{now}",),
-            charts=(path_chart(history, len(history.steps) - 1),),
+            "The verdict",
+            verdict.answer,
+            figures=tuple(verdict_headlines(verdict)),
+            paragraphs=tuple(said),
+            charts=tuple(filter(None, [interval_chart(verdict)])),
+            tables=(lifts_table(verdict),),
         ),
+        Part("How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}",)),
         Part(
             "Was the plan followed?",
-            paragraphs=(_followed_text(verdict, len(departures)),),
+            paragraphs=(_followed_text(verdict),),
             cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *notes),
         ),
     )
@@ -55,7 +58,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
-        Part("The plan's decisions", tables=(_decisions_table(history),)),
+        Part("The plan's decisions", charts=(path_chart(history, len(history.steps) - 1),), tables=(_decisions_table(history),)),
         Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
     )
@@ -69,10 +72,10 @@ def _extent(history: History) -> str:
     return f"The log has {counted(sum(entry.items for entry in log), 'item')} on {listed(arms, 5)}, in {periods}."
 
 
-def _followed_text(verdict: Verdict, departures: int) -> str:
+def _followed_text(verdict: Verdict) -> str:
     plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
-    if departures:
-        return f"Not in every respect. Checking the log against {plan}, raised {counted(departures, 'point')}:"
+    if not verdict.followed:
+        return f"Not everything went as planned. Held against {plan}, the log shows this:"
     return f"Yes. The log shows no departure from {plan}."
 
 
