@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..analysis.answer import range_text, worst_text
 from ..analysis.result import Result
 from ..analysis.same_truth import AtTruth
 from ..analysis.strategy_result import StrategyResult
-from ..evaluation.figures import Distribution
-from ..study.units import Units
-from ..words import counted, day_text, figure, listed, percent, rounded
+from ..words import counted, day_text, listed
 from ..workers import Workers
 from . import tables
-from .chart import Chart
-from .compare import curve_line, difference_label, regret_chart
+from .compare import regret_chart
 from .decision_map import decision_map
 from .display import Display
 from .plan_charts import boundary_chart
@@ -24,7 +20,9 @@ from .report_risks import cost_part, guardrails_part, truth_of
 _SUMMARY_ROWS = 10
 
 
-def plan_summary(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> tuple[Part, ...]:
+def plan_summary(
+    result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers
+) -> tuple[Part, ...]:
     """The decision asked for, what it may cost, and what will be done when."""
     table = plan_table(plan.policy, result.units)
     is_shown = len(table.rows) <= _SUMMARY_ROWS and bool(result.units.timetable or plan.policy.boundary(result.units))

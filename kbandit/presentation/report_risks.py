@@ -23,6 +23,8 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth])
     display, practice = _in_money(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
     chart = regret_chart(result, display, shown=shown)
+    if chart.y_range:  # a page's chart is low, and the highest mark has a label above it
+        chart = replace(chart, y_range=(0, 1.15 * chart.y_range[1]))
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
     chance = Headline(
@@ -70,10 +72,11 @@ def guardrails_part(result: Result, plan: StrategyResult, workers: Workers) -> P
             f"{percent(rails.harm_chance)}.{found}"
         )
     when = "on average" if study.experiment.goal == "average" else "at worst"
+    payer = "" if plan.kind == "split-then-commit" else "split-then-commit "
     for each in guardrail_costs(study, workers):
         error = _COST_ERROR * each.loss_without
         price = f"about {_loss(display, each.cost, error)} {when}" if each.cost > error else "next to nothing"
-        said[each.guardrail] += f" That costs {price}."
+        said[each.guardrail] += f" That costs {payer}{price}."
     return Part("Guardrails", paragraphs=tuple(said.values()) or ("None are set.",), cautions=plan.breaks)
 
 

@@ -58,7 +58,11 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
-        Part("The plan's decisions", charts=(path_chart(history, len(history.steps) - 1),), tables=(_decisions_table(history),)),
+        Part(
+            "The plan's decisions",
+            charts=(path_chart(history, len(history.steps) - 1),),
+            tables=(_decisions_table(history),),
+        ),
         Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
     )
@@ -75,7 +79,7 @@ def _extent(history: History) -> str:
 def _followed_text(verdict: Verdict) -> str:
     plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
     if not verdict.followed:
-        return f"Not everything went as planned. Held against {plan}, the log shows this:"
+        return f"Not all went as planned. The log departs from {plan}:"
     return f"Yes. The log shows no departure from {plan}."
 
 

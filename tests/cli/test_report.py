@@ -11,12 +11,13 @@ from kbandit.gui.report import html_report, pdf_report
 from kbandit.gui.report_pages import Pages
 from scipy.stats import norm
 
-from kbandit import InputError, Workers, conclude, lock, run, save_study, write_report
+from kbandit import InputError, Workers, conclude, lock, parse_study, run, save_study, write_report
 from kbandit.cli.main import main
 from kbandit.monitoring.following import follow_study
 from kbandit.presentation.report import report_of
 from kbandit.presentation.report_parts import Part
 from kbandit.presentation.text_table import TextTable
+from kbandit.study.file import to_document
 from tests.helpers import dated_study, day, days_log, study
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -51,7 +52,7 @@ def test_the_summary_gives_the_decision_the_dates_and_the_risk(shop):
     assert "keeping its winner for 100 more days" in said
     assert "the 28 days and a roll-out for 100 more" in said
     assert all(part in said for part in ("not a cap", "1 time in 20", "Mon 18 Jan", "Signature"))
-    stated = re.search(r"Expected loss, at its worst ([\d,]+) €", said)[1]
+    stated = re.search(r"Expected loss, at worst ([\d,]+) €", said)[1]
     assert float(stated.replace(",", "")) == pytest.approx(10 * loss, rel=0.01)
     assert pages(pdf_report(report)) == 1
 
@@ -66,6 +67,21 @@ def test_strategies_are_compared_at_one_truth():
     wrong = norm.cdf(-gap / (2 / 1000) ** 0.5)
     assert tested == pytest.approx([gap * (1000 + 8000 * wrong), 100 * wrong], rel=0.08)
     assert even[0] == pytest.approx(gap * 5000, rel=0.01)  # and not the 300 of its own worst case
+
+
+def test_guardrails_are_stated_with_their_costs():
+    free = dated_study(strategy={"kind": "split-then-commit"}, calendar={"change_on": ["mon"]}, batches=3)
+    guarded = parse_study(to_document(free) | {"guardrails": {"least_days": 14}})
+    said = words(html_report(made(guarded, is_summary=True)))
+    stated = re.search(r"stays for at least 14 days. That costs about ([\d,]+) outcome units at worst", said)[1]
+    assert float(stated) == pytest.approx(run(guarded).best.worst.regret - run(free).best.worst.regret, rel=0.1)
+
+
+def test_nobody_is_asked_to_approve_a_plan_that_breaks_a_guardrail():
+    setting = parse_study(to_document(study(strategy={"kind": "greedy"})) | {"guardrails": {"control_share": 0.1}})
+    said = words(html_report(made(setting, is_summary=True)))
+    assert "There is no plan to approve yet" in said
+    assert "Approve a test" not in said
 
 
 def test_after_the_test_the_verdict_leads_and_the_log_follows(shop):
