@@ -24,7 +24,7 @@ def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
     for language, name, text in BLOCK.findall(manual):
         if name:
             (tmp_path / name).write_text(text, "utf-8")
-        commands += [shlex.split(line)[1:] for line in text.splitlines() if language == "sh"]
+        commands += [shlex.split(line)[1:] for line in text.replace("\\\n", "").splitlines() if language == "sh"]
     assert commands
     for command in commands:
         if command[0] == "report":  # Qt, once started here, would outlive the test

@@ -27,8 +27,9 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth])
         chart = replace(chart, y_range=(0, 1.15 * chart.y_range[1]))
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
+    truth = truth_text(result, display, plan.outlook.difference)
     chance = Headline(
-        "Chance of shipping a worse arm", chance_text(plan.outlook.wrong_winner.value), "At that same difference.", ""
+        "Chance of shipping a worse arm", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", ""
     )
     figures = headlines(result, display, plan)
     figures.insert(2, chance)
