@@ -23,6 +23,7 @@ from ..solvers.two_armed.limit import limit_curves
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
+from .crossing_regret import AverageGap
 from .description import Rule
 from .exact import ExactRegret, LatticeRegret
 from .scoring import ScoringPolicy
@@ -184,6 +185,8 @@ class Bather(ScoringPolicy):
         return Rule(self.bandit.sizes, f"Bather's rule with {a}", instructions, tuple(self.a.tolist()))
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        if not (self.later_sizes or self.shared):
+            return AverageGap(workers, self.opening_shares)
         if limit and self.is_plain_pair:
             return LimitRegret(workers, self, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
