@@ -189,7 +189,10 @@ class ChartView(pg.GraphicsLayoutWidget):
             label.fill = pg.mkBrush(_faded(self._theme.base))
             label.setText(mark.text, self._theme.ink if chart.heat else self._theme.colour(mark.colour))
             label.setAnchor(
-                (0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if up > 1 - _LABEL_PIXELS / max(self.height() - _FRAME_PIXELS, 1) or mark.below else 1.3)
+                (
+                    0 if across < 0.1 else 1 if across > 0.9 else 0.5,
+                    -0.3 if up > 1 - _LABEL_PIXELS / max(self.height() - _FRAME_PIXELS, 1) or mark.below else 1.3,
+                )
             )
             label.setPos(mark.x, mark.y)
 

@@ -7,11 +7,10 @@ from ..analysis.strategy_result import StrategyResult
 from ..arrays import Floats
 from ..evaluation.figures import OperatingCharacteristics
 from ..study.units import Units
-from ..words import figure, listed, percent, rounded
+from ..words import figure, percent, rounded
 from .chart import INK, Chart, Line, Mark
 from .compare import lead_label
 from .display import Display, chance_text
-from .headlines import truth_text
 from .text_table import TextTable
 
 _SETTLED = 0.99  # beyond the differences at which the winner is this sure, nothing more happens

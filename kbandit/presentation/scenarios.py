@@ -1,12 +1,12 @@
 """Several results side by side."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 from ..analysis.result import Result
-from ..words import figure
 from .chart import INK, Chart, Mark
 from .compare import curve_line, difference_label
-from .display import Display
+from .display import Display, to_its_error
 from .inputs import stated_inputs
 from .text_table import TextTable
 
@@ -19,7 +19,14 @@ def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> C
         lines.append(curve_line(strategy.curve, display, f"{name}: {strategy.name}", colour))
         if (worst := strategy.worst) and worst.on_curve:
             height = worst.regret / display.loss
-            marks.append(Mark(worst.difference / display.difference, height, figure(height), colour))
+            marks.append(
+                Mark(
+                    worst.difference / display.difference,
+                    height,
+                    display.loss_figure(worst.regret, worst.error),
+                    colour,
+                )
+            )
     top = 1.15 * max(float(line.y.max()) for line in lines) or 1
     x_label = difference_label(results[0][1], display)
     return Chart(
@@ -48,7 +55,8 @@ def _outcomes(result: Result) -> dict[str, str]:
     )
     return {
         "Best strategy": best.name if best else "…",
-        "Worst expected loss": figure(worst.regret, 4) if worst else "…",
-        "Worst with drift": figure(drifted.regret, 4) if drifted else "",
-        "Bad luck (95th percentile)": figure(played.loss_percentiles[95].value) if played else "",
+        "Losses are over": result.units.horizon_text,
+        "Expected loss, at worst": to_its_error(worst.regret, worst.error) if worst else "…",
+        "With drift": to_its_error(drifted.regret, drifted.error) if drifted and best and not best.drift_proof else "",
+        "Bad luck, 1 time in 20": to_its_error(*astuple(played.loss_percentiles[95])) if played else "",
     }

@@ -11,7 +11,10 @@ from ..whatif.settings import SETTINGS
 from ..whatif.sweep import Found, Point
 from ..words import figure
 from .chart import INK, Chart, Heat, Line, Mark
+from .display import to_its_error
 from .text_table import TextTable
+
+_HORIZON_SETTINGS = {"items", "days", "rollout-days", "rollout-items"}
 
 
 def shown_value(name: str, value: float, units: Units) -> float:
@@ -52,7 +55,8 @@ def sweep_chart(
     for point, findings in found:
         cell = tuple(list(axes[name]).index(point[name]) for name in names)
         losses[cell][: len(findings)] = np.array([(each.worst_regret, each.error) for each in findings], float)
-    title, x_label = "The worst case; click a point to load it", setting_label(names[0], units)
+    horizon = "each point's own test and roll-out" if _HORIZON_SETTINGS & set(names) else units.horizon_text
+    title, x_label = f"The worst case over {horizon}; click a point to load it", setting_label(names[0], units)
     if len(names) == 2:
         heat = Heat(places[0], places[1], np.fmin.reduce(losses[..., 0], axis=-1), label)
         return Chart(title, x_label, setting_label(names[1], units), heat=heat, x_ticks=ticks[0], y_ticks=ticks[1])
@@ -67,7 +71,9 @@ def sweep_chart(
         lines.append(Line(np.array(x_range), np.full(2, limit), "Your limit", INK, "dashed"))
     best = np.nan_to_num(np.fmin.reduce(losses[..., 0], axis=-1))
     top = 1.12 * max(min(np.nan_to_num(losses[..., 0]).max(), 4 * best.max()), limit or 0) or 1
-    marks = tuple(Mark(x, y, figure(y), size=0) for x, y in zip(places[0], best, strict=True) if y and len(titles) == 1)
+    marks = tuple(
+        Mark(x, y, to_its_error(y, 0), size=0) for x, y in zip(places[0], best, strict=True) if y and len(titles) == 1
+    )
     return Chart(title, x_label, label, tuple(lines), marks, x_range=x_range, y_range=(0, top), x_ticks=ticks[0])
 
 
@@ -76,8 +82,8 @@ def sweep_table(found: Sequence[Found], units: Units) -> TextTable:
         {setting_label(name, units): figure(shown_value(name, value, units), 6) for name, value in point.items()}
         | {
             "Strategy": each.strategy,
-            "Worst loss": "" if each.worst_regret is None else figure(each.worst_regret, 4),
-            "± error": "" if each.error is None else figure(each.error, 2),
+            "Worst loss": "" if each.worst_regret is None else to_its_error(each.worst_regret, each.error or 0, 4),
+            "± error": "" if each.error is None else to_its_error(each.error, 0, 1),
             "Failed because": each.failure or "",
         }
         for point, findings in found

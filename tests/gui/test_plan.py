@@ -1,9 +1,9 @@
 import pytest
 from kbandit.gui import saving
-from kbandit.presentation.display import chance_text, to_its_error
 
 from kbandit import parse_study, run
 from kbandit.cli import text
+from kbandit.presentation.display import chance_text, to_its_error
 from kbandit.study.file import to_document
 from tests.helpers import dated_study, study
 
@@ -65,7 +65,13 @@ def test_guardrails_show_their_cost_their_cap_and_who_breaks_them(drive):
 
 def test_the_terminal_has_the_same_figures():
     printed = text.result(run(guarded(SPLIT)))
-    for part in ("Mon 11 Jan  Start 50/50", "“arm 1” wins", "Expected days to decide", "Loss without it", "Average loss"):
+    for part in (
+        "Mon 11 Jan  Start 50/50",
+        "“arm 1” wins",
+        "Expected days to decide",
+        "Loss without it",
+        "Average loss",
+    ):
         assert part in printed
 
 
