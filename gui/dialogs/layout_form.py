@@ -1,22 +1,33 @@
-"""The part of the import dialog that says which column is which."""
+"""The part of a data dialog that says which column is which."""
 
+import math
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
+from ...data.dates import Order
+from ..form import typed
 from ...data.layout import FIGURES, Layout
 from ..layouts import row
 from ..widgets import narrow_combo
 
 _SHAPES = {
-    "One item": ("outcome", "id"),
+    "One item": ("outcome", "id", "cap"),
     "Successes among some items": ("outcome", "count", "id", "cumulative"),
     "A count, mean and variance": ("count", "mean", "variance", "cumulative"),
     "A count, mean and standard deviation": ("count", "mean", "sd", "cumulative"),
 }
+_SUMS = "The total of some items"
+_MEANS = {"A count and a mean or rate": ("count", "mean", "cumulative")}
+_ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Month first": "mdy", "Year first": "ymd"}
 _LABELS = {
+    "date-order": "Dates are &written",
+    "date": "Dat&e",
+    "test": "T&est",
+    "cap": "Ca&p values at",
     "arm": "&Arm",
     "outcome": "&Outcome",
     "count": "&Items",
@@ -34,7 +45,7 @@ _LABELS = {
 """By the command line's option."""
 _OPTION = re.compile(
     rf"""(?<=[ (])--({"|".join(_LABELS)}|encoding)\b
-    (?: \ \S+\ or\ --\1\ [^\s)]+ | \ VALUE  # examples, which the field shows itself
+    (?: \ \S+\ or\ --\1\ [^\s)]+ | \ (?:VALUE|COL)  # examples, which the field shows itself
       | \ '?([^'=()]+)=([^')]+)'? )?  # a filter's column and value""",
     re.VERBOSE,
 )
@@ -89,20 +100,28 @@ class ColumnPicker(QPushButton):
 
 
 class LayoutForm(QWidget):
-    """A Layout as fields. Those that do not apply are hidden."""
+    """A Layout as fields. Those that do not apply are hidden.
+
+    `key` adds the column that splits the rows. With `sums`, an outcome beside a count is a total of amounts.
+    """
 
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, key: Literal["date", "test"] | None = None, sums: bool = False) -> None:
         super().__init__()
-        self.shape, self.decimal = QComboBox(), QComboBox()
-        self.arm, self.id, self.cumulative, self.control = (narrow_combo(20) for _ in range(4))
+        self.shape, self.decimal, self.order = QComboBox(), QComboBox(), QComboBox()
+        self.key, self.arm, self.id, self.cumulative, self.control = (narrow_combo(20) for _ in range(5))
+        self.cap = QLineEdit(placeholderText="no cap")
+        self.cap.setToolTip("An item's outcome above this counts as this, here and in the exports of the experiment")
+        self.order.addItems(list(_ORDERS))
+        self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
+        self._shapes |= _MEANS if key == "date" else {}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self.skip = QLineEdit(placeholderText="such as -999; All")
         self.table = QLineEdit(placeholderText="1, 2, … or all")
         self._has_one_file = True
-        self.shape.addItems(list(_SHAPES))
+        self.shape.addItems(list(self._shapes))
         self.decimal.addItems(["Automatic", "Point (1,234.5)", "Comma (1.234,5)"])
         self.id.setToolTip("The column of the person or other unit that was randomised, if one may have several rows")
         self.skip.setToolTip("An arm or a figure that holds one of these counts as empty. Separate them by semicolons")
@@ -111,7 +130,10 @@ class LayoutForm(QWidget):
         self._form.setVerticalSpacing(4)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Each &row holds", self.shape)
-        self._by_shape: dict[str, QWidget] = {**self.pickers, "id": self.id, "cumulative": self.cumulative}
+        if key:
+            self._form.addRow(_LABELS[key], self.key)
+        self._form.addRow(_LABELS["date-order"], self.order)
+        self._by_shape: dict[str, QWidget] = {**self.pickers, "id": self.id, "cumulative": self.cumulative, "cap": self.cap}
         for name, field in {"arm": self.arm, **self._by_shape}.items():
             self._form.addRow(_LABELS[name], field)
         self._filter_rows = [row(box, value) for box, value in self.filters]
@@ -122,8 +144,9 @@ class LayoutForm(QWidget):
             value.setMaximumWidth(150)
         for name in ("skip", "table", "decimal", "control"):
             self._form.addRow(_LABELS[name], getattr(self, name))
-        self._form.setRowVisible(self.table, False)
-        for edit in (self.skip, self.table, *(value for _, value in self.filters)):
+        for field in (self.table, self.order, *[self.control] * (key == "date")):
+            self._form.setRowVisible(field, False)
+        for edit in (self.cap, self.skip, self.table, *(value for _, value in self.filters)):
             edit.textEdited.connect(self._edited)
         self.arm.currentIndexChanged.connect(lambda: self.offer_arms(()))
         for box in self.findChildren(QComboBox):
@@ -131,17 +154,22 @@ class LayoutForm(QWidget):
         for picker in self.pickers.values():
             picker.changed.connect(self._edited)
 
-    def offer(self, titles: list[str], layout: Layout, files: int = 1) -> None:
+    def offer(self, titles: list[str], layout: Layout, files: int = 1, key: str | None = None) -> None:
         """Fill the fields with a table's columns, set as in `layout`."""
         filters = [*layout.where, *[("", "")] * _FILTERS]
         boxes = [
+            (self.key, "Choose…", key),
             (self.arm, "(each file is an arm)" if files > 1 else "(each has its own columns)", layout.arm),
             (self.id, "(each row is its own unit)", layout.id),
             (self.cumulative, "(rows stand alone)", layout.cumulative),
         ]
         boxes += [(box, "(no filter)", column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
         with QSignalBlocker(self):
-            self.shape.setCurrentIndex(3 if layout.sd else 2 if layout.mean else 1 if layout.count else 0)
+            named = {name for name in FIGURES if getattr(layout, name)}
+            shapes = [name for name, used in self._shapes.items() if named == set(used) & set(FIGURES)]
+            self.shape.setCurrentText(shapes[0] if shapes else self.shape.itemText(0))
+            self.cap.setText(typed.write(layout.cap))
+            self.skip.setText("; ".join(layout.skip) or self.skip.text())
             for box, nothing, chosen in boxes:
                 box.clear()
                 box.addItems([nothing, *titles])
@@ -162,14 +190,30 @@ class LayoutForm(QWidget):
             self.control.addItems(["(by its name, or the first)", *names])
             self.control.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
 
-    def ask_for_table(self) -> None:
-        """Few files hold several tables, so the field waits until one does."""
-        self._form.setRowVisible(self.table, True)
+    def ask_for(self, message: str) -> None:
+        """Few files hold several tables or doubtful dates, so those fields wait until a message names them."""
+        for option, field in (("--table", self.table), ("--date-order", self.order)):
+            if option in message:
+                self._form.setRowVisible(field, True)
+
+    def set_cap(self, value: float) -> None:
+        """As if it were typed."""
+        self.cap.setText(typed.write(value))
+        self._edited()
+
+    def chosen_key(self) -> str | None:
+        """The column of the date or the test."""
+        return _title(self.key)
+
+    def chosen_order(self) -> Order | None:
+        """Of a date's day, month and year."""
+        return _ORDERS[self.order.currentText()]
 
     def chosen(self) -> Layout:
         """What the visible fields say."""
-        used, mark, table = _SHAPES[self.shape.currentText()], self.decimal.currentIndex(), self.table.text().strip()
+        used, mark, table = self._shapes[self.shape.currentText()], self.decimal.currentIndex(), self.table.text().strip()
         outcome, count, mean, variance, sd = (self.pickers[name].chosen if name in used else () for name in FIGURES)
+        cap = typed.read_number(self.cap.text()) if "cap" in used and self.cap.text().strip() else None
         return Layout(
             _title(self.arm),
             outcome,
@@ -184,10 +228,11 @@ class LayoutForm(QWidget):
             table=int(table) if table.isdecimal() else "all" if table == "all" else None,
             decimal="." if mark == 1 else "," if mark else None,
             control=_title(self.control),
+            cap=cap if cap is None or isinstance(cap, int | float) else math.nan,  # which is refused
         )
 
     def _edited(self) -> None:
-        used = _SHAPES[self.shape.currentText()]
+        used = self._shapes[self.shape.currentText()]
         for name, field in self._by_shape.items():
             self._form.setRowVisible(field, name in used)
         for picker in self.pickers.values():

@@ -94,8 +94,13 @@ def period_of(study: Study, today: datetime.date) -> Period:
     return Period(today, (calendar.start, calendar.start + datetime.timedelta(calendar.days)))
 
 
+def layout_in(export: Export) -> Layout:
+    """The columns that it remembers."""
+    return Layout.of(**export.model_dump(include=set(Layout().options)))
+
+
 def _layout(export: Export, is_binary: bool) -> tuple[Layout, list[str]]:
-    layout, notes = Layout.of(**export.model_dump(include=set(Layout.__dataclass_fields__))), []
+    layout, notes = layout_in(export), []
     if layout.count:
         if layout.cap is not None:
             notes.append(

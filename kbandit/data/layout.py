@@ -62,11 +62,12 @@ class Layout:
 
     @property
     def options(self) -> dict[str, Any]:
-        """What `of` takes."""
+        """Those that an export remembers, as `of` takes them."""
         where: dict[str, list[str]] = {}
         for column, value in self.where:
             where.setdefault(column, []).append(value)
-        return vars(self) | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
+        own = {key: value for key, value in vars(self).items() if key not in ("control", "totals_only")}
+        return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
 
     def check(self, files: int = 1) -> None:
         """Raise an InputError unless the columns make one of the layouts."""
@@ -88,7 +89,7 @@ class Layout:
         if self.id and (is_summary or self.cumulative or self.is_wide):
             raise InputError("--id adds up a unit's rows, so each must hold an outcome or counts of one arm")
         if self.cap is not None and (self.count or not math.isfinite(self.cap)):
-            raise InputError("--cap takes a number, and needs a row for each item")
+            raise InputError("a cap must be a number, and needs a row for each item")
         if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):
             raise InputError("--table takes a number from 1, or 'all'")
         names = [fold(name) for name in (self.arm, self.id, *(name for each in self.groups for name in each)) if name]

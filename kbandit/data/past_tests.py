@@ -6,6 +6,7 @@ uses two moments only, so it holds for lifts of any shape. The lifts of one test
 """
 
 import math
+from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -17,7 +18,8 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
-from ..study.file import Document
+from ..study.file import Document, parse_study, to_document
+from ..study.model import Study
 from ..words import counted, percent, rounded
 from .control import with_control_first
 from .fitted_prior import ONE_COMPARISON
@@ -76,6 +78,12 @@ class PastTests:
         sd = math.hypot(self.spread, self.mean_error)
         return {"family": "normal", "mean": rounded(self.mean, 4), "sd": rounded(sd, 4)}
 
+    @property
+    def usual_arms(self) -> list[str]:
+        """The names that are in most tests, of which one may be the control."""
+        seen = {(each.test, name) for each in self.lifts for name in (each.control, each.arm)}
+        return sorted(name for name, count in Counter(name for _, name in seen).items() if 2 * count > self.tests)
+
 
 def past_tests(
     path: StrPath | Sequence[StrPath],
@@ -98,9 +106,11 @@ def past_tests(
 
 
 def learn(
-    tables: Sequence[Table], layout: Layout, column: str, better: Literal["higher", "lower"]
+    tables: Sequence[Table], layout: Layout, column: str | None, better: Literal["higher", "lower"]
 ) -> Generator[float, None, PastTests]:
     """Yields the share read."""
+    if not column:
+        raise InputError("name the column that tells the tests apart (--test COL)")
     tests = yield from summarize_by(tables, layout, column)
     whole = next(iter(tests.values()))
     if whole.mixture:
@@ -173,6 +183,16 @@ def fit_lifts(lifts: Sequence[PastLift], is_binary: bool = False, notes: Sequenc
         is_binary,
         tuple(notes),
     )
+
+
+def learnt(study: Study, found: PastTests, with_range: bool = False) -> Study:
+    """The study with the fit as its prior and, if asked, the suggested range as far as a rate allows it."""
+    if study.experiment.is_binary and not found.is_binary:
+        raise InputError("these tests are of amounts, but the study's outcome is yes or no")
+    document, rate = to_document(study), study.experiment.baseline
+    reach = min(found.largest_difference, rate, 1 - rate) if study.experiment.is_binary else found.largest_difference
+    document["experiment"] |= {"prior": found.prior} | ({"largest_difference": reach} if with_range else {})
+    return parse_study(document)
 
 
 def _lifts(test: str, summary: Summary, control: str | None, sign: int) -> list[PastLift]:

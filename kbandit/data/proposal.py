@@ -4,11 +4,15 @@ import re
 from dataclasses import dataclass, replace
 
 from ..errors import InputError
+from ..study.model import Study
 from .columns import NumberColumn
+from .dates import is_date
+from .exports import layout_in
+from .many_tests import tests_column
 from .grid import Cell
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
 from .numbers import is_missing, is_number
-from .table import Table, cell_text
+from .table import Table, cell_text, fold, key_of
 from .totals import is_footer, says_total
 
 _SHOWN_ROWS = 100
@@ -32,32 +36,66 @@ class Proposal:
 
     layout: Layout
     first_rows: tuple[tuple[Cell, ...], ...]
+    key: str | None = None
+    """The column of the date or the test, where one is wanted."""
 
 
-def propose(table: Table, *others: Table) -> Proposal:
-    """From the titles and the first rows. `others` are more files like it, each an arm unless a column names them."""
+def propose(table: Table, *others: Table, key: str | None = None, arm: str | None = None) -> Proposal:
+    """From the titles and the first rows. `others` are more files like it, each an arm unless a column names them.
+
+    `key` and `arm` are columns whose meaning is known already.
+    """
     rows = [
         cells
         for cells in table.first_rows
         if not (any(map(says_total, cells)) or is_footer(cells[0]) or cell_text(cells[0]).startswith("# "))
     ]
-    columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title}
+    columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title and title != key}
     numbers = {
         title: found
         for title, cells in columns.items()
         if not _LABEL.search(title) and (found := _numbers(table, title, cells))
     }
-    layout = _layout(columns, numbers, bool(others))
+    layout = _layout(columns, numbers, bool(others), arm)
     filters = [
         title
         for title in columns
         if title != layout.arm and (STUDY_COLUMN.fullmatch(title) or (layout.mean and title.endswith("_id")))
     ]
     layout = replace(layout, where=tuple((title, cell_text(columns[title][0])) for title in filters if rows))
-    return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]))
+    return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]), key)
 
 
-def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool) -> Layout:
+def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
+    """As the study remembers it, if the columns are there. Otherwise its arms' names and the dates show the way."""
+    export, names = study.export, {fold(arm.name) for arm in study.arms}
+    if export and export.date and {export.date, *layout_in(export).columns} <= set(table.header):
+        return replace(propose(table), layout=layout_in(export), key=export.date)
+    cells = {
+        title: {key_of(row[index]) for row in table.first_rows[:_SHOWN_ROWS]}
+        for index, title in enumerate(table.header)
+        if title
+    }
+    dated = [title for title, texts in cells.items() if 2 * sum(map(is_date, texts)) > len(texts)]
+    # Counts of five digits pass for a spreadsheet's dates, so a title must vouch for those.
+    dated = [title for title in dated if TIME_COLUMN.search(title) or not all(map(str.isdecimal, cells[title]))]
+    key = max(dated, key=lambda title: bool(TIME_COLUMN.search(title)), default=None)
+    arms = [title for title, texts in cells.items() if names & texts]
+    arm = max(arms, key=lambda title: (len(names & cells[title]), bool(_ARM.search(title))), default=None)
+    found = propose(table, *others, key=key, arm=arm)
+    layout = found.layout
+    counts = tuple(title for title in cells if _COUNT.search(title) and title not in (key, *layout.columns))
+    if not layout.count and counts and not _LABEL.search(counts[0]):  # a day's revenue exceeds its items
+        layout = replace(layout, count=counts[: len(layout.outcome)])
+    return replace(found, layout=replace(layout, cap=export.cap if export else None))
+
+
+def propose_tests(table: Table, *others: Table) -> Proposal:
+    """For a history of tests."""
+    return propose(table, *others, key=tests_column(table, replace(propose(table, *others).layout, where=())))
+
+
+def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool, known_arm: str | None) -> Layout:
     def named(pattern: re.Pattern[str]) -> tuple[str, ...]:
         return tuple(title for title in numbers if pattern.search(title))
 
@@ -67,8 +105,9 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
 
     if len(columns) < 2:
         return Layout(outcome=tuple(columns))
-    arm: str | None = max(columns, key=arm_score)
-    if has_others and not _ARM.search(arm or ""):
+    arm: str | None = known_arm or max(columns, key=arm_score)
+    is_sure = bool(known_arm or _ARM.search(arm or ""))
+    if has_others and not is_sure:
         arm = None
     counts, means, variances = named(_COUNT), named(_MEAN), named(VARIANCE_COLUMN)
     sds = () if variances else named(SD_COLUMN)
@@ -81,7 +120,7 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
     if (
         arm
         and arm in numbers
-        and not _ARM.search(arm)
+        and not is_sure
         and len(numbers) > 1
         and len(set(columns[arm])) > len(columns[arm]) / 3
     ):
@@ -96,7 +135,7 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
             title for title in successes if title != count and all(map(float.__le__, numbers[title], numbers[count]))
         ]:
             return Layout(arm, (max(within, key=lambda title: bool(_OUTCOME.search(title))),), (count,))
-    if is_one_each and len(measures) > 1 and not _ARM.search(arm or ""):
+    if is_one_each and len(measures) > 1 and not is_sure:
         return Layout(outcome=tuple(measures))
     candidates = measures[::-1] or [title for title in columns if title != arm]
     return Layout(arm, (max(candidates, key=lambda title: bool(_OUTCOME.search(title))),))

@@ -18,6 +18,7 @@ from .exports import Results, period_of, read_days
 from .formats import read_table
 from .layout import FIGURES
 from .results import read_log
+from .table import Table
 
 
 def read_export(
@@ -71,13 +72,13 @@ def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
 
 
 def read_results(
-    study: Study, export: Export, folder: StrPath | None, today: datetime.date | None = None
+    study: Study, export: Export, folder: StrPath | None, today: datetime.date | None = None, tables: Sequence[Table] = ()
 ) -> Generator[float, None, Results]:
-    """Yields the share read. Without a date column, the file must be a log."""
+    """Yields the share read. Without a date column, the file must be a log. `tables` spares opening the files again."""
     today, paths = today or datetime.date.today(), paths_of(export, folder)
     if not paths:
         raise InputError("name the file of results; the study remembers none")
-    tables = [read_table(path, export.sheet, export.encoding) for path in paths]
+    tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
     if export.date:
         return (yield from read_days(tables, export, study, today))
     if tables[1:] or export.model_dump(include={"arm", "id", "where", "skip", "table", *FIGURES}, exclude_none=True):

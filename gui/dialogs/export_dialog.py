@@ -1,0 +1,53 @@
+"""Choosing the columns of a daily export, with the log that they give."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from ...data.exports import Results
+from ...data.proposal import Proposal, propose_export
+from ...data.remembered import export_of, read_results
+from ...data.table import Table
+from ...errors import InputError
+from ...presentation.data_tables import days_table, days_text
+from ...study.model import Study
+from ..layouts import column
+from ..table_view import TableView
+from ..widgets import Text
+from .data_dialog import DataDialog
+from .layout_form import LayoutForm
+
+
+class ExportDialog(DataDialog):
+    """Once accepted, `results` hold the log and what to remember. `folder` is the study file's."""
+
+    def __init__(self, parent: QWidget, source: Path, study: Study, folder: Path | None) -> None:
+        super().__init__(parent, source, "Use this export", LayoutForm("date", sums=not study.experiment.is_binary))
+        self.setWindowTitle(f"Open the export {source.name}")
+        self.results: Results | None = None
+        self._study, self._folder = study, folder
+        self.days, self.extent = TableView("Each day's results"), Text()
+        self.begin(column(self.extent, self.days, grow=self.days))
+
+    def proposal(self, tables: list[Table]) -> Proposal:
+        return propose_export(self._study, *tables)
+
+    def work(self, tables: list[Table]) -> Generator[float, None, Results]:
+        study, files, folder, form = self._study, self.files, self._folder, self.columns
+        options = form.chosen().options | self.opening | {"date": form.chosen_key(), "date_order": form.chosen_order()}
+
+        def read() -> Generator[float, None, Results]:
+            if not options["date"]:
+                raise InputError("Choose the column that holds each row's date.")
+            export = export_of(study.model_copy(update={"export": None}), files, options, folder)
+            return (yield from read_results(study, export, folder, tables=tables))
+
+        return read()
+
+    def show_found(self, found: Results | None) -> None:
+        self.results = found
+        self.days.fill(days_table(found.log, self._study.experiment.is_binary) if found else None)
+        self.extent.say(days_text(found.log) if found else "")
+        if found:
+            self.show_ready(found.warnings)

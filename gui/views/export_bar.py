@@ -1,0 +1,115 @@
+"""The daily export that a study remembers: opening one, and reading it again."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from ...data.exports import Results
+from ...data.remembered import paths_of, read_results
+from ...monitoring.following import follow_study
+from ...study.file import to_document
+from ...study.model import Study
+from ...words import counted, day_text, percent
+from ..dialogs.data_dialog import choose_data_file
+from ..dialogs.export_dialog import ExportDialog
+from ..dialogs.layout_form import in_form_words
+from ..draft import StudyDraft
+from ..jobs import JobRunner
+from ..layouts import row
+from ..widgets import Text, button, message, plain_tip
+
+_Button = QMessageBox.StandardButton
+_Read = tuple[Study, Results, Study, tuple[str, ...]]
+"""The study as it was, what was read, the study as it is to be, and the warnings."""
+
+
+class ExportBar(QWidget):
+    """Reads in a worker thread. The study is changed by whoever takes `arrived`, in one step that can be undone."""
+
+    arrived = Signal(object)
+    """With the keys of the study that the export decides."""
+
+    def __init__(self, draft: StudyDraft) -> None:
+        super().__init__()
+        self._draft, self.runner = draft, JobRunner(self)
+        self._notes: tuple[object, tuple[str, ...]] = None, ()
+        self.open, self.refresh = button("Open an export…", self._choose), button("Refresh", self._refresh)
+        self.open.setToolTip("A file with the results by day: a row for each day and arm, each item, or running totals")
+        self.refresh.setToolTip("Read the same file again, with the same columns")
+        self.cancel, self.status = button("Cancel", self._stop), Text(" ", "faint")
+        self.setLayout(row(self.refresh, self.open, self.cancel, self.status, grow=self.status))
+        self.runner.progressed.connect(lambda share: self.status.say(f"Reading… {percent(round(share, 2))}"))
+        self.runner.finished.connect(self._take)
+        self.runner.failed.connect(self._fail)
+        draft.changed.connect(self._update)
+        draft.opened.connect(self._stop)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the last reading found, for as long as the log is its own."""
+        log, notes = self._notes
+        return notes if log == self._draft.get(("log",)) else ()
+
+    def read(self, results: Results | None = None) -> None:
+        """Take these results, or else read the remembered export."""
+        study, folder = self._draft.last_valid, self._folder
+
+        def work(_: object) -> Generator[float, None, _Read]:
+            assert results or study.export
+            found = results or (yield from read_results(study, study.export, folder))  # type: ignore[arg-type]
+            if not study.plan:  # then no decision can have been acted on
+                return study, found, found.kept_in(study), found.warnings
+            following = follow_study(study, found.log)
+            return study, found, found.kept_in(following.history.study), (*found.warnings, *following.departures)
+
+        self.runner.start(work)
+        self._update()
+
+    @property
+    def _folder(self) -> Path | None:
+        return self._draft.path.parent if self._draft.path else None
+
+    def _choose(self) -> None:
+        export = self._draft.last_valid.export
+        near = [path.parent for path in paths_of(export, self._folder)] if export else []
+        if path := choose_data_file(self, "Open an export", str((*near, self._folder or "")[0])):
+            dialog = ExportDialog(self, path, self._draft.last_valid, self._folder)
+            if dialog.exec():
+                self.read(dialog.results)
+            dialog.deleteLater()
+
+    def _refresh(self) -> None:
+        self.read()
+
+    def _take(self, read: _Read) -> None:
+        before, results, after, notes = read
+        self._update()
+        if before != self._draft.study:
+            message(self, "The study was changed while the export was being read. Read it again.")
+            return
+        question = f"The log has {counted(lost := results.lost_rows(before), 'row')} that this export lacks. Replace it?"
+        if not lost or message(self, question, _Button.Yes | _Button.Cancel) == _Button.Yes:
+            keys = {key: value for key, value in to_document(after).items() if key in ("log", "export", "decisions")}
+            self._notes = keys["log"], tuple(map(in_form_words, notes))
+            self.arrived.emit(keys)
+
+    def _fail(self, text: str) -> None:
+        self._update()
+        message(self, f"{in_form_words(text)}.\n\nThe log is unchanged. “Open an export…” chooses the file and columns.")
+
+    def _stop(self) -> None:
+        self.runner.cancel()
+        self._update()
+
+    def _update(self) -> None:
+        export, is_running = self._draft.study.export if self._draft.study else None, self.runner.is_running
+        paths = paths_of(export, self._folder) if export else []
+        self.refresh.setVisible(bool(paths))
+        self.cancel.setVisible(is_running)
+        for widget in (self.refresh, self.open):
+            widget.setEnabled(bool(self._draft.study) and not is_running)
+        read_on = f", read on {day_text(export.read_on)}" if export and export.read_on else ""
+        self.status.say("Reading…" if is_running else f"{paths[0].name}{read_on}" if paths else " ")
+        self.status.setToolTip(plain_tip("\n".join(map(str, paths))) if paths else "")
