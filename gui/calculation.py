@@ -10,6 +10,7 @@ from ..analysis.run import run_live
 from .draft import StudyDraft
 from .jobs import JobRunner
 from .result_cache import ResultCache
+from .skew_watch import SkewWatch
 
 
 class Calculation(QObject):
@@ -25,6 +26,7 @@ class Calculation(QObject):
         self.cache = ResultCache()
         self.runner = JobRunner(self)
         self._draft = draft
+        self._skew = SkewWatch(self, lambda: self._show(self.result))
         self._inputs: str | None = None
         self.runner.progressed.connect(self._progressed)
         self.runner.finished.connect(self._finished)
@@ -58,7 +60,8 @@ class Calculation(QObject):
 
     def _show(self, result: Result | None) -> None:
         study = self._draft.study
-        self.result = replace(result, study=study, notes=self._draft.notes) if result and study else None
+        notes = (*self._skew.notes(result, self._draft.source), *self._draft.notes)
+        self.result = replace(result, study=study, notes=notes) if result and study else None
         self.updated.emit()
 
     def _progressed(self, progress: Progress) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from ..data.summary import Summary
 from ..errors import InputError, Key
 from ..study.file import Document, parse_study
 from ..study.model import Study
@@ -41,6 +42,8 @@ class StudyDraft(QObject):
         """Of the study that the file held when it was last opened or saved."""
         self.renaming: Renaming | None = None
         self.notes: tuple[str, ...] = ()
+        self.source: Summary | None = None
+        """The data that the study was made from, until it is closed."""
         self.last_valid: Study
         self._valid_document: Document = {}
         self._saved: Document | None = {}
@@ -53,11 +56,17 @@ class StudyDraft(QObject):
         return self.document != self._saved
 
     def open(
-        self, document: Document, path: Path | None = None, notes: tuple[str, ...] = (), saved: bool = True
+        self,
+        document: Document,
+        path: Path | None = None,
+        notes: tuple[str, ...] = (),
+        saved: bool = True,
+        source: Summary | None = None,
     ) -> None:
         """Start afresh, with no history. Unless it is `saved`, the document counts as unsaved work."""
         self.path, self.notes, self._saved = path and path.absolute(), notes, document if saved else None
         self.file_fingerprint = fingerprint(document) if path and saved else None
+        self.source = source
         self._past.clear()
         self._future.clear()
         self._last_edit = (None, 0.0)

@@ -10,6 +10,7 @@ from ..about import version
 from . import theme
 from .calculation import Calculation
 from .dialogs.help import show_help
+from .dialogs.past_tests_dialog import learn_from_past_tests
 from .draft import StudyDraft
 from .examples import Show, fill_examples
 from .locking import unlock
@@ -65,6 +66,7 @@ def add_study_menu(
     draft.changed.connect(lambda: unlocking.setEnabled("plan" in draft.document))
     menu.addSeparator()
     add_action(menu, "&Pin as a scenario", pin, "Ctrl+P")
+    add_action(menu, "Learn from past &tests…", partial(learn_from_past_tests, window, draft))
     add_action(menu, "Replay on real &data…", replay)
     menu.addSeparator()
     add_action(menu, "&Cancel the calculation", calculation.cancel, "Esc")

@@ -9,10 +9,13 @@ from typing import cast
 from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
+from ..data.plan import with_range
+from ..data.summary import Summary
 from ..errors import InputError
 from ..resources import EXAMPLES
 from ..study.file import Document, load_study, to_document
-from .dialogs.import_dialog import ImportDialog, choose_data_file
+from .dialogs.data_dialog import choose_data_file
+from .dialogs.import_dialog import ImportDialog
 from .dialogs.new_study import NewStudyGuide
 from .draft import StudyDraft
 from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
@@ -35,11 +38,14 @@ class StudyFiles(QObject):
         self.keeper = FileKeeper(window, draft)
         self.keeper.clashed.connect(self._settle_clash)
 
-    def new(self, from_data: Document | None = None, notes: tuple[str, ...] = ()) -> None:
+    def new(
+        self, from_data: Document | None = None, notes: tuple[str, ...] = (), source: Summary | None = None
+    ) -> None:
         """Asks for all that a file has not told."""
         guide = NewStudyGuide(self._window, from_data)
         if guide.exec() and self.may_discard():
-            self._draft.open(guide.document, notes=notes, saved=False)
+            document = with_range(guide.document) if from_data else guide.document
+            self._draft.open(document, notes=notes, saved=False, source=source)
         guide.deleteLater()
 
     def new_from_data(self) -> None:
@@ -47,7 +53,7 @@ class StudyFiles(QObject):
         if path := choose_data_file(self._window, "Open past results", self._folder()):
             dialog = ImportDialog(self._window, path)
             if dialog.exec():
-                self.new(dialog.document, dialog.notes)
+                self.new(dialog.document, dialog.notes, dialog.summary)
             dialog.deleteLater()
 
     def reopen_last(self) -> bool:
@@ -106,7 +112,7 @@ class StudyFiles(QObject):
         dialog = ImportDialog(self._window, source)
         if dialog.exec() and self.may_discard():
             keep_timing(dialog.document, self._draft.document)
-            self._draft.open(dialog.document, notes=dialog.notes, saved=False)
+            self._draft.open(with_range(dialog.document), notes=dialog.notes, saved=False, source=dialog.summary)
         dialog.deleteLater()
 
     def save(self) -> bool:

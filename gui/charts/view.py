@@ -159,7 +159,8 @@ class ChartView(pg.GraphicsLayoutWidget):
             band.setBrush(self._theme.colour(line.colour, 60))
         if line.style == "bars":
             brush = self._theme.colour(line.colour, 190)
-            self._bars.take().setOpts(x=line.x, height=line.y, width=0.8, brush=brush, pen=pg.mkPen(None))
+            width = 0.8 * (np.diff(line.x).min() if len(line.x) > 1 else 1)
+            self._bars.take().setOpts(x=line.x, height=line.y, width=width, brush=brush, pen=pg.mkPen(None))
         elif line.style != "points":
             self._curves.take().setData(line.x, line.y, pen=self._pen(line), connect="finite", antialias=True)
         if line.style in ("points", "linked"):

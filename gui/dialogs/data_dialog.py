@@ -58,7 +58,11 @@ class DataDialog(QDialog):
         self.files = [source] if isinstance(source, Path) else []
         self._tables: list[Table] = []
         self._reader, self._worker = JobRunner(self), JobRunner(self)
-        self.preview, self.sheet, self.columns = TableView("The file's first rows"), named(QComboBox(), "Sheet"), columns
+        self.preview, self.sheet, self.columns = (
+            TableView("The file's first rows"),
+            named(QComboBox(), "Sheet"),
+            columns,
+        )
         self.status, self.cautions, self.fault = Text(tone="faint"), Notes(), Text(tone="fault")
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = self._buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)

@@ -1,5 +1,6 @@
 """Reading a file or pasted cells of past results, with a preview."""
 
+import re
 from collections.abc import Callable, Generator
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ...presentation.data_tables import arms_table
 from ...study.file import Document
 from ..layouts import column, panel, row
 from ..table_view import TableView
-from ..widgets import Text, button, named
+from ..widgets import Text, button, message, named
 from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm, in_form_words
 
@@ -88,5 +89,8 @@ def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object
         dialog = ImportDialog(parent, path, action)
         dialog.better.hide()  # the study already says
         if dialog.exec() and dialog.summary:
-            use(dialog.summary)
+            try:
+                use(dialog.summary)
+            except InputError as error:
+                message(parent, in_form_words(re.sub(r"--test [^)]+", "Study → Learn from past tests", str(error))))
         dialog.deleteLater()

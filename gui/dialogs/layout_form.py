@@ -9,8 +9,8 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
 from ...data.dates import Order
-from ..form import typed
 from ...data.layout import FIGURES, Layout
+from ..form import typed
 from ..layouts import row
 from ..widgets import narrow_combo
 
@@ -25,8 +25,8 @@ _MEANS = {"A count and a mean or rate": ("count", "mean", "cumulative")}
 _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Month first": "mdy", "Year first": "ymd"}
 _LABELS = {
     "date-order": "Dates are &written",
-    "date": "Dat&e",
-    "test": "T&est",
+    "date": "Da&y",
+    "test": "Test &name",
     "cap": "Ca&p values at",
     "arm": "&Arm",
     "outcome": "&Outcome",
@@ -133,7 +133,12 @@ class LayoutForm(QWidget):
         if key:
             self._form.addRow(_LABELS[key], self.key)
         self._form.addRow(_LABELS["date-order"], self.order)
-        self._by_shape: dict[str, QWidget] = {**self.pickers, "id": self.id, "cumulative": self.cumulative, "cap": self.cap}
+        self._by_shape: dict[str, QWidget] = {
+            **self.pickers,
+            "id": self.id,
+            "cumulative": self.cumulative,
+            "cap": self.cap,
+        }
         for name, field in {"arm": self.arm, **self._by_shape}.items():
             self._form.addRow(_LABELS[name], field)
         self._filter_rows = [row(box, value) for box, value in self.filters]
@@ -211,7 +216,11 @@ class LayoutForm(QWidget):
 
     def chosen(self) -> Layout:
         """What the visible fields say."""
-        used, mark, table = self._shapes[self.shape.currentText()], self.decimal.currentIndex(), self.table.text().strip()
+        used, mark, table = (
+            self._shapes[self.shape.currentText()],
+            self.decimal.currentIndex(),
+            self.table.text().strip(),
+        )
         outcome, count, mean, variance, sd = (self.pickers[name].chosen if name in used else () for name in FIGURES)
         cap = typed.read_number(self.cap.text()) if "cap" in used and self.cap.text().strip() else None
         return Layout(

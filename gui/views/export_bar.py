@@ -89,7 +89,9 @@ class ExportBar(QWidget):
         if before != self._draft.study:
             message(self, "The study was changed while the export was being read. Read it again.")
             return
-        question = f"The log has {counted(lost := results.lost_rows(before), 'row')} that this export lacks. Replace it?"
+        question = (
+            f"The log has {counted(lost := results.lost_rows(before), 'row')} that this export lacks. Replace it?"
+        )
         if not lost or message(self, question, _Button.Yes | _Button.Cancel) == _Button.Yes:
             keys = {key: value for key, value in to_document(after).items() if key in ("log", "export", "decisions")}
             self._notes = keys["log"], tuple(map(in_form_words, notes))
@@ -97,7 +99,9 @@ class ExportBar(QWidget):
 
     def _fail(self, text: str) -> None:
         self._update()
-        message(self, f"{in_form_words(text)}.\n\nThe log is unchanged. “Open an export…” chooses the file and columns.")
+        message(
+            self, f"{in_form_words(text)}.\n\nThe log is unchanged. “Open an export…” chooses the file and columns."
+        )
 
     def _stop(self) -> None:
         self.runner.cancel()

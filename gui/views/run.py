@@ -1,12 +1,17 @@
-"""The real experiment: finished batches in, the next one out."""
+"""The real experiment: results in, the split to set out."""
 
+import datetime
+import re
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from ...analysis.result import Result
+from ...data.dates import Period
+from ...data.exports import period_of
 from ...data.formats import read_table
 from ...data.results import pasted_log, read_log
 from ...errors import InputError
@@ -15,24 +20,26 @@ from ...monitoring.batches import merged_log
 from ...monitoring.following import FollowedRule, follow_study
 from ...monitoring.locking import followed
 from ...presentation.belief_charts import belief_charts
+from ...presentation.dated_lead import dated_lead_chart
 from ...presentation.display import Display
-from ...presentation.next_batch import chances_text, next_batch_text, parts_text
+from ...presentation.next_batch import chances_text, next_batch_text, parts_text, rows_to_log
 from ...presentation.path_charts import path_chart
 from ...study.file import Document, strategy_document
 from ...study.sections import LogEntry
 from ..background import Background, in_one_step
 from ..charts.view import ChartView
-from ..dialogs.import_dialog import choose_data_file
+from ..dialogs.data_dialog import choose_data_file
 from ..draft import StudyDraft
 from ..layouts import column, row, stretched
 from ..locking import carry_over, locked
 from ..result_cache import ResultCache
-from ..widgets import Text, add_action, button, entries, message, named, narrow_combo, plain_tip
+from ..widgets import Notes, Text, add_action, button, entries, message, named, narrow_combo
 from .base import View
+from .export_bar import ExportBar
 from .log_table import LogModel, LogTable
 
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
-_MOST_WARNINGS = 3  # more would squeeze the charts
+_DATED_HINT = "Open your tool's daily export once, and press Refresh on the days after. Or paste or type each day."
 
 
 class RunView(View):
@@ -46,7 +53,8 @@ class RunView(View):
         self.advice: Advice | None = None
         self._advice: Background[Advice] = Background(self, self.refresh)
         self._unlocked_log: object = None
-        self.next, self.note, self.cautions = Text(tone="answer"), Text(), Text(tone="caution")
+        self.next, self.note, self.cautions = Text(tone="answer"), Text(), Notes()
+        self.export = ExportBar(draft)
         self.picker = named(narrow_combo(24), "Strategy")
         self.belief, self.path = ChartView(), ChartView()
         self.model = LogModel(draft)
@@ -54,20 +62,26 @@ class RunView(View):
         add_action(self.log, "Paste rows", self.paste, QKeySequence.StandardKey.Paste)
         add_action(self.log, "Remove rows", self.remove, QKeySequence.StandardKey.Delete)
         self.give = button("Log this batch", self.log_advised)
-        hint = Text(_HINT, "faint")
-        buttons = [button("Paste", self.paste), button("Import…", self._import), button("Remove rows", self.remove)]
-        body = stretched(row(column(self.log, row(*buttons, None), hint), column(self.belief, self.path)), 4, 5)
+        self._hint = Text(_HINT, "faint")
+        buttons = [
+            button("Paste", self.paste),
+            button("Import a log…", self._import),
+            button("Remove rows", self.remove),
+        ]
+        charts = column(self.path, self.belief)
+        body = stretched(row(column(self.export, self.log, row(*buttons, None), self._hint), charts), 4, 5)
         heading = row(self.next, self.give, self.picker, grow=self.next)
         self.setLayout(column(heading, self.note, self.cautions, body, grow=body, margin=6))
-        self.model.refused.connect(self.cautions.say)
+        self.model.refused.connect(lambda text: self.cautions.list([text]))
+        self.export.arrived.connect(self._store)
         self.picker.currentIndexChanged.connect(self._put_first)
 
     def clear(self) -> None:
         super().clear()
         self.advice = None
         self.next.say("Waiting for the comparison to finish…")
-        for text in (self.note, self.cautions):
-            text.say("")
+        self.note.say("")
+        self.cautions.list(())
         self.give.setEnabled(False)
 
     def draw(self, result: Result, display: Display) -> None:
@@ -78,15 +92,17 @@ class RunView(View):
                 self.picker.clear()
                 self.picker.addItems(names)
         self.picker.setEnabled(not plan and result.is_final)
+        asked = study.log, study.decisions, study.arms, datetime.date.today()
         if plan:
-            asked = plan.checksum, study.log, study.arms
-            advice = self._advice.get(self, asked, in_one_step(lambda _: advise(study)))
+            advice = self._advice.get(self, (plan.checksum, asked), in_one_step(lambda _: advise(study)))
         elif _is_settled(result):
             work = in_one_step(lambda _: advice_of(follow_study(study, rule=FollowedRule.within(result))))
-            advice = self._advice.get(followed(result).design, (study.log, result.is_final), work)
+            advice = self._advice.get(followed(result).design, (asked, result.is_final), work)
         if advice is None:
             self.clear()
-            self.cautions.say(self._advice.failure if plan or _is_settled(result) else "")
+            if (plan or _is_settled(result)) and self._advice.failure:
+                self.next.say("There is no advice until the log is mended.")
+                self.cautions.list([self._advice.failure])
         elif not plan and self._unlocked_log is self._draft.get(("log",)) is not None:
             self._unlocked_log = None
             self._draft.replace(self._locked(self._draft.document))
@@ -94,25 +110,25 @@ class RunView(View):
             self._show(advice, result, display)
 
     def _show(self, advice: Advice, result: Result, display: Display) -> None:
-        self.advice, done, hidden = advice, len(advice.history.steps) - 1, len(advice.warnings) - _MOST_WARNINGS
+        self.advice, history, done = advice, advice.history, len(advice.history.steps) - 1
         self.next.say(next_batch_text(advice))
         self.note.say(" ".join(filter(None, [advice.reason, chances_text(advice), parts_text(advice)])))
-        self.cautions.say("\n".join(advice.warnings[:_MOST_WARNINGS]) + f" And {hidden} more." * (hidden > 0))
-        self.cautions.setToolTip(plain_tip("\n\n".join(advice.warnings)) if hidden > 0 else "")
-        self.give.setEnabled(not advice.finished)
+        self.cautions.list([*self.export.notes, *advice.warnings])
+        self.give.setText("Log a day" if history.dates else "Log this batch")
+        self.give.setEnabled(bool(rows_to_log(advice)))
+        self._hint.say(_DATED_HINT if history.dates else _HINT)
         prior = (result.lead if advice.locked else followed(result)).design.prior
-        self.belief.draw(belief_charts(advice.history, done, display, prior)[0])
-        self.path.draw(path_chart(advice.history, done))
+        self.belief.setVisible(not history.dates)  # Posterior has it, and the dates need the room
+        self.belief.draw(None if history.dates else belief_charts(history, done, display, prior)[0])
+        self.path.draw(dated_lead_chart(history) if history.dates else path_chart(history, done))
 
     def log_advised(self) -> None:
         """As rows whose totals are awaited."""
-        if advice := self.advice:
-            parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
-            rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
-            self._add([LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows])
+        if self.advice:
+            self._add(rows_to_log(self.advice))
 
     def paste(self) -> None:
-        self._read(lambda whole: pasted_log(QApplication.clipboard().text(), whole))
+        self._read(partial(pasted_log, QApplication.clipboard().text()))
 
     def remove(self) -> None:
         gone = {index.row() for index in self.log.selectionModel().selectedIndexes()}
@@ -122,24 +138,30 @@ class RunView(View):
 
     def _import(self) -> None:
         if path := choose_data_file(self, "Import finished batches"):
-            self._read(lambda whole: read_log(read_table(path), whole_totals=whole))
+            self._read(lambda whole, period: read_log(read_table(path), None, whole, period))
 
-    def _read(self, read: Callable[[bool], list[LogEntry]]) -> None:
+    def _read(self, read: Callable[[bool, Period], list[LogEntry]]) -> None:
+        study = self._draft.last_valid
         try:
-            self._add(read(self._draft.last_valid.experiment.is_binary))
+            self._add(read(study.experiment.is_binary, period_of(study, datetime.date.today())))
         except InputError as error:
-            message(self, str(error))
+            message(self, re.sub(r"say which \(.*", "write the dates year first", str(error)))
 
     def _add(self, new: list[LogEntry]) -> None:
         log = merged_log([LogEntry.model_validate(entry) for entry in self.model.rows], new)
-        document = self._locked(self._draft.document | {"log": [entry.model_dump(exclude_none=True) for entry in log]})
-        self._unlocked_log = None if "plan" in document else document["log"]  # to be locked once there is a rule
-        self._draft.replace(document, reshape="plan" in document and "plan" not in self._draft.document)
+        self._store({"log": [entry.model_dump(exclude_none=True) for entry in log]})
         awaited = [place for place, entry in enumerate(self.model.rows) if "total" not in entry]
         self.log.setCurrentIndex(
             self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, self.model.keys.index("total"))
         )
         self.log.setFocus()
+
+    def _store(self, keys: Document) -> None:
+        """A new log, and whatever comes with it."""
+        document = self._locked(self._draft.document | keys)
+        self._unlocked_log = None if "plan" in document else document["log"]  # to be locked once there is a rule
+        self._draft.replace(document, reshape="plan" in document and "plan" not in self._draft.document)
+        self.log.scrollToBottom()
 
     def _locked(self, document: Document) -> Document:
         """Unchanged if it is locked already, or if the rule is still being sought."""

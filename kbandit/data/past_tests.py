@@ -133,7 +133,7 @@ def fit_lifts(lifts: Sequence[PastLift], is_binary: bool = False, notes: Sequenc
 
     def paired(weights: Floats) -> Floats:
         """For each test, the sum of the products of two different lifts' weights."""
-        return np.bincount(test, weights) ** 2 - np.bincount(test, weights**2)
+        return np.asarray(np.bincount(test, weights) ** 2 - np.bincount(test, weights**2), float)
 
     def weighed(variance: float) -> tuple[Floats, float, float, Floats]:
         """The weights, μ̂, its variance, and each lift's part of Q less its expectation."""

@@ -8,9 +8,9 @@ from ..study.model import Study
 from .columns import NumberColumn
 from .dates import is_date
 from .exports import layout_in
-from .many_tests import tests_column
 from .grid import Cell
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
+from .many_tests import tests_column
 from .numbers import is_missing, is_number
 from .table import Table, cell_text, fold, key_of
 from .totals import is_footer, says_total
@@ -50,7 +50,9 @@ def propose(table: Table, *others: Table, key: str | None = None, arm: str | Non
         for cells in table.first_rows
         if not (any(map(says_total, cells)) or is_footer(cells[0]) or cell_text(cells[0]).startswith("# "))
     ]
-    columns = {title: [row[index] for row in rows] for index, title in enumerate(table.header) if title and title != key}
+    columns = {
+        title: [row[index] for row in rows] for index, title in enumerate(table.header) if title and title != key
+    }
     numbers = {
         title: found
         for title, cells in columns.items()
@@ -95,7 +97,9 @@ def propose_tests(table: Table, *others: Table) -> Proposal:
     return propose(table, *others, key=tests_column(table, replace(propose(table, *others).layout, where=())))
 
 
-def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool, known_arm: str | None) -> Layout:
+def _layout(
+    columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool, known_arm: str | None
+) -> Layout:
     def named(pattern: re.Pattern[str]) -> tuple[str, ...]:
         return tuple(title for title in numbers if pattern.search(title))
 
@@ -117,13 +121,7 @@ def _layout(columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has
         growing = times and len(means) > 1 and first == sorted(first)
         clock = times[0] if growing else None
         return Layout(None if len(means) > 1 else arm, (), counts, means, variances, clock, sd=sds)
-    if (
-        arm
-        and arm in numbers
-        and not is_sure
-        and len(numbers) > 1
-        and len(set(columns[arm])) > len(columns[arm]) / 3
-    ):
+    if arm and arm in numbers and not is_sure and len(numbers) > 1 and len(set(columns[arm])) > len(columns[arm]) / 3:
         return Layout(outcome=tuple(numbers))  # no column repeats enough to name the arms
     measures = [title for title in numbers if title != arm]
     whole = [title for title in measures if all(value >= 0 and value.is_integer() for value in numbers[title])]

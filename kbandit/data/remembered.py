@@ -72,7 +72,11 @@ def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
 
 
 def read_results(
-    study: Study, export: Export, folder: StrPath | None, today: datetime.date | None = None, tables: Sequence[Table] = ()
+    study: Study,
+    export: Export,
+    folder: StrPath | None,
+    today: datetime.date | None = None,
+    tables: Sequence[Table] = (),
 ) -> Generator[float, None, Results]:
     """Yields the share read. Without a date column, the file must be a log. `tables` spares opening the files again."""
     today, paths = today or datetime.date.today(), paths_of(export, folder)

@@ -52,7 +52,13 @@ def dated_lead_chart(history: History) -> Chart:
     end = max(planned[-1], int(days[-1]), 1)
     ticks = date_ticks(timetable, sorted({*planned, *dates.days, end}))
     return Chart(
-        title, "Date of the look", label, (*sides, *lines), tuple(marks), x_range=(-0.04 * end, 1.06 * end), x_ticks=ticks
+        title,
+        "Date of the look",
+        label,
+        (*sides, *lines),
+        tuple(marks),
+        x_range=(-0.04 * end, 1.06 * end),
+        x_ticks=ticks,
     )
 
 

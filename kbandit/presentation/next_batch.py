@@ -1,8 +1,10 @@
 """Advice, and the log that it follows from."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from ..monitoring.advice import Advice
+from ..monitoring.days import date_in
 from ..study.sections import LogEntry
 from ..words import day_text, listed, percent
 from .text_table import TextTable
@@ -44,6 +46,22 @@ def chances_text(advice: Advice) -> str:
         return ""
     chances = [f"{percent(round(chance, 3))} for “{name}”" for name, chance in advice.probabilities.items()]
     return f"The chances were {listed(chances)}."
+
+
+def rows_to_log(advice: Advice) -> list[LogEntry]:
+    """The advised batch or, by dates, the first day after the log's as forecast. Their totals are awaited."""
+    dates, timetable = advice.history.dates, advice.history.units.timetable
+    if not (dates and timetable):
+        parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
+        rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
+        return [LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows]
+    logged = [timetable.day_of(date_in(entry.date or "")) for entry in advice.history.study.log]
+    for day in range(max([-1, *logged]) + 1, min(dates.today + 1, timetable.calendar.days)):
+        decision = advice.history.steps[bisect_right(dates.days, day) - 1].decision
+        if decision and (items := timetable.starts[day + 1] - timetable.starts[day]):
+            date, shares = timetable.date(day).isoformat(), zip(advice.shares, decision.shares[0], strict=True)
+            return [LogEntry(date=date, arm=arm, items=round(items * share)) for arm, share in shares if share]
+    return []
 
 
 def log_table(entries: Sequence[LogEntry]) -> TextTable:

@@ -30,7 +30,7 @@ def arms(qtbot):
 def test_export_details_an_sd_and_the_control(opened, arms):
     dialog = opened("Report,Basket,for,May\nZone,UTC,,\n\narm,n,mean,sd\nnew,500,42,12\nControl,480,41,13\n")
     assert arms(dialog) == [("Control", "480", "41"), ("new", "500", "42")]
-    assert "“Control” names another" in dialog.status.text()
+    assert "“Control” names another" in " ".join(dialog.cautions.notes)
     dialog.columns.control.setCurrentText("new")
     assert arms(dialog)[0][0] == "new"
     assert dialog.document["arms"] == [{"name": "new", "variance": 144}, {"name": "Control", "variance": 169}]
@@ -39,7 +39,7 @@ def test_export_details_an_sd_and_the_control(opened, arms):
 def test_the_encoding_is_pointed_to_and_can_be_chosen(opened, arms):
     dialog = opened("group;amount\nСтарая;1\nСтарая;3\nНовая;2\nНовая;6\n", "cp1251")
     assert arms(dialog)[0][0] != "Старая"
-    assert "(the field “Encoding”)" in dialog.status.text()
+    assert "(the field “Encoding”)" in " ".join(dialog.cautions.notes)
     dialog.encoding.setCurrentText("Cyrillic (cp1251)")
     assert arms(dialog) == [("Старая", "2", "2"), ("Новая", "2", "4")]
     assert dialog.notes == ()
