@@ -116,3 +116,5 @@ class Figures:
     average: Average | None = None
     harm: Measured | None = None
     """The largest chance that a harmful arm ends as the winner."""
+    is_gaussian: bool = False
+    """Whether they come from a recursion that takes batch totals as Gaussian."""

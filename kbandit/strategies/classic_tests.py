@@ -64,7 +64,8 @@ class _SignificanceTest(Strategy):
         effect = bandit.signals(np.array([self.smallest_effect / evaluation.units.difference]))[0]
         needed = lag + (signal / effect) ** 2 * bandit.arms * (bandit.variances[0] + max(bandit.variances[1:]))
         short = (
-            f"“{self.title}” needs {round(needed * bandit.items):,} items for a power of {percent(self.power)}. It is "
+            f"“{self.title(evaluation.study)}” needs {round(needed * bandit.items):,} items for a power of "
+            f"{percent(self.power)}. It is "
             f"cut to the {evaluation.sizing.last:,} that there is room for."
         )
         yield Design(build(min(needed, latest)), warnings=(short,) * bool(needed > latest))
