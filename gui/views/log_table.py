@@ -71,7 +71,9 @@ class LogModel(QAbstractTableModel):
 
     def _follow(self) -> None:
         rows, is_binary = self._draft.get(("log",)) or [], self._draft.get(("experiment", "outcome")) == "binary"
-        used = {"arm", "items", "total", "" if is_binary else "variance"}.union(*rows or [["batch"]])
+        used = {"arm", "items", "total", "" if is_binary else "variance"}.union(
+            *rows or [["date" if self._draft.get(("calendar",)) else "batch"]]
+        )
         keys = tuple(key for key in _KEYS if key in used)
         if (len(rows), keys, is_binary) != (len(self.rows), self.keys, self._is_binary):
             self.beginResetModel()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
@@ -116,6 +116,8 @@ class RunView(View):
         self.cautions.list([*self.export.notes, *advice.warnings])
         self.give.setText("Log a day" if history.dates else "Log this batch")
         self.give.setEnabled(bool(rows_to_log(advice)))
+        if history.dates and not self.log.currentIndex().isValid():
+            QTimer.singleShot(0, self.log, self.log.scrollToBottom)  # once the notes have taken their room
         self._hint.say(_DATED_HINT if history.dates else _HINT)
         prior = (result.lead if advice.locked else followed(result)).design.prior
         self.belief.setVisible(not history.dates)  # Posterior has it, and the dates need the room
@@ -161,7 +163,6 @@ class RunView(View):
         document = self._locked(self._draft.document | keys)
         self._unlocked_log = None if "plan" in document else document["log"]  # to be locked once there is a rule
         self._draft.replace(document, reshape="plan" in document and "plan" not in self._draft.document)
-        self.log.scrollToBottom()
 
     def _locked(self, document: Document) -> Document:
         """Unchanged if it is locked already, or if the rule is still being sought."""

@@ -57,7 +57,7 @@ def dated_lead_chart(history: History) -> Chart:
         label,
         (*sides, *lines),
         tuple(marks),
-        x_range=(-0.04 * end, 1.06 * end),
+        x_range=(-0.1 * end, 1.16 * end),
         x_ticks=ticks,
     )
 

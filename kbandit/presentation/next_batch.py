@@ -24,6 +24,8 @@ def next_batch_text(advice: Advice) -> str:
         parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
         return f"Batch {advice.batch}: give {listed(parts)}."
     shares = [f"{percent(round(share, 3))} to “{name}”" for name, share in advice.shares.items() if share]
+    if (dates := advice.history.dates) and dates.upcoming is not None and dates.upcoming <= dates.today:
+        return f"Give {listed(shares)} until the results are in."
     return f"Give {listed(shares)}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
 
 

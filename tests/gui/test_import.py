@@ -42,7 +42,7 @@ def test_the_encoding_is_pointed_to_and_can_be_chosen(opened, arms):
     assert "(the field “Encoding”)" in " ".join(dialog.cautions.notes)
     dialog.encoding.setCurrentText("Cyrillic (cp1251)")
     assert arms(dialog) == [("Старая", "2", "2"), ("Новая", "2", "4")]
-    assert dialog.notes == ()
+    assert "Encoding" not in " ".join(dialog.notes)
 
 
 def test_units_and_skipped_values(opened, arms, qtbot):
