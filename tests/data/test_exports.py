@@ -112,6 +112,10 @@ def test_amounts_keep_their_variance_through_items_summaries_and_running_totals(
     assert [entry.total for entry in capped] == pytest.approx(np.minimum(values, 30).sum(axis=2).ravel())
 
 
+def test_counts_as_a_narrow_spreadsheet_column_shows_them(export):
+    assert rows(export("day,arm,n,y\n2027-01-11,arm 0,2.413E+03,71\n")) == [(11, 0, 2413, 71)]
+
+
 def test_a_day_of_revenue_needs_no_variance(export):
     (entry,) = export("day,arm,n,y\n2027-01-11,arm 0,5,$120.50\n2027-01-11,arm 0,5,-20\n", AMOUNTS).log
     assert (entry.items, entry.total, entry.variance) == (10, 100.5, None)
