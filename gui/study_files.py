@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QSettings
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..data.plan import with_range
+from ..data.remembered import paths_of, stored_paths
 from ..data.summary import Summary
 from ..errors import InputError
 from ..resources import EXAMPLES
@@ -182,9 +183,14 @@ class StudyFiles(QObject):
         return answer == RELOAD and self.keeper.reload()
 
     def _write(self, path: Path) -> bool:
+        export, own, key = self._draft.last_valid.export, self._draft.path, ("export", "file")
+        stored = self._draft.get(key)
+        if export and export.file and path.absolute() != own:  # its path starts from the study's folder
+            self._draft.set(key, stored_paths(paths_of(export, own and own.parent), path.parent), merge=False)
         try:
             self.keeper.write(self._draft.last_valid, path)
         except InputError as error:
+            self._draft.set(key, stored, merge=False)
             message(self._window, str(error))
             return False
         self.remember(path)

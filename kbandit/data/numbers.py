@@ -19,8 +19,8 @@ _TYPED = "-'" + " " * len(_SPACES) + "0123456789" * 3
 _TIDY = str.maketrans(_TYPESET, _TYPED, _CURRENCIES)
 _FORMS = {
     mark: re.compile(
-        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '_]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}})(?:[{mark}]\d*)?"
-        rf"|(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?)"  # an exponent never follows grouped digits
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '_]\d{{3}})+|[1-9]\d?(?:[{group}]\d\d)+[{group}]\d{{3}})"
+        rf"(?:[{mark}]\d*)?|(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?)"  # no exponent after groups
     )
     for mark, group in (".,", ",.")
 }

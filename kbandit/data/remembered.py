@@ -49,15 +49,20 @@ def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any]
     elif "cumulative" in given:
         known.setdefault("date", given["cumulative"])
     if files:
-        names = [stored_path(each, folder) for each in files]
-        given["file"] = names if names[1:] else names[0]
+        given["file"] = stored_paths(files, folder)
     try:
         return Export.model_validate(known | given)
     except ValidationError as error:
         raise explain(error) from None
 
 
-def stored_path(file: StrPath, folder: StrPath | None) -> str:
+def stored_paths(files: Sequence[StrPath], folder: StrPath | None) -> str | list[str]:
+    """The export's `file`, for a study in this folder."""
+    names = [_stored_path(each, folder) for each in files]
+    return names if names[1:] else names[0]
+
+
+def _stored_path(file: StrPath, folder: StrPath | None) -> str:
     """From the study's folder, so that the two can move together, unless they share nothing but the root."""
     path = Path(os.path.abspath(file))  # noqa: PTH100 (a link to the latest export must stay a link)
     if folder is not None and path.parts[:2] == Path(folder).resolve().parts[:2]:

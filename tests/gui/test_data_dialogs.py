@@ -4,12 +4,13 @@ import datetime
 
 import numpy as np
 import pytest
+from kbandit.gui import study_files
 from kbandit.gui.dialogs import past_tests_dialog
 from kbandit.gui.dialogs.data_dialog import DataDialog
 from kbandit.gui.views import export_bar
 from PySide6.QtWidgets import QMessageBox
 
-from kbandit import parse_study
+from kbandit import load_study, parse_study
 from tests.helpers import binary_study, study
 
 START = datetime.date.today() - datetime.timedelta(9)
@@ -81,6 +82,16 @@ def test_an_export_is_opened_once_and_then_refreshed(drive, accepted, messages):
     assert "cannot be read" in messages[-1]
     user.window.draft.undo()
     assert user.window.draft.study == stored
+
+
+def test_saving_elsewhere_keeps_the_way_to_the_export(drive, tmp_path, monkeypatch):
+    user = drive(shop(export={"file": str(tmp_path / "data.csv")}))
+    (tmp_path / "plans").mkdir()
+    for name, stored in (("a.kbandit", "data.csv"), ("plans/b.kbandit", "../data.csv")):
+        monkeypatch.setattr(study_files, "choose_target", lambda *_, name=name: tmp_path / name)
+        assert user.window.files.save_as()
+        assert load_study(tmp_path / name).export.file == stored
+        assert not user.window.draft.is_modified
 
 
 def test_a_typed_log_is_replaced_only_if_the_user_says_so(drive, accepted, messages):
