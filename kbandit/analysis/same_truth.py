@@ -6,6 +6,7 @@ import numpy as np
 
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at, telling_means
+from ..evaluation.endings import operating_characteristics
 from ..evaluation.figures import Distribution, Measured
 from ..evaluation.method import rough_measure
 from ..workers import Workers
@@ -50,3 +51,15 @@ def at_truth_of(
         return AtTruth(strategy, Measured(max(float(found.regret[0]), 0) * scale, float(found.error[0]) * scale), runs)
 
     return tuple(map(figures, result.with_alternatives))
+
+
+def in_a_close_race(result: Result, plan: StrategyResult, workers: Workers) -> Distribution:
+    """The plan's single runs at the point of its curve where wrong winners cost most.
+
+    A good plan's curve is nearly flat, so its worst case can lie at a difference where it hardly ever errs.
+    """
+    evaluation = Evaluation(result.study, workers)
+    policy = plan.policy.in_world(variance_ratio=result.study.analysis.true_variance_ratio)
+    gaps = evaluation.means.max(axis=1, keepdims=True) - evaluation.means
+    costs = (operating_characteristics(evaluation, policy).winning * gaps).sum(axis=1)
+    return distribution_at(evaluation, policy, evaluation.means[costs.argmax()])

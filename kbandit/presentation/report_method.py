@@ -32,7 +32,7 @@ def _assumptions(result: Result) -> str:
         world = "Any trend, weekly swing and delay that are listed below are included."
     if result.drift:
         trend = units.difference_text(result.drift)
-        world += f" Strategies are ranked by the worse of that and a common trend of {trend}, up or down."
+        world += f" Strategies are also measured under a common trend of {trend}, up or down."
     return (
         f"Items are assigned at random, and their outcomes are {outcomes}. Losses are over {units.horizon_text}. The "
         f"worst case holds {range_text(result.study)}. {world}"

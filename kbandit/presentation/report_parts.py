@@ -50,5 +50,6 @@ def narrowed(*wide: TextTable) -> tuple[TextTable, ...]:
         count = math.ceil(len(others) / (_WIDEST_TABLE - 1))
         for piece in range(count):
             own = [index for index in others if (index - 1) * count // len(others) == piece]
-            pieces.append(table.with_columns([0, *own]))
+            cut = table.with_columns([0, *own])
+            pieces.append(replace(cut, rows=tuple(row for row in cut.rows if not piece or any(row[1:]))))
     return tuple(pieces)

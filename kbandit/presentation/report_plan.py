@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from ..analysis.at_truth import operating_characteristics
 from ..analysis.result import Result
 from ..analysis.same_truth import AtTruth
 from ..analysis.strategy_result import StrategyResult
@@ -12,12 +15,13 @@ from . import tables
 from .compare import regret_chart
 from .decision_map import decision_map
 from .display import Display
+from .endings import ending_charts, ending_table
 from .plan_charts import boundary_chart
 from .plan_table import plan_table
 from .report_parts import Part, narrowed
 from .report_risks import cost_part, guardrails_part, truth_of
 
-_SUMMARY_ROWS = 10
+_SUMMARY_ROWS = 20
 
 
 def plan_summary(
@@ -30,10 +34,10 @@ def plan_summary(
     notes = tuple(filter(None, [result.study.notes]))
     return (
         Part("The decision asked for", _decision(result, plan), paragraphs=notes),
-        cost_part(result, plan, compared),
+        cost_part(result, plan, compared, workers),
         Part("The plan", paragraphs=(plan.instructions + where,), tables=(table,) * is_shown),
         guardrails_part(result, plan, workers),
-        Part(cautions=result.warnings),
+        Part("Take note" * bool(result.warnings), cautions=result.warnings),
     )
 
 
@@ -43,16 +47,23 @@ def plan_details(
     """If the plan `is_past`, the summary is about its result, so what it was expected to cost is given here."""
     units, display, policy = result.units, Display.of(result), plan.policy
     mapped = policy.mapped_batches if not policy.boundary(units) or plan.by_variance else range(0)
-    maps = (decision_map(policy, display, mapped[len(mapped) // 2]),) if mapped else ()
+    maps = [decision_map(policy, display, mapped[len(mapped) // 2])] if mapped else []
+    maps = [each for each in maps if each.heat and np.ptp(each.heat.values) != 0]  # one colour says nothing
     whole = Part(
         f"The {'locked ' * plan.locked}plan: {plan.name}",
         paragraphs=(plan.instructions,),
         charts=(boundary_chart(plan, units), *maps),
         tables=narrowed(plan_table(policy, units)),
     )
+    found = operating_characteristics(result, policy, workers)
+    ending = Part(
+        "How it ends, by the true difference",
+        charts=ending_charts(result, display, plan, found)[:1],
+        tables=narrowed(ending_table(result, display, found)),
+    )
     past: list[Part] = []
     if is_past:
-        cost = cost_part(result, plan, compared)
+        cost = cost_part(result, plan, compared, workers)
         past = [replace(cost, heading="What it was expected to cost", cautions=result.warnings)]
         past.append(guardrails_part(result, plan, workers))
     about = (
@@ -67,7 +78,7 @@ def plan_details(
         charts=(regret_chart(result, display),),
         tables=narrowed(*ranked),
     )
-    return (whole, *past, *_side_by_side(result, plan, compared), comparison)
+    return (whole, *past, ending, *_side_by_side(result, plan, compared), comparison)
 
 
 def _decision(result: Result, plan: StrategyResult) -> str:

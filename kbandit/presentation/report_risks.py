@@ -5,20 +5,21 @@ from dataclasses import replace
 
 from ..analysis.answer import range_text, worst_text
 from ..analysis.result import Result
-from ..analysis.same_truth import AtTruth
+from ..analysis.same_truth import AtTruth, in_a_close_race
 from ..analysis.strategy_result import StrategyResult
 from ..whatif.guardrail_costs import guardrail_costs
-from ..words import counted, percent
 from ..workers import Workers
 from .compare import regret_chart
 from .display import Display, chance_text
+from .endings import harm_text
+from .guardrails import costs_table, costs_text
 from .headlines import Headline, headlines, truth_text
 from .report_parts import Part
 
-_COST_ERROR = 0.01  # of the loss: a cost is the difference of two, each simulated to about half this
+_NOTABLE_CHANCE = 0.02
 
 
-def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth]) -> Part:
+def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
     """In money, where a value is set."""
     display, practice = _in_money(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
@@ -45,6 +46,14 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth])
             f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
             f"{_loss(display, ours.loss.value, ours.loss.error)}."
         )
+    close = in_a_close_race(result, plan, workers)
+    if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
+        unlucky = close.loss_percentiles[95]
+        said.append(
+            f"A closer race goes wrong more often: if {truth_text(result, display, close.difference)}, a worse arm is "
+            f"shipped {chance_text(close.wrong_winner.value)} of the time, and 1 time in 20 the loss reaches "
+            f"{_loss(display, unlucky.value, unlucky.error)}."
+        )
     return Part("What it can cost", figures=tuple(figures), paragraphs=(" ".join(said),), charts=(chart,))
 
 
@@ -59,26 +68,12 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
 
 def guardrails_part(result: Result, plan: StrategyResult, workers: Workers) -> Part:
     """Each guardrail with its price, and any that the plan does not keep."""
-    study, units, display = result.study, result.units, _in_money(result)
-    rails, said = study.guardrails, {}
-    if rails.least_days:
-        said["least_days"] = f"The first split stays for at least {counted(rails.least_days, 'day')}."
-    if rails.control_share:
-        said["control_share"] = f"{units.arms[0]} keeps at least {percent(rails.control_share)} until the test ends."
-    if rails.harm is not None:
-        worse = f"{display.difference_text(rails.harm)} or more worse" if rails.harm else "no better"
-        found = "" if plan.harm_chance is None else f" This plan's is {percent(round(plan.harm_chance, 3), 2)}."
-        said["harm"] = (
-            f"An arm that is {worse} than {units.arms[0]} may be shipped with a chance of at most "
-            f"{percent(rails.harm_chance)}.{found}"
-        )
-    when = "on average" if study.experiment.goal == "average" else "at worst"
-    payer = "" if plan.kind == "split-then-commit" else "split-then-commit "
-    for each in guardrail_costs(study, workers):
-        error = _COST_ERROR * each.loss_without
-        price = f"about {_loss(display, each.cost, error)} {when}" if each.cost > error else "next to nothing"
-        said[each.guardrail] += f" That costs {payer}{price}."
-    return Part("Guardrails", paragraphs=tuple(said.values()) or ("None are set.",), cautions=plan.breaks)
+    display, costs = _in_money(result), guardrail_costs(result.study, workers)
+    if not (costs or plan.breaks or plan.harm_chance):
+        return Part("Guardrails", paragraphs=("None are set.",))
+    said = " ".join(filter(None, [harm_text(result, display, plan), costs_text(result) * bool(costs)]))
+    table = costs_table(result, display, costs)
+    return Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
 
 
 def _in_money(result: Result) -> Display:

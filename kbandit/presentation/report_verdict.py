@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ..data.table import fold
 from ..monitoring.advice import advice_of
 from ..monitoring.following import Following
 from ..monitoring.history import History
@@ -19,6 +20,9 @@ _SUMMARY_DEPARTURES = 4
 _METHODS = {
     "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
     "lead, so it allows for the stopping rule. Outcomes after that look are left out of it.",
+    "simulated": "A simulated interval plays the plan many times to see which true lifts "
+    "could give a result like this, "
+    "so it allows for the changing sizes and splits.",
     "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
 }
 
@@ -53,7 +57,9 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
 def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """The departures that the summary had no room for, each decision, and the log."""
     history, departures = verdict.history, following.departures
-    methods = [_METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method]
+    methods = [
+        _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
+    ]
     together = "All the intervals hold together 19 times in 20." * (len(verdict.lifts) > 1)
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
@@ -100,7 +106,8 @@ def _log_table(history: History) -> TextTable:
     cells: dict[tuple[int, str, int], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for entry in history.study.log:
         cells[entry.batch or 0, entry.date or "", entry.part or 0][entry.arm].append(_entry_text(entry, history.units))
-    arms = list(dict.fromkeys(entry.arm for entry in history.study.log))
+    places = {fold(arm.name): place for place, arm in enumerate(history.study.arms)}
+    arms = sorted({entry.arm for entry in history.study.log}, key=lambda arm: (places.get(fold(arm), len(places)), arm))
     title = "Day" if history.dates else "Batch"
 
     def when(batch: int, date: str, part: int) -> str:

@@ -11,11 +11,15 @@ from kbandit.gui.report import html_report, pdf_report
 from kbandit.gui.report_pages import Pages
 from scipy.stats import norm
 
-from kbandit import InputError, Workers, conclude, lock, parse_study, run, save_study, write_report
+from kbandit import InputError, Workers, conclude, load_study, lock, parse_study, run, save_study, write_report
+from kbandit.analysis.same_truth import at_truth_of
 from kbandit.cli.main import main
 from kbandit.monitoring.following import follow_study
+from kbandit.monitoring.verdict import verdict_of
 from kbandit.presentation.report import report_of
 from kbandit.presentation.report_parts import Part
+from kbandit.presentation.report_risks import cost_part
+from kbandit.presentation.report_verdict import verdict_details
 from kbandit.presentation.text_table import TextTable
 from kbandit.study.file import to_document
 from tests.helpers import dated_study, day, days_log, study
@@ -69,11 +73,23 @@ def test_strategies_are_compared_at_one_truth():
     assert even[0] == pytest.approx(gap * 5000, rel=0.01)  # and not the 300 of its own worst case
 
 
+def test_the_risk_of_a_close_race_is_not_hidden_by_a_worst_case_elsewhere():
+    setting = study(strategy={"kind": "split-then-commit", "boundary": [9.0]}, batches=[2000, 8000], stable=True)
+    plan = (result := run(setting)).best
+    with Workers() as workers:
+        safe = at_truth_of(result, plan, workers, 0.1)
+        plan = replace(plan, figures=replace(plan.figures, distribution=safe[0].runs))
+        said = cost_part(result, plan, safe, workers).paragraphs[0]
+    gap, chance = map(float, re.search(r"closer race .* is ([\d.]+) \w+, a worse arm is shipped (\d+)%", said).groups())
+    assert chance == pytest.approx(100 * norm.cdf(-gap / 0.02), abs=1.5)
+    assert gap == pytest.approx(0.75 * 0.02, rel=0.3)  # where d Φ(-d) peaks
+
+
 def test_guardrails_are_stated_with_their_costs():
     free = dated_study(strategy={"kind": "split-then-commit"}, calendar={"change_on": ["mon"]}, batches=3)
     guarded = parse_study(to_document(free) | {"guardrails": {"least_days": 14}})
     said = words(html_report(made(guarded, is_summary=True)))
-    stated = re.search(r"stays for at least 14 days. That costs about ([\d,]+) outcome units at worst", said)[1]
+    stated = re.search(r"No change for 14 days (\d+)", said)[1]
     assert float(stated) == pytest.approx(run(guarded).best.worst.regret - run(free).best.worst.regret, rel=0.1)
 
 
@@ -91,6 +107,16 @@ def test_after_the_test_the_verdict_leads_and_the_log_follows(shop):
     assert "Yes. The log shows no departure" in first
     assert all(part in whole for part in ("22 from 500 52 from 500", "Calendar rollout days 100", "with seed 1"))
     assert "22 from 500" not in first
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parents[1].glob("monitoring/locked/*.toml")), ids=lambda path: path.stem
+)
+def test_every_kind_of_rule_has_its_decisions_and_its_log_reported(path):
+    following = follow_study(locked := load_study(path))
+    decisions, *_, log = (part for part in verdict_details(verdict_of(following), following) if part.tables)
+    assert decisions.tables[0].rows[0][2] == following.history.reason(0)
+    assert sum(bool(cell) for table in log.tables for row in table.rows for cell in row[1:]) == len(locked.log)
 
 
 def test_departures_are_on_the_first_page(shop):
