@@ -18,6 +18,7 @@ from .exports import Results, period_of, read_days
 from .formats import read_table
 from .layout import FIGURES
 from .results import read_log
+from .table import Table
 
 
 def read_export(
@@ -48,15 +49,20 @@ def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any]
     elif "cumulative" in given:
         known.setdefault("date", given["cumulative"])
     if files:
-        names = [stored_path(each, folder) for each in files]
-        given["file"] = names if names[1:] else names[0]
+        given["file"] = stored_paths(files, folder)
     try:
         return Export.model_validate(known | given)
     except ValidationError as error:
         raise explain(error) from None
 
 
-def stored_path(file: StrPath, folder: StrPath | None) -> str:
+def stored_paths(files: Sequence[StrPath], folder: StrPath | None) -> str | list[str]:
+    """The export's `file`, for a study in this folder."""
+    names = [_stored_path(each, folder) for each in files]
+    return names if names[1:] else names[0]
+
+
+def _stored_path(file: StrPath, folder: StrPath | None) -> str:
     """From the study's folder, so that the two can move together, unless they share nothing but the root."""
     path = Path(os.path.abspath(file))  # noqa: PTH100 (a link to the latest export must stay a link)
     if folder is not None and path.parts[:2] == Path(folder).resolve().parts[:2]:
@@ -71,13 +77,17 @@ def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
 
 
 def read_results(
-    study: Study, export: Export, folder: StrPath | None, today: datetime.date | None = None
+    study: Study,
+    export: Export,
+    folder: StrPath | None,
+    today: datetime.date | None = None,
+    tables: Sequence[Table] = (),
 ) -> Generator[float, None, Results]:
-    """Yields the share read. Without a date column, the file must be a log."""
+    """Yields the share read. Without a date column, the file must be a log. `tables` spares opening the files again."""
     today, paths = today or datetime.date.today(), paths_of(export, folder)
     if not paths:
         raise InputError("name the file of results; the study remembers none")
-    tables = [read_table(path, export.sheet, export.encoding) for path in paths]
+    tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
     if export.date:
         return (yield from read_days(tables, export, study, today))
     if tables[1:] or export.model_dump(include={"arm", "id", "where", "skip", "table", *FIGURES}, exclude_none=True):

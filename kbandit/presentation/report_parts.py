@@ -4,18 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from .chart import Chart
+from .headlines import Headline
 from .text_table import TextTable
 
 _WIDEST_TABLE = 7
-
-
-@dataclass(frozen=True)
-class KeyFigure:
-    """A number to be seen at a glance, between what it is and a few words on it."""
-
-    title: str
-    value: str
-    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,7 +16,7 @@ class Part:
 
     heading: str = ""
     answer: str = ""
-    figures: tuple[KeyFigure, ...] = ()
+    figures: tuple[Headline, ...] = ()
     paragraphs: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()
@@ -58,5 +50,6 @@ def narrowed(*wide: TextTable) -> tuple[TextTable, ...]:
         count = math.ceil(len(others) / (_WIDEST_TABLE - 1))
         for piece in range(count):
             own = [index for index in others if (index - 1) * count // len(others) == piece]
-            pieces.append(table.with_columns([0, *own]))
+            cut = table.with_columns([0, *own])
+            pieces.append(replace(cut, rows=tuple(row for row in cut.rows if not piece or any(row[1:]))))
     return tuple(pieces)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from ..data.table import fold
 from ..monitoring.advice import advice_of
 from ..monitoring.following import Following
 from ..monitoring.history import History
@@ -13,12 +14,15 @@ from .next_batch import next_batch_text
 from .path_charts import path_chart
 from .report_parts import Part, narrowed
 from .text_table import TextTable
-from .verdicts import lifts_table, worth_text
+from .verdicts import interval_chart, lifts_table, verdict_headlines, worth_text
 
 _SUMMARY_DEPARTURES = 4
 _METHODS = {
     "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
     "lead, so it allows for the stopping rule. Outcomes after that look are left out of it.",
+    "simulated": "A simulated interval plays the plan many times to see which true lifts "
+    "could give a result like this, "
+    "so it allows for the changing sizes and splits.",
     "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
 }
 
@@ -33,15 +37,18 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
     notes = tuple(warning for warning in verdict.warnings if warning not in departures)
     return (
-        Part("The verdict", verdict.answer, paragraphs=tuple(said), tables=(lifts_table(verdict),)),
         Part(
-            "How it went",
-            paragraphs=(f"{_extent(history)} {advice.reason}{now}",),
-            charts=(path_chart(history, len(history.steps) - 1),),
+            "The verdict",
+            verdict.answer,
+            figures=tuple(verdict_headlines(verdict)),
+            paragraphs=tuple(said),
+            charts=tuple(filter(None, [interval_chart(verdict)])),
+            tables=(lifts_table(verdict),),
         ),
+        Part("How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}",)),
         Part(
             "Was the plan followed?",
-            paragraphs=(_followed_text(verdict, len(departures)),),
+            paragraphs=(_followed_text(verdict),),
             cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *notes),
         ),
     )
@@ -50,12 +57,18 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
 def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """The departures that the summary had no room for, each decision, and the log."""
     history, departures = verdict.history, following.departures
-    methods = [_METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method]
+    methods = [
+        _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
+    ]
     together = "All the intervals hold together 19 times in 20." * (len(verdict.lifts) > 1)
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
-        Part("The plan's decisions", tables=(_decisions_table(history),)),
+        Part(
+            "The plan's decisions",
+            charts=(path_chart(history, len(history.steps) - 1),),
+            tables=(_decisions_table(history),),
+        ),
         Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
     )
@@ -69,10 +82,10 @@ def _extent(history: History) -> str:
     return f"The log has {counted(sum(entry.items for entry in log), 'item')} on {listed(arms, 5)}, in {periods}."
 
 
-def _followed_text(verdict: Verdict, departures: int) -> str:
+def _followed_text(verdict: Verdict) -> str:
     plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
-    if departures:
-        return f"Not in every respect. Checking the log against {plan}, raised {counted(departures, 'point')}:"
+    if not verdict.followed:
+        return f"Not all went as planned. The log departs from {plan}:"
     return f"Yes. The log shows no departure from {plan}."
 
 
@@ -93,7 +106,8 @@ def _log_table(history: History) -> TextTable:
     cells: dict[tuple[int, str, int], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for entry in history.study.log:
         cells[entry.batch or 0, entry.date or "", entry.part or 0][entry.arm].append(_entry_text(entry, history.units))
-    arms = list(dict.fromkeys(entry.arm for entry in history.study.log))
+    places = {fold(arm.name): place for place, arm in enumerate(history.study.arms)}
+    arms = sorted({entry.arm for entry in history.study.log}, key=lambda arm: (places.get(fold(arm), len(places)), arm))
     title = "Day" if history.dates else "Batch"
 
     def when(batch: int, date: str, part: int) -> str:
