@@ -58,4 +58,4 @@ class Binomial:
         """[count, i] the log of how much likelier each count is at a rate higher by shifts[i]."""
         success = np.log1p(np.clip(shifts / self.rate, -_NEARLY_ALL, 1 / self.rate - 1))
         failure = np.log1p(np.clip(-shifts / (1 - self.rate), -_NEARLY_ALL, self.rate / (1 - self.rate)))
-        return self.counts[:, None] * success + (self.items - self.counts)[:, None] * failure
+        return np.column_stack([self.counts, self.items - self.counts]) @ np.array([success, failure])

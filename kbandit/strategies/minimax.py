@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..policies.stopping import Stopping
@@ -68,19 +69,19 @@ class MinimaxStrategy(Optimal):
         lowest = evaluation.study.lowest_variance_share if self.criterion == "absolute" else 1.0
         plan = (yield from self.sizings(evaluation, None, lowest)) if self.schedule == "optimal" else None
         box = Box(self.problem(evaluation.study, plan.sizes if plan else None), self.criterion == "relative")
-        if CountRecursion.serves(box.problem.bandit):
-            yield from self._on_counts(evaluation, box)
-            return
         # The game is for outcomes that arrive at once, and with a look after every batch.
         fits = plan and len(plan.sizes) > 1 and plan.bounds[1:].max() < NEVER and not evaluation.bandit.world.delay
         scores = plan.bounds[1:] if plan and fits else None
-        yield from self._on_means(evaluation, Search(box, evaluation.workers, scores=scores))
+        if CountRecursion.serves(box.problem.bandit):
+            yield from self._on_counts(evaluation, box, scores)
+        else:
+            yield from self._on_means(evaluation, Search(box, evaluation.workers, scores=scores))
 
     def _is_coin_idle(self, plain: float, tossing: float) -> bool:
         """Whether the coin gains too little to keep."""
         return plain <= tossing * (1 + 0.6 * PROMISED_GAPS[self.criterion])
 
-    def _on_counts(self, evaluation: Evaluation, box: Box) -> Iterator[Design]:
+    def _on_counts(self, evaluation: Evaluation, box: Box, scores: Floats | None) -> Iterator[Design]:
         """For 0/1 outcomes, with whole-number thresholds."""
         search = CountMinimax(box, evaluation.sizing if self.schedule == "optimal" else None, evaluation.workers)
 
@@ -108,7 +109,7 @@ class MinimaxStrategy(Optimal):
             prior = Prior.of(box.means, 1.0, standing.prior)
             return self._with_bound(evaluation, design, prior, bound, standing.lower, scope)
 
-        plain, standing = yield from play(search.always_trying())
+        plain, standing = yield from play(search.always_trying(scores))
         design = certified(plain, standing, False)
         if self.coin:
             tossed, tossing = yield from play(search.tossing(standing))

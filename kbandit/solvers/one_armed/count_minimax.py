@@ -16,7 +16,7 @@ from ..schedule import Sizing
 from .box import Box
 from .count_search import CountSearch
 from .counts import CountRecursion, CountRule, Looks
-from .minimax import FIRST_PRIOR
+from .minimax import first_prior
 
 _GAP, _ROUNDS = 0.001, 100
 
@@ -37,9 +37,12 @@ class CountMinimax:
 
         return Game(reply, is_discrete=True)
 
-    def always_trying(self) -> Iterator[Standing[CountRule]]:
-        """Better and better rules that run the trial. A bound is for the sizes of the rule beside it."""
-        for standing in self._game.play([self._box.placed(FIRST_PRIOR, [0])], None, _GAP, _ROUNDS):
+    def always_trying(self, scores: Floats | None) -> Iterator[Standing[CountRule]]:
+        """Better and better rules that run the trial. A bound is for the sizes of the rule beside it.
+
+        `scores` are the Gaussian rule's, as `first_prior` takes them.
+        """
+        for standing in self._game.play([first_prior(self._box, scores, False)], None, _GAP, _ROUNDS):
             yield standing
         search = CountSearch(self._recursion, lambda regret: np.max(regret, axis=-1), self._sizing, self._workers)
         if not (better := list(search.improve(standing.rule))):

@@ -7,7 +7,7 @@ which takes a low count, and a worse arm only by going on, which takes a high on
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -117,12 +117,11 @@ class CountRecursion:
         return nodes * math.sqrt(self.bandit.baseline_variance), weights / weights.sum()
 
     def _likelihood_ratios(self, items: int) -> Floats:
-        law = self._law(items)
-        ratios = np.zeros((len(law.logs), len(self.means)))
-        for error, weight in zip(*self._errors, strict=True):
-            logs = law.log_ratios(self.rates.step * (self.means + error))
-            ratios += weight * np.exp(np.maximum(logs, _LEAST_LOG, out=logs), out=logs)
-        return ratios
+        def given(error: float, weight: float) -> Floats:
+            logs = self._law(items).log_ratios(self.rates.step * (self.means + error))
+            return np.multiply(np.exp(np.maximum(logs, _LEAST_LOG, out=logs), out=logs), weight, out=logs)
+
+        return reduce(np.add, map(given, *self._errors))
 
     def still_on(self, rule: CountRule) -> Floats:
         """[k, i] is the chance that batch k goes to the new arm at means[i]."""

@@ -19,13 +19,19 @@ from .rule import StoppingRule
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
 _GAP, _GAP_AT_TOP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.002, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
+_VAST_BOX = 2000  # truths: over more, rounds are slow and seldom better the rule that the search began with
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
 _NUDGE = 0.05  # standard errors
-FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
+_FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
 
 
-def prior_against(box: Box, scores: Floats, coin: bool) -> Floats:
-    """The prior under which no small change to these bounds would gain. If they are the best, it is the worst."""
+def first_prior(box: Box, scores: Floats | None, coin: bool) -> Floats:
+    """The prior under which no small change to a rule would gain. If the rule is the best, that prior is the worst.
+
+    `scores` are the rule's bounds, in standard errors below the baseline. Without them, this is a guess.
+    """
+    if scores is None:
+        return box.placed(_FIRST_PRIOR, [-1])
     times, process = box.problem.times, RunningMean.of(box.problem.bandit, False)
     nudged = scores + _NUDGE * np.vstack([np.eye(len(scores)), -np.eye(len(scores))])
     ends = sorted({0, len(box.levels) - 1})
@@ -57,8 +63,8 @@ class Position:
 
 class Search:
     def __init__(self, box: Box, workers: Workers, resolution: float = 2, scores: Floats | None = None) -> None:
-        """`resolution` is for priors of one variance; the others are solved at 1. `scores` are the bounds, in
-        standard errors below the baseline, of a rule that is already near the best for the largest variance.
+        """`resolution` is for priors of one variance; the others are solved at 1. `scores` are those of a
+        rule that is already near the best, as `first_prior` takes them.
         """
         self.box, self._workers, self._resolution = box, workers, resolution
         self._game = Game(self._reply)
@@ -79,9 +85,7 @@ class Search:
         """`coin` allows a toss over whether to try the new arm at all."""
         box, rounds, trace = self.box, _ROUNDS, np.zeros(1)
         if not self.top:
-            queries = [
-                box.placed(FIRST_PRIOR, [-1]) if self._scores is None else prior_against(box, self._scores, coin)
-            ]
+            queries = [first_prior(box, self._scores, coin)]
         else:
             for position in self.top.positions(coin, _GAP if self._scores is None else _GAP_AT_TOP):
                 yield position
@@ -89,7 +93,7 @@ class Search:
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
             queries = [box.placed(worst, [-1]), box.placed(served, [-1])]
             if self._scores is not None and not box.relative:
-                queries.insert(1, prior_against(box, self._scores, coin))
+                queries.insert(1, first_prior(box, self._scores, coin))
             if self._is_revealed:
                 # Where the data soon reveal the variance, a prior's Bayes rule is reckless at any variance that the
                 # prior neglects. A trace of weight there, at that variance's own scale, is enough to tame it.
@@ -99,6 +103,8 @@ class Search:
             gap = _RELATIVE_GAP if box.relative else _GAP_LEARNING_VARIANCE
             # A round with the sum of squares grows as batches^1.5, and a search must end within minutes.
             rounds = min(rounds, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
+            if self._scores is not None and not box.relative and len(box.means) > _VAST_BOX:
+                rounds = _FEWEST_ROUNDS
         for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace):
             self.last = Position(box, standing)
             yield self.last
