@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kbandit import conclude, lock
+from kbandit import advise, conclude, lock, parse_study
 from kbandit.monitoring.history import play
 from kbandit.monitoring.lifts import lift_of, observed_variances
 from kbandit.policies.base import Policy
-from tests.helpers import binary_study, log_of, study
+from tests.helpers import binary_study, document, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}
 BEST = SPLIT | {"schedule": "optimal"}
@@ -84,7 +84,7 @@ def coverage(setting, leads, runs, workers, trend=0.0):
         means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(setting.arms) - 1))
         sampler = policy.in_world(trend=trend).sampler(means, random)
         history = replace(template, steps=tuple(policy.in_world(trend=trend).play(sampler, 1, random)))
-        found = [lift_of(history, arm, observed_variances(history))[0] for arm in range(1, len(means))]
+        found = [lift_of(history, arm, observed_variances(history), True)[0] for arm in range(1, len(means))]
         held += all(each.low <= mean <= each.high for each, mean in zip(found, means[1:], strict=True))
     return held / runs
 
@@ -100,6 +100,32 @@ def coverage(setting, leads, runs, workers, trend=0.0):
 )
 def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
     assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, workers, trend) < 0.97
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        study((1.0, 0.3), BEST | {"kind": "minimax"}, batches=3),
+        parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}),
+    ],
+    ids=["best of all plans", "holdback"],
+)
+def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, workers, monkeypatch):
+    monkeypatch.setattr("kbandit.monitoring.ordering._RUNS", 3000)
+    assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, workers, 50) < 0.975
+
+
+def test_a_holdbacks_data_sharpen_the_verdict():
+    locked = lock(parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}))
+    half = advise(locked).next["arm 0"]
+    rows, rest = [(1, 0, half, 0.0), (1, 1, half, 0.15 * half)], 10_000 - 2 * half
+    held = rest // 10
+    early, late = (
+        conclude(locked, log_of(*rows, *more)).lifts[0]
+        for more in ([], [(2, 0, held, 9.0 * held), (2, 1, rest - held, 9.15 * (rest - held))])
+    )
+    assert late.estimate == pytest.approx(0.15, abs=0.005)
+    assert late.high - late.low < 0.7 * (early.high - early.low)
 
 
 @pytest.mark.parametrize(

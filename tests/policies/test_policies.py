@@ -10,11 +10,11 @@ import tomli_w
 from scipy import stats
 
 import kbandit
-from kbandit import run
+from kbandit import parse_study, run
 from kbandit.policies.base import Policy
 from kbandit.policies.statistics import Decision
 from kbandit.solvers.bandit import Bandit, World
-from tests.helpers import binary_study, study
+from tests.helpers import binary_study, document, study
 
 QUICK = {"runs": 500, "worst_case": False, "differences": [0.0]}
 TELLING = [{"difference": 0.015, "variance": 1.0}, {"difference": -0.025, "variance": 0.25}]
@@ -25,9 +25,22 @@ STUDIES = {
     "stopping": study((0, 1.0), {"kind": "minimax"}, QUICK, batches=5),
     "stopping table": study((0, [0.25, 1.0]), {"kind": "bayes"}, QUICK, batches=12),
     "folded table": study((0, [0.25, 1.0]), {"kind": "bayes", "prior": TELLING, "variance_from": "items"}, QUICK),
+    "branching": binary_study({"kind": "minimax", "schedule": "optimal"}, QUICK, batches=3),
+    "guarded": parse_study(
+        document((1.0, 0.5, 1.0), {"kind": "split-then-commit"}, QUICK, batches=4, rollout_items=5000)
+        | {"guardrails": {"harm": 0.01, "control_share": 0.4}}
+    ),
     **{
         kind: binary_study({"kind": kind}, QUICK, 3, batches=6, delay=1, trend=0.01)
-        for kind in ("split-then-commit", "test-then-roll", "equal-split", "thompson", "ocucb")
+        for kind in (
+            "split-then-commit",
+            "test-then-roll",
+            "equal-split",
+            "thompson",
+            "ocucb",
+            "growthbook",
+            "group-sequential",
+        )
     },
 }
 

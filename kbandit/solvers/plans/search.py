@@ -28,7 +28,7 @@ _GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
 _GAP = 0.003
 _TRACE = 2e-4  # a little weight everywhere keeps a Bayes plan sensible where the prior has none
 _BIASES = np.array(sorted(np.arange(-60, 61) / 1000, key=abs))  # of the difference at the peak, the least first
-_MOST_BIAS = 0.15  # in standard errors at the last look: about one cell, within which losses move in a straight line
+_MOST_BIAS = 0.15  # standard errors at the last look: about one cell
 _PLAN_WORK = 1.5e6  # looks × points³ of a round, which then takes a twentieth of a second
 
 

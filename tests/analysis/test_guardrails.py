@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+
+from kbandit import InputError, advise, lock, parse_study, run
+from kbandit.analysis.at_truth import operating_characteristics
+from kbandit.whatif.guardrail_costs import guardrail_costs
+from tests.helpers import START, day, days_log, document, log_of
+from tests.twins.plans import guarded_experiments
+
+BEST = {"kind": "split-then-commit", "schedule": "optimal"}
+
+
+def guarded(rails, variances=(1.0, 1.0), strategy=BEST, **experiment):
+    keys = {"items": 10**6, "batches": 4, "largest_difference": 0.01} | experiment
+    return parse_study(document(variances, strategy, {"runs": 100_000}, **keys) | {"guardrails": rails})
+
+
+def dated(rails, **calendar):
+    described = document(strategy=BEST, batches=3)
+    del described["experiment"]["items"]
+    return parse_study(
+        described | {"calendar": {"start": START, "days": 28, "traffic": 1000} | calendar, "guardrails": rails}
+    )
+
+
+@pytest.mark.parametrize(("arms", "share"), [(2, 0.1), (4, 0.3)])
+def test_the_stated_loss_and_harm_chance_are_those_of_the_printed_rule(arms, share):
+    rails = {"harm": 0.001, "harm_chance": 0.02, "control_share": share}
+    setting = guarded(rails, (1.0,) * arms, rollout_items=10**6)
+    best, runs = run(setting).best, 100_000
+    loss, _ = guarded_experiments(setting, best, best.worst.means, runs)
+    assert loss.mean() == pytest.approx(best.worst.regret, abs=4 * np.hypot(loss.std() / runs**0.5, best.worst.error))
+    _, winners = guarded_experiments(setting, best, [0] + [-0.001] * (arms - 1), runs)
+    assert (winners > 0).mean() == pytest.approx(best.harm_chance, abs=0.002)
+    assert 0.016 < best.harm_chance <= 0.02
+    assert (np.diff(best.boundary) <= 1e-9).all()
+    assert best.boundary[-1] == best.lower_boundary[-1] > 0
+
+
+def test_with_few_events_the_guardrail_holds_on_the_binomial():
+    setting = guarded({"harm": 0.0}, (None, None), outcome="binary", baseline=0.05, items=1500, largest_difference=0.05)
+    assert 0.035 < run(setting).best.harm_chance <= 0.05
+
+
+def test_a_strategy_that_breaks_a_guardrail_is_marked_and_never_recommended():
+    rivals = [{"kind": "growthbook"}, {"kind": "fixed-test"}]
+    result = run(guarded({"harm": 0.0, "control_share": 0.05}, strategy=rivals))
+    bandit, test = result.strategies
+    assert bandit.worst.regret < test.worst.regret
+    assert (result.best, test.breaks, len(bandit.to_json()["breaks"])) == (test, (), 2)
+    hopeless = guarded({"harm": 0.0}, strategy=rivals[:1])
+    assert (run(hopeless).to_json()["recommended"], "(harm_chance). Loosen that" in run(hopeless).answer) == (
+        None,
+        True,
+    )
+    with pytest.raises(InputError, match="keeps the guardrails"):
+        lock(hopeless)
+
+
+def test_a_holdback_lasts_until_the_experiment_ends():
+    locked = lock(guarded({"control_share": 0.1}, rollout_items=500_000))
+    half = advise(locked).next["arm 0"]
+    rows = [(1, 0, half, 0.0), (1, 1, half, 0.1 * half)]
+    while (advice := advise(locked, log_of(*rows))).next["arm 0"]:
+        assert (advice.committed, advice.shares["arm 0"]) == (True, pytest.approx(0.1))
+        rows += [(advice.batch, arm, items, 0.0) for arm, items in enumerate(advice.next.values())]
+    assert (sum(row[2] for row in rows), advice.next["arm 1"]) == (10**6, 500_000)
+
+
+def test_on_a_calendar_the_holdback_ends_on_the_day_after_the_last():
+    locked = lock(dated({"control_share": 0.1}, rollout_days=7))
+    log = days_log(*((each, arm, 500, 100.0 * arm) for each in range(28) for arm in (0, 1)))
+    during, after = (advise(locked, log, today=day(number)) for number in (27, 28))
+    assert (during.shares["arm 0"], during.next_date, after.shares["arm 0"]) == (pytest.approx(0.1), day(28), 0)
+
+
+def test_each_guardrail_has_its_cost(workers):
+    setting = dated({"least_days": 7, "control_share": 0.05})
+    best, costs = run(setting).best, guardrail_costs(setting, workers)
+    assert best.change_dates[0] >= day(7)
+    assert [each.guardrail for each in costs] == ["least_days", "control_share"]
+    assert costs[0].loss_without == pytest.approx(run(dated({"control_share": 0.05})).best.worst.regret)
+    assert all(each.cost == pytest.approx(best.worst.regret - each.loss_without) and each.cost > 1 for each in costs)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: guarded({"least_days": 7}), "least_days: needs a calendar"),
+        (lambda: dated({"least_days": 28}), "least_days: leaves no day.*loosen it"),
+        (lambda: dated({"least_days": 7}, changes=[day(3)]), "least_days: rules out the change on 2027-01-14"),
+        (lambda: guarded({"harm_chance": 0.01}), "harm: is needed with harm_chance"),
+    ],
+)
+def test_guardrails_that_cannot_be_kept_are_named(make, message):
+    with pytest.raises(InputError, match=message):
+        make()
+
+
+def test_a_locked_plan_refuses_other_guardrails():
+    locked = lock(guarded({"harm": 0.001}))
+    with pytest.raises(InputError, match=r"guardrails\.harm: the locked plan was made for 0\.001"):
+        parse_study(locked.model_dump(exclude_unset=True) | {"guardrails": {"harm": 0.002}})
+
+
+@pytest.mark.parametrize("kind", ["split-then-commit", "minimax"])
+def test_exact_and_played_operating_characteristics_agree(kind, workers):
+    rails = {"harm": 0.0} if kind != "minimax" else {}
+    result = run(guarded(rails, strategy=BEST | {"kind": kind}))
+    analysis = result.study.analysis.model_copy(update={"method": "simulate"})
+    simulated = type(result)(result.study.model_copy(update={"analysis": analysis}), (), (), None, 0, 0)
+    exact, played = (operating_characteristics(each, result.best.policy, workers) for each in (result, simulated))
+    assert (exact.runs, exact.winning[exact.difference == 0, 1]) == (
+        None,
+        pytest.approx(0.05 if rails else 0.5, abs=0.01),
+    )
+    np.testing.assert_allclose(exact.winning, played.winning, atol=0.03)
+    np.testing.assert_allclose(exact.items, played.items, rtol=0.04)
