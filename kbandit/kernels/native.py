@@ -7,7 +7,16 @@ from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, reach_nodes, solve_plans, splits_between
-from .policies import EliminationPolicy, IndexPolicy, LatticePolicy, PeriodPolicy, Policy, StoppingPolicy, decide
+from .policies import (
+    EliminationPolicy,
+    IndexPolicy,
+    LatticePolicy,
+    LeaningPolicy,
+    PeriodPolicy,
+    Policy,
+    StoppingPolicy,
+    decide,
+)
 from .simulation import STAGE, simulate_splits
 from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
@@ -26,6 +35,7 @@ __all__ = [
     "EliminationPolicy",
     "IndexPolicy",
     "LatticePolicy",
+    "LeaningPolicy",
     "PeriodPolicy",
     "Policy",
     "Rule",

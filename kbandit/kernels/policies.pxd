@@ -1,6 +1,6 @@
 # What a simulation needs of any policy.
 
-from .lanes cimport const_row
+from .outcomes cimport BatchOutcome
 from .shares cimport ArmState
 from .variates cimport Stream
 
@@ -13,6 +13,6 @@ cdef struct Context:
 
 
 cdef class Policy:
-    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil
+    cdef void observe(self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period) noexcept nogil
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil

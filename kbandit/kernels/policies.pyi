@@ -28,6 +28,9 @@ class EliminationPolicy(Policy):
         rate_step: float,
     ) -> None: ...
 
+class LeaningPolicy(EliminationPolicy):
+    def __init__(self, lean: float, *settings: object) -> None: ...
+
 class StoppingPolicy(Policy):
     def __init__(self, bounds: Singles, start: float, resolve: float) -> None: ...
 

@@ -7,7 +7,9 @@ advice. Times are shares of all the items.
 from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int32_t, uint64_t
 
+from .elementary cimport to_exp_of_negative
 from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, keep_if, larger, never_inline, row
+from .outcomes cimport BatchOutcome
 from .shares cimport NEARLY_NONE, TIE, ArmState, open_unseen, scale_shares, share_by_chance, share_to_best
 from .variates cimport Stream, draw_exponential_pair, draw_uniform_pair, seed_stream
 
@@ -15,9 +17,13 @@ import numpy as np
 
 
 cdef class Policy:
-    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil:
-        """Take in one arm's outcomes from a period, which held that share of all the items."""
-        add_items(state, count, total)
+    cdef void observe(
+        self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
+    ) noexcept nogil:
+        """Take in the outcomes of a period, which held that share of all the items."""
+        cdef Py_ssize_t arm
+        for arm in range(arms):
+            add_items(states + arm, outcomes[arm].count, outcomes[arm].total)
 
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
         """Draw what this update needs at every point."""
@@ -92,8 +98,14 @@ cdef class PeriodPolicy(IndexPolicy):
         IndexPolicy.__init__(self, boldness, "normal", True, False, 0, 0, rollout)
         self.floors = floors
 
-    cdef void observe(self, ArmState* state, const_row count, const_row total, float period) noexcept nogil:
-        add_period(state, count, total, period)
+    cdef void observe(
+        self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
+    ) noexcept nogil:
+        cdef float weights[LANES]
+        cdef Py_ssize_t arm
+        fill_row(weights, period)
+        for arm in range(arms):
+            add_period(states + arm, outcomes[arm].count, outcomes[arm].total, weights)
 
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float floor = self.floors[context.update], rest = 1 - context.arms * floor
@@ -104,12 +116,12 @@ cdef class PeriodPolicy(IndexPolicy):
                 states[arm].share[i] = floor + rest * states[arm].share[i]
 
 
-cdef never_inline add_period(ArmState* state, const_row count, const_row total, float period) noexcept nogil:
+cdef never_inline add_period(ArmState* state, const_row count, const_row total, const_row period) noexcept nogil:
     """`seen` becomes the number of items whose plain mean would be as precise."""
     cdef Py_ssize_t i
     cdef float weight, each, doubt
     for i in range(LANES):
-        weight = keep_if(count[i] > 0, period)
+        weight = keep_if(count[i] > 0, period[i])
         each = weight / (count[i] + NEARLY_NONE)
         doubt = state.weight[i] * (state.weight[i] / (state.seen[i] + NEARLY_NONE)) + weight * each
         state.weight[i] += weight
@@ -165,6 +177,59 @@ cdef class EliminationPolicy(Policy):
         scale_shares(states, context.arms, 1)
         if holdback:
             hold_back(states, context.arms, holdback)
+
+
+cdef class LeaningPolicy(EliminationPolicy):
+    """An arm that trails by z standard errors gets exp(-lean·z) of the leader's share. So that a common level still
+    cancels, every arm's mean weighs a period alike: by the harmonic mean of the arms' items in it.
+    """
+
+    cdef float lean
+
+    def __init__(self, lean, *settings):
+        EliminationPolicy.__init__(self, *settings)
+        self.lean = lean
+
+    cdef void observe(
+        self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
+    ) noexcept nogil:
+        cdef float tried[LANES]
+        cdef float weights[LANES]
+        cdef Py_ssize_t arm, i
+        fill_row(tried, 0)
+        fill_row(weights, NEARLY_NONE)
+        for arm in range(arms):
+            for i in range(LANES):
+                tried[i] += keep_if(outcomes[arm].count[i] > 0, 1)
+                weights[i] += keep_if(outcomes[arm].count[i] > 0, <float>1 / (outcomes[arm].count[i] + NEARLY_NONE))
+        for i in range(LANES):
+            weights[i] = tried[i] / weights[i]
+        for arm in range(arms):
+            add_period(states + arm, outcomes[arm].count, outcomes[arm].total, weights)
+
+    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+        cdef float best[LANES]
+        cdef float best_variance[LANES]
+        cdef Py_ssize_t arm
+        EliminationPolicy.decide(self, context, states)
+        fill_row(best, -3e38)
+        fill_row(best_variance, 0)
+        for arm in range(context.arms):
+            track_leader(states + arm, best, best_variance)
+        for arm in range(context.arms):
+            shrink_by_gap(states + arm, best, best_variance, self.lean)
+        scale_shares(states, context.arms, 1)
+
+
+cdef never_inline shrink_by_gap(ArmState* state, const_row best, const_row best_variance, float lean) noexcept nogil:
+    cdef float factor[LANES]
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        factor[i] = (best[i] - state.mean[i]) / sqrtf(best_variance[i] + state.width[i] + NEARLY_NONE)
+        factor[i] = lean * keep_if((factor[i] > 0) & (state.seen[i] > 0), choose(factor[i] < 3, factor[i], 3))
+    to_exp_of_negative(factor, LANES)
+    for i in range(LANES):
+        state.share[i] *= factor[i]
 
 
 cdef never_inline give_head_start(ArmState* first, float shift, const_row scale, const_row rival) noexcept nogil:

@@ -64,7 +64,7 @@ def simulate_splits(
     cdef float taken[LANES]
     cdef float whole[LANES]
     cdef float size
-    cdef Py_ssize_t ever_seen = stages[stages.shape[0] - 1].visible
+    cdef Py_ssize_t ever_seen = stages[stages.shape[0] - 1].visible, known = stated_spreads[0] == 0
     cdef Context context = Context(arms, 0, &noise[0, 0])
     cdef Stream outcome_stream, policy_stream
     cdef ArmState* states
@@ -96,9 +96,8 @@ def simulate_splits(
                     states = <ArmState*>&work[0, 0] + point * arms
                     pending = <BatchOutcome*>&pending_rows[0, 0] + point * arms * depth
                     for waiting in range(arrived, stage.visible):
-                        for arm in range(stated_spreads[0] == 0, arms):
-                            i = waiting % depth * arms + arm
-                            policy.observe(states + arm, pending[i].count, pending[i].total, stages[waiting].share)
+                        i = waiting % depth * arms + known
+                        policy.observe(states + known, pending + i, arms - known, stages[waiting].share)
                     if stage.update >= 0:
                         policy.decide(&context, states)
                     pending += index % depth * arms

@@ -8,7 +8,7 @@ comparing within batches agree.
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,21 +124,25 @@ class Eliminating(PlannedPolicy):
         """The rates' base and step, if standard errors follow the rate. A known arm's rate is the null."""
         return (0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
 
+    def kernel(self, *settings: Any) -> native.Policy:
+        """From the settings of an `EliminationPolicy`."""
+        return native.EliminationPolicy(*settings)
+
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         sizes, is_last = np.array(self.bandit.sizes)[places], places == len(self.bandit.sizes) - 1
         holdbacks = self.control_share * (1 - is_last * self.bandit.rollout / sizes)  # on average over the batch
         bounds, shifts = map(singles, self.lines_at(places, seen))
-        return native.EliminationPolicy(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
+        return self.kernel(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
 
-    def _kernel(self, bound: float, holdback: float) -> native.Policy:
+    def _by_itself(self, bound: float, holdback: float) -> native.Policy:
         bounds, shifts, holdbacks = singles(np.repeat([[bound], [0], [holdback]], 2, axis=1))
-        return native.EliminationPolicy(bounds, shifts, holdbacks, self._first_weight, 0, 0)
+        return self.kernel(bounds, shifts, holdbacks, self._first_weight, 0, 0)
 
     def decide(self, known: Statistics, key: int) -> Decision:
         decision, left = super().decide(known, key), self.bandit.items - self.bandit.rollout - int(known.handed[0])
         if not self.control_share:
             return decision
-        rule = self._kernel(NEVER, self.control_share * (left > 0))
+        rule = self._by_itself(NEVER, self.control_share * (left > 0))
         decision = self.by_kernel(rule, replace(known, active=decision.active).believed(), known, decision)
         is_held = left > 0 and not decision.active[:, 0].all()
         return replace(decision, items=np.minimum(decision.items, left)) if is_held else decision
@@ -177,7 +181,7 @@ class Eliminating(PlannedPolicy):
         standing, state = self.standing(known, shift), known.believed()
         state[0, 0], state[1, 0], state[3, 0] = -standing.gaps, 1, np.where(known.active[0], standing.errors, 0)
         state[3, 0, standing.leader] = 0
-        return self.by_kernel(self._kernel(bound, 0), state, known, decision)
+        return self.by_kernel(self._by_itself(bound, 0), state, known, decision)
 
     def limits(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         """The last arm's leads over the first, in standard errors, between which that decision went on."""

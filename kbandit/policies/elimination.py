@@ -1,12 +1,19 @@
 """The plans that drop arms, under the names that they are stored by."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+
+from ..arrays import Floats
+from ..kernels import native
 from ..study.units import Units
+from ..words import percent
 from .description import Boundary, Rule
 from .eliminating import Eliminating
 from .elimination_words import Wording
-from .statistics import Decision, Statistics
+from .statistics import Decision, Statistics, by_periods, period_sums
 
 
 @dataclass(frozen=True)
@@ -48,3 +55,50 @@ class EvenSplit(Elimination):
         end = f" Then roll out the arm with the best {units.level_name}." * bool(self.looks.any())
         split = Wording(self, units).split.replace("evenly", "evenly among all arms")
         return Rule(self.bandit.sizes, "an equal split", f"Split every batch {split}, to the end.{end}")
+
+
+@dataclass(frozen=True)
+class Leaning(Elimination):
+    """Among the arms still in, one that trails by z standard errors gets exp(-lean·z) of the leader's share.
+
+    Simulations weigh each batch alike for all arms. A real log gets the least-squares fit, which is no less precise.
+    """
+
+    kind = "leaning"
+
+    lean: float = 0.9
+    """The best for 3 arms and for 5 lie within 0.1 of this, and the loss barely feels that."""
+
+    @property
+    def complexity(self) -> int:
+        return 3
+
+    @property
+    def splits_unevenly(self) -> bool:
+        return True
+
+    @property
+    def decision_cost(self) -> float:
+        return 5
+
+    def kernel(self, *settings: Any) -> native.Policy:
+        return native.LeaningPolicy(self.lean, *settings)
+
+    def start(self, runs: int = 1) -> Statistics:
+        return replace(super().start(runs), summand=_harmonic_sums)
+
+    def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        return super().split(known if seen and known.strata else by_periods(known), decision, place, seen)
+
+    def describe(self, units: Units, name: str) -> Rule:
+        rule = super().describe(units, name)
+        less = percent(1 - math.exp(-self.lean), 2)
+        more = (
+            f" After a look, though, an arm gets {less} less than the leader for each standard error that it trails by."
+        )
+        return replace(rule, instructions=rule.instructions + more)
+
+
+def _harmonic_sums(items: Floats, means: Floats) -> Floats:
+    inverses = np.divide(1, items, out=np.zeros_like(items), where=items > 0).sum(axis=1, keepdims=True)
+    return period_sums((items > 0).sum(axis=1, keepdims=True) / np.maximum(inverses, 1e-300), items, means)

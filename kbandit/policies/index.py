@@ -12,7 +12,7 @@ from ..study.units import Units
 from ..words import percent
 from .description import Rule
 from .scoring import ScoringPolicy
-from .statistics import Decision, Statistics
+from .statistics import Decision, Statistics, by_periods, period_sums
 
 _BONUSES = {
     "greedy": "so far",
@@ -133,11 +133,7 @@ class PeriodThompson(Thompson):
         return native.PeriodPolicy(table, singles(floors), rollout.view(np.uint8))
 
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
-        if known.sums.ndim:
-            weights, totals, doubts = known.sums
-            means, items = totals / np.maximum(weights, 1e-300), weights**2 / np.maximum(doubts, 1e-300)
-            known = replace(known, mean=means, seen=items)
-        return super().split(known, decision, place, seen)
+        return super().split(by_periods(known), decision, place, seen)
 
     def describe(self, units: Units, name: str) -> Rule:
         return Rule(
@@ -150,5 +146,4 @@ class PeriodThompson(Thompson):
 
 
 def _period_sums(items: Floats, means: Floats) -> Floats:
-    weights = items.sum(axis=1, keepdims=True) * (items > 0)
-    return np.array([weights, weights * means, weights**2 / np.maximum(items, 1e-300)])
+    return period_sums(items.sum(axis=1, keepdims=True), items, means)

@@ -175,3 +175,17 @@ def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:
     products = items[:, 0] * items[:, 1]
     informations = products / np.maximum(variances[0] * items[:, 1] + variances[1] * items[:, 0], 1e-300)
     return np.array([informations, np.where(products > 0, informations * (means[:, 1] - means[:, 0]), 0)])
+
+
+def period_sums(weight: Floats, items: Floats, means: Floats) -> Floats:
+    """[3, run, arm] what one period of this [run, 1] weight adds to means that weigh periods, and not items."""
+    weights = weight * (items > 0)
+    return np.array([weights, weights * means, weights**2 / np.maximum(items, 1e-300)])
+
+
+def by_periods(known: Statistics) -> Statistics:
+    """With those means, each as if from the number of items that would be as precise."""
+    if not known.sums.ndim:
+        return known
+    weights, totals, doubts = known.sums
+    return replace(known, mean=totals / np.maximum(weights, 1e-300), seen=weights**2 / np.maximum(doubts, 1e-300))

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from ..errors import InputError
 from ..evaluation.context import Evaluation
-from ..policies.elimination import Elimination
+from ..policies.elimination import Elimination, Leaning
 from ..solvers.crossing import NEVER
-from ..study.fields import Number
+from ..study.fields import Flag, Number
 from ..study.model import Study
 from .design import Design
 from .eliminations import Comparing, best_eliminations
@@ -31,11 +31,25 @@ class SplitThenCommit(Comparing, Scheduled):
         description="The lead in standard errors that decides, after each batch but the last. Empty finds the best",
     )
 
+    favour_leader: Flag = Field(
+        False, title="Favour the leader", description="With three or more arms, give more to those that are ahead"
+    )
+
+    @property
+    def default_name(self) -> str:
+        return super().default_name + ", favouring the leader" * self.favour_leader
+
     def has_exact_method(self, study: Study) -> bool:
         return len(study.arms) == 2
 
     def check(self, study: Study) -> None:
         super().check(study)
+        if self.favour_leader and len(study.arms) < 3:
+            raise InputError(
+                "is for three or more arms; with two, minimax on the best sizes does that", ("favour_leader",)
+            )
+        if self.favour_leader and (study.guardrails.control_share or (study.arms[0].is_known and self.trust_baseline)):
+            raise InputError("does not go with a control_share, or with a baseline that is trusted", ("favour_leader",))
         if self.boundary is None:
             return
         if self.schedule == "optimal":
@@ -47,6 +61,7 @@ class SplitThenCommit(Comparing, Scheduled):
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         bandit, share = self.bandit(evaluation), evaluation.study.guardrails.control_share
+        kind = Leaning if self.favour_leader else Elimination
         if self.boundary is None:
-            return best_eliminations(evaluation, bandit, self.schedule == "optimal")
-        return iter([Design(Elimination(bandit, np.array([NEVER, *self.boundary]), None, share))])
+            return best_eliminations(evaluation, bandit, self.schedule == "optimal", kind)
+        return iter([Design(kind(bandit, np.array([NEVER, *self.boundary]), None, share))])

@@ -104,3 +104,14 @@ def test_two_rates_with_enough_events_are_within_their_stated_error(items, basel
     found = policy.simulation(means).estimate(1_000_000, 1, workers)
     allowed = 3.5 * found.error + method.relative_error * found.regret
     assert (np.abs(method.regret(means, method.resolutions[-1]) - found.regret) < allowed).all()
+
+
+def test_favouring_the_leader_loses_less_under_any_drift_and_a_real_log_loses_no_more():
+    listed, analysis = [BEST, BEST | {"favour_leader": True}], {"runs": 200_000}
+    even, leaning = run(study((1.0,) * 3, listed, analysis, batches=5, trend=1.0, **WIDE)).strategies
+    assert leaning.worst.regret < 0.985 * even.worst.regret < 1425
+    means, random, policy = np.array(leaning.worst.means) * 1000, np.random.default_rng(0), leaning.policy
+    runs = [list(policy.play(policy.sampler(means, random), 1, random)) for _ in range(600)]
+    losses = [steps[-1].known.given[0] @ (means.max() - means) * 1000 for steps in runs]
+    assert np.mean(losses) == pytest.approx(leaning.worst.regret, abs=3 * stats.sem(losses))
+    assert np.ptp(runs[0][1].decision.shares[0, runs[0][1].active[0] > 0]) > 0.01 or runs[0][1].decision.is_final[0]

@@ -26,6 +26,9 @@ STUDIES = {
     "stopping table": study((0, [0.25, 1.0]), {"kind": "bayes"}, QUICK, batches=12),
     "folded table": study((0, [0.25, 1.0]), {"kind": "bayes", "prior": TELLING, "variance_from": "items"}, QUICK),
     "branching": binary_study({"kind": "minimax", "schedule": "optimal"}, QUICK, batches=3),
+    "leaning": study(
+        (1.0, 0.5, 1.0), {"kind": "split-then-commit", "favour_leader": True}, QUICK, batches=4, trend=1.0
+    ),
     "guarded": parse_study(
         document((1.0, 0.5, 1.0), {"kind": "split-then-commit"}, QUICK, batches=4, rollout_items=5000)
         | {"guardrails": {"harm": 0.01, "control_share": 0.4}}

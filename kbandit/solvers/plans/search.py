@@ -22,7 +22,8 @@ MOST_LOOKS = 15
 
 _COARSE, _BOUND_POINTS = 16, 32
 # The part of the step between those two grids that is taken off again. Second-order convergence would need a third,
-# and first-order, which is that of unlimited looks, all of it. Steady plans with few looks converge nearly at the second.
+# and first-order, which is that of unlimited looks, all of it.
+# Steady plans with few looks converge nearly at the second.
 _EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, 1.2
 _GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
 _GAP = 0.003
