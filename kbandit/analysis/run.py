@@ -8,11 +8,15 @@ from ..evaluation.drift import stress_trend
 from ..generators import finish
 from ..policies.base import Policy
 from ..strategies import strategies_of
+from ..strategies.base import Strategy
 from ..strategies.colours import colours_of
 from ..study.model import Study
 from ..workers import Workers
 from .assess import Draft, assess
 from .result import Progress, Result
+
+_USUAL_EFFORT = 1 / 3  # errors of about 0.3%
+_RIVAL_EFFORT = 1 / 32  # and of 1%, which is enough for a plan that loses about twice as much
 
 
 def run_live(
@@ -23,10 +27,14 @@ def run_live(
     Unless it `is_watched`, the curves are not sketched again while a rule is sought.
     """
     strategies = strategies_of(study)
-    evaluation = Evaluation(study, workers, len(strategies), is_watched=is_watched)
+    evaluation = Evaluation(study, workers, is_watched=is_watched)
     locked = next((index for index, each in enumerate(strategies) if study.is_locked_to(each)), None)
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
-    streams = [assess(each, evaluation, stored if index == locked else None) for index, each in enumerate(strategies)]
+    shared = {effort: replace(evaluation, effort=effort) for effort in (_effort(study, each) for each in strategies)}
+    streams = [
+        assess(each, shared[_effort(study, each)], stored if index == locked else None)
+        for index, each in enumerate(strategies)
+    ]
     drafts: list[Draft] = []
     least = None
     colours = colours_of([each.kind for each in strategies])
@@ -53,6 +61,12 @@ def run_live(
     final = result(len(streams))
     # Where kbandit chose the strategies, it leads with the best.
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)
+
+
+def _effort(study: Study, strategy: Strategy) -> float:
+    if study.strategies:
+        return min(1.0, 3 / len(study.strategies))
+    return _RIVAL_EFFORT if strategy.is_rival and not study.is_locked_to(strategy) else _USUAL_EFFORT
 
 
 def run(study: Study, threads: int | None = None) -> Result:

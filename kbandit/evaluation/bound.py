@@ -6,10 +6,12 @@ from threading import Lock
 
 from ..solvers.bandit import Bandit, World
 from ..solvers.plans import search
+from ..words import rounded
 from ..workers import Workers
 from .figures import LeastPossible
 
 _KEPT = 64  # a slider that goes back and forth finds its bounds again
+_BATCH = 10**12
 _found: OrderedDict[Bandit, tuple[float, float | None, float]] = OrderedDict()
 _lock = Lock()
 
@@ -19,6 +21,9 @@ def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossi
     if bandit.has_known_arm or len(bandit.sizes) < 2:
         return None
     free = replace(bandit, world=World())
+    if not bandit.rates:  # the number of items no longer matters, and a range a hair narrower gives a bound too
+        sizes, gap = (_BATCH,) * len(bandit.sizes), rounded(bandit.largest_gap * (1 - 1e-6), 7)
+        free = replace(free, sizes=sizes, largest_gap=gap, rollout=round((1 - bandit.own) * sum(sizes)))
     with _lock:
         found = _found.get(free)
     found = found or (_of_pair if bandit.arms == 2 else _of_many)(free, workers)

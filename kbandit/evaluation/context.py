@@ -27,8 +27,8 @@ class Evaluation:
 
     study: Study
     workers: Workers
-    company: int = 1
-    """How many strategies are being compared."""
+    effort: float = 1.0
+    """The share of the default runs that measuring gets. Designing gets all, so a rule is the same in any company."""
     brief: bool = False
     """Whether only the worst cases are wanted: no sketch, and nothing beyond the mean."""
     is_watched: bool = False

@@ -7,6 +7,7 @@ from ..policies.base import Policy
 from ..solvers.bandit import gaps_to_best
 from .context import Evaluation
 from .figures import Distribution, Measured, Worst
+from .simulated import point_share
 
 _PERCENTILES = (50, 90, 95)
 _ARM_BATCHES = 1.5e6  # over all the runs: about a fifth of a second
@@ -36,7 +37,8 @@ def distribution_at(
     """From whole experiments at these true means and, if given, this variance of the last arm in the user's units."""
     units, bandit = evaluation.units, policy.bandit
     policy = policy.in_world(variance_ratio=variance / units.variance) if variance else policy
-    runs = int(np.clip(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _FEWEST_RUNS, _MOST_RUNS))
+    runs = min(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _MOST_RUNS)
+    runs = int(max(runs * point_share(evaluation), _FEWEST_RUNS))
     random = np.random.default_rng([evaluation.seed, 2])
     end = policy.ending(policy.sampler(means, random), runs, random, evaluation.workers.check)
     gaps, (observed, seen, given, _, _) = gaps_to_best(means), end.known.believed()

@@ -26,8 +26,12 @@ def default_runs(evaluation: Evaluation, simulation: Simulation) -> int:
 
 
 def _measuring_share(evaluation: Evaluation) -> float:
-    """Many strategies share the default effort. Designing never does, so a rule is the same in any company."""
-    return 1.0 if evaluation.study.analysis.runs else min(1.0, 3 / evaluation.company)
+    return 1.0 if evaluation.study.analysis.runs else evaluation.effort
+
+
+def point_share(evaluation: Evaluation) -> float:
+    """Of the runs for a figure at one point, which is cheap beside a curve."""
+    return min(3 * _measuring_share(evaluation), 1.0)
 
 
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:

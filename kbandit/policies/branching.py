@@ -36,7 +36,7 @@ class TreeRegret(NearlyGaussian):
     def _figures(self, means: Floats, resolution: float) -> Floats:
         levels, weights = self.tree.weights(self.bandit.items, round(resolution))
         chances = cell_chances(
-            self.bandit.signals(means[:, 1] - means[:, 0]) + self.tree.bias, levels, round(resolution)
+            self.bandit.signals(means[:, 1] - means[:, 0], means[:, 0]) + self.tree.bias, levels, round(resolution)
         )
         return weights.reshape(len(weights), -1) @ chances.reshape(len(means), -1).T
 

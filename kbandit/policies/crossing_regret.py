@@ -1,7 +1,8 @@
 """The exact figures of rules that share each batch evenly until one arm is chosen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -21,9 +22,10 @@ class CrossingRegret(NearlyGaussian):
     bounds: Floats
     shifts: Floats | None
 
-    def exits(self, differences: Floats, resolution: float) -> Floats:
-        """[arm, look, difference] the chance that the arm wins at that look."""
-        return self._process.exits(self.seen, self.bounds, differences, resolution, self.shifts)
+    def exits(self, means: Floats, resolution: float) -> Floats:
+        """[arm, look, row] the chance that the arm wins at that look."""
+        process = replace(self._process, signals=partial(self.bandit.signals, first=means[:, 0]))
+        return process.exits(self.seen, self.bounds, means[:, 1] - means[:, 0], resolution, self.shifts)
 
     @property
     def _process(self) -> RunningMean:
@@ -34,13 +36,12 @@ class CrossingRegret(NearlyGaussian):
         return float(self.seen[0])
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        differences = means[:, 1] - means[:, 0]
-        return self._process.regret_of(self.times, differences, self.exits(differences, resolution))
+        return self._process.regret_of(self.times, means[:, 1] - means[:, 0], self.exits(means, resolution))
 
     def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
         if self.bounds.all():
             return None
-        exits = np.clip(self.exits(means[:, 1] - means[:, 0], self.searching), 0, 1)
+        exits = np.clip(self.exits(means, self.searching), 0, 1)
         return exits.sum(axis=1).T, self.times @ exits.sum(axis=0)
 
     @property

@@ -22,6 +22,7 @@ from .count_crossing_regret import CountCrossingRegret
 from .crossing_regret import AverageGap, CrossingRegret
 from .description import Path
 from .exact import ExactRegret
+from .lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step
 
@@ -96,10 +97,16 @@ class Eliminating(PlannedPolicy):
         bandit, looks = self.bandit, self.looks
         if not looks.any():
             return AverageGap(workers, self.first_shares)
-        if bandit.arms > 2 or ((bandit.world.trend or bandit.world.cycle) and not self.ignores_drift):
+        if (bandit.world.trend or bandit.world.cycle) and not self.ignores_drift:
             return None
         times, shifts = self._starts[looks] / bandit.items, None if self.shifts is None else self.shifts[looks]
         seen = self.timeline.looks[looks]
+        if bandit.arms > 2:
+            rivals, shift = bandit.variances[1:], 0.0 if shifts is None else float(shifts[0])
+            is_alike = max(bandit.variances) <= MOST_UNLIKE * min(bandit.variances) and not (shift and np.ptp(rivals))
+            if not (is_alike and len(times) == 1 and self.leaves_one_arm):
+                return None
+            return LoneLookRegret(workers, bandit, self.first_shares, self.control_share, times[0], seen[0], shift)
         gaussian = CrossingRegret(workers, bandit, self.control_share, times, seen, self.bounds[looks], shifts)
         return CountCrossingRegret.if_quick(gaussian)
 

@@ -108,12 +108,15 @@ class Bandit:
             for each in self.variances
         )
 
-    def signals(self, differences: Floats) -> Floats:
-        """What differences between two arms look like against the noise, which with rates moves with them."""
+    def signals(self, differences: Floats, first: Floats | float = 0.0) -> Floats:
+        """What differences between two arms look like against the noise, if the first's mean is `first`.
+
+        With rates, the noise moves with them.
+        """
         if not (self.rates and self.is_binomial):
             return differences
-        base, other = self.rates.base, np.clip(self.rates.base + self.rates.step * differences, 0, 1)
-        middle = (base + other) / 2
+        base = self.rates.base
+        middle = np.clip(base + self.rates.step * (first + differences / 2), 1e-12, 1 - 1e-12)
         return differences * np.sqrt(base * (1 - base) / (middle * (1 - middle)))
 
     @property

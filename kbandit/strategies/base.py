@@ -25,6 +25,8 @@ class Strategy(StrategySettings):
     """The same within a sentence, if that differs."""
     rank: ClassVar[int] = 5
     """Kinds are offered from the lowest."""
+    is_rival: ClassVar[bool] = False
+    """Whether it joins the usual comparison only to be compared with."""
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:

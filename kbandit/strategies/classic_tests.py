@@ -27,6 +27,7 @@ _MOST_LOOKS = 20  # more than any protocol has, and the bounds cost the square o
 
 class _SignificanceTest(Strategy):
     rank: ClassVar[int] = 2
+    is_rival: ClassVar[bool] = True
 
     level: Real = Field(
         0.05, ge=0.0001, le=0.5, title="Level", description="Two-sided, and shared among the challengers"

@@ -11,20 +11,24 @@ from pydantic import Field
 from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
+from ..generators import last
 from ..policies.elimination import Elimination
 from ..solvers.bandit import Bandit
 from ..solvers.boundary_search import BoundarySearch
 from ..solvers.crossing import NEVER, RunningMean
 from ..solvers.priors import Prior
 from ..solvers.schedule import GROWTH_BOUNDS
-from ..solvers.tuning import NOISY_ROUNDS, Tuner
+from ..solvers.tuning import Round, Tuner
 from ..study.fields import Flag
 from ..study.model import Study
 from .base import Strategy
 from .dates import on_best_dates
 from .design import Design
 from .guarding import HeadStart, guarded, harm_of
-from .sizes import SIZE_STEPS, first_shape, shaped
+from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
+
+# The start is near, and the loss is flat about its least: longer searches gain under 0.3%.
+_ROUNDS = (Round(0.8, 1 / 256), Round(0.6, 1 / 128), Round(0.4, 1 / 64, climb=True), Round(0.3, 1 / 24))
 
 
 class Comparing(Strategy):
@@ -85,7 +89,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return head_start.given(kind(sized, np.concatenate([[NEVER], bounds, [0]])[:batches], None, share), settings[2])
 
-    settings = np.append([1.2, 0.6, 0.15], first_shape(bandit))
+    settings = np.append([0.65, 0.75, 0.15], first_shape(bandit))
     is_free = [
         batches > 2,
         batches > 3,
@@ -95,11 +99,22 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
     directions = np.diag(np.append([0.4, 0.4, 0.8], SIZE_STEPS))[is_free]
     yield Design(build(settings), 0.0)
     head_start = head_start.corrected(evaluation, build(settings))
+    if batches == 2 and free_sizes:
+
+        def one_look(time: float) -> Elimination:
+            sized = replace(bandit, sizes=evaluation.even_sizing.sizes(np.array([time])))
+            return head_start.given(kind(sized, np.array([NEVER, 0]), None, share))
+
+        for _ in range(1 + bool(head_start.harm)):
+            policy = last(with_best_length(evaluation, one_look))
+            head_start = head_start.corrected(evaluation, policy)
+        yield Design(head_start.given(policy))
+        return
     if len(directions):
         bounds = np.append([0.05, 0.1, 0.01], GROWTH_BOUNDS[0]), np.append([6, 3, 3], GROWTH_BOUNDS[1])
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
         tuner = Tuner(build(settings).space, gauge, directions, nothing, bounds, evaluation.goal_points)
-        for move in tuner.search(settings, NOISY_ROUNDS):
+        for move in tuner.search(settings, _ROUNDS):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))
     yield Design(policy := build(settings))

@@ -18,6 +18,7 @@ class EqualSplit(Strategy):
     label: ClassVar[str] = "Equal split"
     phrase: ClassVar[str] = "an equal split"
     rank: ClassVar[int] = 2
+    is_rival: ClassVar[bool] = True
 
     kind: Literal["equal-split"] = "equal-split"
 

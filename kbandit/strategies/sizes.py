@@ -13,13 +13,14 @@ from ..evaluation.method import goal_loss
 from ..policies.base import Policy
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times
-from ..solvers.tuning import NOISY_ROUNDS, Tuner
+from ..solvers.tuning import Round, Tuner
 from .dates import Planned, on_best_dates
 from .design import Design
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _CLOSE = 0.04  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
-_EFFORT = 1 / 96  # of the final curve for each length; shared random numbers make that enough to compare them
+_EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
+_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 96))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 """The natural steps of the three settings that shape sizes."""
@@ -29,7 +30,7 @@ def first_shape(bandit: Bandit) -> Floats:
     """Where a search for sizes starts: the odds of the first and the last look's time, and the bend between."""
     batches = len(bandit.sizes)
     first = min(0.6 * bandit.arms**0.6 / bandit.largest_gap / bandit.own, 0.4) / (1 + batches / 10) ** 0.5
-    return np.array([first / (1 - first), 0.6 + batches / 4, 1.3])
+    return np.array([first / (1 - first), 0.45 + batches / 10, 1.15])
 
 
 def shaped(bandit: Bandit, sizing: Sizing, shape: Floats) -> Bandit:
@@ -50,7 +51,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)
         tuner = Tuner(best.space, gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
-        for move in tuner.search(start, NOISY_ROUNDS[:1] + NOISY_ROUNDS[:4]):
+        for move in tuner.search(start, _ROUNDS):
             yield Design(best := build(move.settings), move.fraction)
         yield from on_best_dates(evaluation, best)
 

@@ -20,6 +20,8 @@ _GROWTHBOOK_FLOOR = 0.01
 
 
 class _Rival(Scheduled):
+    is_rival: ClassVar[bool] = True
+
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
         return (

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -115,3 +116,22 @@ def test_favouring_the_leader_loses_less_under_any_drift_and_a_real_log_loses_no
     losses = [steps[-1].known.given[0] @ (means.max() - means) * 1000 for steps in runs]
     assert np.mean(losses) == pytest.approx(leaning.worst.regret, abs=3 * stats.sem(losses))
     assert np.ptp(runs[0][1].decision.shares[0, runs[0][1].active[0] > 0]) > 0.01 or runs[0][1].decision.is_final[0]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        study((2.0, 1.0, 1.0, 1.0), {"kind": "fixed-test", "smallest_effect": 0.1}, batches=2),
+        study((1.0, 0.2, 0.5), {"kind": "test-then-roll"}, batches=2),
+        binary_study({"kind": "fixed-test", "smallest_effect": 0.011}, arms=5, items=100_000, batches=2),
+        binary_study({"kind": "test-then-roll", "test_items": 64_000}, arms=12, items=200_000, batches=2),
+    ],
+)
+def test_one_look_at_many_arms_is_exact_to_its_stated_error(setting, workers):
+    best = run(setting).best
+    policy = replace(best.policy, control_share=0.05)
+    means, method = policy.bandit.along_curve(np.array([-3.0, 5.0, 9.0])), policy.exact(workers, 10)
+    found = policy.simulation(means).estimate(500_000, 1, workers)
+    allowed = 3.5 * found.error + method.relative_error * found.regret
+    assert best.method == "exact"
+    assert (np.abs(method.regret(means, method.searching) - found.regret) < allowed).all()

@@ -99,14 +99,15 @@ def test_standard_errors_follow_the_observed_rate():
     assert (low.committed, standard_errors(low)) == (True, 2.37)
 
 
-def test_the_simulated_rule_follows_the_observed_rate_too():
+@pytest.mark.parametrize("method", ["simulate", "exact", "auto"])
+def test_the_stated_loss_follows_the_observed_rate_too(method):
     """At three times the planned rate the planned standard error is far too small, and would commit more often."""
-    analysis = {"means": [[0.09, 0.1]], "worst_case": False, "runs": 200_000}
+    analysis = {"means": [[0.09, 0.1]], "worst_case": False, "runs": 200_000, "method": method}
     found = run(binary_study(SPLIT | {"boundary": [2.0]}, analysis, batches=[2000, 8000])).strategies[0].curve
     first, second = np.random.default_rng(0).binomial(1000, [0.09, 0.1], (400_000, 2)).T / 1000
     z = (second - first) / np.sqrt((first + second) * (1 - (first + second) / 2) / 1000)
     expected = 0.01 * (1000 + 8000 * np.where(z > 2, 0, np.where(z < -2, 1, 0.5))).mean()
-    assert found.regret[0] == pytest.approx(expected, abs=5 * found.error[0])
+    assert found.regret[0] == pytest.approx(expected, abs=0.2)
 
 
 @pytest.mark.parametrize(

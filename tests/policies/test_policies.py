@@ -107,7 +107,7 @@ def test_a_known_arm_is_not_said_to_get_an_opening_batch():
 def test_only_the_policies_know_their_kinds():
     kinds = "|".join(
         re.findall(
-            r"^class (\w+)\(\w*(?:Policy|Elimination)\)",
+            r"^class (\w+)\(\w*(?:Policy|Eliminati\w+|Thompson)\)",
             "".join(path.read_text("utf-8") for path in Path(kbandit.__file__).with_name("policies").glob("*.py")),
             re.MULTILINE,
         )

@@ -104,7 +104,7 @@ def test_a_trend_misleads_whole_batches_but_not_an_even_split():
     assert doubtful.drift == pytest.approx(0.2)
     assert whole.worst_with_drift.regret > 1.15 * whole.worst.regret
     assert even.worst_with_drift.regret == even.worst.regret
-    assert (doubtful.best.kind, stable.best.kind) == ("split-then-commit", "bather")
+    assert (doubtful.best.kind, stable.strategies[0].worst_with_drift) == ("split-then-commit", None)
 
 
 def test_a_surprise_in_the_variance_is_not_planned_for():
@@ -123,8 +123,5 @@ def test_a_new_study_leads_with_the_best_plan_and_its_savings():
     result = run(parse_study(described))
     assert result.strategies[0] is result.best
     assert result.best.kind == "split-then-commit"
-    assert all(
-        part in result.answer
-        for part in ("conversions, worth", "EUR", "against an equal split", "against test-then-roll")
-    )
+    assert all(part in result.answer for part in ("conversions, worth", "EUR", "against a classic fixed test"))
     assert "any lead after batch 6" in result.best.instructions

@@ -29,7 +29,7 @@ def test_the_best_dates_meet_their_references(calendar, days, reference):
     )
     assert (numbers(result.best.change_dates), result.scale) == (days, pytest.approx(444_000**0.5))
     assert result.best.worst.regret == pytest.approx(reference, rel=1e-3)
-    assert ("over the 42 days and a roll-out for 322 more is" in result.answer) == bool(calendar)
+    assert ("Over the 42 days and a roll-out for 322 more the" in result.answer) == bool(calendar)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -102,7 +102,7 @@ def test_the_plan_speaks_in_dates_and_offers_them_as_a_calendar_file(tmp_path):
     assert result.best.instructions.startswith("Split 50/50 from Mon 11 Jan.")
     assert "2.19 points on Thu 14 Jan and any lead on Mon 25 Jan" in result.best.instructions
     assert result.to_json()["strategies"][0]["change_dates"] == ["2027-01-14", "2027-01-25"]
-    assert plan_table(result.best.policy, result.units).rows[0][:3] == ("Mon 11 Jan", "3,000", "Thu 14 Jan")
+    assert plan_table(result.best.policy, result.units).rows[1][:2] == ("Thu 14 Jan", "Look 1")
     events = icalendar.Calendar.from_ical(calendar_file(result)).events
     assert [event.start for event in events] == [day(0), day(3), day(14)]
     assert events[1]["summary"] == "Buy now, or; later\nEND:VEVENT: look 1 of 2"

@@ -1,0 +1,75 @@
+"""The exact figures of one look at three or more arms: an integral over the winner's observed mean."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..solvers.bandit import Bandit, gaps_to_best
+from .exact import ExactRegret
+
+MOST_UNLIKE = 25
+"""Of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
+_REACH = 7.0  # standard errors
+# With rates, each arm's skew is allowed for. What is left falls as the events rise.
+_ERROR_OF_ONE_EVENT, _FEWEST_EVENTS = 0.6, 150
+
+
+@dataclass(frozen=True)
+class LoneLookRegret(ExactRegret):
+    """The look comes at `time` and sees `seen`. A `shift` needs challengers of one variance."""
+
+    bandit: Bandit
+    shares: Floats
+    control_share: float
+    time: float
+    seen: float
+    shift: float
+
+    def winning(self, means: Floats, resolution: float) -> Floats:
+        """[row, arm]"""
+        from scipy.special import ndtr
+
+        bandit, skews, noise = self.bandit, np.zeros(means.shape), np.ones(means.shape)
+        errors, pooled = np.sqrt(bandit.variances / self.shares / self.seen), 1.0
+        if (rates := bandit.rates) and bandit.is_binomial:
+            true, usual = np.clip(rates.base + rates.step * means, 1e-9, 1 - 1e-9), rates.base * (1 - rates.base)
+            noise, pooled = true * (1 - true) / usual, np.sqrt((true @ self.shares) * (1 - true @ self.shares) / usual)
+            noise = np.maximum(noise, noise.max(axis=1, keepdims=True) / 4)  # an arm so far behind never wins
+            skews = (1 - 2 * true) / np.sqrt(noise * usual * self.shares * self.seen * bandit.items)
+        scores, spreads = means.copy(), errors * np.sqrt(noise)
+        scores[:, 0] += self.shift * np.hypot(*errors[:2]) * pooled
+        low, high = ((scores + side * _REACH * spreads).max(axis=1) for side in (-1, 1))
+        points = np.linspace(low, high, round(16 * resolution * (errors.max() / errors.min())))
+        z = np.clip((points[..., None] - scores) / spreads, -9, 9)
+        slopes, z = 1 - skews * z / 3, z - skews * (z * z - 1) / 6
+        below = ndtr(z)
+        densities = slopes * np.exp(-z * z / 2) / spreads / below
+        chances = (densities * below.prod(axis=2, keepdims=True)).sum(axis=0)
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        gaps, winning = gaps_to_best(means), self.winning(means, resolution)
+        held = self.control_share * max(self.bandit.own - self.time, 0) * (winning * (gaps[:, :1] - gaps)).sum(axis=1)
+        return self.time * gaps @ self.shares + (1 - self.time) * (winning * gaps).sum(axis=1) + held
+
+    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+        return self.winning(means, self.searching), np.full(len(means), self.time)
+
+    @property
+    def _events(self) -> float:
+        rates = self.bandit.rates if self.bandit.is_binomial else None
+        return self.seen * self.shares.min() * self.bandit.items * rates.base * (1 - rates.base) if rates else 0.0
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self._events < _FEWEST_EVENTS
+
+    @property
+    def relative_error(self) -> float:
+        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self._events
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 2, 3, 4.5
