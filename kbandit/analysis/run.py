@@ -15,7 +15,7 @@ from ..workers import Workers
 from .assess import Draft, assess
 from .result import Progress, Result
 
-_USUAL_EFFORT = 1 / 3  # errors of about 0.3%
+_USUAL_EFFORT = 3 / 8  # errors of about 0.3%
 _RIVAL_EFFORT = 1 / 32  # and of 1%, which is enough for a plan that loses about twice as much
 
 

@@ -11,6 +11,7 @@ from ..workers import Workers
 from .figures import LeastPossible
 
 _KEPT = 64  # a slider that goes back and forth finds its bounds again
+_BEYOND_A_PAIR = 1.3  # of the scale: two arms' bound is seldom so high
 _BATCH = 10**12
 _found: OrderedDict[Bandit, tuple[float, float | None, float]] = OrderedDict()
 _lock = Lock()
@@ -43,7 +44,10 @@ def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, flo
 
 def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
     """In a steady world, and so in any. If a plan were told that all challengers are alike, it would face two arms."""
-    pair = replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:])))
-    bound = search.least_possible(pair, True, workers)
-    value = max(bound.value, search.many_armed_bound(bandit))
-    return value, value, bound.error
+    value, error = search.many_armed_bound(bandit), 0.0
+    if value < _BEYOND_A_PAIR:
+        pair = search.least_possible(
+            replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:]))), True, workers
+        )
+        value, error = max((value, error), (pair.value, pair.error))
+    return value, value, error

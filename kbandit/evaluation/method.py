@@ -57,4 +57,7 @@ def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
     measure, space = rough_measure(evaluation, policy, effort), policy.space
     if points := evaluation.goal_points:
         return float(points[1] @ measure(points[0]).regret)
-    return max(space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25))
+    peaks = [space.summits(ridge)[0] for ridge in space.scan(measure, 0.25)]
+    # A climb on a simulation this rough would follow its noise.
+    climbed = space.climb(measure, peaks) if space.bandit.arms > 2 and exact_method(evaluation, policy) else []
+    return max(peak.regret for peak in peaks + climbed)

@@ -37,7 +37,7 @@ def point_share(evaluation: Evaluation) -> float:
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
     simulations = [policy.simulation(means) for policy in policies]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
-    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 128)
+    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 64)
     return [each.estimate(runs, evaluation.seed, evaluation.workers, _SEARCH_STREAM) for each in simulations]
 
 
@@ -75,7 +75,7 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
     worst = [worst_means(evaluation, policy, 1 / 4, 0.15)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
-    runs = runs if share == 1 else int(max(round(runs * share, -3), _FEWEST_DEFAULT_RUNS))
+    runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
     for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
         if found.runs >= min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
             curve = evaluation.curve(policy, found.at(place[: len(evaluation.means)]))

@@ -178,8 +178,10 @@ class BoundarySearch:
             return regret + _TIE_BREAK * regret.sum() / len(regret)
 
         def room(x: Floats) -> float:
+            if not harm:
+                return 1.0
             _, seen, (bounds, shifts) = unpack(x)
-            return harm_room(self._process, seen, bounds, shifts, harm) if harm else 1.0
+            return harm_room(self._process, seen, bounds, shifts, harm)
 
         def kept(x: Floats) -> Floats:
             rise = np.eye(len(x))[-1:].ravel()
