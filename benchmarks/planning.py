@@ -1,11 +1,10 @@
-"""Choosing batch sizes, and a whole recommendation."""
+"""Choosing batch sizes and dates, and the best of all plans."""
 
 from functools import partial
 
-from kbandit.resources import FIRST_EXAMPLE
-
-from kbandit import load_study, parse_study, run
-from kbandit.study.file import to_document
+from kbandit import Workers, parse_study, run
+from kbandit.solvers.bandit import Bandit
+from kbandit.solvers.plans.search import least_possible
 
 from .studies import document
 from .timing import Rows, best_time, duration
@@ -24,12 +23,15 @@ def measure() -> Rows:
                 duration(best_time(partial(run, study), repeats=2)),
                 target,
             )
-    first = to_document(load_study(FIRST_EXAMPLE))
-    arms = [{"name": str(arm)} for arm in range(34)]
-    rare = first["experiment"] | {"batches": 40, "baseline": 0.006}
-    for name, described in (
-        ("All nine strategies of the first example, with drift", first),
-        ("All eight for 4 arms", first | {"arms": arms[:4]}),
-        ("All eight for 34 arms, 40 batches and a rate of 0.6%", first | {"arms": arms, "experiment": rare}),
-    ):
-        yield name, duration(best_time(partial(run, parse_study(described)), repeats=1)), ""
+    best = {"schedule": "optimal"}
+    for is_steady in (False, True):
+        bandit, world = Bandit((1.0, 1.0), (10**5,) * 7, 10), "a steady world" if is_steady else "any drift"
+        work = partial(least_possible, bandit, is_steady, Workers(1))
+        yield f"The bound over all plans, K = 7, {world}", duration(best_time(work)), "0.3 s"
+        study = parse_study(document([1, 1], [best | {"kind": "minimax"}], batches=7, stable=is_steady))
+        yield f"The best of all plans, K = 7, {world}", duration(best_time(partial(run, study), repeats=1)), "3 s"
+    year = {"calendar": {"start": "2027-01-11", "days": 365, "traffic": 5000}}
+    for arms in (2, 4):
+        described = document([1] * arms, [best | {"kind": "split-then-commit"}], batches=11, items=365 * 5000) | year
+        seconds = best_time(partial(run, parse_study(described)), repeats=1)
+        yield f"A year of daily changes, 10 looks, {arms} arms", duration(seconds), "5 s"

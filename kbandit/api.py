@@ -1,5 +1,6 @@
 """The names that `import kbandit` offers."""
 
+from .analysis.at_truth import operating_characteristics
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.strategy_result import StrategyResult
@@ -19,6 +20,7 @@ from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.model import Study
 from .study.sections import LogEntry
+from .whatif.guardrail_costs import guardrail_costs
 from .whatif.replay import Replayed, replay
 from .whatif.sweep import Finding, sweep
 from .workers import Workers
@@ -48,8 +50,10 @@ __all__ = [
     "finish",
     "fit_lifts",
     "fit_prior",
+    "guardrail_costs",
     "load_study",
     "lock",
+    "operating_characteristics",
     "parse_study",
     "past_tests",
     "plan",

@@ -10,7 +10,9 @@ import pytest
 
 from kbandit.cli.main import main
 from kbandit.strategies import kinds
+from kbandit.study.calendar import Calendar
 from kbandit.study.experiment import Experiment
+from kbandit.study.guardrails import Guardrails
 from kbandit.study.sections import Analysis, Arm
 
 ROOT = Path(__file__).parents[1]
@@ -50,7 +52,11 @@ def test_python_in_the_manual_works(page):
 
 def test_every_key_is_in_the_manual():
     page = (ROOT / "docs" / "study-file.md").read_text("utf-8")
-    keys = {key for model in (Experiment, Arm, Analysis, *kinds().values()) for key in model.model_fields}
+    keys = {
+        key
+        for model in (Experiment, Calendar, Guardrails, Arm, Analysis, *kinds().values())
+        for key in model.model_fields
+    }
     assert [key for key in sorted(keys | set(kinds())) if f"`{key}" not in page] == []
 
 

@@ -57,7 +57,6 @@ def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
     measure, space = rough_measure(evaluation, policy, effort), policy.space
     if points := evaluation.goal_points:
         return float(points[1] @ measure(points[0]).regret)
-    peaks = [space.summits(ridge)[0] for ridge in space.scan(measure, 0.25)]
-    # A climb on a simulation this rough would follow its noise.
-    climbed = space.climb(measure, peaks) if space.bandit.arms > 2 and exact_method(evaluation, policy) else []
-    return max(peak.regret for peak in peaks + climbed)
+    if space.bandit.arms > 2 and exact_method(evaluation, policy):  # on a rough simulation, a climb follows its noise
+        return max(peak.regret for peak in space.peaks(lambda _: measure, 0.25))
+    return max(space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25))

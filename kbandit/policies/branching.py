@@ -164,8 +164,9 @@ class Branching(Policy):
         return Rule(
             sizes,
             "the best of all plans",
-            f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the longer the "
-            "batch and the more of it for the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
+            f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the more of "
+            "the "
+            "batch goes to the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
             f"each look. If the race stays level, there are {counted(len(sizes) - 1, 'look')}.",
         )
 

@@ -32,7 +32,7 @@ class LoneLookRegret(ExactRegret):
         from scipy.special import ndtr
 
         bandit, skews, noise = self.bandit, np.zeros(means.shape), np.ones(means.shape)
-        errors, pooled = np.sqrt(bandit.variances / self.shares / self.seen), 1.0
+        errors, pooled = np.sqrt(bandit.variances / self.shares / self.seen), np.ones(len(means))
         if (rates := bandit.rates) and bandit.is_binomial:
             true, usual = np.clip(rates.base + rates.step * means, 1e-9, 1 - 1e-9), rates.base * (1 - rates.base)
             noise, pooled = true * (1 - true) / usual, np.sqrt((true @ self.shares) * (1 - true @ self.shares) / usual)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from pydantic import Field
@@ -28,7 +28,7 @@ from .guarding import HeadStart, guarded, harm_of
 from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
 
 # The start is near, and the loss is flat about its least: longer searches gain under 0.3%.
-_ROUNDS = (Round(0.8, 1 / 256), Round(0.6, 1 / 128), Round(0.4, 1 / 64, climb=True), Round(0.3, 1 / 24))
+_ROUNDS = (Round(0.8, 1 / 256), Round(0.6, 1 / 128), Round(0.4, 1 / 64, climb=True), Round(0.3, 1 / 24, climb=True))
 
 
 class Comparing(Strategy):
@@ -62,8 +62,7 @@ def best_eliminations(
     search = partial(_pair, prior=prior or evaluation.goal_prior) if bandit.arms == 2 else _many
     for design in search(evaluation, bandit, free_sizes, kind):
         yield design
-    assert isinstance(design.policy, Elimination)
-    if (policy := guarded(evaluation, design.policy)) is not design.policy:
+    if (policy := guarded(evaluation, cast(Elimination, design.policy))) is not design.policy:
         yield Design(policy)
 
 

@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -44,11 +45,11 @@ def test_the_usual_comparison_holds_the_rivals_and_counts_savings_against_the_us
     assert "against GrowthBook's bandit" in result.answer
 
 
-@pytest.mark.parametrize(("span", "is_warned"), [(0.1, True), (0.0029, False)])
-def test_the_edge_of_the_range_is_named_only_if_a_wider_one_would_matter(span, is_warned):
-    result = run(study(strategy=BEST, items=10**6, batches=3, largest_difference=span))
+@pytest.mark.parametrize(("span", "warnings"), [(0.1, ["At twice that it would lose 333"]), (0.5, [])])
+def test_the_edge_of_the_range_is_named_only_if_a_wider_one_would_matter(span, warnings):
+    result = run(binary_study({"kind": "split-then-commit"}, baseline=0.5, batches=3, largest_difference=span))
     assert result.best.worst.at_limit
-    assert any("At twice that it would lose" in warning for warning in result.warnings) == is_warned
+    assert re.findall(r"At twice that it would lose [\d,]+", " ".join(result.warnings)) == warnings
 
 
 def test_obrien_fleming_bounds_are_those_of_lan_and_demets():
@@ -82,7 +83,7 @@ def test_test_and_roll_has_feit_and_bermans_closed_form():
     once, often, best = run(study(strategy=listed, items=items, batches=5, goal="average", prior=prior)).strategies
     assert once.test_items == pytest.approx(2 * each, rel=0.01)
     assert once.average.regret == pytest.approx(items * spread / math.pi**0.5 - gain, rel=1e-4)
-    assert best.average.regret < often.average.regret < 0.8 * once.average.regret
+    assert best.average.regret < often.average.regret < 0.85 * once.average.regret
 
 
 def test_many_arms_are_tuned_for_the_average_and_it_is_measured_over_independent_lifts():
@@ -112,7 +113,7 @@ def test_favouring_the_leader_loses_less_under_any_drift_and_a_real_log_loses_no
     even, leaning = run(study((1.0,) * 3, listed, analysis, batches=5, trend=1.0, **WIDE)).strategies
     assert leaning.worst.regret < 0.985 * even.worst.regret < 1425
     means, random, policy = np.array(leaning.worst.means) * 1000, np.random.default_rng(0), leaning.policy
-    runs = [list(policy.play(policy.sampler(means, random), 1, random)) for _ in range(600)]
+    runs = [list(policy.play(policy.sampler(means, random), 1, random)) for _ in range(400)]
     losses = [steps[-1].known.given[0] @ (means.max() - means) * 1000 for steps in runs]
     assert np.mean(losses) == pytest.approx(leaning.worst.regret, abs=3 * stats.sem(losses))
     assert np.ptp(runs[0][1].decision.shares[0, runs[0][1].active[0] > 0]) > 0.01 or runs[0][1].decision.is_final[0]

@@ -1,12 +1,7 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
+from benchmarks.coverage import coverage
 from kbandit import advise, conclude, lock, parse_study
-from kbandit.monitoring.history import play
-from kbandit.monitoring.lifts import lift_of, observed_variances
-from kbandit.policies.base import Policy
 from tests.helpers import binary_study, document, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -75,20 +70,6 @@ def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strate
     assert stable.low < stable.estimate == pytest.approx(0.04, abs=1e-3)
 
 
-def coverage(setting, leads, runs, workers, trend=0.0):
-    """How often all the intervals hold, over experiments that the policy plays by itself."""
-    locked = lock(setting)
-    policy, random, held = Policy.from_dict(locked.plan.rule), np.random.default_rng(0), 0
-    template = play(locked, policy, 0, None, 0, workers)
-    for run in range(runs):
-        means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(setting.arms) - 1))
-        sampler = policy.in_world(trend=trend).sampler(means, random)
-        history = replace(template, steps=tuple(policy.in_world(trend=trend).play(sampler, 1, random)))
-        found = [lift_of(history, arm, observed_variances(history), True)[0] for arm in range(1, len(means))]
-        held += all(each.low <= mean <= each.high for each, mean in zip(found, means[1:], strict=True))
-    return held / runs
-
-
 @pytest.mark.parametrize(
     ("setting", "trend"),
     [
@@ -98,8 +79,8 @@ def coverage(setting, leads, runs, workers, trend=0.0):
     ],
     ids=["amounts", "rates", "known arm"],
 )
-def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
-    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, workers, trend) < 0.97
+def test_two_armed_intervals_hold_95_times_in_100(setting, trend):
+    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, trend) < 0.97
 
 
 @pytest.mark.parametrize(
@@ -110,9 +91,9 @@ def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
     ],
     ids=["best of all plans", "holdback"],
 )
-def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, workers, monkeypatch):
+def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, monkeypatch):
     monkeypatch.setattr("kbandit.monitoring.ordering._RUNS", 3000)
-    assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, workers, 50) < 0.975
+    assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, 50) < 0.975
 
 
 def test_a_holdbacks_data_sharpen_the_verdict():
@@ -138,5 +119,5 @@ def test_a_holdbacks_data_sharpen_the_verdict():
     ],
     ids=["five arms", "one look", "thompson", "whole batches"],
 )
-def test_all_intervals_hold_together_under_any_rule(setting, trend, workers):
-    assert coverage(setting, [0, 3, 8], 300, workers, trend) > 0.93
+def test_all_intervals_hold_together_under_any_rule(setting, trend):
+    assert coverage(setting, [0, 3, 8], 300, trend) > 0.93
