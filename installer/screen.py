@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from smoke import App
+from smoke import STUDY, App
 from steps import require
 
 _WIDTH, _HEIGHT = 1280, 720
-# Where the first plot lies. Only a curve puts colour in nearly every one of these columns.
-_COLUMNS, _ROWS = range(480, 1200, 60), range(170, 490)
+# Where the Plan tab's chart lies. Only its bars or curves put colour in most of these columns.
+_COLUMNS, _ROWS = range(480, 760, 23), range(300, 580)
 _PATIENCE = 30
 
 
@@ -21,12 +21,12 @@ class Screen:
     def __init__(self, display: str, frame: Path) -> None:
         self.display, self._frame = display, frame
 
-    def first_plot(self, app: App, *arguments: str, picture: Path | None = None) -> float:
-        """Seconds from starting the app until a curve is on the screen."""
+    def first_plot(self, app: App, picture: Path | None = None) -> float:
+        """Seconds from opening a study until its plan is drawn."""
         while self._shows_curve():  # the last window is still going
             time.sleep(0.02)
         start = time.perf_counter()
-        with app.window(*arguments) as process:
+        with app.window(STUDY) as process:
             while not self._shows_curve() and process.poll() is None and time.perf_counter() < start + _PATIENCE:
                 time.sleep(0.02)
             seconds = time.perf_counter() - start
@@ -47,7 +47,7 @@ class Screen:
             at = 4 * (y * _WIDTH + x)
             return max(colour := pixels[at : at + 3]) - min(colour) > 60
 
-        return sum(any(is_coloured(x, y) for y in _ROWS) for x in _COLUMNS) >= 0.75 * len(_COLUMNS)
+        return sum(any(is_coloured(x, y) for y in _ROWS) for x in _COLUMNS) >= 0.6 * len(_COLUMNS)
 
     def _save(self, path: Path) -> None:
         pixels, rgb = self._pixels(), bytearray(3 * _WIDTH * _HEIGHT)

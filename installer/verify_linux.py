@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import time
 
 from debian_root import DebianRoot
 from layout import TRIALS
@@ -35,10 +36,12 @@ def verify(check: Checks) -> None:
             run("tar", "--extract", "--file", ARCHIVE, "-C", root.home)
             portable = App([*inside, "kbandit/kbandit"], root.home)
             check_study(portable, STUDY)
-            screen.first_plot(portable, STUDY)
+            screen.first_plot(portable)
 
 
 def _use(root: DebianRoot, app: App, screen: Screen, check: Checks) -> None:
+    with check("The first start"), app.window():
+        time.sleep(10)
     with check("The window"):
         screen.first_plot(app, picture=TRIALS / "deb.ppm")
         seconds = sorted(screen.first_plot(app) for _ in range(_LAUNCHES))
