@@ -1,6 +1,7 @@
 """The report on an experiment that has run: the verdict on one page, and then all that it rests on."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from ..data.table import fold
 from ..monitoring.advice import advice_of
@@ -10,6 +11,8 @@ from ..monitoring.verdict import Verdict
 from ..study.sections import LogEntry
 from ..study.units import Units
 from ..words import counted, figure, listed, split_text
+from .chart import Chart
+from .dated_lead import dated_lead_chart
 from .next_batch import next_batch_text
 from .path_charts import path_chart
 from .report_parts import Part, narrowed
@@ -66,7 +69,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
         Part(
             "The plan's decisions",
-            charts=(path_chart(history, len(history.steps) - 1),),
+            charts=(_course_chart(history),),
             tables=(_decisions_table(history),),
         ),
         Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
@@ -87,6 +90,14 @@ def _followed_text(verdict: Verdict) -> str:
     if not verdict.followed:
         return f"Not all went as planned. The log departs from {plan}:"
     return f"Yes. The log shows no departure from {plan}."
+
+
+def _course_chart(history: History) -> Chart:
+    chart = dated_lead_chart(history) if history.dates else path_chart(history, len(history.steps) - 1)
+    if any(line.name for line in chart.lines):
+        return chart
+    # A line for each arm, which in the window is named by the chart beside it.
+    return replace(chart, lines=tuple(replace(line, name=history.study.arms[line.colour].name) for line in chart.lines))
 
 
 def _decisions_table(history: History) -> TextTable:
