@@ -26,14 +26,18 @@ def default_runs(evaluation: Evaluation, simulation: Simulation) -> int:
 
 
 def _measuring_share(evaluation: Evaluation) -> float:
-    """Many strategies share the default effort. Designing never does, so a rule is the same in any company."""
-    return 1.0 if evaluation.study.analysis.runs else min(1.0, 3 / evaluation.company)
+    return 1.0 if evaluation.study.analysis.runs else evaluation.effort
+
+
+def point_share(evaluation: Evaluation) -> float:
+    """Of the runs for a figure at one point, which is cheap beside a curve."""
+    return min(3 * _measuring_share(evaluation), 1.0)
 
 
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
     simulations = [policy.simulation(means) for policy in policies]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
-    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 128)
+    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 64)
     return [each.estimate(runs, evaluation.seed, evaluation.workers, _SEARCH_STREAM) for each in simulations]
 
 
@@ -71,7 +75,7 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
     worst = [worst_means(evaluation, policy, 1 / 4, 0.15)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
-    runs = runs if share == 1 else int(max(round(runs * share, -3), _FEWEST_DEFAULT_RUNS))
+    runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
     for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
         if found.runs >= min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
             curve = evaluation.curve(policy, found.at(place[: len(evaluation.means)]))
