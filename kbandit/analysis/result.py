@@ -49,7 +49,8 @@ class Result:
     @property
     def ranking(self) -> tuple[StrategyResult, ...]:
         """The strategies whose worst case is in, best first. A locked one leads, as it is the plan."""
-        done = self.strategies[: max(self.settled, self.expected == 1)]
+        # A lone strategy, and the usual comparison's first, need not wait for their further figures.
+        done = self.strategies[: max(self.settled, self.expected == 1 or not self.study.strategies)]
         if self.study.plan and not any(each.locked for each in done):
             return ()
         return ranked(self.study, [each for each in done if each.worst])

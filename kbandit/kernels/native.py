@@ -6,7 +6,7 @@ from .grid import NARROWEST_SPREAD, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
-from .plans import CELLS, FARTHEST_Z, NODE, reach_nodes, solve_plans, splits_between
+from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
 from .policies import (
     EliminationPolicy,
     IndexPolicy,
@@ -41,6 +41,7 @@ __all__ = [
     "Rule",
     "StoppingPolicy",
     "add_income",
+    "arrival_chances",
     "batch_totals",
     "carry",
     "cast_vote",
@@ -51,7 +52,6 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
-    "reach_nodes",
     "row_mixing",
     "sample",
     "simulate",

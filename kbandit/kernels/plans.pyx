@@ -168,28 +168,28 @@ def solve_plans(
     return risk, np.asarray(choices).reshape(count, stages, LANES)
 
 
-def reach_nodes(const double[::1] informations, const int32_t[:, ::1] targets):
+def arrival_chances(const double[::1] informations, const int32_t[:, ::1] targets):
     """[node, cell] the chance of having come to the node, given its z. No true difference enters it.
 
     Every target is a later row, or negative. The cells may be any number.
     """
     cdef Py_ssize_t cells = targets.shape[1], node, cell, target
-    cdef double[:, ::1] reach = np.zeros((targets.shape[0], cells))
+    cdef double[:, ::1] arrivals = np.zeros((targets.shape[0], cells))
     cdef double[::1] density = np.empty(cells)
     cdef double middle = (cells - 1) / 2.0, width = 2 * EDGE / cells, pull
     cdef IndexRange near
-    reach[0, :] = 1
+    arrivals[0, :] = 1
     if targets[0, 0] >= 0:
-        reach[targets[0, 0], :] = 1
+        arrivals[targets[0, 0], :] = 1
     with nogil:
         for node in range(1, targets.shape[0]):
             for cell in range(cells):
                 target = targets[node, cell]
-                if target < 0 or reach[node, cell] < 1e-12:
+                if target < 0 or arrivals[node, cell] < 1e-12:
                     continue
                 pull = sqrt(informations[node] / informations[target])
                 near = fill_density(
                     &density[0], cells, (cell - middle) / pull + middle, sqrt(1 - pull * pull) / (pull * width)
                 )
-                add_scaled(&reach[target, 0] + near.start, &density[0], reach[node, cell] / pull, near.count)
-    return np.asarray(reach)
+                add_scaled(&arrivals[target, 0] + near.start, &density[0], arrivals[node, cell] / pull, near.count)
+    return np.asarray(arrivals)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 from ..policies.statistics import Step
-from ..study.model import Study
 from ..words import figure, listed, numbered, percent, split_text
 from .batches import Batch, Outcomes
 from .history import History
@@ -36,7 +35,7 @@ def batch_warnings(history: History, batches: Sequence[Batch]) -> list[str]:
             "in batch",
             "in batches",
         ),
-        *_spreads(history.study, [batch.whole for batch in batches]),
+        *_spreads(history, [batch.whole for batch in batches]),
         *_baseline(history, whole),
         *excess,
     ]
@@ -68,7 +67,7 @@ def day_warnings(history: History, days: Mapping[int, Outcomes]) -> list[str]:
         *_running_totals(history, list(counted.values()), np.diff(timetable.starts)[list(counted)]),
         *_splits(splits, "on", "on"),
         *_traffic(history),
-        *_spreads(history.study, list(counted.values())),
+        *_spreads(history, list(counted.values())),
         *_baseline(history, Outcomes.pooled(list(counted.values()))),
     ]
 
@@ -164,18 +163,19 @@ def _is_mismatch(items: Floats, shares: Floats) -> bool:
     return bool(chdtrc(max(np.count_nonzero(expected) - 1, 1), statistic) < _SURPRISE)
 
 
-def _spreads(study: Study, batches: Sequence[Outcomes]) -> list[str]:
+def _spreads(history: History, batches: Sequence[Outcomes]) -> list[str]:
     counts, means, squares = (
         np.array([getattr(batch, name) for batch in batches]).T for name in ("observed", "means", "squares")
     )
-    far = []
-    for arm, count, mean, within in zip(study.arms, counts, means, squares, strict=True):
+    study, far = history.study, []
+    residuals, free = _residuals(counts, means, history.policy.spreads**2 if history.policy.is_drift_proof else None)
+    for arm, count, residual, left, within in zip(study.arms, counts, residuals, free, squares, strict=True):
         low, high = study.variance_range(arm)
         if not (high and count.sum() > 1):
             continue
-        overall, known = count @ mean / count.sum(), ~np.isnan(within) & (count > 0)
-        freedom = np.count_nonzero(count) - 1 + (count[known] - 1).sum()
-        estimate = (count @ (mean - overall) ** 2 + within[known].sum()) / max(freedom, 1)
+        known, between = ~np.isnan(within) & (count > 0), left > 1e-9
+        freedom = max(between.sum() - 1, 0) + (count[known] - 1).sum()
+        estimate = ((count * residual**2)[between] @ (1 / left[between]) + within[known].sum()) / max(freedom, 1)
         planned = min(max(estimate, low), high)
         if study.experiment.is_binary:  # it is the rarer events that carry the evidence
             freedom = 2 * count.sum() * planned
@@ -191,6 +191,16 @@ def _spreads(study: Study, batches: Sequence[Outcomes]) -> list[str]:
         f"The spread of {names} is far from the planned one: a variance of {variances}. The stated worst case may not "
         "hold; plan again with the new figure."
     ]
+
+
+def _residuals(counts: Floats, means: Floats, variances: Floats | None) -> tuple[Floats, Floats]:
+    """[arm, batch] about each arm's mean and, given their `variances`, each batch's level; and the variance left in each."""
+    weights = counts / np.maximum(np.ones(len(counts)) if variances is None else variances, 1e-12)[:, None]
+    pulls = weights / np.maximum(weights.sum(axis=0), 1e-300) * (variances is not None)
+    links, levels = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300), (pulls * means).sum(axis=0)
+    # The normal equations of the arms' means, once the levels are taken out.
+    effects = np.linalg.lstsq(np.eye(len(counts)) - links @ pulls.T, (links * (means - levels)).sum(axis=1), 1e-9)[0]
+    return means - effects[:, None] - (levels - effects @ pulls), (1 - pulls) * (counts > 0)
 
 
 def _baseline(history: History, whole: Outcomes) -> list[str]:

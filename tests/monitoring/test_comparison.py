@@ -142,3 +142,12 @@ def test_a_boundary_of_your_own_is_evaluated_and_checked():
     assert "does not use the batch sizes" in roll.warnings[0]
     with pytest.raises(ValueError, match="boundary: has 1 leads, but needs one after each of 19"):
         study(strategy=SPLIT | {"boundary": [1.0]})
+
+
+@pytest.mark.parametrize(("spread", "is_warned"), [(1.0, False), (4.0, True)])
+def test_a_drift_is_not_taken_for_a_larger_variance(spread, is_warned):
+    random, setting = np.random.default_rng(0), study(strategy={"kind": "equal-split"})
+    rows = [
+        (batch, arm, 250, random.normal(250.0 * batch, spread * 250**0.5)) for batch in range(1, 16) for arm in (0, 1)
+    ]
+    assert any("The spread of" in each for each in advise(setting, log_of(*rows)).warnings) == is_warned

@@ -35,8 +35,8 @@ class Grid:
     def _ideal_times(self) -> Floats:
         """Even in a root of the time, which is the higher the smaller the first batch must be."""
         bandit, own = self.bandit, self.sizing.last / self.bandit.items
-        reach = np.abs(self.differences).max() * math.sqrt(own) * 2 / np.sqrt(bandit.variances).sum()
-        power = min(max(math.log(max(reach, 1)) / 1.5, 2), 10)
+        farthest = np.abs(self.differences).max() * math.sqrt(own) * 2 / np.sqrt(bandit.variances).sum()
+        power = min(max(math.log(max(farthest, 1)) / 1.5, 2), 10)
         times = own * (np.arange(1, self.points + 1) / self.points) ** power
         if self.anchor and self.anchor < times[-2]:
             times[np.abs(np.log(times[:-1] / self.anchor)).argmin()] = self.anchor

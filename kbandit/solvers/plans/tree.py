@@ -46,16 +46,16 @@ class Tree:
         The figures are each arm's share of the items, each arm's wins, and the time spent before committing.
         """
         targets, shares = self.targets.repeat(split, axis=1), self.shares.repeat(split, axis=1)
-        reach, ends = native.reach_nodes(self.informations, targets), np.append(self.handed, items)
-        sizes, is_final = reach * (ends[targets] - self.handed[:, None]) / items, targets < 0
-        wins = reach * is_final
+        arrivals, ends = native.arrival_chances(self.informations, targets), np.append(self.handed, items)
+        sizes, is_final = arrivals * (ends[targets] - self.handed[:, None]) / items, targets < 0
+        wins = arrivals * is_final
         parts = np.array([sizes * (1 - shares), sizes * shares, wins * (1 - shares), wins * shares, sizes * ~is_final])
         levels, places = np.unique(self.informations, return_inverse=True)
         return levels, (places == np.arange(len(levels))[:, None]) @ parts
 
     def pruned(self) -> Self:
         """Without the branches that hardly any experiment takes."""
-        is_seldom = (native.reach_nodes(self.informations, self.targets) < _SELDOM) & (self.targets >= 0)
+        is_seldom = (native.arrival_chances(self.informations, self.targets) < _SELDOM) & (self.targets >= 0)
         targets, kept = np.where(is_seldom, -1, self.targets), np.arange(len(self.targets)) == 0
         for node in range(len(kept)):
             kept[targets[node][targets[node] >= 0]] |= kept[node]
