@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import chardet
-
 from .errors import InputError
 
 StrPath = str | os.PathLike[str]
@@ -33,6 +31,8 @@ def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
 
 def encoding_of(data: bytes, source: object) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
+    import chardet  # slow to import, and a plain data file never needs it
+
     # An open choice of encodings misreads short files.
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
