@@ -30,9 +30,10 @@ def test_summarize_prints_the_fixed_names(past, capsys):
 def test_plan_prints_what_run_prints_for_its_saved_study(past, tmp_path, capsys):
     saved = str(tmp_path / "study.toml")
     assert main(["plan", past, *COLUMNS, "--items", "6,000", "--batches", "6", "--save", saved, "--json"]) == 0
-    planned = capsys.readouterr()
+    planned = json.loads(capsys.readouterr().out)
+    assert "variance of 'a' and 'b' uncertain" in planned["warnings"].pop(0)  # a note on the data, not the study
     assert main(["run", saved, "--json", "--threads", "3"]) == 0
-    assert capsys.readouterr() == planned
+    assert json.loads(capsys.readouterr().out) == planned
     found = json.loads(planned.out)
     assert found["recommended"] == 0
     assert {each["kind"] for each in found["strategies"]} >= {"bather", "equal-split", "test-then-roll", "thompson"}
