@@ -54,14 +54,15 @@ def plan(options: argparse.Namespace) -> None:
     if options.save:
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))
     result = evaluate(planned.study, options.threads, planned.notes)
-    with Workers(options.threads) as workers:
-        checked = with_bar(skew_check(result, summary, workers), lambda _: (1.0, "Replaying"))
-    result = replace(result, notes=(*result.notes, *checked))
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
+        result = evaluate(study, options.threads, planned.notes)  # listed strategies get more runs, as in `run`
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
         save_study(study, options.save, like="")
+    with Workers(options.threads) as workers:
+        checked = with_bar(skew_check(result, summary, workers), lambda _: (1.0, "Replaying"))
+    result = replace(result, notes=(*result.notes, *checked))
     show(options, result.to_json(), "" if options.json else text.result(result, options.threads))
 
 

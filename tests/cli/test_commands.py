@@ -30,11 +30,11 @@ def test_summarize_prints_the_fixed_names(past, capsys):
 def test_plan_prints_what_run_prints_for_its_saved_study(past, tmp_path, capsys):
     saved = str(tmp_path / "study.toml")
     assert main(["plan", past, *COLUMNS, "--items", "6,000", "--batches", "6", "--save", saved, "--json"]) == 0
-    planned = json.loads(capsys.readouterr().out)
-    assert "variance of 'a' and 'b' uncertain" in planned["warnings"].pop(0)  # a note on the data, not the study
-    assert main(["run", saved, "--json", "--threads", "3"]) == 0
-    assert json.loads(capsys.readouterr().out) == planned
+    planned = capsys.readouterr()
     found = json.loads(planned.out)
+    assert "variance of 'a' and 'b' uncertain" in found["warnings"].pop(0)  # a note on the data, not the study
+    assert main(["run", saved, "--json", "--threads", "3"]) == 0
+    assert json.loads(capsys.readouterr().out) == found
     assert found["recommended"] == 0
     assert {each["kind"] for each in found["strategies"]} >= {"bather", "equal-split", "test-then-roll", "thompson"}
     assert all(sum(each["batch_sizes"]) == 6000 and each["worst"]["regret"] > 0 for each in found["strategies"])
@@ -64,7 +64,7 @@ def test_without_a_display_the_example_is_answered_in_text(monkeypatch, capsys):
     for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
     assert main([]) == 0
-    assert "you can expect to lose" in " ".join(capsys.readouterr().out.split())
+    assert "the expected loss is at worst" in " ".join(capsys.readouterr().out.split())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's libraries")
