@@ -19,8 +19,7 @@ from ..study.calendar import Calendar
 from ..study.file import Document, parse_study, save_study, strategy_document, to_document
 from ..whatif.skew_check import skew_check
 from ..workers import Workers
-from . import text
-from .commands import evaluate
+from . import commands, text
 from .outputs import add_force_argument, loss_of_study
 from .progress import with_bar
 from .reading import add_data_arguments, date, files_of, layout_of, number, summary_of, whole_number
@@ -53,11 +52,13 @@ def plan(options: argparse.Namespace) -> None:
     planned = plan_study(summary, *sizes, options.better, options.independent, **more)
     if options.save:
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))
-    result = evaluate(planned.study, options.threads, planned.notes)
+    result = commands.evaluate(planned.study, options.threads, planned.notes)
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
-        result = evaluate(study, options.threads, planned.notes)  # listed strategies get more runs, as in `run`
+        result = commands.evaluate(
+            study, options.threads, planned.notes
+        )  # listed strategies get more runs, as in `run`
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
         save_study(study, options.save, like="")
     with Workers(options.threads) as workers:

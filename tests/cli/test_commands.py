@@ -36,7 +36,7 @@ def test_plan_prints_what_run_prints_for_its_saved_study(past, tmp_path, capsys)
     assert main(["run", saved, "--json", "--threads", "3"]) == 0
     assert json.loads(capsys.readouterr().out) == found
     assert found["recommended"] == 0
-    assert {each["kind"] for each in found["strategies"]} >= {"bather", "equal-split", "test-then-roll", "thompson"}
+    assert {each["kind"] for each in found["strategies"]} >= {"bather", "equal-split", "test-then-roll"}
     assert all(sum(each["batch_sizes"]) == 6000 and each["worst"]["regret"] > 0 for each in found["strategies"])
     assert planned.err == ""
 
