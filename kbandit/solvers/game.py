@@ -6,11 +6,12 @@ something to hand to a user, so every third query is the same mixture of their p
 does what the mixture does. The only coin left is the one over whether to experiment at all.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 
@@ -19,6 +20,8 @@ Rule = TypeVar("Rule")
 _SMALLEST_WEIGHT = 1e-9
 _NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
+_FEW_TRUTHS = 300  # a programme over more is quicker when it leaves out those that lose far less than the worst
+_NEARLY_BINDING = 0.8
 _STEP_LENGTHS = (0.5, 0.2, 0.5, 0.05, 1.0)
 
 
@@ -50,6 +53,12 @@ class Game(Generic[Rule]):
         self._reply, self._is_discrete = reply, is_discrete
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
+        self._binding: NDArray[np.bool_] | bool = False
+        self._offered: tuple[Rule, Floats] | None = None
+
+    def offer(self, rule: Rule, losses: Floats) -> None:
+        """A good rule that was found in another way. It competes with each Bayes rule, and may end the game at once."""
+        self._offered = rule, losses
 
     def play(
         self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int, trace: Floats | float = 0.0
@@ -73,11 +82,9 @@ class Game(Generic[Rule]):
             rule, losses = self._reply(query)
             self._priors.append(query)
             self._columns.append(losses)
-            lower, start = float(query @ losses), 1.0
-            if idle is not None:
-                lower, start = min(lower, float(query @ idle)), best_coin(losses, idle)
-                losses = start * losses + (1 - start) * idle
-            found = Standing(query, lower, rule, query, start, losses)
+            found = _standing(query, rule, losses, idle)
+            if self._offered and not best:
+                best = replace(_standing(query, *self._offered, idle), lower=found.lower)
             low = best if best and best.lower >= found.lower else found
             best = replace(
                 best if best and best.upper <= found.upper * (1 + 1e-6) else found, prior=low.prior, lower=low.lower
@@ -89,7 +96,8 @@ class Game(Generic[Rule]):
     def _next_query(
         self, best: Standing[Rule], idle: Floats | None, gap: float, turn: int, trace: Floats | float
     ) -> Floats | None:
-        mixture, worst, value = self._mix(idle)
+        mixture, worst, value = self._mix([*self._columns, *([] if idle is None else [idle])], gap)
+        mixture = mixture[: len(self._columns)]
         if self._is_discrete and value <= best.lower * (1 + gap / 2):
             if self._is_settled:
                 return None
@@ -102,23 +110,50 @@ class Game(Generic[Rule]):
         length = _STEP_LENGTHS[turn % len(_STEP_LENGTHS)]
         return length * worst + (1 - length) * best.prior + trace
 
-    def _mix(self, idle: Floats | None) -> tuple[Floats, Floats, float]:
-        from scipy.optimize import linprog
+    def _mix(self, columns: list[Floats], gap: float) -> tuple[Floats, Floats, float]:
+        """`best_mixture` over the truths that matter. Those that it loses more at are added, and it is solved again."""
+        table = np.array(columns)
+        rows = _tops(columns[-1]) | _tops(self._columns[-1]) | self._binding | (table.shape[1] <= _FEW_TRUTHS)
+        while True:
+            mixture, weights, value = best_mixture(list(table[:, rows]))
+            losses = mixture @ table
+            if not (missed := (losses > value * (1 + gap / 10)) & _tops(losses) & ~rows).any():
+                break
+            rows |= missed | np.roll(missed, 1) | np.roll(missed, -1)
+        worst = np.zeros(len(rows))
+        worst[rows], self._binding = weights, rows & (losses > _NEARLY_BINDING * value)
+        return mixture, worst, value
 
-        table = np.array([*self._columns, *([] if idle is None else [idle])]).T
-        unit = table.max(axis=0).min()
-        rules = table.shape[1]
-        found = linprog(
-            np.append(np.zeros(rules), 1),
-            A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
-            b_ub=np.zeros(len(table)),
-            A_eq=[np.append(np.ones(rules), 0)],
-            b_eq=[1],
-            options={"presolve": False},
-        )
-        if not found.success:
-            raise ArithmeticError(f"the minimax programme failed: {found.message}")
-        return found.x[: len(self._columns)], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
+
+def _tops(losses: Floats) -> NDArray[np.bool_]:
+    return (losses >= np.append(losses[1:], 0)) & (losses > np.append(0, losses[:-1]))
+
+
+def _standing(prior: Floats, rule: Rule, losses: Floats, idle: Floats | None) -> Standing[Rule]:
+    if idle is None:
+        return Standing(prior, float(prior @ losses), rule, prior, 1.0, losses)
+    lower, start = min(float(prior @ losses), float(prior @ idle)), best_coin(losses, idle)
+    return Standing(prior, lower, rule, prior, start, start * losses + (1 - start) * idle)
+
+
+def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
+    """Of rules with these losses: the weights whose worst loss is least, the prior that is worst, and that loss."""
+    from scipy.optimize import linprog
+
+    table = np.array(columns).T
+    unit = table.max(axis=0).min()
+    rules = table.shape[1]
+    found = linprog(
+        np.append(np.zeros(rules), 1),
+        A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
+        b_ub=np.zeros(len(table)),
+        A_eq=[np.append(np.ones(rules), 0)],
+        b_eq=[1],
+        options={"presolve": False},
+    )
+    if not found.success:
+        raise ArithmeticError(f"the minimax programme failed: {found.message}")
+    return found.x[:rules], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
 
 
 def best_coin(losses: Floats, idle: Floats) -> float:
