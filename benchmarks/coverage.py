@@ -26,7 +26,7 @@ def coverage(study: Study, leads: list[float], runs: int, trend: float) -> float
     for run in range(runs):
         means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(study.arms) - 1))
         history = replace(template, steps=tuple(moved.play(moved.sampler(means, random), 1, random)))
-        found = [lift_of(history, arm, observed_variances(history), True) for arm in range(1, len(means))]
+        found = [lift_of(history, arm, observed_variances(history)) for arm in range(1, len(means))]
         held += all(each and each[0].low <= mean <= each[0].high for each, mean in zip(found, means[1:], strict=True))
     return held / runs
 

@@ -15,6 +15,7 @@ from ..workers import Workers
 from .assess import Draft, assess
 from .result import Progress, Result
 
+_MANY = 6  # strategies: as many as the usual comparison has at least
 _USUAL_EFFORT = 3 / 8  # errors of about 0.3%
 _RIVAL_EFFORT = 1 / 32  # and of 1%, which is enough for a plan that loses about twice as much
 
@@ -30,9 +31,10 @@ def run_live(
     evaluation = Evaluation(study, workers, is_watched=is_watched)
     locked = next((index for index, each in enumerate(strategies) if study.is_locked_to(each)), None)
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
-    shared = {effort: replace(evaluation, effort=effort) for effort in (_effort(study, each) for each in strategies)}
+    efforts = _efforts(study, strategies)
+    shared = {effort: replace(evaluation, effort=effort) for effort in efforts}
     streams = [
-        assess(each, shared[_effort(study, each)], stored if index == locked else None)
+        assess(each, shared[efforts[index]], stored if index == locked else None)
         for index, each in enumerate(strategies)
     ]
     drafts: list[Draft] = []
@@ -63,10 +65,11 @@ def run_live(
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)
 
 
-def _effort(study: Study, strategy: Strategy) -> float:
-    if study.strategies:
-        return min(1.0, 3 / len(study.strategies))
-    return _RIVAL_EFFORT if strategy.is_rival and not study.is_locked_to(strategy) else _USUAL_EFFORT
+def _efforts(study: Study, strategies: list[Strategy]) -> list[float]:
+    if len(strategies) < _MANY:
+        return [min(1.0, 3 / len(strategies))] * len(strategies)
+    usual = min(3 / len(strategies), _USUAL_EFFORT)
+    return [_RIVAL_EFFORT if each.is_rival and not study.is_locked_to(each) else usual for each in strategies]
 
 
 def run(study: Study, threads: int | None = None) -> Result:

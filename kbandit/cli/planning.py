@@ -56,9 +56,6 @@ def plan(options: argparse.Namespace) -> None:
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
-        result = commands.evaluate(
-            study, options.threads, planned.notes
-        )  # listed strategies get more runs, as in `run`
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
         save_study(study, options.save, like="")
     with Workers(options.threads) as workers:

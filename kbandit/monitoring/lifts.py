@@ -13,6 +13,7 @@ from .ordering import simulated_tail
 
 ALPHA = 0.05
 """For all of a verdict's intervals together."""
+_AS_ADVISED = 0.1  # of each arm's items: it moves a standard error by at most a twentieth
 _TUNED_FOR = 0.3  # of an even test on all the items: about what these plans see before they decide
 
 
@@ -47,13 +48,13 @@ def observed_variances(history: History) -> Floats:
     return rates * (1 - rates) / units.variance
 
 
-def lift_of(history: History, arm: int, variances: Floats, followed: bool) -> tuple[Inference, str] | None:
+def lift_of(history: History, arm: int, variances: Floats) -> tuple[Inference, str] | None:
     """With the name of the method. None if the arm cannot be compared with the first."""
     study, policy, latest = history.study, history.policy, history.latest
     is_stable, tests, bandit = study.experiment.stable, len(study.arms) - 1, policy.bandit
     estimator = Estimator(arm, variances, is_stable and study.arms[0].is_known)
     shared = study.baseline_variance if estimator.against_baseline else 0.0
-    if followed and (found := _simulated(history, estimator)):
+    if found := _simulated(history, estimator):
         return found, "simulated"
     if bandit.has_known_arm == estimator.against_baseline and (found := _stagewise(history, estimator, shared, tests)):
         return found, "stage-wise"
@@ -69,7 +70,7 @@ def lift_of(history: History, arm: int, variances: Floats, followed: bool) -> tu
 
 
 def _simulated(history: History, estimator: Estimator) -> Inference | None:
-    """For two-armed rules with uneven splits, a holdback among them. It takes the plan to have been followed."""
+    """For two-armed rules with uneven splits, a holdback among them. The splits must have been as advised."""
     policy, latest, variances = history.policy, history.latest, estimator.variances
     if (
         not policy.splits_unevenly
@@ -86,6 +87,11 @@ def _simulated(history: History, estimator: Estimator) -> Inference | None:
     if math.isinf(variance):
         return None
     items, noise = latest.seen.sum() * latest.items / latest.pace, variances.sum() / sum(policy.bandit.variances)
+    decided = [(step.known.handed[0], step.decision.shares[0]) for step in history.steps if step.decision]
+    spans = np.diff(np.minimum([*(start for start, _ in decided), items], items))
+    advised = spans @ np.array([shares for _, shares in decided])
+    if not np.allclose(latest.seen[0] * latest.items / latest.pace, advised, rtol=_AS_ADVISED):
+        return None
     tail = simulated_tail(policy, round(items), estimate, math.sqrt(variance), math.sqrt(noise / latest.pace))
     return from_tail(tail, estimate, math.sqrt(variance), ALPHA)
 

@@ -194,7 +194,7 @@ def _spreads(history: History, batches: Sequence[Outcomes]) -> list[str]:
 
 
 def _residuals(counts: Floats, means: Floats, variances: Floats | None) -> tuple[Floats, Floats]:
-    """[arm, batch] about each arm's mean and, given their `variances`, each batch's level; and the variance left in each."""
+    """[arm, batch] about each arm's mean and, given `variances`, each batch's level; and the share of variance left."""
     weights = counts / np.maximum(np.ones(len(counts)) if variances is None else variances, 1e-12)[:, None]
     pulls = weights / np.maximum(weights.sum(axis=0), 1e-300) * (variances is not None)
     links, levels = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300), (pulls * means).sum(axis=0)

@@ -94,7 +94,7 @@ def verdict_of(following: Following) -> Verdict:
     # A ratio means nothing if its denominator could be near zero.
     is_clear = level and (not seen or abs(level) > 5 * units.difference * np.sqrt(variances[0] / seen))
     lifts = tuple(
-        _lift(history, arm, lift_of(history, arm, variances, not following.departures), level if is_clear else None)
+        _lift(history, arm, lift_of(history, arm, variances), level if is_clear else None)
         for arm in range(1, len(study.arms))
     )
     winner = history.winner

@@ -27,8 +27,16 @@ from .design import Design
 from .guarding import HeadStart, guarded, harm_of
 from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
 
-# The start is near, and the loss is flat about its least: longer searches gain under 0.3%.
-_ROUNDS = (Round(0.8, 1 / 256), Round(0.6, 1 / 128), Round(0.4, 1 / 64, climb=True), Round(0.3, 1 / 24, climb=True))
+# Many cheap rounds find the kink that the range's edge makes; more runs in each gain under 1%.
+_ROUNDS = (
+    Round(0.8, 1 / 512),
+    Round(0.8, 1 / 512),
+    Round(0.6, 1 / 256),
+    Round(0.4, 1 / 128, climb=True),
+    Round(0.3, 1 / 64),
+    Round(0.2, 1 / 32, climb=True),
+    Round(0.2, 1 / 24),
+)
 
 
 class Comparing(Strategy):

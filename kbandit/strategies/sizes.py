@@ -20,7 +20,7 @@ from .design import Design
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _CLOSE = 0.04  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
-_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 96))
+_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 512), Round(0.4, 1 / 256), Round(0.25, 1 / 128))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 """The natural steps of the three settings that shape sizes."""

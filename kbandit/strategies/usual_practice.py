@@ -20,8 +20,6 @@ _GROWTHBOOK_FLOOR = 0.01
 
 
 class _Rival(Scheduled):
-    is_rival: ClassVar[bool] = True
-
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
         return (
@@ -41,6 +39,7 @@ class _Rival(Scheduled):
 
 class GrowthBookBandit(_Rival):
     label: ClassVar[str] = "GrowthBook's bandit"
+    is_rival: ClassVar[bool] = True
 
     kind: Literal["growthbook"] = "growthbook"
 

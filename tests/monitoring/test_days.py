@@ -16,11 +16,10 @@ def planned(strategy=SPLIT, variances=(1.0, 1.0)):
 
 
 def even_days(leads, items=500):
-    """The second arm's total less the first's, day by day. Noise in the level keeps the spread as planned."""
+    """The second arm's total less the first's, day by day. The level moves, and the spread is as planned."""
     levels = [(-1) ** number * items**0.5 for number in range(len(leads))]
-    return days_log(
-        *((number, arm, items, levels[number] + arm * lead) for number, lead in enumerate(leads) for arm in (0, 1))
-    )
+    rows = ((number, arm, items, levels[number] + arm * lead) for number, lead in enumerate(leads) for arm in (0, 1))
+    return [row.model_copy(update={"variance": 1.0}) for row in days_log(*rows)]
 
 
 def test_before_the_start_and_between_dates_nothing_changes():

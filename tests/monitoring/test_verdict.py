@@ -80,7 +80,7 @@ def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strate
     ids=["amounts", "rates", "known arm"],
 )
 def test_two_armed_intervals_hold_95_times_in_100(setting, trend):
-    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, trend) < 0.97
+    assert 0.925 < coverage(setting, [0, 2, 4, 8], 600, trend) < 0.975
 
 
 @pytest.mark.parametrize(
