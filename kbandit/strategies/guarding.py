@@ -1,6 +1,7 @@
 """Giving the first arm the head start that keeps harmful arms from winning."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -33,7 +34,9 @@ def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
     """Raised, if need be, until it keeps the guardrail in the study's own world and not only in a search's model."""
     if not (policy.leaves_one_arm and harm_of(evaluation)):
         return policy
-    return policy.raised(least_rise(lambda height: measured_room(evaluation, policy.raised(height)), _CLOSE))
+    room = cache(lambda height: measured_room(evaluation, policy.raised(height)))
+    heights = least_rise(room, _CLOSE) + _CLOSE * (2.0 ** np.arange(10) - 1)  # with few events, room rises in steps
+    return policy.raised(next((each for each in heights.tolist() if room(each) >= 0), heights[0]))
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from .best_plan import best_plans, may_be_recommended
 from .design import PROMISED_GAPS, Certificate, Design, Scope, VarianceUse, in_search
 from .optimal import Optimal, count_caveat, gaussian_caveat
 
+_NARROW_RANGE = 20  # within it, a low variance is seldom the worst, so the sizes need not allow for one
 _WHOLE_BATCH_RIVALS = "No rule that never splits one of these batches, and opens with one for each arm in turn,"
 
 
@@ -66,7 +67,8 @@ class MinimaxStrategy(Optimal):
         return self._one_armed(evaluation) if evaluation.bandit.has_known_arm else self._two_armed(evaluation)
 
     def _one_armed(self, evaluation: Evaluation) -> Iterator[Design]:
-        lowest = evaluation.study.lowest_variance_share if self.criterion == "absolute" else 1.0
+        is_wide = self.criterion == "absolute" and evaluation.bandit.largest_gap > _NARROW_RANGE
+        lowest = evaluation.study.lowest_variance_share if is_wide else 1.0
         plan = (yield from self.sizings(evaluation, None, lowest)) if self.schedule == "optimal" else None
         box = Box(self.problem(evaluation.study, plan.sizes if plan else None), self.criterion == "relative")
         # The game is for outcomes that arrive at once, and with a look after every batch.

@@ -41,8 +41,9 @@ class EitherVariance(RunningMean):
         resolution: float = 1.0,
         shifts: Floats | None = None,
     ) -> Floats:
-        ends = {1.0, self.lowest_variance}
-        regrets = np.array([regret_at(self, each, times, seen, bounds, differences, resolution) for each in ends])
+        regrets, worse = np.zeros((2, len(differences))), differences < 0  # less noise only helps a better arm
+        regrets[0] = regret_at(self, 1.0, times, seen, bounds, differences, resolution)
+        regrets[1, worse] = regret_at(self, self.lowest_variance, times, seen, bounds, differences[worse], resolution)
         return _cell_tops(regrets, differences).max(axis=0)
 
 
