@@ -179,7 +179,10 @@ def _spreads(history: History, batches: Sequence[Outcomes]) -> list[str]:
         planned = min(max(estimate, low), high)
         if study.experiment.is_binary:  # it is the rarer events that carry the evidence
             freedom = 2 * count.sum() * planned
-        if freedom and not 1 / _FAR_RATIO <= estimate / planned <= _FAR_RATIO:
+        # The likelihood ratio spares most logs the slow import.
+        ratio = max(estimate / planned, 1e-300)
+        is_surprising = freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
+        if is_surprising and not 1 / _FAR_RATIO <= ratio <= _FAR_RATIO:
             from scipy.special import chdtr
 
             if abs(chdtr(max(freedom, 1), freedom * estimate / planned) - 0.5) > (1 - _SURPRISE) / 2:
