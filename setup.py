@@ -33,6 +33,7 @@ def x86_flags(msvc: str, others: str) -> list[str]:
 BUILDS: dict[str, list[str]] = {"portable": []}
 if platform.machine().lower() in {"x86_64", "amd64"}:
     BUILDS["avx2"] = x86_flags("/arch:AVX2", "-mavx2")
+    BUILDS["avx512"] = x86_flags("/arch:AVX512", "-mavx512f -mavx512vl -mavx512dq -mavx512bw")
 
 
 def translated() -> list[Extension]:

@@ -9,6 +9,8 @@ _NOTABLE_DISPERSION = 2.0
 
 @dataclass(frozen=True)
 class ArmSummary:
+    """One arm's outcomes in a data file."""
+
     name: str
     items: int
     mean: float | None
@@ -21,6 +23,8 @@ class ArmSummary:
 
 @dataclass(frozen=True)
 class Summary:
+    """What `summarize` finds."""
+
     arms: tuple[ArmSummary, ...]
     """In order of first appearance, but for the control."""
     skipped_rows: int

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
+from kbandit.kernels import cpu
 from kbandit.policies.planned import PlannedPolicy
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
@@ -79,11 +80,13 @@ def test_threads_never_change_a_result(setting):
     assert run(setting, 1).to_json() == run(setting, 8).to_json()
 
 
-def test_portable_build_gives_the_same_runs(tmp_path):
-    setting = binary_study(A, {"worst_case": False, "method": "simulate"}, arms=3)
+@pytest.mark.parametrize("build", cpu.instruction_sets()[1:])
+def test_every_build_that_this_processor_runs_gives_the_same_figures(build, tmp_path):
+    kinds = [{"kind": "bather"} | A, {"kind": "growthbook"}, {"kind": "split-then-commit", "favour_leader": True}]
+    setting = binary_study(kinds, {"runs": 2000, "method": "simulate"}, arms=3, batches=5)
     save_study(setting, tmp_path / "study.toml")
     command = [sys.executable, "-m", "kbandit", "run", tmp_path / "study.toml", "--json"]
-    printed = subprocess.run(command, env=os.environ | {"KBANDIT_KERNELS": "portable"}, capture_output=True, check=True)
+    printed = subprocess.run(command, env=os.environ | {"KBANDIT_KERNELS": build}, capture_output=True, check=True)
     assert json.loads(printed.stdout) == run(setting).to_json()
 
 
