@@ -12,6 +12,7 @@ from ...strategies.prior_drafts import starting_prior
 from ...study import limits
 from ...study.priors import PriorFamily, PriorPoint
 from ..dialogs.import_dialog import with_past_data
+from ..dialogs.past_tests_dialog import learn_from_past_tests
 from ..layouts import column, row
 from ..widgets import Text, button, remove_button
 from .fields import choice_box, keyed
@@ -54,9 +55,12 @@ def prior_editor(rows: Rows, key: Key) -> QWidget:
     rows.add_fields(form, key, PriorFamily, names)
     points = _points(rows, key, has_variance) if isinstance(prior, list) else ()
     editor = QWidget()
-    editor.setLayout(
-        column(form, *points, button("Fit to past data…", partial(with_past_data, editor, "Fit a prior", fit)))
+    from_file = (
+        button("Learn from past tests…", partial(learn_from_past_tests, editor, draft))
+        if is_optional
+        else button("Fit to past data…", partial(with_past_data, editor, "Fit a prior", fit))
     )
+    editor.setLayout(column(form, *points, from_file))
     editor.setEnabled(not (is_optional and rows.is_locked))
     return editor
 

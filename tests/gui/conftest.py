@@ -63,6 +63,11 @@ class Driver:
             )
             QApplication.processEvents()
 
+    def look(self):
+        """The window as it is painted once all its work is done."""
+        self.idle()
+        return self.window.grab()
+
     def view(self, title):
         view = next(view for view in self.window.views if view.title == title)
         self.window.tabs.setCurrentWidget(view)

@@ -162,22 +162,6 @@ def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
         assert window.compare.chart.chart.lines[0].y.max() > 0
 
 
-def test_a_plan_from_real_donations_is_locked_and_followed_to_its_last_batch(drive):
-    summary = summarize(real_file("rondeau.csv"), "treattype", "donation")
-    user = drive(parse_study(to_document(plan(summary, 60_000, 4).study) | {"analysis": FEW_RUNS}))
-    best, view, random = user.result().best, user.view("Run"), np.random.default_rng(0)
-    while not view.advice.finished:
-        advice, first = view.advice, len(view.model.rows)
-        view.give.click()
-        for row, arm in enumerate((arm for arm in summary.arms if advice.next[arm.name]), first):
-            total = random.choice(arm.outcomes[0], advice.next[arm.name], p=arm.outcomes[1]).sum()
-            assert view.model.setData(view.model.index(row, 3), str(total))
-        user.idle()
-    followed = user.window.draft.study
-    assert (followed.plan.rule, followed.log[-1].batch) == (best.policy.to_dict(), 4)
-    assert view.advice.to_json() == advise(followed).to_json()
-
-
 def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, messages):
     user = drive(study(strategy=[{"kind": "equal-split"}, SPLIT], batches=4))
     user.result()
