@@ -113,7 +113,9 @@ def test_a_shops_conversion_test_on_a_calendar_with_daily_exports(user, monkeypa
 
     def export(days):
         orders = {"current": 150, "new": 185}
-        rows = (f"{first_day + datetime.timedelta(day)},{arm},5000,{orders[arm]}\n" for day in range(days) for arm in orders)
+        rows = (
+            f"{first_day + datetime.timedelta(day)},{arm},5000,{orders[arm]}\n" for day in range(days) for arm in orders
+        )
         user.file = tmp_path / "daily.csv"
         user.file.write_text("date,variant,visitors,orders\n" + "".join(rows))
 

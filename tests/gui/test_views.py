@@ -8,9 +8,8 @@ from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
 
-from kbandit import advise, load_study, parse_study, plan, summarize
-from kbandit.study.file import to_document
-from tests.helpers import binary_study, real_file, study
+from kbandit import advise, load_study
+from tests.helpers import binary_study, study
 
 POINTS = [{"difference": d, "variance": v} for d, v in ((0.015, 1.0), (-0.025, 1.0), (0.008, 0.25), (-0.012, 0.25))]
 ONE_ARMED = study((0, [0.25, 1.0]), [{"kind": "bayes", "prior": POINTS}, {"kind": "minimax"}], batches=8, stable=True)
