@@ -6,16 +6,20 @@ from .grid import NARROWEST_SPREAD, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
+from .plans import CELLS, FARTHEST_Z, NODE, reach_nodes, solve_plans, splits_between
 from .policies import EliminationPolicy, IndexPolicy, LatticePolicy, PeriodPolicy, Policy, StoppingPolicy, decide
 from .simulation import STAGE, simulate_splits
 from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
 
 __all__ = [
+    "CELLS",
     "CELL_EDGES",
+    "FARTHEST_Z",
     "LAW",
     "LAW_KINDS",
     "NARROWEST_SPREAD",
+    "NODE",
     "RUNS_PER_BLOCK",
     "STAGE",
     "BatherRule",
@@ -37,11 +41,14 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
+    "reach_nodes",
     "row_mixing",
     "sample",
     "simulate",
     "simulate_splits",
     "solve_lattice",
+    "solve_plans",
     "split_counts",
+    "splits_between",
     "walk_lattice",
 ]
