@@ -15,6 +15,7 @@ _LIVE_VIEWS = (
     ("Live: the papers' loss (regret) curves", "optimal-two-arms", "Compare"),
     ("Live: the posterior of a mean and a variance", "new-supplier", "Posterior"),
     ("Live: the search for a saddle point", "new-supplier", "Saddle point"),
+    ("Live: the search for the best of all plans", "best-plan", "Saddle point"),
 )
 
 Show = Callable[[Path, str], None]

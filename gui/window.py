@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
             ResultView(),
             self.compare,
             self.what_if,
-            SaddleView(),
+            SaddleView(self.draft),
             PosteriorView(self.draft),
         ]
         self.recovery = Recovery(self, self.draft)

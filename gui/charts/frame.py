@@ -58,18 +58,18 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
         axis.setPen(colours.faint)
         axis.setTextPen(colours.ink)
         axis.setLabel(fitted(label, side), color=colours.ink)
-        widest = max((metrics.horizontalAdvance(text) + 12 for _, text in ticks), default=0)
-        needed = widest if side == "bottom" else metrics.height()
-        axis.setTicks([_thinned(ticks, needed / room[side] * 1.2)] if ticks else None)
+        sizes = [metrics.horizontalAdvance(text) + 10 if side == "bottom" else metrics.height() for _, text in ticks]
+        low, high = extent(chart, "x" if side == "bottom" else "y") if ticks else (0, 0)
+        axis.setTicks([_thinned(ticks, [size * (high - low) / room[side] for size in sizes])] if ticks else None)
 
 
-def _thinned(ticks: Sequence[tuple[float, str]], least_gap: float) -> list[tuple[float, str]]:
-    """The gap is a share of the ticks' whole span."""
-    first, *others = sorted(ticks)
-    kept = [first]
-    for tick in others:
-        if tick[0] - kept[-1][0] >= least_gap * (others[-1][0] - first[0]):
+def _thinned(ticks: Sequence[tuple[float, str]], widths: Sequence[float]) -> list[tuple[float, str]]:
+    """Without the labels that would touch the one before. The widths are in the axis's units."""
+    kept, edge = [], -math.inf
+    for tick, width in sorted(zip(ticks, widths, strict=True)):
+        if tick[0] - width / 2 >= edge:
             kept.append(tick)
+            edge = tick[0] + width / 2
     return kept
 
 

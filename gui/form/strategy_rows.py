@@ -15,6 +15,7 @@ from ...study import limits
 from ...study.experiment import Experiment
 from ...study.file import strategy_document
 from .. import theme
+from ..best_plan import add_best_plan, lacks_best_plan
 from ..layouts import row
 from ..widgets import Text, named, plain_tip, remove_button
 from .fields import options
@@ -52,6 +53,8 @@ def _fill(rows: Rows, menu: QMenu) -> None:
         if entry := next((each for each in tried if draft.allows(key, [*own, each])), None):
             action = menu.addAction(model.label, partial(draft.set, key, [*listed, entry], True))
             action.setToolTip(plain_tip(STRATEGIES.get(kind, model.label)))
+    if lacks_best_plan(draft):
+        menu.addAction("The best of all plans", partial(add_best_plan, draft))
     menu.addSeparator()
     if draft.get(key):
         menu.addAction("Let kbandit choose", partial(draft.set, key, None, True))

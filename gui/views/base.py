@@ -75,10 +75,15 @@ class StrategyView(View):
     def suits(self, strategy: StrategyResult) -> bool:
         return True
 
+    def preference(self, strategy: StrategyResult) -> int:
+        """The highest is shown if the best does not suit."""
+        return 0
+
     def draw(self, result: Result, display: Display) -> None:
         offered = [each for each in result.with_alternatives if self.suits(each)]
         names, best = [each.name for each in offered], result.lead.name
-        place = next((names.index(name) for name in (self._picked, best) if name in names), 0)
+        fallback = max(range(len(offered)), key=lambda index: self.preference(offered[index]), default=0)
+        place = next((names.index(name) for name in (self._picked, best) if name in names), fallback)
         with QSignalBlocker(self.picker):
             if names != entries(self.picker):
                 self.picker.clear()
@@ -103,6 +108,6 @@ class StrategyView(View):
         super().forget()
         self.strategy = self._picked = None
 
-    def _pick(self, name: str) -> None:
+    def _pick(self, name: str | None) -> None:
         self._picked = name
         self.refresh()

@@ -14,7 +14,7 @@ from ..layouts import column, panel, row
 from ..table_view import TableView
 from ..widgets import Text, named
 from .base import View
-from .controls import TrueDifference
+from .controls import TrueDifference, hard_difference
 
 _GUIDE = "Lower is better. Look at each curve's peak: that is its worst expected loss, or maximum regret."
 
@@ -76,10 +76,10 @@ class CompareView(View):
             self.rules.setPlainText(text)
 
     def _at_one_truth(self, result: Result, display: Display) -> tuple[AtTruth, ...]:
-        """Until a difference is typed, at the one that the recommended plan's bad luck is stated for."""
-        typical = result.lead.outlook
-        difference = self.difference.value(result, display, typical.difference if typical else 0)
-        asked = None if typical and self.difference.box.value() is None else difference
+        """Until a difference is typed, at one that is hard for the recommended plan."""
+        difference = self.difference.value(result, display, hard_difference(result.lead))
+        is_stated = result.lead.outlook and len(result.study.arms) == 2 and self.difference.box.value() is None
+        asked = None if is_stated else difference
         work = in_one_step(lambda workers: at_truth_of(result, result.lead, workers, asked))
         return (self._compared.get(result.strategies, asked, work) if result.is_final else None) or ()
 

@@ -6,11 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
 from ...analysis.result import Result
+from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display
 from ...words import rounded
 from ..form import typed
 from ..layouts import row
 from ..widgets import Text
+
+_LONGEST_UNIT, _NAME_PIXELS = 16, 120
 
 
 class NumberBox(QLineEdit):
@@ -51,7 +54,15 @@ class TrueDifference(QWidget):
 
     def value(self, result: Result, display: Display, default: float) -> float:
         """In the user's units, and kept possible."""
-        self._before.say(f"If “{result.study.arms[-1].name[:16]}” is truly better by")
-        self._unit.say(display.difference_unit.removeprefix("percentage ")[:24])
+        name = self.fontMetrics().elidedText(result.study.arms[-1].name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
+        self._before.say(f"If “{name}” is truly better by")
+        unit = display.difference_unit.removeprefix("percentage ")
+        self._unit.say(unit if len(unit) <= _LONGEST_UNIT else "per item")
         typed_in = self.box.value_or(default / display.difference)
         return result.possible_difference(typed_in * display.difference)
+
+
+def hard_difference(strategy: StrategyResult) -> float:
+    """One that is hard for this strategy. Among more arms than two, that is a lead for the last, and not a lag."""
+    difference = strategy.outlook.difference if strategy.outlook else 0.0
+    return difference if strategy.policy.bandit.arms == 2 else abs(difference)

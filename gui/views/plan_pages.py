@@ -24,7 +24,7 @@ from ..charts.view import ChartView
 from ..layouts import column, panel, row, stretched
 from ..table_view import TableView
 from ..widgets import Text, named
-from .controls import TrueDifference, slider
+from .controls import TrueDifference, hard_difference, slider
 
 _WORKING = "Working…"
 
@@ -77,10 +77,14 @@ class StepsPage(Page):
         policy, played, ended = strategy.policy, strategy.outlook, None
         if self.words.toPlainText() != strategy.instructions:
             self.words.setPlainText(strategy.instructions)
-        self.chart.draw(boundary_chart(strategy, result.units, display.is_relative))
-        self.difference.setVisible(can_stop := bool(played and policy.boundary(result.units)))
-        if can_stop and played:
-            difference = self.difference.value(result, display, played.difference)
+        boundary, mapped = policy.boundary(result.units), policy.mapped_batches
+        if mapped and not boundary:
+            self.chart.draw(decision_map(policy, display, mapped[0]))
+        else:
+            self.chart.draw(boundary_chart(strategy, result.units, display.is_relative))
+        self.difference.setVisible(can_stop := bool(played and boundary))
+        if can_stop:
+            difference = self.difference.value(result, display, hard_difference(strategy))
             work = in_one_step(lambda workers: stopping_chances(result, policy, difference, workers))
             chances = self._chances.get(strategy.design, difference, work)
             ended = chances[0].cumsum() if chances else None
@@ -105,8 +109,8 @@ class EndingsPage(Page):
     def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         work = in_one_step(lambda workers: operating_characteristics(result, strategy.policy, workers))
         found = self._found.get(strategy.design, None, work) if strategy.outlook or result.is_final else None
-        harm, hard = result.study.guardrails.harm, abs(strategy.outlook.difference) if strategy.outlook else 0
-        difference = self.difference.value(result, display, -(hard if harm is None else harm))
+        harm = result.study.guardrails.harm
+        difference = self.difference.value(result, display, hard_difference(strategy) if harm is None else -harm)
         self.note.setText(ending_text(result, found, difference) if found else self._found.failure or _WORKING)
         charts = ending_charts(result, display, strategy, found) if found else (None, None)
         for view, chart in zip((self.winning, self.time), charts, strict=True):

@@ -9,8 +9,9 @@ from ...analysis.strategy_result import StrategyResult
 from ...monitoring.history import History, play
 from ...monitoring.locking import followed
 from ...presentation.belief_charts import belief_charts
+from ...presentation.dated_lead import dated_lead_chart
 from ...presentation.display import Display
-from ...presentation.path_charts import allocation_chart, moment_text, path_chart
+from ...presentation.path_charts import allocation_chart, day_by_day, moment_text, path_chart
 from ...strategies.prior_drafts import as_points
 from ...study.file import strategy_document
 from ..background import Background, in_one_step
@@ -19,13 +20,13 @@ from ..draft import StudyDraft
 from ..layouts import column, panel, row, stretched
 from ..widgets import Text, button, named
 from .base import StrategyView
-from .controls import NumberBox, TrueDifference, slider
+from .controls import NumberBox, TrueDifference, hard_difference, slider
 from .prior_handles import PriorHandles
 from .real_log import RealLog
 
 _PLAY_MS, _FRAME_MS = 9000, (60, 700)
 _SIMULATED = "Made-up outcomes, not your data. Press Play, and watch the belief (the posterior) close in on the truth."
-_REAL = "Your own results, from the log in Run. Move the slider to see what was believed at each look."
+_REAL = "Your own results, from the log in Run. Move the slider to see what was believed earlier."
 _NO_LOG = "Nothing has been logged in Run yet."
 
 
@@ -42,7 +43,7 @@ class PosteriorView(StrategyView):
         self.source = named(QComboBox(), "Which experiment")
         self.source.addItems(["A simulated experiment", "The real log"])
         self.source.currentIndexChanged.connect(self._switch)
-        self.guide, self._log, self._at_end = Text(" ", "faint"), RealLog(self, self.refresh), False
+        self.guide, self._log, self._is_fresh = Text(" ", "faint"), RealLog(self, self.refresh), True
         self.belief, self.path, self.left, self.right = (ChartView() for _ in range(4))
         self.difference, self.variance = TrueDifference(self.refresh), NumberBox("True variance", self.refresh)
         self.batch, self.play = slider("Looks taken", self.refresh), button("Play", self._toggle)
@@ -64,8 +65,8 @@ class PosteriorView(StrategyView):
 
     def forget(self) -> None:
         super().forget()
-        with QSignalBlocker(self.batch), QSignalBlocker(self.source):
-            self.batch.setValue(0)
+        self._is_fresh = True
+        with QSignalBlocker(self.source):
             self.source.setCurrentIndex(0)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -97,7 +98,7 @@ class PosteriorView(StrategyView):
         units, typical = result.units, strategy.figures.distribution
         if not (typical or result.is_final):
             return None
-        difference = self.difference.value(result, display, typical.difference if typical else 0)
+        difference = self.difference.value(result, display, hard_difference(strategy))
         usual = _usual_variance(result)
         variance = None if units.is_binary else min(max(self.variance.value_or(usual), usual / 1e6), usual * 1e6)
         self._variance_panel.setVisible(not units.is_binary)
@@ -106,18 +107,21 @@ class PosteriorView(StrategyView):
         return self._history.get(strategy.design, truth, work, dragging=True)
 
     def _show(self, result: Result, display: Display, strategy: StrategyResult, played: History) -> None:
+        history, played = played, day_by_day(played)
         with QSignalBlocker(self.batch):
             self.batch.setRange(0, len(played.steps) - 1)
-            if self._at_end:
-                self.batch.setValue(self.batch.maximum())
-        self.strategy, self._at_end = strategy, False
+            if self._is_fresh:  # the real log opens at today, and a made-up one where there is first something to see
+                has_prior = played.policy.evidence(played.steps[0].known) is not None
+                self.batch.setValue(self.batch.maximum() if played.truth is None else int(not has_prior))
+        self.strategy, self._is_fresh = strategy, False
         done, prior = self.batch.value(), strategy.design.prior
-        self.note.say(f"{moment_text(played, done)}: {played.reason(done)}")
-        self.path.draw(path_chart(played, done))
+        self.note.say(moment_text(played, done))
+        self.path.draw(dated_lead_chart(history) if history.dates else path_chart(played, done))
         charts = belief_charts(played, done, display, prior)
-        self.right.setVisible(one_armed := len(charts) > 1)
-        shown = charts if one_armed else (*charts, allocation_chart(played, done), None)
+        one_armed = len(charts) > 1
+        shown = charts if one_armed else (*charts, None if history.dates else allocation_chart(played, done), None)
         for view, chart in zip((self.belief, self.left, self.right), shown, strict=True):
+            view.setVisible(chart is not None)
             view.draw(chart)
         is_editable = (
             one_armed and strategy.bayes_risk is not None and result.study == self._draft.study and not strategy.locked
@@ -139,9 +143,8 @@ class PosteriorView(StrategyView):
                 ("strategies",), [*(strategy_document(each.settings) for each in result.strategies), own], reshape=True
             )
 
-    def _switch(self, is_real: int) -> None:
-        """The real experiment opens at today."""
-        self._at_end = bool(is_real)
+    def _switch(self) -> None:
+        self._is_fresh = True
         self.refresh()
 
     def _draw_again(self) -> None:

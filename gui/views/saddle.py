@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel
 
 from ...analysis.result import Result
@@ -14,8 +15,11 @@ from ...presentation.display import Display
 from ...presentation.game_charts import game_charts
 from ...presentation.tuning_charts import tuning_charts
 from ..background import Background, in_one_step
+from ..best_plan import add_best_plan, lacks_best_plan
 from ..charts.view import ChartView
+from ..draft import StudyDraft
 from ..layouts import column, panel, row, stretched
+from ..widgets import button
 from .base import StrategyView
 from .controls import slider
 
@@ -32,8 +36,13 @@ _NONE = "None of these strategies comes from a saddle point. Add one that does, 
 class SaddleView(StrategyView):
     title = "Saddle point"
 
-    def __init__(self) -> None:
+    def __init__(self, draft: StudyDraft) -> None:
         super().__init__()
+        self._draft = draft
+        self.search = button("Search for the best of all plans", partial(add_best_plan, draft))
+        self.search.setToolTip("Adds it to the study's strategies")
+        self.search.clicked.connect(partial(self._pick, None))
+        draft.changed.connect(self._offer)
         self.surface, self.bounds, self.curve = ChartView(), ChartView(), ChartView()
         self.a = slider("Exploration a", self.refresh)
         self.a.setRange(0, _STOPS)
@@ -42,9 +51,20 @@ class SaddleView(StrategyView):
         self._dragged: Background[tuple[float, Curve]] = Background(self, self.refresh)
         self._centred_for: object = None
         self._resting_stop = 0
-        heading = row(self.picker, None, self._drag_panel, grow=self._drag_panel)
+        heading = row(self.picker, None, self._drag_panel, self.search, grow=self._drag_panel)
         charts = stretched(row(self.surface, column(self.bounds, self.curve)), 3, 2)
         self.setLayout(column(heading, self.note, charts, grow=charts, margin=10))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._offer()
+        super().showEvent(event)
+
+    def _offer(self) -> None:
+        self.search.setVisible(self.isVisible() and lacks_best_plan(self._draft))
+
+    def preference(self, strategy: StrategyResult) -> int:
+        """A game has the livelier search."""
+        return strategy.design.game is not None
 
     def suits(self, strategy: StrategyResult) -> bool:
         return strategy.a is not None or strategy.design.game is not None

@@ -27,6 +27,7 @@ from .base import View
 from .controls import NumberBox
 
 _BEST, _ALL = "The best strategy", "All strategies"
+_HINT = "Daily or weekly? A longer test? More arms? Choose what to vary, and press Sweep."
 _STALE = "The study has changed since this sweep. Press Sweep to redo it from the present settings."
 
 
@@ -56,7 +57,7 @@ class SweepView(View):
         self.strategy = named(narrow_combo(18), "Strategies to sweep")
         self.limit = NumberBox("Largest acceptable loss")
         self.start, self.search = button("Sweep", self._start), button("Find", self._find)
-        self.status, self.chart, self.table = Text(), ChartView(), TableView("The sweep's figures")
+        self.status, self.chart, self.table = Text(_HINT), ChartView(), TableView("The sweep's figures")
         pages = named(QTabWidget(documentMode=True, tabPosition=QTabWidget.TabPosition.South), "The sweep's findings")
         pages.addTab(self.chart, "Chart")
         pages.addTab(self.table, "Table")
@@ -114,7 +115,7 @@ class SweepView(View):
             self.runner.cancel()
             self._question, self.found = None, []
             super().clear()
-            self._end("")
+            self._end(_HINT)
 
     def _ask(self, result: Result, axes: dict[str, list[float]], limit: float | None = None) -> Document:
         choice, chosen = self.strategy.currentIndex(), list(result.strategies)

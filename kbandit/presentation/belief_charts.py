@@ -41,7 +41,7 @@ def belief_charts(history: History, index: int, display: Display, prior: Prior |
         variance_lines.append(_pooled(points.variances * y_unit, weights, ""))
 
     title, x_label = (
-        f"Posterior after {index} of {len(problem.bandit.sizes)} batches",
+        "The posterior so far" if history.dates else f"Posterior after {index} of {len(problem.bandit.sizes)} batches",
         f"True lead ({display.difference_unit})",
     )
     joint = Chart(title, x_label, "Weight", marks=tuple(marks), x_range=(x[0], x[-1]), y_range=(-0.05, 1.1))

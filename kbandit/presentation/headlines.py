@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.answer import bound_for
+from ..analysis.answer import bound_for, worst_text
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
 from ..evaluation.figures import Worst
@@ -107,7 +107,10 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
     if played := strategy.figures.distribution:
         loss = played.loss_percentiles[95]
         figure = _loss(display, loss.value, loss.error)
-        detail = f"{_worth(display, loss.value, loss.error)}If {truth_text(result, display, played.difference)}."
+        truth, worst = f"If {truth_text(result, display, played.difference)}", strategy.worst
+        if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
+            truth = f"With {worst_text(result.study, worst)}"
+        detail = f"{_worth(display, loss.value, loss.error)}{truth}."
     return Headline(
         "Bad luck, 1 time in 20",
         figure,

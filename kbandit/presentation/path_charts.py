@@ -1,27 +1,31 @@
 """The path of one experiment up to a batch."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats
 from ..monitoring.history import History
-from .chart import Chart, Heat, Line, LineStyle, batch_chart
+from ..policies.statistics import Step
+from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart
 
 _MOST_DOTS = 40  # more would merge into a thick line
 
 
+def day_by_day(history: History) -> History:
+    """One that is followed by dates, with a step for each day's results and no decisions. Any other is unchanged."""
+    return replace(history, steps=tuple(map(Step, history.dates.daily))) if history.dates else history
+
+
 def moment_text(history: History, index: int) -> str:
-    """When a step is, such as "After batch 2" or "On Thu 14 Jan"."""
-    timetable = history.units.timetable
-    if not index:
-        return "At the start"
-    if not timetable:
-        return f"After batch {index}"
-    day = (
-        history.dates.days[index]
-        if history.dates
-        else timetable.change_after(int(history.steps[index].known.handed[0]))
-    )
-    return "At the end" if day is None else f"On {timetable.text(day)}"
+    """When a step of a `day_by_day` history is, and what the plan did then."""
+    timetable, when = history.units.timetable, f"After batch {index}" if index else "At the start"
+    if timetable and history.dates:
+        return f"With the results up to {timetable.text(index - 1)}." if index else "Before any results."
+    if timetable and index:
+        day = timetable.change_after(int(history.steps[index].known.handed[0]))
+        when = "At the end" if day is None else f"On {timetable.text(day)}"
+    return f"{when}. {history.reason(index)}"
 
 
 def path_chart(history: History, index: int) -> Chart:
@@ -36,10 +40,11 @@ def path_chart(history: History, index: int) -> Chart:
 
     if path := history.policy.path(steps, units):
         lines = [line(side, path.boundary_name * (not place), 1, "dashed") for place, side in enumerate(path.boundary)]
+        # A boundary of one look has no line to draw.
+        dots = tuple(Mark(side.x[0], side.y[0], "", 1, 7) for side in lines if len(side.x) == 1)
         lines.append(line(path.values, path.name, 0, style))
-        return batch_chart(
-            "The path against the boundary", path.label, lines, (-0.2, max(last, len(path.boundary[0])) + 0.2)
-        )
+        x_range = (-0.2, max(last, len(path.boundary[0])) + 0.2)
+        return replace(batch_chart("The path against the boundary", path.label, lines, x_range), marks=dots)
     means = np.array(
         [np.where(np.isinf(errors), np.nan, mean) for mean, errors in (s.known.first_run() for s in steps)]
     )

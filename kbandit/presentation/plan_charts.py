@@ -8,15 +8,18 @@ import numpy as np
 from ..analysis.strategy_result import StrategyResult
 from ..study.calendar import Timetable
 from ..study.units import Units
+from ..words import day_text
 from .chart import Chart, Line, LineStyle, batch_chart
 from .plan_table import as_lifts
 
+_DAYS_A_YEAR = 365
 _MOST_DOTS = 30  # more would merge into a thick line
 
 
 def date_ticks(timetable: Timetable, days: list[int]) -> tuple[tuple[float, str], ...]:
     """For an axis that counts days from the start."""
-    return tuple((float(day), timetable.text(day).partition(" ")[2]) for day in dict.fromkeys(days))
+    texts = {day: day_text(timetable.date(day), with_year=max(days) > _DAYS_A_YEAR) for day in days}
+    return tuple((float(day), text.partition(" ")[2]) for day, text in texts.items())
 
 
 def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = False) -> Chart:

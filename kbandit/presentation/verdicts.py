@@ -86,7 +86,7 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
             ("Worth", lift.worth, f" {units.currency}".rstrip(), worth_text(verdict)),
         ):
             if interval:
-                detail = f"95% interval: {_ends(interval)}"
+                detail = f"95% interval: {_ends(interval)}{unit}"
                 title += ", interim" * verdict.interim
                 found.append(Headline(title, _signed(interval.estimate) + unit, detail, f"{meaning} {more}".strip()))
     return found

@@ -13,6 +13,7 @@ from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 
 from kbandit import conclude, load_study, summarize
+from kbandit.words import day_text
 from tests.helpers import real_file, study
 
 _LEAST_CHART = (280, 170)
@@ -132,7 +133,7 @@ def test_a_shops_conversion_test_on_a_calendar_with_daily_exports(user, monkeypa
     posterior = user.view("Posterior")
     posterior.source.setCurrentText("The real log")
     look_at(user, "Posterior")
-    assert posterior.note.text().startswith(f"On {user.result().units.timetable.text((dates[0] - first_day).days)}")
+    assert posterior.note.text().endswith(f"up to {day_text(dates[0] - datetime.timedelta(1))}.")
 
 
 def test_four_donation_letters_from_a_file(user, monkeypatch, tmp_path):

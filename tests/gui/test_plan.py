@@ -107,3 +107,21 @@ def test_a_sweep_offers_the_settings_that_the_study_has(drive):
     dated, counted = offered(dated_study(strategy=SPLIT)), offered(study(strategy=SPLIT, batches=3))
     assert {"Length in days", "Delay in days"} <= dated - counted
     assert {"Items", "Delay, in batches"} <= counted - dated
+
+
+def test_the_best_of_all_plans_is_searched_for_mapped_and_held_against_the_bound(drive):
+    user = drive(study((1.0, 4.0), SPLIT, FEW_RUNS, batches=3))
+    least = user.result().least_possible.any_drift
+    assert cards(user.view("Plan"))["Best possible"].figure == f"{to_its_error(least, 0)} outcome units"
+    compare = user.view("Compare")
+    assert compare.chart.chart.lines[-1].y[0] == least
+    assert compare.worst_cases.table.rows[-1][:2] == ("The least possible", to_its_error(least, 0))
+    saddle = user.view("Saddle point")
+    saddle.search.click()
+    user.idle()
+    upper, lower = saddle.bounds.chart.lines
+    assert lower.y[-1] <= upper.y[-1] < 1.05 * least
+    assert not saddle.search.isVisible()
+    plan = user.view("Plan")
+    plan.picker.setCurrentText(saddle.picker.currentText())
+    assert plan.steps.chart.chart.heat
