@@ -11,7 +11,7 @@ from ..presentation.headlines import Headline
 from .layouts import column, row
 from .widgets import Text, plain_tip
 
-_MOST = 5
+_MOST = 4
 
 
 class _Card(QFrame):
@@ -20,22 +20,30 @@ class _Card(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self._texts = Text(" ", "faint"), Text(" ", "figure"), Text(" ", "faint")
-        for text in self._texts:  # equal widths, whatever they say
-            policy = text.sizePolicy()
-            policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
-            text.setSizePolicy(policy)
-        self._texts[2].setMinimumHeight(2 * self.fontMetrics().lineSpacing())
-        self._texts[2].setAlignment(Qt.AlignmentFlag.AlignTop)
-        layout = column(*self._texts, None, margin=7)
+        self._texts = title, figure, unit, detail = (
+            Text(" ", "faint"),
+            Text(" ", "figure", False),
+            Text(" "),
+            Text(" ", "faint"),
+        )
+        unit.setAlignment(Qt.AlignmentFlag.AlignBottom)
+        unit.setContentsMargins(4, 0, 0, 1)
+        detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        detail.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        policy = self.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # equal widths, whatever the cards say
+        self.setSizePolicy(policy)
+        layout = column(title, row(figure, unit, grow=unit), detail, None, margin=7)
         layout.setSpacing(1)
         self.setLayout(layout)
 
     def say(self, headline: Headline) -> None:
-        for text, said in zip(self._texts, (headline.title, headline.figure, headline.detail), strict=True):
+        for text, said in zip(
+            self._texts, (headline.title, headline.figure, headline.unit, headline.detail), strict=True
+        ):
             text.setText(said)
         self.setToolTip(plain_tip(headline.meaning))
-        self.setAccessibleName(f"{headline.title}: {headline.figure}. {headline.detail}")
+        self.setAccessibleName(f"{headline.title}: {headline.text}. {headline.detail}")
         self.setAccessibleDescription(headline.meaning)
 
 
@@ -54,7 +62,7 @@ class Cards(QWidget):
 
     def blank(self) -> None:
         """Keeps the cards' places while their figures are worked out again."""
-        self.fill([replace(each, figure="…", detail="") for each in self.headlines])
+        self.fill([replace(each, figure="…", unit="", detail="") for each in self.headlines])
 
     def fill(self, headlines: Sequence[Headline]) -> None:
         self.headlines = headlines

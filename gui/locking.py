@@ -29,14 +29,12 @@ def locked(document: Document, result: Result, chosen: StrategyResult, cache: Re
 
 
 def may_lock(parent: QWidget, result: Result, chosen: StrategyResult) -> bool:
-    """Asks first if the log so far followed another rule."""
-    running = to_lock(result)
-    question = (
-        f"The log so far follows “{running.name}”. Lock “{chosen.name}” all the same? The stated loss holds only for a "
-        "rule that is followed from the start."
-    )
-    is_switch = bool(result.study.log) and running.design is not chosen.design
-    return not is_switch or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes
+    """Asks first if it breaks a guardrail, or if the log so far followed another rule."""
+    doubts, running = list(chosen.breaks), to_lock(result)
+    if result.study.log and running.design is not chosen.design:
+        doubts.append(f"The log so far follows “{running.name}”, and a stated loss holds only from the start.")
+    question = f"{' '.join(doubts)} Lock “{chosen.name}” all the same?"
+    return not doubts or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes
 
 
 def carry_over(result: Result, document: Document, strategies: Sequence[StrategyResult], cache: ResultCache) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from PySide6.QtCore import QObject, QSettings
+from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from ..data.plan import with_range
@@ -32,6 +32,9 @@ _Button = QMessageBox.StandardButton
 class StudyFiles(QObject):
     """What the File menu does."""
 
+    started = Signal()
+    """When a study has been made afresh."""
+
     def __init__(self, window: QWidget, draft: StudyDraft) -> None:
         super().__init__(window)
         self._window, self._draft = window, draft
@@ -46,6 +49,7 @@ class StudyFiles(QObject):
         if guide.exec() and self.may_discard():
             document = with_range(guide.document) if from_data else guide.document
             self._draft.open(document, notes=notes, saved=False, source=source)
+            self.started.emit()
         guide.deleteLater()
 
     def new_from_data(self) -> None:
@@ -113,6 +117,7 @@ class StudyFiles(QObject):
         if dialog.exec() and self.may_discard():
             keep_timing(dialog.document, self._draft.document)
             self._draft.open(with_range(dialog.document), notes=dialog.notes, saved=False, source=dialog.summary)
+            self.started.emit()
         dialog.deleteLater()
 
     def save(self) -> bool:

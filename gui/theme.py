@@ -33,7 +33,7 @@ LIGHT = Theme(
      "#00868b", "#b2182b", "#5a8f29", "#3f3fbf"),
 )  # fmt: skip
 DARK = Theme(
-    "#25282d", "#191b1f", "#2b2e34", "#e8eaed", "#9aa1ab", "#ff8a80", "#f2c063",
+    "#25282d", "#191b1f", "#2b2e34", "#e8eaed", "#a9b0ba", "#ff8a80", "#f2c063",
     ("#56b4e9", "#f07c2e", "#2fc79b", "#e192bd", "#f0b429", "#5f86f2", "#b0b0b0", "#b08ee0", "#f0e442", "#c99560",
      "#4fd6d6", "#ff6b7a", "#9bd45f", "#a9a9ff"),
 )  # fmt: skip

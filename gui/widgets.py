@@ -23,6 +23,7 @@ Tone = Literal["plain", "faint", "fault", "caution", "heading", "answer", "figur
 Widget = TypeVar("Widget", bound=QWidget)
 
 _MOST_NOTES = 2
+_HEADING_PIXELS = 210
 _ROLES = {
     "faint": QPalette.ColorRole.PlaceholderText,
     "fault": QPalette.ColorRole.BrightText,
@@ -97,7 +98,9 @@ def remove_button(what: str, action: Callable[[], object]) -> QToolButton:
 def disclosure(text: str, body: QWidget, is_open: bool) -> QToolButton:
     """A heading that shows and hides `body`."""
     widget = QToolButton()
-    widget.setText(text)
+    widget.setText(
+        widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _HEADING_PIXELS).replace("&", "&&")
+    )
     widget.setAutoRaise(True)
     widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     widget.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)

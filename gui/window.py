@@ -80,6 +80,7 @@ class MainWindow(QMainWindow):
         self.relative_lifts.toggled.connect(self._present)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self.draft.opened.connect(self._forget)
+        self.files.started.connect(partial(self.show_view, PlanView.title))
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
         self.draft.saved.connect(self._update_title)

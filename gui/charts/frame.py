@@ -43,7 +43,11 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
     def fitted(text: str, side: str) -> str:
         """Broken in two, before the unit or else near the middle, before anything is cut."""
         if metrics.horizontalAdvance(text) > room[side] - 8:
-            text = text.replace(" (", "\n(", 1) if " (" in text else "\n".join(halved(text))
+            text = (
+                text.replace(" (", "\n(", 1)
+                if text.count(" (") == 1 and text.endswith(")")
+                else "\n".join(halved(text))
+            )
         cut = (metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room[side]) for line in text.split("\n"))
         return "<br>".join(map(html.escape, cut))
 

@@ -148,7 +148,8 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _pen(self, line: Line) -> Any:
         style = _PENS.get(line.style, Qt.PenStyle.SolidLine)
-        return pg.mkPen(self._theme.colour(line.colour), width=1.5 if line.style in _PENS else 2, style=style)
+        width = (1.5 if line.style in _PENS else 2) * self.devicePixelRatioF()  # these pens count the screen's own dots
+        return pg.mkPen(self._theme.colour(line.colour), width=width, style=style)
 
     def _draw_line(self, line: Line) -> None:
         colour, known = self._theme.colour(line.colour), np.isfinite(line.y)
@@ -189,12 +190,13 @@ class ChartView(pg.GraphicsLayoutWidget):
             label = self._texts.take()
             label.fill = pg.mkBrush(_faded(self._theme.base))
             label.setText(mark.text, self._theme.ink if chart.heat else self._theme.colour(mark.colour))
-            label.setAnchor(
-                (
-                    0 if across < 0.1 else 1 if across > 0.9 else 0.5,
-                    -0.3 if up > 1 - _LABEL_PIXELS / max(self.height() - _FRAME_PIXELS, 1) or mark.below else 1.3,
-                )
+            room = _LABEL_PIXELS / max(self.height() - _FRAME_PIXELS, 1)
+            is_covered = any(
+                abs(mark.x - each.x) < (right - left) / 16 and 0 < each.y - mark.y < 1.3 * room * (top - bottom)
+                for each in chart.marks
             )
+            below = mark.below or is_covered or up > 1 - room
+            label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if below else 1.3))
             label.setPos(mark.x, mark.y)
 
     def _note_zoom(self) -> None:

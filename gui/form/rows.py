@@ -69,7 +69,7 @@ class Rows:
     def form(self, table: Key = (), model: type[Section] = Section, names: Iterable[str] = ()) -> QFormLayout:
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
-        form.setVerticalSpacing(4)
+        form.setSpacing(4)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.add_fields(form, table, model, names)
         return form

@@ -79,14 +79,16 @@ def _strategy(rows: Rows, index: int, model: type[Strategy], colour: int) -> Ite
     names = [name for name, field in model.model_fields.items() if field.title and name not in ("prior", "name")]
     settings = rows.form(key, model, [*(name for name in names if _applies(rows, (*key, name), model)), "name"])
     prior = [prior_editor(rows, (*key, "prior"))] if "prior" in model.model_fields else []
-    heading, body = rows.folded(model.label, *prior, settings, name=f"strategy {index}")
+    strategy = study.strategies[index] if study else None
+    title = strategy.title(study) if study and isinstance(strategy, Strategy) else model.label
+    heading, body = rows.folded(title, *prior, settings, name=f"strategy {index}")
     heading.setToolTip(plain_tip(STRATEGIES.get(rows.draft.get((*key, "kind")), model.label)))
     swatch, chip = QPixmap(14, 14), QLabel()
     swatch.fill(theme.current().colour(colour))
     chip.setPixmap(QIcon(swatch).pixmap(14, 14))
     remove = remove_button(model.label, partial(rows.reshape, lambda document: document["strategies"].pop(index)))
     for widget in (body, remove):
-        widget.setEnabled(not (study and study.is_locked_to(study.strategies[index])))
+        widget.setEnabled(not (study and strategy and study.is_locked_to(strategy)))
     yield row(chip, heading, None, remove)
     yield body
     yield rows.fault(key)

@@ -58,7 +58,7 @@ class CompareView(View):
         self.answer.setText(
             result.answer if result.is_final else f"So far: {result.answer}" if result.best else "Working…"
         )
-        self.guide.setText(result.study.notes or _GUIDE)
+        self.guide.setText(f"{_GUIDE} {result.study.notes}".strip())
         few = featured(result)
         self.all_curves.setVisible(len(few) < len(result.with_alternatives))
         shown = result.with_alternatives if self.all_curves.isChecked() else few

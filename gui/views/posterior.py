@@ -59,8 +59,8 @@ class PosteriorView(StrategyView):
         self._truth = panel(row(self.difference, self._variance_panel, button("Another run", self._draw_again)))
         heading = row(self.source, self.picker, self.play, self.step, self.batch, grow=self.batch)
         controls = row(self._truth, None, self._hint, self.edit_prior)
-        above, below = row(self.belief, self.path), row(self.left, self.right)
-        parts = (heading, self.guide, controls, self.note, above, below)
+        above, self._below = row(self.belief, self.path), panel(row(self.left, self.right))
+        parts = (heading, self.guide, controls, self.note, above, self._below)
         self.setLayout(stretched(column(*parts, margin=10), 0, 0, 0, 0, 4, 3))
 
     def forget(self) -> None:
@@ -123,6 +123,7 @@ class PosteriorView(StrategyView):
         for view, chart in zip((self.belief, self.left, self.right), shown, strict=True):
             view.setVisible(chart is not None)
             view.draw(chart)
+        self._below.setVisible(shown[1] is not None)
         is_editable = (
             one_armed and strategy.bayes_risk is not None and result.study == self._draft.study and not strategy.locked
         )

@@ -31,14 +31,14 @@ def belief_charts(history: History, index: int, display: Display, prior: Prior |
     mean_lines = [Line(x, of_mean / of_mean.max(), "From the data alone" if points or not prior else "", 0)]
     variance_lines = [Line(y, of_variance / of_variance.max(), "", 0, "solid" if is_joint else "points")]
     marks = []
-    if truth := history.truth:
-        marks.append(Mark(truth[0] * x_unit, truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
     if points:
         weights = point_posterior(points, evidence)
         places = zip(points.means * x_unit, points.variances * y_unit if is_joint else weights, weights, strict=True)
         marks += [Mark(mean, height, "", 1, 5 + 24 * math.sqrt(weight)) for mean, height, weight in places]
         mean_lines.append(_pooled(points.means * x_unit, weights, "Prior's points"))
         variance_lines.append(_pooled(points.variances * y_unit, weights, ""))
+    if truth := history.truth:
+        marks.append(Mark(truth[0] * x_unit, truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
 
     title, x_label = (
         "The posterior so far" if history.dates else f"Posterior after {index} of {len(problem.bandit.sizes)} batches",

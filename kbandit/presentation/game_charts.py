@@ -47,10 +47,10 @@ def _bounds_chart(game: GameRecord, display: Display, colour: int) -> Chart:
     rounds = np.arange(1.0, len(game.lowers) + 1)
     upper, lower = np.array([game.uppers, game.lowers]) * display.standard_loss
     lines = (
-        Line(rounds, upper, "This rule's worst case", colour, "linked"),
-        Line(rounds, lower, "No rule can beat", INK, "linked"),
+        Line(rounds, upper, "Worst case", colour, "linked"),
+        Line(rounds, lower, "Floor, on the search's grid", INK, "linked"),
     )
-    title = "The bounds"
+    title = "The search's bounds"
     if lower[-1] > 0:
         title += f" are {percent(round(max(upper[-1] / lower[-1] - 1, 0), 5), 2)} apart"
     return Chart(title, "Round of the search", display.loss_label, lines, whole_x=True)

@@ -1,13 +1,12 @@
 """What a plan comes to, in one sentence and a few figures."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from ..analysis.answer import bound_for, worst_text
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
-from ..evaluation.figures import Worst
 from ..study.units import Units, standard_bandit
 from ..words import counted, split_text
 from .display import Display
@@ -25,6 +24,11 @@ class Headline:
     figure: str
     detail: str
     meaning: str
+    unit: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.figure} {self.unit}".strip()
 
 
 def opening_text(strategy: StrategyResult, units: Units) -> str:
@@ -48,9 +52,16 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
 
 def standing_text(result: Result, strategy: StrategyResult) -> str:
     """Whether this is the plan to follow, and what kind of plan it is."""
-    standing = "Recommended" if result.best and result.best.design is strategy.design else "Not the recommendation"
-    if strategy.locked or strategy.breaks or not (result.is_final and result.best):
-        standing = "Locked" if strategy.locked else "Breaks a guardrail" if strategy.breaks else ""
+    best, goal, standing = result.best if result.is_final else None, result.study.experiment.goal, ""
+    if strategy.locked or strategy.breaks:
+        standing = "Locked" if strategy.locked else "Breaks a guardrail"
+    elif best and best.design is strategy.design:
+        standing = "Recommended"
+    elif best and not (best.locked or strategy.coin_free) and strategy.loss_by(goal) < best.loss_by(goal):
+        is_safe = strategy.drift_proof or result.study.experiment.stable
+        standing = "A simpler plan does nearly as well" if is_safe else "A drift could mislead it"
+    elif best:
+        standing = f"Not the {'locked plan' if best.locked else 'recommendation'}"
     return "".join(f"{part}. " for part in (standing, STRATEGIES.get(strategy.kind)) if part) or " "
 
 
@@ -69,8 +80,7 @@ def headlines(result: Result, display: Display, strategy: StrategyResult) -> lis
     if not result.study.analysis.worst_case:
         return []
     found = (
-        _worst(display, strategy),
-        _average(display, strategy) if result.study.experiment.prior else None,
+        _expected(result, display, strategy),
         _bad_luck(result, display, strategy),
         _least(result, display, strategy),
         _practice(result, display, strategy),
@@ -78,66 +88,61 @@ def headlines(result: Result, display: Display, strategy: StrategyResult) -> lis
     return [each for each in found if each]
 
 
-def _loss(display: Display, loss: float, error: float) -> str:
-    return f"{display.loss_figure(loss, error)} {display.loss_unit}"
+def _loss(display: Display, title: str, loss: tuple[float, float] | None, detail: str, meaning: str) -> Headline:
+    """`loss` is a value and its error, once they are known."""
+    if loss is None:
+        return Headline(title, _PENDING, "", meaning)
+    worth = f"Worth {money}. " if (money := display.money(*loss)) else ""
+    return Headline(title, display.loss_figure(*loss), worth + detail, meaning, display.loss_unit)
 
 
-def _worst_loss(display: Display, worst: Worst | None) -> str:
-    return _loss(display, worst.regret, worst.error) if worst else _PENDING
-
-
-def _worth(display: Display, loss: float, error: float) -> str:
-    return f"Worth {money}. " if (money := display.money(loss, error)) else ""
-
-
-def _worst(display: Display, strategy: StrategyResult) -> Headline:
-    worst, is_scaled = strategy.worst, strategy.criterion == "relative"
-    detail = "Scaled up to the largest variance." if is_scaled else "An average, not a cap."
-    return Headline(
+def _expected(result: Result, display: Display, strategy: StrategyResult) -> Headline:
+    """The loss that the study's goal is about, with the other beside it."""
+    worst, average = ((each.regret, each.error) if each else None for each in (strategy.worst, strategy.average))
+    if result.study.experiment.goal == "average":
+        return _loss(
+            display,
+            "Expected loss, on average",
+            average,
+            f"At worst {display.loss_figure(*worst)}." if worst else "",
+            "Averaged over luck, and over the usual lifts that the study gives under Past tests. It is not a cap.",
+        )
+    detail = "Scaled up to the largest variance." if strategy.criterion == "relative" else "An average, not a cap."
+    return _loss(
+        display,
         "Expected loss, at worst",
-        _worst_loss(display, worst),
-        _worth(display, worst.regret, worst.error) + detail if worst else "",
-        "The average loss of many such experiments, at the true difference that suits this plan least. The papers "
-        "call it the maximum regret.",
+        worst,
+        f"Over your usual lifts, {display.loss_figure(*average)} on average." if average else detail,
+        "The average loss of many such experiments, at the true difference that suits this plan least. It is not a "
+        "cap. The papers call it the maximum regret.",
     )
 
 
 def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Headline:
-    figure, detail = _PENDING, ""
-    if played := strategy.figures.distribution:
-        loss = played.loss_percentiles[95]
-        figure = _loss(display, loss.value, loss.error)
-        truth, worst = f"If {truth_text(result, display, played.difference)}", strategy.worst
-        if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
-            truth = f"With {worst_text(result.study, worst)}"
-        detail = f"{_worth(display, loss.value, loss.error)}{truth}."
-    return Headline(
+    played, worst = strategy.outlook, strategy.worst
+    truth = f"If {truth_text(result, display, played.difference)}." if played else ""
+    if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
+        truth = f"With {worst_text(result.study, worst)}."
+    return _loss(
+        display,
         "Bad luck, 1 time in 20",
-        figure,
-        detail,
+        astuple(played.loss_percentiles[95]) if played else None,
+        truth,
         "One experiment in twenty loses this much or more, at a true difference that is hard for this plan.",
-    )
-
-
-def _average(display: Display, strategy: StrategyResult) -> Headline:
-    average = strategy.average
-    return Headline(
-        "On average",
-        _loss(display, average.regret, average.error) if average else _PENDING,
-        f"{_worth(display, average.regret, average.error)}Over your usual lifts." if average else "",
-        "The expected loss, averaged over the spread of true lifts that the study gives under Past tests.",
     )
 
 
 def _least(result: Result, display: Display, strategy: StrategyResult) -> Headline | None:
     if (bound := bound_for(result.study, strategy, result.least_possible)) is None:
         return None
+    is_pair = len(result.study.arms) == 2  # only then does some plan come close to it
     return Headline(
-        "Best possible",
-        _loss(display, bound, 0),
-        f"No plan with {counted(len(result.study.sizes) - 1, 'look')} has a lower worst case.",
+        "Best possible, at worst" if is_pair else "A floor, perhaps out of reach",
+        display.loss_figure(bound),
+        f"No plan with {counted(len(result.study.sizes) - 1, 'look')} can do better.",
         "A proven floor, for batch totals that are Gaussian. It ignores any calendar, delay and guardrails, so part of "
         "the gap is their price.",
+        display.loss_unit,
     )
 
 
@@ -146,11 +151,12 @@ def _practice(result: Result, display: Display, strategy: StrategyResult) -> Hea
     if not (practice and practice.worst) or practice.design is strategy.design:
         return None
     average = practice.average if result.study.experiment.goal == "average" else None
-    loss = average or practice.worst
-    return Headline(
-        "Your usual test" if practice.kind == result.study.experiment.practice else "The nearest rival",
-        _loss(display, loss.regret, loss.error),
-        f"{practice.settings.label}, {'on average' if average else 'at its worst'}.",
+    loss, is_own = average or practice.worst, practice.kind == result.study.experiment.practice
+    return _loss(
+        display,
+        f"{'Your usual test' if is_own else 'A rival'}, {'on average' if average else 'at worst'}",
+        (loss.regret, loss.error),
+        f"{practice.settings.label}.",
         "What you would otherwise run, set up as well as it can be. Compare has both at the same true difference.",
     )
 

@@ -27,7 +27,7 @@ STRATEGIES = {
     "group-sequential": "A significance test with early looks, by O'Brien and Fleming's spending",
     "growthbook": "Thompson sampling as GrowthBook runs it",
     "equal-split": "An even split to the end",
-    "minimax": "Minimax: the rule whose worst expected loss is the smallest",
+    "minimax": "Minimax: made for the smallest worst loss",
     "bayes": "The rule whose average loss over a prior is the smallest",
     "stopping": "Your own rule for when to drop a new arm",
     "bather": "Whole batches to the arm with the best mean plus a random bonus for doubt",

@@ -80,15 +80,16 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
     lift = max(measured, key=lambda each: (each.arm == verdict.winner, units.sign * (each.estimate or 0)), default=None)
     if lift and (own := _own(lift)):
         meaning = "The interval allows for the stopping rule and for drift."
-        for title, interval, unit, more in (
-            (f"Lift of “{lift.arm}”", own.times(units.shown_per_unit), " points" * units.is_binary, ""),
-            ("Relative lift", lift.relative and lift.relative.times(100), "%", ""),
-            ("Worth", lift.worth, f" {units.currency}".rstrip(), worth_text(verdict)),
+        absolute = "points" if units.is_binary else units.difference_unit
+        for title, interval, sign, unit, more in (
+            (f"Lift of “{lift.arm}”", own.times(units.shown_per_unit), "", absolute, ""),
+            ("Relative lift", lift.relative and lift.relative.times(100), "%", "", ""),
+            ("Worth", lift.worth, "", units.currency, worth_text(verdict)),
         ):
             if interval:
-                detail = f"95% interval: {_ends(interval)}{unit}"
+                shown, detail = _signed(interval.estimate) + sign, f"95% interval: {_ends(interval, sign)}"
                 title += ", interim" * verdict.interim
-                found.append(Headline(title, _signed(interval.estimate) + unit, detail, f"{meaning} {more}".strip()))
+                found.append(Headline(title, shown, detail, f"{meaning} {more}".strip(), unit))
     return found
 
 
@@ -100,8 +101,8 @@ def _signed(value: float) -> str:
     return "+" * (value > 0) + figure(rounded(value, 3), 2)
 
 
-def _ends(interval: Interval) -> str:
-    return f"{_signed(interval.low)} to {_signed(interval.high)}"
+def _ends(interval: Interval, sign: str = "") -> str:
+    return f"{_signed(interval.low)}{sign} to {_signed(interval.high)}{sign}"
 
 
 def _whole(interval: Interval) -> str:

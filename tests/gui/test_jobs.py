@@ -129,7 +129,7 @@ def test_a_shops_conversion_test_on_a_calendar_with_daily_exports(user, monkeypa
     user.view("Run").export.refresh.click()
     verdict = finish(user, tmp_path)
     assert (verdict.winner, verdict.followed) == ("new", True)
-    assert [each.figure for each in view.cards.headlines] == ["new", "+0.7 points", "+23%", "+504,000 EUR"]
+    assert [each.text for each in view.cards.headlines] == ["new", "+0.7 points", "+23%", "+504,000 EUR"]
     posterior = user.view("Posterior")
     posterior.source.setCurrentText("The real log")
     look_at(user, "Posterior")

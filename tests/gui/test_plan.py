@@ -34,21 +34,21 @@ def test_the_plan_speaks_in_dates_and_they_can_be_saved(drive, tmp_path, monkeyp
     assert view.steps.chart.chart.x_ticks == ((0, "11 Jan"), (7, "18 Jan"), (17, "28 Jan"))
     assert "over the 28 days and a roll-out for 100 more" in view.meaning.text()
     worst = cards(view)["Expected loss, at worst"]
-    assert worst.figure in result.answer
+    assert worst.text in result.answer
     assert worst.detail.removeprefix("Worth ").partition(". ")[0] in result.answer
-    assert cards(view)["Your usual test"].figure.startswith(to_its_error(result.practice.worst.regret, 0))
+    assert cards(view)["Your usual test, at worst"].figure.startswith(to_its_error(result.practice.worst.regret, 0))
     monkeypatch.setattr(saving, "choose_target", lambda *_: tmp_path / "dates.ics")
     view.save_dates.click()
     assert b"DTSTART;VALUE=DATE:20270128" in (tmp_path / "dates.ics").read_bytes()
 
 
-def test_guardrails_show_their_cost_their_cap_and_who_breaks_them(drive):
+def test_guardrails_show_their_cost_their_cap_and_who_breaks_them(drive, messages):
     user = drive(guarded(SPLIT, {"kind": "equal-split"}))
     result, view = user.result(), user.view("Plan")
     upper, lower = view.steps.chart.chart.lines[1:]
     assert upper.y[-1] == pytest.approx(lower.y[-1])
     assert upper.y[-1] > 0
-    assert cards(view)["On average"].figure.startswith(to_its_error(result.best.average.regret, 0)[:2])
+    assert f"{to_its_error(result.best.average.regret, 0)} on average" in cards(view)["Expected loss, at worst"].detail
     view.pages.setCurrentWidget(view.endings)
     user.idle()
     assert "“arm 1” is rolled out 5% of the time" in view.endings.note.text()
@@ -59,6 +59,8 @@ def test_guardrails_show_their_cost_their_cap_and_who_breaks_them(drive):
     view.picker.setCurrentText("Equal split")
     assert view.note.text().startswith("Breaks a guardrail")
     assert view.cautions.notes[0] == result.strategies[1].breaks[0]
+    view.lock.click()
+    assert (messages[-1].endswith("Lock “Equal split” all the same?"), user.window.draft.study.plan) == (True, None)
     table = user.view("Compare").worst_cases.table
     assert [row[table.header.index("Guardrails")] for row in table.rows[:2]] == ["", "not kept"]
 
@@ -112,7 +114,7 @@ def test_a_sweep_offers_the_settings_that_the_study_has(drive):
 def test_the_best_of_all_plans_is_searched_for_mapped_and_held_against_the_bound(drive):
     user = drive(study((1.0, 4.0), SPLIT, FEW_RUNS, batches=3))
     least = user.result().least_possible.any_drift
-    assert cards(user.view("Plan"))["Best possible"].figure == f"{to_its_error(least, 0)} outcome units"
+    assert cards(user.view("Plan"))["Best possible, at worst"].text == f"{to_its_error(least, 0)} outcome units"
     compare = user.view("Compare")
     assert compare.chart.chart.lines[-1].y[0] == least
     assert compare.worst_cases.table.rows[-1][:2] == ("The least possible", to_its_error(least, 0))
@@ -125,3 +127,12 @@ def test_the_best_of_all_plans_is_searched_for_mapped_and_held_against_the_bound
     plan = user.view("Plan")
     plan.picker.setCurrentText(saddle.picker.currentText())
     assert plan.steps.chart.chart.heat
+
+
+def test_the_plan_on_show_is_the_one_that_is_locked(drive):
+    user = drive(study(strategy=[SPLIT, FIXED], analysis=FEW_RUNS, batches=3))
+    rival, view = user.result().strategies[1], user.view("Plan")
+    view.picker.setCurrentText(rival.name)
+    user.window.lock()
+    assert user.window.draft.study.plan.rule == rival.policy.to_dict()
+    assert (view.note.text()[:7], view.lock.isVisible(), user.window.calculation.is_final) == ("Locked.", False, True)
