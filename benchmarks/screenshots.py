@@ -1,59 +1,84 @@
 """Retakes the manual's pictures from the real window: `make screenshots`."""
 
+import datetime
 from pathlib import Path
 
-from kbandit.gui.views.plan import PlanView
+import numpy as np
+from kbandit.gui.examples import CALENDAR_EXAMPLE
 from kbandit.gui.views.posterior import PosteriorView
-from kbandit.gui.views.run import RunView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
 
 from kbandit import load_study
-from kbandit.study.file import to_document
+from kbandit.study.file import Document, to_document
 
 from .driving import settle, show_view, window_on
 
 _IMAGES = Path(__file__).parents[1] / "docs" / "images"
+_TRUE_RATES = {"current": 0.03, "new": 0.0318}
 
 
-def _open(window: MainWindow, example: str) -> None:
-    window.tabs.setCurrentIndex(0)
-    window.draft.open(to_document(load_study(EXAMPLES / f"{example}.toml")))
+def _open(window: MainWindow, document: Document, view: str) -> None:
+    window.draft.open(document)
+    window.show_view(view)
     settle(window)
+
+
+def _example(name: str) -> Document:
+    return to_document(load_study(EXAMPLES / f"{name}.toml"))
 
 
 def _take(window: MainWindow, name: str) -> None:
     settle(window)
+    window.statusBar().clearMessage()
     window.grab().save(str(_IMAGES / f"{name}.png"))
 
 
-def main(window: MainWindow) -> None:
-    _IMAGES.mkdir(exist_ok=True)
-    window.set_appearance("Light")
+def _run_for(window: MainWindow, days: int) -> None:
+    """The calendar example as if it had begun so many days ago, with made-up results."""
+    shop, random = _example(CALENDAR_EXAMPLE.stem), np.random.default_rng(1)
+    start = datetime.date.today() - datetime.timedelta(days)
+    shop["calendar"]["start"] = start.isoformat()
+    _open(window, shop, "Plan")
+    window.lock()
+    log = []
+    for date in (start + datetime.timedelta(day) for day in range(days)):
+        items = round(shop["calendar"]["traffic"][date.weekday()] / 2)
+        log += [
+            {"date": date.isoformat(), "arm": arm, "items": items, "total": int(random.binomial(items, rate))}
+            for arm, rate in _TRUE_RATES.items()
+        ]
+    window.draft.set(("log",), log)
+
+
+def _experiment(window: MainWindow) -> None:
+    shop = _example(CALENDAR_EXAMPLE.stem)
+    _open(window, shop, "Plan")
+    _take(window, "plan")
+    window.show_view("Compare")
     _take(window, "compare")
-    window.tabs.setCurrentWidget(window.what_if)
+    window.show_view("What if")
     window.what_if.sweep.start.click()
     _take(window, "sweep")
-    run = show_view(window, RunView)
-    for first, totals in ((0, ("240", "262")), (2, ("171", "180"))):
-        run.log_advised()
-        for row, total in enumerate(totals, first):
-            run.model.setData(run.model.index(row, 3), total)
-        settle(window)
+    _open(window, shop | {"guardrails": {"harm": 0.0005}}, "Plan")
+    window.plan.pages.setCurrentWidget(window.plan.endings)
+    _take(window, "endings")
+    _run_for(window, 15)
+    window.show_view("Run")
     _take(window, "run")
+    _run_for(window, 25)
+    window.show_view("Result")
+    _take(window, "result")
 
-    _open(window, "optimal-two-arms")
+
+def _papers(window: MainWindow) -> None:
+    _open(window, _example("optimal-two-arms"), "Saddle point")
     saddle = show_view(window, SaddleView)
     saddle.picker.setCurrentIndex(1)
     saddle.a.setValue(60)
     _take(window, "saddle-bather")
-
-    _open(window, "new-supplier")
-    _take(window, "compare-variances")
-    show_view(window, PlanView)
-    _take(window, "plan")
-    show_view(window, SaddleView)
+    _open(window, _example("new-supplier"), "Saddle point")
     _take(window, "saddle-minimax")
     window.set_appearance("Dark")
     posterior = show_view(window, PosteriorView)
@@ -65,4 +90,7 @@ def main(window: MainWindow) -> None:
 
 if __name__ == "__main__":
     with window_on() as opened:
-        main(opened)
+        _IMAGES.mkdir(exist_ok=True)
+        opened.set_appearance("Light")
+        _experiment(opened)
+        _papers(opened)

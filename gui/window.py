@@ -124,6 +124,8 @@ class MainWindow(QMainWindow):
         example = partial(self.show_example, CALENDAR_EXAMPLE, PlanView.title)
         dialog = Welcome(self, self.files.new, self.files.new_from_data, example)
         self.draft.opened.connect(dialog.accept)
+        self.splitter.hide()  # figures that are not the user's would only distract
+        dialog.finished.connect(self.splitter.show)
         dialog.open()
         return dialog
 

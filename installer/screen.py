@@ -12,8 +12,8 @@ from smoke import App
 from steps import require
 
 _WIDTH, _HEIGHT = 1280, 720
-# Where the first plot lies. Only a curve puts colour in nearly every one of these columns.
-_COLUMNS, _ROWS = range(480, 1200, 60), range(170, 490)
+# Where the first plot lies. Only a chart puts colour in nearly every one of these columns.
+_COLUMNS, _ROWS = range(460, 760, 25), range(300, 590)
 _PATIENCE = 30
 
 

@@ -40,8 +40,8 @@ def verify(check: Checks) -> None:
 
 def _use(root: DebianRoot, app: App, screen: Screen, check: Checks) -> None:
     with check("The window"):
-        screen.first_plot(app, picture=TRIALS / "deb.ppm")
-        seconds = sorted(screen.first_plot(app) for _ in range(_LAUNCHES))
+        screen.first_plot(app, STUDY, picture=TRIALS / "deb.ppm")
+        seconds = sorted(screen.first_plot(app, STUDY) for _ in range(_LAUNCHES))
         print(f"  first plot after {statistics.median(seconds):.2f} s ({seconds[0]:.2f} to {seconds[-1]:.2f})")
     with check("The templates, examples and help"):
         check_resources(root.path / _PACKAGE)

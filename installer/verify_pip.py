@@ -23,4 +23,4 @@ def verify(check: Checks) -> None:
             run("env", settings[0], program(environment, "python"), INSTALLER / "qt_libraries.py")
             check_study(app, STUDY)
             check_experiment(app, check)
-            screen.first_plot(app, picture=TRIALS / f"{name}.ppm")
+            screen.first_plot(app, STUDY, picture=TRIALS / f"{name}.ppm")

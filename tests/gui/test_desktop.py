@@ -20,9 +20,9 @@ def test_a_first_start_offers_three_ways_and_later_ones_reopen_the_last_study(dr
     welcome = window.welcome()
     monkeypatch.setattr(NewStudyGuide, "exec", lambda _: False)
     welcome.ways[0].click()
-    assert welcome.isVisible()
+    assert (welcome.isVisible(), window.plan.isVisible()) == (True, False)
     welcome.ways[2].click()
-    assert not welcome.isVisible()
+    assert (welcome.isVisible(), window.plan.isVisible()) == (False, True)
     later = drive(QUICK).window
     assert later.files.reopen_last()
     assert (later.draft.study, later.draft.path) == (window.draft.study, None)

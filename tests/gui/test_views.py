@@ -39,6 +39,11 @@ def test_every_view_draws_every_strategy(drive, setting):
             if title == "Posterior":
                 view.batch.setValue(view.batch.maximum() - index % 2)
             assert any(chart.chart for chart in view.findChildren(ChartView) if chart.isVisible())
+    plan = user.view("Plan")
+    for page in filter(plan.pages.isTabVisible, range(plan.pages.count())):
+        plan.pages.setCurrentIndex(page)
+        user.idle()
+        assert all(chart.chart for chart in plan.pages.currentWidget().findChildren(ChartView))
     assert user.view("Run").next.text().startswith("Batch 1: give")
 
 
