@@ -36,7 +36,7 @@ class TreeRegret(NearlyGaussian):
     def _figures(self, means: Floats, resolution: float) -> Floats:
         levels, weights = self.tree.weights(self.bandit.items, round(resolution))
         chances = cell_chances(
-            self.bandit.signals(means[:, 1] - means[:, 0]) + self.tree.bias, levels, round(resolution)
+            self.bandit.signals(means[:, 1] - means[:, 0], means[:, 0]) + self.tree.bias, levels, round(resolution)
         )
         return weights.reshape(len(weights), -1) @ chances.reshape(len(means), -1).T
 
@@ -164,8 +164,9 @@ class Branching(Policy):
         return Rule(
             sizes,
             "the best of all plans",
-            f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the longer the "
-            "batch and the more of it for the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
+            f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the more of "
+            "the "
+            "batch goes to the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
             f"each look. If the race stays level, there are {counted(len(sizes) - 1, 'look')}.",
         )
 

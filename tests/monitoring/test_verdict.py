@@ -1,13 +1,8 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 
-from kbandit import conclude, lock
-from kbandit.monitoring.history import play
-from kbandit.monitoring.lifts import lift_of, observed_variances
-from kbandit.policies.base import Policy
-from tests.helpers import binary_study, log_of, study
+from benchmarks.coverage import coverage
+from kbandit import advise, conclude, lock, parse_study
+from tests.helpers import binary_study, document, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}
 BEST = SPLIT | {"schedule": "optimal"}
@@ -75,20 +70,6 @@ def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strate
     assert stable.low < stable.estimate == pytest.approx(0.04, abs=1e-3)
 
 
-def coverage(setting, leads, runs, workers, trend=0.0):
-    """How often all the intervals hold, over experiments that the policy plays by itself."""
-    locked = lock(setting)
-    policy, random, held = Policy.from_dict(locked.plan.rule), np.random.default_rng(0), 0
-    template = play(locked, policy, 0, None, 0, workers)
-    for run in range(runs):
-        means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(setting.arms) - 1))
-        sampler = policy.in_world(trend=trend).sampler(means, random)
-        history = replace(template, steps=tuple(policy.in_world(trend=trend).play(sampler, 1, random)))
-        found = [lift_of(history, arm, observed_variances(history))[0] for arm in range(1, len(means))]
-        held += all(each.low <= mean <= each.high for each, mean in zip(found, means[1:], strict=True))
-    return held / runs
-
-
 @pytest.mark.parametrize(
     ("setting", "trend"),
     [
@@ -98,8 +79,34 @@ def coverage(setting, leads, runs, workers, trend=0.0):
     ],
     ids=["amounts", "rates", "known arm"],
 )
-def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
-    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, workers, trend) < 0.97
+def test_two_armed_intervals_hold_95_times_in_100(setting, trend):
+    assert 0.93 < coverage(setting, [0, 2, 4, 8], 800, trend) < 0.97
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        study((1.0, 0.3), BEST | {"kind": "minimax"}, batches=3),
+        parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}),
+    ],
+    ids=["best of all plans", "holdback"],
+)
+def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, monkeypatch):
+    monkeypatch.setattr("kbandit.monitoring.ordering._RUNS", 3000)
+    assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, 50) < 0.975
+
+
+def test_a_holdbacks_data_sharpen_the_verdict():
+    locked = lock(parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}))
+    half = advise(locked).next["arm 0"]
+    rows, rest = [(1, 0, half, 0.0), (1, 1, half, 0.15 * half)], 10_000 - 2 * half
+    held = rest // 10
+    early, late = (
+        conclude(locked, log_of(*rows, *more)).lifts[0]
+        for more in ([], [(2, 0, held, 9.0 * held), (2, 1, rest - held, 9.15 * (rest - held))])
+    )
+    assert late.estimate == pytest.approx(0.15, abs=0.005)
+    assert late.high - late.low < 0.7 * (early.high - early.low)
 
 
 @pytest.mark.parametrize(
@@ -112,5 +119,5 @@ def test_two_armed_intervals_hold_95_times_in_100(setting, trend, workers):
     ],
     ids=["five arms", "one look", "thompson", "whole batches"],
 )
-def test_all_intervals_hold_together_under_any_rule(setting, trend, workers):
-    assert coverage(setting, [0, 3, 8], 300, workers, trend) > 0.93
+def test_all_intervals_hold_together_under_any_rule(setting, trend):
+    assert coverage(setting, [0, 3, 8], 300, trend) > 0.93
