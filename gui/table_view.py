@@ -89,7 +89,7 @@ class TableView(CopyableTable):
             return
         # Measuring the text here is far quicker than letting Qt ask the model for every role of every cell.
         columns = zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)
-        longest = [sorted(cells[1:], key=len)[-2:] for cells in columns]
+        longest = [sorted(dict.fromkeys(cells[1:]), key=len)[-8:] for cells in columns]
         titles = tuple(map(_lines, table.header, longest))
         if titles == self._model.titles and len(table.rows) == len(old.rows):
             self._model.table = table
@@ -110,7 +110,8 @@ class TableView(CopyableTable):
         """Just high enough for so many rows, and for a scroll bar if the columns do not fit."""
         self._most_rows = most_rows
         rows = min(len(self.table.rows), most_rows) * self.verticalHeader().defaultSectionSize()
-        bar = self.horizontalScrollBar().sizeHint().height() * (self.needed_width > self.width())
+        is_wider = self.horizontalHeader().length() > self.viewport().width()
+        bar = self.horizontalScrollBar().sizeHint().height() * is_wider
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + bar + 4)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -8,12 +8,13 @@ from ..analysis.answer import bound_for, worst_text
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
 from ..study.units import Units, standard_bandit
-from ..words import counted, split_text
+from ..words import counted, percent, split_text
 from .display import Display
 from .meanings import STRATEGIES
 from .plan_table import first_split
 
 _PENDING = "…"
+_MOST_SHARES = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
         looks = looks[np.isfinite(list(boundary.lines.values())).any(axis=0)]
     if shares.max() > 0.9995:
         split = f"Give everything to {units.arms[int(shares.argmax())]}"
+    elif len(shares) > _MOST_SHARES and np.ptp(shares[1:]) < 5e-4 <= np.ptp(shares):
+        split = f"Give {percent(shares[0])} to {units.arms[0]} and split the rest evenly"
     else:
         split = "Split evenly" if len(shares) > 2 and np.ptp(shares) < 5e-4 else f"Split {split_text(shares.tolist())}"
     start = f"{split} {f'from {timetable.text(0)}' if timetable else 'to begin with'}."
@@ -46,7 +49,9 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
         return start
     first = units.look_text(sizes, looks[0]) if timetable else f"after {counted(sum(sizes[: looks[0]]), 'item')}"
     return (
-        f"{start} Look once, {first}." if len(looks) == 1 else f"{start} Look up to {len(looks)} times, first {first}."
+        f"{start} Look once, {first}."
+        if len(looks) == 1
+        else f"{start} Look up to {len(looks):,} times, first {first}."
     )
 
 
@@ -123,6 +128,8 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
     truth = f"If {truth_text(result, display, played.difference)}." if played else ""
     if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
         truth = f"With {worst_text(result.study, worst)}."
+    if played and worst and played.loss_percentiles[95].value < worst.regret:  # which would look like a slip
+        truth += " A larger difference costs more." if worst.at_limit else " Rarer losses are far larger."
     return _loss(
         display,
         "Bad luck, 1 time in 20",
@@ -156,7 +163,7 @@ def _practice(result: Result, display: Display, strategy: StrategyResult) -> Hea
         display,
         f"{'Your usual test' if is_own else 'A rival'}, {'on average' if average else 'at worst'}",
         (loss.regret, loss.error),
-        f"{practice.settings.label}.",
+        f"{practice.settings.label}{', which breaks a guardrail' * bool(practice.breaks)}.",
         "What you would otherwise run, set up as well as it can be. Compare has both at the same true difference.",
     )
 

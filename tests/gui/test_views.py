@@ -1,5 +1,3 @@
-from unittest.mock import ANY
-
 import numpy as np
 import pytest
 from kbandit.gui.charts.view import ChartView
@@ -158,12 +156,14 @@ def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
     actions = [action for top in menu.actions() for action in (top.menu().actions() if top.menu() else [top])]
     actions = [action for action in actions if not action.isSeparator()]
     assert {action.text() for action in actions} > {load_study(path).title for path in EXAMPLES.rglob("*.toml")}
+    views = {}
     for action in actions:
         action.trigger()
+        views[action.text()] = window.tabs.currentWidget().title
         qtbot.waitUntil(lambda: window.calculation.result is not None, timeout=20_000)
-        assert window.tabs.currentWidget().title == ("Compare" if "Figure" in action.text() else ANY)
         window.show_view("Compare")
         assert window.compare.chart.chart.lines[0].y.max() > 0
+    assert {view for text, view in views.items() if text.startswith("Live")} == {"Compare", "Posterior", "Saddle point"}
 
 
 def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, messages):

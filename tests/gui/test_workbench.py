@@ -196,4 +196,4 @@ def test_controls_have_names_and_tab_down_the_form(drive):
 
 def test_help_is_there_offline(qtbot):
     qtbot.addWidget(parent := QWidget())
-    assert "When do I drop the challenger?" in show_help(parent).findChild(QTextBrowser).toPlainText()
+    assert "on which days do I look?" in show_help(parent).findChild(QTextBrowser).toPlainText()
