@@ -1,6 +1,6 @@
 """What the Bayes and minimax strategies share: their settings, and one arm or two."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from typing import Literal
 
@@ -14,8 +14,9 @@ from ..policies.base import Policy
 from ..policies.description import Rule
 from ..policies.stopping import Stopping
 from ..policies.threshold import Threshold
-from ..solvers.boundary_search import BoundarySearch
+from ..solvers.boundary_search import BoundaryPlan, BoundarySearch
 from ..solvers.crossing import RunningMean
+from ..solvers.one_armed.either_variance import EitherVariance
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import StoppingRule
 from ..solvers.priors import Prior
@@ -89,14 +90,19 @@ class Optimal(Opened):
         bandit = standard_bandit(study, sizes or self.sizes(study))
         return OneArmed(bandit, study.lowest_variance_share, self.variance_from == "items")
 
-    def sizings(self, evaluation: Evaluation, prior: Prior | None) -> Iterator[Design]:
-        """Draft rules while the best sizes are sought, which is done at the largest variance."""
+    def sizings(
+        self, evaluation: Evaluation, prior: Prior | None, lowest_variance: float = 1.0
+    ) -> Generator[Design, None, BoundaryPlan]:
+        """Draft rules while the best sizes are sought, against both the largest variance and this lowest."""
         bandit = evaluation.bandit
-        search = BoundarySearch(bandit, RunningMean.of(bandit, False), evaluation.workers, prior)
+        either = EitherVariance(1.0, False, bandit.baseline_variance, lowest_variance=lowest_variance)
+        process = either if lowest_variance < 1 else RunningMean.of(bandit, False)
+        search = BoundarySearch(bandit, process, evaluation.workers, prior)
         for plan in search.with_free_sizes(len(bandit.sizes), evaluation.sizing):
             problem = self.problem(evaluation.study, plan.sizes)
             rule = StoppingRule.above(problem, -plan.bounds[1:] / problem.times**0.5)
             yield Design(Stopping.of(rule), 0.2, "Sizing the batches")
+        return plan
 
 
 def gaussian_caveat(evaluation: Evaluation, policy: Policy) -> str:
