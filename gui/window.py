@@ -63,7 +63,7 @@ class MainWindow(QMainWindow):
             ResultView(),
             self.compare,
             self.what_if,
-            SaddleView(),
+            SaddleView(self.draft),
             PosteriorView(self.draft),
         ]
         self.recovery = Recovery(self, self.draft)
@@ -80,6 +80,7 @@ class MainWindow(QMainWindow):
         self.relative_lifts.toggled.connect(self._present)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self.draft.opened.connect(self._forget)
+        self.files.started.connect(partial(self.show_view, PlanView.title))
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
         self.draft.saved.connect(self._update_title)
@@ -123,6 +124,8 @@ class MainWindow(QMainWindow):
         example = partial(self.show_example, CALENDAR_EXAMPLE, PlanView.title)
         dialog = Welcome(self, self.files.new, self.files.new_from_data, example)
         self.draft.opened.connect(dialog.accept)
+        self.splitter.hide()  # figures that are not the user's would only distract
+        dialog.finished.connect(self.splitter.show)
         dialog.open()
         return dialog
 

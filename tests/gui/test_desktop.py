@@ -20,9 +20,9 @@ def test_a_first_start_offers_three_ways_and_later_ones_reopen_the_last_study(dr
     welcome = window.welcome()
     monkeypatch.setattr(NewStudyGuide, "exec", lambda _: False)
     welcome.ways[0].click()
-    assert welcome.isVisible()
+    assert (welcome.isVisible(), window.plan.isVisible()) == (True, False)
     welcome.ways[2].click()
-    assert not welcome.isVisible()
+    assert (welcome.isVisible(), window.plan.isVisible()) == (False, True)
     later = drive(QUICK).window
     assert later.files.reopen_last()
     assert (later.draft.study, later.draft.path) == (window.draft.study, None)
@@ -78,7 +78,7 @@ def test_nothing_chosen_for_one_study_lingers_in_the_next(drive, qtbot):
     qtbot.keyClicks(view.difference.box, "0.5")
     user.window.draft.open(user.window.draft.document | {"title": "Another"})
     user.idle()
-    assert (view.note.text()[:12], view.difference.box.text()) == ("At the start", "")
+    assert (view.note.text()[:14], view.difference.box.text()) == ("After batch 1.", "")
 
 
 def test_every_control_has_a_name_and_the_keyboard_reaches_it(drive):

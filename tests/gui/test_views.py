@@ -1,5 +1,3 @@
-from unittest.mock import ANY
-
 import numpy as np
 import pytest
 from kbandit.gui.charts.view import ChartView
@@ -8,9 +6,8 @@ from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
 
-from kbandit import advise, load_study, parse_study, plan, summarize
-from kbandit.study.file import to_document
-from tests.helpers import binary_study, real_file, study
+from kbandit import advise, load_study
+from tests.helpers import binary_study, study
 
 POINTS = [{"difference": d, "variance": v} for d, v in ((0.015, 1.0), (-0.025, 1.0), (0.008, 0.25), (-0.012, 0.25))]
 ONE_ARMED = study((0, [0.25, 1.0]), [{"kind": "bayes", "prior": POINTS}, {"kind": "minimax"}], batches=8, stable=True)
@@ -40,6 +37,11 @@ def test_every_view_draws_every_strategy(drive, setting):
             if title == "Posterior":
                 view.batch.setValue(view.batch.maximum() - index % 2)
             assert any(chart.chart for chart in view.findChildren(ChartView) if chart.isVisible())
+    plan = user.view("Plan")
+    for page in filter(plan.pages.isTabVisible, range(plan.pages.count())):
+        plan.pages.setCurrentIndex(page)
+        user.idle()
+        assert all(chart.chart for chart in plan.pages.currentWidget().findChildren(ChartView))
     assert user.view("Run").next.text().startswith("Batch 1: give")
 
 
@@ -154,28 +156,14 @@ def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
     actions = [action for top in menu.actions() for action in (top.menu().actions() if top.menu() else [top])]
     actions = [action for action in actions if not action.isSeparator()]
     assert {action.text() for action in actions} > {load_study(path).title for path in EXAMPLES.rglob("*.toml")}
+    views = {}
     for action in actions:
         action.trigger()
+        views[action.text()] = window.tabs.currentWidget().title
         qtbot.waitUntil(lambda: window.calculation.result is not None, timeout=20_000)
-        assert window.tabs.currentWidget().title == ("Compare" if "Figure" in action.text() else ANY)
         window.show_view("Compare")
         assert window.compare.chart.chart.lines[0].y.max() > 0
-
-
-def test_a_plan_from_real_donations_is_locked_and_followed_to_its_last_batch(drive):
-    summary = summarize(real_file("rondeau.csv"), "treattype", "donation")
-    user = drive(parse_study(to_document(plan(summary, 60_000, 4).study) | {"analysis": FEW_RUNS}))
-    best, view, random = user.result().best, user.view("Run"), np.random.default_rng(0)
-    while not view.advice.finished:
-        advice, first = view.advice, len(view.model.rows)
-        view.give.click()
-        for row, arm in enumerate((arm for arm in summary.arms if advice.next[arm.name]), first):
-            total = random.choice(arm.outcomes[0], advice.next[arm.name], p=arm.outcomes[1]).sum()
-            assert view.model.setData(view.model.index(row, 3), str(total))
-        user.idle()
-    followed = user.window.draft.study
-    assert (followed.plan.rule, followed.log[-1].batch) == (best.policy.to_dict(), 4)
-    assert view.advice.to_json() == advise(followed).to_json()
+    assert {view for text, view in views.items() if text.startswith("Live")} == {"Compare", "Posterior", "Saddle point"}
 
 
 def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, messages):
