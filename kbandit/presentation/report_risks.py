@@ -28,7 +28,7 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
         chart = replace(chart, y_range=(0, 1.15 * chart.y_range[1]))
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
-    truth = truth_text(result, display, plan.outlook.difference)
+    truth = truth_of(result, plan)
     chance = Headline(
         "Chance of shipping a worse arm", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", ""
     )
@@ -36,13 +36,14 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     figures.insert(2, chance)
     said = [
         f"A loss is what you give up over {result.units.horizon_text}, against using the best arm from the start.",
-        f"The expected loss is an average over luck, and not a cap. It is no higher than shown "
+        f"The expected loss is an average over luck, and not a cap. It is at most "
+        f"{_loss(display, plan.worst.regret, plan.worst.error)} "
         f"{range_text(result.study)}, and is highest with {worst_text(result.study, plan.worst)}.",
     ]
     if len(shown) > 1:
         ours, theirs = (next(each for each in compared if each.strategy.design is one.design) for one in shown)
         said.append(
-            f"{f'If {truth_of(result, plan)}' if plan.worst.at_limit else 'There'}, “{shown[1].name}” would lose "
+            f"{f'If {truth}' if plan.worst.at_limit else 'There'}, “{shown[1].name}” would lose "
             f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
             f"{_loss(display, ours.loss.value, ours.loss.error)}."
         )

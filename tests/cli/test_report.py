@@ -28,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("qapp")
 
 SPLIT = {"kind": "split-then-commit", "boundary": [2.0, 0.0]}
 CALENDAR = {"changes": [day(7), day(14)], "rollout_days": 100}
-LOG = days_log(*((number, arm, 500, (-1) ** number * 22 + 30 * arm) for number in range(7) for arm in (0, 1)))
+LOG = days_log(*((number, arm, 500, 30 if arm else (-1) ** (number + 1) * 32) for number in range(7) for arm in (0, 1)))
 
 
 @pytest.fixture(scope="module")
@@ -105,8 +105,8 @@ def test_after_the_test_the_verdict_leads_and_the_log_follows(shop):
     first, whole = words(html_report(replace(report, appendix=()))), words(html_report(report))
     assert answer in first
     assert "Yes. The log shows no departure" in first
-    assert all(part in whole for part in ("22 from 500 52 from 500", "Calendar rollout days 100", "with seed 1"))
-    assert "22 from 500" not in first
+    assert all(part in whole for part in ("-32 from 500 30 from 500", "Calendar rollout days 100", "with seed 1"))
+    assert "32 from 500" not in first
 
 
 @pytest.mark.parametrize(
