@@ -29,6 +29,13 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def to_its_error(value: float, error: float, most: int = 3) -> str:
+    """Down to the first digit of the error, and with at most `most` digits."""
+    if value and error:
+        most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(rounded(error, 1))) + 1, 1), most)
+    return figure(rounded(value, most), most)
+
+
 def percent(share: float, digits: int = 3) -> str:
     return f"{figure(100 * share, digits)}%"
 

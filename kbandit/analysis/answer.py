@@ -7,7 +7,7 @@ import numpy as np
 from ..evaluation.figures import LeastPossible, Worst
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
-from ..words import counted, figure, listed, percent
+from ..words import counted, figure, listed, percent, to_its_error
 from .strategy_result import StrategyResult
 
 _WORTH_SAYING = 0.02  # of the loss: less is within a simulation's noise
@@ -34,27 +34,34 @@ def answer_text(
             remedy = "let split-then-commit choose its own boundary, with at least one look"
         return (
             f"No strategy here keeps the guardrails, so none is recommended. “{best.name}” loses least. "
-            f"{' '.join(best.breaks)} Loosen that, or {remedy}."
+            f"{' '.join(best.breaks)} Loosen that guardrail, or {remedy}."
         )
     worst = best.worst
-    error = f" (±{figure(worst.error, 2)})" if best.runs and worst.error > 0.005 * worst.regret else ""
+    error = f" (±{to_its_error(worst.error, 0, 1)})" if best.runs and worst.error > 0.005 * worst.regret else ""
     scaled = ", scaled up to the largest variance," if best.criterion == "relative" else ""
-    loss = units.loss_text(worst.regret).replace(" ", f"{error} ", 1)
+    loss = units.loss_text(worst.regret, worst.error).replace(" ", f"{error} ", 1)
     parts = [
         f"{'The locked plan is' if best.locked else 'Use'} {best.headline}.",
         f"Over {units.horizon_text} the expected loss{scaled} is at worst {loss}, {range_text(study)}.",
-        _closeness_text(study, best, least),
-        f"Averaged over your prior it is {units.loss_text(best.average.regret)}." if best.average else "",
+        closeness := _closeness_text(study, best, least),
+        f"Averaged over your prior it is {units.loss_text(best.average.regret, best.average.error)}."
+        if best.average
+        else "",
         _drift_text(units, drift, best),
         _savings_text(study, best, practice),
         _steady_text(study, ranking, best, least),
         *best.breaks,
-        best.remark
-        if is_alone and not (best.average if best.bayes_risk else least and best.policy.is_drift_proof)
-        else "",
+        best.remark if _is_remarked(best, is_alone, bool(closeness)) else "",
         _coin_text(ranking[0]),
     ]
     return " ".join(filter(None, parts))
+
+
+def _is_remarked(best: StrategyResult, is_alone: bool, is_bounded: bool) -> bool:
+    """Whether the search's own remark adds anything."""
+    if best.bayes_risk:
+        return is_alone and not best.average
+    return not is_bounded or (is_alone and not best.policy.splits_unevenly)
 
 
 def edge_text(study: Study, best: StrategyResult) -> str:
@@ -64,7 +71,8 @@ def edge_text(study: Study, best: StrategyResult) -> str:
         return ""
     return (
         f"This plan is made for differences up to {Units.of(study).difference_text(study.largest_difference)}. At "
-        f"twice that it would lose {figure(worst.if_wider, 2)}; if that is possible, widen the range and plan again."
+        f"twice that it would lose {to_its_error(worst.if_wider, 0)}; if that is possible, widen the range and plan "
+        "again."
     )
 
 
@@ -112,9 +120,9 @@ def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | N
     }
     price = listed([name for name, applies in limits.items() if applies])
     gap = f"; the gap includes the price of {price}" * bool(price)
-    return (
-        f"No plan with {counted(len(study.sizes), 'batch', 'batches')} gets that under {figure(bound)}{gaussian}{gap}."
-    )
+    gap = ", though with more than two arms that bound is loose" if len(study.arms) > 2 else gap
+    batches = counted(len(study.sizes), "batch", "batches")
+    return f"No plan with {batches} gets that under {to_its_error(bound, 0)}{gaussian}{gap}."
 
 
 def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
@@ -123,7 +131,10 @@ def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
     if best.drift_proof:
         return "No drift common to the arms can mislead it."
     drifted = f"if all arms drift together by {units.difference_text(drift)}"
-    return f"It is {figure(best.worst_with_drift.regret)} {drifted} along the way, and other drifts may cost more."
+    return (
+        f"It is {to_its_error(best.worst_with_drift.regret, best.worst_with_drift.error)} {drifted} along the way, "
+        "and other drifts may cost more."
+    )
 
 
 def _savings_text(study: Study, best: StrategyResult, practice: StrategyResult | None) -> str:
@@ -134,7 +145,8 @@ def _savings_text(study: Study, best: StrategyResult, practice: StrategyResult |
     if theirs <= ours * (1 + _WORTH_SAYING):
         return ""
     name, when = practice.settings.phrase or practice.settings.label, "on average" if goal == "average" else "at worst"
-    return f"It saves {figure(theirs - ours)} ({percent(1 - ours / theirs, 2)}) {when} against {name}."
+    error = max(each.worst.error for each in (best, practice) if each.worst)
+    return f"It saves {to_its_error(theirs - ours, error)} ({percent(1 - ours / theirs, 2)}) {when} against {name}."
 
 
 def _steady_text(
@@ -144,10 +156,11 @@ def _steady_text(
         return ""
     others = [each.followable for each in ranking if not (each.drift_proof or each.followable.breaks)]
     savings = [best.worst.regret - each.worst.regret for each in others if each.worst]
-    savings += [least.any_drift - least.steady] if least and least.steady else []
+    is_free = study.guardrails.harm is None and not study.guardrails.control_share
+    savings += [least.any_drift - least.steady] if is_free and least and least.steady else []
     if max(savings, default=0) <= _WORTH_SAYING * best.worst.regret:
         return ""
-    return f"Trusting conditions to stay stable would save about {figure(max(savings), 2)}."
+    return f"Trusting conditions to stay stable would save about {to_its_error(max(savings), 0, 2)}."
 
 
 def _coin_text(strategy: StrategyResult) -> str:

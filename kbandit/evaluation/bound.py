@@ -18,8 +18,8 @@ _lock = Lock()
 
 
 def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossible | None:
-    """None with a known arm, whose minimax rule has a bound of its own, and where there is nothing to decide."""
-    if bandit.has_known_arm or len(bandit.sizes) < 2:
+    """For arms that are all unknown. None where there is nothing to decide."""
+    if len(bandit.sizes) < 2:
         return None
     free = replace(bandit, world=World())
     if not bandit.rates:  # the number of items no longer matters, and a range a hair narrower gives a bound too

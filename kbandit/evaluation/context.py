@@ -80,7 +80,11 @@ class Evaluation:
         """For a world in which the arms have the variances that the study states."""
         analysis = self.study.analysis
         is_wanted = analysis.worst_case and analysis.true_variance_ratio == 1 and not self.brief
-        return least_possible(self.bandit, self.units.scale, self.workers) if is_wanted else None
+        if not is_wanted or (self.bandit.has_known_arm and self.study.experiment.stable):
+            return None
+        # Under any drift a baseline is of no use. In a steady world it is, and the one-armed rule has its own bound.
+        found = least_possible(self.distrusting, self.units.scale, self.workers)
+        return replace(found, steady=None) if found and self.bandit.has_known_arm else found
 
     @cached_property
     def differences(self) -> Floats:

@@ -12,6 +12,7 @@ from ..words import figure, listed, numbered, percent, split_text
 from .batches import Batch, Outcomes
 from .history import History
 
+_MADE_UP = 1e-12  # of the planned variance: round figures, typed in to try the advice, have no spread at all
 _SURPRISE = 0.001  # the p-value below which chance is ruled out
 _SURPRISING_CHI_SQUARE = 10.83  # the same, at one degree of freedom
 _FAR_RATIO = 2.0  # of variances: the loss then moves by a fifth or more
@@ -148,7 +149,10 @@ def _splits(batches: Sequence[tuple[object, Outcomes, Step]], noun: str, plural:
                 " / ".join(percent(round(share, 3)) for share in shares / shares.sum())
                 for shares in (found[0][1], found[0][2].shares[0])
             )
-            which = f"{numbered(noun, plural, [each[0] for each in found])}: {'it' if len(found) == 1 else 'the first'}"
+            which = (
+                f"{numbered(noun, plural, [each[0] for each in found])}: "
+                f"{'it' if len(found) == 1 else 'in the first of them it'}"
+            )
             warnings.append(f"{opening} {which} was split {real}, not {planned} as advised. {ending}")
     return warnings
 
@@ -181,7 +185,7 @@ def _spreads(history: History, batches: Sequence[Outcomes]) -> list[str]:
             freedom = 2 * count.sum() * planned
         # The likelihood ratio spares most logs the slow import.
         ratio = max(estimate / planned, 1e-300)
-        is_surprising = freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
+        is_surprising = ratio > _MADE_UP and freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
         if is_surprising and not 1 / _FAR_RATIO <= ratio <= _FAR_RATIO:
             from scipy.special import chdtr
 

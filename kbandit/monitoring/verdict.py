@@ -12,7 +12,7 @@ from ..solvers.inference import Inference
 from ..study.model import Study
 from ..study.sections import LogEntry
 from ..study.units import Units
-from ..words import figure, listed, percent
+from ..words import figure, listed, percent, rounded
 from .following import Following, follow_study
 from .history import History
 from .lifts import lift_of, observed_variances
@@ -147,7 +147,7 @@ def _answer(units: Units, winner: int | None, lifts: Sequence[Lift]) -> str:
         opening = f"{units.arms[winner]} is the winner."
     if lift.estimate is None or lift.low is None or lift.high is None:
         return f"{opening} {lift.reason}"
-    size, side = units.difference_text(abs(lift.estimate)), "higher" if lift.estimate > 0 else "lower"
+    size, side = units.difference_text(rounded(abs(lift.estimate), 2)), "higher" if lift.estimate > 0 else "lower"
     relative = f" ({percent(abs(lift.relative.estimate), 2)})" if lift.relative else ""
     ends = " to ".join(f"{'+' * (end > 0)}{figure(end * units.shown_per_unit, 2)}" for end in (lift.low, lift.high))
     parts = [

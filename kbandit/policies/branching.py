@@ -206,7 +206,7 @@ class Branching(Policy):
                 going = np.flatnonzero(self.tree.targets[decision.path[0] // _COLUMNS] >= 0)
                 edges = [going[-1] + 1, going[0]] if len(going) else [native.CELLS / 2] * 2
                 limits[:, index] = native.FARTHEST_Z * (2 * np.array(edges) / native.CELLS - 1)
-        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Commit beyond", tuple(limits))
+        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Decides beyond", tuple(limits))
 
     @property
     def mapped_batches(self) -> range:
@@ -219,7 +219,7 @@ class Branching(Policy):
         start = int(self.tree.handed[node])
         items = np.linspace(start, own if start < own else self.bandit.items, _MAP_POINTS)
         return DecisionMap(
-            f"After {counted(done, 'level batch', 'level batches')}: how long the next lasts, and its split from "
+            f"At look {done} of a close race: how long the next batch lasts, and its split from "
             f"{units.arms[0]} (orange) to {units.arms[1]} (green)",
             "Items given out",
             items,

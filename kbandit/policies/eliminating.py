@@ -225,4 +225,4 @@ class Eliminating(PlannedPolicy):
         if (decision := steps[-1].decision) and not decision.is_final[0]:
             limits = np.append(limits, self.planned_limits[:, decision.place + 1 :], axis=1)
         lower, upper = np.where(np.isfinite(limits), limits, np.nan)
-        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Commit beyond", (upper, lower))
+        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Decides beyond", (upper, lower))

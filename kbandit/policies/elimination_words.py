@@ -38,7 +38,8 @@ class Wording:
         end = f"so {outcome}{kept}.{policy.known_arm_text(units)}"
         if np.isinf(upper):
             return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
-        rule = f"a lead over {figure(upper * found[1])} ({figure(upper)}) decides" if upper else "this is the last look"
+        margin = f"{figure(upper * found[1])}{' points' * units.is_binary} ({figure(upper)} standard errors)"
+        rule = f"a lead over {margin} decides" if upper else "this is the last look"
         return f"{found[0]}, and {rule if lower == -upper else self._uneven(lower, upper)}, {end}"
 
     def progress(self, known: Statistics, decision: Decision) -> str:

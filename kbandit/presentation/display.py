@@ -1,12 +1,11 @@
 """The units in which a result is shown."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 from ..analysis.result import Result
 from ..study.units import Units
-from ..words import figure, rounded
+from ..words import figure, to_its_error
 
 Scale = Literal["own", "relative", "standard"]
 """Differences in the outcome's own units, as lifts over the baseline, or with losses in the papers' units."""
@@ -73,13 +72,6 @@ class Display:
         """Empty unless a unit has a value."""
         value = self.units.value_per_unit
         return f"{to_its_error(loss * value, error * value)} {self.units.currency}".strip() if value else ""
-
-
-def to_its_error(value: float, error: float, most: int = 3) -> str:
-    """Down to the first digit of the error, and with at most `most` digits."""
-    if value and error:
-        most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(rounded(error, 1))) + 1, 1), most)
-    return figure(rounded(value, most), most)
 
 
 def chance_text(chance: float) -> str:

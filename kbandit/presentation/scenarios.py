@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 from ..analysis.result import Result
+from ..words import to_its_error
 from .chart import INK, Chart, Mark
 from .compare import curve_line, difference_label
-from .display import Display, to_its_error
+from .display import Display
 from .inputs import stated_inputs
 from .text_table import TextTable
 

@@ -9,9 +9,8 @@ from ..study.units import Units
 from ..whatif.fewest_updates import MOST_UPDATES, least_loss
 from ..whatif.settings import SETTINGS
 from ..whatif.sweep import Found, Point
-from ..words import figure
+from ..words import figure, to_its_error
 from .chart import INK, Chart, Heat, Line, Mark
-from .display import to_its_error
 from .text_table import TextTable
 
 _HORIZON_SETTINGS = {"items", "days", "rollout-days", "rollout-items"}

@@ -10,8 +10,8 @@ from ..analysis.strategy_result import StrategyResult
 from ..evaluation.figures import Distribution, Measured, Worst
 from ..study.units import Units
 from ..whatif.replay import Replayed
-from ..words import figure, percent
-from .display import Display, to_its_error
+from ..words import figure, percent, to_its_error
+from .display import Display
 from .headlines import truth_text
 from .text_table import TextTable
 

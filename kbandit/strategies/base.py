@@ -25,12 +25,16 @@ class Strategy(StrategySettings):
     """The same within a sentence, if that differs."""
     rank: ClassVar[int] = 5
     """Kinds are offered from the lowest."""
+    needs_a_look: ClassVar[bool] = False
+    """Whether it changes the split even in a study of one batch."""
     is_rival: ClassVar[bool] = False
     """Whether it joins the usual comparison only to be compared with."""
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
         """The settings under which this kind joins a comparison where the study lists none, if it does."""
+        if len(study.sizes) == 1 and cls.needs_a_look:
+            return None
         try:
             (strategy := cls.model_validate({})).check(study)
         except InputError:

@@ -1,6 +1,6 @@
 """The best of all plans for two unknown arms, against the worst case or on average."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from ..evaluation.context import Evaluation
 from ..evaluation.method import rough_measure
 from ..policies.branching import Branching
 from ..solvers.plans import search
+from ..solvers.plans.grid import Grid
 from ..solvers.priors import Prior, merge_neighbours
 from ..study.model import Study
 from .design import Certificate, Design, Scope, in_search
@@ -42,30 +43,30 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
     if _is_guarded(study) or len(bandit.sizes) == 1:
         yield replace(simple, warnings=(_GUARDED,) * _is_guarded(study))
         return
-    grid, design = search.coarse_grid(bandit, evaluation.sizing, study.experiment.stable), None
+    grid = search.coarse_grid(bandit, evaluation.sizing, study.experiment.stable)
     if prior:
-        tree = search.fine_grid(replace(grid, differences=prior.means)).best(prior.weights, workers)
+        grid = replace(grid, differences=prior.means)
+        tree = search.fine_grid(grid).best(prior.weights, workers)
         design = Design(Branching.of(bandit, tree.pruned(), grid.is_steady), prior=prior)
-    for standing in () if prior else search.minimax(grid, workers):
-        policy, worst = (
-            Branching.of(bandit, standing.rule.pruned(), grid.is_steady),
-            Prior.of(grid.differences, 1.0, standing.prior),
-        )
-        yield (
-            design := in_search(
-                policy, design, np.ones(1), [grid.differences], [standing.losses], standing.lower, worst
-            )
-        )
-    assert design
-    means = bandit.along_curve(prior.means if prior else grid.differences)
+    else:
+        design = yield from _minimax(evaluation, grid)
+    means = bandit.along_curve(grid.differences)
     simple_loss, loss = (
         regret @ prior.weights if prior else regret.max()
         for regret in (rough_measure(evaluation, each.policy, _EFFORT)(means).regret for each in (simple, design))
     )
-    design = replace(design, policy=simple.policy) if simple_loss <= loss else design
-    if not prior and design.prior and (least := evaluation.least_possible):
-        tidy, bound = merge_neighbours(design.prior), least.steady if grid.is_steady else least.any_drift
-        design = replace(
-            design, prior=tidy, certificate=Certificate(evaluation.atoms(tidy), bound, "absolute", scope=_SCOPE)
-        )
-    yield replace(design, fraction=1)
+    yield replace(design, policy=simple.policy if simple_loss <= loss else design.policy, fraction=1)
+
+
+def _minimax(evaluation: Evaluation, grid: Grid) -> Generator[Design, None, Design]:
+    least, design = evaluation.least_possible, None
+    bound = least and (least.steady if grid.is_steady else least.any_drift)
+    for standing in search.minimax(grid, evaluation.workers):
+        policy = Branching.of(grid.bandit, standing.rule.pruned(), grid.is_steady)
+        # A grid's own Bayes risk is a little too high to be a bound.
+        lower = min(standing.lower, bound / evaluation.units.scale) if bound else standing.lower
+        prior = Prior.of(grid.differences, 1.0, standing.prior)
+        yield (design := in_search(policy, design, np.ones(1), [grid.differences], [standing.losses], lower, prior))
+    assert design
+    tidy = merge_neighbours(prior)
+    return replace(design, prior=tidy, certificate=Certificate(evaluation.atoms(tidy), bound, "absolute", scope=_SCOPE))

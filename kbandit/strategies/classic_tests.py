@@ -27,6 +27,7 @@ _MOST_LOOKS = 20  # more than any protocol has, and the bounds cost the square o
 
 class _SignificanceTest(Strategy):
     rank: ClassVar[int] = 2
+    needs_a_look: ClassVar[bool] = True
     is_rival: ClassVar[bool] = True
 
     level: Real = Field(

@@ -24,7 +24,7 @@ from ..study.model import Study
 from .base import Strategy
 from .dates import on_best_dates
 from .design import Design
-from .guarding import HeadStart, guarded, harm_of
+from .guarding import HeadStart, guarded, harm_of, measured_room
 from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
 
 # Many cheap rounds find the kink that the range's edge makes; more runs in each gain under 1%.
@@ -79,10 +79,16 @@ def _pair(
 ) -> Iterator[Design]:
     share = evaluation.study.guardrails.control_share
     process = RunningMean.of(bandit, True, share)
-    search = BoundarySearch(bandit, process, evaluation.workers, prior, harm_of(evaluation))
-    plans = search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing) if free_sizes else None
-    for step, plan in enumerate(plans or search.with_sizes(bandit.sizes), 1):
-        yield Design(kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share), 1 - 1 / step)
+    limit = harm_of(evaluation)
+    # A guardrail that the best rule keeps anyway must not blur its plain, symmetric boundary.
+    for harm in dict.fromkeys([None, limit]):
+        search = BoundarySearch(bandit, process, evaluation.workers, prior, harm)
+        plans = search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing) if free_sizes else None
+        for step, plan in enumerate(plans or search.with_sizes(bandit.sizes), 1):
+            policy = kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share)
+            yield Design(policy, 1 - 1 / step)
+        if harm or not policy.leaves_one_arm or measured_room(evaluation, policy) >= 0:
+            return
 
 
 def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:

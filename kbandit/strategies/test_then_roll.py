@@ -19,6 +19,7 @@ from .eliminations import Comparing, best_eliminations
 class TestThenRoll(Comparing):
     label: ClassVar[str] = "Test, then roll out"
     phrase: ClassVar[str] = "a test"
+    needs_a_look: ClassVar[bool] = True
     rank: ClassVar[int] = 1
 
     kind: Literal["test-then-roll"] = "test-then-roll"

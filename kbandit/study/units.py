@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
 from ..solvers.grids import stretched_grid
-from ..words import batch_sizes, counted, figure, listed, percent, rounded
+from ..words import batch_sizes, counted, figure, listed, percent, to_its_error
 from .calendar import Timetable
 from .model import Study
 
@@ -101,12 +101,13 @@ class Units:
         """Standard means as the user's means or rates."""
         return self.baseline + self.sign * self.difference * means
 
-    def loss_text(self, loss: float) -> str:
-        worth = f", worth {self.money_text(loss)}" if self.value_per_unit else ""
-        return f"{figure(rounded(loss, 3))} {self.loss_unit}{worth}"
+    def loss_text(self, loss: float, error: float = 0.0) -> str:
+        worth = f", worth {self.money_text(loss, error)}" if self.value_per_unit else ""
+        return f"{to_its_error(loss, error)} {self.loss_unit}{worth}"
 
-    def money_text(self, loss: float) -> str:
-        return f"{figure(rounded(loss * (self.value_per_unit or 0), 3))} {self.currency}".strip()
+    def money_text(self, loss: float, error: float = 0.0) -> str:
+        value = self.value_per_unit or 0
+        return f"{to_its_error(loss * value, error * value)} {self.currency}".strip()
 
     def standard_means(self, levels: Floats) -> Floats:
         return self.sign * (levels - self.baseline) / self.difference

@@ -49,7 +49,7 @@ def test_a_strategy_that_breaks_a_guardrail_is_marked_and_never_recommended():
     assert bandit.worst.regret < test.worst.regret
     assert (result.best, test.breaks, len(bandit.to_json()["breaks"])) == (test, (), 2)
     hopeless = guarded({"harm": 0.0}, strategy=rivals[:1])
-    assert (run(hopeless).to_json()["recommended"], "(harm_chance). Loosen that" in run(hopeless).answer) == (
+    assert (run(hopeless).to_json()["recommended"], "is allowed. Loosen that" in run(hopeless).answer) == (
         None,
         True,
     )
@@ -116,3 +116,8 @@ def test_exact_and_played_operating_characteristics_agree(kind, workers):
     )
     np.testing.assert_allclose(exact.winning, played.winning, atol=0.03)
     np.testing.assert_allclose(exact.items, played.items, rtol=0.04)
+
+
+def test_a_guardrail_that_does_not_bind_changes_nothing():
+    free, loose = (run(guarded(rails)).best for rails in ({}, {"harm": 0.008, "harm_chance": 0.2}))
+    assert (loose.boundary, loose.lower_boundary, loose.batch_sizes) == (free.boundary, None, free.batch_sizes)

@@ -18,6 +18,8 @@ def test_an_old_baseline_is_trusted_only_in_a_stable_world():
     doubtful, stable = (run(study((0, 1.0), [], batches=4, stable=flag, **WIDE)) for flag in (False, True))
     assert (doubtful.best.kind, doubtful.best.drift_proof, stable.best.kind) == ("split-then-commit", True, "minimax")
     assert stable.best.worst.regret < 0.6 * doubtful.best.worst.regret
+    assert "No plan with 4 batches gets that under 81" in doubtful.answer
+    assert "can promise less than" in stable.answer
     assert "Trusting conditions to stay stable would save" in doubtful.answer
 
 
@@ -136,3 +138,7 @@ def test_one_look_at_many_arms_is_exact_to_its_stated_error(setting, workers):
     allowed = 3.5 * found.error + method.relative_error * found.regret
     assert best.method == "exact"
     assert (np.abs(method.regret(means, method.searching) - found.regret) < allowed).all()
+
+
+def test_with_one_batch_no_plan_that_changes_the_split_is_offered():
+    assert {len(each.batch_sizes) for each in run(study(strategy=[], batches=1)).strategies} == {1}

@@ -3,8 +3,9 @@ from kbandit.gui import saving
 
 from kbandit import parse_study, run
 from kbandit.cli import text
-from kbandit.presentation.display import chance_text, to_its_error
+from kbandit.presentation.display import chance_text
 from kbandit.study.file import to_document
+from kbandit.words import to_its_error
 from tests.helpers import dated_study, study
 
 SPLIT, FIXED = {"kind": "split-then-commit"}, {"kind": "fixed-test"}

@@ -73,7 +73,8 @@ def test_a_holdback_does_not_reopen_the_decision_and_is_noted_once():
     advice = advise(setting, log)
     assert (advice.committed, advice.next["arm 0"]) == (True, 0)
     assert [each for each in advice.warnings if "as advised" in each] == [
-        "A dropped arm still got items in batches 2 and 3: the first was split 5% / 95%, not 0% / 100% as advised. The "
+        "A dropped arm still got items in batches 2 and 3: in the first of them it was split 5% / 95%, not 0% / "
+        "100% as advised. The "
         "decision stands; the stated loss leaves out their cost."
     ]
 
