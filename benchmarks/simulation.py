@@ -69,10 +69,10 @@ def measure() -> Rows:
     for name, speed in speeds.items():
         yield f"Baseline: {name}", against_baseline(speed), ""
     for name, decisions, work, target in (
-        ("26-point curve, 2 arms, 400,000 runs", 26 * 400_000, _job(CURVE, 400_000), "6×"),
-        ("One point, 2 arms", 2_000_000, _job(CURVE[6:7], 2_000_000), "1×"),
-        ("26-point curve, 3 arms", 26 * 50_000, _job(CURVE, 50_000, arms=3), ""),
-        ("26-point curve, 8 arms", 26 * 50_000, _job(CURVE, 50_000, arms=8), ""),
+        ("26-point curve, 2 arms, 400,000 runs", 26 * 400_000, _job(CURVE, 400_000), "15×"),
+        ("One point, 2 arms", 2_000_000, _job(CURVE[6:7], 2_000_000), "2×"),
+        ("26-point curve, 3 arms", 26 * 50_000, _job(CURVE, 50_000, arms=3), "2×"),
+        ("26-point curve, 8 arms", 26 * 50_000, _job(CURVE, 50_000, arms=8), "1×"),
         ("26-point curve, binomial batches of 20,000 at 50%", 26 * 200_000, _job(CURVE, 200_000, rate=0.5), ""),
         (
             "26-point curve, binomial batches of 1,000 at 3%",

@@ -48,7 +48,7 @@ def _bounds_chart(game: GameRecord, display: Display, colour: int) -> Chart:
     upper, lower = np.array([game.uppers, game.lowers]) * display.standard_loss
     lines = (
         Line(rounds, upper, "Worst case", colour, "linked"),
-        Line(rounds, lower, "Floor, on the search's grid", INK, "linked"),
+        Line(rounds, lower, "No rule can beat", INK, "linked"),
     )
     title = "The search's bounds"
     if lower[-1] > 0:

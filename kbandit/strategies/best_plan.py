@@ -60,7 +60,7 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
 
 def _minimax(evaluation: Evaluation, grid: Grid) -> Generator[Design, None, Design]:
     least, design = evaluation.least_possible, None
-    bound = least and (least.steady if grid.is_steady else least.any_drift)
+    bound = (least.steady if grid.is_steady else least.any_drift) if least else None
     for standing in search.minimax(grid, evaluation.workers):
         policy = Branching.of(grid.bandit, standing.rule.pruned(), grid.is_steady)
         # A grid's own Bayes risk is a little too high to be a bound.
