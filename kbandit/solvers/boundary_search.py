@@ -21,6 +21,8 @@ _MOST_FIXED_LOOKS = 64  # further looks gain under 0.5%
 _MOST_KNOTS = 13  # settings for the sizes, and as many for the bounds: both vary smoothly
 _MOST_MOVES = 60  # bounds the wait with many looks, where a step more or less matters least
 _STAGES = (6, 20, 60, 100)  # iterations between pictures
+_QUICK_SETTINGS = 22  # a search over no more is over before a picture is missed, and each restart costs it steps
+_NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by under 1e-5
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
 _FARTHEST = 6.0  # standard errors beyond which a look never decides
 _SPARE = 2e-4  # of a harm chance's probit: room for the error of the search's grid
@@ -124,7 +126,10 @@ class BoundarySearch:
             times, _, lines = unpack(found)
             every = np.append(times, np.linspace(times[-1], sizing.own, batches - looks + 1)[1:-1])
             yield (plan := _plan(sizing.sizes(every), 1 + np.arange(looks), lines, loss))
-        yield from self._on_units(self._refit(plan.sizes, plan), sizing)
+        is_as_found = np.allclose(np.cumsum(plan.sizes)[:looks] / sizing.items, times, rtol=_NO_ROUNDING, atol=0)
+        if self._harm or self._bandit.world.lags or not is_as_found:
+            plan = self._refit(plan.sizes, plan)
+        yield from self._on_units(plan, sizing)
 
     def _refit(self, sizes: tuple[int, ...], guess: BoundaryPlan) -> BoundaryPlan:
         return last(self.with_sizes(sizes, guess))
@@ -189,7 +194,7 @@ class BoundarySearch:
 
         loss = float(losses(x := kept(x)).max())
         yield x, loss
-        for iterations in (_STAGES[2:3] if quick else _STAGES) if len(x) else ():
+        for iterations in (_STAGES[2:3] if quick else _STAGES[2 * (len(x) <= _QUICK_SETTINGS) :]) if len(x) else ():
             tried, converged = _lower_maximum(losses, room, x, limits, iterations)
             if (tried_loss := float(losses(tried := kept(tried)).max())) < loss:
                 x, loss = tried, tried_loss
