@@ -13,7 +13,7 @@ from kbandit.policies.base import Policy
 from .studies import document
 from .timing import Rows
 
-_RUNS = 1500
+_RUNS, _SLOW_RUNS = 4000, 1500  # the second where each verdict simulates the rule
 _BEST = {"kind": "split-then-commit", "schedule": "optimal"}
 
 
@@ -49,8 +49,9 @@ def measure() -> Rows:
         ("Split-then-commit, 5 arms", 5, _BEST, {}),
         ("GrowthBook's bandit, 4 arms", 4, {"kind": "growthbook"}, {}),
     ):
+        runs = _SLOW_RUNS if "holdback" in name or "all plans" in name else _RUNS
         amounts, rates = (
-            coverage(_study(arms, strategy, is_rate, **tables), [0, 2, 4, 8], _RUNS, trend)
+            coverage(_study(arms, strategy, is_rate, **tables), [0, 2, 4, 8], runs, trend)
             for is_rate, trend in ((False, 50), (True, 10))
         )
         yield name, f"amounts {amounts:.1%}, rates {rates:.1%}", "94% to 97%" if arms == 2 else "94% or more"
