@@ -31,7 +31,7 @@ def prior_editor(rows: Rows, key: Key) -> QWidget:
     """Only the study's own prior may be left unstated."""
     draft, is_optional = rows.draft, key[0] == "experiment"
     prior = draft.get(key) or {"family": None if is_optional else "uniform"}
-    family = "points" if isinstance(prior, list) else prior["family"]
+    family = "points" if isinstance(prior, list) else prior if isinstance(prior, str) else prior["family"]
     has_variance = not rows.is_binary and rows.has_known_arm
 
     def choose(name: str | None) -> None:

@@ -71,7 +71,8 @@ class PlanView(StrategyView):
         for index, page in enumerate(self._pages):
             if (suits := page.suits(result, strategy)) != self.pages.isTabVisible(index):
                 self.pages.setTabVisible(index, suits)
-        self._pages[self.pages.currentIndex()].draw(result, display, strategy)
+        if (page := self._pages[self.pages.currentIndex()]).suits(result, strategy):
+            page.draw(result, display, strategy)
 
     def _save_dates(self) -> None:
         if self.result:
