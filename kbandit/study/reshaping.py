@@ -45,7 +45,3 @@ def set_outcome(document: Document, outcome: str) -> None:
             arm.pop("variance", None)
         else:
             arm.setdefault("variance", rounded(rate * (1 - rate), 6) if rate else 1.0)
-
-
-def add_strategy(document: Document, kind: str) -> None:
-    document.setdefault("strategies", []).append({"kind": kind})
