@@ -12,19 +12,16 @@ from .simulated import point_share
 _PERCENTILES = (50, 90, 95)
 _ARM_BATCHES = 1.5e6  # over all the runs: about a fifth of a second
 _FEWEST_RUNS, _MOST_RUNS = 200, 20_000
+_PLAIN = 2  # times the hard difference: beyond it, even a short test hardly errs
 _HARD_DIFFERENCE = 3.6  # where two arms' regret peaks; one arm's does at half that
 
 
 def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
-    """The worst case's means. At the range's edge no run goes wrong, so there it is a difference hard to detect."""
+    """The worst case's means. Far out no run goes wrong, so there it is a difference that is hard to detect."""
     bandit = evaluation.bandit
-    if worst.at_limit:
-        hard = (
-            _HARD_DIFFERENCE
-            / evaluation.sizing.own**0.5
-            / (1 + bandit.has_known_arm)
-            * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
-        )
+    hard = _HARD_DIFFERENCE / evaluation.sizing.own**0.5 / (1 + bandit.has_known_arm)
+    if worst.at_limit or (bandit.arms == 2 and abs(worst.difference) > _PLAIN * hard * evaluation.units.difference):
+        hard *= -1 if bandit.arms == 2 and worst.difference < 0 else 1
         return bandit.along_curve(np.clip([hard], *bandit.span))[0]
     if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
         return np.array([0, worst.difference / evaluation.units.difference])

@@ -113,6 +113,8 @@ def _dated_reason(history: History) -> str:
     if today <= day:
         return history.reason()
     if dates.upcoming is None:
+        final = (each for each, step in zip(dates.days, history.steps, strict=True) if step.active.sum() == 1)
+        day = next(final, day)  # the end of a holdback is no decision
         return f"Decided on {timetable.text(day)}: {history.reason()}" if day else history.reason()
     standing = history.policy.progress(dates.latest, decision, history.units)
     if dates.upcoming > today:

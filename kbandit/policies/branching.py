@@ -167,7 +167,8 @@ class Branching(Policy):
             f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the more of "
             "the "
             "batch goes to the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
-            f"each look. If the race stays level, there are {counted(len(sizes) - 1, 'look')}.",
+            f"each look. If the race stays level, there are the {counted(len(sizes) - 1, 'look')} that the table "
+            "lists.",
         )
 
     @staticmethod

@@ -129,7 +129,8 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
     if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
         truth = f"With {worst_text(result.study, worst)}."
     if played and worst and played.loss_percentiles[95].value < worst.regret:  # which would look like a slip
-        truth += " A larger difference costs more." if worst.at_limit else " Rarer losses are far larger."
+        is_nearer = worst.at_limit or abs(played.difference) < 0.9 * abs(worst.difference)
+        truth += " A larger difference costs more." if is_nearer else " Rarer losses are far larger."
     return _loss(
         display,
         "Bad luck, 1 time in 20",

@@ -1,5 +1,6 @@
 """What a report says that a plan can cost, and what its guardrails promise."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -42,8 +43,11 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     ]
     if len(shown) > 1:
         ours, theirs = (next(each for each in compared if each.strategy.design is one.design) for one in shown)
+        is_at_worst = not plan.worst.at_limit and math.isclose(
+            plan.outlook.difference, plan.worst.difference, rel_tol=0.01
+        )
         said.append(
-            f"{f'If {truth}' if plan.worst.at_limit else 'There'}, “{shown[1].name}” would lose "
+            f"{'There' if is_at_worst else f'If {truth}'}, “{shown[1].name}” would lose "
             f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
             f"{_loss(display, ours.loss.value, ours.loss.error)}."
         )

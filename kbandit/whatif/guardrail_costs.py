@@ -33,6 +33,5 @@ def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]
         changed = study.model_copy(update={"guardrails": guardrails, "analysis": analysis, "plan": None})
         return last(assess(strategy, Evaluation(changed, workers, brief=True))).result.loss_by(study.experiment.goal)
 
-    kept = loss(rails)
-    without = {key: loss(rails.model_copy(update={key: getattr(unset, key)})) for key in keys}
-    return tuple(GuardrailCost(key, max(kept - each, 0.0), each) for key, each in without.items())
+    kept, *others = workers.map(loss, [rails, *(rails.model_copy(update={key: getattr(unset, key)}) for key in keys)])
+    return tuple(GuardrailCost(key, max(kept - each, 0.0), each) for key, each in zip(keys, others, strict=True))

@@ -4,6 +4,7 @@ import pytest
 from kbandit import InputError, advise, lock, parse_study, run
 from kbandit.analysis.at_truth import operating_characteristics
 from kbandit.whatif.guardrail_costs import guardrail_costs
+from kbandit.words import day_text
 from tests.helpers import START, day, days_log, document, log_of
 from tests.twins.plans import guarded_experiments
 
@@ -72,6 +73,9 @@ def test_on_a_calendar_the_holdback_ends_on_the_day_after_the_last():
     log = days_log(*((each, arm, 500, 100.0 * arm) for each in range(28) for arm in (0, 1)))
     during, after = (advise(locked, log, today=day(number)) for number in (27, 28))
     assert (during.shares["arm 0"], during.next_date, after.shares["arm 0"]) == (pytest.approx(0.1), day(28), 0)
+    assert advise(locked, log, today=day(30)).reason.startswith(
+        f"Decided on {day_text(run(locked).best.change_dates[0])}:"
+    )
 
 
 def test_each_guardrail_has_its_cost(workers):

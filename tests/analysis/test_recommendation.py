@@ -7,6 +7,8 @@ import pytest
 from scipy import stats
 
 from kbandit import run
+from kbandit.evaluation.context import Evaluation
+from kbandit.evaluation.distribution import telling_means
 from kbandit.solvers.spending import obrien_fleming
 from tests.helpers import binary_study, study
 
@@ -142,3 +144,10 @@ def test_one_look_at_many_arms_is_exact_to_its_stated_error(setting, workers):
 
 def test_with_one_batch_no_plan_that_changes_the_split_is_offered():
     assert {len(each.batch_sizes) for each in run(study(strategy=[], batches=1)).strategies} == {1}
+
+
+def test_bad_luck_is_never_taken_where_no_run_goes_wrong(workers):
+    setting = study(strategy=BEST, batches=4)
+    worst, evaluation = run(setting).best.worst, Evaluation(setting, workers)
+    near, far = (replace(worst, difference=each, at_limit=False) for each in (-0.05, -0.095))
+    assert [telling_means(evaluation, each)[1] for each in (near, far)] == pytest.approx([-5, -3.6])
