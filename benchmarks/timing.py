@@ -24,7 +24,7 @@ def duration(seconds: float) -> str:
 
 def peak_memory(script: str) -> tuple[float, float]:
     """The seconds and peak resident megabytes of a script, in a process of its own. Linux only."""
-    timed = f"import time, kbandit\nstart = time.perf_counter()\n{script}\n"
+    timed = f"import time, kbandit.api\nstart = time.perf_counter()\n{script}\n"
     timed += "print(time.perf_counter() - start, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     seconds, kilobytes = subprocess.run([sys.executable, "-c", timed], check=True, capture_output=True).stdout.split()
     return float(seconds), float(kilobytes) / 1000

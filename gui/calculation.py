@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from ..analysis.result import Progress, Result
 from ..analysis.run import run_live
@@ -11,6 +11,8 @@ from .draft import StudyDraft
 from .jobs import JobRunner
 from .result_cache import ResultCache
 from .skew_watch import SkewWatch
+
+_BLANK_MS = 40  # a first sketch is usually in by then, and painting empty views before it would double the wait
 
 
 class Calculation(QObject):
@@ -28,6 +30,9 @@ class Calculation(QObject):
         self._draft = draft
         self._skew = SkewWatch(self, lambda: self._show(self.result))
         self._inputs: str | None = None
+        self._blank = QTimer(self, singleShot=True, interval=_BLANK_MS)
+        self._blank.timeout.connect(self.updated)
+        self.updated.connect(self._blank.stop)
         self.runner.progressed.connect(self._progressed)
         self.runner.finished.connect(self._finished)
         self.runner.failed.connect(self._failed)
@@ -44,7 +49,9 @@ class Calculation(QObject):
         if study:
             self.stage = "Sketching"
             self.runner.start(partial(run_live, study))
-        self.updated.emit()
+            self._blank.start()
+        else:
+            self.updated.emit()
 
     def cancel(self) -> None:
         if self.runner.is_running:
