@@ -21,8 +21,8 @@ def crossing_chances(
 ):
     """[0, look, i] is the chance at means[i] of continuing after that look, and [1, look, i] of crossing below at it.
 
-    Only paths within 7.5 `spreads` of 0, or within finite bounds, are followed. So [1] is right for means ≥ 0, and [0] for means ≤ 0 or
-    wherever `upper` is finite: the cases in which each is a loss.
+    Only paths within 7.5 `spreads` of 0, or within finite bounds, are followed. So [1] is right for means ≥ 0, and [0]
+    for means ≤ 0 or wherever `upper` is finite: the cases in which each is a loss.
     """
     cdef Py_ssize_t looks = spreads.shape[0], look, half, width, before = 0, i
     cdef Py_ssize_t widest = 0

@@ -93,9 +93,9 @@ cdef never_inline carry_back(row out, const_row later, const_row bridge, const_r
 cdef never_inline try_batch(
     row values, row choices, const_row later, const_row cost, float target, Py_ssize_t stages
 ) noexcept nogil:
-    cdef Py_ssize_t stage, i
+    cdef Py_ssize_t _, i
     cdef float value
-    for stage in range(stages):
+    for _ in range(stages):
         for i in range(LANES):
             value = later[i] + cost[i]
             choices[i] = choose(value < values[i], target, choices[i])

@@ -13,6 +13,8 @@ cdef struct Context:
 
 
 cdef class Policy:
-    cdef void observe(self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period) noexcept nogil
+    cdef void observe(
+        self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
+    ) noexcept nogil
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil
     cdef void decide(self, const Context* context, ArmState* states) noexcept nogil
