@@ -98,7 +98,7 @@ def _own(lift: Lift) -> Interval | None:
 
 
 def _signed(value: float) -> str:
-    return "+" * (value > 0) + figure(rounded(value, 3), 2)
+    return "+" * (value > 0) + figure(rounded(value, 3 if abs(value) >= 100 else 2), 2)
 
 
 def _ends(interval: Interval, sign: str = "") -> str:

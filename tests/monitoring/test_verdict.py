@@ -2,6 +2,7 @@ import pytest
 
 from benchmarks.coverage import coverage
 from kbandit import advise, conclude, lock, parse_study
+from kbandit.presentation.verdicts import lifts_table
 from tests.helpers import binary_study, document, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -121,3 +122,10 @@ def test_a_holdbacks_data_sharpen_the_verdict():
 )
 def test_all_intervals_hold_together_under_any_rule(setting, trend):
     assert coverage(setting, [0, 3, 8], 300, trend) > 0.93
+
+
+def test_the_sentence_and_the_table_round_a_lift_alike():
+    setting = study(strategy={"kind": "test-then-roll", "test_items": 2000})
+    verdict = conclude(setting, log_of((1, 0, 1000, 0.0), (1, 1, 1000, 514.8)))
+    assert "is 0.51 higher" in verdict.answer
+    assert lifts_table(verdict).rows[0][1] == "+0.51"
