@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.context import Evaluation
-from ..evaluation.distribution import distribution_at, telling_means
+from ..evaluation.distribution import distribution_at, is_far_out, telling_means
 from ..evaluation.endings import operating_characteristics
 from ..evaluation.figures import Distribution, Measured
 from ..evaluation.method import rough_measure
@@ -30,7 +30,7 @@ def at_truth_of(
 ) -> tuple[AtTruth, ...]:
     """At a true `difference` in the user's units.
 
-    By default at the truth of the plan's `outlook`: its worst case, or a hard difference if that is at the edge.
+    By default at the truth of the plan's `outlook`: its worst case, or a hard difference if that is far out.
     """
     evaluation, worst = Evaluation(result.study, workers), plan.worst if difference is None else None
     scale, ratio = evaluation.units.scale, result.study.analysis.true_variance_ratio
@@ -45,7 +45,12 @@ def at_truth_of(
     def figures(strategy: StrategyResult) -> AtTruth:
         policy = strategy.policy.in_world(variance_ratio=ratio)
         runs = distribution_at(evaluation, policy, means)
-        if worst and strategy.design is plan.design and not worst.at_limit and plan.criterion != "relative":
+        if (
+            worst
+            and strategy.design is plan.design
+            and not is_far_out(evaluation, worst)
+            and plan.criterion != "relative"
+        ):
             return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
         found = rough_measure(evaluation, policy, _EFFORT)(means[None])
         return AtTruth(strategy, Measured(max(float(found.regret[0]), 0) * scale, float(found.error[0]) * scale), runs)

@@ -16,12 +16,21 @@ _PLAIN = 2  # times the hard difference: beyond it, even a short test hardly err
 _HARD_DIFFERENCE = 3.6  # where two arms' regret peaks; one arm's does at half that
 
 
+def _hard_difference(evaluation: Evaluation) -> float:
+    return _HARD_DIFFERENCE / evaluation.sizing.own**0.5 / (1 + evaluation.bandit.has_known_arm)
+
+
+def is_far_out(evaluation: Evaluation, worst: Worst) -> bool:
+    """Whether the worst case lies where no run goes wrong."""
+    plain = _PLAIN * _hard_difference(evaluation) * evaluation.units.difference
+    return worst.at_limit or (evaluation.bandit.arms == 2 and abs(worst.difference) > plain)
+
+
 def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
-    """The worst case's means. Far out no run goes wrong, so there it is a difference that is hard to detect."""
+    """The worst case's means or, if those are far out, a difference that is hard to detect."""
     bandit = evaluation.bandit
-    hard = _HARD_DIFFERENCE / evaluation.sizing.own**0.5 / (1 + bandit.has_known_arm)
-    if worst.at_limit or (bandit.arms == 2 and abs(worst.difference) > _PLAIN * hard * evaluation.units.difference):
-        hard *= -1 if bandit.arms == 2 and worst.difference < 0 else 1
+    if is_far_out(evaluation, worst):
+        hard = _hard_difference(evaluation) * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
         return bandit.along_curve(np.clip([hard], *bandit.span))[0]
     if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
         return np.array([0, worst.difference / evaluation.units.difference])

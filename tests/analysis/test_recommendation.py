@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from kbandit import run
+from kbandit.analysis.same_truth import at_truth_of
 from kbandit.evaluation.context import Evaluation
 from kbandit.evaluation.distribution import telling_means
 from kbandit.solvers.spending import obrien_fleming
@@ -151,3 +152,11 @@ def test_bad_luck_is_never_taken_where_no_run_goes_wrong(workers):
     worst, evaluation = run(setting).best.worst, Evaluation(setting, workers)
     near, far = (replace(worst, difference=each, at_limit=False) for each in (-0.05, -0.095))
     assert [telling_means(evaluation, each)[1] for each in (near, far)] == pytest.approx([-5, -3.6])
+
+
+def test_a_far_worst_case_is_not_passed_off_as_the_loss_at_a_nearer_truth(workers):
+    result = run(study(strategy=BEST, analysis={"differences": [0.036]}, batches=4))
+    worst = replace(result.best.worst, regret=999.0, difference=0.095, at_limit=False)
+    plan = replace(result.best, figures=replace(result.best.figures, worst=worst))
+    (found,) = at_truth_of(result, plan, workers)
+    assert (found.runs.difference, found.loss.value) == pytest.approx((0.036, plan.curve.regret[0]), rel=1e-3)
