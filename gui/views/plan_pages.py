@@ -131,8 +131,7 @@ class GuardrailsPage(Page):
         self.note.setText(" ")
 
     def suits(self, result: Result, strategy: StrategyResult) -> bool:
-        rails = result.study.guardrails
-        return bool(rails.least_days or rails.control_share or rails.harm is not None)
+        return bool(result.study.guardrails.given)
 
     def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         work = in_one_step(lambda workers: guardrail_costs(result.study, workers))

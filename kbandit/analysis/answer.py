@@ -110,12 +110,12 @@ def bound_for(study: Study, strategy: StrategyResult, least: LeastPossible | Non
 def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | None) -> str:
     if (bound := bound_for(study, best, least)) is None:
         return ""
-    rails, gaussian = study.guardrails, ", taking batch totals as Gaussian" * study.experiment.is_binary
+    gaussian = ", taking batch totals as Gaussian" * study.experiment.is_binary
     limits = {
         "the calendar": study.calendar,
         "the delay": study.is_delayed,
         "your batch sizes": not study.calendar and study.schedule.is_listed,
-        "the guardrails": rails.least_days or rails.control_share or rails.harm is not None,
+        "the guardrails": study.guardrails.given,
         "aiming for the average": study.experiment.goal == "average",
     }
     price = listed([name for name, applies in limits.items() if applies])
@@ -156,7 +156,7 @@ def _steady_text(
         return ""
     others = [each.followable for each in ranking if not (each.drift_proof or each.followable.breaks)]
     savings = [best.worst.regret - each.worst.regret for each in others if each.worst]
-    is_free = study.guardrails.harm is None and not study.guardrails.control_share
+    is_free = not study.guardrails.favours_the_first
     savings += [least.any_drift - least.steady] if is_free and least and least.steady else []
     if max(savings, default=0) <= _WORTH_SAYING * best.worst.regret:
         return ""

@@ -13,10 +13,6 @@ from ..workers import Workers
 from .result import Result
 
 
-def _means(evaluation: Evaluation, difference: float) -> Floats:
-    return evaluation.bandit.along_curve(np.array([difference / evaluation.units.difference]))[0]
-
-
 def operating_characteristics(result: Result, policy: Policy, workers: Workers) -> OperatingCharacteristics:
     """Each arm's chance of winning and the expected items to a decision, over the differences of the curves."""
     return endings.operating_characteristics(Evaluation(result.study, workers), policy)
@@ -25,7 +21,7 @@ def operating_characteristics(result: Result, policy: Policy, workers: Workers) 
 def stopping_chances(result: Result, policy: Policy, difference: float, workers: Workers) -> tuple[Floats, float]:
     """The chance that an arm is first dropped after each number of batches, and that of ending on a worse arm."""
     evaluation = Evaluation(result.study, workers)
-    means, method = _means(evaluation, difference), exact_method(evaluation, policy)
+    means, method = evaluation.means_at(difference), exact_method(evaluation, policy)
     if not (found := method and method.stopping(means)):
         played = distribution_at(evaluation, policy, means)
         found = played.dropped, played.wrong_winner.value

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at, is_far_out, telling_means
 from ..evaluation.endings import operating_characteristics
 from ..evaluation.figures import Distribution, Measured
 from ..evaluation.method import rough_measure
+from ..solvers.bandit import gaps_to_best
 from ..workers import Workers
 from .result import Result
 from .strategy_result import StrategyResult
@@ -35,7 +34,7 @@ def at_truth_of(
     evaluation, worst = Evaluation(result.study, workers), plan.worst if difference is None else None
     scale, ratio = evaluation.units.scale, result.study.analysis.true_variance_ratio
     if difference is not None:
-        means = evaluation.bandit.along_curve(np.array([difference / evaluation.units.difference]))[0]
+        means = evaluation.means_at(difference)
     elif worst:
         means = telling_means(evaluation, worst)
         ratio = worst.variance / evaluation.units.variance if worst.variance else ratio
@@ -65,6 +64,6 @@ def in_a_close_race(result: Result, plan: StrategyResult, workers: Workers) -> D
     """
     evaluation = Evaluation(result.study, workers)
     policy = plan.policy.in_world(variance_ratio=result.study.analysis.true_variance_ratio)
-    gaps = evaluation.means.max(axis=1, keepdims=True) - evaluation.means
+    gaps = gaps_to_best(evaluation.means)
     costs = (operating_characteristics(evaluation, policy).winning * gaps).sum(axis=1)
     return distribution_at(evaluation, policy, evaluation.means[costs.argmax()])

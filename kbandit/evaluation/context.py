@@ -113,6 +113,10 @@ class Evaluation:
         tail = np.abs(self.prior(2).means).max() if self.prior else 0
         return float(max(self.bandit.largest_gap, np.ptp(self.means, axis=1).max(), tail))
 
+    def means_at(self, difference: float) -> Floats:
+        """The point of the curves at this true difference, in the user's units."""
+        return self.bandit.along_curve(np.array([difference / self.units.difference]))[0]
+
     def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
         """From regret at `means`."""
         regret, scale, later = np.maximum(estimate.regret, 0) + 0.0, self.units.scale, None

@@ -7,7 +7,7 @@ from ..policies.base import Policy
 from .context import Evaluation
 from .figures import Measured, OperatingCharacteristics
 from .method import exact_method
-from .simulated import default_runs
+from .simulated import SEARCH_STREAM, default_runs
 
 _ARM_BATCHES, _FEWEST_RUNS, _MOST_RUNS = 1e5, 400, 4000  # at each point: chances to about 1%, in under a second
 _GOOD_LEADS = np.array([0.25, 0.5, 1, 1.5, 2.25, 3.5])  # of a good arm, in the standard errors of an even test
@@ -49,7 +49,7 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
         means[1:, -1], counted[1:, -1] = np.minimum(leads, bandit.span[1]), 0
         rough = policy.simulation(means, counted)
         runs = round(default_runs(evaluation, rough) * effort / 4)
-        top = rough.estimate(runs, evaluation.seed, evaluation.workers, 1).regret.argmax()
+        top = rough.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM).regret.argmax()
         means, counted = means[[top]], counted[[top]]
     simulation = policy.simulation(means, counted)
     runs = round(default_runs(evaluation, simulation) * effort * (1 if evaluation.study.analysis.runs else 2))

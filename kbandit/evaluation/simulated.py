@@ -16,7 +16,8 @@ _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4
 _USUAL_POINTS = 40  # of a curve
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
-_SEARCH_STREAM = 1
+SEARCH_STREAM = 1
+"""Searches use runs that no reported figure does."""
 
 
 def default_runs(evaluation: Evaluation, simulation: Simulation) -> int:
@@ -38,7 +39,7 @@ def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats
     simulations = [policy.simulation(means) for policy in policies]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
     runs = max(round(default_runs(evaluation, simulations[0]) * effort), 64)
-    return [each.estimate(runs, evaluation.seed, evaluation.workers, _SEARCH_STREAM) for each in simulations]
+    return [each.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM) for each in simulations]
 
 
 def probe(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:

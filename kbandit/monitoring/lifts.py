@@ -58,7 +58,7 @@ def lift_of(history: History, arm: int, variances: Floats) -> tuple[Inference, s
         return found, "simulated"
     if bandit.has_known_arm == estimator.against_baseline and (found := _stagewise(history, estimator, shared, tests)):
         return found, "stage-wise"
-    tuning = _TUNED_FOR / 10 * (1 - bandit.rollout / bandit.items) / (bandit.arms * (variances[0] + variances[arm]))
+    tuning = _TUNED_FOR / 10 * bandit.own / (bandit.arms * (variances[0] + variances[arm]))
     seen = latest.seen[0, [0, arm]]
     if is_stable and policy.opening_shares.any() and not estimator.against_baseline and seen.all():
         pooled = float(latest.mean[0, arm] - latest.mean[0, 0])  # whole batches leave nothing to compare within them

@@ -1,7 +1,5 @@
 """What a one-armed rule risks by trusting the known arm's baseline."""
 
-from dataclasses import replace
-
 from ..evaluation.context import Evaluation
 from ..generators import last
 from ..solvers.boundary_search import BoundarySearch
@@ -10,16 +8,14 @@ from ..solvers.crossing import RunningMean
 
 def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:
     """What trusting the baseline costs, against running both arms with as many batches."""
-    study, bandit, units = evaluation.study, evaluation.bandit, evaluation.units
+    study, units = evaluation.study, evaluation.units
     known = study.arms[0]
     if known.known_from is None:
         return (
             f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many past items it is "
             "known from: its error adds to the loss.",
         )
-    both = replace(
-        bandit, variances=(bandit.baseline_variance * known.known_from / bandit.items, 1.0), baseline_variance=0
-    )
+    both = evaluation.distrusting
     search = BoundarySearch(both, RunningMean.of(both, True), evaluation.workers)
     listed = study.schedule.is_listed
     plans = search.with_sizes(both.sizes) if listed else search.with_free_sizes(len(both.sizes), evaluation.sizing)

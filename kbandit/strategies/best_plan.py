@@ -25,14 +25,15 @@ _GUARDED = "With a holdback or a harm guardrail, the best plan that kbandit can 
 
 def may_be_recommended(study: Study) -> bool:
     """Whether it could gain enough on split-then-commit, which is within 5% of it under any drift."""
-    if len(study.unknown_arms) != 2 or len(study.arms) != 2 or study.schedule.is_listed or _is_guarded(study):
+    if (
+        len(study.unknown_arms) != 2
+        or len(study.arms) != 2
+        or study.schedule.is_listed
+        or study.guardrails.favours_the_first
+    ):
         return False
     low, high = sorted(study.variance_range(arm)[1] for arm in study.arms)
     return len(study.sizes) > 1 and (study.experiment.stable or high > _UNLIKE * low)
-
-
-def _is_guarded(study: Study) -> bool:
-    return study.guardrails.harm is not None or study.guardrails.control_share > 0
 
 
 def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[Design]:
@@ -40,8 +41,8 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
     study, bandit, workers = evaluation.study, evaluation.bandit, evaluation.workers
     for simple in best_eliminations(evaluation, bandit, True, prior=prior):
         yield replace(simple, fraction=0.1 * simple.fraction)
-    if _is_guarded(study) or len(bandit.sizes) == 1:
-        yield replace(simple, warnings=(_GUARDED,) * _is_guarded(study))
+    if study.guardrails.favours_the_first or len(bandit.sizes) == 1:
+        yield replace(simple, warnings=(_GUARDED,) * study.guardrails.favours_the_first)
         return
     grid = search.coarse_grid(bandit, evaluation.sizing, study.experiment.stable)
     if prior:

@@ -9,11 +9,11 @@ import numpy as np
 from ..arrays import Floats
 from ..evaluation.context import Evaluation
 from ..evaluation.endings import harm_chance
+from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
 from ..solvers.boundary_search import Harm, harm_room, least_rise, probit
 from ..solvers.crossing import RunningMean
 
-_SEARCH_STREAM = 1
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
 
@@ -25,7 +25,7 @@ def harm_of(evaluation: Evaluation) -> Harm | None:
 
 def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1) -> float:
     """By how many probits the rule keeps the guardrail, allowing for the error of its measurement."""
-    found = harm_chance(evaluation, policy, _SEARCH_STREAM, effort)
+    found = harm_chance(evaluation, policy, SEARCH_STREAM, effort)
     limit = evaluation.study.guardrails.harm_chance
     return probit(limit) - probit(found.value + 2.5 * found.error * effort**0.5) if found else 1.0
 

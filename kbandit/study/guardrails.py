@@ -40,6 +40,17 @@ class Guardrails(Section):
             raise InputError("is needed with harm_chance; 0 covers every arm that is no better", ("harm",))
         return self
 
+    @property
+    def given(self) -> list[str]:
+        """The keys of those that are set."""
+        keys = ("least_days", "control_share", "harm")
+        return [key for key in keys if getattr(self, key) != Guardrails.model_fields[key].default]
+
+    @property
+    def favours_the_first(self) -> bool:
+        """Whether one of them shapes the rule itself, and not only its dates."""
+        return self.harm is not None or self.control_share > 0
+
     def check_dates(self, calendar: Calendar | None) -> None:
         """Refuse a `least_days` that no plan could keep."""
         key = ("guardrails", "least_days")

@@ -24,7 +24,7 @@ class GuardrailCost:
 def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]:
     """One for each guardrail that is set. Each takes a plan of its own."""
     rails, unset = study.guardrails, Guardrails()
-    keys = [key for key in ("least_days", "control_share", "harm") if getattr(rails, key) != getattr(unset, key)]
+    keys = rails.given
     if not (keys and (strategy := SplitThenCommit.suggested(study))):
         return ()
 
