@@ -47,7 +47,7 @@ def main(path: str) -> None:
     for strategy in result.strategies:
         policy, losses = strategy.policy, []
         for means in truths:
-            given = policy.ending(policy.sampler(means, random), len(means), random, lambda: None).known.given
+            given = policy.ending(policy.sampler(means, random), len(means), random, lambda: None).given
             losses.append((given * gaps_to_best(means)).sum(axis=1).mean() * result.units.scale)
         assert strategy.average
         print(

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .errors import Cancelled
 
@@ -19,6 +20,12 @@ _WORKER = "kbandit worker"
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def raise_if_set(cancelled: NDArray[np.uint8]) -> None:
+    """For work that is handed the workers' flag alone."""
+    if cancelled[0]:
+        raise Cancelled
 
 
 def _inside_task() -> bool:
@@ -47,8 +54,7 @@ class Workers:
         self.flag[0] = 1
 
     def check(self) -> None:
-        if self.flag[0]:
-            raise Cancelled
+        raise_if_set(self.flag)
 
     def map(self, work: Callable[[Task], Value], tasks: Iterable[Task]) -> Iterator[Value]:
         """Results in the tasks' order, so that sums never depend on timing. Only a few tasks wait at a time."""

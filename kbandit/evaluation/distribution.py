@@ -46,8 +46,8 @@ def distribution_at(
     runs = min(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _MOST_RUNS)
     runs = int(max(runs * point_share(evaluation), _FEWEST_RUNS))
     random = np.random.default_rng([evaluation.seed, 2])
-    end = policy.ending(policy.sampler(means, random), runs, random, evaluation.workers.check)
-    gaps, (observed, seen, given, _, _) = gaps_to_best(means), end.known.believed()
+    end = policy.ending_at(means, runs, random, evaluation.workers.flag)
+    gaps, observed, seen, given = gaps_to_best(means), end.observed, end.seen, end.given
     bias = (observed[:, -1] - observed[:, 0] - (means[-1] - means[0]))[(seen[:, 0] > 0) & (seen[:, -1] > 0)]
     levels = np.array(_PERCENTILES) / 100
     margins = np.sqrt(levels * (1 - levels) / runs)

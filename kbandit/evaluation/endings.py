@@ -23,7 +23,7 @@ def operating_characteristics(evaluation: Evaluation, policy: Policy) -> Operati
 
     def at(means: Floats) -> Floats:
         random = np.random.default_rng([evaluation.seed, 2])  # the same at every point, for a smooth chart
-        end = policy.ending(policy.sampler(means, random), runs, random, evaluation.workers.check)
+        end = policy.ending_at(means, runs, random, evaluation.workers.flag)
         return np.append(np.bincount(end.winners, minlength=bandit.arms) / runs, end.decided.mean())
 
     table = np.array(list(evaluation.workers.map(at, evaluation.means)))

@@ -4,44 +4,29 @@ from numpy.typing import NDArray
 
 from ._arrays import Doubles, Flag, Indices, Keys, Singles
 
-class Rule: ...
-
-class BatherRule(Rule):
+class BatherRule:
     def __init__(
         self,
         slopes: Singles,
+        offsets: Singles,
         known: bool,
-        offset: float,
         freedom: Doubles,
         truth: Singles,
         floor: float,
         base_rate: float,
         rate_step: float,
     ) -> None: ...
-
-def simulate(
-    rule: Rule,
-    sizes: Singles,
-    size_class: Indices,
-    laws: NDArray[Any],
-    tables: Singles,
-    law_of: Indices,
-    gaps: Doubles,
-    keys: Keys,
-    first_run: int,
-    runs: int,
-    cancelled: Flag,
-) -> Doubles: ...
-def climb_staircase(
-    differences: Singles,
-    counts: Singles,
-    widths: Singles,
-    spreads: Singles,
-    freedom: Doubles,
-    truth: Singles,
-    floor: float,
-    keys: Keys,
-    first_run: int,
-    runs: int,
-    cancelled: Flag,
-) -> Doubles: ...
+    def simulate(
+        self,
+        sizes: Singles,
+        batch_class: Indices,
+        laws: NDArray[Any],
+        opposed: int,
+        tables: Singles,
+        law_of: Indices,
+        gaps: Singles,
+        keys: Keys,
+        first_pair: int,
+        pairs: int,
+        cancelled: Flag,
+    ) -> Doubles: ...

@@ -1,14 +1,19 @@
-# A row holds one float for each of LANES independent runs. Loops over a row are short, branch-free and free of
-# aliasing, so that the compiler turns them into vector instructions.
+# A row holds one float for each of LANES runs. Loops over a row are short, branch-free and free of aliasing, so that
+# the compiler turns them into vector instructions. Runs i and i + PAIRS are an antithetic pair.
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int32_t, uint32_t
 
 cdef extern from "lanes.h" nogil:
-    enum: LANES
+    enum:
+        LANES
+        PAIRS
     # Inlined into a larger loop, some functions lose their vectorisation in GCC. Not for those declared in a .pxd.
     ctypedef void never_inline "NEVER_INLINE_VOID"
+    ctypedef void always_inline "ALWAYS_INLINE_VOID"
     ctypedef float* row
     ctypedef const float* const_row
+    ctypedef int32_t* places
+    ctypedef const int32_t* const_places
     ctypedef double* line
     ctypedef const double* const_line
     float float_from_bits(uint32_t bits)
@@ -16,6 +21,7 @@ cdef extern from "lanes.h" nogil:
     bint is_set(const unsigned char* flag)
 
 cdef aligned_rows(Py_ssize_t count)
+cdef void add_pairs(const_row first, const_row second, Py_ssize_t pairs, double* sums) noexcept nogil
 
 
 # Selecting by mask leaves the compiler no branch, and no conditional store, to stumble over.
@@ -41,3 +47,9 @@ cdef inline void scale_row(row values, const_row factors) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(LANES):
         values[i] *= factors[i]
+
+
+cdef inline void add_scaled_row(row total, const_row values, float factor) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        total[i] += factor * values[i]

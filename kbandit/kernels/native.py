@@ -1,6 +1,6 @@
 """All that the kernels offer to Python, from the build that the package chose."""
 
-from .bather import BatherRule, Rule, climb_staircase, simulate
+from .bather import BatherRule
 from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, expectations
 from .lanes import RUNS_PER_BLOCK
@@ -17,7 +17,8 @@ from .policies import (
     StoppingPolicy,
     decide,
 )
-from .simulation import STAGE, simulate_splits
+from .simulation import STAGE, Experiment
+from .staircase import climb_staircase
 from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
 
@@ -33,12 +34,12 @@ __all__ = [
     "STAGE",
     "BatherRule",
     "EliminationPolicy",
+    "Experiment",
     "IndexPolicy",
     "LatticePolicy",
     "LeaningPolicy",
     "PeriodPolicy",
     "Policy",
-    "Rule",
     "StoppingPolicy",
     "add_income",
     "arrival_chances",
@@ -54,8 +55,6 @@ __all__ = [
     "keep_going",
     "row_mixing",
     "sample",
-    "simulate",
-    "simulate_splits",
     "solve_lattice",
     "solve_plans",
     "split_counts",

@@ -18,7 +18,8 @@ cdef struct BatchOutcome:
 
 
 cdef void fill_outcomes(
-    const Law* laws, Py_ssize_t count, const float* tables, const float* z, const float* known_error, float* out
+    const Law* laws, Py_ssize_t count, Py_ssize_t opposed, const float* tables, const float* z,
+    const float* known_error, float* out,
 ) noexcept nogil
 cdef void gaussian_outcome(
     const_row shares, float size, float mean, float variance, const_row z, row given, BatchOutcome* out
@@ -27,5 +28,5 @@ cdef void take_whole_items(
     const_row shares, float size, float each, row taken, row items, row given, BatchOutcome* out
 ) noexcept nogil
 cdef void binomial_outcome(
-    const_row items, double rate, double base, double step, double all_items, const_row z, BatchOutcome* out
+    const_row items, double rate, float mean, float success, const_row z, BatchOutcome* out
 ) noexcept nogil

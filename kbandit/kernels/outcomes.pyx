@@ -29,24 +29,24 @@ LAW_KINDS = {"gaussian": GAUSSIAN, "rounded": ROUNDED, "tabulated": TABULATED, "
 CELL_EDGES = (np.arange(CELLS + 1) - CELLS // 2) / CELLS_PER_UNIT
 
 
-cdef inline void find_cells(const_row z, int32_t* cells) noexcept nogil:
+cdef inline void find_cells(const_row z, float sign, int32_t* cells) noexcept nogil:
     cdef Py_ssize_t i
-    cdef float scale = CELLS_PER_UNIT
+    cdef float scale = sign * CELLS_PER_UNIT
     for i in range(LANES):
         cells[i] = 2 * <int32_t>(z[i] * scale + <float>(CELLS // 2))  # |z| < 6.6, so this is inside the table
 
 
-cdef inline void fill_linear(const Law* law, const_row z, row out) noexcept nogil:
+cdef inline void fill_linear(const Law* law, const_row z, float sign, row out) noexcept nogil:
     cdef Py_ssize_t i
-    cdef float shift = law.shift, step = law.step
+    cdef float shift = law.shift, step = sign * law.step
     for i in range(LANES):
         out[i] = shift + step * z[i]
 
 
-cdef inline void fill_rounded(const Law* law, const_row z, row out) noexcept nogil:
+cdef inline void fill_rounded(const Law* law, const_row z, float sign, row out) noexcept nogil:
     cdef Py_ssize_t i
     cdef float shift = law.shift, step = law.step, count
-    cdef float c0 = law.cubic[0], c1 = law.cubic[1], c2 = law.cubic[2], c3 = law.cubic[3]
+    cdef float c0 = law.cubic[0], c1 = sign * law.cubic[1], c2 = law.cubic[2], c3 = sign * law.cubic[3]
     cdef float rounder = 12582912  # adding 1.5·2^23 drops the fraction
     for i in range(LANES):
         count = c0 + z[i] * (c1 + z[i] * (c2 + z[i] * c3))
@@ -54,40 +54,42 @@ cdef inline void fill_rounded(const Law* law, const_row z, row out) noexcept nog
 
 
 cdef inline void fill_tabulated(
-    const Law* law, const_row table, const_row z, const int32_t* cells, row out
+    const Law* law, const_row table, const_row z, float sign, const int32_t* cells, row out
 ) noexcept nogil:
     """A cell is the count at its left edge and the z at which that count goes up by one."""
     cdef Py_ssize_t i
     cdef float shift = law.shift, step = law.step
     for i in range(LANES):
-        out[i] = shift + step * (table[cells[i]] + (<float>1 if z[i] > table[cells[i] + 1] else <float>0))
+        out[i] = shift + step * (table[cells[i]] + (<float>1 if sign * z[i] > table[cells[i] + 1] else <float>0))
 
 
 def batch_totals(const Law[::1] laws, const float[:, :, ::1] tables, const float[::1] z):
     """What each law makes of one row of normals, for tests."""
     cdef float[:, ::1] out = np.empty((laws.shape[0], LANES), np.float32)
-    fill_outcomes(&laws[0], laws.shape[0], &tables[0, 0, 0], &z[0], &z[0], &out[0, 0])
+    fill_outcomes(&laws[0], laws.shape[0], 0, &tables[0, 0, 0], &z[0], &z[0], &out[0, 0])
     return np.asarray(out)
 
 
 cdef void fill_outcomes(
-    const Law* laws, Py_ssize_t count, const float* tables, const float* z, const float* known_error, float* out
+    const Law* laws, Py_ssize_t count, Py_ssize_t opposed, const float* tables, const float* z,
+    const float* known_error, float* out,
 ) noexcept nogil:
+    """A row for each law. The first `opposed` of them read -z."""
     cdef int32_t cells[LANES]
-    cdef bint have_cells = False
+    cdef float sign, cells_sign = 0
     cdef const Law* law
     cdef Py_ssize_t i
     for i in range(count):
-        law = &laws[i]
+        law, sign = &laws[i], -1 if i < opposed else 1
         if law.kind == TABULATED:
-            if not have_cells:
-                find_cells(z, cells)
-                have_cells = True
-            fill_tabulated(law, tables + <Py_ssize_t>law.table * CELLS * 2, z, cells, out + i * LANES)
+            if cells_sign != sign:
+                find_cells(z, sign, cells)
+                cells_sign = sign
+            fill_tabulated(law, tables + <Py_ssize_t>law.table * CELLS * 2, z, sign, cells, out + i * LANES)
         elif law.kind == ROUNDED:
-            fill_rounded(law, z, out + i * LANES)
+            fill_rounded(law, z, sign, out + i * LANES)
         else:
-            fill_linear(law, known_error if law.kind == KNOWN else z, out + i * LANES)
+            fill_linear(law, known_error if law.kind == KNOWN else z, sign, out + i * LANES)
 
 
 cdef void gaussian_outcome(
@@ -116,50 +118,50 @@ cdef void take_whole_items(
 
 
 cdef void binomial_outcome(
-    const_row items, double rate, double base, double step, double all_items, const_row z, BatchOutcome* out
+    const_row items, double rate, float mean, float success, const_row z, BatchOutcome* out
 ) noexcept nogil:
-    """The count of the rarer outcome is its quantile at Φ(z): expanded where its variance allows, else summed."""
+    """The count of the rarer outcome is its quantile at Φ(z): expanded where its variance allows, else summed.
+
+    `mean` is the rate in standard units, in which one more success adds `success` to the total.
+    """
     cdef float excess[LANES]
     cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), product = rare * (1 - rare)
-    cdef float skew = (1 - 2 * rare) / 6, linear = (14 * product - 2) / 72, cubic = (1 + 2 * product) / 72
-    cdef float each = <float>(1 / all_items), mean = <float>((rate - base) / step), unit = <float>(sign / step) * each
-    cdef float w, spread, expected, deviation, whole, variance, smallest = SMALLEST_EXPANDED_VARIANCE
-    cdef int small = 0, large = 0
+    cdef float skew = (1 - 2 * rare) * <float>(1.0 / 6), linear = (14 * product - 2) * <float>(1.0 / 72)
+    cdef float cubic = (1 + 2 * product) * <float>(1.0 / 72), unit = sign * success
+    cdef float spread, expected, deviation, whole, smallest = SMALLEST_EXPANDED_VARIANCE / product
+    cdef int small = 0
     cdef Py_ssize_t i
     for i in range(LANES):
-        variance = items[i] * product
-        small |= (variance > 0) & (variance < smallest)
-        large |= variance >= smallest
-        excess[i] = 0
-    if large:
-        for i in range(LANES):
-            w, spread = sign * z[i], sqrtf(items[i] * product) + <float>1e-15
-            excess[i] = spread * w + skew * (w * w - <float>1) + w * (linear - cubic * (w * w)) / spread
-        for i in range(LANES):
-            expected, deviation = items[i] * rare, excess[i]
-            whole = larger(floorf(expected + deviation + <float>0.5), 0)
-            deviation = choose(expected < <float>1e5, whole - expected, deviation)
-            excess[i] = keep_if(expected > 0, deviation)
+        spread = sqrtf(items[i] * product) + <float>1e-15
+        excess[i] = z[i] * (sign * spread + (sign * linear - sign * cubic * (z[i] * z[i])) / spread)
+    for i in range(LANES):
+        expected, deviation = items[i] * rare, excess[i] + skew * (z[i] * z[i] - <float>1)
+        whole = larger(floorf(expected + deviation + <float>0.5), 0)
+        deviation = choose(expected < <float>1e5, whole - expected, deviation)
+        small |= (expected > 0) & (items[i] < smallest)
+        excess[i] = keep_if(expected > 0, deviation)
     if small:
-        sum_small_counts(items, rare, sign, z, excess)
+        sum_small_counts(items, smallest, rare, sign, z, excess)
     for i in range(LANES):
         out.total[i] = out.count[i] * mean + excess[i] * unit
 
 
-cdef never_inline sum_small_counts(const_row items, float rare, float sign, const_row z, row excess) noexcept nogil:
-    """Takes the chances of 0, 1, 2… from Φ(z) until it is used up, in the runs whose variance is small."""
+cdef never_inline sum_small_counts(
+    const_row items, float smallest, float rare, float sign, const_row z, row excess
+) noexcept nogil:
+    """Takes the chances of 0, 1, 2… from Φ(z) until it is used up, in the runs with fewer items than `smallest`."""
     cdef int places[LANES]
     cdef float tried[LANES]
     cdef float left[LANES]
     cdef float chance[LANES]
     cdef float found[LANES]
-    cdef float decay = <float>-log1p(-<double>rare), odds = rare / (1 - rare), product = rare * (1 - rare)
+    cdef float decay = <float>-log1p(-<double>rare), odds = rare / (1 - rare)
     cdef float count = 0, factor
     cdef int is_open, some_open = 1
     cdef Py_ssize_t i, runs = 0, padded
     for i in range(LANES):
         places[runs] = i
-        runs += (items[i] * product > 0) & (items[i] * product < SMALLEST_EXPANDED_VARIANCE)
+        runs += (items[i] > 0) & (items[i] < smallest)
     padded = (runs + 7) // 8 * 8
     for i in range(padded):
         tried[i], left[i] = items[places[min(i, runs - 1)]], sign * z[places[min(i, runs - 1)]]
@@ -186,5 +188,5 @@ def split_counts(const float[::1] items, double rate, const float[::1] z):
     """The successes that one row of normals gives among each run's items, for tests."""
     cdef BatchOutcome out
     fill_row(out.count, 0)
-    binomial_outcome(&items[0], rate, rate, 1, 1, &z[0], &out)
+    binomial_outcome(&items[0], rate, 0, 1, &z[0], &out)
     return np.rint(np.array(out.total) + np.asarray(items, float) * rate)

@@ -17,4 +17,7 @@ cdef class Policy:
         self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
     ) noexcept nogil
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil
+
+
+cdef void add_outcome(ArmState* state, const BatchOutcome* outcome) noexcept nogil

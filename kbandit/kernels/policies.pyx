@@ -1,6 +1,6 @@
 """Policies that may split a batch among the arms.
 
-Each decision is written here once, and serves both `simulate_splits` and, through `decide`, playback, replay and
+Each decision is written here once, and serves both `Experiment` and, through `decide`, playback, replay and
 advice. Times are shares of all the items.
 """
 
@@ -23,13 +23,18 @@ cdef class Policy:
         """Take in the outcomes of a period, which held that share of all the items."""
         cdef Py_ssize_t arm
         for arm in range(arms):
-            add_items(states + arm, outcomes[arm].count, outcomes[arm].total)
+            add_outcome(states + arm, outcomes + arm)
 
     cdef void draw_noise(self, Context* context, Stream* stream) noexcept nogil:
         """Draw what this update needs at every point."""
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
-        """Set every arm's share."""
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
+        """Set every arm's share. True if no later update can change that of any run."""
+        return False
+
+
+cdef void add_outcome(ArmState* state, const BatchOutcome* outcome) noexcept nogil:
+    add_items(state, outcome.count, outcome.total)
 
 
 cdef never_inline add_items(ArmState* state, const_row count, const_row total) noexcept nogil:
@@ -63,7 +68,7 @@ cdef class IndexPolicy(Policy):
         for arm in range(0, context.arms if self.is_random and not self.by_chance else 0, 2):
             draw_exponential_pair(stream, context.noise + arm * LANES, context.noise + (arm + 1) * LANES, 0)
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float lead = 0 if self.is_normal else 2 if self.is_random else 1
         cdef Py_ssize_t arm
         cdef float bold = not self.rollout[context.update]
@@ -76,6 +81,7 @@ cdef class IndexPolicy(Policy):
         else:
             share_to_best(states, context.arms, context.noise if self.is_random else NULL)
         open_unseen(states, context.arms, self.whole_opening)
+        return False
 
 
 cdef never_inline set_score(ArmState* state, float boldness, float offset, float lead) noexcept nogil:
@@ -107,13 +113,14 @@ cdef class PeriodPolicy(IndexPolicy):
         for arm in range(arms):
             add_period(states + arm, outcomes[arm].count, outcomes[arm].total, weights)
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float floor = self.floors[context.update], rest = 1 - context.arms * floor
         cdef Py_ssize_t arm, i
         IndexPolicy.decide(self, context, states)
         for arm in range(context.arms):
             for i in range(LANES):
                 states[arm].share[i] = floor + rest * states[arm].share[i]
+        return False
 
 
 cdef never_inline add_period(ArmState* state, const_row count, const_row total, const_row period) noexcept nogil:
@@ -149,13 +156,16 @@ cdef class EliminationPolicy(Policy):
         self.bounds, self.shifts, self.holdbacks, self.first_weight = bounds, shifts, holdbacks, first_weight
         self.rise, self.fall = (rate_step / base_rate, rate_step / (1 - base_rate)) if rate_step else (0, 0)
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float best[LANES]
         cdef float best_variance[LANES]
         cdef float scale[LANES]
         cdef float bound[LANES]
         cdef float own_mean[LANES]
+        cdef float left[LANES]
         cdef float shift = self.shifts[context.update], holdback = self.holdbacks[context.update]
+        cdef float height = self.bounds[context.update], first_weight = self.first_weight
+        cdef int is_open = 0
         cdef Py_ssize_t arm, i
         fill_row(best, -3e38)
         fill_row(best_variance, 0)
@@ -163,20 +173,25 @@ cdef class EliminationPolicy(Policy):
         if self.rise:
             scale_to_rate(states, context.arms, self.rise, self.fall, scale)
         for i in range(LANES):
-            bound[i], own_mean[i] = self.bounds[context.update] * scale[i], states.mean[i]
+            bound[i], own_mean[i] = height * scale[i] * (height * scale[i]), states.mean[i]
         for arm in range(1, context.arms):
             track_leader(states + arm, best, best_variance)
         if shift:
             give_head_start(states, shift, scale, best_variance)
         track_leader(states, best, best_variance)
-        for arm in range(context.arms):
-            drop_if_behind(states + arm, best, best_variance, bound)
         for i in range(LANES):
+            best[i], left[i] = best[i] - TIE * (<float>1 + fabsf(best[i])), 0
+        for arm in range(context.arms):
+            drop_if_behind(states + arm, best, best_variance, bound, left)
+        for i in range(LANES):
+            is_open |= left[i] > 1
+            left[i] = <float>1 / (left[i] + (first_weight - <float>1) * states.active[i])
             states.mean[i] = own_mean[i]
-            states.share[i] *= self.first_weight
-        scale_shares(states, context.arms, 1)
+        for arm in range(context.arms):
+            share_if_in(states + arm, left, 1 if arm else first_weight)
         if holdback:
             hold_back(states, context.arms, holdback)
+        return not (is_open or holdback)
 
 
 cdef class LeaningPolicy(EliminationPolicy):
@@ -207,11 +222,12 @@ cdef class LeaningPolicy(EliminationPolicy):
         for arm in range(arms):
             add_period(states + arm, outcomes[arm].count, outcomes[arm].total, weights)
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float best[LANES]
         cdef float best_variance[LANES]
         cdef Py_ssize_t arm
-        EliminationPolicy.decide(self, context, states)
+        if EliminationPolicy.decide(self, context, states):
+            return True
         fill_row(best, -3e38)
         fill_row(best_variance, 0)
         for arm in range(context.arms):
@@ -219,6 +235,7 @@ cdef class LeaningPolicy(EliminationPolicy):
         for arm in range(context.arms):
             shrink_by_gap(states + arm, best, best_variance, self.lean)
         scale_shares(states, context.arms, 1)
+        return False
 
 
 cdef never_inline shrink_by_gap(ArmState* state, const_row best, const_row best_variance, float lean) noexcept nogil:
@@ -261,12 +278,17 @@ cdef never_inline scale_to_rate(
     fill_row(count, NEARLY_NONE)
     fill_row(total, 0)
     for arm in range(arms):
-        for i in range(LANES):
-            count[i] += states[arm].active[i] * states[arm].seen[i]
-            total[i] += states[arm].active[i] * states[arm].seen[i] * states[arm].mean[i]
+        pool_if_in(states + arm, count, total)
     for i in range(LANES):
         mean = total[i] / count[i]
         bound[i] *= sqrtf(larger((<float>1 + rise * mean) * (<float>1 - fall * mean), 1e-12))
+
+
+cdef never_inline pool_if_in(const ArmState* state, row count, row total) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        count[i] += state.active[i] * state.seen[i]
+        total[i] += state.active[i] * state.seen[i] * state.mean[i]
 
 
 cdef never_inline track_leader(ArmState* state, row best, row best_variance) noexcept nogil:
@@ -280,14 +302,22 @@ cdef never_inline track_leader(ArmState* state, row best, row best_variance) noe
 
 
 cdef never_inline drop_if_behind(
-    ArmState* state, const_row best, const_row best_variance, const_row bound
+    ArmState* state, const_row best, const_row best_variance, const_row squared_bound, row left
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef float allowed
+    cdef float gap
+    cdef bint is_near
     for i in range(LANES):
-        allowed = bound[i] * sqrtf(best_variance[i] + state.width[i]) + TIE * (<float>1 + fabsf(best[i]))
-        state.active[i] = keep_if((best[i] - state.mean[i] <= allowed) | (state.seen[i] == 0), state.active[i])
-        state.share[i] = state.active[i]
+        gap = larger(best[i] - state.mean[i], 0)
+        is_near = gap * gap <= squared_bound[i] * (best_variance[i] + state.width[i])
+        state.active[i] = keep_if(is_near | (state.seen[i] == 0), state.active[i])
+        left[i] += state.active[i]
+
+
+cdef never_inline share_if_in(ArmState* state, const_row each, float weight) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        state.share[i] = state.active[i] * weight * each[i]
 
 
 cdef class StoppingPolicy(Policy):
@@ -305,7 +335,7 @@ cdef class StoppingPolicy(Policy):
         if context.update == 0 or self.resolve < 1:
             draw_uniform_pair(stream, context.noise, context.noise + LANES)
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float bound = self.bounds[context.update], resolve = self.resolve
         cdef Py_ssize_t i
         cdef bint spared
@@ -316,6 +346,7 @@ cdef class StoppingPolicy(Policy):
             states[1].active[i] = keep_if((states[1].mean[i] - states[0].mean[i] > bound) | spared, states[1].active[i])
             states[1].share[i] = states[1].active[i]
             states[0].share[i] = <float>1 - states[1].active[i]
+        return False
 
 
 cdef class LatticePolicy(Policy):
@@ -330,7 +361,7 @@ cdef class LatticePolicy(Policy):
     def __init__(self, spans, parts, bounds):
         self.spans, self.parts, self.bounds = spans, parts, bounds
 
-    cdef void decide(self, const Context* context, ArmState* states) noexcept nogil:
+    cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef Py_ssize_t first = self.spans[context.update, 0], count = self.spans[context.update, 1] - first
         cdef Py_ssize_t i, low, left
         cdef float part, bound, lead
@@ -348,6 +379,7 @@ cdef class LatticePolicy(Policy):
             states[1].share[i] = <float>0.5 if fabsf(lead) <= TIE else <float>(lead > 0)
             states[0].share[i] = 1 - states[1].share[i]
         open_unseen(states, 2, True)
+        return False
 
 
 def decide(Policy policy not None, Py_ssize_t update, const double[:, :, ::1] state, uint64_t key):

@@ -8,21 +8,20 @@ from .policies import Policy
 
 STAGE: np.dtype[np.void]
 
-def simulate_splits(
-    policy: Policy,
-    stages: NDArray[Any],
-    depth: int,
-    means: Doubles,
-    gaps: Doubles,
-    variances: Singles,
-    stated_spreads: Singles,
-    known_spread: float,
-    items: float,
-    base_rate: float,
-    rate_step: float,
-    by_winner: bool,
-    keys: Keys,
-    first_run: int,
-    runs: int,
-    cancelled: Flag,
-) -> Doubles: ...
+class Experiment:
+    def __init__(
+        self,
+        policy: Policy,
+        stages: NDArray[Any],
+        depth: int,
+        variances: Singles,
+        stated_spreads: Singles,
+        known_spread: float,
+        items: float,
+        base_rate: float,
+        rate_step: float,
+    ) -> None: ...
+    def losses(
+        self, means: Doubles, gaps: Singles, by_winner: bool, keys: Keys, first_pair: int, pairs: int, cancelled: Flag
+    ) -> Doubles: ...
+    def endings(self, means: Doubles, keys: Keys, runs: int, cancelled: Flag) -> tuple[Doubles, Doubles]: ...

@@ -11,9 +11,18 @@ cdef struct Stream:
     uint32_t c[LANES]
     uint32_t counter
 
+# A stream that hands out less than a pair of rows at a time, and keeps the rest.
+cdef struct Supply:
+    Stream stream
+    float kept[2 * LANES]
+    Py_ssize_t left
+
 
 cdef void seed_stream(Stream* stream, uint64_t key, uint64_t first_run) noexcept nogil
 cdef void draw_uniform_pair(Stream* stream, row first, row second) noexcept nogil
 cdef void draw_exponential_pair(Stream* stream, row first, row second, float shift) noexcept nogil
 cdef void draw_normal_pair(Stream* stream, row first, row second) noexcept nogil
 cdef void draw_chi_square(Stream* stream, double freedom, row out) noexcept nogil
+cdef void seed_supply(Supply* supply, uint64_t key, uint64_t first_run) noexcept nogil
+cdef void draw_normals(Supply* supply, row out, bint is_mirrored) noexcept nogil
+cdef void draw_swapped_exponentials(Supply* supply, row first, row second, float shift) noexcept nogil

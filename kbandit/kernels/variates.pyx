@@ -1,13 +1,13 @@
 """Random variates, a row at a time.
 
-Each run has its own SFC32 generator, seeded by SplitMix64 from a 64-bit key and the run's number. So a run's variates
-depend on nothing else: not on threads, chunks or the other points simulated.
+Each lane of a block has its own SFC32 generator, seeded by SplitMix64 from a 64-bit key and the run's number. So a
+run's variates depend on nothing else: not on threads, chunks or the other points simulated.
 """
 
 from libc.math cimport exp, log, sqrt, sqrtf
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from .lanes cimport LANES, bits_of_float, float_from_bits, row
+from .lanes cimport LANES, PAIRS, bits_of_float, float_from_bits, row
 
 import numpy as np
 
@@ -52,9 +52,9 @@ cdef void draw_uniform_pair(Stream* stream, row first, row second) noexcept nogi
 
 
 cdef inline void to_exponential(row values, float shift) noexcept nogil:
-    """shift - log u, to 3e-8: u is split as 2^e·m with m near 1, and log m = 2·atanh((m - 1) / (m + 1)).
+    """shift - log u, to 4e-8: u is split as 2^e·m with m near 1, and log m = 2·atanh((m - 1) / (m + 1)).
 
-    Two short loops, because one long chain of dependent steps leaves the processor waiting.
+    That is a minimax polynomial. Two short loops, as one long chain of dependent steps leaves the processor waiting.
     """
     cdef float ratio[LANES]
     cdef Py_ssize_t i
@@ -69,7 +69,7 @@ cdef inline void to_exponential(row values, float shift) noexcept nogil:
     for i in range(LANES):
         s = ratio[i]
         q = s * s
-        values[i] -= s * ((<float>2 + q * <float>(2.0 / 3)) + (q * q) * (<float>(2.0 / 5) + q * <float>(2.0 / 7)))
+        values[i] -= s * (<float>2 + q * (<float>0.666534276 + q * <float>0.412874739))
 
 
 cdef void draw_exponential_pair(Stream* stream, row first, row second, float shift) noexcept nogil:
@@ -79,28 +79,56 @@ cdef void draw_exponential_pair(Stream* stream, row first, row second, float shi
 
 
 cdef void draw_normal_pair(Stream* stream, row first, row second) noexcept nogil:
-    """Box-Muller. Series give the sine and cosine of half the angle, which needs no reduction to a quadrant."""
+    """Box-Muller. Minimax polynomials give the sine and cosine of half the angle, to 6e-7 and with no reduction."""
     cdef float cosine[LANES]
     cdef Py_ssize_t i
-    cdef float x, q, qq, sine, radius
+    cdef float x, q, sine, radius
     draw_uniform_pair(stream, first, second)
     to_exponential(first, 0)
     for i in range(LANES):
-        x = (second[i] - <float>0.5) * <float>3.141592653589793
+        x = second[i] - <float>0.5
         q = x * x
-        qq = q * q
-        second[i] = x * ((<float>1 - q * <float>(1.0 / 6)) + qq * (
-            (<float>(1.0 / 120) - q * <float>(1.0 / 5040))
-            + qq * (<float>(1.0 / 362880) - q * <float>(1.0 / 39916800))
-        ))
-        cosine[i] = (<float>1 - q * <float>0.5) + qq * (
-            (<float>(1.0 / 24) - q * <float>(1.0 / 720)) + qq * (<float>(1.0 / 40320) - q * <float>(1.0 / 3628800))
+        second[i] = x * ((<float>3.14158202 - q * <float>5.1671428) + q * q * (<float>2.541899 - q * <float>0.5546362))
+        cosine[i] = (<float>0.999999953 - q * <float>4.93479286) + q * q * (
+            <float>4.05841191 - q * (<float>1.33188016 - q * <float>0.219696799)
         )
     for i in range(LANES):
         radius = sqrtf(first[i] + first[i])
         sine = second[i]
         first[i] = radius * ((cosine[i] - sine) * (cosine[i] + sine))
         second[i] = radius * ((sine + sine) * cosine[i])
+
+
+cdef void seed_supply(Supply* supply, uint64_t key, uint64_t first_run) noexcept nogil:
+    seed_stream(&supply.stream, key, first_run)
+    supply.left = 0
+
+
+cdef void draw_normals(Supply* supply, row out, bint is_mirrored) noexcept nogil:
+    """Mirrored, the runs of a pair get opposite values. One supply serves one kind of draw."""
+    cdef Py_ssize_t i
+    if not supply.left:
+        draw_normal_pair(&supply.stream, supply.kept, supply.kept + LANES)
+        supply.left = 2 * LANES
+    supply.left -= PAIRS if is_mirrored else LANES
+    if is_mirrored:
+        for i in range(PAIRS):
+            out[i], out[i + PAIRS] = supply.kept[supply.left + i], -supply.kept[supply.left + i]
+    else:
+        for i in range(LANES):
+            out[i] = supply.kept[supply.left + i]
+
+
+cdef void draw_swapped_exponentials(Supply* supply, row first, row second, float shift) noexcept nogil:
+    """What one run of a pair gets in the first row, the other gets in the second."""
+    cdef Py_ssize_t i
+    if not supply.left:
+        draw_exponential_pair(&supply.stream, supply.kept, supply.kept + LANES, 0)
+        supply.left = 2 * LANES
+    supply.left -= LANES
+    for i in range(PAIRS):
+        first[i] = second[i + PAIRS] = shift + supply.kept[supply.left + i]
+        second[i] = first[i + PAIRS] = shift + supply.kept[supply.left + PAIRS + i]
 
 
 cdef void draw_chi_square(Stream* stream, double freedom, row out) noexcept nogil:

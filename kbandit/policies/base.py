@@ -11,19 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
-from ..errors import Cancelled
 from ..solvers.bandit import Bandit, gaps_to_best
 from ..solvers.one_armed.posterior import Evidence
 from ..solvers.schedule import whole_items
-from ..solvers.simulation import Simulation
+from ..solvers.simulation import Simulation, sums_over_pairs
 from ..solvers.worst_case import ParameterSpace
 from ..study.units import Units
 from ..words import listed
-from ..workers import Workers
+from ..workers import Workers, raise_if_set
 from .description import Boundary, DecisionMap, Path, Rule
 from .exact import ExactRegret
 from .sampling import Pending, Sampler, model_sampler
-from .statistics import Decision, Ending, Statistics, Step
+from .statistics import Decision, Ending, Statistics, Step, winners_of
 from .storage import decoded, encoded
 
 _NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
@@ -225,9 +224,12 @@ class Policy(ABC):
                 decided = np.where(decision.is_final, np.minimum(decided, step.known.handed), decided)
                 dropped.append(1 - step.active.min(axis=1).mean())
         by_batch = np.array(dropped)[np.minimum(np.arange(len(self.bandit.sizes)), len(dropped) - 1)]
-        favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
-        looks = step.known.believed()[0] + 1e-9 * random.random(shares.shape)
-        return Ending(step.known, np.where(favoured, looks, -np.inf).argmax(axis=1), decided, by_batch)
+        observed, seen, given, _, _ = step.known.believed()
+        return Ending(observed, seen, given, winners_of(shares, observed, random), decided, by_batch)
+
+    def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:
+        """The same with the model's outcomes at one row of true means."""
+        return self.ending(self.sampler(means, random), runs, random, partial(raise_if_set, cancelled))
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         """Regret at rows of true means, ready to run; or the chance that the winner is one of those `counted`."""
@@ -241,14 +243,8 @@ class Policy(ABC):
         counted: Floats | None,
         keys: NDArray[np.uint64],
         first: int,
-        runs: int,
+        pairs: int,
         cancelled: NDArray[np.uint8],
     ) -> Floats:
-        def check() -> None:
-            if cancelled[0]:
-                raise Cancelled
-
-        random = np.random.default_rng([*keys.tolist(), first])
-        end = self.ending(self.sampler(means, random), runs, random, check)
-        loss = end.known.given @ gaps_to_best(means) if counted is None else counted[end.winners]
-        return np.array([[loss.sum(), loss @ loss]])
+        end = self.ending_at(means, 2 * pairs, np.random.default_rng([*keys.tolist(), first]), cancelled)
+        return sums_over_pairs((end.given @ gaps_to_best(means) if counted is None else counted[end.winners])[None])

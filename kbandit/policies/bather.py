@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
 from ..solvers.bandit import gaps_to_best
-from ..solvers.batch_laws import batch_laws
+from ..solvers.batch_laws import batch_laws, needs_tables
 from ..solvers.simulation import Player, Simulation
 from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
 from ..solvers.two_armed.limit import limit_curves
@@ -196,35 +196,32 @@ class Bather(ScoringPolicy):
         return LatticeRegret(workers, rule, farthest, _RESOLUTIONS, is_optional=True)
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
-        """Whole batches in a still world have kernels of their own, which are several times faster.
+        """Whole batches whose outcomes come at once have kernels of their own, which are several times faster.
 
         They take a known arm's mean to be right, which in a replay it need not be.
         """
-        bandit, batches = self.bandit, len(self.bandit.sizes)
-        is_plain = bandit.world.is_still and counted is None and not (bandit.has_known_arm and means[:, 0].any())
-        if self.shared or not is_plain:
+        bandit, batches, world = self.bandit, len(self.bandit.sizes), self.bandit.world
+        is_plain = not (self.shared or world.delay or (bandit.has_known_arm and means[:, 0].any()))
+        # Under a drift each batch would need tables of its own.
+        if not is_plain or counted is not None or ((world.trend or world.cycle) and needs_tables(bandit, means)):
             return super().simulation(means, counted)
         cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
         if self._suits_staircase(len(means)):
             return Simulation(len(means), [self._staircase(means)], cost)
-        base, step = bandit.rate_line
         boldness, offset = self.bonus
-        slopes = singles(boldness * self.spreads * math.sqrt(batches))
-        rule = native.BatherRule(
-            slopes, bandit.has_known_arm, offset * batches, *self._variance_estimation(), base, step
-        )
+        slopes, sizes = singles(boldness * self.spreads * math.sqrt(batches)), singles(bandit.shares * batches)
+        offsets = singles((slopes > 0) * offset * batches)
+        rule = native.BatherRule(slopes, offsets, bandit.has_known_arm, *self._variance_estimation(), *bandit.rate_line)
 
         def player(group: Floats) -> Player:
-            laws, sizes = batch_laws(bandit, group), singles(bandit.shares * batches)
-            gaps = gaps_to_best(group) / batches
-            return partial(native.simulate, rule, sizes, laws.size_class, laws.laws, laws.tables, laws.law_of, gaps)
+            return partial(rule.simulate, sizes, *batch_laws(bandit, group), singles(gaps_to_best(group) / batches))
 
-        return Simulation.in_groups(means, 32, player, cost)
+        return Simulation.in_groups(means, 48, player, cost)
 
     def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
         bandit, stated, items = self.bandit, np.array(self.stated_variances), self.bandit.items
         freedom = np.maximum(np.rint(self.opening_shares * items) - 1, 0) * (self.variance_floor is not None)
-        true = np.full(bandit.arms, 1 / (bandit.rates.step**2 * items)) if bandit.rates else np.array(bandit.variances)
+        true = np.full(bandit.arms, 1 / (bandit.rates.step**2 * items)) if bandit.rates else bandit.true_variances
         truth = np.divide(true, stated, out=np.zeros(bandit.arms), where=stated > 0)
         return freedom, singles(truth), self.variance_floor or 0.0
 
@@ -232,6 +229,7 @@ class Bather(ScoringPolicy):
         bandit, later = self.bandit, self.later_sizes
         return (
             bandit.arms == 2
+            and bandit.world.is_still
             and not (bandit.rates or bandit.has_known_arm)
             and 0 < len(later) <= min(_STAIRCASE_BATCHES_PER_POINT * points, _STAIRCASE_MOST_BATCHES)
             and max(later) <= min(later) * 1.002
@@ -245,13 +243,13 @@ class Bather(ScoringPolicy):
         spreads = np.sqrt(np.array(self.bandit.variances)[:, None] * np.diff(times, prepend=0))
         differences = means[:, 1] - means[:, 0]
         tables = (singles(differences), singles(times), singles(widths), singles(spreads))
-        estimation = self._variance_estimation()
+        settings = (*self._variance_estimation(), self.space.is_symmetric and times[0, 0] == times[1, 0])
         opening, each = self.opening_loss(means), share * np.abs(differences)
 
-        def play(keys: NDArray[np.uint64], first: int, runs: int, flag: NDArray[np.uint8]) -> Floats:
-            total, squares = native.climb_staircase(*tables, *estimation, keys, first, runs, flag).T
+        def play(keys: NDArray[np.uint64], first: int, pairs: int, flag: NDArray[np.uint8]) -> Floats:
+            total, squares = native.climb_staircase(*tables, *settings, keys, first, pairs, flag).T
             return np.column_stack(
-                [runs * opening + each * total, runs * opening**2 + 2 * opening * each * total + each**2 * squares]
+                [pairs * opening + each * total, pairs * opening**2 + 2 * opening * each * total + each**2 * squares]
             )
 
         return play

@@ -18,8 +18,9 @@ from ..solvers.simulation import Simulation
 from ..solvers.timeline import Timeline
 from ..study.units import Units
 from ..words import counted
+from ..workers import raise_if_set
 from .base import Policy
-from .statistics import Decision, Statistics
+from .statistics import Decision, Ending, Statistics, winners_of
 
 COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
 _SHORT = 0.5  # of a batch's items: enough where the log keeps step with the plan, since the next chance is a batch away
@@ -124,24 +125,41 @@ class PlannedPolicy(Policy):
         return False
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
-        # The kernel keeps no sum of squares, and knows a winner only as the arm that is left.
-        if self.start().learning != "nothing" or not (counted is None or self.leaves_one_arm):
+        # Among its losses, the kernel knows a winner only as the arm that is left.
+        if not ((experiment := self._experiment()) and (counted is None or self.leaves_one_arm)):
             return super().simulation(means, counted)
-        bandit, timeline = self.bandit, self.timeline
+        bandit, timeline, losses = self.bandit, self.timeline, experiment.losses
         arm_stages, (base, step) = len(timeline.stages) * bandit.arms, bandit.rate_line
         events = bandit.items * min(base, 1 - base) / arm_stages
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
-        spreads = singles(bandit.true_variances), singles(self.spreads), bandit.baseline_variance**0.5
-        rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)
-        start = partial(native.simulate_splits, rule, timeline.stages, timeline.depth)
-        most = max(1, min(16, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
-        weights, rest = gaps_to_best(means) if counted is None else counted, (*spreads, bandit.items, base, step)
+        most = max(1, min(48, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
         return Simulation.in_groups(
-            np.stack([means, weights], axis=1),
+            np.stack([means, gaps_to_best(means) if counted is None else counted], axis=1),
             most,
-            lambda group: partial(start, group[:, 0].copy(), group[:, 1].copy(), *rest, counted is not None),
+            lambda group: partial(losses, group[:, 0].copy(), singles(group[:, 1]), counted is not None),
             cost,
         )
+
+    def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:
+        if not (experiment := self._experiment()):
+            return super().ending_at(means, runs, random, cancelled)
+        keys, bandit = random.integers(2**64, size=2, dtype=np.uint64), self.bandit
+        by_arm, (whole, undecided) = experiment.endings(np.array(means, float), keys, runs, cancelled)
+        raise_if_set(cancelled)
+        observed, seen, given, shares = by_arm.transpose(0, 2, 1)
+        given = given / given.sum(axis=1, keepdims=True)  # which takes out single precision's rounding of even splits
+        decided = np.minimum(np.rint(undecided * bandit.items), bandit.items - bandit.rollout).astype(np.int64)
+        dropped = np.cumsum(np.bincount(whole.astype(int), minlength=len(bandit.sizes)))[: len(bandit.sizes)] / runs
+        return Ending(observed, seen, given, winners_of(shares, observed, random), decided, dropped)
+
+    def _experiment(self) -> native.Experiment | None:
+        """None for a rule that learns a variance, as the kernel keeps no sum of squares."""
+        if self.start().learning != "nothing":
+            return None
+        bandit, timeline = self.bandit, self.timeline
+        rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)
+        spreads = singles(bandit.true_variances), singles(self.spreads), bandit.baseline_variance**0.5
+        return native.Experiment(rule, timeline.stages, timeline.depth, *spreads, bandit.items, *bandit.rate_line)
 
     @cached_property
     def _starts(self) -> Counts:

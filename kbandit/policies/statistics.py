@@ -16,6 +16,7 @@ from .strata import Strata
 
 Learning = Literal["nothing", "batches", "items", "opening"]
 """Where a rule gets its variances: it is told them, or uses batch totals, all items, or each arm's first batch."""
+_TIE = 3e-6  # relative; in single precision, equal counts can round differently on their way to a mean
 
 
 @dataclass(frozen=True)
@@ -161,13 +162,23 @@ class Step:
 class Ending:
     """How whole experiments ended."""
 
-    known: Statistics
+    observed: Floats
+    """Each arm's plain mean, or a known arm's baseline."""
+    seen: Floats
+    given: Floats
     winners: Counts
-    """[run] the arm favoured in the last batch; among equals, the one that looks best at the end."""
     decided: Counts
     """[run] the items given out before one arm was chosen for good, or all the experiment's."""
     dropped: Floats
     """[batch] the chance that an arm has been dropped by then."""
+
+
+def winners_of(shares: Floats, observed: Floats, random: np.random.Generator) -> Counts:
+    """[run] the arm favoured by the last batch's `shares`; among equals, the one that looks best at the end."""
+    favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
+    return np.where(favoured, observed + _TIE * (1 + np.abs(observed)) * random.random(shares.shape), -np.inf).argmax(
+        axis=1
+    )
 
 
 def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:

@@ -5,8 +5,8 @@ on it is the Cornish-Fisher expansion with a continuity correction, whose distri
 """
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,54 +18,70 @@ from .bandit import Bandit
 _LARGEST_TABULATED_VARIANCE = 256
 
 
-@dataclass(frozen=True)
-class BatchLaws:
-    size_class: NDArray[np.int32]
+class BatchLaws(NamedTuple):
+    """As `BatherRule.simulate` takes them."""
+
+    batch_class: NDArray[np.int32]
     laws: NDArray[np.void]
+    opposed: int
     tables: NDArray[np.float32]
     law_of: NDArray[np.int32]
 
 
-def batch_laws(bandit: Bandit, means: Floats) -> BatchLaws:
-    """One law for each distinct batch size and (mean, variance); totals are of mean × (size / average size)."""
-    sizes, size_class = np.unique(bandit.sizes, return_inverse=True)
-    # A complex number keeps a mean with its variance through np.unique.
-    pairs, law_of = np.unique(means + 1j * np.array(bandit.variances), return_inverse=True)
-    mean, variance = pairs.real, pairs.imag
-    average_size = sum(bandit.sizes) / len(bandit.sizes)
-    weight = sizes[:, None] / average_size
+def needs_tables(bandit: Bandit, means: Floats) -> bool:
+    """Whether some batch may have few events, or few of the other outcome."""
+    if not bandit.rates:
+        return False
+    levels = _levels(bandit)
+    ends = bandit.rates.base + bandit.rates.step * np.array([means.min() + levels.min(), means.max() + levels.max()])
+    return bool(min(bandit.sizes) * (ends * (1 - ends)).min() < _LARGEST_TABULATED_VARIANCE)
 
-    laws = np.zeros((len(sizes), len(pairs)), native.LAW)
-    laws["kind"] = np.where(variance == 0, native.LAW_KINDS["known"], native.LAW_KINDS["gaussian"])
+
+def batch_laws(bandit: Bandit, means: Floats) -> BatchLaws:
+    """One law for each distinct batch and arm; totals are of mean × (size / average size)."""
+    # A complex number keeps two figures together through np.unique.
+    batches, batch_class = np.unique(bandit.sizes + 1j * _levels(bandit), return_inverse=True)
+    arms = means + 1j * bandit.true_variances
+    (others, other_of), (lasts, last_of) = (
+        np.unique(each, return_inverse=True) for each in (arms[:, :-1], arms[:, -1])
+    )
+    law_of = np.column_stack([other_of.reshape(len(means), -1), len(others) + last_of])
+    arms, size, average_size = np.append(others, lasts), batches.real[:, None], bandit.items / len(bandit.sizes)
+    is_known, weight = arms.imag == 0, size / average_size
+    mean = arms.real + batches.imag[:, None] * ~is_known
+
+    laws = np.zeros(mean.shape, native.LAW)
+    laws["kind"] = np.where(is_known, native.LAW_KINDS["known"], native.LAW_KINDS["gaussian"])
     laws["shift"] = weight * mean
     laws["step"] = np.where(
-        variance == 0, weight * math.sqrt(bandit.baseline_variance), np.sqrt(weight * variance * len(bandit.sizes))
+        is_known, weight * math.sqrt(bandit.baseline_variance), np.sqrt(weight * arms.imag * len(bandit.sizes))
     )
     tables = [np.zeros((len(native.CELL_EDGES) - 1, 2), np.float32)]  # the kernel needs at least one
     if rates := bandit.rates:
-        step = 1 / (rates.step * average_size)
-        for column in np.flatnonzero(variance):
-            rate = min(max(rates.base + rates.step * mean[column], 0.0), 1.0)
-            for law, size in zip(laws[:, column], sizes.tolist(), strict=True):
-                origin = math.floor(size * rate)  # counting from here keeps float32 exact
-                law["shift"], law["step"] = (origin - size * rates.base) * step, step
-                if size * rate * (1 - rate) < _LARGEST_TABULATED_VARIANCE:
-                    law["kind"], law["table"] = native.LAW_KINDS["tabulated"], len(tables)
-                    tables.append(_jump_table(size, rate, origin))
-                else:
-                    law["kind"], law["cubic"] = native.LAW_KINDS["rounded"], _quantile_cubic(size, rate, origin)
-    return BatchLaws(size_class.astype(np.int32), laws, np.array(tables), law_of.reshape(means.shape).astype(np.int32))
+        rate = np.clip(rates.base + rates.step * mean[:, ~is_known], 0, 1)
+        laws[:, ~is_known] = _binomial_laws(size, rate, rates.base, 1 / (rates.step * average_size), tables)
+    return BatchLaws(batch_class.astype(np.int32), laws, len(others), np.array(tables), law_of.astype(np.int32))
 
 
-def _quantile_cubic(size: int, rate: float, origin: int) -> tuple[float, float, float, float]:
-    spread = math.sqrt(size * rate * (1 - rate))
-    skew, product = 1 - 2 * rate, rate * (1 - rate)
-    return (
-        size * rate - origin - skew / 6,
-        spread + (7 * product - 1) / (36 * spread),
-        skew / 6,
-        -(1 + 2 * product) / (72 * spread),
-    )
+def _levels(bandit: Bandit) -> Floats:
+    ends = np.cumsum(bandit.shares)
+    return bandit.world.levels(ends - bandit.shares, ends)
+
+
+def _binomial_laws(
+    size: Floats, rate: Floats, base: float, step: float, tables: list[NDArray[np.float32]]
+) -> NDArray[np.void]:
+    """Adds the tables that they need."""
+    origin, product = np.floor(size * rate), rate * (1 - rate)  # counting from the origin keeps float32 exact
+    spread, skew = np.sqrt(np.maximum(size * product, 1)), (1 - 2 * rate) / 6
+    laws = np.zeros(rate.shape, native.LAW)
+    laws["kind"], laws["shift"], laws["step"] = native.LAW_KINDS["rounded"], (origin - size * base) * step, step
+    linear, cubic = spread + (7 * product - 1) / (36 * spread), -(1 + 2 * product) / (72 * spread)
+    laws["cubic"] = np.stack([size * rate - origin - skew, linear, skew, cubic], axis=-1)
+    for batch, arm in np.argwhere(size * product < _LARGEST_TABULATED_VARIANCE).tolist():
+        laws["kind"][batch, arm], laws["table"][batch, arm] = native.LAW_KINDS["tabulated"], len(tables)
+        tables.append(_jump_table(int(size[batch, 0]), float(rate[batch, arm]), int(origin[batch, arm])))
+    return laws
 
 
 @lru_cache(maxsize=1024)

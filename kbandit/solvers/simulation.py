@@ -1,6 +1,7 @@
 """Monte Carlo regret, with standard errors.
 
-Runs are cut into chunks that depend on the job alone and are added up in order, so threads never change a figure.
+Runs come in pairs, which the kernels make antithetic, so errors are taken from the pairs' means. They are cut into
+chunks that depend on the job alone and are added up in order, so threads never change a figure.
 Different streams of one seed are independent, which lets a search and the measurement of its answer use different runs.
 """
 
@@ -17,9 +18,15 @@ from ..kernels import native
 from ..workers import Workers
 
 Player = Callable[[NDArray[np.uint64], int, int, NDArray[np.uint8]], Floats]
-"""(keys, first run, runs, cancel flag) → a row for each of its points: the sum and sum of squares of regret."""
+"""(keys, first pair, pairs, cancel flag) → a row for each of its points, as `sums_over_pairs` gives them."""
 
 _NANOSECONDS_PER_CHUNK = 1e7
+
+
+def sums_over_pairs(regret: Floats) -> Floats:
+    """From [point, run], the sum and the sum of squares of each pair's mean."""
+    means = regret.reshape(len(regret), 2, -1).mean(axis=1)
+    return np.column_stack([means.sum(axis=1), (means**2).sum(axis=1)])
 
 
 @dataclass(frozen=True)
@@ -55,12 +62,12 @@ class Simulation:
         """Ever better estimates, the last from all the runs."""
         keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
-        chunk = max(1, int(_NANOSECONDS_PER_CHUNK / block_cost)) * native.RUNS_PER_BLOCK
-        starts = range(0, runs, chunk)
+        chunk = max(1, int(_NANOSECONDS_PER_CHUNK / block_cost)) * native.RUNS_PER_BLOCK // 2
+        starts = range(0, pairs := (runs + 1) // 2, chunk)
         parts = workers.map(
             lambda task: task(),
             (
-                partial(play, keys, start, min(chunk, runs - start), workers.flag)
+                partial(play, keys, start, min(chunk, pairs - start), workers.flag)
                 for start in starts
                 for play in self.players
             ),
@@ -68,7 +75,7 @@ class Simulation:
         sums = np.zeros((self.points, 2))
         for start in starts:
             sums += np.concatenate([next(parts) for _ in self.players])
-            done = min(start + chunk, runs)
+            done = min(start + chunk, pairs)
             mean = sums[:, 0] / done
             variance = np.maximum(sums[:, 1] / done - mean**2, 0) / max(done - 1, 1)
-            yield Estimate(mean, np.sqrt(variance), done)
+            yield Estimate(mean, np.sqrt(variance), min(2 * done, runs))

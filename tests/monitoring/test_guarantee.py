@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from kbandit import LogEntry, advise, lock, parse_study, run
+from kbandit.evaluation.context import Evaluation
 from kbandit.study.file import to_document
 from kbandit.study.locked_plan import checksum
+from kbandit.workers import Workers
 from tests.helpers import document
 
 SPLIT = {"kind": "split-then-commit"}
@@ -96,10 +98,10 @@ def through_advice(name):
 
 def stated(name, strategy=None):
     """The loss that `run` gives, and the standard error of a mean over RUNS experiments."""
-    setting = described(name, strategy)
-    simulated = setting | {"analysis": setting["analysis"] | {"method": "simulate"}}
-    loss, spread = (run(parse_study(each)).strategies[0].followable for each in (setting, simulated))
-    return loss.curve.regret[0], spread.curve.error[0] * (spread.runs / RUNS) ** 0.5 + 1e-3 * loss.curve.regret[0]
+    evaluation, random = Evaluation(parse_study(described(name, strategy)), Workers(1)), np.random.default_rng(1)
+    found, (means,) = run(evaluation.study).strategies[0].followable, evaluation.means
+    losses = found.policy.ending_at(means, 2000, random, evaluation.workers.flag).given @ (means.max() - means)
+    return found.curve.regret[0], losses.std() * evaluation.units.scale / RUNS**0.5 + 1e-3 * found.curve.regret[0]
 
 
 @pytest.mark.parametrize("name", KINDS)

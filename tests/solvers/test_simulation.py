@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
+from kbandit.evaluation.context import Evaluation
 from kbandit.kernels import cpu
+from kbandit.policies.base import Policy
 from kbandit.policies.planned import PlannedPolicy
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
@@ -44,12 +46,13 @@ def test_kernel_agrees_with_numpy_twin(name, points, workers):
     found = rule.simulation(means).estimate(160_000, 1, workers)
     expected, error = twin.regret(setting, units.levels(means[0]), 40_000)
     assert found.regret[0] * units.scale == pytest.approx(expected, abs=4.5 * error)
-    assert found.error[0] * units.scale == pytest.approx(error / 2, rel=0.05)
+    assert found.error[0] * units.scale < error / 2  # which as many independent runs would have
 
 
+@pytest.mark.parametrize("world", [{}, {"trend": 9.0, "cycle": 4.0}, {"variance_ratio": 3.0}], ids=str)
 @pytest.mark.parametrize("name", SETTINGS)
-def test_the_general_decision_plays_like_the_fast_kernels(name, workers):
-    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name])
+def test_the_general_decision_plays_like_the_fast_kernels(name, world, workers):
+    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name]).in_world(**world)
     means = np.append(0, np.random.default_rng(1).uniform(-3, 3, rule.bandit.arms - 1))[None]
     fast, general = (
         each.estimate(20_000, 1, workers) for each in (rule.simulation(means), PlannedPolicy.simulation(rule, means))
@@ -67,12 +70,40 @@ def test_an_estimated_baseline_costs_what_the_twin_says():
     assert run(setting).strategies[0].curve.regret[0] == pytest.approx(expected, abs=4.5 * error)
 
 
-def test_reported_error_matches_the_spread_between_seeds(workers):
-    rule = SETTINGS["two arms"].strategies[0].rule(SETTINGS["two arms"])
-    simulation = rule.simulation(np.array([[0, 3.6]]))
+@pytest.mark.parametrize(
+    ("name", "points", "delay"),
+    [("two arms", 1, 0), ("two arms", 12, 0), ("misstated", 12, 0), ("five arms", 1, 0), ("two arms", 1, 300)],
+)
+def test_reported_error_matches_the_spread_between_seeds(name, points, delay, workers):
+    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name]).in_world(delay=delay)
+    simulation = rule.simulation(rule.bandit.along_curve(np.full(points, 3.6)))
     found = [simulation.estimate(1001, seed, workers) for seed in range(400)]
     assert {each.runs for each in found} == {1001}
     assert np.std([each.regret for each in found]) == pytest.approx(np.mean([each.error for each in found]), rel=0.12)
+
+
+ENDED = {
+    "dropping": study((1.0, 0.5, 1.0), {"kind": "split-then-commit", "boundary": [1, 0.7, 0]}, batches=4),
+    "late": study((1.0, 1.0), {"kind": "split-then-commit"}, batches=6, delay=1),
+    "few events": binary_study({"kind": "split-then-commit"}, baseline=0.004, batches=4),
+    "by periods": binary_study({"kind": "growthbook"}, arms=3, batches=5),
+    "whole batches": SETTINGS["known arm of three"],
+    "stopping": study((0, 1.0), {"kind": "minimax"}, batches=5),
+}
+
+
+@pytest.mark.parametrize("name", ENDED)
+def test_single_runs_end_in_the_kernel_as_they_do_when_played(name, workers):
+    rule, runs = ENDED[name].strategies[0].design(Evaluation(ENDED[name], workers)).policy, 20_000
+    means = rule.bandit.along_curve(np.array([2.5]))[0]
+    fast, played = (
+        ending_at(rule, means, runs, np.random.default_rng(1), workers.flag)
+        for ending_at in (PlannedPolicy.ending_at, Policy.ending_at)
+    )
+    for figure in (lambda end: end.given, lambda end: end.observed, lambda end: end.winners, lambda end: end.decided):
+        error = figure(played).std(axis=0) * (2 / runs) ** 0.5 + 1e-4
+        assert (abs(figure(fast).mean(axis=0) - figure(played).mean(axis=0)) < 4 * error).all()
+    assert fast.dropped == pytest.approx(played.dropped, abs=0.02)
 
 
 @pytest.mark.parametrize("setting", [study(analysis={"method": "simulate"}), binary_study(arms=3)])

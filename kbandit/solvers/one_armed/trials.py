@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats
+from ..simulation import sums_over_pairs
 from .rule import StoppingRule
 
 
 def play_trials(
-    rule: StoppingRule, means: Floats, keys: NDArray[np.uint64], first: int, runs: int, cancelled: NDArray[np.uint8]
+    rule: StoppingRule, means: Floats, keys: NDArray[np.uint64], first: int, pairs: int, cancelled: NDArray[np.uint8]
 ) -> Floats:
-    """The sum and the sum of squares of regret at each mean. The rule always stops where its table says to."""
+    """A `Player` at these means. The rule always stops where its table says to."""
     problem, bandit, random = rule.problem, rule.problem.bandit, np.random.default_rng([*keys.tolist(), first])
-    variance, ends = bandit.true_variances[1], np.cumsum(bandit.shares)
+    variance, ends, runs = bandit.true_variances[1], np.cumsum(bandit.shares), 2 * pairs
     levels = bandit.world.levels(ends - bandit.shares, ends)
     error, total, squares = random.normal(0, bandit.baseline_variance**0.5, runs), np.zeros(runs), np.zeros(runs)
     tried = np.zeros((len(means), runs))
@@ -35,5 +36,4 @@ def play_trials(
         tried[points[~on], going[~on]] = time
         points, going = points[on], going[on]
     tried[points, going] = 1
-    regret = means[:, None] * ((means[:, None] > 0) - tried)
-    return np.column_stack([regret.sum(axis=1), (regret**2).sum(axis=1)])
+    return sums_over_pairs(means[:, None] * ((means[:, None] > 0) - tried))
