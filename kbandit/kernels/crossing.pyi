@@ -1,5 +1,5 @@
-from ._arrays import Doubles, Longs
+from ._arrays import Doubles
 
 def crossing_chances(
-    spreads: Doubles, steps: Doubles, spacings: Doubles, strides: Longs, lower: Doubles, upper: Doubles, means: Doubles
+    variances: Doubles, lower: Doubles, upper: Doubles, means: Doubles, shared_variance: float, resolution: float
 ) -> Doubles: ...

@@ -25,6 +25,9 @@ cdef struct IndexRange:
 cdef void add_step(line weights, Py_ssize_t count, double place, double height) noexcept nogil
 cdef void fill_gaussian(line out, Py_ssize_t count, double start, double step, double height) noexcept nogil
 cdef Py_ssize_t fill_kernel(line out, double spread) noexcept nogil
+cdef void fill_spacings(
+    const_line variances, Py_ssize_t looks, double resolution, line steps, line spacings, long long* strides
+) noexcept nogil
 
 
 cdef inline Py_ssize_t clamp(double index, Py_ssize_t low, Py_ssize_t high) noexcept nogil:

@@ -4,13 +4,14 @@ Sums over such a grid integrate smooth, bell-shaped functions to near machine pr
 where a decision cuts them off.
 """
 
-from libc.math cimport exp, floor
+from libc.math cimport exp, floor, sqrt
 
-from .lanes cimport line
+from .lanes cimport const_line, line
 
 import numpy as np
 
 NARROWEST_SPREAD = NARROWEST
+cdef double POINTS_PER_SPREAD = 1.4  # at a resolution of 1
 cdef double STEP_POLYNOMIALS[2 * STEP_HALF][2 * STEP_HALF + 1]
 
 
@@ -83,6 +84,33 @@ cdef Py_ssize_t fill_kernel(line out, double spread) noexcept nogil:
     for i in range(radius + 1):
         out[i] /= total
     return radius
+
+
+cdef void fill_spacings(
+    const_line variances, Py_ssize_t looks, double resolution, line steps, line spacings, long long* strides
+) noexcept nogil:
+    """For a mean with these falling variances: the grids' spacings, and each step's spread and ratio of spacings."""
+    cdef double spread, narrowest, least = 1e300, most_points = max(40, 1.5 * sqrt(looks))
+    cdef Py_ssize_t look
+    for look in range(looks):
+        spread = sqrt(variances[look])
+        steps[look] = sqrt(max(variances[look] - variances[look + 1], 0)) if look + 1 < looks else spread
+        # A batch of a few items among billions must not set the grid.
+        narrowest = max(min(0.4 * spread, steps[look]), spread / most_points)
+        least = min(least, narrowest)
+        spacings[look] = least / (POINTS_PER_SPREAD * resolution)
+    for look in range(looks - 2, -1, -1):
+        strides[look] = <long long>(spacings[look] / spacings[look + 1] + 1e-9)
+        spacings[look] = spacings[look + 1] * strides[look]
+
+
+def column_spacings(const double[::1] variances, double resolution):
+    """The steps, spacings and strides of `fill_spacings`."""
+    cdef Py_ssize_t looks = variances.shape[0]
+    cdef double[::1] steps = np.empty(looks), spacings = np.empty(looks)
+    cdef long long[::1] strides = np.empty(looks, np.longlong)
+    fill_spacings(&variances[0], looks, resolution, &steps[0], &spacings[0], &strides[0])
+    return np.asarray(steps[:looks - 1]), np.asarray(spacings), list(strides[:looks - 1])
 
 
 def expectations(const double[::1] values, const double[::1] centres, double spread):

@@ -2,7 +2,7 @@
 
 from .bather import BatherRule
 from .crossing import crossing_chances
-from .grid import NARROWEST_SPREAD, expectations
+from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
@@ -47,6 +47,7 @@ __all__ = [
     "carry",
     "cast_vote",
     "climb_staircase",
+    "column_spacings",
     "count_votes",
     "crossing_chances",
     "decide",

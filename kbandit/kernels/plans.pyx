@@ -6,6 +6,7 @@ times the density of z at equal means, so the step between two levels is a Brown
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
+from libc.string cimport memcmp, memcpy
 
 from .grid cimport IndexRange, add_scaled, fill_density
 from .lanes cimport LANES, aligned_rows, choose, const_row, fill_row, is_set, keep_if, never_inline, row
@@ -15,6 +16,9 @@ import numpy as np
 
 cdef double EDGE = 4.5  # beyond this z every plan commits, which costs under 1e-5 of the scale
 CELLS, FARTHEST_Z = LANES, EDGE
+
+cdef enum:
+    HALF = LANES // 2
 
 
 cdef packed struct Node:
@@ -63,31 +67,43 @@ def splits_between(const Node[::1] sources, const Node[::1] targets, double firs
 
 
 cdef never_inline fill_bridge(row bridge, const_row z, double kept) noexcept nogil:
-    """Row i is the density of the earlier z given the later z[i], times a cell's width."""
-    cdef float pull = <float>sqrt(kept), sharpness = <float>(0.5 / (1 - kept)), gap
-    cdef float height = <float>(2 * EDGE / LANES / sqrt(6.283185307179586 * (1 - kept)))
+    """The density of the earlier z given the later z[i], times a cell's width, for the lower HALF of the i.
+
+    It is symmetric, so it carries a function's even and odd parts apart, in half the work: they are a row's halves.
+    """
+    cdef float pull = <float>sqrt(kept), sharpness = <float>(0.5 / (1 - kept)), same, opposite
+    cdef float height = <float>(EDGE / LANES / sqrt(6.283185307179586 * (1 - kept)))
     cdef Py_ssize_t later, i
-    for later in range(LANES):
-        for i in range(LANES):
-            gap = z[i] - pull * z[later]
-            bridge[i] = sharpness * gap * gap
+    for later in range(HALF):
+        for i in range(HALF):
+            same, opposite = z[i] - pull * z[later], z[i] + pull * z[later]
+            bridge[i], bridge[HALF + i] = sharpness * same * same, sharpness * opposite * opposite
         to_exp_of_negative(bridge, LANES)
-        for i in range(LANES):
-            bridge[i] = keep_if(bridge[i] > <float>1e-12, height * bridge[i])  # denormal numbers are slow
+        for i in range(HALF):  # denormal numbers are slow
+            same = keep_if(bridge[i] > <float>1e-12, height * bridge[i])
+            opposite = keep_if(bridge[HALF + i] > <float>1e-12, height * bridge[HALF + i])
+            bridge[i], bridge[HALF + i] = same + opposite, same - opposite
         bridge += LANES
 
 
 cdef never_inline carry_back(row out, const_row later, const_row bridge, const_row least, float left) noexcept nogil:
     """The expected later value, less that of committing now for the same items."""
-    cdef float total[LANES]
+    cdef float even[HALF]
+    cdef float odd[HALF]
+    cdef float both, gap
     cdef Py_ssize_t cell, i
-    for i in range(LANES):
-        total[i] = -left * least[i]
-    for cell in range(LANES):
-        for i in range(LANES):
-            total[i] += later[cell] * bridge[cell * LANES + i]
-    for i in range(LANES):
-        out[i] = total[i]
+    for i in range(HALF):
+        even[i] = odd[i] = 0
+    for cell in range(HALF):
+        both, gap = later[cell] + later[LANES - 1 - cell], later[cell] - later[LANES - 1 - cell]
+        for i in range(HALF):
+            even[i] += both * bridge[cell * LANES + i]
+        for i in range(HALF):
+            odd[i] += gap * bridge[cell * LANES + HALF + i]
+    for i in range(HALF):
+        out[i] = (even[i] + odd[i]) - left * least[i]
+    for i in range(HALF):
+        out[HALF + i] = (even[HALF - 1 - i] - odd[HALF - 1 - i]) - left * least[HALF + i]
 
 
 cdef never_inline try_batch(
@@ -123,8 +139,9 @@ def solve_plans(
     """
     cdef Py_ssize_t levels = firsts.shape[0] - 1, count = nodes.shape[0], stages = looks + 1, is_limited = looks > 0
     cdef float[:, ::1] values = aligned_rows(count * stages), choices = aligned_rows(count * stages)
-    cdef float[:, ::1] bridge = aligned_rows(LANES), later = aligned_rows(stages), work = aligned_rows(2)
+    cdef float[:, ::1] bridge = aligned_rows(HALF), later = aligned_rows(stages), work = aligned_rows(2)
     cdef float* z = &work[0, 0]
+    cdef const float* ending
     cdef float* cost = &work[1, 0]
     cdef Py_ssize_t level, ahead, source, target, stage, low, high, i
     cdef float on_first, on_second
@@ -137,16 +154,20 @@ def solve_plans(
             fill_row(&values[i, 0], 0)
             fill_row(&choices[i, 0], -1)
         for level in range(levels - 1, -1, -1):
-            # Only the start has all its looks left.
-            low = looks if level == 0 or not is_limited else 1
+            # Each look rises a level at least, and only the start has all its looks left.
+            low = max(looks - level, is_limited)
             high = stages if level == 0 or not is_limited else looks
             for ahead in range(level + 1, levels if low < high and not is_set(&cancelled[0]) else 0):
                 fill_bridge(&bridge[0, 0], z, nodes[firsts[level]].information / nodes[firsts[ahead]].information)
                 for target in range(firsts[ahead], firsts[ahead + 1]):
                     for stage in range(low, high):
+                        ending = &values[target * stages + stage - is_limited, 0]
+                        if stage > low and not memcmp(ending, ending - LANES, sizeof(float) * LANES):
+                            memcpy(&later[stage, 0], &later[stage - 1, 0], sizeof(float) * LANES)  # a look to spare
+                            continue
                         carry_back(
-                            &later[stage, 0], &values[target * stages + stage - is_limited, 0], &bridge[0, 0],
-                            &stakes[level, 0, 0], <float>(1 - nodes[target].time),
+                            &later[stage, 0], ending, &bridge[0, 0], &stakes[level, 0, 0],
+                            <float>(1 - nodes[target].time),
                         )
                     for source in range(firsts[level], firsts[level + 1]):
                         size = nodes[target].time - nodes[source].time

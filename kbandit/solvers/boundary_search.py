@@ -1,9 +1,11 @@
-"""The best bounds and batch sizes for one running mean, by sequential quadratic programming on the exact regret."""
+"""The best bounds and batch sizes for one running mean, by sequential quadratic programming on the exact regret.
+
+Wherever settings are taken, rows of them are too, so that all the finite differences are one call of the kernel.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from .bandit import Bandit
 from .crossing import NEVER, RunningMean
 from .grids import stretched_grid
 from .priors import Prior
+from .probits import Harm, least_rise
 from .schedule import Sizing, growing_times
 
 _MOST_FREE_LOOKS = 24  # further looks gain under 0.5%, as below
@@ -25,7 +28,6 @@ _QUICK_SETTINGS = 22  # a search over no more is over before a picture is missed
 _NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by under 1e-5
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
 _FARTHEST = 6.0  # standard errors beyond which a look never decides
-_SPARE = 2e-4  # of a harm chance's probit: room for the error of the search's grid
 _STEP = 2e-4  # of the finite differences: above the grid's noise
 
 
@@ -37,14 +39,6 @@ class BoundaryPlan:
     loss: float
     shifts: Floats | None = None
     """How far the boundary's middle lies above zero, where it is not symmetric."""
-
-
-@dataclass(frozen=True)
-class Harm:
-    """The last of two arms may win with at most this chance while it is worse by `gap`."""
-
-    gap: float
-    chance: float
 
 
 Lines = tuple[Floats, Floats | None]
@@ -117,9 +111,9 @@ class BoundarySearch:
         bound_knots, bound_limits, spread_bounds = self._knots(self._first_bounds(times * sizing.own), None)
 
         def unpack(x: Floats) -> tuple[Floats, Floats, Lines]:
-            weights = np.exp(np.append(spread_shares(x[: len(share_knots)]), 0))
-            times = np.cumsum(floors + free * weights / weights.sum())[:-1]
-            return times, times - lag, spread_bounds(x[len(share_knots) :])
+            weights = np.exp(_with_zero(x[..., : len(share_knots)] @ spread_shares))
+            times = np.cumsum(floors + free * weights / weights.sum(axis=-1, keepdims=True), axis=-1)[..., :-1]
+            return times, times - lag, spread_bounds(x[..., len(share_knots) :])
 
         limits = [(-28.0, 12.0 if sizing.rollout else 5.0)] * len(share_knots) + bound_limits
         for found, loss in self._minimise(unpack, np.append(share_knots, bound_knots), limits, False):
@@ -152,19 +146,19 @@ class BoundarySearch:
         """The settings that give these lines, their limits, and the way back. Any last setting raises all the lines."""
         if not (self._process.two_sided and len(bounds)):
             knots, spread = _on_knots(bounds)
-            return knots, [(-1.0, _FARTHEST)] * len(knots), lambda x: (spread(x), None)
+            return knots, [(-1.0, _FARTHEST)] * len(knots), lambda x: (x @ spread, None)
         knots, spread = _on_knots(bounds[:-1])  # splitting the last stretch would teach nothing of use
         count = len(knots)
         if not self._is_shifted:
-            return knots, [(0.0, _FARTHEST)] * count, lambda x: (np.append(spread(x), 0), None)
+            return knots, [(0.0, _FARTHEST)] * count, lambda x: (_with_zero(x @ spread), None)
         uppers = np.append(bounds[:-1], 0) + (0 if shifts is None else shifts)
         falls = -np.diff(np.append(_on_knots(uppers[:-1])[0], uppers[-1]))
         # Without a roll-out, a free search would meet the guardrail by rejecting clear leads at the very end.
         least = 0.0 if self._harm else -_FARTHEST
 
         def lines(x: Floats) -> Lines:
-            bounds, tops = np.append(spread(x[:count]), 0), np.cumsum(x[count:][::-1])[::-1]
-            return bounds, np.append(spread(tops[:-1]), tops[-1]) - bounds
+            bounds, tops = _with_zero(x[..., :count] @ spread), x[..., count:] @ np.tri(count + 1)
+            return bounds, np.append(tops[..., :-1] @ spread, tops[..., -1:], axis=-1) - bounds
 
         limits = [(0.0, _FARTHEST)] * count + [(least, _FARTHEST)] * count + [(-_FARTHEST, _FARTHEST)]
         return np.concatenate([knots, np.maximum(falls, least), uppers[-1:]]), limits, lines
@@ -179,14 +173,14 @@ class BoundarySearch:
             times, seen, (bounds, shifts) = unpack(x)
             regret = self._process.regret(times, seen, bounds, self._differences, 1.2, shifts)
             if self._prior:
-                return np.atleast_1d(self._prior.weights @ regret)
-            return regret + _TIE_BREAK * regret.sum() / len(regret)
+                return regret @ self._prior.weights[:, None]
+            return regret + _TIE_BREAK * regret.mean(axis=-1, keepdims=True)
 
-        def room(x: Floats) -> float:
+        def room(x: Floats) -> Floats:
             if not harm:
-                return 1.0
+                return np.ones(x.shape[:-1])
             _, seen, (bounds, shifts) = unpack(x)
-            return harm_room(self._process, seen, bounds, shifts, harm)
+            return harm.room(self._process, seen, bounds, shifts)
 
         def kept(x: Floats) -> Floats:
             rise = np.eye(len(x))[-1:].ravel()
@@ -203,29 +197,6 @@ class BoundarySearch:
                 return
 
 
-def harm_room(process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None, harm: Harm) -> float:
-    """By how much a boundary keeps the guardrail, in probits, which rise about as the boundary does."""
-    chance = process.exits(seen, bounds, np.array([-harm.gap]), 1.2, shifts)[1].sum()
-    return probit(harm.chance) - probit(chance) - _SPARE
-
-
-def probit(chance: float) -> float:
-    """Finite even at 0 and 1."""
-    return NormalDist().inv_cdf(min(max(chance, 1e-14), 1 - 1e-14))
-
-
-def least_rise(room: Callable[[float], float], tolerance: float = _SPARE / 2) -> float:
-    """The least height, from 0 up, at which a `room` that rises about as fast is no longer negative."""
-    height, here, slope = 0.0, room(0.0), 1.0
-    for _ in range(12 if here < 0 else 0):
-        step = (tolerance / 2 - here) / slope
-        height, before, here = height + step, here, room(height + step)
-        if 0 <= here <= tolerance:
-            break
-        slope = min(max((here - before) / step, 0.25), 4)
-    return height + max(-here, 0) * 2
-
-
 def _plan(sizes: tuple[int, ...], looks: Counts, lines: Lines, loss: float) -> BoundaryPlan:
     bounds, shifts = np.full(len(sizes), NEVER), np.zeros(len(sizes))
     bounds[looks], shifts[looks] = lines[0], 0 if lines[1] is None else lines[1]
@@ -233,17 +204,17 @@ def _plan(sizes: tuple[int, ...], looks: Counts, lines: Lines, loss: float) -> B
 
 
 def _lower_maximum(
-    losses: Callable[[Floats], Floats], room: Callable[[Floats], float], x: Floats, limits: Limits, iterations: int
+    losses: Callable[[Floats], Floats], room: Callable[[Floats], Floats], x: Floats, limits: Limits, iterations: int
 ) -> tuple[Floats, bool]:
     """Keeps `room` from 0 up. Works on logs, in which a loss far above the rest does not throw the first steps."""
     from scipy.optimize import minimize
 
     def heights(x: Floats) -> Floats:
-        return np.append(np.log(np.maximum(losses(x), 0) + 0.1 * unit), -room(x))
+        return np.append(np.log(np.maximum(losses(x), 0) + 0.1 * unit), -room(x)[..., None], axis=-1)
 
     def slopes(z: Floats) -> Floats:
-        here = heights(z[:-1])
-        return np.column_stack([*((here - heights(z[:-1] + step)) / _STEP for step in _STEP * np.eye(len(x))), is_loss])
+        found = heights(z[:-1] + _STEP * np.eye(len(z), len(x)))  # the last row is not moved
+        return np.column_stack([(found[-1] - found[:-1]).T / _STEP, is_loss])
 
     unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
     is_loss = np.append(np.ones(len(first)), 0)
@@ -259,9 +230,13 @@ def _lower_maximum(
     return found.x[:-1], bool(found.success)
 
 
-def _on_knots(values: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """A few of the values, closest together at both ends, and how to get all from those."""
+def _on_knots(values: Floats) -> tuple[Floats, Floats]:
+    """A few of the values, closest together at both ends, and the matrix that gives all from those."""
     if len(values) <= _MOST_KNOTS:
-        return values, lambda knots: knots
+        return values, np.eye(len(values))
     places = np.unique(np.rint((len(values) - 1) * (1 - np.cos(np.linspace(0, np.pi, _MOST_KNOTS))) / 2).astype(int))
-    return values[places], lambda knots: np.interp(np.arange(len(values)), places, knots)
+    return values[places], np.array([np.interp(np.arange(len(values)), places, each) for each in np.eye(len(places))])
+
+
+def _with_zero(values: Floats) -> Floats:
+    return np.append(values, np.zeros((*values.shape[:-1], 1)), axis=-1)

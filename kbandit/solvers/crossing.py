@@ -2,6 +2,7 @@
 
 A bound is in standard errors of that mean. With two arms the mean is their difference while they share each batch
 evenly, and leaving either side commits to the leader. With one arm the trial ends only below.
+Wherever there is an entry for each look, a further axis in front of it holds many rules at once.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,6 @@ import numpy as np
 from ..arrays import Floats
 from ..kernels import native
 from .bandit import Bandit
-from .one_armed.mesh import column_spacings
 
 NEVER = 1e9
 """A bound that is never crossed."""
@@ -26,9 +26,12 @@ def crossing_chances(
     The running mean has these falling `variances`, and an error common to all looks with `shared_variance`. [1] holds
     for means from 0 up, and [0] for means up to 0 or wherever `upper` is finite.
     """
-    steps, spacings, strides = column_spacings(variances, resolution)
-    spreads = np.sqrt(variances + shared_variance)
-    return native.crossing_chances(spreads, steps, spacings, np.array(strides, np.int64), lower, upper, means)
+    shape = lower.shape
+    variances, lower, upper = (
+        np.ascontiguousarray(each).reshape(-1, shape[-1]) for each in np.broadcast_arrays(variances, lower, upper)
+    )
+    found = native.crossing_chances(variances, lower, upper, means, shared_variance, resolution)
+    return found.reshape(2, *shape, len(means))
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,17 @@ class RunningMean:
         shifts: Floats | None = None,
     ) -> Floats:
         """The looks come at `times`, and see the outcomes up to `seen`. `shifts` raise both sides of the boundary."""
-        if not len(times):
+        if not times.size:
             return np.abs(differences) * (0.5 if self.two_sided else differences < 0)
         if self.two_sided:
             return self.regret_of(times, differences, self.exits(seen, bounds, differences, resolution, shifts))
         variances = self.variance / seen
-        lower, upper = -bounds * np.sqrt(variances), np.full(len(times), np.inf)
+        lower, upper = -bounds * np.sqrt(variances), np.array(np.inf)
         going, leaving = crossing_chances(variances, lower, upper, differences, self.baseline_variance, resolution)
-        tested, abandoned = times[0] + np.diff(times, append=1) @ going, (1 - times) @ leaving
+        tested, abandoned = (
+            times[..., :1] + _over_looks(np.diff(times, append=1), going),
+            _over_looks(1 - times, leaving),
+        )
         return np.abs(differences) * np.where(differences < 0, tested, abandoned)
 
     def exits(
@@ -80,18 +86,22 @@ class RunningMean:
         if shifts is None:
             going, wrong = crossing_chances(variances, -margins, margins, means, shared, resolution)
         else:
-            going, wrong = chances = np.empty((2, len(seen), len(means)))
+            going, wrong = chances = np.empty((2, *margins.shape, len(means)))
             for side, middle in ((ahead, shifts * errors), (~ahead, -shifts * errors)):  # the second is a mirror image
                 lower, upper = middle - margins, middle + margins
                 chances[..., side] = crossing_chances(variances, lower, upper, means[side], shared, resolution)
         right = -going - wrong
-        right[0] += 1
-        right[1:] += going[:-1]
+        right[..., 0, :] += 1
+        right[..., 1:, :] += going[..., :-1, :]
         return np.where(ahead, [wrong, right], [right, wrong])
 
     def regret_of(self, times: Floats, differences: Floats, exits: Floats) -> Floats:
         """From the chances that each arm wins at each look."""
         left, held = 1 - times, self.control_share * np.maximum(self.own - times, 0)
-        first, last = left @ exits[0] + held @ exits[1], (left - held) @ exits[1]
+        first, last = _over_looks(left, exits[0]) + _over_looks(held, exits[1]), _over_looks(left - held, exits[1])
         tested = 1 - first - last
         return np.abs(differences) * (tested / 2 + np.where(differences < 0, last, first))
+
+
+def _over_looks(weights: Floats, chances: Floats) -> Floats:
+    return (weights[..., None, :] @ chances)[..., 0, :]

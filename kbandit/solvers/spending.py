@@ -7,8 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ..arrays import Floats
-from .boundary_search import least_rise, probit
 from .crossing import RunningMean
+from .probits import least_rise, probit
 
 _UNIT = RunningMean(1.0, True)
 _NEGLIGIBLE = 1e-10  # of a chance: no later look's bound can feel so little

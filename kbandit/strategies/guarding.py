@@ -11,8 +11,8 @@ from ..evaluation.context import Evaluation
 from ..evaluation.endings import harm_chance
 from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
-from ..solvers.boundary_search import Harm, harm_room, least_rise, probit
 from ..solvers.crossing import RunningMean
+from ..solvers.probits import Harm, least_rise, probit
 
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
@@ -63,7 +63,7 @@ class HeadStart:
             return np.maximum.accumulate((bounds + height * (seen / seen[-1]) ** tilt)[::-1])[::-1] - bounds
 
         harm, every = self.harm, np.zeros(len(looks))
-        every[looks] = shifts(height := least_rise(lambda each: harm_room(process, seen, bounds, shifts(each), harm)))
+        every[looks] = shifts(height := least_rise(lambda each: harm.room(process, seen, bounds, shifts(each))))
         return replace(policy, shifts=every if height else None)
 
     def corrected(self, evaluation: Evaluation, policy: Elimination) -> "HeadStart":

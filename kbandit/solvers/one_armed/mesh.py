@@ -18,7 +18,6 @@ TOLERANCE = 1e-4
 """Of the scale: grids are refined until two agree so closely."""
 _RESOLUTIONS, _RESOLUTIONS_LEARNING_VARIANCE = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25, 3.4, 5.0)
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the sum of squares grows
-_POINTS_PER_SPREAD = 1.4
 _ROOT_HALF_WIDTH = 3.8  # √S has a spread of at most 0.71
 _ROOT_STEP = 0.45
 _SLICES = 4  # for each row, at which a rule cuts a sheet
@@ -101,28 +100,13 @@ def root_range(freedom: float) -> tuple[float, float]:
     return max(middle - _ROOT_HALF_WIDTH, 0), middle + _ROOT_HALF_WIDTH
 
 
-def column_spacings(variances: Floats, resolution: float) -> tuple[Floats, Floats, list[int]]:
-    """For a mean with these falling variances: the steps' spreads, the spacings, and their whole ratios."""
-    steps = np.sqrt(np.maximum(-np.diff(variances), 0))
-    spreads = np.sqrt(variances)
-    # A batch of a few items among billions must not set the grid.
-    finest = spreads / max(40, 1.5 * math.sqrt(len(variances)))
-    narrowest = np.maximum(np.minimum(0.4 * spreads, np.append(steps, np.inf)), finest)
-    spacings = np.minimum.accumulate(narrowest) / (_POINTS_PER_SPREAD * resolution)
-    strides = [1] * len(steps)
-    for look in reversed(range(len(steps))):
-        strides[look] = int(spacings[look] / spacings[look + 1] + 1e-9)
-        spacings[look] = spacings[look + 1] * strides[look]
-    return steps, spacings, strides
-
-
 class Mesh:
     """Shared by every variance, since x is in units of √γ and S in units of γ."""
 
     def __init__(self, problem: OneArmed, resolution: float, learns_variance: bool) -> None:
         self.problem, self.resolution = problem, resolution
         self.looks = len(problem.times)
-        self.steps, self.spacings, self.strides = column_spacings(1 / problem.times, resolution)
+        self.steps, self.spacings, self.strides = native.column_spacings(1 / problem.times, resolution)
         self.freedom = problem.freedom * learns_variance
         # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
         across = max(resolution, 0 if problem.from_items else 1.2 * (self.looks / 10) ** 0.35 * resolution**0.6)

@@ -36,12 +36,11 @@ def first_prior(box: Box, scores: Floats | None, coin: bool) -> Floats:
     nudged = scores + _NUDGE * np.vstack([np.eye(len(scores)), -np.eye(len(scores))])
     ends = sorted({0, len(box.levels) - 1})
     rows = np.isin(box.variances, box.levels[ends])
-    columns = [
-        np.concatenate([regret_at(process, box.levels[level], times, times, each, box.rows[level]) for level in ends])
-        for each in nudged
-    ]
+    columns = np.hstack(
+        [regret_at(process, box.levels[level], times, times, nudged, box.rows[level]) for level in ends]
+    )
     weights = np.zeros(len(box.means))
-    weights[rows] = best_mixture(columns + [box.idle_losses[rows]] * coin)[1]
+    weights[rows] = best_mixture([*columns, *[box.idle_losses[rows]] * coin])[1]
     return weights
 
 

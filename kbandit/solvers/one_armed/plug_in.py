@@ -1,7 +1,5 @@
 """The simple alternatives to learning the variance throughout: assume the largest, or plug in an early estimate."""
 
-import math
-
 import numpy as np
 
 from ...arrays import Floats
@@ -36,12 +34,9 @@ def simple_regrets(box: Box, largest: StoppingRule, workers: Workers) -> tuple[F
     def at_level(level: int) -> tuple[Floats, Floats]:
         variance, means = float(box.levels[level]), box.rows[level]
         process = RunningMean(variance, False, problem.bandit.baseline_variance)
-        regrets = []
-        for estimate in estimates:
-            workers.check()
-            bounds = scores * np.where(later, math.sqrt(estimate), 1) / math.sqrt(variance)
-            tried = process.regret(problem.times, problem.times, bounds, means)
-            regrets.append(largest.start * tried + (1 - largest.start) * np.maximum(means, 0))
+        bounds = scores * np.sqrt(np.where(later, estimates[:, None], 1) / variance)
+        tried = process.regret(problem.times, problem.times, bounds, means)
+        regrets = largest.start * tried + (1 - largest.start) * np.maximum(means, 0)
         edges = np.sqrt(estimates[:-1] * estimates[1:])
         below = gammainc(freedom / 2, freedom * edges / variance / 2) if freedom else np.zeros(len(edges))
         return regrets[-1], np.diff([0, *below, 1]) @ regrets

@@ -1,0 +1,42 @@
+"""Meeting a chance by raising a boundary: in probits, the one moves about as the other does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from ..arrays import Floats
+from .crossing import RunningMean
+
+_SPARE = 2e-4  # of a harm chance's probit: room for the error of the search's grid
+
+
+@dataclass(frozen=True)
+class Harm:
+    """The last of two arms may win with at most this chance while it is worse by `gap`."""
+
+    gap: float
+    chance: float
+
+    def room(self, process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None) -> Floats:
+        """By how many probits each boundary keeps it."""
+        chances = process.exits(seen, bounds, np.array([-self.gap]), 1.2, shifts)[1].sum(axis=(-2, -1))
+        return probit(self.chance) - np.vectorize(probit, [float])(chances) - _SPARE
+
+
+def probit(chance: float) -> float:
+    """Finite even at 0 and 1."""
+    return NormalDist().inv_cdf(min(max(chance, 1e-14), 1 - 1e-14))
+
+
+def least_rise(room: Callable[[float], float | Floats], tolerance: float = _SPARE / 2) -> float:
+    """The least height, from 0 up, at which a `room` that rises about as fast is no longer negative."""
+    height, here, slope = 0.0, float(room(0.0)), 1.0
+    for _ in range(12 if here < 0 else 0):
+        step = (tolerance / 2 - here) / slope
+        height, before, here = height + step, here, float(room(height + step))
+        if 0 <= here <= tolerance:
+            break
+        slope = min(max((here - before) / step, 0.25), 4)
+    return height + max(-here, 0) * 2
