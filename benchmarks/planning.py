@@ -24,6 +24,10 @@ def measure() -> Rows:
                 target,
             )
     best = {"schedule": "optimal"}
+    for lowest, batches in ((0.25, 5), (0.25, 20), (0.01, 10), (0.01, 40)):
+        described = document([0, [lowest, 1]], [best | {"kind": "minimax"}], 1000, items=10**12, batches=batches)
+        seconds = best_time(partial(run, parse_study(described)), repeats=1)
+        yield f"Best sizes at N = 10¹², range 10⁶, a variance of {lowest} to 1, K = {batches}", duration(seconds), "5 s"
     for is_steady in (False, True):
         bandit, world = Bandit((1.0, 1.0), (10**5,) * 7, 10), "a steady world" if is_steady else "any drift"
         work = partial(least_possible, bandit, is_steady, Workers(1))

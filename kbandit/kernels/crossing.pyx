@@ -11,23 +11,26 @@ from .one_armed cimport carry_line
 
 import numpy as np
 
+# Standard errors beyond which a bound is none. A rule's own are a hundred times as far at the lowest variance.
+cdef double FARTHEST = 1000
+
 
 cdef Py_ssize_t half_width(double spread, double spacing, double lower, double upper) noexcept nogil:
-    cdef double far = max(-lower if -lower < 120 * spread else 0, upper if upper < 120 * spread else 0)
+    cdef double far = max(-lower if -lower < FARTHEST * spread else 0, upper if upper < FARTHEST * spread else 0)
     return <Py_ssize_t>(max(7.5 * spread, far + 1.5 * spread) / spacing)
 
 
 def crossing_chances(
-    const double[:, ::1] variances, const double[:, ::1] lower, const double[:, ::1] upper, const double[::1] means,
-    double shared_variance, double resolution,
+    const double[:, ::1] variances, const double[:, ::1] lower, const double[:, ::1] upper,
+    const double[:, :] means, double shared_variance, double resolution,
 ):
-    """[0, trial, look, i] is the chance at means[i] of going on after that look, and [1] that of crossing below at it.
+    """[0, trial, look, i] is the chance at means[trial, i] of going on after that look, and [1] of crossing below.
 
     Only paths within 7.5 standard errors of 0, or within finite bounds, are followed. So [1] is right for means ≥ 0,
     and [0] for means ≤ 0 or wherever `upper` is finite: the cases in which each is a loss.
     """
     cdef Py_ssize_t trials = variances.shape[0], looks = variances.shape[1], trial, look, widest = 0
-    cdef double[:, :, :, ::1] out = np.zeros((2, trials, looks, means.shape[0]))
+    cdef double[:, :, :, ::1] out = np.zeros((2, trials, looks, means.shape[1]))
     cdef double[:, ::1] steps = np.empty((trials, looks)), spacings = np.empty((trials, looks))
     cdef double[:, ::1] spreads = np.sqrt(np.add(variances, shared_variance))
     cdef long long[:, ::1] strides = np.empty((trials, looks), np.longlong), halves = np.empty_like(strides)
@@ -46,7 +49,7 @@ def crossing_chances(
     cdef double* crossing = &work[2, 0]
     cdef double* density = &work[3, 0]
     cdef Py_ssize_t half, width, stride, start = 0, end = 0, i
-    cdef double spacing, low, high
+    cdef double spacing, spread, low, high
     cdef IndexRange near
     with nogil:
         for trial in range(trials):
@@ -71,8 +74,9 @@ def crossing_chances(
                     continuing[i] = (continuing[i] + 1 - crossing[i]) * arriving[i]
                     crossing[i] *= arriving[i]
                 start, end = clamp(floor(min(low, high)) - STEP_HALF, 0, width), width
-                for i in range(means.shape[0]):
-                    near = fill_density(density, width, means[i] / spacing + half, spreads[trial, look] / spacing)
+                spread = spreads[trial, look] / spacing
+                for i in range(means.shape[1]):
+                    near = fill_density(density, width, means[trial, i] / spacing + half, spread)
                     out[0, trial, look, i] = dot(density, continuing + near.start, near.count)
                     out[1, trial, look, i] = dot(density, crossing + near.start, near.count)
     return np.asarray(out)

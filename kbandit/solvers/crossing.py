@@ -2,7 +2,8 @@
 
 A bound is in standard errors of that mean. With two arms the mean is their difference while they share each batch
 evenly, and leaving either side commits to the leader. With one arm the trial ends only below.
-Wherever there is an entry for each look, a further axis in front of it holds many rules at once.
+Wherever there is an entry for each look, a further axis in front of it holds many rules at once. With one arm each
+may then have differences of its own.
 """
 
 from collections.abc import Callable
@@ -30,8 +31,9 @@ def crossing_chances(
     variances, lower, upper = (
         np.ascontiguousarray(each).reshape(-1, shape[-1]) for each in np.broadcast_arrays(variances, lower, upper)
     )
+    means = np.broadcast_to(means, (len(lower), means.shape[-1]))
     found = native.crossing_chances(variances, lower, upper, means, shared_variance, resolution)
-    return found.reshape(2, *shape, len(means))
+    return found.reshape(2, *shape, means.shape[1])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ something to hand to a user, so every third query is the same mixture of their p
 does what the mixture does. The only coin left is the one over whether to experiment at all.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
@@ -22,6 +23,8 @@ _NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
 _FEW_TRUTHS = 300  # a programme over more is quicker when it leaves out those that lose far less than the worst
 _NEARLY_BINDING = 0.8
+_STUCK = 0.95  # of the gap between the bounds
+_RUINOUS = 1e3  # times the best rule's worst loss: larger entries defeat the programme's tolerances, and teach no more
 _STEP_LENGTHS = (0.5, 0.2, 0.5, 0.05, 1.0)
 
 
@@ -61,15 +64,22 @@ class Game(Generic[Rule]):
         self._offered = rule, losses
 
     def play(
-        self, queries: list[Floats], idle: Floats | None, gap: float, rounds: int, trace: Floats | float = 0.0
+        self,
+        queries: list[Floats],
+        idle: Floats | None,
+        gap: float,
+        rounds: int,
+        trace: Floats | float = 0.0,
+        patience: float = math.inf,
     ) -> Iterator[Standing[Rule]]:
         """From the given priors until the bounds are within `gap` of each other, or the rounds run out.
 
         `idle` is the loss of not experimenting, if that is allowed. Columns are kept, so that a second game with
-        another `idle` starts well informed. `trace` is added to every prior that the game itself proposes.
+        another `idle` starts well informed. `trace` is added to every prior that the game itself proposes. It also ends
+        after `patience` rounds that hardly bring the bounds closer.
         """
         best: Standing[Rule] | None = None
-        self._is_settled = False
+        self._is_settled, widths = False, []
         for turn in range(rounds):
             if best is None or turn < len(queries):
                 query = queries[turn]
@@ -90,7 +100,9 @@ class Game(Generic[Rule]):
                 best if best and best.upper <= found.upper * (1 + 1e-6) else found, prior=low.prior, lower=low.lower
             )
             yield best
-            if best.upper <= best.lower * (1 + gap) + _NEGLIGIBLE_GAP:
+            widths.append(best.upper - best.lower)
+            is_stuck = turn >= patience and widths[-1] > _STUCK * widths[turn - int(patience)]
+            if is_stuck or widths[-1] <= best.lower * gap + _NEGLIGIBLE_GAP:
                 return
 
     def _next_query(
@@ -145,7 +157,7 @@ def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
     rules = table.shape[1]
     found = linprog(
         np.append(np.zeros(rules), 1),
-        A_ub=np.column_stack([table / unit, -np.ones(len(table))]),
+        A_ub=np.column_stack([np.minimum(table / unit, _RUINOUS), -np.ones(len(table))]),
         b_ub=np.zeros(len(table)),
         A_eq=[np.append(np.ones(rules), 0)],
         b_eq=[1],

@@ -21,6 +21,8 @@ Gauge = Callable[[Floats, Floats, float], list[Estimate]]
 # loss after the opening then picks the sensible rule among the tied ones, and moves no other answer visibly.
 _TIE_BREAK = 0.002
 _MOST_PEAKS = 24
+_NEAR_TOP = 0.5  # of the worst case: no step raises a lower loss to it
+_CAUTION = 0.25  # of a simulated loss's doubt: what a whole step must gain
 _SETTLED = 0.002
 _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
@@ -80,11 +82,17 @@ class Tuner:
                 return self.gauge(settings[None], means, effort)[0]
 
             ridges = self.space.scan(measure, spacing)
-            peaks = [peak for ridge in ridges for peak in self.space.summits(ridge)]
+            peaks = [peak for ridge in ridges for peak in self.space.summits(ridge, most=4)]
             if this.climb:
                 climbed, has_climbed = self.space.climb(measure, peaks), True
             peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
             inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
+            # A step may make a peak of the range's edge, which is then soon the highest.
+            inner += [
+                self.space.edge(ridge)
+                for ridge in ridges[:_MOST_PEAKS]
+                if ridge.regret[-1] > _NEAR_TOP * peaks[0].regret
+            ]
             inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
             means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
             better, weights, is_flat = self._step(settings, self.average[0] if self.average else means, this)
@@ -107,7 +115,9 @@ class Tuner:
         here, up, down = regret[:, 0], regret[:, 1 : free + 1], regret[:, free + 1 :]
         opening = gaps_to_best(means) @ self.opening_shares
         bend = np.maximum((up + down) / 2 - here[:, None], 0)
-        move, weights = _lowest_maximum(here, (up - down) / 2, bend, opening, this.box)
+        # Noise must neither lead a good rule astray, nor let a sure loss rise to meet one that only seems high.
+        level, toll = here - doubts / 2, _CAUTION * doubts.max()
+        move, weights = _lowest_maximum(level, (up - down) / 2, bend, opening, this.box, toll)
         seen = np.column_stack([regret, here + (up - down) / 2 @ move + bend @ move**2])  # a move may exceed a step
         is_flat = ((np.ptp(seen, axis=1) < _FLAT * here.max()) | (seen.max(axis=1) + doubts < here.max())).all()
         return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, bool(is_flat)
@@ -117,8 +127,10 @@ def _near(peak: Peak, other: Peak) -> bool:
     return peak.leader == other.leader and bool(np.allclose(peak.gaps, other.gaps, rtol=0.25))
 
 
-def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats, box: float) -> tuple[Floats, Floats]:
-    """Minimise max(q) + _TIE_BREAK·max(q - opening) over x in the box, where q = level + slope·x + bend·x²."""
+def _lowest_maximum(
+    level: Floats, slope: Floats, bend: Floats, opening: Floats, box: float, toll: float
+) -> tuple[Floats, Floats]:
+    """Minimise max(q) + _TIE_BREAK·max(q - opening) + toll·x² in the box, where q = level + slope·x + bend·x²."""
     from scipy.optimize import minimize  # slow to import, and the first rough curve must not wait for it
 
     count, free = slope.shape
@@ -126,9 +138,9 @@ def _lowest_maximum(level: Floats, slope: Floats, bend: Floats, opening: Floats,
     levels = np.concatenate([level - level.max(), level - opening - (level - opening).max()]) / unit
     slopes, bends = np.tile(slope, (2, 1)) / unit, np.tile(bend, (2, 1)) / unit
     ceilings = np.repeat(np.eye(2), count, axis=0)
-    cost = np.append(np.zeros(free), [1, _TIE_BREAK])
+    cost, tolls = np.append(np.zeros(free), [1, _TIE_BREAK]), np.append(np.full(free, toll / unit), [0, 0])
     found = minimize(
-        lambda z: (cost @ z, cost),
+        lambda z: (cost @ z + tolls @ z**2, cost + 2 * tolls * z),
         np.zeros(free + 2),
         jac=True,
         method="SLSQP",

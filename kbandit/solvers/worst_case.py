@@ -25,6 +25,7 @@ Measure = Callable[[Floats], Estimate]
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
 _MOST_SWEEPS = 4  # each moves one follower far; more have never raised a worst case
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
+_PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps within which a peak is a parabola
 _MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
 
 
@@ -83,7 +84,21 @@ class ParameterSpace:
         grids = [stretched_grid(self.limit(leader), points, core) for leader in leaders]
         gaps = [np.outer(grid, self._followers(leader)) for leader, grid in zip(leaders, grids, strict=True)]
         regrets = measure(self.means(np.concatenate(gaps))).regret.reshape(len(leaders), points)
-        return [Ridge(*parts) for parts in zip(leaders, grids, regrets, strict=True)]
+        ridges = [Ridge(*parts) for parts in zip(leaders, grids, regrets, strict=True)]
+        return [self._zoomed(measure, ridge, variance) for ridge in ridges] if variance < 1 else ridges
+
+    def _zoomed(self, measure: Measure, ridge: Ridge, variance: float) -> Ridge:
+        """With more points around its highest peaks, where a low variance makes them narrower than the steps."""
+        step, heights = math.log(ridge.gaps[-1] / ridge.gaps[-2]), np.pad(ridge.regret, 1)
+        is_top = (ridge.regret >= heights[:-2]) & (ridge.regret >= heights[2:])
+        tops = ridge.gaps[is_top & (ridge.regret > ridge.regret.max() * math.exp(-step))]
+        parts = math.ceil(step / (_PEAK_WIDTH * math.sqrt(variance)))
+        added = np.outer(tops, np.exp(step * (np.arange(-parts, parts) + 0.5) / parts)).ravel()
+        if parts == 1 or not len(added := added[added < ridge.gaps[-1]]):
+            return ridge
+        regret = measure(self.means(np.outer(added, self._followers(ridge.leader)))).regret
+        gaps, order = np.unique(np.append(ridge.gaps, added), return_index=True)
+        return Ridge(ridge.leader, gaps, np.append(ridge.regret, regret)[order])
 
     def summits(self, ridge: Ridge, opening_shares: Floats | None = None, most: int = 2) -> list[Peak]:
         """The ridge's local maxima, highest first. With `opening_shares`, those of the loss after the opening."""
@@ -97,6 +112,9 @@ class ParameterSpace:
             gap, height = parabola_top(gaps[around], heights[around])
             peaks.append(Peak(ridge.leader, gap * followers, height + slope * gap))
         return peaks
+
+    def edge(self, ridge: Ridge) -> Peak:
+        return Peak(ridge.leader, ridge.gaps[-1] * self._followers(ridge.leader), float(ridge.regret[-1]))
 
     def climb(self, measure: Measure, peaks: list[Peak]) -> list[Peak]:
         """Where the highest peaks lead once each follower's gap is free."""

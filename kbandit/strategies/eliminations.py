@@ -27,15 +27,13 @@ from .design import Design
 from .guarding import HeadStart, guarded, harm_of, measured_room
 from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
 
-# Many cheap rounds find the kink that the range's edge makes; more runs in each gain under 1%.
+# The search starts within a few per cent of the best, unless the study is unusual: hence two long, cheap steps.
 _ROUNDS = (
-    Round(0.8, 1 / 512),
-    Round(0.8, 1 / 512),
-    Round(0.6, 1 / 256),
-    Round(0.4, 1 / 128, climb=True),
-    Round(0.3, 1 / 64),
-    Round(0.2, 1 / 32, climb=True),
-    Round(0.2, 1 / 24),
+    Round(0.8, 1 / 256),
+    Round(0.7, 1 / 128),
+    Round(0.6, 1 / 64, box=1),
+    Round(0.5, 1 / 32, climb=True, box=0.7),
+    Round(0.4, 1 / 20, box=0.4),
 )
 
 
@@ -102,7 +100,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return head_start.given(kind(sized, np.concatenate([[NEVER], bounds, [0]])[:batches], None, share), settings[2])
 
-    settings = np.append([0.65, 0.75, 0.15], first_shape(bandit))
+    settings = np.append([0.41 * bandit.arms**0.08 * batches**0.15, 0.97, 0.15], first_shape(bandit))
     is_free = [
         batches > 2,
         batches > 3,

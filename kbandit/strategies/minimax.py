@@ -71,11 +71,10 @@ class MinimaxStrategy(Optimal):
         lowest = evaluation.study.lowest_variance_share if is_wide else 1.0
         plan = (yield from self.sizings(evaluation, None, lowest)) if self.schedule == "optimal" else None
         box = Box(self.problem(evaluation.study, plan.sizes if plan else None), self.criterion == "relative")
-        # The game is for outcomes that arrive at once, and with a look after every batch.
-        fits = plan and len(plan.sizes) > 1 and plan.bounds[1:].max() < NEVER and not evaluation.bandit.world.delay
-        scores = plan.bounds[1:] if plan and fits else None
+        # The game is for outcomes that arrive at once.
+        scores = plan.bounds[1:] if plan and len(plan.sizes) > 1 and not evaluation.bandit.world.delay else None
         if CountRecursion.serves(box.problem.bandit):
-            yield from self._on_counts(evaluation, box, scores)
+            yield from self._on_counts(evaluation, box, None if scores is None or scores.max() == NEVER else scores)
         else:
             yield from self._on_means(evaluation, Search(box, evaluation.workers, scores=scores))
 

@@ -20,7 +20,7 @@ from .design import Design
 _GOLDEN = (math.sqrt(5) - 1) / 2
 _CLOSE = 0.04  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
-_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 512), Round(0.4, 1 / 256), Round(0.25, 1 / 128))
+_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 """The natural steps of the three settings that shape sizes."""
@@ -28,9 +28,11 @@ SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 
 def first_shape(bandit: Bandit) -> Floats:
     """Where a search for sizes starts: the odds of the first and the last look's time, and the bend between."""
-    batches = len(bandit.sizes)
-    first = min(0.6 * bandit.arms**0.6 / bandit.largest_gap / bandit.own, 0.4) / (1 + batches / 10) ** 0.5
-    return np.array([first / (1 - first), 0.45 + batches / 10, 1.15])
+    arms, batches = bandit.arms, len(bandit.sizes)
+    # Fitted to long searches. The first batch is what a close race wants, or else what the range's edge allows.
+    close, edge = 0.2 * arms**0.25 / batches**0.3, 0.6 * arms**1.8 / (arms - 1) / bandit.largest_gap / bandit.own**0.5
+    first = min(close * edge / math.hypot(close, edge) / bandit.own**0.5, 0.4)
+    return np.array([first / (1 - first), 0.3 * batches**0.55 / bandit.own, 1.3])
 
 
 def shaped(bandit: Bandit, sizing: Sizing, shape: Floats) -> Bandit:
@@ -46,7 +48,8 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
     def build(shape: Floats) -> Policy:
         return replace(policy, bandit=shaped(policy.bandit, evaluation.sizing, shape))
 
-    start, directions = first_shape(policy.bandit), np.diag(SIZE_STEPS)[: len(policy.bandit.sizes) - 1]
+    start = first_shape(policy.bandit) * [0.4, 1, 1]  # a rule that drops no arm can afford an earlier first look
+    directions = np.diag(SIZE_STEPS)[: len(policy.bandit.sizes) - 1]
     yield Design(best := build(start), 0.0)
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)

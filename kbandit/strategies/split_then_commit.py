@@ -16,7 +16,7 @@ from .design import Design
 from .eliminations import Comparing, best_eliminations
 from .scheduled import Scheduled
 
-_FARTHEST = 100  # standard errors; the exact method follows no path beyond
+_FARTHEST = 100  # standard errors; the exact method follows every path within
 
 
 class SplitThenCommit(Comparing, Scheduled):

@@ -260,3 +260,11 @@ def test_a_given_randomised_rule_is_exact_over_the_box_and_agrees_with_simulatio
             50_000, 1, workers
         )
         assert (abs(curve.regret[::3] / 100 - simulated.regret) <= 4 * simulated.error).all()
+
+
+@pytest.mark.parametrize(("lowest", "batches"), [(0.01, 10), (0.0001, 7)])
+def test_narrow_peaks_at_a_low_variance_are_planned_for_and_found(lowest, batches, workers):
+    strategy = {"kind": "minimax", "schedule": "optimal"}
+    found = outcome([lowest, 1.0], strategy, items=10**12, batches=batches, largest_difference=1.0)
+    dense = Regrets(found.policy.rule, workers, 2).at(-np.geomspace(0.1, 1e6, 20_000), lowest).max() * 1e6
+    assert dense * (1 - 2e-4) <= found.worst.regret <= 1.005 * found.lower_bound

@@ -10,6 +10,10 @@ import numpy as np
 from ...arrays import Floats
 from ..crossing import RunningMean
 
+# Less noise only helps a better arm. A worse one loses most just above each look's bound, by about so many standard
+# errors: in peaks that are too narrow for any fixed grid.
+_ABOVE_BOUND = np.arange(-0.5, 4, 0.5)
+
 
 def regret_at(
     process: RunningMean,
@@ -28,7 +32,7 @@ def regret_at(
 
 @dataclass(frozen=True)
 class EitherVariance(RunningMean):
-    """One arm, with the greater of its regrets at the two ends, around each of some ordered differences."""
+    """One arm. Its `regret` is the highest around each difference, and then near each peak at the lowest variance."""
 
     lowest_variance: float = 1.0
 
@@ -41,22 +45,19 @@ class EitherVariance(RunningMean):
         resolution: float = 1.0,
         shifts: Floats | None = None,
     ) -> Floats:
-        regrets, worse = (
-            np.zeros((2, *bounds.shape[:-1], len(differences))),
-            differences < 0,
-        )  # less noise only helps a better arm
-        regrets[0] = regret_at(self, 1.0, times, seen, bounds, differences, resolution)
-        regrets[1][..., worse] = regret_at(
-            self, self.lowest_variance, times, seen, bounds, differences[worse], resolution
-        )
-        return _cell_tops(regrets, differences).max(axis=0)
+        lowest, errors = self.lowest_variance, np.sqrt(self.lowest_variance / seen + self.baseline_variance)
+        near = (-bounds / np.sqrt(seen))[..., None] + errors[..., None] * _ABOVE_BOUND
+        means = np.clip(near, differences.min(), 0).reshape(*bounds.shape[:-1], -1)
+        quiet = regret_at(self, lowest, times, seen, bounds, means, resolution).reshape(near.shape)
+        noisy = regret_at(self, 1.0, times, seen, bounds, differences, resolution)
+        noisy[..., 1:-1] += _rises(noisy) * (differences[2:] * differences[:-2] > 0)
+        quiet = quiet[..., 1:-1] + _rises(quiet) * (near[..., :-2] > differences.min())
+        return np.append(noisy, quiet.reshape(*bounds.shape[:-1], -1), axis=-1)
 
 
-def _cell_tops(values: Floats, places: Floats) -> Floats:
-    """The highest point within half a step of each place, by a parabola: a wide range has narrow peaks."""
-    steps = places[1:] - places[:-1]
+def _rises(values: Floats) -> Floats:
+    """By how much a parabola rises above each inner value, within half a step of it."""
     before, here, after = values[..., :-2], values[..., 1:-1], values[..., 2:]
     slope, bend = (after - before) / 2, np.minimum(after + before - 2 * here, -1e-300)
     shift = np.clip(slope, bend / 2, -bend / 2) / -bend
-    here += (steps[1:] * steps[:-1] > 0) * (places[2:] * places[:-2] > 0) * shift * (slope + bend * shift / 2)
-    return values
+    return shift * (slope + bend * shift / 2)

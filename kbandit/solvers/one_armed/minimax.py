@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...workers import Workers
-from ..crossing import RunningMean
+from ..crossing import NEVER, RunningMean
 from ..game import Game, Standing, best_mixture
 from ..priors import Prior
 from . import bayes
@@ -17,9 +17,11 @@ from .regret import Regrets
 from .rule import StoppingRule
 
 # The search aims well inside the promised 0.5% and 2%, which leaves room for the grids' errors.
-_GAP, _GAP_AT_TOP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.002, 0.003, 0.006
+_GAP, _GAP_LEARNING_VARIANCE, _RELATIVE_GAP = 0.0005, 0.003, 0.006
 _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
-_VAST_BOX = 2000  # truths: over more, rounds are slow and seldom better the rule that the search began with
+# Rounds over a wide range are slow, and seldom better the rule that the search began with. It gives up on that once so
+# many truths in all have been tried without either bound moving.
+_PATIENCE = 25_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
 _NUDGE = 0.05  # standard errors
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
@@ -32,7 +34,8 @@ def first_prior(box: Box, scores: Floats | None, coin: bool) -> Floats:
     """
     if scores is None:
         return box.placed(_FIRST_PRIOR, [-1])
-    times, process = box.problem.times, RunningMean.of(box.problem.bandit, False)
+    times, scores = box.problem.times[scores < NEVER], scores[scores < NEVER]
+    process = RunningMean.of(box.problem.bandit, False)
     nudged = scores + _NUDGE * np.vstack([np.eye(len(scores)), -np.eye(len(scores))])
     ends = sorted({0, len(box.levels) - 1})
     rows = np.isin(box.variances, box.levels[ends])
@@ -86,7 +89,7 @@ class Search:
         if not self.top:
             queries = [first_prior(box, self._scores, coin)]
         else:
-            for position in self.top.positions(coin, _GAP if self._scores is None else _GAP_AT_TOP):
+            for position in self.top.positions(coin, _GAP if self._scores is None else _GAP_LEARNING_VARIANCE):
                 yield position
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
@@ -102,9 +105,8 @@ class Search:
             gap = _RELATIVE_GAP if box.relative else _GAP_LEARNING_VARIANCE
             # A round with the sum of squares grows as batches^1.5, and a search must end within minutes.
             rounds = min(rounds, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
-            if self._scores is not None and not box.relative and len(box.means) > _VAST_BOX:
-                rounds = _FEWEST_ROUNDS
-        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace):
+        patience = rounds if self._scores is None or box.relative else len(queries) + _PATIENCE // len(box.means)
+        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace, patience):
             self.last = Position(box, standing)
             yield self.last
         if self.top and box.relative and box.problem.from_items:
