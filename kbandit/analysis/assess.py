@@ -46,7 +46,8 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
     relative = design.certificate.criterion == "relative"
     with_drift = evaluation.with_drift
     for figures, fraction in evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
-        result = _result(strategy, evaluation, design, figures, name)
+        if evaluation.is_watched or fraction == 1 or not result:
+            result = _result(strategy, evaluation, design, figures, name)
         yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
     if result and (plain := design.coin_free):
         figures, _ = last(evaluate(evaluation, plain.policy, relative, with_drift))

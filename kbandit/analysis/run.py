@@ -25,7 +25,7 @@ def run_live(
 ) -> Generator[Progress, None, Result]:
     """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`.
 
-    Unless it `is_watched`, the curves are not sketched again while a rule is sought.
+    Unless it `is_watched`, a strategy's result is only its first sketch and then the final one.
     """
     strategies = strategies_of(study)
     evaluation = Evaluation(study, workers, is_watched=is_watched)

@@ -1,5 +1,6 @@
 """The least worst case that any plan can have."""
 
+import math
 from collections import OrderedDict
 from dataclasses import replace
 from threading import Lock
@@ -11,7 +12,6 @@ from ..workers import Workers
 from .figures import LeastPossible
 
 _KEPT = 64  # a slider that goes back and forth finds its bounds again
-_BEYOND_A_PAIR = 1.3  # of the scale: two arms' bound is seldom so high
 _BATCH = 10**12
 _found: OrderedDict[Bandit, tuple[float, float | None, float]] = OrderedDict()
 _lock = Lock()
@@ -45,7 +45,8 @@ def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, flo
 def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
     """In a steady world, and so in any. If a plan were told that all challengers are alike, it would face two arms."""
     value, error = search.many_armed_bound(bandit), 0.0
-    if value < _BEYOND_A_PAIR:
+    # Two arms' bound stays under this, and either alone is true.
+    if value * bandit.own**0.5 < 0.66 + 0.25 * math.log(2 + bandit.largest_gap) / (len(bandit.sizes) - 1):
         pair = search.least_possible(
             replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:]))), True, workers
         )

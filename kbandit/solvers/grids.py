@@ -28,12 +28,12 @@ def dense_grid(span: tuple[float, float], core: float, fineness: float = 1.0) ->
 
 def parabola_top(x: Floats, y: Floats) -> tuple[float, float]:
     """The top of the parabola through three points, between the outer two."""
-    left, right = np.diff(y) / np.diff(x)
-    bend = (right - left) / (x[2] - x[0])
-    if bend >= 0:
-        return float(x[y.argmax()]), float(y.max())
-    top = float(np.clip((x[0] + x[1] - left / bend) / 2, x[0], x[2]))
-    return top, float(y[0] + (top - x[0]) * (left + bend * (top - x[1])))
+    (x0, x1, x2), (y0, y1, y2) = x.tolist(), y.tolist()
+    left, right = (y1 - y0) / (x1 - x0), (y2 - y1) / (x2 - x1)
+    if (bend := (right - left) / (x2 - x0)) >= 0:
+        return float(x[y.argmax()]), max(y0, y1, y2)
+    top = min(max((x0 + x1 - left / bend) / 2, x0), x2)
+    return top, y0 + (top - x0) * (left + bend * (top - x1))
 
 
 def variance_grid(lowest: float, fineness: float = 1.0) -> Floats:

@@ -17,8 +17,7 @@ from ..solvers.tuning import Round, Tuner
 from .dates import Planned, on_best_dates
 from .design import Design
 
-_GOLDEN = (math.sqrt(5) - 1) / 2
-_CLOSE = 0.04  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
+_CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
 _ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
 
@@ -60,7 +59,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
 
 
 def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) -> Iterator[Planned]:
-    """Better and better rules of one setting, the time of the last look, by golden section of its log."""
+    """Better and better rules of one setting, the time of the last look, by Brent's method on its log."""
     bandit, sizing = evaluation.bandit, evaluation.sizing
     earliest = (max(sizing.first, 2 * bandit.arms) + bandit.world.delay) / bandit.items
     high = math.log(sizing.last / bandit.items)
@@ -75,10 +74,7 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
 
     yield build(math.exp((low + 2 * high) / 3))
     loss(high)  # with a roll-out, the latest is often the best
-    left, right = high - _GOLDEN * (high - low), low + _GOLDEN * (high - low)
-    while high - low > _CLOSE:
-        if loss(left) < loss(right):
-            high, right, left = right, left, right - _GOLDEN * (right - low)
-        else:
-            low, left, right = left, right, left + _GOLDEN * (high - left)
+    from scipy.optimize import minimize_scalar  # slow to import, and the first rough curve must not wait for it
+
+    minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
     yield min(found.values(), key=lambda pair: pair[0])[1]

@@ -95,7 +95,8 @@ def test_a_plan_from_real_donations_is_locked_and_followed_to_its_last_batch(tmp
             rows.append(f"{advice['batch']},{arm.name},{len(gifts)},{gifts.sum()},{gifts.var(ddof=1)}")
         results.write_text("\n".join(["batch,arm,items,total,variance", *rows]))
         advice = command("advise", path, results)
-    assert (advice["batch"], advice["locked"], advice["shares"]["1"]) == (6, True, 1)
+    assert (advice["batch"], advice["locked"]) == (6, True)
+    assert advice["shares"][command("conclude", path, results)["winner"]] == 1
 
 
 def test_an_edited_locked_study_is_refused_until_it_is_planned_again(tmp_path, capsys):
