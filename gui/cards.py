@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from ..presentation.headlines import Headline
+from ..presentation.text_table import Headline
 from .layouts import column, row
 from .widgets import Text, plain_tip
 

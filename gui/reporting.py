@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QProgressDialog, QWidget
 from ..analysis.result import Result
 from ..errors import InputError
 from ..files import write_atomically
-from ..monitoring.following import FollowedRule, follow_study
+from ..monitoring.following import follow_study
+from ..monitoring.locking import rule_within
 from ..presentation.ics import calendar_file, timetable_in
 from ..presentation.report import report_of
 from ..presentation.report_parts import Report
@@ -25,7 +26,7 @@ def save_report(parent: QWidget, result: Result, name_filter: str, is_summary: b
     study = result.study
 
     def work(workers: Workers) -> Report | bytes:
-        following = follow_study(study, rule=FollowedRule.within(result)) if study.log else None
+        following = follow_study(study, rule=rule_within(result)) if study.log else None
         return (
             calendar_file(result, following)
             if name_filter == DATES

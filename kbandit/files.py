@@ -29,9 +29,14 @@ def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
         raise InputError(f"cannot be read ({error.strerror})", source=path) from None
 
 
+def is_plain(data: bytes) -> bool:
+    """Whether it is ASCII, which says nothing about the encoding."""
+    return data.isascii() and b"\0" not in data
+
+
 def encoding_of(data: bytes, source: object) -> str:
     """UTF-8, UTF-16 or Windows-1252."""
-    import chardet  # slow to import, and a plain data file never needs it
+    import chardet  # takes a tenth of a second to load its models, and plain text never needs it
 
     # An open choice of encodings misreads short files.
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
@@ -44,7 +49,7 @@ def read_text(path: StrPath, most_bytes: int) -> str:
     """The whole file, with its line ends as they are."""
     with open_within(path, most_bytes) as file:
         data = file.read(most_bytes)
-    return data.decode(encoding_of(data, path), "replace")
+    return data.decode("ascii" if is_plain(data) else encoding_of(data, path), "replace")
 
 
 def check_writable(path: StrPath) -> None:

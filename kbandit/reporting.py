@@ -9,7 +9,8 @@ from .analysis.result import Result
 from .analysis.run import run
 from .errors import InputError
 from .files import StrPath, open_within, write_atomically
-from .monitoring.following import FollowedRule, Following, follow_study
+from .monitoring.following import Following, follow_study
+from .monitoring.locking import rule_within
 from .presentation.ics import calendar_file, timetable_in
 from .presentation.report import report_of
 from .replacing import check_output
@@ -39,7 +40,7 @@ def write_report(
     target = ReportFile(Path(output), summary, force)
     target.check(study)
     result = run(study, threads)
-    following = follow_study(study, log, today, rule=FollowedRule.within(result)) if log or study.log else None
+    following = follow_study(study, log, today, rule=rule_within(result)) if log or study.log else None
     target.write(result, following, threads)
 
 

@@ -3,7 +3,8 @@
 import datetime
 
 from ...analysis.result import Result
-from ...monitoring.following import FollowedRule, Following, follow_study
+from ...monitoring.following import Following, follow_study
+from ...monitoring.locking import rule_within
 from ..background import Background, in_one_step
 
 
@@ -15,5 +16,5 @@ class RealLog(Background[Following]):
         if not (study.log and (study.plan or result.is_final)):
             self.forget()
             return None
-        work = in_one_step(lambda _: follow_study(study, rule=FollowedRule.within(result)))
+        work = in_one_step(lambda _: follow_study(study, rule=rule_within(result)))
         return self.get(self, (study, datetime.date.today()), work)

@@ -17,8 +17,8 @@ from ...data.results import pasted_log, read_log
 from ...errors import InputError
 from ...monitoring.advice import Advice, advice_of, advise
 from ...monitoring.batches import merged_log
-from ...monitoring.following import FollowedRule, follow_study
-from ...monitoring.locking import followed
+from ...monitoring.following import follow_study
+from ...monitoring.locking import followed, rule_within
 from ...presentation.belief_charts import belief_charts
 from ...presentation.dated_lead import dated_lead_chart
 from ...presentation.display import Display
@@ -96,7 +96,7 @@ class RunView(View):
         if plan:
             advice = self._advice.get(self, (plan.checksum, asked), in_one_step(lambda _: advise(study)))
         elif _is_settled(result):
-            work = in_one_step(lambda _: advice_of(follow_study(study, rule=FollowedRule.within(result))))
+            work = in_one_step(lambda _: advice_of(follow_study(study, rule=rule_within(result))))
             advice = self._advice.get(followed(result).design, (asked, result.is_final), work)
         if advice is None:
             self.clear()

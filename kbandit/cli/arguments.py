@@ -10,7 +10,7 @@ COMMANDS = {
     "summarize": "summarizing",
     "plan": "planning",
     "prior": "planning",
-    "lock": "monitoring",
+    "lock": "locking",
     "advise": "monitoring",
     "conclude": "monitoring",
     "replay": "commands",

@@ -8,59 +8,37 @@ from ..data.dates import ORDERS
 from ..data.exports import Results
 from ..data.remembered import export_of, paths_of, read_results
 from ..errors import InputError
-from ..files import check_writable
-from ..monitoring import locking
 from ..monitoring.advice import advice_of
 from ..monitoring.following import Following, follow_study
 from ..monitoring.verdict import verdict_of
+from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
+from ..presentation.verdicts import lifts_table, worth_text
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted, day_text
-from . import text
 from .progress import with_bar
 from .reading import add_column_arguments, date, files_of, layout_of
-from .terminal import joined, paragraph, show
+from .terminal import joined, paragraph, show, table
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
-
-
-def add_lock_arguments(parser: argparse.ArgumentParser) -> None:
-    """Which rule, and whether it may replace another."""
-    parser.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
-    parser.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
-
-
-def lock(options: argparse.Namespace) -> None:
-    """Store the whole rule in the study, so that its advice can never change."""
-    study = load_study(options.study, unlock=options.force)
-    if not study.plan:
-        check_writable(options.study)
-    try:
-        locked = locking.lock(study, options.strategy, options.threads)
-    except InputError as error:
-        raise InputError(error.reason, error.key, options.study) from None
-    if load_study(options.study, unlock=options.force) != study:
-        raise InputError("was changed while its plan was being made; lock it again", source=options.study)
-    if locked is not study:
-        save_study(locked, options.study)
-    assert locked.plan
-    rule = locking.locked_rule(locked)
-    found = {"rule": locked.plan.name, "worst_loss": locked.plan.worst_loss, "instructions": rule.instructions}
-    said = f"{options.study} {'was already' if locked is study else 'is now'} locked to “{locked.plan.name}”."
-    show(options, found, joined([paragraph(said), paragraph(rule.instructions)], ()))
 
 
 def advise(options: argparse.Namespace) -> None:
     """Give the split to set now, under the locked rule or else the study's first strategy."""
     found = advice_of(following_of(options))
-    show(options, found.to_json(), text.advice(found))
+    allocation = "" if found.finished else table(allocation_table(found))
+    said = f"{next_batch_text(found)} {parts_text(found)}", found.reason
+    parts = [*map(paragraph, said), allocation, paragraph(rule_text(found))]
+    show(options, found.to_json(), joined(parts, found.warnings))
 
 
 def conclude(options: argparse.Namespace) -> None:
     """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
     found = verdict_of(following_of(options))
-    show(options, found.to_json(), text.verdict(found))
+    reasons = [lift.reason for lift in found.lifts if lift.reason and lift.reason not in found.answer]
+    parts = [paragraph(found.answer), table(lifts_table(found)), *map(paragraph, [worth_text(found), *reasons])]
+    show(options, found.to_json(), joined(parts, found.warnings))
 
 
 def add_results_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,16 +1,12 @@
-"""Results as terminal text."""
+"""A result as terminal text."""
 
 from ..analysis.at_truth import operating_characteristics
 from ..analysis.result import Result
-from ..monitoring.advice import Advice
-from ..monitoring.verdict import Verdict
 from ..presentation import tables
 from ..presentation.display import Display
 from ..presentation.endings import ending_table
 from ..presentation.guardrails import costs_table, costs_text
-from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
 from ..presentation.plan_table import plan_table
-from ..presentation.verdicts import lifts_table, worth_text
 from ..whatif.guardrail_costs import guardrail_costs
 from ..workers import Workers
 from .terminal import joined, paragraph, table
@@ -33,16 +29,4 @@ def result(shown: Result, threads: int | None = None) -> str:
         parts.append(table(tables.curves(shown, display)))
     others = [each for each in shown.with_alternatives if shown.study.strategies and each.design is not lead.design]
     parts += [paragraph(f"{each.name}: {each.instructions}") for each in others]
-    return joined(parts, shown.warnings)
-
-
-def advice(shown: Advice) -> str:
-    allocation = "" if shown.finished else table(allocation_table(shown))
-    said = f"{next_batch_text(shown)} {parts_text(shown)}", shown.reason
-    return joined([*map(paragraph, said), allocation, paragraph(rule_text(shown))], shown.warnings)
-
-
-def verdict(shown: Verdict) -> str:
-    reasons = [lift.reason for lift in shown.lifts if lift.reason and lift.reason not in shown.answer]
-    parts = [paragraph(shown.answer), table(lifts_table(shown)), *map(paragraph, [worth_text(shown), *reasons])]
     return joined(parts, shown.warnings)

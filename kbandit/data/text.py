@@ -10,7 +10,7 @@ from itertools import islice
 from typing import BinaryIO
 
 from ..errors import InputError
-from ..files import encoding_of
+from ..files import encoding_of, is_plain
 from .engine import Engine, Piece
 from .grid import HEAD_ROWS, LONGEST_CELL, Grid, staged
 from .quoting import Rows
@@ -57,8 +57,7 @@ class Text:
         decoder = codecs.getincrementaldecoder(self._stated)() if self._stated else None
         try:
             for block in self._bytes():
-                # Plain ASCII says nothing yet about the encoding.
-                if decoder is None and (not block.isascii() or b"\0" in block):
+                if decoder is None and not is_plain(block):
                     decoder = codecs.getincrementaldecoder(self._guess(block))("replace")
                 yield decoder.decode(block) if decoder else block.decode()
             yield decoder.decode(b"", final=True) if decoder else ""

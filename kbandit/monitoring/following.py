@@ -4,20 +4,13 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..analysis.result import Result
-from ..analysis.run import run
-from ..evaluation.context import Evaluation
 from ..policies.base import Policy
-from ..strategies import strategies_of
 from ..study.model import Study
 from ..study.sections import LogEntry
 from ..study.units import Units
-from ..words import figure
-from ..workers import Workers
 from .batches import batches_of
 from .days import days_of, follow_days, is_dated
 from .history import History, follow
-from .locking import followed, took_the_coin
 from .log_checks import batch_warnings, day_warnings
 from .restating import with_log
 
@@ -40,26 +33,9 @@ class FollowedRule:
         """The locked rule; if there is none, the study's first strategy or else the recommended one."""
         if study.plan:
             return cls(study.plan.name, Policy.from_dict(study.plan.rule))
-        if len(study.strategies) != 1:
-            return cls.within(run(study, threads))
-        with Workers(threads) as workers:
-            design = (strategy := strategies_of(study)[0]).design(Evaluation(study, workers))
-        plain = None if took_the_coin(study) else design.coin_free
-        return cls(strategy.title(study, plain is not None), (plain or design).policy, design.warnings)
+        from .locking import solved_rule  # a locked study's advice does not wait for the solvers to load
 
-    @classmethod
-    def within(cls, result: Result) -> "FollowedRule":
-        """The same, without solving the study again."""
-        if result.study.plan:
-            return cls.of(result.study)
-        first, best, notes = followed(result), result.best, []
-        if result.is_final and best and best is not first and best.design is not result.strategies[0].followable.design:
-            losses = f"{figure(best.judged_loss or 0)} at worst, against {figure(first.judged_loss or 0)}"
-            notes.append(
-                f"This follows “{first.name}”, the study's first strategy. The comparison recommends “{best.name}” "
-                f"({losses}); to follow that, lock the plan before the first batch."
-            )
-        return cls(first.name, first.policy, (*notes, *first.design.warnings))
+        return solved_rule(study, threads)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from ..analysis.run import run
 from ..analysis.strategy_result import StrategyResult
 from ..data.table import fold
 from ..errors import InputError
+from ..evaluation.context import Evaluation
 from ..policies.base import Policy
 from ..policies.description import Rule
 from ..strategies import strategies_of
@@ -14,7 +15,9 @@ from ..study.file import Document, parse_study, strategy_document, to_document
 from ..study.locked_plan import MADE_FOR, checksum
 from ..study.model import Study
 from ..study.units import Units
-from ..words import listed
+from ..words import figure, listed
+from ..workers import Workers
+from .following import FollowedRule
 
 
 def followed(result: Result) -> StrategyResult:
@@ -27,6 +30,30 @@ def took_the_coin(study: Study) -> bool:
     """Whether the log has items for the known arm alone, as only a coin could have advised."""
     given = {fold(entry.arm) for entry in study.log if entry.items}
     return study.arms[0].is_known and given == {fold(study.arms[0].name)}
+
+
+def solved_rule(study: Study, threads: int | None) -> FollowedRule:
+    """What a study that is not locked follows."""
+    if len(study.strategies) != 1:
+        return rule_within(run(study, threads))
+    with Workers(threads) as workers:
+        design = (strategy := strategies_of(study)[0]).design(Evaluation(study, workers))
+    plain = None if took_the_coin(study) else design.coin_free
+    return FollowedRule(strategy.title(study, plain is not None), (plain or design).policy, design.warnings)
+
+
+def rule_within(result: Result) -> FollowedRule:
+    """What the result's study follows, without solving it again."""
+    if result.study.plan:
+        return FollowedRule.of(result.study)
+    first, best, notes = followed(result), result.best, []
+    if result.is_final and best and best is not first and best.design is not result.strategies[0].followable.design:
+        losses = f"{figure(best.judged_loss or 0)} at worst, against {figure(first.judged_loss or 0)}"
+        notes.append(
+            f"This follows “{first.name}”, the study's first strategy. The comparison recommends “{best.name}” "
+            f"({losses}); to follow that, lock the plan before the first batch."
+        )
+    return FollowedRule(first.name, first.policy, (*notes, *first.design.warnings))
 
 
 def to_lock(result: Result) -> StrategyResult:

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..errors import InputError
+from ..registry import Registry
 from ..solvers.bandit import Bandit, gaps_to_best
 from ..solvers.one_armed.posterior import Evidence
 from ..solvers.schedule import whole_items
@@ -27,7 +29,7 @@ from .storage import decoded, encoded
 
 _NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
 
-_KINDS: dict[str, type["Policy"]] = {}
+_KINDS: Registry["Policy"] = Registry("kbandit.policies")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Policy(ABC):
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
-            _KINDS[cls.kind] = cls
+            _KINDS.add(cls.kind, cls)
 
     # Deciding
 
@@ -132,7 +134,11 @@ class Policy(ABC):
     @staticmethod
     def from_dict(stored: Mapping[str, Any]) -> "Policy":
         """The policy that gave this `to_dict`."""
-        return decoded(_KINDS[stored["kind"]], {key: value for key, value in stored.items() if key != "kind"})
+        if (kind := _KINDS.find(stored["kind"])) is None:
+            raise InputError(
+                f"{stored['kind']!r} is no rule that this kbandit knows; upgrade kbandit", ("plan", "rule")
+            )
+        return decoded(kind, {key: value for key, value in stored.items() if key != "kind"})
 
     # Evaluating
 

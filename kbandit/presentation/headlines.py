@@ -1,6 +1,6 @@
 """What a plan comes to, in one sentence and a few figures."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
 import numpy as np
 
@@ -12,24 +12,10 @@ from ..words import counted, percent, split_text
 from .display import Display
 from .meanings import STRATEGIES
 from .plan_table import first_split
+from .text_table import Headline
 
 _PENDING = "…"
 _MOST_SHARES = 3
-
-
-@dataclass(frozen=True)
-class Headline:
-    """One figure, with a line under it and what it means."""
-
-    title: str
-    figure: str
-    detail: str
-    meaning: str
-    unit: str = ""
-
-    @property
-    def text(self) -> str:
-        return f"{self.figure} {self.unit}".strip()
 
 
 def opening_text(strategy: StrategyResult, units: Units) -> str:

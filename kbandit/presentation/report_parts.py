@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from .chart import Chart
-from .headlines import Headline
-from .text_table import TextTable
+from .text_table import Headline, TextTable
 
 _WIDEST_TABLE = 7
 

@@ -14,8 +14,9 @@ from .compare import regret_chart
 from .display import Display, chance_text
 from .endings import harm_text
 from .guardrails import costs_table, costs_text
-from .headlines import Headline, headlines, truth_text
+from .headlines import headlines, truth_text
 from .report_parts import Part
+from .text_table import Headline
 
 _NOTABLE_CHANCE = 0.02
 

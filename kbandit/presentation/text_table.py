@@ -1,4 +1,4 @@
-"""A table of text, the same in the window, the report and the terminal."""
+"""A table or a headline figure as text, the same in the window, the report and the terminal."""
 
 import csv
 import io
@@ -9,6 +9,21 @@ from dataclasses import dataclass
 from ..words import inert
 
 _NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One figure, with a line under it and what it means."""
+
+    title: str
+    figure: str
+    detail: str
+    meaning: str
+    unit: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.figure} {self.unit}".strip()
 
 
 @dataclass(frozen=True)

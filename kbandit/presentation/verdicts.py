@@ -5,8 +5,7 @@ import numpy as np
 from ..monitoring.verdict import Interval, Lift, Verdict
 from ..words import figure, rounded
 from .chart import Chart, Line, Mark
-from .headlines import Headline
-from .text_table import TextTable
+from .text_table import Headline, TextTable
 
 _SMALLEST_SHOWN_P = 0.0001
 

@@ -1,23 +1,24 @@
-"""One module for each kind of strategy. Importing it here registers it with the file, the form and the commands."""
+"""One module for each kind of strategy. Listing it here registers it with the file, the form and the commands."""
 
 from ..study.model import StrategySettings, Study
-from . import (  # noqa: F401
-    bather,
-    bayes,
-    classic_tests,
-    equal_split,
-    given_stopping,
-    minimax,
-    split_then_commit,
-    test_then_roll,
-    usual_practice,
-)
 from .base import Strategy
+
+MODULES = (
+    "split_then_commit",
+    "test_then_roll",
+    "bather",
+    "bayes",
+    "classic_tests",
+    "equal_split",
+    "given_stopping",
+    "minimax",
+    "usual_practice",
+)
 
 
 def kinds() -> dict[str, type[Strategy]]:
     """In the order in which they are offered and evaluated."""
-    found = {kind: model for kind, model in StrategySettings.kinds.items() if issubclass(model, Strategy)}
+    found = {kind: model for kind, model in StrategySettings.kinds.every().items() if issubclass(model, Strategy)}
     return dict(sorted(found.items(), key=lambda pair: pair[1].rank))
 
 

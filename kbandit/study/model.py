@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from ..errors import InputError, Key
+from ..registry import Registry
 from ..words import figure, listed
 from . import limits
 from .calendar import Calendar
@@ -25,7 +26,7 @@ BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "scenario
 class StrategySettings(Section):
     """The keys that all strategies have. Subclassing with a `kind` makes that kind known to study files."""
 
-    kinds: ClassVar[dict[str, type["StrategySettings"]]] = {}
+    kinds: ClassVar[Registry["StrategySettings"]] = Registry("kbandit.strategies")
 
     kind: str
     name: Text | None = Field(None, title="Name", description="How this strategy is labelled")
@@ -35,7 +36,7 @@ class StrategySettings(Section):
     @classmethod
     def __pydantic_init_subclass__(cls, **_: Any) -> None:
         if isinstance(kind := cls.model_fields["kind"].default, str):
-            cls.kinds[kind] = cls
+            cls.kinds.add(kind, cls)
 
     def check(self, study: "Study") -> None:
         """Raise an InputError if these settings do not fit the study. Its key is relative to this strategy."""
@@ -44,11 +45,11 @@ class StrategySettings(Section):
 def _as_its_kind(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    kind, kinds = value.get("kind"), StrategySettings.kinds
-    if not isinstance(kind, str) or kind not in kinds:
+    if not (isinstance(kind := value.get("kind"), str) and (model := StrategySettings.kinds.find(kind))):
+        kinds = StrategySettings.kinds.every()
         problem = "is missing" if kind is None else f"{kind!r} is not a kind of strategy"
         raise InputError(f"{problem}; the kinds are {listed(list(kinds), len(kinds))}", ("kind",))
-    return kinds[kind].model_validate(value)
+    return model.model_validate(value)
 
 
 class Scenario(Section):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,3 +119,10 @@ def test_summarize_loads_neither_the_study_nor_the_solvers(tmp_path):
     loaded = set(subprocess.check_output([sys.executable, "-c", code, *words], text=True).split())
     assert "duckdb" in loaded
     assert not loaded & {"pydantic", "scipy", "kbandit.kernels", "kbandit.api"}
+
+
+def test_advice_on_a_locked_study_loads_no_search_but_its_own():
+    code = "import sys; from kbandit.cli.main import main; assert not main(); print(*sys.modules)"
+    path = Path(__file__).parents[1] / "monitoring/locked/elimination-rate.toml"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code, "advise", path], text=True).split())
+    assert not loaded & {"scipy", "chardet", "kbandit.analysis.run", "kbandit.strategies.minimax"}

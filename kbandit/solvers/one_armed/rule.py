@@ -32,10 +32,12 @@ class Look:
         return np.interp(estimates, self.estimates, np.arange(len(self.estimates), dtype=float))
 
     def goes_on(self, means: Floats, estimates: Floats) -> NDArray[np.bool_]:
-        from scipy.ndimage import map_coordinates
-
-        places = np.broadcast_arrays(self.row_of(estimates), np.interp(means, self.means, np.arange(len(self.means))))
-        return map_coordinates(self.score, places, output=float, order=1, mode="nearest") > 0
+        """Not by SciPy, whose import would add half to the wait for a locked study's advice."""
+        rows, columns = self.row_of(estimates), np.interp(means, self.means, np.arange(len(self.means)))
+        (row, down), (column, across) = ((each.astype(int), each % 1) for each in (rows, columns))
+        score = np.pad(self.score, (0, 1), "edge")
+        near, far = (score[each, column] * (1 - across) + score[each, column + 1] * across for each in (row, row + 1))
+        return near * (1 - down) + far * down > 0
 
     def bound(self, estimate: float) -> float:
         """Where stopping last gives way to going on as the mean rises: -inf if it never stops, inf if it never goes."""
