@@ -9,7 +9,7 @@ from kbandit.gui.window import MainWindow
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from .driving import show_view, wait, wait_until, window_on
+from .driving import settle, show_view, wait, wait_until, window_on
 from .studies import document
 from .timing import Rows, duration
 
@@ -20,8 +20,31 @@ def _spread(seconds: list[float]) -> str:
 
 def measure() -> Rows:
     with window_on() as window:
-        for part in (_edits, _heavy_job, _rapid_edits, _dragging_a):
+        for part in (_plans, _edits, _heavy_job, _rapid_edits, _dragging_a):
             yield from part(window)
+
+
+def _plans(window: MainWindow) -> Rows:
+    calculation, plans, answers, painted = window.calculation, [], [], list[float]()
+
+    def paint() -> None:
+        if not painted and calculation.result and calculation.result.strategies[0].worst:
+            window.repaint()
+            painted.append(time.perf_counter())
+
+    calculation.updated.connect(paint)
+    for edit in range(27):
+        window.draft.set(("experiment", "batches"), 2 + edit % 9)
+        settle(window)
+        painted.clear()
+        start = time.perf_counter()
+        window.draft.set(("experiment", "items"), 150_000 + 20_000 * edit)
+        wait_until(lambda: calculation.is_final)
+        plans.append(painted[0] - start)
+        answers.append(time.perf_counter() - start)
+    calculation.updated.disconnect(paint)
+    yield "From an edit to the finished split-then-commit plan painted, K = 2 to 10", _spread(plans), "150 ms"
+    yield "From an edit to the whole comparison", _spread(answers), ""
 
 
 def _edits(window: MainWindow) -> Rows:

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from ..analysis.assess import Solved
 from ..analysis.result import Progress, Result
 from ..analysis.run import run_live
 from .draft import StudyDraft
@@ -26,8 +27,8 @@ class Calculation(QObject):
         self.stage = ""
         self.failure = ""
         self.cache = ResultCache()
-        self.runner = JobRunner(self)
-        self._draft = draft
+        self.runner = JobRunner(self, is_awaited=lambda progress: progress.result.strategies[0].worst is not None)
+        self._draft, self._solved = draft, Solved()
         self._skew = SkewWatch(self, lambda: self._show(self.result))
         self._inputs: str | None = None
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_MS)
@@ -48,7 +49,7 @@ class Calculation(QObject):
             return
         if study:
             self.stage = "Sketching"
-            self.runner.start(partial(run_live, study))
+            self.runner.start(partial(run_live, study, solved=self._solved))
             self._blank.start()
         else:
             self.updated.emit()

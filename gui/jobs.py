@@ -20,6 +20,7 @@ Work = Callable[[Workers], Generator[Any, None, Any]]
 
 _POLL_MS = 5
 _SECONDS_BETWEEN_FRAMES = 0.07
+_SECONDS_AFTER_FIRST = 0.12  # a frame takes the GIL from the job, which has often finished a plan by then
 
 
 class _Job(threading.Thread):
@@ -53,8 +54,10 @@ class JobRunner(QObject):
     finished = Signal(object)
     failed = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, is_awaited: Callable[[Any], bool] = lambda _: False) -> None:
+        """The first event that `is_awaited` is shown without waiting for the next frame."""
         super().__init__(parent)
+        self._is_awaited = is_awaited
         self._job: _Job | None = None
         self._abandoned: list[_Job] = []
         self._shown: Any = None
@@ -96,7 +99,9 @@ class JobRunner(QObject):
                 self.finished.emit(job.result)
             else:
                 self.failed.emit(job.failure)
-        elif job.latest is not self._shown and time.monotonic() >= self._next_frame:
-            self._shown = job.latest
-            self.progressed.emit(self._shown)
-            self._next_frame = time.monotonic() + _SECONDS_BETWEEN_FRAMES
+        elif (event := job.latest) is not (before := self._shown):
+            is_news = before is None or (self._is_awaited(event) and not self._is_awaited(before))
+            if is_news or time.monotonic() >= self._next_frame:
+                self._shown = event
+                self.progressed.emit(event)
+                self._next_frame = time.monotonic() + (_SECONDS_BETWEEN_FRAMES if before else _SECONDS_AFTER_FIRST)

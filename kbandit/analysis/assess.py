@@ -9,8 +9,10 @@ from ..evaluation.evaluate import evaluate
 from ..evaluation.figures import Figures
 from ..generators import last
 from ..policies.base import Policy
+from ..recent import Recent
 from ..strategies.base import Strategy
 from ..strategies.design import Design
+from ..study import limits
 from ..study.model import Study
 from ..words import percent
 from .strategy_result import StrategyResult
@@ -28,21 +30,41 @@ class Draft:
     stage: str
 
 
-def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = None) -> Iterator[Draft]:
+class Solved:
+    """The latest rules and results. A change that one of them does not depend on leaves it standing.
+
+    A nearby study's rule is never a start for the search, as a plan would then depend on what was tried before it.
+    """
+
+    def __init__(self, most: int = 2 * limits.STRATEGIES) -> None:
+        self.designs: Recent[Design] = Recent(most)
+        self.results: Recent[StrategyResult] = Recent(most)
+
+
+def assess(
+    strategy: Strategy, evaluation: Evaluation, stored: Policy | None = None, solved: Solved | None = None
+) -> Iterator[Draft]:
     """The first draft comes within milliseconds.
 
     A `stored` rule takes the place of the one that the search finds. The search still runs, for its certificate.
     """
-    result = None
-    for count, design in enumerate(strategy.designs(evaluation)):
-        name = strategy.title(evaluation.study, design.coin_free is not None and stored is not None)
-        design = replace(design.coin_free or design, policy=stored) if stored else design
+    solved, study = solved or Solved(), evaluation.study
+    made_for = study.rule_inputs, strategy.model_dump_json()
+    measured_by = made_for, study.analysis.true_variance_ratio, evaluation.effort, evaluation.brief, stored is None
+    if result := solved.results.get(measured_by):
+        yield Draft(result, 1, "Measuring")
+        return
+    kept = solved.designs.get(made_for)
+    for count, found in enumerate([kept] if kept else strategy.designs(evaluation)):
+        name = strategy.title(study, found.coin_free is not None and stored is not None)
+        design = replace(found.coin_free or found, policy=stored) if stored else found
         if evaluation.is_watched or not (result or evaluation.brief):
             known = design.game.regret if design.game and not stored else None
             figures = method.sketch(evaluation, design.policy, min(1 + 2 * count, 8), known)
             result = _result(strategy, evaluation, design, figures, name)
         if result:
             yield Draft(result, _DESIGN_SHARE * design.fraction, design.stage)
+    solved.designs.put(made_for, found)
     relative = design.certificate.criterion == "relative"
     with_drift = evaluation.with_drift
     for figures, fraction in evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
@@ -51,8 +73,10 @@ def assess(strategy: Strategy, evaluation: Evaluation, stored: Policy | None = N
         yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
     if result and (plain := design.coin_free):
         figures, _ = last(evaluate(evaluation, plain.policy, relative, with_drift))
-        other = _result(strategy, evaluation, plain, figures, strategy.title(evaluation.study, without_coin=True))
-        yield Draft(replace(result, coin_free=other), 1, "Measuring")
+        other = _result(strategy, evaluation, plain, figures, strategy.title(study, without_coin=True))
+        yield Draft(result := replace(result, coin_free=other), 1, "Measuring")
+    assert result
+    solved.results.put(measured_by, result)
 
 
 def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures: Figures, name: str) -> StrategyResult:

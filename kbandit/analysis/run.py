@@ -1,6 +1,6 @@
 """Evaluating every strategy of a study."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from ..evaluation.context import Evaluation
@@ -12,7 +12,7 @@ from ..strategies.base import Strategy
 from ..strategies.colours import colours_of
 from ..study.model import Study
 from ..workers import Workers
-from .assess import Draft, assess
+from .assess import Draft, Solved, assess
 from .result import Progress, Result
 
 _MANY = 6  # strategies: as many as the usual comparison has at least
@@ -21,11 +21,12 @@ _RIVAL_EFFORT = 1 / 32  # and of 1%, which is enough for a plan that loses about
 
 
 def run_live(
-    study: Study, workers: Workers, notes: tuple[str, ...] = (), is_watched: bool = True
+    study: Study, workers: Workers, notes: tuple[str, ...] = (), is_watched: bool = True, solved: Solved | None = None
 ) -> Generator[Progress, None, Result]:
     """Yield ever better results and return the final one. Raises Cancelled soon after `workers.cancel()`.
 
-    Unless it `is_watched`, a strategy's result is only its first sketch and then the final one.
+    Unless it `is_watched`, a strategy's result is only its first sketch and then the final one. What is `solved`
+    already is taken from there, and what is not is added.
     """
     strategies = strategies_of(study)
     evaluation = Evaluation(study, workers, is_watched=is_watched)
@@ -34,11 +35,11 @@ def run_live(
     efforts = _efforts(study, strategies)
     shared = {effort: replace(evaluation, effort=effort) for effort in efforts}
     streams = [
-        assess(each, shared[efforts[index]], stored if index == locked else None)
+        assess(each, shared[efforts[index]], stored if index == locked else None, solved)
         for index, each in enumerate(strategies)
     ]
     drafts: list[Draft] = []
-    least = None
+    least, fraction = None, 0.0
     colours = colours_of([each.kind for each in strategies])
     trend = stress_trend(evaluation) * evaluation.units.difference if evaluation.with_drift else None
 
@@ -48,16 +49,20 @@ def run_live(
         )
         return Result(study, found, notes, trend, settled, len(streams), least)
 
-    for stream in streams:  # every strategy is sketched before any is refined
-        drafts.append(next(stream))
-        yield Progress(0.0, "Sketching", result(0))
-    fraction = 0.0
+    def sketches(count: int, settled: int) -> Iterator[Progress]:
+        for stream in streams[len(drafts) : count]:
+            drafts.append(next(stream))
+            yield Progress(fraction, "Sketching", result(settled))
+
+    # Every strategy is sketched before any is refined, except that two arms' usual plan is finished about as soon.
+    yield from sketches(1 if len(study.arms) == 2 and not study.strategies else len(streams), 0)
     for index, stream in enumerate(streams):
         for draft in stream:
             workers.check()
             drafts[index], fraction = draft, max(fraction, (index + draft.fraction) / len(streams))
             yield Progress(fraction, f"{draft.stage}: {draft.result.name}", result(index))
         if index == 0:  # the first answer does not wait for the bound
+            yield from sketches(len(streams), 1)
             yield Progress(fraction, "Bounding all plans", result(min(1, len(streams) - 1)))
             least = evaluation.least_possible
     final = result(len(streams))

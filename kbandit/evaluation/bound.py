@@ -1,20 +1,17 @@
 """The least worst case that any plan can have."""
 
 import math
-from collections import OrderedDict
 from dataclasses import replace
-from threading import Lock
 
+from ..recent import Recent
 from ..solvers.bandit import Bandit, World
 from ..solvers.plans import search
 from ..words import rounded
 from ..workers import Workers
 from .figures import LeastPossible
 
-_KEPT = 64  # a slider that goes back and forth finds its bounds again
 _BATCH = 10**12
-_found: OrderedDict[Bandit, tuple[float, float | None, float]] = OrderedDict()
-_lock = Lock()
+_found: Recent[tuple[float, float | None, float]] = Recent(64)
 
 
 def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossible | None:
@@ -25,13 +22,7 @@ def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossi
     if not bandit.rates:  # the number of items no longer matters, and a range a hair narrower gives a bound too
         sizes, gap = (_BATCH,) * len(bandit.sizes), rounded(bandit.largest_gap * (1 - 1e-6), 7)
         free = replace(free, sizes=sizes, largest_gap=gap, rollout=round((1 - bandit.own) * sum(sizes)))
-    with _lock:
-        found = _found.get(free)
-    found = found or (_of_pair if bandit.arms == 2 else _of_many)(free, workers)
-    with _lock:
-        _found[free] = found
-        if len(_found) > _KEPT:
-            _found.popitem(last=False)
+    found = _found.get(free) or _found.put(free, (_of_pair if bandit.arms == 2 else _of_many)(free, workers))
     return LeastPossible(found[0] * scale, found[1] and found[1] * scale, found[2] * scale)
 
 

@@ -85,6 +85,12 @@ class Study(Section):
         return self.model_dump_json(exclude=set(BOOKKEEPING)) + (self.plan.checksum if self.plan else "")
 
     @property
+    def rule_inputs(self) -> str:
+        """Equal for studies in which a strategy makes the same rule. A misstated variance is a surprise to it."""
+        unused: Any = dict.fromkeys((*BOOKKEEPING, "strategies"), True) | {"analysis": {"true_variance_ratio"}}
+        return self.model_dump_json(exclude=unused) + (self.plan.checksum if self.plan else "")
+
+    @property
     def schedule(self) -> Schedule:
         return schedule_of(self.experiment, self.calendar, self.guardrails.least_days)
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..analysis.assess import assess
+from ..analysis.assess import Solved, assess
 from ..errors import Cancelled, InputError
 from ..evaluation.context import Evaluation
 from ..generators import last
@@ -20,6 +20,7 @@ from .settings import SETTINGS, varied
 Point = dict[str, float]
 
 _SWEEP_RUNS = 40_000
+_KEPT = 200  # rules: a row of a usual grid, for each of several strategies
 _ONLY_THE_WORST_CASE = {"worst_case": True, "differences": [0.0], "means": None}
 
 
@@ -57,7 +58,9 @@ def grid(axes: Mapping[str, Sequence[float]]) -> list[Point]:
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*map(dict.fromkeys, axes.values()))]
 
 
-def evaluate_point(document: Document, point: Point, workers: Workers | None = None) -> Found:
+def evaluate_point(
+    document: Document, point: Point, workers: Workers | None = None, solved: Solved | None = None
+) -> Found:
     """The one task of every scheduler. A strategy that fails here is reported, and the others go on."""
     findings, workers = [], workers or Workers(1)
     for index, described in enumerate(document["strategies"]):
@@ -67,7 +70,7 @@ def evaluate_point(document: Document, point: Point, workers: Workers | None = N
             changed = varied(document, point)
             analysis = {"runs": _SWEEP_RUNS} | changed.get("analysis", {}) | _ONLY_THE_WORST_CASE
             study = parse_study(changed | {"strategies": [changed["strategies"][index]], "analysis": analysis})
-            drafts = assess(strategies_of(study)[0], Evaluation(study, workers, brief=True))
+            drafts = assess(strategies_of(study)[0], Evaluation(study, workers, brief=True), solved=solved)
             result = last(drafts).result.followable
             assert result.worst
             worst = result.worst
@@ -80,7 +83,8 @@ def evaluate_point(document: Document, point: Point, workers: Workers | None = N
 
 
 def on_threads(document: Document, points: Iterable[Point], workers: Workers) -> Iterator[Found]:
-    return workers.map(lambda point: evaluate_point(document, point, workers), points)
+    solved = Solved(_KEPT)
+    return workers.map(lambda point: evaluate_point(document, point, workers, solved), points)
 
 
 def sweep(study: Study, axes: Mapping[str, Sequence[float]], threads: int | None = None) -> list[Found]:
