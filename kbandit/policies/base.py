@@ -28,6 +28,8 @@ from .statistics import Decision, Ending, Statistics, Step, winners_of
 from .storage import decoded, encoded
 
 _NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
+_RUNS_PLAYED = 4096  # at a time, or the calls would cost more than the arithmetic
+_OPENING_GROUPS = 5
 
 _KINDS: Registry["Policy"] = Registry("kbandit.policies")
 
@@ -182,10 +184,11 @@ class Policy(ABC):
     @property
     def space(self) -> ParameterSpace:
         """Where to look for the worst case."""
-        world = self.bandit.world
-        # In a moving world it matters which arm goes first.
-        by_order = (self.opening_shares.any() and not world.is_still) or world.variance_ratio != 1
-        return ParameterSpace(self.bandit, range(self.bandit.arms) if by_order else self.arm_classes)
+        world, arms = self.bandit.world, np.arange(self.bandit.arms)
+        # In a moving world it matters which arm goes first. Unless it swings, arms that open close together are alike.
+        groups = 0 if world.is_still or not self.opening_shares.any() else arms[-1] if world.cycle else _OPENING_GROUPS
+        places = np.where((arms == arms[-1]) & (world.variance_ratio != 1), -1, np.ceil(arms * groups / arms[-1]))
+        return ParameterSpace(self.bandit, list(zip(self.arm_classes, places.tolist(), strict=True)))
 
     def in_world(self, **changes: Any) -> Self:
         """The same rule in a world that it was not made for, such as `trend=5`."""
@@ -241,7 +244,7 @@ class Policy(ABC):
         """Regret at rows of true means, ready to run; or the chance that the winner is one of those `counted`."""
         cost = _NANOSECONDS_PLAYED * len(self.bandit.sizes) * self.bandit.arms
         rows = zip(means, [None] * len(means) if counted is None else counted, strict=True)
-        return Simulation(len(means), [partial(self._play_through, *row) for row in rows], cost)
+        return Simulation(len(means), [partial(self._play_through, *row) for row in rows], cost, _RUNS_PLAYED)
 
     def _play_through(
         self,

@@ -17,12 +17,12 @@ from .crossing import NEVER, RunningMean
 from .grids import stretched_grid
 from .priors import Prior
 from .probits import Harm, least_rise
-from .schedule import Sizing, growing_times
+from .schedule import Sizing, growing_times, most_moves
 
 _MOST_FREE_LOOKS = 24  # further looks gain under 0.5%, as below
 _MOST_FIXED_LOOKS = 64  # further looks gain under 0.5%
 _MOST_KNOTS = 13  # settings for the sizes, and as many for the bounds: both vary smoothly
-_MOST_MOVES = 60  # bounds the wait with many looks, where a step more or less matters least
+_CACHED = 100_000  # losses times settings squared that are worked out together, so that their chances stay in the cache
 _STAGES = (6, 20, 60, 100)  # iterations between pictures
 _QUICK_SETTINGS = 22  # a search over no more is over before a picture is missed, and each restart costs it steps
 _NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by under 1e-5
@@ -132,7 +132,7 @@ class BoundarySearch:
         """Where a unit is coarse, the nearest rounding need not be the best: try its neighbours."""
         yield plan
         tried = {plan.sizes}
-        while len(tried) < _MOST_MOVES and (
+        while len(tried) < most_moves(plan.sizes) and (
             untried := [each for each in sizing.neighbours(plan.sizes) if each not in tried]
         ):
             tried.add(untried[0])
@@ -213,7 +213,10 @@ def _lower_maximum(
         return np.append(np.log(np.maximum(losses(x), 0) + 0.1 * unit), -room(x)[..., None], axis=-1)
 
     def slopes(z: Floats) -> Floats:
-        found = heights(z[:-1] + _STEP * np.eye(len(z), len(x)))  # the last row is not moved
+        rows = z[:-1] + _STEP * np.eye(len(z), len(x))  # the last is not moved
+        found = np.concatenate(
+            [*map(heights, np.array_split(rows, min(1 + rows.size * len(first) // _CACHED, len(z))))]
+        )
         return np.column_stack([(found[-1] - found[:-1]).T / _STEP, is_loss])
 
     unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10

@@ -103,6 +103,11 @@ class DatedSizing(Sizing):
         return tuple(np.diff([0, *(self.ends[place] for place in places), self.items]).tolist())
 
 
+def most_moves(sizes: tuple[int, ...]) -> int:
+    """Of the `neighbours` that a search tries. With many batches a try costs most, and a step matters least."""
+    return min(60, 12_000 // len(sizes) ** 2 + 1)
+
+
 def growing_times(first: float, last: float, bend: float, count: int) -> Floats:
     """`count` times from `first` to `last`: geometric if `bend` is 1, and leaping further at the start above that."""
     last = max(first, last) if count > 1 else first

@@ -49,6 +49,7 @@ class Simulation:
     players: Sequence[Player]
     cost: float
     """Roughly the nanoseconds that one run takes at one point. It sizes chunks and default runs, never by the clock."""
+    least_chunk: int = native.RUNS_PER_BLOCK
 
     @classmethod
     def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":
@@ -62,7 +63,7 @@ class Simulation:
         """Ever better estimates, the last from all the runs."""
         keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
-        chunk = max(1, int(_NANOSECONDS_PER_CHUNK / block_cost)) * native.RUNS_PER_BLOCK // 2
+        chunk = max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // 2
         starts = range(0, pairs := (runs + 1) // 2, chunk)
         parts = workers.map(
             lambda task: task(),

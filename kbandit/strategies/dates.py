@@ -7,26 +7,30 @@ from typing import TypeVar
 from ..evaluation.context import Evaluation
 from ..evaluation.method import goal_loss
 from ..policies.base import Policy
+from ..solvers.schedule import most_moves
 from .design import Design
 
 Planned = TypeVar("Planned", bound=Policy)
 
-_EFFORT = 1 / 24  # of the final curve for each schedule; shared random numbers make that enough to compare them
-_MOST_TRIED = 60  # bounds the wait with many looks, where a day more or less matters least
-
 
 def on_best_dates(
-    evaluation: Evaluation, policy: Planned, refit: Callable[[Planned], Planned] = lambda same: same
+    evaluation: Evaluation,
+    policy: Planned,
+    refit: Callable[[Planned], Planned] = lambda same: same,
+    effort: float = 1 / 24,
 ) -> Iterator[Design]:
-    """Moves one date or more to a neighbouring allowed one while that lowers the loss."""
+    """Moves one date or more to a neighbouring allowed one while that lowers the loss.
+
+    Each schedule gets that `effort` of the final curve's; shared random numbers make it enough to compare them.
+    """
     if not evaluation.study.calendar:
         return
-    losses, best = {policy.bandit.sizes: goal_loss(evaluation, policy, _EFFORT)}, policy.bandit.sizes
-    while len(losses) < _MOST_TRIED and (
+    losses, best = {policy.bandit.sizes: goal_loss(evaluation, policy, effort)}, policy.bandit.sizes
+    while len(losses) < most_moves(best) and (
         untried := [each for each in evaluation.sizing.neighbours(best) if each not in losses]
     ):
         tried = refit(replace(policy, bandit=replace(policy.bandit, sizes=untried[0])))
-        losses[untried[0]] = goal_loss(evaluation, tried, _EFFORT)
+        losses[untried[0]] = goal_loss(evaluation, tried, effort)
         if losses[untried[0]] < losses[best]:
             best = untried[0]
             yield Design(tried, stage="Choosing the dates")

@@ -55,7 +55,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
         tuner = Tuner(best.space, gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
         for move in tuner.search(start, _ROUNDS):
             yield Design(best := build(move.settings), move.fraction)
-        yield from on_best_dates(evaluation, best)
+        yield from on_best_dates(evaluation, best, effort=_ROUNDS[-1].effort)
 
 
 def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) -> Iterator[Planned]:
