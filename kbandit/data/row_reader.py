@@ -1,6 +1,6 @@
 """A table's cells as figures: the engine's query for them, and what is wrong with a row that it cannot read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..errors import InputError
 from ..study import limits
@@ -19,10 +19,13 @@ _MARK_SAMPLE = 50_000  # cells; if none of so many shows its decimal mark, none 
 
 
 class RowReader:
-    """`totals` are rows already known to be totals."""
+    """Rows are already known to be totals if a column has its value in `subtotals`, or if they are among `totals`."""
 
-    def __init__(self, table: Table, layout: Layout, totals: Sequence[int] = ()) -> None:
+    def __init__(
+        self, table: Table, layout: Layout, subtotals: Mapping[int, str] | None = None, totals: Sequence[int] = ()
+    ) -> None:
         self.table, self.kind, self._totals = table, row_kind(layout), totals
+        self._subtotals = subtotals or {}
         self.groups = [self._columns(layout, names) for names in layout.groups]
         """The columns of each arm that a row has figures for."""
         self.figures = [column for group in self.groups for column in group]
@@ -125,6 +128,10 @@ class RowReader:
         ]
         is_total = [_says(text_of(index), pattern) for index, pattern in self._says_total.items()]
         is_total += [f"row IN ({', '.join(map(str, self._totals))})"] if self._totals else []
+        is_total += [
+            f"lower(trim(coalesce({text_of(index)}, ''))) = lower({literal(value)})"
+            for index, value in self._subtotals.items()
+        ]
         is_header = _all(f"lower(trim({text_of(i)})) = lower({literal(table.header[i])})" for i in self.columns)
         # A title can pass for a figure, as y does for yes. Then it takes the arm's title to tell the header by.
         can_pass = self.arm is not None and all(is_number(column.title) for column in self.figures)

@@ -1,11 +1,13 @@
 """Adding up one table: the engine groups its rows, and here each group is given to an arm or left out."""
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import InputError
+from ..generators import finish
 from ..words import listed
 from .checkpoints import Checkpoints
 from .columns import NumberColumn
@@ -17,6 +19,7 @@ from .row_kinds import COUNTS, ITEM
 from .row_reader import RowReader
 from .sections import Sections
 from .selection import Selection
+from .subtotals import segment_columns, subtotal_in
 from .sums import Slot, Split, Sums
 from .table import Table, fold
 from .totals import total_arms, total_rows
@@ -30,29 +33,41 @@ def add_up(
     engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Units | None
 ) -> Generator[float, None, Sums]:
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
-    scan = _Scan(engine, table, layout, arms, by, units)
+    subtotals = _subtotals(engine, table, layout, arms, by)
+    scan = _Scan(engine, RowReader(table, layout, subtotals), layout, arms, by, units)
     yield from scan.run()
     if not (units or layout.cumulative or scan.reader.keeps_totals) and (
         rows := total_rows(scan.sums.by_arm(), scan.reader.kind)
     ):
-        scan = _Scan(engine, table, layout, arms, by, units, rows)
+        scan = _Scan(engine, RowReader(table, layout, subtotals, rows), layout, arms, by, units)
         yield from scan.run()
     return scan.sums
 
 
+def _subtotals(engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None) -> dict[int, str]:
+    """By column, the value that marks them. Among single items there are none."""
+    reader, plain, found = RowReader(table, layout), replace(layout, cumulative=None), {}
+    if reader.kind is ITEM or reader.keeps_totals:
+        return {}
+    named = (by.column if by else None, layout.cumulative, *(name for name, _ in layout.where))
+    for column in segment_columns(table, {*reader.columns, *map(table.column, filter(None, named))}):
+        scan = _Scan(engine, RowReader(table, plain), plain, arms, Split(table.header[column]), None)
+        try:
+            finish(scan.run())
+        except InputError:  # the column has too many values, or the file a fault that its reading will name
+            continue
+        if (value := subtotal_in(scan.sums, reader.kind, table.header[column])) is not None:
+            found[column] = value
+    return found
+
+
 class _Scan:
     def __init__(
-        self,
-        engine: Engine,
-        table: Table,
-        layout: Layout,
-        arms: list[str],
-        by: Split | None,
-        units: Units | None,
-        totals: Sequence[int] = (),
+        self, engine: Engine, reader: RowReader, layout: Layout, arms: list[str], by: Split | None, units: Units | None
     ) -> None:
+        table = reader.table
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
-        self.reader, self.sums = RowReader(table, layout, totals), Sums(table.source)
+        self.reader, self.sums = reader, Sums(table.source)
         self._by = table.column(by.column) if by else None
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)

@@ -18,7 +18,7 @@ SAYS_TOTAL = r"(?i)(grand |sub[ -]?)?totals?( *[:(].*)?"
 SAYS_FOOTER = rf"{SAYS_TOTAL}|sum|mean|average"
 """In the column that names the rows, these are no data either."""
 _MENTIONS_TOTAL = re.compile(r"\b(totals?|sum)\b|^\W+$")  # or has only dashes for a name
-_SURE_PARTS = 3  # an arm that is the sum of only two others may be the control of a 50/25/25 test
+SURE_PARTS = 3  # an arm that is the sum of only two others may be the control of a 50/25/25 test
 _UNLIKELY_SUM = 100  # smaller whole sums of single items agree too easily by chance
 _ROUNDED_FRACTION = 0.01  # ad platforms round each row's shared successes to this
 _ROUNDED_VARIANCE = 0.02  # relative: from a standard deviation of three digits
@@ -47,8 +47,8 @@ def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, sou
     found = [
         arm
         for arm in named
-        if (len(plain) > 1 and _is_sum(arm, plain, kind))
-        or any(fold(own.name) in fold(arm.name) and _is_sum(arm, [own], kind) for own in plain)
+        if (len(plain) > 1 and is_sum(arm, plain, kind))
+        or any(fold(own.name) in fold(arm.name) and is_sum(arm, [own], kind) for own in plain)
     ]
     rest = [arm for arm in arms if arm not in found]
     if not rest:
@@ -56,9 +56,9 @@ def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, sou
     largest = max(rest, key=lambda arm: abs(arm.total) if singly else arm.items)
     alike = [arm for arm in rest if (arm.items, arm.total) == (largest.items, largest.total)]
     others = [arm for arm in rest if arm not in alike]
-    if len(others) < 2 or any(arm not in suspects for arm in alike) or not _is_sum(largest, others, kind):
+    if len(others) < 2 or any(arm not in suspects for arm in alike) or not is_sum(largest, others, kind):
         return found
-    if len(others) < _SURE_PARTS and not (singly and largest.rows == 1 < min(arm.rows for arm in others)):
+    if len(others) < SURE_PARTS and not (singly and largest.rows == 1 < min(arm.rows for arm in others)):
         raise InputError(
             f"{largest.name!r} is the sum of {others[0].name!r} and {others[1].name!r}, so it may be their total; "
             f"if so, leave it out (--skip {largest.name!r}), and if it is an arm, say so ({option})",
@@ -73,7 +73,7 @@ def total_rows(arms: Sequence[Tally], kind: RowKind) -> list[int]:
     for ends in ([arm.last for arm in arms], [arm.first for arm in arms]):
         parts = [_parts_of(end, arm, singly) for end, arm in zip(ends, arms, strict=True) if end]
         # Counts must agree in two columns, which is twice the evidence.
-        if parts and min(parts) >= (_SURE_PARTS if singly else 2) and sum(parts) * (1 if singly else 2) >= _SURE_ROWS:
+        if parts and min(parts) >= (SURE_PARTS if singly else 2) and sum(parts) * (1 if singly else 2) >= _SURE_ROWS:
             return sorted({end.row for end in ends if end})
     return []
 
@@ -88,7 +88,7 @@ def _parts_of(end: End, arm: Tally, singly: bool) -> int:
     return int(counts[values != 0].sum()) - 1 if stands_out and math.isclose(2 * end.mean, arm.total) else 0
 
 
-def _is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
+def is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
     """In every column read, as far as its rounding shows."""
     total, items = sum(part.total for part in parts), sum(part.items for part in parts)
     if not total or (kind is not ITEM and whole.items != items):
