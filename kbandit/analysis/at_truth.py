@@ -22,7 +22,10 @@ def stopping_chances(result: Result, policy: Policy, difference: float, workers:
     """The chance that an arm is first dropped after each number of batches, and that of ending on a worse arm."""
     evaluation = Evaluation(result.study, workers)
     means, method = evaluation.means_at(difference), exact_method(evaluation, policy)
-    if not (found := method and method.stopping(means)):
+    found, shares = method and method.endings(means[None]), policy.bandit.shares
+    if not found or found.looks is None or found.deciding is None:
         played = distribution_at(evaluation, policy, means)
-        found = played.dropped, played.wrong_winner.value
-    return np.maximum(np.diff(found[0], prepend=0), 0), found[1]
+        return np.maximum(np.diff(played.dropped, prepend=0), 0), played.wrong_winner.value
+    batches = (np.cumsum(shares) - shares / 2).searchsorted(found.looks)
+    chances = np.bincount(batches, np.maximum(found.deciding[:, 0], 0), len(shares)).astype(float)
+    return chances, float(found.winning[0] @ (means < means.max()))

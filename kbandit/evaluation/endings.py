@@ -11,14 +11,14 @@ from .simulated import SEARCH_STREAM, default_runs
 
 _ARM_BATCHES, _FEWEST_RUNS, _MOST_RUNS = 1e5, 400, 4000  # at each point: chances to about 1%, in under a second
 _GOOD_LEADS = np.array([0.25, 0.5, 1, 1.5, 2.25, 3.5])  # of a good arm, in the standard errors of an even test
-_GRID_ERROR = 2e-6
+_GRID_ERROR = 0.2  # of a chance, in the tolerance of the regret
 
 
 def operating_characteristics(evaluation: Evaluation, policy: Policy) -> OperatingCharacteristics:
     """At the points of the study's curves."""
     bandit, method = policy.bandit, exact_method(evaluation, policy)
     if found := method and method.endings(evaluation.means):
-        return OperatingCharacteristics(evaluation.differences, found[0], found[1] * bandit.items, None)
+        return OperatingCharacteristics(evaluation.differences, found.winning, found.time * bandit.items, None)
     runs = int(np.clip(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _FEWEST_RUNS, _MOST_RUNS))
 
     def at(means: Floats) -> Floats:
@@ -40,8 +40,8 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
     bandit, gap, method = policy.bandit, harm / evaluation.units.difference, exact_method(evaluation, policy)
     means = np.append(0, np.full(bandit.arms - 1, -gap))[None]
     if method and (found := method.endings(means)):
-        chance = float(found[0][0, 1:].sum())
-        return Measured(chance, _GRID_ERROR + method.relative_error * chance)
+        chance = float(found.winning[0, 1:].sum())
+        return Measured(chance, _GRID_ERROR * method.tolerance + method.relative_error * chance)
     counted = np.minimum(np.arange(bandit.arms), 1.0)[None]
     if bandit.arms > 2:
         means, counted = (np.repeat(each, 1 + len(_GOOD_LEADS), axis=0) for each in (means, counted))

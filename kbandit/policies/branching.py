@@ -16,7 +16,7 @@ from ..words import counted, figure, percent
 from ..workers import Workers
 from .base import Policy
 from .description import DecisionMap, Path, Rule
-from .exact import ExactRegret, NearlyGaussian
+from .exact import Endings, ExactRegret, NearlyGaussian
 from .planned import COMPLETE, ENOUGH_IN
 from .statistics import Decision, Statistics, Step, pair_sums
 
@@ -43,18 +43,18 @@ class TreeRegret(NearlyGaussian):
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         return regret_of(means[:, 1] - means[:, 0], self._figures(means, resolution))
 
-    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+    def endings(self, means: Floats) -> Endings | None:
         figures = self._figures(means, self.searching)
         second = np.clip(np.where(means[:, 1] > means[:, 0], 1 - figures[2], figures[3]), 0, 1)
-        return np.column_stack([1 - second, second]), figures[4]
+        return Endings(np.column_stack([1 - second, second]), figures[4])
 
     @property
     def first_look(self) -> float:
-        return float(self.tree.handed[self.tree.targets[0, 0]]) / self.bandit.items
+        return float(self.tree.handed[self.tree.targets[0, 0]]) / self.bandit.items / 2
 
     @property
     def relative_error(self) -> float:
-        skew = 0.0 if self.is_gaussian else _UNEVEN_ERROR * (self.first_look / self.events / self.bandit.own) ** 0.5
+        skew = 0.0 if self.is_gaussian else _UNEVEN_ERROR * (2 * self.first_look / self.events / self.bandit.own) ** 0.5
         return super().relative_error + skew
 
     @property

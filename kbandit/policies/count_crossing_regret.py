@@ -12,7 +12,7 @@ from ..arrays import Counts, Floats
 from ..solvers.count_crossing import CountCrossing
 from ..solvers.crossing import RunningMean
 from .crossing_regret import CrossingRegret
-from .exact import ExactRegret
+from .exact import Endings, ExactRegret
 
 # Seconds for a pass: where the Gaussian is nearly right, and where the alternative is a simulation.
 _QUICK, _WORTH_WAITING = 0.01, 0.1
@@ -85,7 +85,7 @@ class CountCrossingRegret(ExactRegret):
         process = RunningMean.of(rule.bandit, True, rule.control_share)
         return process.regret_of(rule.times, means[:, 1] - means[:, 0], self._exits(means))
 
-    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+    def endings(self, means: Floats) -> Endings | None:
         rule, bandit = self.gaussian, self.gaussian.bandit
         if rule.bounds.all():
             return None
@@ -95,4 +95,4 @@ class CountCrossingRegret(ExactRegret):
         signals = bandit.signals(means[:, 1] - means[:, 0]) * math.sqrt((1 - rule.seen[-1]) / 8)
         last = np.array([math.erfc(-signal) / 2 for signal in signals])
         winners = exits.sum(axis=1) + tied * np.array([1 - last, last])
-        return winners.T, rule.times @ exits.sum(axis=0) + tied * bandit.own
+        return Endings.at_looks(winners.T, rule.times, exits.sum(axis=0), bandit.own)

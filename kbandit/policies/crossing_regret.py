@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import gaps_to_best
 from ..solvers.crossing import RunningMean
-from .exact import ExactRegret, NearlyGaussian
+from .exact import Endings, ExactRegret, NearlyGaussian
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,16 @@ class CrossingRegret(NearlyGaussian):
 
     @property
     def first_look(self) -> float:
-        return float(self.seen[0])
+        return float(self.seen[0]) / 2
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         return self._process.regret_of(self.times, means[:, 1] - means[:, 0], self.exits(means, resolution))
 
-    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
+    def endings(self, means: Floats) -> Endings | None:
         if self.bounds.all():
             return None
         exits = np.clip(self.exits(means, self.searching), 0, 1)
-        return exits.sum(axis=1).T, self.times @ exits.sum(axis=0)
+        return Endings.at_looks(exits.sum(axis=1).T, self.times, exits.sum(axis=0), self.bandit.own)
 
     @property
     def resolutions(self) -> Sequence[float]:

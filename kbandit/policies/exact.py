@@ -4,15 +4,30 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from ..arrays import Floats
 from ..solvers.bandit import Bandit
 from ..solvers.two_armed.lattice import ExactCurve, LatticeRule
 from ..workers import Workers
 
-# Against the binomial, the error falls as the events rise. From so many it is no more than a simulation's.
-_ERROR_OF_ONE_EVENT, _FEWEST_EVENTS = 0.25, 50
+
+class Endings(NamedTuple):
+    """How experiments end at each row of true means. Times are shares of all the items."""
+
+    winning: Floats
+    """[row, arm]"""
+    time: Floats
+    """[row] expected, until one arm is chosen for good."""
+    looks: Floats | None = None
+    """Their times, if they are planned in advance."""
+    deciding: Floats | None = None
+    """[look, row]"""
+
+    @classmethod
+    def at_looks(cls, winning: Floats, looks: Floats, deciding: Floats, end: float) -> "Endings":
+        """What no look decides lasts to the `end`."""
+        return cls(winning, looks @ deciding + end * (1 - deciding.sum(axis=0)), looks, deciding)
 
 
 @dataclass(frozen=True)
@@ -66,39 +81,39 @@ class ExactRegret(ABC):
     def prepare(self, resolutions: Sequence[float]) -> None:  # noqa: B027 (most methods have nothing to prepare)
         """Do, side by side, whatever all points at these resolutions share."""
 
-    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
-        """If known: the chance that an arm has been dropped by each batch, and that of ending on a worse arm."""
-        return None
-
-    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
-        """If known, at rows of means: each arm's chance of winning, and the expected time to a decision."""
+    def endings(self, means: Floats) -> Endings | None:
+        """At rows of means, if they are known."""
         return None
 
 
 @dataclass(frozen=True)
 class NearlyGaussian(ExactRegret):
-    """Two arms compared within batches. With the variance that the true rates have, the skews of the two cancel."""
+    """Arms compared within batches. With the variance that the true rates have, the skews of two cancel."""
+
+    # Against the binomial, the error falls as the events rise. From so many it is no more than a simulation's.
+    error_of_one_event: ClassVar[float] = 0.25
+    fewest_events: ClassVar[float] = 50
 
     bandit: Bandit
 
     @property
     @abstractmethod
     def first_look(self) -> float:
-        """The share of all items that it sees."""
+        """The share of all items that it sees on an arm."""
 
     @property
     def events(self) -> float:
         """The variance of an arm's count at the first look; 0 unless the outcomes are plain yes/no."""
         rates = self.bandit.rates if self.bandit.is_binomial else None
-        return self.first_look * self.bandit.items * rates.base * (1 - rates.base) / 2 if rates else 0.0
+        return self.first_look * self.bandit.items * rates.base * (1 - rates.base) if rates else 0.0
 
     @property
     def is_gaussian(self) -> bool:
-        return self.events < _FEWEST_EVENTS
+        return self.events < self.fewest_events
 
     @property
     def relative_error(self) -> float:
-        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self.events
+        return 0.0 if self.is_gaussian else self.error_of_one_event / self.events
 
 
 @dataclass(frozen=True)

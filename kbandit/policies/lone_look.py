@@ -6,21 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..solvers.bandit import Bandit, gaps_to_best
-from .exact import ExactRegret
+from ..solvers.bandit import gaps_to_best
+from .exact import Endings, NearlyGaussian
 
 MOST_UNLIKE = 25
 """Of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
 _REACH = 7.0  # standard errors
-# With rates, each arm's skew is allowed for. What is left falls as the events rise.
-_ERROR_OF_ONE_EVENT, _FEWEST_EVENTS = 0.6, 150
 
 
 @dataclass(frozen=True)
-class LoneLookRegret(ExactRegret):
+class LoneLookRegret(NearlyGaussian):
     """The look comes at `time` and sees `seen`. A `shift` needs challengers of one variance."""
 
-    bandit: Bandit
+    error_of_one_event, fewest_events = 0.6, 150  # with each arm's skew allowed for
+
     shares: Floats
     control_share: float
     time: float
@@ -54,21 +53,12 @@ class LoneLookRegret(ExactRegret):
         held = self.control_share * max(self.bandit.own - self.time, 0) * (winning * (gaps[:, :1] - gaps)).sum(axis=1)
         return self.time * gaps @ self.shares + (1 - self.time) * (winning * gaps).sum(axis=1) + held
 
-    def endings(self, means: Floats) -> tuple[Floats, Floats] | None:
-        return self.winning(means, self.searching), np.full(len(means), self.time)
+    def endings(self, means: Floats) -> Endings | None:
+        return Endings.at_looks(self.winning(means, self.searching), np.array([self.time]), np.ones((1, len(means))), 1)
 
     @property
-    def _events(self) -> float:
-        rates = self.bandit.rates if self.bandit.is_binomial else None
-        return self.seen * self.shares.min() * self.bandit.items * rates.base * (1 - rates.base) if rates else 0.0
-
-    @property
-    def is_gaussian(self) -> bool:
-        return self._events < _FEWEST_EVENTS
-
-    @property
-    def relative_error(self) -> float:
-        return 0.0 if self.is_gaussian else _ERROR_OF_ONE_EVENT / self._events
+    def first_look(self) -> float:
+        return self.seen * float(self.shares.min())
 
     @property
     def resolutions(self) -> Sequence[float]:

@@ -13,9 +13,8 @@ from ..kernels import native
 from ..solvers.bandit import Bandit
 from ..solvers.crossing import NEVER
 from ..solvers.one_armed.counts import CountRecursion, CountRule, Looks
-from ..solvers.one_armed.mesh import TOLERANCE, OneArmed, resolutions
+from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.posterior import Evidence
-from ..solvers.one_armed.regret import Regrets
 from ..solvers.one_armed.rule import Look, StoppingRule
 from ..solvers.one_armed.trials import play_trials
 from ..solvers.simulation import Simulation
@@ -28,73 +27,7 @@ from .exact import ExactRegret
 from .planned import PlannedPolicy
 from .scoring import MAP_POINTS
 from .statistics import Decision, Statistics, Step
-
-_MEANS_AT_ONCE = 256  # bounds the memory of a count's table
-
-
-@dataclass(frozen=True)
-class StoppingRegret(ExactRegret):
-    """Paper A's Theorem 1."""
-
-    tolerance = TOLERANCE
-
-    rule: StoppingRule
-
-    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        return Regrets(self.rule, self.workers, resolution).at(means[:, 1], variance)
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return resolutions(self.rule.problem, self.rule.learns_variance)
-
-    @property
-    def rough(self) -> float:
-        return 0.8
-
-    @property
-    def searching(self) -> float:
-        return self.resolutions[0]
-
-    @property
-    def lowest_variance(self) -> float:
-        return self.rule.problem.lowest_variance
-
-    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
-        return _endings(Regrets(self.rule, self.workers, 1.5).still_on(means[1:], 1.0)[:, 0], means[1])
-
-
-@dataclass(frozen=True)
-class CountRegret(ExactRegret):
-    """The same for 0/1 outcomes, which need no grid."""
-
-    bandit: Bandit
-    rule: CountRule
-    start_chance: float
-
-    @property
-    def is_gaussian(self) -> bool:
-        return False
-
-    def _recursion(self, means: Floats) -> CountRecursion:
-        assert self.bandit.rates
-        self.workers.check()
-        return CountRecursion(self.bandit, means, self.rule.farthest(self.bandit.rates.base))
-
-    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        parts = np.array_split(means[:, 1], -(-len(means) // _MEANS_AT_ONCE))
-        tried = np.concatenate([self._recursion(part).regret(self.rule) for part in parts])
-        return self.start_chance * tried + (1 - self.start_chance) * np.maximum(means[:, 1], 0)
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1, 1
-
-    def stopping(self, means: Floats) -> tuple[Floats, float] | None:
-        return _endings(self.start_chance * self._recursion(means[1:]).still_on(self.rule)[:, 0], means[1])
-
-
-def _endings(still_on: Floats, lead: float) -> tuple[Floats, float]:
-    return 1 - still_on, float(1 - still_on[-1] if lead > 0 else still_on[-1] * (lead < 0))
+from .stopping_regret import CountRegret, StoppingRegret
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from kbandit import run, run_live
+from kbandit.analysis.at_truth import operating_characteristics, stopping_chances
+from kbandit.evaluation.context import Evaluation
 from kbandit.presentation.text_table import TextTable
 from kbandit.words import figure, percent
 from tests.helpers import binary_study, study
@@ -74,3 +76,25 @@ def test_small_numbers_never_show_as_zero():
 def test_copied_tables_keep_numbers_and_disarm_formulas():
     table = TextTable(("=x", "Loss"), (("=1+1", "-1,234.5"), ("-5", "7")), (0,))
     assert table.delimited() == "'=x,Loss\n'=1+1,-1234.5\n'-5,7\n"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        study((1.0, 1.0), {"kind": "split-then-commit", "schedule": "optimal"}, batches=5),
+        study((1.0, 1.0, 1.0), {"kind": "test-then-roll"}),
+        study((0, 1.0), {"kind": "minimax"}, batches=4),
+        binary_study({"kind": "split-then-commit"}, baseline=0.01, batches=4),
+    ],
+)
+def test_exact_endings_are_those_of_played_experiments(setting, workers):
+    result = run(setting)
+    evaluation, policy = Evaluation(setting, workers), result.strategies[0].policy
+    found, place = operating_characteristics(result, policy, workers), len(evaluation.means) * 2 // 3
+    played = policy.ending_at(evaluation.means[place], 100_000, np.random.default_rng(1), workers.flag)
+    chances, wrong = stopping_chances(result, policy, found.difference[place], workers)
+    assert found.runs is None
+    assert found.winning[place, -1] == pytest.approx(1 - wrong, abs=1e-9)
+    assert found.winning[place, -1] == pytest.approx((played.winners == len(setting.arms) - 1).mean(), abs=0.006)
+    assert found.items[place] == pytest.approx(played.decided.mean(), rel=0.01)
+    assert chances.cumsum() == pytest.approx(played.dropped, abs=0.006)

@@ -56,7 +56,7 @@ def test_plans_with_few_events_are_exact_and_simulation_agrees(strategy, experim
     means = found.policy.bandit.along_curve(found.curve.difference[2::4] / units.difference)
     simulated = found.policy.simulation(means).estimate(100_000, 1, workers)
     assert (abs(found.curve.regret[2::4] / units.scale - simulated.regret) <= 4 * simulated.error + 3e-4).all()
-    winners, times = found.policy.exact(workers, 10).endings(means[[5]])
+    winners, times, *_ = found.policy.exact(workers, 10).endings(means[[5]])
     random = np.random.default_rng(1)
     played = found.policy.ending(found.policy.sampler(means[5], random), 20_000, random, workers.check)
     assert [winners[0, 1], times[0]] == pytest.approx(
