@@ -7,7 +7,17 @@ from importlib import import_module
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would count as our CPU time
 
-BENCHMARKS = ("answers", "simulation", "one_armed", "two_armed", "planning", "monitoring", "reading", "window")
+BENCHMARKS = (
+    "answers",
+    "simulation",
+    "one_armed",
+    "two_armed",
+    "planning",
+    "monitoring",
+    "commands",
+    "reading",
+    "window",
+)
 
 names = sys.argv[1:] or BENCHMARKS
 if len(names) > 1:  # a process each, so that none inherits another's libraries and memory

@@ -14,6 +14,7 @@ from mabwiser.mab import MAB, LearningPolicy
 from kbandit.arrays import Floats
 from kbandit.policies.bather import Bather
 from kbandit.solvers.bandit import Bandit, Rates
+from kbandit.solvers.simulation import Estimate
 from kbandit.workers import Workers
 
 from .timing import Rows, best_time
@@ -22,18 +23,27 @@ BATCHES = 50
 CURVE = np.linspace(0, 15, 26)
 
 
-def _job(
-    differences: Floats, runs: int, arms: int = 2, rate: float = 0, size: int = 20_000, threads: int = 1
-) -> Callable[[], None]:
+def _rule(arms: int = 2, rate: float = 0, size: int = 20_000) -> Bather:
     rates = Rates(rate, (rate * (1 - rate) / (size * BATCHES)) ** 0.5) if rate else None
     bandit = Bandit((1.0,) * arms, (size,) * BATCHES, 15, rates)
+    return Bather(bandit, np.full(arms, 0.3), bandit.variances)
 
-    def work() -> None:
+
+def _job(differences: Floats, runs: int, rule: Bather | None = None, threads: int = 1) -> Callable[[], Estimate]:
+    played = rule or _rule()
+
+    def work() -> Estimate:
         with Workers(threads) as workers:
-            rule = Bather(bandit, np.full(arms, 0.3), bandit.variances)
-            rule.simulation(bandit.along_curve(differences)).estimate(runs, 1, workers)
+            return played.simulation(played.bandit.along_curve(differences)).estimate(runs, 1, workers)
 
     return work
+
+
+def _worth_of_a_run(difference: float, runs: int = 100_000) -> float:
+    """In independent runs, such as the baselines make, that would give the same error."""
+    means = np.array([0, difference])
+    losses = _rule().ending_at(means, runs, np.random.default_rng(1), Workers(1).flag).given[:, 0] * difference
+    return float(losses.var() / runs / _job(means[1:], runs)().error[0] ** 2)
 
 
 def _mabwiser(runs: int) -> None:
@@ -48,7 +58,7 @@ def _mabwiser(runs: int) -> None:
             bandit.partial_fit([arm], [random.normal(means[arm])])
 
 
-def _peak_bytes(work: Callable[[], None]) -> int:
+def _peak_bytes(work: Callable[[], object]) -> int:
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
@@ -71,17 +81,18 @@ def measure() -> Rows:
     for name, decisions, work, target in (
         ("26-point curve, 2 arms, 400,000 runs", 26 * 400_000, _job(CURVE, 400_000), "15×"),
         ("One point, 2 arms", 2_000_000, _job(CURVE[6:7], 2_000_000), "2×"),
-        ("26-point curve, 3 arms", 26 * 50_000, _job(CURVE, 50_000, arms=3), "2×"),
-        ("26-point curve, 8 arms", 26 * 50_000, _job(CURVE, 50_000, arms=8), "1×"),
-        ("26-point curve, binomial batches of 20,000 at 50%", 26 * 200_000, _job(CURVE, 200_000, rate=0.5), ""),
+        ("26-point curve, 3 arms", 26 * 50_000, _job(CURVE, 50_000, _rule(3)), "2×"),
+        ("26-point curve, 8 arms", 26 * 50_000, _job(CURVE, 50_000, _rule(8)), "1×"),
+        ("26-point curve, binomial batches of 20,000 at 50%", 26 * 200_000, _job(CURVE, 200_000, _rule(rate=0.5)), ""),
         (
             "26-point curve, binomial batches of 1,000 at 3%",
             26 * 200_000,
-            _job(CURVE, 200_000, rate=0.03, size=1000),
+            _job(CURVE, 200_000, _rule(rate=0.03, size=1000)),
             "",
         ),
     ):
         yield name, against_baseline(decisions * BATCHES / best_time(work, time.process_time, 5)), target
+    yield "Independent runs that one of ours is worth, at that one point", f"{_worth_of_a_run(CURVE[6]):.2g}", ""
     one, two = (best_time(_job(CURVE, 1_000_000, threads=threads), repeats=5) for threads in (1, 2))
     yield "Two threads against one (wall clock)", f"{one / two:.2f}×", "1.8×"
     few, many = (_peak_bytes(_job(CURVE, runs)) / 1000 for runs in (40_000, 4_000_000))

@@ -1,6 +1,5 @@
 """The least worst case that any plan can have."""
 
-import math
 from dataclasses import replace
 
 from ..recent import Recent
@@ -36,8 +35,9 @@ def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, flo
 def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
     """In a steady world, and so in any. If a plan were told that all challengers are alike, it would face two arms."""
     value, error = search.many_armed_bound(bandit), 0.0
-    # Two arms' bound stays under this, and either alone is true.
-    if value * bandit.own**0.5 < 0.66 + 0.25 * math.log(2 + bandit.largest_gap) / (len(bandit.sizes) - 1):
+    batches = min(len(bandit.sizes), 30)
+    # Either bound alone is true, and two arms' seldom exceeds this: each look takes a root of the range's effect.
+    if value * bandit.own**0.5 < 0.68 * (2 + bandit.largest_gap) ** (1 / (2**batches - 1)) + 0.3 / batches:
         pair = search.least_possible(
             replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:]))), True, workers
         )
