@@ -8,7 +8,7 @@ MEANINGS = {
     "Guardrails": "A strategy that breaks one is never recommended",
     "Published": "The same figure as the literature gives it",
     "With drift": "The worst loss if all arms rise or fall together during the experiment. No such drift can mislead a "
-    "drift-proof plan",
+    "drift-proof plan, though a rate's noise moves with the rate",
     "Floor for its kind": "No rule that gives out the batches as this one does has a lower worst loss",
     "Bayes risk": "The loss on average over the strategy's own prior",
     "Worst when": "The truth at which the strategy loses most. The limit is the study's largest difference",

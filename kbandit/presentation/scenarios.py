@@ -9,6 +9,7 @@ from .chart import INK, Chart, Mark
 from .compare import curve_line, difference_label
 from .display import Display
 from .inputs import stated_inputs
+from .tables import drift_cell
 from .text_table import TextTable
 
 
@@ -51,13 +52,11 @@ def scenario_table(results: Sequence[tuple[str, Result]]) -> TextTable:
 
 def _outcomes(result: Result) -> dict[str, str]:
     best = result.best if result.is_final else None
-    worst, drifted, played = (
-        (best.worst, best.worst_with_drift, best.figures.distribution) if best else (None, None, None)
-    )
+    worst, played = (best.worst, best.outlook) if best else (None, None)
     return {
         "Best strategy": best.name if best else "…",
         "Losses are over": result.units.horizon_text,
         "Expected loss, at worst": to_its_error(worst.regret, worst.error) if worst else "…",
-        "With drift": to_its_error(drifted.regret, drifted.error) if drifted and best and not best.drift_proof else "",
+        "With drift": drift_cell(best, Display.of(result)) if best else "",
         "Bad luck, 1 time in 20": to_its_error(*astuple(played.loss_percentiles[95])) if played else "",
     }

@@ -35,7 +35,7 @@ def worst_cases(result: Result, display: Display) -> TextTable:
                 "Harm wins": "" if strategy.harm_chance is None else _small_chance(strategy.harm_chance),
                 "Guardrails": "not kept" * bool(strategy.breaks),
                 "Published": loss(strategy.published),
-                "With drift": _drifted(strategy, display),
+                "With drift": drift_cell(strategy, display),
                 "Worth": display.money(worst.regret, worst.error) if worst else "",
                 "Floor for its kind": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
@@ -52,14 +52,14 @@ def _small_chance(chance: float) -> str:
     return "< 0.1%" if chance < 0.001 else percent(chance, 2)
 
 
-def _drifted(strategy: StrategyResult, display: Display) -> str:
-    if (drifted := strategy.worst_with_drift) is None:
+def drift_cell(strategy: StrategyResult, display: Display) -> str:
+    """Even a drift-proof plan can lose a little more, as a rate's variance moves with the rate."""
+    still, drifted = strategy.worst, strategy.worst_with_drift
+    if not (still and drifted):
         return ""
-    return (
-        "the same"
-        if strategy.drift_proof
-        else display.loss_figure(drifted.regret, drifted.error, _most_digits(display))
-    )
+    before, after = (display.loss_figure(each.regret, each.error, _most_digits(display)) for each in (still, drifted))
+    agree = before == after or abs(drifted.regret - still.regret) <= still.error + drifted.error
+    return "the same" if strategy.drift_proof and agree else after
 
 
 def _most_digits(display: Display) -> int:

@@ -16,13 +16,16 @@ from kbandit.analysis.same_truth import at_truth_of
 from kbandit.cli.main import main
 from kbandit.monitoring.following import follow_study
 from kbandit.monitoring.verdict import verdict_of
+from kbandit.presentation.display import Display
 from kbandit.presentation.report import report_of
 from kbandit.presentation.report_parts import Part
 from kbandit.presentation.report_risks import cost_part
 from kbandit.presentation.report_verdict import verdict_details
+from kbandit.presentation.scenarios import scenario_table
+from kbandit.presentation.tables import worst_cases
 from kbandit.presentation.text_table import TextTable
 from kbandit.study.file import to_document
-from tests.helpers import dated_study, day, days_log, study
+from tests.helpers import binary_study, dated_study, day, days_log, study
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -174,3 +177,17 @@ def test_dates_replace_only_dates_that_nobody_has_edited(shop, tmp_path):
     assert b"Meeting" not in path.read_bytes()
     with pytest.raises(InputError, match="no calendar"):
         write_report(study(), tmp_path / "none.ics")
+
+
+@pytest.mark.parametrize(
+    ("regret", "error", "said"), [(200.3, 0.0, "the same"), (202.0, 3.0, "the same"), (205.0, 1.0, "205")]
+)
+def test_a_drift_proof_plan_loses_the_same_with_drift_only_if_the_figures_agree(regret, error, said):
+    result = run(binary_study(SPLIT, {"runs": 2000}, batches=3))
+    plan = result.strategies[0]
+    still, drifted = replace(plan.worst, regret=200.0, error=0.0), replace(plan.worst, regret=regret, error=error)
+    plan = replace(plan, figures=replace(plan.figures, worst=still, worst_with_drift=drifted))
+    result = replace(result, strategies=(plan,))
+    table = worst_cases(result, Display.of(result))
+    assert (plan.drift_proof, table.rows[0][table.header.index("With drift")]) == (True, said)
+    assert ("With drift", said) in scenario_table([("Now", result)]).rows
