@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from ..data.summary import Summary
 from ..errors import InputError, Key
 from ..study.file import Document, parse_study
-from ..study.model import Study
+from ..study.model import BOOKKEEPING, Study
 from .disk_copy import fingerprint
 from .renaming import Renaming
 
@@ -104,9 +104,15 @@ class StudyDraft(QObject):
             return False
         return True
 
-    def copy(self) -> Document:
-        """To alter and give to `replace`."""
-        return copy.deepcopy(self.document)
+    @property
+    def settings(self) -> Document:
+        """All that a rule is made from."""
+        return {key: value for key, value in self.document.items() if key not in BOOKKEEPING}
+
+    def with_settings(self, other: Document) -> Document:
+        """Another study's settings, with this one's title, log and other bookkeeping."""
+        own = {key: value for key, value in self.document.items() if key in BOOKKEEPING}
+        return {key: value for key, value in other.items() if key not in BOOKKEEPING} | own
 
     def settled(self) -> Document:
         """A copy in which the log's names are the arms': a renaming that is stuck halfway is given up."""

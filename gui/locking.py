@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
-from ..monitoring.locking import plan_of, to_lock
+from ..monitoring.locking import followed, plan_of
 from ..study.file import Document, parse_study
 from ..study.locked_plan import unlocked
 from .draft import StudyDraft
@@ -30,7 +30,7 @@ def locked(document: Document, result: Result, chosen: StrategyResult, cache: Re
 
 def may_lock(parent: QWidget, result: Result, chosen: StrategyResult) -> bool:
     """Asks first if it breaks a guardrail, or if the log so far followed another rule."""
-    doubts, running = list(chosen.breaks), to_lock(result)
+    doubts, running = list(chosen.breaks), followed(result)
     if result.study.log and running.design is not chosen.design:
         doubts.append(f"The log so far follows “{running.name}”, and a stated loss holds only from the start.")
     question = f"{' '.join(doubts)} Lock “{chosen.name}” all the same?"

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QSplitter
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
+from ..errors import InputError
 from ..monitoring.locking import to_lock
 from ..presentation.display import Scale
 from ..study.file import to_document
@@ -150,11 +151,14 @@ class MainWindow(QMainWindow):
     def lock(self) -> None:
         """The rule on show in Plan. Elsewhere the recommended one or, once there is a log, the one being followed."""
         result = self.calculation.result
-        if result and self.calculation.is_final:
-            shown = self.plan.strategy if self.plan.isVisible() else None
-            self._lock_to(result, shown or to_lock(result))
-        else:
+        if not (result and self.calculation.is_final):
             message(self, "Locking needs the final rule. Wait for the calculation to finish.")
+            return
+        shown = self.plan.strategy if self.plan.isVisible() else None
+        try:
+            self._lock_to(result, shown or to_lock(result))
+        except InputError as error:
+            message(self, error.reason)
 
     def _lock_to(self, result: Result, strategy: StrategyResult) -> None:
         if may_lock(self, result, strategy):

@@ -20,8 +20,6 @@ from ..table_view import TableView
 from ..widgets import Text, button, named
 from .base import View
 
-_KEPT_APART = ("scenarios", "log", "plan")
-
 
 class ScenariosView(View):
     title = "Scenarios"
@@ -46,14 +44,12 @@ class ScenariosView(View):
     def pin(self) -> None:
         scenarios = self._draft.get(("scenarios",)) or []
         if self._draft.study and len(scenarios) < limits.SCENARIOS:
-            name = unused_name("Scenario", scenarios)
-            study = {key: value for key, value in self._draft.document.items() if key not in _KEPT_APART}
-            self._draft.set(("scenarios",), [*scenarios, {"name": name, "study": study}], merge=False)
+            pinned = {"name": unused_name("Scenario", scenarios), "study": self._draft.settings}
+            self._draft.set(("scenarios",), [*scenarios, pinned], merge=False)
 
     def restore(self) -> None:
-        document = self._draft.document
-        kept = {key: document[key] for key in (*_KEPT_APART, "title") if key in document}
-        self._draft.replace(document["scenarios"][self.names.currentRow()]["study"] | kept)
+        pinned = self._draft.get(("scenarios", self.names.currentRow(), "study"))
+        self._draft.replace(self._draft.with_settings(pinned))
 
     def delete(self) -> None:
         kept = [

@@ -10,7 +10,6 @@ from ...errors import InputError
 from ...presentation.display import Display
 from ...presentation.sweeps import fewest_text, point_near, sweep_chart, sweep_table
 from ...study.file import Document, parse_study, strategy_document
-from ...study.model import BOOKKEEPING
 from ...study.units import Units
 from ...whatif import sweep
 from ...whatif.fewest_updates import fewest_updates
@@ -100,10 +99,8 @@ class SweepView(View):
         if not (self._draft.study and self._draft.study.inputs in question.inputs):
             self.status.say(f"That point was not loaded, as it would undo your edits. {_STALE}")
             return
-        settings = {key: value for key, value in question.base.items() if key not in BOOKKEEPING}
-        kept = {key: value for key, value in self._draft.document.items() if key in BOOKKEEPING}
         try:
-            document = varied(settings, point_near(question.axes, x, y)) | kept
+            document = self._draft.with_settings(varied(question.base, point_near(question.axes, x, y)))
             question.inputs.add(parse_study(document).inputs)
         except InputError as error:
             self.status.say(f"That point was not loaded: {error}.")
@@ -125,7 +122,7 @@ class SweepView(View):
             chosen = [next((each for each in ranked if each.kind in needed), ranked[0])]
         elif choice > 1:
             chosen = [chosen[choice - 2]]
-        base = self._draft.copy()
+        base = self._draft.settings
         if needed and not result.study.strategies:
             base["strategies"] = [strategy_document(each.settings) for each in chosen]
         self._question = _Question(

@@ -1,5 +1,6 @@
 import pytest
 from kbandit.gui import saving
+from PySide6.QtWidgets import QMessageBox
 
 from kbandit import parse_study, run
 from kbandit.cli import text
@@ -137,3 +138,16 @@ def test_the_plan_on_show_is_the_one_that_is_locked(drive):
     user.window.lock()
     assert user.window.draft.study.plan.rule == rival.policy.to_dict()
     assert (view.note.text()[:7], view.lock.isVisible(), user.window.calculation.is_final) == ("Locked.", False, True)
+
+
+def test_where_no_plan_keeps_the_guardrails_one_is_locked_only_from_plan_and_after_a_question(drive, messages):
+    user = drive(guarded({"kind": "greedy"}))
+    assert user.result().best is None
+    user.view("Compare")
+    user.window.lock()
+    assert (user.window.draft.study.plan, "none is recommended" in messages[-1]) == (None, True)
+    user.view("Plan")
+    messages.reply = QMessageBox.StandardButton.Yes
+    user.window.lock()
+    assert messages[-1].endswith("all the same?")
+    assert user.window.draft.study.plan

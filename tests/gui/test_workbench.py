@@ -67,6 +67,18 @@ def test_scenarios_overlay_and_are_saved_hidden_restored_and_deleted(drive, tmp_
     assert page.names.count() == 1
 
 
+def test_restoring_a_scenario_keeps_the_remembered_export_and_the_notes(drive):
+    window = drive(study(strategy=A)).window
+    window.draft.set(("export",), {"file": "old.csv"})
+    window.pin()
+    window.draft.set(("experiment", "batches"), 10)
+    window.draft.replace(window.draft.document | {"export": {"file": "new.csv"}, "notes": "Signed off"})
+    before = window.draft.study
+    window.what_if.scenarios.restore_button.click()
+    after = window.draft.study
+    assert (after.experiment.batches, after.export, after.notes) == (20, before.export, "Signed off")
+
+
 def test_a_sweep_fills_a_heat_map_and_a_click_loads_its_point(drive):
     user = drive(study(strategy=A, batches=8))
     page = user.view("What if").sweep
