@@ -42,7 +42,7 @@ class Checkpoints:
             earlier = self._by_time.setdefault(0 if self._is_one_time else self._time(found.row, label), found)
             if (earlier.items, earlier.mean) != (found.items, found.mean):
                 reason = f"checkpoint {label} of {self._arm!r} is also in row {earlier.row}"
-                raise fault(found.row, f"{reason}; keep one experiment with a filter (--where COLUMN=VALUE)")
+                raise fault(found.row, f"{reason}; keep one experiment or segment with a filter (--where COLUMN=VALUE)")
             if len(self._by_time) > _MOST_CHECKPOINTS:
                 reason = f"{self._arm!r} has over {_MOST_CHECKPOINTS:,} checkpoints; only the last is needed"
                 raise fault(found.row, reason)

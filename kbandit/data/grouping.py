@@ -30,7 +30,8 @@ class State(IntEnum):
     BLANK = 2
     HEADER = 3
     TOTAL = 4
-    FAULT = 5
+    SUBTOTAL = 5
+    FAULT = 6
 
 
 @dataclass(frozen=True)

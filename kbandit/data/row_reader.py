@@ -128,7 +128,7 @@ class RowReader:
         ]
         is_total = [_says(text_of(index), pattern) for index, pattern in self._says_total.items()]
         is_total += [f"row IN ({', '.join(map(str, self._totals))})"] if self._totals else []
-        is_total += [
+        is_subtotal = [
             f"lower(trim(coalesce({text_of(index)}, ''))) = lower({literal(value)})"
             for index, value in self._subtotals.items()
         ]
@@ -147,6 +147,7 @@ class RowReader:
         tests = [
             (may_be_header, State.HEADER),
             (_any(is_total), State.TOTAL),
+            (_any(is_subtotal), State.SUBTOTAL),
             (_all([*is_clean, *has_unit]), State.USED),
             (is_header, State.HEADER),
             (_any(_says(cell, SAYS_TOTAL) for cell in beyond), State.TOTAL),

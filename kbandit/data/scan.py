@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Generator
-from dataclasses import replace
 
 import numpy as np
 
 from ..errors import InputError
-from ..generators import finish
 from ..words import listed
 from .checkpoints import Checkpoints
 from .columns import NumberColumn
@@ -19,7 +17,7 @@ from .row_kinds import COUNTS, ITEM
 from .row_reader import RowReader
 from .sections import Sections
 from .selection import Selection
-from .subtotals import segment_columns, subtotal_in
+from .subtotals import Segments, subtotal_in
 from .sums import Slot, Split, Sums
 from .table import Table, fold
 from .totals import total_arms, total_rows
@@ -33,48 +31,53 @@ def add_up(
     engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Units | None
 ) -> Generator[float, None, Sums]:
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
-    subtotals = _subtotals(engine, table, layout, arms, by)
-    scan = _Scan(engine, RowReader(table, layout, subtotals), layout, arms, by, units)
-    yield from scan.run()
-    if not (units or layout.cumulative or scan.reader.keeps_totals) and (
-        rows := total_rows(scan.sums.by_arm(), scan.reader.kind)
-    ):
-        scan = _Scan(engine, RowReader(table, layout, subtotals, rows), layout, arms, by, units)
-        yield from scan.run()
-    return scan.sums
 
+    def scanned(
+        reader: RowReader, by: Split | None, units: Units | None = None, segments: Segments | None = None
+    ) -> Generator[float, None, Sums]:
+        return _Scan(engine, reader, layout, arms, by, units, segments).run()
 
-def _subtotals(engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None) -> dict[int, str]:
-    """By column, the value that marks them. Among single items there are none."""
-    reader, plain, found = RowReader(table, layout), replace(layout, cumulative=None), {}
-    if reader.kind is ITEM or reader.keeps_totals:
-        return {}
-    named = (by.column if by else None, layout.cumulative, *(name for name, _ in layout.where))
-    for column in segment_columns(table, {*reader.columns, *map(table.column, filter(None, named))}):
-        scan = _Scan(engine, RowReader(table, plain), plain, arms, Split(table.header[column]), None)
+    reader, subtotals = RowReader(table, layout), {}
+    segments = Segments(engine, reader, layout, by)
+    units_wait = bool(units and segments.columns)  # they cannot give rows back
+    sums = yield from scanned(reader, by, None if units_wait else units, segments)
+    for column in segments.suspects():
         try:
-            finish(scan.run())
-        except InputError:  # the column has too many values, or the file a fault that its reading will name
+            split = yield from scanned(reader, Split(table.header[column]))
+        except InputError:  # the column has too many values
             continue
-        if (value := subtotal_in(scan.sums, reader.kind, table.header[column])) is not None:
-            found[column] = value
-    return found
+        if found := subtotal_in(split, reader.kind, table.header[column]):
+            subtotals[column] = found
+    left_out = {column: found.value for column, found in subtotals.items() if found.is_sure}
+    if left_out or units_wait:
+        sums = yield from scanned(RowReader(table, layout, left_out), by, units)
+    if not (units or layout.cumulative or reader.keeps_totals) and (rows := total_rows(sums.by_arm(), reader.kind)):
+        sums = yield from scanned(RowReader(table, layout, left_out, rows), by)
+    sums.notes += [found.note for found in subtotals.values()]
+    return sums
 
 
 class _Scan:
     def __init__(
-        self, engine: Engine, reader: RowReader, layout: Layout, arms: list[str], by: Split | None, units: Units | None
+        self,
+        engine: Engine,
+        reader: RowReader,
+        layout: Layout,
+        arms: list[str],
+        by: Split | None,
+        units: Units | None,
+        segments: Segments | None,
     ) -> None:
         table = reader.table
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
-        self.reader, self.sums = reader, Sums(table.source)
+        self._reader, self._sums, self._segments = reader, Sums(table.source), segments
         self._by = table.column(by.column) if by else None
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
         extra = {} if clock is None else {clock: text_of(clock)}
         extra |= {self._by: by.sql(text_of(self._by))} if by and self._by is not None else {}
-        self._selection = Selection(self.reader, layout, arms, extra)
-        self._grouper = Grouper(engine, self.reader.kind, layout.is_wide, singly=bool(self._clock), cap=layout.cap)
+        self._selection = Selection(self._reader, layout, arms, extra)
+        self._grouper = Grouper(engine, self._reader.kind, layout.is_wide, singly=bool(self._clock), cap=layout.cap)
         self._sections = Sections(table, layout)
         self._checkpoints: dict[Slot, Checkpoints] = {}
         self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm
@@ -82,28 +85,30 @@ class _Scan:
         self._totals: dict[str, None] = {}
         self._most_successes = 0.0
 
-    def run(self) -> Generator[float, None, None]:
-        for piece in self._table.pieces(self._engine, [column.index for column in self.reader.figures]):
+    def run(self) -> Generator[float, None, Sums]:
+        for piece in self._table.pieces(self._engine, [column.index for column in self._reader.figures]):
             self._take(piece)
             yield piece.progress
         self._check_sections()
-        if self.reader.kind is COUNTS and not self.sums.is_binary:
+        if self._reader.kind is COUNTS and not self._sums.is_binary:
             self._accept_fractions()
         self._end_checkpoints()
         self._drop_notes()
         self._drop_totals()
         grid = self._table.grid
-        self.sums.notes += filter(None, [column.doubt for column in self.reader.figures])
-        self.sums.notes += filter(None, [grid.encoding_advice([*self.sums.arms.values(), *self.sums.keys.values()])])
-        self.sums.mixture = self._selection.mixture(sum(tally.rows for tally in self.sums.tallies.values()))
+        self._sums.notes += filter(None, [column.doubt for column in self._reader.figures])
+        self._sums.notes += filter(None, [grid.encoding_advice([*self._sums.arms.values(), *self._sums.keys.values()])])
+        self._sums.mixture = self._selection.mixture(sum(tally.rows for tally in self._sums.tallies.values()))
+        return self._sums
 
     def _take(self, piece: Piece) -> None:
         keys = self._selection.choose_keys()
-        groups = self._grouper.groups(rows := self.reader.query(piece, keys, thorough=False), len(keys))
+        every_key = keys + (self._segments.keys if self._segments else [])
+        groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=False), len(keys))
         if _has(groups, State.FAULT):
-            self.reader.settle_marks(self._engine, piece)
+            self._reader.settle_marks(self._engine, piece)
         if _has(groups, State.FAULT, State.BLANK, State.HEADER):
-            groups = self._grouper.groups(rows := self.reader.query(piece, keys, thorough=True), len(keys))
+            groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=True), len(keys))
         if (kept := self._sections.kept(self._engine, rows, groups)) != rows:
             groups = self._grouper.groups(rows := kept, len(keys))
         slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
@@ -111,18 +116,20 @@ class _Scan:
             raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
         if self._units:
             self._units.add(rows, slots)
+        if self._segments:
+            self._segments.add(rows, len(keys))
 
     def _place(self, piece: Piece, group: Group) -> Slot | None:
         """Returns whose rows they are, if anyone's."""
-        selection, sums = self._selection, self.sums
+        selection, sums = self._selection, self._sums
         if group.state in (State.BLANK, State.HEADER) or not selection.is_wanted(group):
             return None
         arm, slot, is_used = selection.arm_of(group), None, False
         if selection.is_total(group, arm):
             self._totals[f"row {group.first_row}" if group.state == State.TOTAL else f"“{arm}”"] = None
-        elif arm is not None:
+        elif arm is not None and group.state != State.SUBTOTAL:
             if group.state == State.FAULT:
-                raise self.reader.fault(self._engine, piece, group.first_row)
+                raise self._reader.fault(self._engine, piece, group.first_row)
             slot = sums.slot("" if self._by is None else selection.cell(group, self._by), arm)
             self._first_rows.setdefault(slot[1], group.first_row)
             is_used = group.state == State.USED and self._add(slot, group)
@@ -131,7 +138,7 @@ class _Scan:
 
     def _add(self, slot: Slot, group: Group) -> bool:
         """False if checkpoints have no time."""
-        tally, bins = self.sums.tallies[slot], group.bins
+        tally, bins = self._sums.tallies[slot], group.bins
         if self._clock:
             if is_missing(time := self._selection.cell(group, self._clock.index)):
                 return False
@@ -142,12 +149,12 @@ class _Scan:
         first, last = self._spans.get(slot[1], (group.first_row, 0))
         self._spans[slot[1]] = first, max(last, group.last_row)
         self._selection.note_studies(group)
-        self.sums.is_binary &= bins.are_binary(self.reader.kind)
+        self._sums.is_binary &= bins.are_binary(self._reader.kind)
         self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
         return True
 
     def _end_checkpoints(self) -> None:
-        sums, notes = self.sums, []
+        sums, notes = self._sums, []
         for slot, checkpoints in self._checkpoints.items():
             place = f"In “{sums.keys[slot[0]]}”, " * bool(slot[0])
             notes += [place + note for note in checkpoints.impossible_steps(sums.is_binary)]
@@ -159,19 +166,19 @@ class _Scan:
         """A header straight after data is a page break, unless all above it is a whole table: a row for each arm."""
         sections, table = self._sections, self._table
         starts = sections.set_apart
-        if sections.headers and self.reader.kind is not ITEM and not any(map(TIME_COLUMN.search, table.header)):
+        if sections.headers and self._reader.kind is not ITEM and not any(map(TIME_COLUMN.search, table.header)):
             rows_above = sections.headers[0] - table.header_row - 1
             starts = sections.headers if rows_above <= len(self._spans) + len(self._totals) else starts
-        self.sums.notes += sections.check(starts, self._spans.values())
+        self._sums.notes += sections.check(starts, self._spans.values())
 
     def _accept_fractions(self) -> None:
         """Ad platforms share a conversion among clicks. But a column of rates has fractions too."""
-        title = self.reader.figures[0].title
+        title = self._reader.figures[0].title
         if self._most_successes < 1 or _RATE_COLUMN.search(title):
             reason = f"column {title!r} holds fractions that look like rates; name the column of successes instead"
             raise InputError(reason, source=self._table.source)
-        self.sums.is_binary = True
-        self.sums.notes.append(f"Column {title!r} holds fractions, which were taken as shares of a success.")
+        self._sums.is_binary = True
+        self._sums.notes.append(f"Column {title!r} holds fractions, which were taken as shares of a success.")
 
     def _drop_notes(self) -> None:
         """Text in the arm's column without any figure is a remark, if it is marked or set below the table like one."""
@@ -181,18 +188,20 @@ class _Scan:
             return arm.startswith(("#", "```")) or row > end + (len(arm.split()) < _WORDS_OF_A_NOTE)
 
         if self._layout.arm:
-            self.sums.drop(arm for arm, row in self._first_rows.items() if arm not in self._spans and is_note(arm, row))
+            self._sums.drop(
+                arm for arm, row in self._first_rows.items() if arm not in self._spans and is_note(arm, row)
+            )
 
     def _drop_totals(self) -> None:
-        option = f"--where '{self._table.header[self.reader.label]}=*'"
+        option = f"--where '{self._table.header[self._reader.label]}=*'"
         if self._layout.arm and not self._units:
-            arms = self.sums.by_arm()
+            arms = self._sums.by_arm()
             meant = {fold(arm.name) for arm in arms if self._selection.is_given_as_arm(arm.name)}
-            names = [arm.name for arm in total_arms(arms, meant, self.reader.kind, self._table.source, option)]
-            self.sums.drop(names)
+            names = [arm.name for arm in total_arms(arms, meant, self._reader.kind, self._table.source, option)]
+            self._sums.drop(names)
             self._totals |= dict.fromkeys(f"“{name}”" for name in names)
         if self._totals:
-            self.sums.notes.append(
+            self._sums.notes.append(
                 f"Left out as a total: {listed(list(self._totals))}. To keep such rows, give {option}."
             )
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError
 from .grid import Cell
 from .row_kinds import COUNTS, ITEM, SUMS, RowKind
@@ -23,6 +24,7 @@ _UNLIKELY_SUM = 100  # smaller whole sums of single items agree too easily by ch
 _ROUNDED_FRACTION = 0.01  # ad platforms round each row's shared successes to this
 _ROUNDED_VARIANCE = 0.02  # relative: from a standard deviation of three digits
 _SURE_ROWS = 6  # over all arms: fewer small whole numbers, too, add up to the next by chance
+_ROUND = 10  # items: real counts are seldom all multiples of it
 
 
 def says_total(cell: Cell) -> bool:
@@ -33,6 +35,11 @@ def says_total(cell: Cell) -> bool:
 def is_footer(label: Cell) -> bool:
     """In the column that names the rows."""
     return bool(re.fullmatch(SAYS_FOOTER, key_of(label)))
+
+
+def looks_made_up(items: Sequence[float], means: Sequence[float] | Floats) -> bool:
+    """Round numbers of items, all with one mean, as in an example. That they add up to another row proves nothing."""
+    return all(each % _ROUND == 0 for each in items) and all(math.isclose(each, means[0]) for each in means)
 
 
 def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, source: str, option: str) -> list[Tally]:
@@ -80,10 +87,12 @@ def total_rows(arms: Sequence[Tally], kind: RowKind) -> list[int]:
 
 def _parts_of(end: End, arm: Tally, singly: bool) -> int:
     """How many rows add up to this one; 0 if they do not."""
+    values, counts = arm.values()
     if not singly:
+        if looks_made_up([end.items], values):
+            return 0
         rest_mean = (arm.total - end.items * end.mean) / end.items
         return arm.rows - 1 if 2 * end.items == arm.items and end.mean and math.isclose(end.mean, rest_mean) else 0
-    values, counts = arm.values()
     stands_out = counts[np.abs(values) >= abs(end.mean)].sum() == 1
     return int(counts[values != 0].sum()) - 1 if stands_out and math.isclose(2 * end.mean, arm.total) else 0
 
@@ -104,6 +113,7 @@ def is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
     pooled = Tally("")
     for part in parts:
         pooled.merge(part)
-    last_digit = 10.0 ** min(int(Decimal(f"{whole.mean:.12g}").as_tuple().exponent), -1)
+    written = whole.first.mean if whole.first else 0  # the mean of several rows has lost their rounding
+    last_digit = 10.0 ** min(int(Decimal(f"{written:.12g}").as_tuple().exponent), -1)
     has_its_mean = math.isclose(whole.mean or 0, total / items, abs_tol=last_digit)
     return has_its_mean and math.isclose(whole.variance or 0, pooled.variance or 0, rel_tol=_ROUNDED_VARIANCE)
