@@ -20,6 +20,7 @@ from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
+from ..study.checks import check_prior
 from ..study.model import Study
 from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
@@ -48,7 +49,7 @@ class BayesStrategy(Optimal):
 
     def check(self, study: Study) -> None:
         super().check(study)
-        study.check_prior(self.prior)
+        check_prior(study, self.prior)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         study = evaluation.study

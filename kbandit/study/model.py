@@ -1,20 +1,20 @@
-"""The study that the window, the command line and Python share. All validation happens here and in `check`."""
+"""The study that the window, the command line and Python share."""
 
 import math
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from ..errors import InputError, Key
+from ..errors import InputError
 from ..registry import Registry
-from ..words import figure, listed
+from ..words import listed
 from . import limits
 from .calendar import Calendar
+from .checks import check_study
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
 from .guardrails import Guardrails
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
-from .priors import PriorFamily, PriorPoint
 from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export, KeptDecision, LogEntry
 
@@ -165,67 +165,10 @@ class Study(Section):
         hoped_for = min(0.2 * abs(self.experiment.baseline), 0.2 * math.sqrt(self.largest_variance))
         return self.experiment.largest_difference or max(10 * self.standard_difference, hoped_for)
 
-    def check_difference(self, difference: float, key: Key) -> None:
-        """Refuse a true difference that no arm could have."""
-        experiment = self.experiment
-        rate = experiment.baseline + experiment.sign * difference
-        if experiment.is_binary and not -1e-12 <= rate <= 1 + 1e-12:
-            raise InputError(f"{figure(difference)} would make a rate of {figure(rate)}, outside 0 to 1", key)
-        if abs(difference) > (most := limits.STANDARD_DIFFERENCE * self.standard_difference):
-            raise InputError(f"must be within ±{figure(most)} for these items and variances", key)
-
-    def check_prior(self, prior: PriorFamily | tuple[PriorPoint, ...], key: Key = ("prior",)) -> None:
-        """Refuse a prior that does not fit these arms."""
-        own = self.variance_range(self.arms[-1])[1]
-        if isinstance(prior, PriorFamily):
-            self.check_difference(prior.mean, (*key, "mean"))
-            if prior.sd and not 1e-6 <= prior.sd / self.standard_difference <= limits.STANDARD_DIFFERENCE:
-                raise InputError("is too far from the differences that this study can show", (*key, "sd"))
-            variances = [prior.scale / prior.shape] if prior.scale and prior.shape else []
-        else:
-            if not any(point.weight for point in prior):
-                raise InputError("needs a point with a positive weight", key)
-            for index, point in enumerate(prior):
-                self.check_difference(point.difference, (*key, index, "difference"))
-            variances = [point.variance for point in prior if point.variance and point.variance != own]
-        if variances and (not self.arms[0].is_known or self.experiment.is_binary):
-            raise InputError("can vary the variance only for a known first arm and a continuous outcome", key)
-        if any(
-            not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances
-        ):
-            raise InputError(f"has a variance over {limits.UNKNOWN_VARIANCE_RATIO:,.0f} times off the arm's", key)
-        if variances and len(self.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
-            raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES:,} batches", key)
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._check_plan()
-        self.guardrails.check_dates(self.calendar)
-        schedule_of(self.experiment, self.calendar, self.guardrails.least_days)
-        self._check_arms()
-        if self.guardrails.harm is not None:
-            self.check_difference(-self.guardrails.harm, ("guardrails", "harm"))
-        if self.experiment.prior:
-            self.check_prior(self.experiment.prior, ("experiment", "prior"))
-        for index, kept in enumerate(self.decisions):
-            if not self.calendar or len(kept.shares) != len(self.arms) or abs(sum(kept.shares) - 1) > 1e-6:
-                raise InputError("needs a calendar, and a share for each arm that add up to 1", ("decisions", index))
-        low, high = (self.standard_difference * limits.STANDARD_DIFFERENCE**power for power in (-1, 1))
-        if not low <= self.largest_difference <= high:
-            raise InputError(
-                f"must be between {figure(low)} and {figure(high)} for these items and variances",
-                ("experiment", "largest_difference"),
-            )
-        for key in ("trend", "cycle"):
-            if abs(getattr(self.experiment, key)) > (most := limits.STANDARD_DRIFT * self.standard_difference):
-                raise InputError(f"must be within ±{figure(most)} for these items and variances", ("experiment", key))
-        self._check_analysis()
-        for index, strategy in enumerate(self.strategies):
-            try:
-                strategy.check(self)
-            except InputError as error:
-                inside = not error.key or error.key[0] not in Study.model_fields
-                raise InputError(error.reason, ("strategies", index, *error.key) if inside else error.key) from None
+        check_study(self)
         return self
 
     def _check_plan(self) -> None:
@@ -239,56 +182,3 @@ class Study(Section):
                 if strategy.kind == planned["kind"]:
                     compare(_as_its_kind(planned), strategy, ("strategies", index))
             raise PlanConflict(f"the locked plan's own strategy, {planned['kind']}, is gone", ("strategies",))
-
-    def _check_analysis(self) -> None:
-        analysis, experiment = self.analysis, self.experiment
-        for difference in analysis.differences or ():
-            self.check_difference(difference, ("analysis", "differences"))
-        self._check_means()
-        is_exact, ratio_key = analysis.method in ("exact", "limit"), ("analysis", "true_variance_ratio")
-        if is_exact and not self.is_still:
-            raise InputError("a trend, cycle or delay needs simulation; use auto", ("analysis", "method"))
-        if analysis.true_variance_ratio != 1 and experiment.is_binary:
-            raise InputError("a rate fixes its own variance, so vary the baseline instead", ratio_key)
-        if analysis.true_variance_ratio != 1 and is_exact:
-            raise InputError("needs simulation; use auto", ratio_key)
-
-    def _check_means(self) -> None:
-        key, rows, experiment = ("analysis", "means"), self.analysis.means or (), self.experiment
-        if rows and len(self.analysis.differences or rows) != len(rows):
-            raise InputError("needs a row for each of the differences, which place the rows on the curve", key)
-        for row in rows:
-            if len(row) != len(self.arms):
-                raise InputError(f"has a row of {len(row)} means for {len(self.arms)} arms; give one for each", key)
-            if self.arms[0].is_known and row[0] != experiment.baseline:
-                raise InputError("the known arm's mean must be the baseline", key)
-            for mean in row:
-                self.check_difference(
-                    experiment.sign * (mean - (experiment.baseline if experiment.is_binary else row[0])), key
-                )
-
-    def _check_arms(self) -> None:
-        for index, arm in enumerate(self.arms):
-            if any(arm.name == other.name for other in self.arms[:index]):
-                raise InputError(f"two arms are called {arm.name!r}; rename one", ("arms", index, "name"))
-            if arm.is_known and index:
-                raise InputError("only the first arm can be known; put this one first", ("arms", index, "known"))
-            if not arm.is_known and not self.variance_range(arm)[1]:
-                raise InputError("is needed when the outcome is continuous", ("arms", index, "variance"))
-            if self.experiment.is_binary and isinstance(arm.variance, tuple):
-                raise InputError(
-                    "follows from the rate when the outcome is binary; remove it", ("arms", index, "variance")
-                )
-        first, lowest = self.arms[0], min(self.variance_range(arm)[0] for arm in self.unknown_arms)
-        ratio = (self.variance_range(first)[1] or self.largest_variance) / lowest
-        if first.known_from and first.known_from < (
-            least := (self.items + self.rollout) * ratio / limits.BASELINE_ERROR
-        ):
-            reason = (
-                f"is too few to call the arm known in this experiment; it takes {math.ceil(least):,}, so run both arms"
-            )
-            raise InputError(reason, ("arms", 0, "known_from"))
-        smallest = max(self.largest_variance / limits.VARIANCE_RATIO, 1 / limits.MAGNITUDE)
-        for index, arm in enumerate(self.arms):
-            if 0 < self.variance_range(arm)[0] < smallest:
-                raise InputError(f"must be at least {figure(smallest)}", ("arms", index, "variance"))
