@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from ..data.table import fold
 from ..study.file import Document
+from ..words import fold
 
 
 def arm_names(document: Document) -> list[str]:

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -70,6 +71,11 @@ def batch_sizes(sizes: Sequence[int]) -> str:
         parts = [f"{size:,}" if count == 1 else f"{count} × {size:,}" for size, count in runs]
         return f"{len(sizes):,} batches of {listed(parts, 16)} items"
     return ", then ".join(f"{counted(count, 'batch', 'batches')} of {counted(size, 'item')}" for size, count in runs)
+
+
+def fold(text: str) -> str:
+    """The same for names that differ only in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def inert(text: str) -> str:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from ..words import fold
 from .summary import Summary
-from .table import fold
 
 _NAMES = ("control", "original", "baseline")
 

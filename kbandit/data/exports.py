@@ -9,14 +9,14 @@ from ..errors import InputError
 from ..study import limits
 from ..study.model import Study
 from ..study.sections import Export, LogEntry
-from ..words import counted, day_text, figure, listed, rounded
+from ..words import counted, day_text, figure, fold, listed, rounded
 from .dates import Period, UnreadableDate, day_sql, read_dates
 from .layout import Layout
 from .numbers import is_missing
 from .running_totals import Days, Figures, differenced
 from .summarizing import sums_of
 from .sums import Split, Sums
-from .table import Table, fold
+from .table import Table
 from .tally import Tally
 from .totals import is_footer
 
@@ -185,8 +185,7 @@ def _added_up(log: Sequence[LogEntry], study: Study) -> dict[str, Figures]:
     names, sums = {fold(arm.name): arm.name for arm in study.arms}, dict[str, Figures]()
     for entry in log:
         arm = names.get(fold(entry.arm), entry.arm)
-        squares = (math.nan if entry.variance is None else entry.variance) * (entry.items - 1) if entry.items > 1 else 0
-        sums[arm] = sums.get(arm, Figures()) + Figures(entry.items, entry.total or 0, squares)
+        sums[arm] = sums.get(arm, Figures()) + Figures(entry.items, entry.total or 0, entry.squares)
     return sums
 
 

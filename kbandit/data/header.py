@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from itertools import chain, islice, pairwise
 
 from ..errors import InputError
+from ..words import fold
 from .grid import Cell, Grid
 from .numbers import is_missing, is_number
-from .table import Table, cell_text, fold, is_empty, key_of
+from .table import Table, cell_text, is_empty, key_of
 
 _SAMPLE_ROWS = 60  # more than any list of export details, and enough to show a table's shape
 

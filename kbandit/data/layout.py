@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..errors import InputError
+from ..words import fold
 from .numbers import Mark
-from .table import fold
 
 STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
 """A column whose values are different experiments, which must not be pooled by accident."""

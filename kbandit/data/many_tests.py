@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 
+from ..words import fold
 from .layout import Layout
-from .table import Table, fold, key_of
+from .table import Table, key_of
 
 _SAYS_TEST = re.compile(r"(a/?b ?_?)?(test|exp|experiment|study|trial|campaign)([ _.]?(id|name|no|number|key))?")
 _FEWEST_IDS = 3  # a bare id with two values is more often an arm's, or a site's

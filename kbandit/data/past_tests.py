@@ -8,7 +8,7 @@ uses two moments only, so it holds for lifts of any shape. The lifts of one test
 import math
 from collections import Counter
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any, Literal
 
@@ -20,14 +20,14 @@ from ..files import StrPath
 from ..generators import finish
 from ..study.file import Document, parse_study, to_document
 from ..study.model import Study
-from ..words import counted, percent, rounded
+from ..words import counted, fold, percent, rounded
 from .control import with_control_first
 from .fitted_prior import ONE_COMPARISON
 from .formats import read_tables
 from .layout import Layout, Names
 from .summarizing import summarize_by
 from .summary import Summary
-from .table import Table, fold
+from .table import Table
 
 _COVERED = 0.99  # of the true lifts, by the suggested range
 _FAR = 3.0  # standard deviations: a normal fit has 0.27% of the lifts beyond
@@ -201,12 +201,12 @@ def _lifts(test: str, summary: Summary, control: str | None, sign: int) -> list[
     rivals = [arm for arm in others if arm.items > 1]
     if not (test and rivals and first.items > 1) or (control and fold(first.name) != fold(control)):
         return []
-    arms = [first, *rivals]
+    arms = (first, *rivals)
     if summary.is_binary:  # half an event either way, or a test with none would seem exact
         rate = (sum(arm.items * (arm.mean or 0) for arm in arms) + 0.5) / (sum(arm.items for arm in arms) + 1)
         variance = rate * (1 - rate)
     else:
-        variance = sum((arm.items - 1) * (arm.variance or 0) for arm in arms) / sum(arm.items - 1 for arm in arms)
+        variance = replace(summary, arms=arms).pooled_variance
     level, shared = first.mean or 0, math.sqrt(variance / first.items)
     return [
         PastLift(

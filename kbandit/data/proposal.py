@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError
 from ..study.model import Study
+from ..words import fold
 from .columns import NumberColumn
 from .dates import is_date
 from .exports import layout_in
@@ -12,7 +13,7 @@ from .grid import Cell
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
 from .many_tests import tests_column
 from .numbers import is_missing, is_number
-from .table import Table, cell_text, fold, key_of
+from .table import Table, cell_text, key_of
 from .totals import is_footer, says_total
 
 _SHOWN_ROWS = 100

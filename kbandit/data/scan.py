@@ -6,7 +6,7 @@ from collections.abc import Generator
 import numpy as np
 
 from ..errors import InputError
-from ..words import listed
+from ..words import fold, listed
 from .checkpoints import Checkpoints
 from .columns import NumberColumn
 from .engine import Engine, Piece, text_of
@@ -19,7 +19,7 @@ from .sections import Sections
 from .selection import Selection
 from .subtotals import Segments, subtotal_in
 from .sums import Slot, Split, Sums
-from .table import Table, fold
+from .table import Table
 from .totals import total_arms, total_rows
 from .units import Units
 

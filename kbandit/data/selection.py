@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 
-from ..words import listed
+from ..words import fold, listed
 from .engine import literal, literals, text_of
 from .grouping import Group, State
 from .layout import STUDY_COLUMN, Layout
 from .row_reader import NO_NAME, RowReader
-from .table import fold
 from .totals import is_footer
 
 _MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
-from ..words import counted, listed
+from ..words import counted, fold, listed
 from .engine import open_engine
 from .formats import read_tables
 from .header import with_columns
@@ -23,7 +23,7 @@ from .row_kinds import ITEM, row_kind
 from .scan import add_up
 from .summary import ArmSummary, Summary
 from .sums import Split, Sums
-from .table import Table, fold
+from .table import Table
 from .tally import Tally, dispersion
 from .units import Units
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
-from .table import fold
+from ..words import fold
 from .tally import Tally
 
 MOST_ARMS = 1_000

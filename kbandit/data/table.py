@@ -1,12 +1,11 @@
 """A grid whose header is known."""
 
-import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..errors import InputError
-from ..words import listed
+from ..words import fold, listed
 from .engine import Engine, Piece, open_engine, text_of
 from .grid import Cell, Grid
 
@@ -33,7 +32,7 @@ class Table:
     def first_rows(self) -> list[tuple[Cell, ...]]:
         """As wide as the header, without empty rows and repeats of the header."""
         width, titles = len(self.header), list(map(fold, self.header))
-        rows = ((*map(stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
+        rows = ((*map(_stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
         return [row for row in rows if not is_empty(row) and any(map(str.__ne__, map(key_of, row), titles))]
 
     def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
@@ -102,17 +101,12 @@ def is_empty(cells: Sequence[Cell]) -> bool:
     return not any(map(cell_text, cells))
 
 
-def fold(text: str) -> str:
-    """The same for names that differ only in letter case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
 def cell_text(cell: Cell) -> str:
     """As a spreadsheet would show it."""
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def stripped(cell: Cell) -> Cell:
+def _stripped(cell: Cell) -> Cell:
     """Text without the spaces around it."""
     return cell.strip() if isinstance(cell, str) else cell
 

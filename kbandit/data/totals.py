@@ -9,9 +9,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..words import fold
 from .grid import Cell
 from .row_kinds import COUNTS, ITEM, SUMS, RowKind
-from .table import fold, key_of
+from .table import key_of
 from .tally import End, Tally
 
 SAYS_TOTAL = r"(?i)(grand |sub[ -]?)?totals?( *[:(].*)?"

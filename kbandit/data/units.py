@@ -44,10 +44,8 @@ class Units:
         With an `order` of the keys, a unit counts once, under its first. Otherwise each key has units of its own.
         """
         sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
-        grouper, shares = (
-            Grouper(self._engine, self._kind, has_places=True, cap=self._cap),
-            self._rows // _ROWS_AT_ONCE + 1,
-        )
+        grouper = Grouper(self._engine, self._kind, has_places=True, cap=self._cap)
+        shares = self._rows // _ROWS_AT_ONCE + 1
         slots, in_two_arms = list(self._slots), 0
         if order is not None:
             slots = [slot for slot in slots if slot[0] in order]

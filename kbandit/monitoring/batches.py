@@ -9,11 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Counts, Floats
-from ..data.table import fold
 from ..errors import InputError
 from ..study.model import Study
 from ..study.sections import LogEntry
-from ..words import figure, listed, numbered
+from ..words import figure, fold, listed, numbered
 
 
 @dataclass(frozen=True)
@@ -143,6 +142,5 @@ def _outcomes(study: Study, rows: dict[int, LogEntry]) -> Outcomes:
         items[arm] = entry.items
         if entry.total is not None and entry.items and not _is_impossible(study, entry):
             observed[arm], means[arm] = entry.items, entry.total / entry.items
-            stated = np.nan if entry.variance is None and entry.items > 1 else (entry.variance or 0) * (entry.items - 1)
-            squares[arm] = entry.total * (1 - means[arm]) if study.experiment.is_binary else stated
+            squares[arm] = entry.total * (1 - means[arm]) if study.experiment.is_binary else entry.squares
     return Outcomes(items, observed, means, squares)

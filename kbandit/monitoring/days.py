@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..policies.base import Policy
-from ..policies.statistics import Decision, Statistics, Step
+from ..policies.statistics import Statistics, Step
 from ..solvers.schedule import whole_items
 from ..study.calendar import Timetable
 from ..study.model import Study
@@ -78,7 +78,7 @@ def spans_text(timetable: Timetable, days: set[int]) -> str:
     return listed([" to ".join(map(timetable.text, dict.fromkeys(span))) for span in zip(firsts, lasts, strict=True)])
 
 
-def follow_days(study: Study, policy: Policy, seed: int, days: Days, today: int) -> History:
+def follow_days(study: Study, policy: Policy, days: Days, today: int) -> History:
     """Every decision up to today for which the log has the days that it needs. Each day is a stratum of its own."""
     units, known, day = Units.of(study), policy.start(), 0
     timetable, delay = units.timetable, study.calendar.delay_days if study.calendar else 0
@@ -103,19 +103,12 @@ def follow_days(study: Study, policy: Policy, seed: int, days: Days, today: int)
             items = timetable.starts[following] - timetable.starts[day]
             known = known.after(last, whole_items(last.shares, items, 0.5))
         day, known = following, through(known, following - delay)
-        decision = policy.decide(known, coin_key(seed, len(steps)))
+        decision = policy.decide(known, coin_key(study.coin_seed, len(steps)))
         if kept := acted.get(day):
             items = timetable.starts[timetable.day_of(kept.until)] if kept.until else policy.bandit.items
             active = np.array([[index not in kept.dropped for index in range(len(kept.shares))]], float)
-            decision = Decision(
-                np.array([items - timetable.starts[day]]),
-                np.array([kept.shares]),
-                active,
-                decision.place,
-                decision.look,
-                decision.key,
-                decision.path,
-            )
+            size = np.array([items - timetable.starts[day]])
+            decision = replace(decision, items=size, shares=np.array([kept.shares]), active=active)
         steps.append(Step(known, decision))
         dates.append(day)
         following = timetable.change_after(timetable.starts[day] + int(decision.items[0]))

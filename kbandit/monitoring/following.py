@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..policies.base import Policy
 from ..study.model import Study
 from ..study.sections import LogEntry
-from ..study.units import Units
 from .batches import batches_of
 from .days import days_of, follow_days, is_dated
 from .history import History, follow
@@ -58,21 +57,19 @@ def follow_study(
     rule: FollowedRule | None = None,
 ) -> Following:
     """`log` takes the place of the study's own."""
-    today, logged = (
-        today or datetime.date.today(),
-        study if log is None else study.model_copy(update={"log": tuple(log)}),
-    )
-    timetable = Units.of(study).timetable if is_dated(logged) else None
+    today = today or datetime.date.today()
+    logged = study if log is None else study.model_copy(update={"log": tuple(log)})
+    timetable = study.schedule.timetable if is_dated(logged) else None
     if not timetable:
         batches, warnings = batches_of(logged, logged.log)  # first, as a bad log should not wait for the plan
     rule = rule or FollowedRule.of(logged, threads)
     if timetable:
         logged, restated = (study, []) if log is None else with_log(study, rule.policy, log, today)
         days, warnings = days_of(logged, timetable, timetable.day_of(today))
-        history = follow_days(logged, rule.policy, study.coin_seed, days, timetable.day_of(today))
+        history = follow_days(logged, rule.policy, days, timetable.day_of(today))
         warnings, last = [*restated, *warnings, *day_warnings(history, days.outcomes)], 0
     else:
-        history = follow(logged, rule.policy, study.coin_seed, batches)
+        history = follow(logged, rule.policy, batches)
         warnings, last = warnings + batch_warnings(history, batches), batches[-1].number if batches else 0
     unlocked = [_NOT_LOCKED.format(name=rule.name)] if logged.log and not study.plan else []
     return Following(rule.name, history, (*warnings, *unlocked, *rule.notes), tuple(warnings), last)

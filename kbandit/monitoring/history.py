@@ -106,7 +106,7 @@ def rounding_offset(seed: int, batches: int) -> float:
     return (_bits(seed, _ROUNDING, batches) >> 11) * 2.0**-53
 
 
-def follow(study: Study, policy: Policy, seed: int, batches: Sequence[Batch]) -> History:
+def follow(study: Study, policy: Policy, batches: Sequence[Batch]) -> History:
     """Goes through the log from its start, so that a correction anywhere is taken into account.
 
     Each decision sees only the outcomes that the plan's delay lets it, so totals typed in later never rewrite it.
@@ -126,7 +126,7 @@ def follow(study: Study, policy: Policy, seed: int, batches: Sequence[Batch]) ->
             known = receiving(known, f"batch {number}", outcomes, units)
             missing += int((outcomes.items - outcomes.observed)[int(bandit.has_known_arm) :].sum())
         known = replace(known, awaited=max(min(missing, until - passed + missing), 0) / bandit.items)
-        decision = policy.decide(known, coin_key(seed, len(steps))) if handed < bandit.items else None
+        decision = policy.decide(known, coin_key(study.coin_seed, len(steps))) if handed < bandit.items else None
         steps.append(Step(known, decision))
         if batch:
             known = known.after(decision, batch.whole.items[None])

@@ -5,7 +5,6 @@ from importlib import metadata
 from ..analysis.result import Result
 from ..analysis.run import run
 from ..analysis.strategy_result import StrategyResult
-from ..data.table import fold
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..policies.base import Policy
@@ -15,7 +14,7 @@ from ..study.file import Document, parse_study, strategy_document, to_document
 from ..study.locked_plan import MADE_FOR, checksum
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, listed
+from ..words import figure, fold, listed
 from ..workers import Workers
 from .following import FollowedRule
 

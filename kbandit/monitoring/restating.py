@@ -5,12 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.table import fold
 from ..policies.base import Policy
 from ..study.model import Study
 from ..study.sections import KeptDecision, LogEntry
-from ..study.units import Units
-from ..words import figure, listed
+from ..words import figure, fold, listed
 from .days import date_in, days_of, follow_days, is_dated, spans_text
 from .history import History
 
@@ -22,7 +20,7 @@ def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datet
 
     Where those would have changed a decision of an earlier day, the decision is kept in `decisions`.
     """
-    new, timetable = study.model_copy(update={"log": tuple(log)}), Units.of(study).timetable
+    new, timetable = study.model_copy(update={"log": tuple(log)}), study.schedule.timetable
     if not (timetable and study.log and is_dated(study) and is_dated(new)):
         return new, []
     read_on = timetable.day_of(study.export.read_on if study.export and study.export.read_on else today)
@@ -37,7 +35,7 @@ def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datet
         return new, []
 
     def history(each: Study, day: int) -> History:
-        return follow_days(each, policy, study.coin_seed, days_of(each, timetable, day)[0], day)
+        return follow_days(each, policy, days_of(each, timetable, day)[0], day)
 
     old = history(study, min(read_on, timetable.day_of(today) - 1))
     assert old.dates

@@ -29,10 +29,8 @@ def checksum(table: dict[str, Any]) -> str:
 
 def unlocked(document: dict[str, Any]) -> dict[str, Any]:
     """A study's document without its plan. With a log, the plan's strategy goes first, to be followed still."""
-    rest, plan = (
-        {key: value for key, value in document.items() if key not in ("plan", "decisions")},
-        document.get("plan"),
-    )
+    rest = {key: value for key, value in document.items() if key not in ("plan", "decisions")}
+    plan = document.get("plan")
     if not (document.get("log") and isinstance(plan, dict) and isinstance(followed := plan.get("strategy"), dict)):
         return rest
 

@@ -1,6 +1,7 @@
 """The smaller tables of a study."""
 
 import datetime
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -79,6 +80,11 @@ class LogEntry(Section):
     """Rows of one batch and arm add up if their dates differ."""
     part: Annotated[Whole, Field(ge=1, le=limits.BATCHES)] | None = None
     """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""
+
+    @property
+    def squares(self) -> float:
+        """The sum of squares about the mean; NaN if it was not given."""
+        return (math.nan if self.variance is None else self.variance) * (self.items - 1) if self.items > 1 else 0.0
 
     @model_validator(mode="after")
     def _check(self) -> Self:

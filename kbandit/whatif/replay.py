@@ -7,7 +7,6 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 from ..data.summary import ArmSummary, Summary
-from ..data.table import fold
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..evaluation.figures import Measured
@@ -19,7 +18,7 @@ from ..solvers.bandit import gaps_to_best
 from ..strategies import strategies_of
 from ..study.model import Study
 from ..study.units import Units
-from ..words import listed
+from ..words import fold, listed
 from ..workers import Workers
 
 _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500

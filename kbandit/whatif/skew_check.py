@@ -6,8 +6,7 @@ from collections.abc import Generator
 from ..analysis.result import Result
 from ..data.skew import items_needed, offered_cap
 from ..data.summary import Summary
-from ..data.table import fold
-from ..words import figure, percent, rounded
+from ..words import figure, fold, percent, rounded
 from ..workers import Workers
 from .replay import replay_live
 
