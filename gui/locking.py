@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
@@ -12,9 +12,7 @@ from ..study.file import Document, parse_study
 from ..study.locked_plan import unlocked
 from .draft import StudyDraft
 from .result_cache import ResultCache
-from .widgets import message
-
-_Button = QMessageBox.StandardButton
+from .widgets import confirmed
 
 
 def locked(document: Document, result: Result, chosen: StrategyResult, cache: ResultCache) -> Document:
@@ -34,7 +32,7 @@ def may_lock(parent: QWidget, result: Result, chosen: StrategyResult) -> bool:
     if result.study.log and running.design is not chosen.design:
         doubts.append(f"The log so far follows “{running.name}”, and a stated loss holds only from the start.")
     question = f"{' '.join(doubts)} Lock “{chosen.name}” all the same?"
-    return not doubts or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes
+    return not doubts or confirmed(parent, question)
 
 
 def carry_over(result: Result, document: Document, strategies: Sequence[StrategyResult], cache: ResultCache) -> None:
@@ -49,5 +47,5 @@ def unlock(parent: QWidget, draft: StudyDraft) -> None:
         "Unlock the plan? The log is kept, but the rule will be solved afresh. The stated loss holds only for a rule "
         "that is followed from the start."
     )
-    if not draft.get(("log",)) or message(parent, question, _Button.Yes | _Button.Cancel) == _Button.Yes:
+    if not draft.get(("log",)) or confirmed(parent, question):
         draft.replace(unlocked(draft.document))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ..errors import InputError
 from ..files import write_atomically
-from .widgets import message
+from .widgets import confirmed, message
 
 
 def choose_target(parent: QWidget, title: str, name_filter: str, proposed: str = "") -> Path | None:
@@ -22,11 +22,9 @@ def choose_target(parent: QWidget, title: str, name_filter: str, proposed: str =
     if chosen is None or chosen.suffix.lower() in suffixes:
         return chosen
     # Qt takes the end of "plan v1.2" for a suffix, so it added none and asked about the wrong name.
-    chosen, buttons = chosen.with_name(chosen.name + suffixes[0]), QMessageBox.StandardButton
+    chosen = chosen.with_name(chosen.name + suffixes[0])
     question = f"“{chosen.name}” already exists. Replace it?"
-    return (
-        None if chosen.exists() and message(parent, question, buttons.Save | buttons.Cancel) != buttons.Save else chosen
-    )
+    return chosen if not chosen.exists() or confirmed(parent, question, QMessageBox.StandardButton.Save) else None
 
 
 def save_as(parent: QWidget, title: str, name_filter: str, content: Callable[[Path], bytes]) -> None:

@@ -23,9 +23,9 @@ from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
 from .form.timing import keep_timing
 from .open_cells import finish_typing
 from .saving import choose_target
-from .widgets import message
+from .widgets import confirmed, message
 
-_STUDIES = "kbandit studies (*.kbandit *.toml);;All files (*)"
+_STUDIES = "kbandit studies (*.kbandit *.toml)"
 _MOST_RECENT = 8
 _Button = QMessageBox.StandardButton
 
@@ -76,7 +76,9 @@ class StudyFiles(QObject):
         (self.open if path.suffix.lower() in (".toml", ".kbandit") else self.import_data)(path)
 
     def choose_study(self) -> None:
-        if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), _STUDIES)[0]:
+        if name := QFileDialog.getOpenFileName(
+            self._window, "Open a study", self._folder(), f"{_STUDIES};;All files (*)"
+        )[0]:
             self.open(Path(name))
 
     def open(self, path: Path, is_example: bool = False) -> bool:
@@ -102,10 +104,7 @@ class StudyFiles(QObject):
         except InputError:
             message(self._window, str(refusal))
             return
-        if (
-            message(self._window, f"{refusal}.\n\nOpen it without its locked plan?", _Button.Open | _Button.Cancel)
-            == _Button.Open
-        ):
+        if confirmed(self._window, f"{refusal}.\n\nOpen it without its locked plan?", _Button.Open):
             self._draft.open(document, path, saved=False)
 
     def choose_data(self) -> None:
@@ -162,7 +161,7 @@ class StudyFiles(QObject):
         proposed = (
             path.parent if path else Path(self._folder())
         ) / f"{path.stem if path else title or 'study'}.kbandit"
-        return choose_target(self._window, "Save the study", "kbandit studies (*.kbandit *.toml)", str(proposed))
+        return choose_target(self._window, "Save the study", _STUDIES, str(proposed))
 
     def _is_ready(self) -> bool:
         if not finish_typing(self._window):

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPalette
 from PySide6.QtWidgets import (
     QComboBox,
@@ -125,6 +125,10 @@ def message(
     return answer
 
 
+def confirmed(parent: QWidget, question: str, yes: QMessageBox.StandardButton = QMessageBox.StandardButton.Yes) -> bool:
+    return message(parent, question, yes | QMessageBox.StandardButton.Cancel) == yes
+
+
 def narrow_combo(characters: int) -> QComboBox:
     """One that a long entry does not widen."""
     box = QComboBox()
@@ -133,8 +137,15 @@ def narrow_combo(characters: int) -> QComboBox:
     return box
 
 
-def entries(box: QComboBox) -> list[str]:
-    return [box.itemText(index) for index in range(box.count())]
+def set_entries(box: QComboBox, names: list[str], chosen: str = "") -> bool:
+    """Without a signal, and only if they differ, so that an open list stays as it is. Returns whether they did."""
+    if names == [box.itemText(index) for index in range(box.count())]:
+        return False
+    with QSignalBlocker(box):
+        box.clear()
+        box.addItems(names)
+        box.setCurrentText(chosen)
+    return True
 
 
 def add_action(

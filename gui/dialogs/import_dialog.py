@@ -23,7 +23,7 @@ from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm, in_form_words
 
 
-def better_box() -> QComboBox:
+def _better_box() -> QComboBox:
     """Its data are the study's words."""
     box = named(QComboBox(), "Which outcomes are better")
     for word in ("higher", "lower"):
@@ -41,7 +41,7 @@ class ImportDialog(DataDialog):
         self.document: Document = {}
         self.notes: tuple[str, ...] = ()
         self._cap: Cap | None = None
-        self.arms, self.better = TableView("Each arm's summary"), better_box()
+        self.arms, self.better = TableView("Each arm's summary"), _better_box()
         self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised")
         self.clustered.setChecked(True)
         self._skew, self.take_cap = Text(), button("Cap them", self._take_cap)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLabel, QSpinBox, QWidget
 
 from ...analysis.result import Result
 from ...presentation.sweeps import shown_value
 from ...whatif.settings import SETTINGS
 from ..layouts import row
-from ..widgets import named, narrow_combo
+from ..widgets import named, narrow_combo, set_entries
 from .controls import NumberBox
 
 _FOR_AMOUNTS = ("variance-ratio", "misstatement")  # a rate fixes its own variance
@@ -44,12 +43,9 @@ class AxisRow(QWidget):
             and setting.kind in kinds
             and not (study.experiment.is_binary and name in _FOR_AMOUNTS)
         ]
-        if names != self._names and (result.is_final or not self._names):
-            chosen = self.setting.currentText()
-            with QSignalBlocker(self.setting):
-                self.setting.clear()
-                self.setting.addItems([SETTINGS[name].label if name else "(nothing)" for name in names])
-                self.setting.setCurrentText(chosen)
+        if result.is_final or not self._names:
+            labels = [SETTINGS[name].label if name else "(nothing)" for name in names]
+            set_entries(self.setting, labels, self.setting.currentText())
             self._names = names
 
     def axis(self, result: Result) -> dict[str, list[float]]:

@@ -11,7 +11,7 @@ from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display, Scale
 from ..charts.view import ChartView
 from ..table_view import TableView
-from ..widgets import Text, entries, named, narrow_combo
+from ..widgets import Text, named, narrow_combo, set_entries
 from .controls import NumberBox
 
 
@@ -84,12 +84,9 @@ class StrategyView(View):
         names, best = [each.name for each in offered], result.lead.name
         fallback = max(range(len(offered)), key=lambda index: self.preference(offered[index]), default=0)
         place = next((names.index(name) for name in (self._picked, best) if name in names), fallback)
-        with QSignalBlocker(self.picker):
-            if names != entries(self.picker):
-                self.picker.clear()
-                self.picker.addItems(names)
-                self.picker.setCurrentIndex(place)
-            elif not (self._picked == self.picker.currentText() or self.picker.view().isVisible()):
+        is_new = set_entries(self.picker, names)
+        if is_new or not (self._picked == self.picker.currentText() or self.picker.view().isVisible()):
+            with QSignalBlocker(self.picker):
                 self.picker.setCurrentIndex(place)
         if offered:
             self.strategy = offered[self.picker.currentIndex()]

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ...data.exports import Results
 from ...data.remembered import paths_of, read_results
@@ -18,9 +18,8 @@ from ..dialogs.layout_form import in_form_words
 from ..draft import StudyDraft
 from ..jobs import JobRunner
 from ..layouts import row
-from ..widgets import Text, button, message, plain_tip
+from ..widgets import Text, button, confirmed, message, plain_tip
 
-_Button = QMessageBox.StandardButton
 _Read = tuple[Study, Results, Study, tuple[str, ...]]
 """The study as it was, what was read, the study as it is to be, and the warnings."""
 
@@ -35,7 +34,7 @@ class ExportBar(QWidget):
         super().__init__()
         self._draft, self.runner = draft, JobRunner(self)
         self._notes: tuple[object, tuple[str, ...]] = None, ()
-        self.open, self.refresh = button("Open an export…", self._choose), button("Refresh", self._refresh)
+        self.open, self.refresh = button("Open an export…", self._choose), button("Refresh", self.read)
         self.open.setToolTip("A file with the results by day: a row for each day and arm, each item, or running totals")
         self.refresh.setToolTip("Read the same file again, with the same columns")
         self.cancel, self.status = button("Cancel", self._stop), Text(" ", "faint")
@@ -80,19 +79,14 @@ class ExportBar(QWidget):
                 self.read(dialog.results)
             dialog.deleteLater()
 
-    def _refresh(self) -> None:
-        self.read()
-
     def _take(self, read: _Read) -> None:
         before, results, after, notes = read
         self._update()
         if before != self._draft.study:
             message(self, "The study was changed while the export was being read. Read it again.")
             return
-        question = (
-            f"The log has {counted(lost := results.lost_rows(before), 'row')} that this export lacks. Replace it?"
-        )
-        if not lost or message(self, question, _Button.Yes | _Button.Cancel) == _Button.Yes:
+        lost = results.lost_rows(before)
+        if not lost or confirmed(self, f"The log has {counted(lost, 'row')} that this export lacks. Replace it?"):
             keys = {key: value for key, value in to_document(after).items() if key in ("log", "export", "decisions")}
             self._notes = keys["log"], tuple(map(in_form_words, notes))
             self.arrived.emit(keys)

@@ -95,8 +95,8 @@ class PosteriorView(StrategyView):
             self.note.say((self._log.failure if result.study.log else _NO_LOG) if is_real else "")
 
     def _played(self, result: Result, display: Display, strategy: StrategyResult) -> History | None:
-        units, typical = result.units, strategy.figures.distribution
-        if not (typical or result.is_final):
+        units = result.units
+        if not (strategy.outlook or result.is_final):
             return None
         difference = self.difference.value(result, display, hard_difference(strategy))
         usual = _usual_variance(result)

@@ -4,7 +4,7 @@ from ...analysis.result import Result
 from ...monitoring.following import Following
 from ...monitoring.verdict import Verdict, verdict_of
 from ...presentation.display import Display
-from ...presentation.verdicts import interval_chart, lifts_table, verdict_headlines, worth_text
+from ...presentation.verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
 from ..background import Background, in_one_step
 from ..cards import Cards
 from ..charts.view import ChartView
@@ -63,5 +63,4 @@ class ResultView(View):
         self.table.fill(lifts_table(verdict))
         self.table.fit_height(_MOST_ROWS)
         self.note.say(f"Under “{verdict.rule}”. All the intervals hold together, 19 times in 20. {worth_text(verdict)}")
-        reasons = [lift.reason for lift in verdict.lifts if lift.reason and lift.reason not in verdict.answer]
-        self.cautions.list([*reasons, *verdict.warnings])
+        self.cautions.list([*gap_reasons(verdict), *verdict.warnings])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
@@ -33,7 +33,7 @@ from ..draft import StudyDraft
 from ..layouts import column, row, stretched
 from ..locking import carry_over, locked
 from ..result_cache import ResultCache
-from ..widgets import Notes, Text, add_action, button, entries, message, named, narrow_combo
+from ..widgets import Notes, Text, add_action, button, message, named, narrow_combo, set_entries
 from .base import View
 from .export_bar import ExportBar
 from .log_table import LogModel, LogTable
@@ -86,11 +86,7 @@ class RunView(View):
 
     def draw(self, result: Result, display: Display) -> None:
         study, plan, advice = result.study, result.study.plan, None
-        names = [f"Locked: {plan.name}"] if plan else [each.name for each in result.strategies]
-        with QSignalBlocker(self.picker):
-            if names != entries(self.picker):
-                self.picker.clear()
-                self.picker.addItems(names)
+        set_entries(self.picker, [f"Locked: {plan.name}"] if plan else [each.name for each in result.strategies])
         self.picker.setEnabled(not plan and result.is_final)
         asked = study.log, study.decisions, study.arms, datetime.date.today()
         if plan:

@@ -27,8 +27,7 @@ _STOPS = 400
 _TUNING = "Look for the saddle: the rule picks the a that loses least, and nature the truth at which it loses most."
 _GAME = (
     "Watch the two bounds meet: nature seeks the truths that are hardest to beat, and the rule answers them. Where "
-    "they "
-    "meet, no rule of this kind has a smaller worst loss (minimax)."
+    "they meet, no rule of this kind has a smaller worst loss (minimax)."
 )
 _NONE = "None of these strategies comes from a saddle point. Add one that does, or see Examples → Live."
 

@@ -20,7 +20,7 @@ from ..draft import StudyDraft
 from ..jobs import JobRunner
 from ..layouts import column, row
 from ..table_view import TableView
-from ..widgets import Text, button, entries, named, narrow_combo
+from ..widgets import Text, button, named, narrow_combo, set_entries
 from .axis_row import AxisRow
 from .base import View
 from .controls import NumberBox
@@ -68,7 +68,6 @@ class SweepView(View):
         self.runner.progressed.connect(self._show)
         self.runner.finished.connect(self._finished)
         self.runner.failed.connect(self._end)
-        draft.opened.connect(self._forget)
 
     def clear(self) -> None:
         self.search.setEnabled(False)
@@ -76,11 +75,7 @@ class SweepView(View):
 
     def draw(self, result: Result, display: Display) -> None:
         names = [_BEST, _ALL, *(each.name for each in result.strategies)]
-        if names != entries(self.strategy):
-            chosen = self.strategy.currentText()
-            self.strategy.clear()
-            self.strategy.addItems(names)
-            self.strategy.setCurrentText(chosen)
+        set_entries(self.strategy, names, self.strategy.currentText())
         self.first.axis(result)
         self.second.axis(result)
         self._loss_limit(result)
@@ -107,7 +102,8 @@ class SweepView(View):
         else:
             self._draft.replace(document)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
+        super().forget()
         if self._question:
             self.runner.cancel()
             self._question, self.found = None, []

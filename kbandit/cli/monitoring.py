@@ -12,7 +12,7 @@ from ..monitoring.advice import advice_of
 from ..monitoring.following import Following, follow_study
 from ..monitoring.verdict import verdict_of
 from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
-from ..presentation.verdicts import lifts_table, worth_text
+from ..presentation.verdicts import gap_reasons, lifts_table, worth_text
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..study.sections import Export
@@ -36,8 +36,8 @@ def advise(options: argparse.Namespace) -> None:
 def conclude(options: argparse.Namespace) -> None:
     """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
     found = verdict_of(following_of(options))
-    reasons = [lift.reason for lift in found.lifts if lift.reason and lift.reason not in found.answer]
-    parts = [paragraph(found.answer), table(lifts_table(found)), *map(paragraph, [worth_text(found), *reasons])]
+    said = [worth_text(found), *gap_reasons(found)]
+    parts = [paragraph(found.answer), table(lifts_table(found)), *map(paragraph, said)]
     show(options, found.to_json(), joined(parts, found.warnings))
 
 

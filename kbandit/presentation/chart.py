@@ -11,6 +11,8 @@ LineStyle = Literal["solid", "dashed", "dotted", "points", "linked", "bars"]
 INK = -1
 """The colour of text. Other colours are places in the palette; a strategy's follows from its kind."""
 
+_MOST_DOTS = 40  # more would merge into a thick line
+
 
 @dataclass(frozen=True)
 class Line:
@@ -61,6 +63,11 @@ class Chart:
     y_ticks: tuple[tuple[float, str], ...] = ()
     whole_x: bool = False
     """Whether only whole numbers make sense as ticks."""
+
+
+def path_style(points: int) -> LineStyle:
+    """With a dot at each point, unless there are too many."""
+    return "linked" if points <= _MOST_DOTS else "solid"
 
 
 def batch_chart(

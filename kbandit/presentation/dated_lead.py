@@ -7,10 +7,8 @@ import numpy as np
 from ..arrays import Floats
 from ..monitoring.history import History
 from ..policies.statistics import Statistics, Step
-from .chart import INK, Chart, Line, LineStyle, Mark
+from .chart import INK, Chart, Line, LineStyle, Mark, path_style
 from .plan_charts import date_ticks
-
-_MOST_DOTS = 45  # more would merge into a thick line
 
 
 def dated_lead_chart(history: History) -> Chart:
@@ -22,7 +20,7 @@ def dated_lead_chart(history: History) -> Chart:
     planned, delay = timetable.days_of(policy.bandit.sizes), timetable.calendar.delay_days
     daily = dates.daily if dates.upcoming else dates.daily[: max(dates.days[-1] - delay, 0) + 1]
     days = np.arange(len(daily)) + delay
-    style: LineStyle = "linked" if len(daily) < _MOST_DOTS else "solid"
+    style = path_style(len(daily))
 
     def line(x: object, heights: Floats, name: str, colour: int, style: LineStyle) -> Line:
         places = np.array(x, float)[: len(heights)]

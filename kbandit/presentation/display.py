@@ -31,11 +31,6 @@ class Display:
             return cls(units, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
         if scale == "relative" and units.baseline:
             return cls(units, abs(units.baseline) / 100, _RELATIVE, 1.0, units.loss_unit)
-        return cls.plain(units)
-
-    @classmethod
-    def plain(cls, units: Units) -> "Display":
-        """In the outcome's own units."""
         return cls(units, 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
 
     @property
@@ -70,8 +65,7 @@ class Display:
 
     def money(self, loss: float, error: float = 0.0) -> str:
         """Empty unless a unit has a value."""
-        value = self.units.value_per_unit
-        return f"{to_its_error(loss * value, error * value)} {self.units.currency}".strip() if value else ""
+        return self.units.money_text(loss, error) if self.units.value_per_unit else ""
 
 
 def chance_text(chance: float) -> str:

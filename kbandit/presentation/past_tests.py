@@ -19,9 +19,8 @@ def past_tests_text(found: PastTests) -> str:
         return f"The one lift over {found.controls} is {mean}{unit}, give or take {sd}."
     return (
         f"Among {counted(len(found.lifts), 'lift')} in {counted(found.tests, 'test')}, the true lift over "
-        f"{found.controls} averages "
-        f"{mean}{unit}, give or take {sd} from one challenger to the next. About 99 in 100 are within ±{reach}, which "
-        "is the range that this history suggests."
+        f"{found.controls} averages {mean}{unit}, give or take {sd} from one challenger to the next. About 99 in 100 "
+        f"are within ±{reach}, which is the range that this history suggests."
     )
 
 

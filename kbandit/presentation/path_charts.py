@@ -7,9 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..monitoring.history import History
 from ..policies.statistics import Step
-from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart
-
-_MOST_DOTS = 40  # more would merge into a thick line
+from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, path_style
 
 
 def day_by_day(history: History) -> History:
@@ -31,7 +29,7 @@ def moment_text(history: History, index: int) -> str:
 def path_chart(history: History, index: int) -> Chart:
     """Against the boundary where the rule has one, and otherwise each arm's running mean."""
     units, steps = history.units, history.steps[: index + 1]
-    style: LineStyle = "linked" if len(history.steps) < _MOST_DOTS else "solid"
+    style = path_style(len(history.steps))
     last = max(len(history.policy.bandit.sizes), index)
 
     def line(heights: Floats, name: str, colour: int, style: LineStyle) -> Line:

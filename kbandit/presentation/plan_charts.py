@@ -9,11 +9,10 @@ from ..analysis.strategy_result import StrategyResult
 from ..study.calendar import Timetable
 from ..study.units import Units
 from ..words import day_text
-from .chart import Chart, Line, LineStyle, batch_chart
+from .chart import Chart, Line, LineStyle, batch_chart, path_style
 from .plan_table import as_lifts
 
 _DAYS_A_YEAR = 365
-_MOST_DOTS = 30  # more would merge into a thick line
 
 
 def date_ticks(timetable: Timetable, days: list[int]) -> tuple[tuple[float, str], ...]:
@@ -34,7 +33,7 @@ def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = Fals
     sides = as_lifts(boundary, units) if relative else boundary.lines
     if list(sides) == [""] and len(units.arms) == 2:  # one margin serves both arms
         sides = {f"Roll out {units.arms[1]}": sides[""], f"Keep {units.arms[0]}": -sides[""]}
-    styles: tuple[LineStyle, ...] = ("linked" if len(sizes) <= _MOST_DOTS else "solid", "dashed", "dotted")
+    styles: tuple[LineStyle, ...] = (path_style(len(sizes)), "dashed", "dotted")
     lines = [Line(np.array(x_range), np.full(2, 0 if relative else boundary.neutral), style="dotted")]
     for (name, heights), style in zip(sides.items(), cycle(styles)):
         looked = np.isfinite(heights)

@@ -3,29 +3,27 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from ..data.table import fold
 from ..monitoring.advice import advice_of
 from ..monitoring.following import Following
 from ..monitoring.history import History
 from ..monitoring.verdict import Verdict
 from ..study.sections import LogEntry
 from ..study.units import Units
-from ..words import counted, figure, listed, split_text
+from ..words import counted, figure, fold, listed, split_text
 from .chart import Chart
 from .dated_lead import dated_lead_chart
 from .next_batch import next_batch_text
 from .path_charts import path_chart
 from .report_parts import Part, narrowed
 from .text_table import TextTable
-from .verdicts import interval_chart, lifts_table, verdict_headlines, worth_text
+from .verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
 
 _SUMMARY_DEPARTURES = 4
 _METHODS = {
     "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
     "lead, so it allows for the stopping rule. Outcomes after that look are left out of it.",
-    "simulated": "A simulated interval plays the plan many times to see which true lifts "
-    "could give a result like this, "
-    "so it allows for the changing sizes and splits.",
+    "simulated": "A simulated interval plays the plan many times to see which true lifts could give a result like "
+    "this, so it allows for the changing sizes and splits.",
     "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
 }
 
@@ -33,8 +31,7 @@ _METHODS = {
 def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """Who won, by how much, and whether the plan was followed."""
     history, departures = verdict.history, following.departures
-    reasons = [lift.reason for lift in verdict.lifts if lift.reason and lift.reason not in verdict.answer]
-    said = filter(None, [history.study.notes, *dict.fromkeys(reasons), worth_text(verdict)])
+    said = filter(None, [history.study.notes, *gap_reasons(verdict), worth_text(verdict)])
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)

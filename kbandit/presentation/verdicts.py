@@ -30,6 +30,12 @@ def lifts_table(verdict: Verdict) -> TextTable:
     return TextTable.of([row(lift) for lift in verdict.lifts], "Arm")
 
 
+def gap_reasons(verdict: Verdict) -> list[str]:
+    """Why lifts have no figure, where the answer does not already say."""
+    reasons = dict.fromkeys(lift.reason for lift in verdict.lifts)
+    return [reason for reason in reasons if reason and reason not in verdict.answer]
+
+
 def worth_text(verdict: Verdict) -> str:
     """What the money column is for, if there is one."""
     units = verdict.history.units
