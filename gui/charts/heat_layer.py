@@ -9,7 +9,7 @@ from PySide6.QtGui import QFontMetrics
 
 from ...arrays import Floats
 from ...presentation.chart import Heat
-from ...words import figure
+from ...words import figure, rounded
 from ..theme import Theme
 
 
@@ -55,7 +55,8 @@ class HeatLayer:
                 self._plot.layout.setColumnFixedWidth(3, 10)
             self._bar.setColorMap(colour_map)
             self._bar.setLevels((low, high))
-            self._bar.axis.setTicks([[(value, figure(value)) for value in np.linspace(low, high, 9)[1::2]]])
+            ticks = [(value, figure(rounded(value, 3))) for value in np.linspace(low, high, 9)[1::2]]
+            self._bar.axis.setTicks([ticks])
             self._bar.axis.setTextPen(colours.ink)
             self._bar.axis.setWidth(metrics.horizontalAdvance(figure(high) + "00") + 8)
             self._bar.getAxis("left").setLabel(html.escape(heat.label), color=colours.ink)

@@ -87,9 +87,17 @@ class LogModel(QAbstractTableModel):
 class LogTable(CopyableTable):
     def __init__(self, draft: StudyDraft, model: LogModel) -> None:
         super().__init__("The log of batches")
-        self._draft = draft
+        self._draft, self._model = draft, model
         self.setModel(model)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("000,000") + 8)
+        self.horizontalHeader().setResizeContentsPrecision(0)  # only the rows in sight are measured
+        model.modelReset.connect(self._share_width)
+
+    def _share_width(self) -> None:
+        """The arms' names get all that the numbers leave."""
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(self._model.keys.index("arm"), QHeaderView.ResizeMode.Stretch)
 
     @property
     def table(self) -> TextTable:

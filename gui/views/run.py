@@ -55,7 +55,7 @@ class RunView(View):
         self._unlocked_log: object = None
         self.next, self.note, self.cautions = Text(tone="answer"), Text(), Notes()
         self.export = ExportBar(draft)
-        self.picker = named(narrow_combo(24), "Strategy")
+        self.picker = named(narrow_combo(28), "Strategy")
         self.belief, self.path = ChartView(), ChartView()
         self.model = LogModel(draft)
         self.log = LogTable(draft, self.model)

@@ -12,6 +12,7 @@ INK = -1
 """The colour of text. Other colours are places in the palette; a strategy's follows from its kind."""
 
 _MOST_DOTS = 40  # more would merge into a thick line
+_LONGEST_TICK = 24
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,17 @@ class Chart:
 def path_style(points: int) -> LineStyle:
     """With a dot at each point, unless there are too many."""
     return "linked" if points <= _MOST_DOTS else "solid"
+
+
+def name_tick(place: float, name: str) -> tuple[float, str]:
+    """A long name is cut, or it would take the chart's room."""
+    return place, name if len(name) <= _LONGEST_TICK else f"{name[: _LONGEST_TICK - 1]}…"
+
+
+def padded(values: Floats) -> tuple[float, float]:
+    """A range with room for marks at its ends, where a worst case often lies."""
+    margin = 0.06 * (values[-1] - values[0])
+    return values[0] - margin, values[-1] + margin
 
 
 def batch_chart(

@@ -4,11 +4,10 @@ import numpy as np
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
-from ..arrays import Floats
 from ..solvers.priors import Prior
 from ..strategies.design import GameRecord
 from ..words import percent
-from .chart import INK, Chart, Heat, Line, Mark
+from .chart import INK, Chart, Heat, Line, Mark, padded
 from .compare import lead_label
 from .display import Display
 
@@ -40,7 +39,7 @@ def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, 
     variances = np.linspace(game.levels[0], 1, 25)
     values = np.array([np.interp(variances, game.levels, column) for column in losses.T])
     heat = Heat(x, variances * display.units.variance, values, display.loss_label)
-    return Chart(title, x_label, "True variance", (), marks, heat, _padded(heat.x), _padded(heat.y))
+    return Chart(title, x_label, "True variance", (), marks, heat, padded(heat.x), padded(heat.y))
 
 
 def _bounds_chart(game: GameRecord, display: Display, colour: int) -> Chart:
@@ -58,8 +57,3 @@ def _bounds_chart(game: GameRecord, display: Display, colour: int) -> Chart:
 
 def _weight_text(weight: float) -> str:
     return percent(weight, 2) if weight > _LABELLED_WEIGHT else ""
-
-
-def _padded(values: Floats) -> tuple[float, float]:
-    """The worst prior's points often lie on the edges."""
-    return values[0] - 0.06 * np.ptp(values), values[-1] + 0.06 * np.ptp(values)

@@ -9,6 +9,8 @@ from ..study.sections import LogEntry
 from ..words import day_text, listed, percent
 from .text_table import TextTable
 
+_MOST_NAMED = 20  # of the arms; more would push the log out of the window
+
 
 def allocation_table(advice: Advice) -> TextTable:
     chances = advice.probabilities
@@ -22,11 +24,18 @@ def next_batch_text(advice: Advice) -> str:
         return "The experiment is finished."
     if not advice.history.units.timetable:
         parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
-        return f"Batch {advice.batch}: give {listed(parts)}."
-    shares = [f"{percent(round(share, 3))} to “{name}”" for name, share in advice.shares.items() if share]
+        return f"Batch {advice.batch}: give {listed(parts, _MOST_NAMED)}."
+    split = _split_text({f"“{name}”": percent(round(share, 3)) for name, share in advice.shares.items() if share})
     if (dates := advice.history.dates) and dates.upcoming is not None and dates.upcoming <= dates.today:
-        return f"Give {listed(shares)} until the results are in."
-    return f"Give {listed(shares)}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
+        return f"Give {split} until the results are in."
+    return f"Give {split}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
+
+
+def _split_text(shares: dict[str, str]) -> str:
+    first, *others = shares.values()
+    if len(others) > 1 and set(others) == {first}:
+        return f"{first} each to {listed(list(shares), _MOST_NAMED)}"
+    return listed([f"{share} to {name}" for name, share in shares.items()], _MOST_NAMED)
 
 
 def rule_text(advice: Advice) -> str:

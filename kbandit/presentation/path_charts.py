@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..monitoring.history import History
 from ..policies.statistics import Step
-from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, path_style
+from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, name_tick, path_style
 
 
 def day_by_day(history: History) -> History:
@@ -55,5 +55,5 @@ def allocation_chart(history: History, index: int) -> Chart:
     shares = history.shares
     shares[index + 1 :] = np.nan
     heat = Heat(np.arange(1.0, len(shares) + 1), np.arange(float(shares.shape[1])), shares, palette="share")
-    ticks = tuple((float(place), arm.name[:14]) for place, arm in enumerate(history.study.arms))
+    ticks = tuple(name_tick(place, arm.name) for place, arm in enumerate(history.study.arms))
     return Chart("Who gets each batch", "Batch", "", heat=heat, y_ticks=ticks, whole_x=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..monitoring.verdict import Interval, Lift, Verdict
 from ..words import figure, rounded
-from .chart import Chart, Line, Mark
+from .chart import Chart, Line, Mark, name_tick
 from .text_table import Headline, TextTable
 
 _SMALLEST_SHOWN_P = 0.0001
@@ -66,7 +66,7 @@ def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
         tuple(marks),
         x_range=(low - 0.08 * (high - low), high + 0.08 * (high - low)),
         y_range=y_range,
-        y_ticks=tuple((height, lift.arm[:24]) for lift, height in zip(verdict.lifts, rows.tolist(), strict=True)),
+        y_ticks=tuple(name_tick(height, lift.arm) for lift, height in zip(verdict.lifts, rows.tolist(), strict=True)),
     )
 
 

@@ -11,12 +11,13 @@ from kbandit.gui.report import html_report, pdf_report
 from kbandit.gui.report_pages import Pages
 from scipy.stats import norm
 
-from kbandit import InputError, Workers, conclude, load_study, lock, parse_study, run, save_study, write_report
+from kbandit import InputError, Workers, advise, conclude, load_study, lock, parse_study, run, save_study, write_report
 from kbandit.analysis.same_truth import at_truth_of
 from kbandit.cli.main import main
 from kbandit.monitoring.following import follow_study
 from kbandit.monitoring.verdict import verdict_of
 from kbandit.presentation.display import Display
+from kbandit.presentation.next_batch import next_batch_text
 from kbandit.presentation.report import report_of
 from kbandit.presentation.report_parts import Part
 from kbandit.presentation.report_risks import cost_part
@@ -191,3 +192,15 @@ def test_a_drift_proof_plan_loses_the_same_with_drift_only_if_the_figures_agree(
     table = worst_cases(result, Display.of(result))
     assert (plan.drift_proof, table.rows[0][table.header.index("With drift")]) == (True, said)
     assert ("With drift", said) in scenario_table([("Now", result)]).rows
+
+
+def test_an_even_split_among_many_arms_gives_its_share_once():
+    locked = lock(dated_study((1.0,) * 4, {"kind": "equal-split"}, analysis={"runs": 2000}))
+    said = next_batch_text(advise(locked, today=day(0)))
+    assert said.startswith("Give 25% each to “arm 0”, “arm 1”, “arm 2” and “arm 3” ")
+
+
+@pytest.mark.parametrize("make", [study, dated_study])
+def test_the_advice_names_each_of_ten_arms(make):
+    locked = lock(make((1.0,) * 10, {"kind": "equal-split"}, analysis={"runs": 2000}, batches=2))
+    assert next_batch_text(advise(locked, today=day(0))).count("“arm ") == 10
