@@ -5,7 +5,7 @@ import numpy as np
 from ..policies.base import Policy
 from .context import Evaluation
 from .figures import Worst
-from .simulated import default_runs, point_share, worst_means
+from .simulated import worst_at, worst_means
 
 _SHARE_OF_BASELINE, _SMALLEST = 0.1, 5.0  # a usual seasonal swing, and in standard units one that can mislead a rule
 _LARGEST = 1000.0  # beyond this, or ten times the range, a trend confuses no rule further
@@ -33,8 +33,5 @@ def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Wo
         )
         means = evaluation.units.standard_means(np.array(still.means))
         means = means if policy.is_drift_proof else worst_means(evaluation, moved, 1 / 16, 0.25)
-        simulation = moved.simulation(means[None])
-        runs = round(default_runs(evaluation, simulation) * point_share(evaluation))
-        estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers)
-        found.append(evaluation.worst(moved, means, estimate.regret[0], estimate.error[0]))
+        found.append(worst_at(evaluation, moved, means))
     return max(found, key=lambda worst: worst.regret)

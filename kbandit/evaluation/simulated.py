@@ -10,9 +10,10 @@ from ..solvers.simulation import Estimate, Simulation
 from ..solvers.tuning import Gauge
 from ..solvers.worst_case import Measure
 from .context import Evaluation
-from .figures import Figures
+from .figures import Figures, Worst
 
 _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4%
+_POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%; a share of it that is rough
 _USUAL_POINTS = 40  # of a curve
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
@@ -33,6 +34,15 @@ def _measuring_share(evaluation: Evaluation) -> float:
 def point_share(evaluation: Evaluation) -> float:
     """Of the runs for a figure at one point, which is cheap beside a curve."""
     return min(3 * _measuring_share(evaluation), 1.0)
+
+
+def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
+    """Measured at this one point, with more runs than a curve can afford."""
+    simulation = policy.simulation(means[None])
+    usual = default_runs(evaluation, simulation)
+    runs = max(round(usual * point_share(evaluation)), min(usual // 3, _POINT_RUNS))
+    found = simulation.estimate(runs, evaluation.seed, evaluation.workers)
+    return evaluation.worst(policy, means, found.regret[0], found.error[0])
 
 
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
@@ -82,6 +92,8 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
             curve = evaluation.curve(policy, found.at(place[: len(evaluation.means)]))
             top = evaluation.worst(policy, worst[0], found.regret[place[-1]], found.error[place[-1]]) if worst else None
             yield Figures("simulate", curve, top, found.runs), found.runs / runs
+    if top and share < 1 and top.error > _ROUGH * top.regret:
+        yield Figures("simulate", curve, worst_at(evaluation, policy, worst[0]), runs), 1.0
 
 
 def _distinct(policy: Policy, means: Floats) -> tuple[Simulation, Counts]:
