@@ -15,12 +15,12 @@ from ..data.summary import Summary
 from ..errors import InputError
 from ..resources import EXAMPLES
 from ..study.file import Document, load_study, to_document
+from ..study.timing import keep_timing
 from .dialogs.data_dialog import choose_data_file
 from .dialogs.import_dialog import ImportDialog
 from .dialogs.new_study import NewStudyGuide
 from .draft import StudyDraft
 from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
-from .form.timing import keep_timing
 from .open_cells import finish_typing
 from .saving import choose_target
 from .widgets import confirmed, message

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout,
 from ...errors import InputError
 from ...study import limits
 from ...study.file import Document, fresh_seed, parse_study
+from ...study.timing import USUAL_DAYS, next_monday
 from ..form import typed
-from ..form.timing import USUAL_DAYS, next_monday
 from ..form.timing_rows import date_edit
 from ..layouts import column
 from ..widgets import Text, named

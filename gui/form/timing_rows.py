@@ -6,13 +6,13 @@ from functools import partial
 from PySide6.QtCore import QDate, QLocale, Qt
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QFormLayout, QGridLayout, QToolButton, QWidget
 
+from ...study import timing
 from ...study.calendar import Calendar
 from ...study.experiment import Experiment
 from ...study.model import Study
 from ...words import WEEKDAYS, counted
 from ..layouts import column, panel, row
 from ..widgets import Text, named
-from . import timing
 from .fields import ValueEdit, choice_box, keyed
 from .rows import Rows
 

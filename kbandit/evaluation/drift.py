@@ -32,6 +32,6 @@ def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Wo
             trend=policy.bandit.world.trend + sign * stress_trend(evaluation) / evaluation.sizing.own
         )
         means = evaluation.units.standard_means(np.array(still.means))
-        means = means if policy.is_drift_proof else worst_means(evaluation, moved, 1 / 16, 0.25)
+        means = means if policy.is_drift_proof else worst_means(evaluation, moved, 1 / 32, 0.25)
         found.append(worst_at(evaluation, moved, means))
     return max(found, key=lambda worst: worst.regret)

@@ -83,7 +83,7 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:
 
 def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, float]]:
     """Search for the worst means, then measure them and the curve ever better, on runs that no search has seen."""
-    worst = [worst_means(evaluation, policy, 1 / 4, 0.15)] if evaluation.study.analysis.worst_case else []
+    worst = [worst_means(evaluation, policy, 1 / 6, 0.15)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
     runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))

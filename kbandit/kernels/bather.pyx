@@ -23,8 +23,8 @@ import numpy as np
 
 
 cdef enum:
-    NOISE_ROWS = 256  # drawn ahead, so that a point plays many batches while its arms are in the nearest cache
-    MOST_AHEAD = 16  # batches
+    NOISE_ROWS = 1024  # drawn ahead, so that a point plays many batches while its arms are in the nearest cache
+    MOST_AHEAD = 16  # batches for each point: one point gains nothing by more
 
 cdef struct Arm:
     float total[LANES]
@@ -177,7 +177,7 @@ cdef class BatherRule:
         """
         cdef Py_ssize_t points = gaps.shape[0], kinds = laws.shape[1], point, done = 0, i
         cdef int arms = self.arms, batches = sizes.shape[0], openings = arms - self.known, batch, first, end, arm
-        cdef int stretch = min(max(NOISE_ROWS // arms, 1), MOST_AHEAD)
+        cdef int stretch = min(max(NOISE_ROWS // arms, 1), MOST_AHEAD * points, batches)
         cdef double[:, ::1] sums = np.zeros((points, 2))
         cdef float[:, ::1] state = aligned_rows(points * arms * (sizeof(Arm) // sizeof(float) // LANES))
         cdef float[:, ::1] choices = aligned_rows(2 * points * (sizeof(Choice) // sizeof(float) // LANES))

@@ -28,7 +28,7 @@ STAGE = np.dtype([("share", "f4"), ("level", "f4"), ("update", "i4"), ("visible"
 
 cdef enum:
     STATE_ROWS = sizeof(ArmState) // sizeof(float) // LANES
-    NOISE_ROWS = 128  # drawn ahead, so that a point plays several stages while its arms are in the nearest cache
+    NOISE_ROWS = 1024  # drawn ahead, so that a point plays several stages while its arms are in the nearest cache
 
 # How single runs went, beside what the policy made of them.
 cdef struct Record:
@@ -154,7 +154,8 @@ cdef class _Block:
     def __init__(self, Experiment experiment, means, keys, cancelled, bint is_recorded):
         cdef Py_ssize_t points = len(means), arms = len(means[0]), stages = experiment.stages.shape[0]
         self.experiment, self.means, self.keys, self.cancelled = experiment, means, keys, cancelled
-        self.arms, self.known, self.stretch = arms, experiment.stated_spreads[0] == 0, max(NOISE_ROWS // arms // 2, 1)
+        self.arms, self.known = arms, experiment.stated_spreads[0] == 0
+        self.stretch = min(max(NOISE_ROWS // arms // 2, 1), 2 * points, stages)
         self.needed = stages if is_recorded else experiment.stages[stages - 1].visible  # stages whose outcomes matter
         self.room = aligned_rows(arms * ((points + 1) * STATE_ROWS + points * experiment.depth * 2))
         self.noise, self.is_settled = aligned_rows(self.stretch * (2 * arms + 3)), np.empty(points, np.uint8)

@@ -73,7 +73,7 @@ class Tuner:
     """Rows of means and their weights, if it is the average over them that is to be least."""
 
     def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
-        settings, spent, has_climbed = start, 0.0, False
+        settings, spent, has_climbed = start, 0.0, not any(each.climb for each in rounds)
         climbed: list[Peak] = []
         for this in rounds:
             spent += this.effort
@@ -150,7 +150,7 @@ def _lowest_maximum(
             "fun": lambda z: ceilings @ z[free:] - levels - slopes @ z[:free] - bends @ z[:free] ** 2,
             "jac": lambda z: np.hstack([-slopes - 2 * bends * z[:free], ceilings]),
         },
-        options={"ftol": 1e-11, "maxiter": 200},
+        options={"ftol": 1e-9, "maxiter": 200},
     )
     weights = np.maximum(found.multipliers[:count], 0)
     return found.x[:free], weights / weights.sum() if weights.sum() > 0 else np.eye(count)[level.argmax()]

@@ -178,7 +178,7 @@ class _Moves:
             for group in groups
         ]
         far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
-        self._jumps = [(group[0], gap) for group in groups for gap in far]
+        self._jumps = [(group[-1], gap) for group in groups for gap in far]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
         self.gaps = np.tile(peak.gaps, (1 + len(moves) + len(self._jumps), 1))
         for row, (arms, gap) in zip(self.gaps[1:], [*moves, *self._jumps], strict=True):

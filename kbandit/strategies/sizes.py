@@ -53,7 +53,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)
         tuner = Tuner(best.space, gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
-        for move in tuner.search(start, _ROUNDS):
+        for move in tuner.search(start, _ROUNDS, 0.3):
             yield Design(best := build(move.settings), move.fraction)
         yield from on_best_dates(evaluation, best, effort=_ROUNDS[-1].effort)
 

@@ -61,9 +61,11 @@ def replay_live(
 
         def losses(task: int, policy: Policy = policy) -> Floats:
             random = np.random.default_rng([seed, 6, task])
-            for step in policy.play(_resampler(arms, units, random), _RUNS_PER_TASK, random):  # noqa: B007 (the last is wanted)
-                workers.check()
-            return step.known.given @ gaps_to_best(means) * units.scale
+            if study.experiment.is_binary:  # drawing 0s and 1s from a file is the binomial at its rates
+                end = policy.ending_at(means, _RUNS_PER_TASK, random, workers.flag)
+            else:
+                end = policy.ending(_resampler(arms, units, random), _RUNS_PER_TASK, random, workers.check)
+            return end.given @ gaps_to_best(means) * units.scale
 
         real = np.concatenate(list(workers.map(losses, range(tasks))))
         simulation = policy.simulation(means[None])

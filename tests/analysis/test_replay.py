@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kbandit import InputError, fit_prior, replay, summarize
-from tests.helpers import study
+from tests.helpers import binary_study, study
 
 STRATEGIES = [{"kind": "bather", "a": 0.3}, {"kind": "split-then-commit"}]
 
@@ -23,6 +23,16 @@ def test_replay_meets_the_prediction_whatever_the_files_order(tmp_path):
             each.predicted.value, abs=4 * np.hypot(each.replayed.error, each.predicted.error)
         )
         assert again.replayed.value == pytest.approx(each.replayed.value, rel=1e-9)
+
+
+def test_a_rate_replays_as_the_same_outcomes_do_when_taken_for_amounts(tmp_path):
+    summary = summary_of(tmp_path, [(arm, int(row < 50 + 9 * arm)) for arm in (0, 1) for row in range(1000)])
+    rule, shared = STRATEGIES[0], {"baseline": 0.05, "items": 10_000, "batches": 8}
+    (rate,), (amount,) = (
+        replay(each, summary) for each in (binary_study(rule, **shared), study((0.0475, 0.0475), rule, **shared))
+    )
+    error = np.hypot(rate.replayed.error, amount.replayed.error)
+    assert rate.replayed.value == pytest.approx(amount.replayed.value, abs=4 * error)
 
 
 def test_replay_names_a_missing_arm(tmp_path):

@@ -2,8 +2,8 @@
 
 import datetime
 
-from ...study.file import Document
-from ...study.model import Study
+from .file import Document
+from .model import Study
 
 USUAL_DAYS = 28
 
