@@ -8,7 +8,7 @@ class BatherRule:
     def __init__(
         self,
         slopes: Singles,
-        offsets: Singles,
+        offset: float,
         known: bool,
         freedom: Doubles,
         truth: Singles,

@@ -1,7 +1,7 @@
 """Simulates Bather's rule with whole batches, in blocks of LANES runs, at many points (sets of true means) at once.
 
 After an opening batch each, the next batch goes to the arm with the largest
-    (total + bonus·(2 + ζ)) / count,   bonus = offset + slope·√count,   ζ ~ Exp(1).
+    (total + root·slope·(2 + ζ)) / count,   root = offset + √count,   ζ ~ Exp(1).
 offset is 0 in the batch rule (2.3) and positive in Bather's original (1.2). Counts are in units of the average batch,
 so that equal batches add up exactly in float32.
 """
@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 
 from .lanes cimport (
     LANES, PAIRS, add_pairs, aligned_rows, always_inline, choose, const_places, const_row, fill_row, is_set, keep_if,
-    never_inline, places, row,
+    never_inline, places, row, scale_by,
 )
 from .outcomes cimport Law, fill_outcomes
 from .variates cimport (
@@ -29,17 +29,17 @@ cdef enum:
 cdef struct Arm:
     float total[LANES]
     float count[LANES]
-    float bonus[LANES]
-    float slope[LANES]
+    float root[LANES]
+    float estimate[LANES]  # of the spread, over the stated one, in a rule that makes one
 
 # A batch is chosen in one pass over the arms, and given out in the pass that chooses the next.
 cdef struct Choice:
     int32_t arm[LANES]
-    float root[LANES]  # of that arm's count once it has the batch
+    float root[LANES]  # that arm's, once it has the batch
 
 cdef struct Turn:
     const int32_t* law_of
-    const float* offsets
+    float offset
     float given_size
     float size
 
@@ -54,12 +54,11 @@ cdef always_inline rank_arms(
     """
     cdef Py_ssize_t i, k
     cdef Py_ssize_t rows[3]
-    cdef float offset[3]
-    cdef float size = turn.given_size, top = 0, top_count = 0, items, total, bonus, bound
+    cdef float size = turn.given_size, top = 0, top_count = 0, items, total, own_root, bound
     cdef int32_t place = 0
     cdef bint got, leads
     for k in range(count):
-        rows[k], offset[k] = <Py_ssize_t>turn.law_of[first + k] * LANES, turn.offsets[first + k]
+        rows[k] = <Py_ssize_t>turn.law_of[first + k] * LANES
     arms += first
     factors += first * LANES
     for i in range(LANES):
@@ -68,9 +67,9 @@ cdef always_inline rank_arms(
         for k in range(count):
             got = given[i] == first + <int32_t>k
             items, total = arms[k].count[i] + keep_if(got, size), arms[k].total[i] + keep_if(got, outcomes[rows[k] + i])
-            bonus = choose(got, offset[k] + arms[k].slope[i] * root[i], arms[k].bonus[i])
-            arms[k].count[i], arms[k].total[i], arms[k].bonus[i] = items, total, bonus
-            bound = total + bonus * factors[k * LANES + i]
+            own_root = choose(got, root[i], arms[k].root[i])
+            arms[k].count[i], arms[k].total[i], arms[k].root[i] = items, total, own_root
+            bound = total + own_root * factors[k * LANES + i]
             leads = (is_start and k == 0) | (bound * top_count > top * items)
             top, top_count = bound if leads else top, items if leads else top_count
             place = max((first + <int32_t>k) & -<int32_t>leads, place) if k or not is_start else 0
@@ -81,9 +80,9 @@ cdef never_inline choose_arm(
     Arm* arms, int count, const Turn* turn, const_row outcomes, const_row factors, const_places given, const_row root,
     places leader, row next_root,
 ) noexcept nogil:
-    """`outcomes` are those of the batch that was `given`, a row for each law. `factors` are 2 + ζ, one for each arm."""
+    """`outcomes` are those of the batch that was `given`, a row for each law. `factors` are each arm's slope·(2 + ζ)."""
     cdef float best[LANES]
-    cdef float size = turn.size
+    cdef float size = turn.size, offset = turn.offset
     cdef int i
     if count % 2:
         rank_arms(arms, 0, 3, True, turn, outcomes, factors, given, root, leader, best, next_root)
@@ -92,16 +91,20 @@ cdef never_inline choose_arm(
     for i in range(2 + count % 2, count, 2):
         rank_arms(arms, i, 2, False, turn, outcomes, factors, given, root, leader, best, next_root)
     for i in range(LANES):
-        next_root[i] = sqrtf(next_root[i] + size)
+        next_root[i] = offset + sqrtf(next_root[i] + size)
 
 
-cdef never_inline open_arm(
-    Arm* arm, const_row outcome, float part, float size, float slope, float offset
-) noexcept nogil:
-    cdef float bonus = offset + slope * sqrtf(size * part)
+cdef never_inline open_arm(Arm* arm, const_row outcome, float part, float size, float offset) noexcept nogil:
+    cdef float root = offset + sqrtf(size * part)
     cdef Py_ssize_t i
     for i in range(LANES):
-        arm.total[i], arm.count[i], arm.slope[i], arm.bonus[i] = outcome[i] * part, size * part, slope, bonus
+        arm.total[i], arm.count[i], arm.root[i] = outcome[i] * part, size * part, root
+
+
+cdef never_inline apply_estimate(row out, const_row factor, const Arm* arm) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        out[i] = factor[i] * arm.estimate[i]
 
 
 cdef never_inline add_loss(
@@ -120,14 +123,16 @@ cdef class BatherRule:
     it from their rate, `base_rate + rate_step·mean`, and `truth` is 1 over the stated variance.
     """
 
-    cdef const float[::1] slopes, offsets, truth
+    cdef const float[::1] slopes, truth
     cdef const double[::1] freedom
     cdef int arms, known
+    cdef bint is_estimating
+    cdef float offset
     cdef double floor, base_rate, rate_step
 
-    def __init__(self, slopes, offsets, known, freedom, truth, floor, base_rate, rate_step):
-        self.slopes, self.offsets, self.arms, self.known = slopes, offsets, len(slopes), known
-        self.freedom, self.truth, self.floor = freedom, truth, floor
+    def __init__(self, slopes, offset, known, freedom, truth, floor, base_rate, rate_step):
+        self.slopes, self.offset, self.arms, self.known = slopes, offset, len(slopes), known
+        self.freedom, self.truth, self.floor, self.is_estimating = freedom, truth, floor, any(freedom)
         self.base_rate, self.rate_step = base_rate, rate_step
 
     cdef void draw_noise(self, Supply* supply, int batch, float* noise) noexcept nogil:
@@ -136,25 +141,29 @@ cdef class BatherRule:
         if arm < self.arms:
             if self.freedom[arm] > 0 and self.rate_step == 0:
                 draw_chi_square(&supply.stream, self.freedom[arm], noise)
-        elif self.arms == 2:
+            return
+        if self.arms == 2:
             draw_swapped_exponentials(supply, noise, noise + LANES, 2)
         else:  # among more arms a swap would leave a pair's runs alike, and not opposite
             for arm in range(0, self.arms, 2):
                 draw_exponential_pair(&supply.stream, noise + arm * LANES, noise + (arm + 1) * LANES, 2)
+        for arm in range(self.arms):
+            scale_by(noise + arm * LANES, self.slopes[arm])
 
     cdef void open(self, int index, Arm* arm, const_row outcome, float size, const_row chi_square) noexcept nogil:
         cdef double freedom = self.freedom[index], rate, estimate
         cdef Py_ssize_t i
         # A vanishing sample gives a known arm its mean without spending items.
-        open_arm(arm, outcome, 1e-20 if index < self.known else 1, size, self.slopes[index], self.offsets[index])
+        open_arm(arm, outcome, 1e-20 if index < self.known else 1, size, self.offset)
+        if self.is_estimating:
+            fill_row(arm.estimate, 1)
         for i in range(LANES if freedom > 0 else 0):
             if self.rate_step == 0:
                 estimate = chi_square[i] / freedom
             else:
                 rate = self.base_rate + self.rate_step * arm.total[i] / arm.count[i]
                 estimate = rate * (1 - rate) * (freedom + 1) / freedom
-            arm.slope[i] *= <float>sqrt(max(estimate * self.truth[index], self.floor))
-            arm.bonus[i] = self.offsets[index] + arm.slope[i] * sqrtf(size)
+            arm.estimate[i] = <float>sqrt(max(estimate * self.truth[index], self.floor))
 
     def simulate(
         self,
@@ -182,7 +191,8 @@ cdef class BatherRule:
         cdef float[:, ::1] state = aligned_rows(points * arms * (sizeof(Arm) // sizeof(float) // LANES))
         cdef float[:, ::1] choices = aligned_rows(2 * points * (sizeof(Choice) // sizeof(float) // LANES))
         cdef float[:, ::1] outcomes = aligned_rows((stretch + 1) * kinds)  # from the batch before the stretch on
-        cdef float[:, ::1] noise = aligned_rows(stretch * (arms + 1)), work = aligned_rows(3)
+        cdef float[:, ::1] noise = aligned_rows(stretch * (arms + 1)), own_factors = aligned_rows(arms)
+        cdef float[:, ::1] work = aligned_rows(3)
         cdef float* z = &work[0, 0]
         cdef float* known_error = &work[1, 0]
         cdef float* loss = &work[2, 0]
@@ -216,7 +226,11 @@ cdef class BatherRule:
                             choice = <Choice*>&choices[0, 0] + 2 * point + batch % 2
                             before = choice + 1 - 2 * (batch % 2)
                             if batch >= openings:
-                                turn = Turn(&law_of[point, 0], &self.offsets[0], sizes[batch - 1], sizes[batch])
+                                turn = Turn(&law_of[point, 0], self.offset, sizes[batch - 1], sizes[batch])
+                                if self.is_estimating:
+                                    for arm in range(arms):
+                                        apply_estimate(&own_factors[arm, 0], factors + arm * LANES, own + arm)
+                                    factors = &own_factors[0, 0]
                                 choose_arm(
                                     own, arms, &turn, totals, factors, before.arm, before.root, choice.arm, choice.root
                                 )

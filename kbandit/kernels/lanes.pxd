@@ -53,3 +53,9 @@ cdef inline void add_scaled_row(row total, const_row values, float factor) noexc
     cdef Py_ssize_t i
     for i in range(LANES):
         total[i] += factor * values[i]
+
+
+cdef inline void scale_by(row values, float factor) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        values[i] *= factor

@@ -210,8 +210,8 @@ class Bather(ScoringPolicy):
             return Simulation(len(means), [self._staircase(means)], cost)
         boldness, offset = self.bonus
         slopes, sizes = singles(boldness * self.spreads * math.sqrt(batches)), singles(bandit.shares * batches)
-        offsets = singles((slopes > 0) * offset * batches)
-        rule = native.BatherRule(slopes, offsets, bandit.has_known_arm, *self._variance_estimation(), *bandit.rate_line)
+        offset *= batches / float(slopes.max())  # where there is one, all slopes are alike
+        rule = native.BatherRule(slopes, offset, bandit.has_known_arm, *self._variance_estimation(), *bandit.rate_line)
 
         def player(group: Floats) -> Player:
             return partial(rule.simulate, sizes, *batch_laws(bandit, group), singles(gaps_to_best(group) / batches))
