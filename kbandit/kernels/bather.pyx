@@ -80,7 +80,7 @@ cdef never_inline choose_arm(
     Arm* arms, int count, const Turn* turn, const_row outcomes, const_row factors, const_places given, const_row root,
     places leader, row next_root,
 ) noexcept nogil:
-    """`outcomes` are those of the batch that was `given`, a row for each law. `factors` are each arm's slope·(2 + ζ)."""
+    """`outcomes` are those of the batch that was `given`, a row for each law. `factors` are the arms' slope·(2 + ζ)."""
     cdef float best[LANES]
     cdef float size = turn.size, offset = turn.offset
     cdef int i

@@ -42,7 +42,8 @@ def simulated_tail(policy: Policy, items: int, estimate: float, error: float, no
     for _ in replace(policy, bandit=bandit).play(sample, _RUNS, random):
         pass
     pooled = pair_sums(variances, seen, totals / np.maximum(seen, 1e-300))
-    informations, scores = sums.T if policy.is_drift_proof else pooled
+    found = sums.T if policy.is_drift_proof else pooled
+    informations, scores = found[:, found[0] > 0]  # a run that never compared the arms has no estimate to order it by
     is_higher, precisions = scores * noise >= estimate * informations, informations + spread**-2
     middles, heights = (scores + estimate / noise / spread**2) / precisions, np.log(precisions) / 2
 

@@ -139,8 +139,9 @@ class Branching(Policy):
         columns = np.clip(np.floor((z / native.FARTHEST_Z + 1) * native.CELLS / 2) + 1, 0, _COLUMNS - 1)
         path = np.where(is_taken, targets[path] * _COLUMNS + columns.astype(np.int64), path)
         start, end = self.tree.handed[path // _COLUMNS], ends[path]
-        # A batch that ran long shortens the next, and a look that waits keeps the split for a while.
-        items = np.where(is_taken | is_due, np.maximum(end - known.handed, (end - start + 1) // 2), end - known.handed)
+        # A batch that ran long shortens the next, and a look that waits keeps the split for enough items to compare.
+        least = np.maximum((end - start + 1) // 2, 2 * ~is_taken)
+        items = np.where(is_due, np.maximum(end - known.handed, least), end - known.handed)
         split = np.array([1 - shares[path], shares[path]]).T
         return Decision(
             np.minimum(items, self.bandit.items - known.handed),

@@ -19,6 +19,7 @@ Tail = Callable[[float], tuple[float, float]]
 """P(δ) and 1 - P(δ), each accurate where it is small."""
 
 _RESOLUTION = 2.5  # good to 1e-6 in a chance
+_FARTHEST = 1e7  # standard errors, beyond any that an earlier look can have
 _SMALLEST_P = 1e-9  # the recursion follows no path that is less likely
 
 
@@ -47,8 +48,11 @@ def stagewise_tail(
     return lambda delta: (below(delta - upper, delta - lower), below(lower - delta, upper - delta))
 
 
-def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int = 1) -> Inference:
-    """`start` and `error` are the plain estimate's. With several `tests`, all hold together (Bonferroni)."""
+def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int = 1) -> Inference | None:
+    """`start` and `error` are the plain estimate's. With several `tests`, all hold together (Bonferroni).
+
+    None if the tail does not die out, as a simulated one may not.
+    """
     probit = NormalDist().inv_cdf
 
     def score(delta: float) -> float:
@@ -58,10 +62,12 @@ def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int =
     def solve(wanted: float) -> float:
         """The score rises with δ, nearly in a straight line, so false position within a bracket is quick."""
         low, high, step = start + (wanted - 1) * error, start + (wanted + 1) * error, error
-        while (under := score(low) - wanted) > 0:
+        while (under := score(low) - wanted) > 0 and step < _FARTHEST * error:
             low, high, step = low - step, low, 2 * step
-        while (over := score(high) - wanted) < 0:
+        while (over := score(high) - wanted) < 0 and step < _FARTHEST * error:
             low, under, high, step = high, over, high + step, 2 * step
+        if under > 0 or over < 0:
+            return math.nan
         for _ in range(60):
             middle = low - under * (high - low) / (over - under or 1)
             if abs(miss := score(middle) - wanted) < 1e-6:
@@ -70,7 +76,9 @@ def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int =
         return middle
 
     edge = probit(1 - alpha / tests / 2)
-    return Inference(solve(0), solve(-edge), solve(edge), min(max(2 * tests * min(tail(0)), _SMALLEST_P), 1))
+    estimate, low, high = map(solve, (0, -edge, edge))
+    p_value = min(max(2 * tests * min(tail(0)), _SMALLEST_P), 1)
+    return Inference(estimate, low, high, p_value) if low <= estimate <= high else None
 
 
 def from_mixture(

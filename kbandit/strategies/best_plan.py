@@ -44,7 +44,8 @@ def best_plans(evaluation: Evaluation, prior: Prior | None = None) -> Iterator[D
     if study.guardrails.favours_the_first or len(bandit.sizes) == 1:
         yield replace(simple, warnings=(_GUARDED,) * study.guardrails.favours_the_first)
         return
-    grid = search.coarse_grid(bandit, evaluation.sizing, study.experiment.stable)
+    pairs = replace(evaluation.sizing, smallest=max(evaluation.sizing.smallest, 2))  # one item compares nothing
+    grid = search.coarse_grid(bandit, pairs if pairs.most_batches > 1 else evaluation.sizing, study.experiment.stable)
     if prior:
         grid = replace(grid, differences=prior.means)
         tree = search.fine_grid(grid).best(prior.weights, workers)

@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from benchmarks.coverage import coverage
-from kbandit import advise, conclude, lock, parse_study
+from kbandit import LogEntry, advise, conclude, lock, parse_study
 from kbandit.presentation.verdicts import lifts_table
 from tests.helpers import binary_study, document, log_of, study
 
@@ -129,3 +130,20 @@ def test_the_sentence_and_the_table_round_a_lift_alike():
     verdict = conclude(setting, log_of((1, 0, 1000, 0.0), (1, 1, 1000, 514.8)))
     assert "is 0.51 higher" in verdict.answer
     assert lifts_table(verdict).rows[0][1] == "+0.51"
+
+
+@pytest.mark.parametrize("guardrails", [{}, {"control_share": 0.2, "harm": 0.0}])
+def test_a_plan_that_opens_with_single_items_ends_and_gets_an_interval(guardrails):
+    arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    experiment = {"items": 60, "batches": 4 + 4 * bool(guardrails), "largest_difference": 130.0}
+    strategies = [{"kind": "bayes", "schedule": "optimal"}]
+    locked = lock(
+        parse_study({"experiment": experiment, "arms": arms, "strategies": strategies, "guardrails": guardrails})
+    )
+    random, log = np.random.default_rng(0), []
+    while not (advice := advise(locked, log)).finished:
+        given = [(arm, items) for arm, items in advice.next.items() if items]
+        log += [LogEntry(batch=advice.batch, arm=arm, items=n, total=random.normal(0, n**0.5)) for arm, n in given]
+    (lift,) = conclude(locked, log).lifts
+    assert advice.batch < 20
+    assert -10 < lift.low < lift.estimate < lift.high < 10
