@@ -59,7 +59,8 @@ def seconds(study: dict[str, Any], folder: Path | None) -> float:
 def measure() -> Rows:
     folder, ratios = built(os.environ.get("AGAINST") or FIRST_RELEASE), []
     for name, study in STUDIES.items():
-        before, now = seconds(study, folder), seconds(study, None)
+        turns = [(seconds(study, folder), seconds(study, None)) for _ in range(3)]  # a busy spell slows both
+        before, now = map(min, zip(*turns, strict=True))
         ratios.append(before / now)
         yield name, f"{duration(now)} against {duration(before)}: {before / now:.2g}×", "2×"
     yield "Geometric mean", f"{geometric_mean(ratios):.2g}×", "4×"

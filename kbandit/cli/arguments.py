@@ -12,7 +12,7 @@ COMMANDS = {
     "prior": "planning",
     "lock": "locking",
     "advise": "monitoring",
-    "conclude": "monitoring",
+    "conclude": "concluding",
     "replay": "commands",
     "sweep": "sweeping",
     "report": "reporting",

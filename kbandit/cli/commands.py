@@ -14,7 +14,8 @@ from ..whatif.replay import replay_live, replay_notes
 from ..workers import Workers
 from . import text
 from .progress import with_bar
-from .reading import add_data_arguments, summary_of
+from .reading import add_data_arguments
+from .summarizing import summary_of
 from .terminal import joined, show, table
 
 

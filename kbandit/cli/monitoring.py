@@ -1,18 +1,15 @@
-"""The commands of a real experiment. A function's docstring is its help."""
+"""Following a real experiment's results, and the command that advises. Its docstring is its help."""
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..data.dates import ORDERS
-from ..data.exports import Results
-from ..data.remembered import export_of, paths_of, read_results
 from ..errors import InputError
 from ..monitoring.advice import advice_of
 from ..monitoring.following import Following, follow_study
-from ..monitoring.verdict import verdict_of
 from ..presentation.next_batch import allocation_table, next_batch_text, parts_text, rule_text
-from ..presentation.verdicts import gap_reasons, lifts_table, worth_text
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..study.sections import Export
@@ -20,6 +17,9 @@ from ..words import counted, day_text
 from .progress import with_bar
 from .reading import add_column_arguments, date, files_of, layout_of
 from .terminal import joined, paragraph, show, table
+
+if TYPE_CHECKING:
+    from ..data.exports import Results
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
 
@@ -30,14 +30,6 @@ def advise(options: argparse.Namespace) -> None:
     allocation = "" if found.finished else table(allocation_table(found))
     said = f"{next_batch_text(found)} {parts_text(found)}", found.reason
     parts = [*map(paragraph, said), allocation, paragraph(rule_text(found))]
-    show(options, found.to_json(), joined(parts, found.warnings))
-
-
-def conclude(options: argparse.Namespace) -> None:
-    """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
-    found = verdict_of(following_of(options))
-    said = [worth_text(found), *gap_reasons(found)]
-    parts = [paragraph(found.answer), table(lifts_table(found)), *map(paragraph, said)]
     show(options, found.to_json(), joined(parts, found.warnings))
 
 
@@ -61,9 +53,6 @@ def add_advise_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", action="store_true", help="keep the results in the study, and remember the file and its columns")
 
 
-add_conclude_arguments = add_advise_arguments
-
-
 def following_of(options: argparse.Namespace) -> Following:
     """From the options of `add_results_arguments`. With --save, this also writes the study."""
     study = load_study(options.study)
@@ -82,16 +71,18 @@ def following_of(options: argparse.Namespace) -> Following:
     return replace(following, warnings=(*notes, *following.warnings))
 
 
-def _results(options: argparse.Namespace, study: Study) -> tuple[Results | None, tuple[str, ...]]:
+def _results(options: argparse.Namespace, study: Study) -> tuple["Results | None", tuple[str, ...]]:
     """None if the study's own log is to be followed. With any warnings."""
     folder = Path(options.study).parent
     given = {key: value for key, value in (vars(options) | layout_of(options).options).items() if key in _EXPORT_KEYS}
+    is_asked_for = options.file or options.save or any(given.values())
+    if not (is_asked_for or (study.export and study.export.file)):
+        return None, ()
+    from ..data.remembered import export_of, paths_of, read_results  # slow to import, and the log needs no reading
+
     export = export_of(study, files_of(options) if options.file else [], given, folder)
-    if not (options.file or options.save or any(given.values())):
-        if not export.file:
-            return None, ()
-        if gone := [path for path in paths_of(export, folder) if not path.is_file()]:
-            read_on = f" on {day_text(export.read_on)}" if export.read_on else ""
-            return None, (f"The export {gone[0]} is not there, so this follows the log as it was saved{read_on}.",)
+    if not is_asked_for and (gone := [path for path in paths_of(export, folder) if not path.is_file()]):
+        read_on = f" on {day_text(export.read_on)}" if export.read_on else ""
+        return None, (f"The export {gone[0]} is not there, so this follows the log as it was saved{read_on}.",)
     results = with_bar(read_results(study, export, folder, options.today), lambda share: (share, "Reading"))
     return results, results.warnings

@@ -22,7 +22,8 @@ from ..workers import Workers
 from . import commands, text
 from .outputs import add_force_argument, loss_of_study
 from .progress import with_bar
-from .reading import add_data_arguments, date, files_of, layout_of, number, summary_of, whole_number
+from .reading import add_data_arguments, date, files_of, layout_of, number, whole_number
+from .summarizing import summary_of
 from .terminal import paragraph, show
 
 

@@ -1,16 +1,12 @@
-"""The options that say how a data file is read, and reading it by them."""
+"""The options that say how a data file is read."""
 
 import argparse
 import datetime
 from typing import Literal
 
-from ..data.formats import read_tables
 from ..data.layout import FIGURES, Layout
 from ..data.numbers import parse_number
-from ..data.summarizing import summarize_tables
-from ..data.summary import Summary
 from ..errors import InputError
-from .progress import with_bar
 
 _MEANINGS = {
     "outcome": "the outcome, or with --count the successes",
@@ -85,12 +81,6 @@ def layout_of(options: argparse.Namespace) -> Layout:
     fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "table", "cap")}
     fields |= {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}
     return Layout(**fields, where=where, control=getattr(options, "control", None))
-
-
-def summary_of(options: argparse.Namespace) -> Summary:
-    """Read the data files, with a progress bar."""
-    tables = read_tables(files_of(options), options.sheet, options.encoding)
-    return with_bar(summarize_tables(tables, layout_of(options)), lambda share: (share, "Reading"))
 
 
 def _table_number(typed: str) -> int | Literal["all"]:

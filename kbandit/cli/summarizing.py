@@ -2,8 +2,12 @@
 
 import argparse
 
+from ..data.formats import read_tables
+from ..data.summarizing import summarize_tables
+from ..data.summary import Summary
 from ..presentation.data_tables import arms_table
-from .reading import add_data_arguments, summary_of
+from .progress import with_bar
+from .reading import add_data_arguments, files_of, layout_of
 from .terminal import joined, show, table
 
 add_summarize_arguments = add_data_arguments
@@ -15,3 +19,9 @@ def summarize(options: argparse.Namespace) -> None:
     arms = [{key: getattr(arm, key) for key in ("name", "items", "mean", "variance")} for arm in summary.arms]
     found = {"arms": arms, "skipped_rows": summary.skipped_rows, "warnings": summary.warnings}
     show(options, found, joined([table(arms_table(summary))], summary.warnings))
+
+
+def summary_of(options: argparse.Namespace) -> Summary:
+    """Read the data files, with a progress bar."""
+    tables = read_tables(files_of(options), options.sheet, options.encoding)
+    return with_bar(summarize_tables(tables, layout_of(options)), lambda share: (share, "Reading"))

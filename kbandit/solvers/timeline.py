@@ -22,7 +22,7 @@ class Timeline:
         seen = bandit.world.seen(ends[:-1])
         nearest = ends[np.minimum(np.searchsorted(ends, seen - bandit.items / len(bandit.sizes) / 50), len(ends) - 1)]
         seen = np.where((np.abs(nearest - seen) <= bandit.world.sliver) & (nearest <= ends[:-1]), nearest, seen)
-        edges = np.union1d(ends, seen)
+        edges = np.array(sorted({*ends.tolist(), *seen.tolist()}))  # np.union1d would import numpy.ma
         stages = np.zeros(len(edges) - 1, native.STAGE)
         stages["share"] = np.diff(edges) / bandit.items
         stages["level"] = bandit.world.levels(edges[:-1] / bandit.items, edges[1:] / bandit.items)
