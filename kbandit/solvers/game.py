@@ -154,18 +154,13 @@ def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
 
     table = np.array(columns).T
     unit = table.max(axis=0).min()
-    rules = table.shape[1]
+    # The most that can be held of the rules while no loss exceeds 1. In this form, holding nothing is a feasible start.
     found = linprog(
-        np.append(np.zeros(rules), 1),
-        A_ub=np.column_stack([np.minimum(table / unit, _RUINOUS), -np.ones(len(table))]),
-        b_ub=np.zeros(len(table)),
-        A_eq=[np.append(np.ones(rules), 0)],
-        b_eq=[1],
-        options={"presolve": False},
+        -np.ones(table.shape[1]), np.minimum(table / unit, _RUINOUS), np.ones(len(table)), options={"presolve": False}
     )
     if not found.success:
         raise ArithmeticError(f"the minimax programme failed: {found.message}")
-    return found.x[:rules], np.maximum(-found.ineqlin.marginals, 0), found.fun * unit
+    return found.x / -found.fun, np.maximum(found.ineqlin.marginals / found.fun, 0), unit / -found.fun
 
 
 def best_coin(losses: Floats, idle: Floats) -> float:

@@ -244,6 +244,12 @@ def test_sizes_for_a_vast_range_allow_for_the_lowest_variance_too():
     assert len(found.design.game.lowers) < 5
 
 
+def test_a_game_whose_losses_span_many_orders_is_solved():
+    strategy = {"kind": "minimax", "schedule": "optimal"}
+    found = outcome([0.04, 1.0], strategy, items=10**12, batches=4, largest_difference=1e-4)
+    assert found.lower_bound <= found.worst.regret <= 1.01 * found.lower_bound
+
+
 def test_a_gaussian_recursion_is_trusted_only_with_many_events():
     assert run(binary_study({"a": 0.3}, items=100_000, baseline=0.0002)).strategies[0].method == "simulate"
     assert run(binary_study({"a": 0.3}, items=10**7, baseline=0.5)).strategies[0].method == "exact"

@@ -12,7 +12,7 @@ from ..crossing import RunningMean
 
 # Less noise only helps a better arm. A worse one loses most just above each look's bound, by about so many standard
 # errors: in peaks that are too narrow for any fixed grid.
-_ABOVE_BOUND = np.arange(-0.5, 4, 0.5)
+_ABOVE_BOUND = np.arange(-0.4, 3.7, 0.4)
 
 
 def regret_at(
