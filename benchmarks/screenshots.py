@@ -10,7 +10,7 @@ from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
 
-from kbandit import load_study
+from kbandit import advise, load_study, parse_study
 from kbandit.study.file import Document, to_document
 
 from .driving import settle, show_view, window_on
@@ -36,18 +36,25 @@ def _take(window: MainWindow, name: str) -> None:
 
 
 def _run_for(window: MainWindow, days: int) -> None:
-    """The calendar example as if it had begun so many days ago, with made-up results."""
+    """The calendar example as if it had begun so many days ago and followed its advice, with made-up results."""
     shop, random = _example(CALENDAR_EXAMPLE.stem), np.random.default_rng(1)
     start = datetime.date.today() - datetime.timedelta(days)
     shop["calendar"]["start"] = start.isoformat()
     _open(window, shop, "Plan")
     window.lock()
-    log = []
+    log: list[Document] = []
     for date in (start + datetime.timedelta(day) for day in range(days)):
-        items = round(shop["calendar"]["traffic"][date.weekday()] / 2)
+        shares = advise(parse_study(window.draft.document | {"log": log}), today=date).shares
+        given = {arm: round(shop["calendar"]["traffic"][date.weekday()] * share) for arm, share in shares.items()}
         log += [
-            {"date": date.isoformat(), "arm": arm, "items": items, "total": int(random.binomial(items, rate))}
-            for arm, rate in _TRUE_RATES.items()
+            {
+                "date": date.isoformat(),
+                "arm": arm,
+                "items": items,
+                "total": int(random.binomial(items, _TRUE_RATES[arm])),
+            }
+            for arm, items in given.items()
+            if items
         ]
     window.draft.set(("log",), log)
 
@@ -67,7 +74,7 @@ def _experiment(window: MainWindow) -> None:
     _run_for(window, 15)
     window.show_view("Run")
     _take(window, "run")
-    _run_for(window, 25)
+    _run_for(window, 44)
     window.show_view("Result")
     _take(window, "result")
 
