@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,6 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..registry import Registry
 from ..solvers.bandit import Bandit, gaps_to_best
-from ..solvers.one_armed.posterior import Evidence
 from ..solvers.schedule import whole_items
 from ..solvers.simulation import Simulation, sums_over_pairs
 from ..solvers.worst_case import ParameterSpace
@@ -26,6 +25,9 @@ from .exact import ExactRegret
 from .sampling import Pending, Sampler, model_sampler
 from .statistics import Decision, Ending, Statistics, Step, winners_of
 from .storage import decoded, encoded
+
+if TYPE_CHECKING:
+    from ..solvers.one_armed.posterior import Evidence
 
 _NANOSECONDS_PLAYED = 150  # for each run, arm and batch of an experiment that is played in NumPy
 _RUNS_PLAYED = 4096  # at a time, or the calls would cost more than the arithmetic
@@ -111,7 +113,7 @@ class Policy(ABC):
         """In rules that compare upper bounds: those of the first run."""
         return None
 
-    def evidence(self, known: Statistics) -> Evidence | None:
+    def evidence(self, known: Statistics) -> "Evidence | None":
         """In rules that judge one arm's mean and variance against a known arm: what the first run says of them."""
         return None
 

@@ -25,7 +25,8 @@ from ..words import figure, listed, percent
 from ..workers import Workers
 from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret
+from .exact import ExactRegret
+from .lattice_regret import LatticeRegret
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
 

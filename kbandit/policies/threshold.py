@@ -14,7 +14,8 @@ from ..study.units import Units
 from ..workers import Workers
 from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret, LatticeRegret
+from .exact import ExactRegret
+from .lattice_regret import LatticeRegret
 from .scoring import ScoringPolicy
 
 

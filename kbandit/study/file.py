@@ -14,7 +14,6 @@ from . import limits
 from .locked_plan import unlocked
 from .messages import explain
 from .model import FORMAT, StrategySettings, Study
-from .toml_editing import rewritten
 
 Document = dict[str, Any]
 """A study as TOML holds it. Unlike a Study, it may be invalid."""
@@ -83,6 +82,8 @@ def _text_at(path: StrPath) -> str:
 
 def _text_of(document: Document, like: str) -> str:
     """Read back before it is trusted, since it is about to replace the only copy."""
+    from .toml_editing import rewritten  # most commands only read
+
     try:
         old = to_document(study_in(like))
     except InputError:

@@ -126,3 +126,4 @@ def test_advice_on_a_locked_study_loads_no_search_but_its_own():
     path = Path(__file__).parents[1] / "monitoring/locked/elimination-rate.toml"
     loaded = set(subprocess.check_output([sys.executable, "-c", code, "advise", path], text=True).split())
     assert not loaded & {"scipy", "chardet", "kbandit.analysis.run", "kbandit.strategies.minimax"}
+    assert not [name for name in loaded if name.startswith(("kbandit.solvers.one_armed", "kbandit.solvers.two_armed"))]

@@ -1,0 +1,42 @@
+"""The exact regret of a two-armed rule with whole batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from ..arrays import Floats
+from ..solvers.two_armed.lattice import ExactCurve, LatticeRule
+from .exact import ExactRegret
+
+
+@dataclass(frozen=True)
+class LatticeRegret(ExactRegret):
+    """Paper B's recursion. One pass serves every difference up to `farthest`, so passes are kept."""
+
+    rule: LatticeRule
+    farthest: float
+    grids: tuple[float, ...]
+    is_optional: bool = False
+    """True unless the rule came from this very recursion, and has so shown that it can be waited for."""
+    _passes: dict[float, ExactCurve] = field(default_factory=dict)
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        self.prepare([resolution])
+        return self._passes[resolution](means[:, 1] - means[:, 0])
+
+    def prepare(self, resolutions: Sequence[float]) -> None:
+        wanted = [each for each in resolutions if each not in self._passes]
+        passes = self.workers.map(partial(self.rule.curve, self.farthest, self.workers), wanted)
+        self._passes.update(zip(wanted, passes, strict=True))
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return self.grids
+
+    @property
+    def relative_error(self) -> float:
+        return self.rule.lattice.rounding_error
+
+    @property
+    def seconds(self) -> float:
+        return 16e-9 * self.rule.lattice.grid_points * self.is_optional
