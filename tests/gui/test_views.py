@@ -153,8 +153,8 @@ def test_starting_the_log_locks_the_recommended_strategy_and_enter_moves_down(dr
 def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
     window, menu = drive(study()).window, QMenu()
     fill_examples(menu, window.show_example)
-    actions = [action for top in menu.actions() for action in (top.menu().actions() if top.menu() else [top])]
-    actions = [action for action in actions if not action.isSeparator()]
+    inner = menu.findChild(QMenu)
+    actions = [action for action in menu.actions() + inner.actions() if action.text() not in ("", inner.title())]
     assert {action.text() for action in actions} > {load_study(path).title for path in EXAMPLES.rglob("*.toml")}
     views = {}
     for action in actions:
