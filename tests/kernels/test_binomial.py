@@ -30,7 +30,9 @@ def counts_at(z, size, rate):
 )
 def test_every_jump_of_the_distribution_function_is_in_place(size, rate):
     truth = stats.binom(size, rate)
-    counts = np.unique(truth.ppf(stats.norm.cdf(np.linspace(-4, 4, 500))))
+    if truth.var() > 1e11:  # the normal is then right to 1e-7, and SciPy 1.16's binomial only to 3e-5
+        truth = stats.norm(truth.mean() - 0.5, truth.std())
+    counts = np.unique(truth.ppf(stats.norm.cdf(np.linspace(-4, 4, 500))).round())
     counts = counts[counts < size]
     below, above = (stats.norm.ppf(np.clip(truth.cdf(counts) + slack, 1e-9, 1 - 1e-9)) for slack in (-5e-6, 5e-6))
     assert (counts_at(below, size, rate) <= counts).all()
