@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from kbandit.gui.application import start_application
-from kbandit.gui.jobs import JobRunner
+from kbandit.gui.jobs.runner import JobRunner
 from kbandit.gui.views.base import View
 from kbandit.gui.window import MainWindow
 from kbandit.resources import FIRST_EXAMPLE

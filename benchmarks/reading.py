@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 import kbandit
-from kbandit.data.engine import literal
+from kbandit.data.sources.engine import literal
 
 from .timing import Rows, duration, peak_memory
 

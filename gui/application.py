@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from ..resources import ICON
 from ..study.model import Study
-from .widgets import message
+from .widgets.basic import message
 from .window import MainWindow
 
 

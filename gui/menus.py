@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QTabWidget
 
 from ..about import version
 from . import theme
-from .calculation import Calculation
 from .dialogs.help import show_help
 from .dialogs.past_tests_dialog import learn_from_past_tests
-from .draft import StudyDraft
+from .document.draft import StudyDraft
+from .document.plan_lock import unlock
+from .document.study_files import StudyFiles
 from .examples import Show, fill_examples
-from .locking import unlock
-from .reporting import DATES, HTML, PDF
-from .study_files import StudyFiles
-from .widgets import add_action
+from .jobs.calculation import Calculation
+from .report.saver import DATES, HTML, PDF
+from .widgets.basic import add_action
 
 _Key = QKeySequence.StandardKey
 

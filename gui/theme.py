@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from ..presentation.chart import INK
+from ..presentation.charts.chart import INK
 
 
 @dataclass(frozen=True)

@@ -10,25 +10,24 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QSplitter
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
 from ..errors import InputError
-from ..monitoring.locking import to_lock
+from ..monitoring.lock import to_lock
 from ..presentation.display import Scale
 from ..study.file import to_document
 from ..study.model import Study
 from . import theme
-from .calculation import Calculation
 from .dialogs.import_dialog import with_past_data
 from .dialogs.replay_dialog import ReplayDialog
 from .dialogs.welcome import Welcome
-from .draft import StudyDraft
+from .document.draft import StudyDraft
+from .document.plan_lock import locked, may_lock
+from .document.recovery import Recovery
+from .document.study_files import StudyFiles
 from .examples import CALENDAR_EXAMPLE
 from .form.study_form import StudyForm
-from .jobs import JobRunner
-from .layouts import column, panel
-from .locking import locked, may_lock
+from .jobs.calculation import Calculation
+from .jobs.runner import JobRunner
 from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
-from .recovery import Recovery
-from .reporting import save_report
-from .study_files import StudyFiles
+from .report.saver import save_report
 from .views.base import View
 from .views.compare import CompareView
 from .views.plan import PlanView
@@ -37,7 +36,8 @@ from .views.result import ResultView
 from .views.run import RunView
 from .views.saddle import SaddleView
 from .views.what_if import WhatIfView
-from .widgets import Text, button, message, named
+from .widgets.basic import Text, button, message, named
+from .widgets.layouts import column, panel
 
 # The next sketch usually replaces the old picture within this time, which spares a dragged slider from flicker.
 _BLANK_AFTER_MS = 100

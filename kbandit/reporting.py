@@ -10,9 +10,9 @@ from .analysis.run import run
 from .errors import InputError
 from .files import StrPath, open_within, write_atomically
 from .monitoring.following import Following, follow_study
-from .monitoring.locking import rule_within
-from .presentation.ics import calendar_file, timetable_in
-from .presentation.report import report_of
+from .monitoring.lock import rule_within
+from .presentation.report.contents import report_of
+from .presentation.report.ics import calendar_file, timetable_in
 from .replacing import check_output
 from .sealing import is_untouched
 from .study.model import Study
@@ -71,7 +71,7 @@ class ReportFile:
         if self.is_dates:
             data = calendar_file(result, following)
         else:
-            from .gui.report import rendered  # Qt is slow to import, and needs system libraries
+            from .gui.report.rendering import rendered  # Qt is slow to import, and needs system libraries
 
             with Workers(threads) as workers:
                 report = report_of(result, following, workers, self.is_summary)

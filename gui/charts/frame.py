@@ -10,10 +10,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from ...presentation.chart import Chart
+from ...presentation.charts.chart import Chart
 from ...words import figure
 from ..theme import Theme
-from ..widgets import halved
+from ..widgets.basic import halved
 from .heat_layer import edges
 
 

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtGui import QFontMetrics
 
 from ...arrays import Floats
-from ...presentation.chart import Heat
+from ...presentation.charts.chart import Heat
 from ...words import figure, rounded
 from ..theme import Theme
 

@@ -10,11 +10,11 @@ from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QToolTip
 
-from ...presentation.chart import INK, Chart, Line, Mark
+from ...presentation.charts.chart import INK, Chart, Line, Mark
 from ...words import figure
 from .. import theme
-from ..saving import save_as
-from ..widgets import add_action
+from ..widgets.basic import add_action
+from ..widgets.saving import save_as
 from .frame import Axis, dress, extent, tracks_of
 from .heat_layer import HeatLayer
 from .legend import Entry, Legend

@@ -7,16 +7,16 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLayout, QWidget
 
-from ...data.formats import pasted_table, read_table
 from ...data.proposal import Proposal
-from ...data.table import Table
-from ...presentation.data_tables import preview_table
+from ...data.sources.formats import pasted_table, read_table
+from ...data.sources.table import Table
+from ...presentation.tables.data_files import preview_table
 from ...words import percent
-from ..background import in_one_step
-from ..jobs import JobRunner
-from ..layouts import column, row
-from ..table_view import TableView
-from ..widgets import Notes, Text, button, named
+from ..jobs.background import in_one_step
+from ..jobs.runner import JobRunner
+from ..widgets.basic import Notes, Text, button, named
+from ..widgets.layouts import column, row
+from ..widgets.table_view import TableView
 from .layout_form import LayoutForm, in_form_words
 
 _DATA = "Tables (*.csv *.tsv *.txt *.gz *.parquet *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"

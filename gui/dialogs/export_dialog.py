@@ -5,16 +5,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from ...data.exports import Results
+from ...data.export import Results
 from ...data.proposal import Proposal, propose_export
 from ...data.remembered import export_of, read_results
-from ...data.table import Table
+from ...data.sources.table import Table
 from ...errors import InputError
-from ...presentation.data_tables import days_table, days_text
+from ...presentation.tables.data_files import days_table, days_text
 from ...study.model import Study
-from ..layouts import column
-from ..table_view import TableView
-from ..widgets import Text
+from ..widgets.basic import Text
+from ..widgets.layouts import column
+from ..widgets.table_view import TableView
 from .data_dialog import DataDialog
 from .layout_form import LayoutForm
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
 from ...resources import HELP
-from ..layouts import column
-from ..widgets import named
+from ..widgets.basic import named
+from ..widgets.layouts import column
 
 
 def show_help(parent: QWidget) -> QDialog:

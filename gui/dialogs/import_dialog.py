@@ -6,19 +6,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from ...data.control import with_control_first
-from ...data.plan import outline
+from ...data.checks.skew import Cap, offered_cap
 from ...data.proposal import Proposal, propose
-from ...data.skew import Cap, offered_cap
+from ...data.sources.table import Table
 from ...data.summarizing import summarize_tables
 from ...data.summary import Summary
-from ...data.table import Table
 from ...errors import InputError
-from ...presentation.data_tables import arms_table
+from ...history.control import with_control_first
+from ...history.study_from_data import outline
+from ...presentation.tables.data_files import arms_table
 from ...study.file import Document
-from ..layouts import column, panel, row
-from ..table_view import TableView
-from ..widgets import Text, button, message, named
+from ..widgets.basic import Text, button, message, named
+from ..widgets.layouts import column, panel, row
+from ..widgets.table_view import TableView
 from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm, in_form_words
 

@@ -8,11 +8,11 @@ from typing import Literal
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
-from ...data.dates import Order
 from ...data.layout import FIGURES, Layout
+from ...data.parse.dates import Order
 from ..form import typed
-from ..layouts import row
-from ..widgets import narrow_combo
+from ..widgets.basic import narrow_combo
+from ..widgets.layouts import row
 
 _SHAPES = {
     "One item": ("outcome", "id", "cap"),

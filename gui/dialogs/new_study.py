@@ -9,8 +9,8 @@ from ...study.file import Document, fresh_seed, parse_study
 from ...study.timing import USUAL_DAYS, next_monday
 from ..form import typed
 from ..form.timing_rows import date_edit
-from ..layouts import column
-from ..widgets import Text, named
+from ..widgets.basic import Text, named
+from ..widgets.layouts import column
 
 
 class NewStudyGuide(QDialog):

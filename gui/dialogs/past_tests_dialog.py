@@ -5,17 +5,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from ...data.past_tests import PastTests, learn, learnt
 from ...data.proposal import Proposal, propose_tests
-from ...data.table import Table
+from ...data.sources.table import Table
 from ...errors import InputError
+from ...history.past_tests import PastTests, learn, learnt
 from ...presentation.past_tests import lifts_chart, past_tests_text
 from ...study.file import to_document
 from ...study.model import Study
 from ..charts.view import ChartView
-from ..draft import StudyDraft
-from ..layouts import column
-from ..widgets import Text, message
+from ..document.draft import StudyDraft
+from ..widgets.basic import Text, message
+from ..widgets.layouts import column
 from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm
 

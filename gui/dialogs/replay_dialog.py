@@ -4,12 +4,12 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from ...analysis.result import Result
 from ...data.summary import Summary
-from ...presentation.tables import replay_table
+from ...presentation.tables.comparison import replay_table
 from ...whatif.replay import Replayed, replay_live, replay_notes
-from ..jobs import JobRunner
-from ..layouts import column
-from ..table_view import TableView
-from ..widgets import Text
+from ..jobs.runner import JobRunner
+from ..widgets.basic import Text
+from ..widgets.layouts import column
+from ..widgets.table_view import TableView
 
 
 class ReplayDialog(QDialog):

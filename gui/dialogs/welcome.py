@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCommandLinkButton, QDialog, QWidget
 
-from ..layouts import column
-from ..widgets import Text
+from ..widgets.basic import Text
+from ..widgets.layouts import column
 
 
 class Welcome(QDialog):

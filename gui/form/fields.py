@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 from ...errors import Key
 from ...strategies import kinds
 from ...words import rounded
-from ..draft import StudyDraft
-from ..widgets import Widget, named, narrow_combo
+from ..document.draft import StudyDraft
+from ..widgets.basic import Widget, named, narrow_combo
 from . import typed
 
 Whole = Callable[[], float | None]

@@ -5,16 +5,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from ...data.fitted_prior import fit_prior
 from ...data.summary import Summary
 from ...errors import Key
+from ...history.fitted_prior import fit_prior
 from ...strategies.prior_drafts import starting_prior
 from ...study import limits
 from ...study.priors import PriorFamily, PriorPoint
 from ..dialogs.import_dialog import with_past_data
 from ..dialogs.past_tests_dialog import learn_from_past_tests
-from ..layouts import column, row
-from ..widgets import Text, button, remove_button
+from ..widgets.basic import Text, button, remove_button
+from ..widgets.layouts import column, row
 from .fields import choice_box, keyed
 from .rows import Rows
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QLayout, QWidget
 from ...errors import InputError, Key
 from ...study.fields import Section
 from ...study.file import Document
-from ..draft import StudyDraft
-from ..layouts import column, panel, row
-from ..widgets import Text, disclosure
+from ..document.draft import StudyDraft
+from ..widgets.basic import Text, disclosure
+from ..widgets.layouts import column, panel, row
 from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
 

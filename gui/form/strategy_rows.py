@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QLabel, QLayout, QMenu, QPushButton, QWidget
 
 from ...errors import Key
-from ...presentation.meanings import STRATEGIES
+from ...presentation.tables.meanings import STRATEGIES
 from ...strategies import kinds, strategies_of
 from ...strategies.base import Strategy
 from ...strategies.colours import colours_of
@@ -15,9 +15,9 @@ from ...study import limits
 from ...study.experiment import Experiment
 from ...study.file import strategy_document
 from .. import theme
-from ..best_plan import add_best_plan, lacks_best_plan
-from ..layouts import row
-from ..widgets import Text, named, plain_tip, remove_button
+from ..document.best_plan import add_best_plan, lacks_best_plan
+from ..widgets.basic import Text, named, plain_tip, remove_button
+from ..widgets.layouts import row
 from .fields import options
 from .prior_editor import prior_editor
 from .rows import Rows

@@ -15,10 +15,10 @@ from ...study.guardrails import Guardrails
 from ...study.locked_plan import is_fixed
 from ...study.model import Study
 from ...study.sections import Analysis, Arm
-from ..draft import StudyDraft
-from ..layouts import column, panel, row
-from ..locking import unlock
-from ..widgets import Text, button, remove_button
+from ..document.draft import StudyDraft
+from ..document.plan_lock import unlock
+from ..widgets.basic import Text, button, remove_button
+from ..widgets.layouts import column, panel, row
 from . import typed
 from .fields import ValueEdit, choice_box, keyed
 from .prior_editor import prior_editor

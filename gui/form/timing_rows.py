@@ -11,8 +11,8 @@ from ...study.calendar import Calendar
 from ...study.experiment import Experiment
 from ...study.model import Study
 from ...words import WEEKDAYS, counted
-from ..layouts import column, panel, row
-from ..widgets import Text, named
+from ..widgets.basic import Text, named
+from ..widgets.layouts import column, panel, row
 from .fields import ValueEdit, choice_box, keyed
 from .rows import Rows
 

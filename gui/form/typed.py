@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QLocale
 
-from ...data.numbers import Mark, parse_number
+from ...data.parse.numbers import Mark, parse_number
 from ...words import rounded
 
 

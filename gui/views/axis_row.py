@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLabel, QSpinBox, QWidget
 from ...analysis.result import Result
 from ...presentation.sweeps import shown_value
 from ...whatif.settings import SETTINGS
-from ..layouts import row
-from ..widgets import named, narrow_combo, set_entries
+from ..widgets.basic import named, narrow_combo, set_entries
+from ..widgets.layouts import row
 from .controls import NumberBox
 
 _FOR_AMOUNTS = ("variance-ratio", "misstatement")  # a rate fixes its own variance

@@ -10,8 +10,8 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display, Scale
 from ..charts.view import ChartView
-from ..table_view import TableView
-from ..widgets import Text, named, narrow_combo, set_entries
+from ..widgets.basic import Text, named, narrow_combo, set_entries
+from ..widgets.table_view import TableView
 from .controls import NumberBox
 
 

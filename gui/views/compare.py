@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSplitter, QTabWidget
 
 from ...analysis.result import Result
 from ...analysis.same_truth import AtTruth, at_truth_of
-from ...presentation import tables
-from ...presentation.compare import featured, regret_chart
+from ...presentation.charts.compare import featured, regret_chart
 from ...presentation.display import Display
-from ..background import Background, in_one_step
+from ...presentation.tables import comparison as tables
 from ..charts.view import ChartView
-from ..layouts import column, panel, row
-from ..table_view import TableView
-from ..widgets import Text, named
+from ..jobs.background import Background, in_one_step
+from ..widgets.basic import Text, named
+from ..widgets.layouts import column, panel, row
+from ..widgets.table_view import TableView
 from .base import View
 from .controls import TrueDifference, hard_difference
 

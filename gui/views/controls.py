@@ -10,8 +10,8 @@ from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display
 from ...words import rounded
 from ..form import typed
-from ..layouts import row
-from ..widgets import Text
+from ..widgets.basic import Text
+from ..widgets.layouts import row
 
 _LONGEST_UNIT, _NAME_PIXELS = 16, 120
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ...data.exports import Results
+from ...data.export import Results
 from ...data.remembered import paths_of, read_results
 from ...monitoring.following import follow_study
 from ...study.file import to_document
@@ -15,10 +15,10 @@ from ...words import counted, day_text, percent
 from ..dialogs.data_dialog import choose_data_file
 from ..dialogs.export_dialog import ExportDialog
 from ..dialogs.layout_form import in_form_words
-from ..draft import StudyDraft
-from ..jobs import JobRunner
-from ..layouts import row
-from ..widgets import Text, button, confirmed, message, plain_tip
+from ..document.draft import StudyDraft
+from ..jobs.runner import JobRunner
+from ..widgets.basic import Text, button, confirmed, message, plain_tip
+from ..widgets.layouts import row
 
 _Read = tuple[Study, Results, Study, tuple[str, ...]]
 """The study as it was, what was read, the study as it is to be, and the warnings."""

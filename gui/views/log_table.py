@@ -6,14 +6,14 @@ from pydantic import ValidationError
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QWidget
 
-from ...presentation.next_batch import log_table
-from ...presentation.text_table import TextTable
+from ...presentation.tables.text_table import TextTable
+from ...presentation.text.advice import log_table
 from ...study.file import Document
 from ...study.messages import explain
 from ...study.sections import LogEntry
-from ..draft import StudyDraft
+from ..document.draft import StudyDraft
 from ..form import typed
-from ..table_view import CopyableTable, ModelIndex
+from ..widgets.table_view import CopyableTable, ModelIndex
 
 _KEYS = ("batch", "part", "date", "arm", "items", "total", "variance")
 

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QTabWidget
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display
-from ...presentation.headlines import headlines, loss_meaning, opening_text, standing_text
-from ..cards import Cards
-from ..layouts import column, row
-from ..reporting import DATES, save_report
-from ..widgets import Notes, Text, button, named
+from ...presentation.text.headlines import headlines, loss_meaning, opening_text, standing_text
+from ..report.saver import DATES, save_report
+from ..widgets.basic import Notes, Text, button, named
+from ..widgets.cards import Cards
+from ..widgets.layouts import column, row
 from .base import StrategyView
 from .plan_pages import EndingsPage, GuardrailsPage, MapPage, StepsPage
 

@@ -12,18 +12,18 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...arrays import Floats
 from ...evaluation.figures import OperatingCharacteristics
-from ...presentation.decision_map import decision_map
+from ...presentation.charts.boundary import boundary_chart
+from ...presentation.charts.decision_map import decision_map
 from ...presentation.display import Display
 from ...presentation.endings import ending_charts, ending_text, harm_text
-from ...presentation.guardrails import costs_table, costs_text
-from ...presentation.plan_charts import boundary_chart
-from ...presentation.plan_table import plan_table
+from ...presentation.tables.guardrails import costs_table, costs_text
+from ...presentation.tables.plan import plan_table
 from ...whatif.guardrail_costs import GuardrailCost, guardrail_costs
-from ..background import Background, in_one_step
 from ..charts.view import ChartView
-from ..layouts import column, panel, row, stretched
-from ..table_view import TableView
-from ..widgets import Text, named
+from ..jobs.background import Background, in_one_step
+from ..widgets.basic import Text, named
+from ..widgets.layouts import column, panel, row, stretched
+from ..widgets.table_view import TableView
 from .controls import TrueDifference, hard_difference, slider
 
 _WORKING = "Working…"

@@ -7,18 +7,18 @@ from PySide6.QtWidgets import QComboBox, QLabel
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...monitoring.history import History, play
-from ...monitoring.locking import followed
-from ...presentation.belief_charts import belief_charts
-from ...presentation.dated_lead import dated_lead_chart
+from ...monitoring.lock import followed
+from ...presentation.charts.beliefs import belief_charts
+from ...presentation.charts.dated_lead import dated_lead_chart
+from ...presentation.charts.paths import allocation_chart, day_by_day, moment_text, path_chart
 from ...presentation.display import Display
-from ...presentation.path_charts import allocation_chart, day_by_day, moment_text, path_chart
 from ...strategies.prior_drafts import as_points
 from ...study.file import strategy_document
-from ..background import Background, in_one_step
 from ..charts.view import ChartView
-from ..draft import StudyDraft
-from ..layouts import column, panel, row, stretched
-from ..widgets import Text, button, named
+from ..document.draft import StudyDraft
+from ..jobs.background import Background, in_one_step
+from ..widgets.basic import Text, button, named
+from ..widgets.layouts import column, panel, row, stretched
 from .base import StrategyView
 from .controls import NumberBox, TrueDifference, hard_difference, slider
 from .prior_handles import PriorHandles

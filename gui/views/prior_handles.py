@@ -8,7 +8,7 @@ from ...errors import Key
 from ...words import rounded
 from .. import theme
 from ..charts.view import ChartView
-from ..draft import StudyDraft
+from ..document.draft import StudyDraft
 
 _MOST_HANDLES = 60
 

@@ -4,8 +4,8 @@ import datetime
 
 from ...analysis.result import Result
 from ...monitoring.following import Following, follow_study
-from ...monitoring.locking import rule_within
-from ..background import Background, in_one_step
+from ...monitoring.lock import rule_within
+from ..jobs.background import Background, in_one_step
 
 
 class RealLog(Background[Following]):

@@ -5,12 +5,12 @@ from ...monitoring.following import Following
 from ...monitoring.verdict import Verdict, verdict_of
 from ...presentation.display import Display
 from ...presentation.verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
-from ..background import Background, in_one_step
-from ..cards import Cards
 from ..charts.view import ChartView
-from ..layouts import column, panel
-from ..table_view import TableView
-from ..widgets import Notes, Text
+from ..jobs.background import Background, in_one_step
+from ..widgets.basic import Notes, Text
+from ..widgets.cards import Cards
+from ..widgets.layouts import column, panel
+from ..widgets.table_view import TableView
 from .base import View
 from .real_log import RealLog
 

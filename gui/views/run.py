@@ -10,30 +10,30 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from ...analysis.result import Result
-from ...data.dates import Period
-from ...data.exports import period_of
-from ...data.formats import read_table
-from ...data.results import pasted_log, read_log
+from ...data.export import period_of
+from ...data.log_file import pasted_log, read_log
+from ...data.parse.dates import Period
+from ...data.sources.formats import read_table
 from ...errors import InputError
 from ...monitoring.advice import Advice, advice_of, advise
 from ...monitoring.batches import merged_log
 from ...monitoring.following import follow_study
-from ...monitoring.locking import followed, rule_within
-from ...presentation.belief_charts import belief_charts
-from ...presentation.dated_lead import dated_lead_chart
+from ...monitoring.lock import followed, rule_within
+from ...presentation.charts.beliefs import belief_charts
+from ...presentation.charts.dated_lead import dated_lead_chart
+from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
-from ...presentation.next_batch import chances_text, next_batch_text, parts_text, rows_to_log
-from ...presentation.path_charts import path_chart
+from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
 from ...study.file import Document, strategy_document
 from ...study.sections import LogEntry
-from ..background import Background, in_one_step
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
-from ..draft import StudyDraft
-from ..layouts import column, row, stretched
-from ..locking import carry_over, locked
-from ..result_cache import ResultCache
-from ..widgets import Notes, Text, add_action, button, message, named, narrow_combo, set_entries
+from ..document.draft import StudyDraft
+from ..document.plan_lock import carry_over, locked
+from ..jobs.background import Background, in_one_step
+from ..jobs.result_cache import ResultCache
+from ..widgets.basic import Notes, Text, add_action, button, message, named, narrow_combo, set_entries
+from ..widgets.layouts import column, row, stretched
 from .base import View
 from .export_bar import ExportBar
 from .log_table import LogModel, LogTable

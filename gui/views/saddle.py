@@ -10,16 +10,16 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...analysis.surface import Surface, a_range, curve_at, fill_surface
 from ...evaluation.figures import Curve
-from ...presentation.chart import Chart
+from ...presentation.charts.chart import Chart
+from ...presentation.charts.game import game_charts
+from ...presentation.charts.tuning import tuning_charts
 from ...presentation.display import Display
-from ...presentation.game_charts import game_charts
-from ...presentation.tuning_charts import tuning_charts
-from ..background import Background, in_one_step
-from ..best_plan import add_best_plan, lacks_best_plan
 from ..charts.view import ChartView
-from ..draft import StudyDraft
-from ..layouts import column, panel, row, stretched
-from ..widgets import button
+from ..document.best_plan import add_best_plan, lacks_best_plan
+from ..document.draft import StudyDraft
+from ..jobs.background import Background, in_one_step
+from ..widgets.basic import button
+from ..widgets.layouts import column, panel, row, stretched
 from .base import StrategyView
 from .controls import slider
 

@@ -11,13 +11,13 @@ from ...presentation.display import Display
 from ...presentation.scenarios import scenario_chart, scenario_table
 from ...study import limits
 from ...study.reshaping import unused_name
-from ..background import Background
 from ..charts.view import ChartView
-from ..draft import StudyDraft
-from ..layouts import column, panel, row, stretched
-from ..result_cache import ResultCache
-from ..table_view import TableView
-from ..widgets import Text, button, named
+from ..document.draft import StudyDraft
+from ..jobs.background import Background
+from ..jobs.result_cache import ResultCache
+from ..widgets.basic import Text, button, named
+from ..widgets.layouts import column, panel, row, stretched
+from ..widgets.table_view import TableView
 from .base import View
 
 

@@ -16,11 +16,11 @@ from ...whatif.fewest_updates import fewest_updates
 from ...whatif.settings import SETTINGS, varied
 from ...workers import Workers
 from ..charts.view import ChartView
-from ..draft import StudyDraft
-from ..jobs import JobRunner
-from ..layouts import column, row
-from ..table_view import TableView
-from ..widgets import Text, button, named, narrow_combo, set_entries
+from ..document.draft import StudyDraft
+from ..jobs.runner import JobRunner
+from ..widgets.basic import Text, button, named, narrow_combo, set_entries
+from ..widgets.layouts import column, row
+from ..widgets.table_view import TableView
 from .axis_row import AxisRow
 from .base import View
 from .controls import NumberBox

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QTabWidget
 
 from ...analysis.result import Result
 from ...presentation.display import Scale
-from ..draft import StudyDraft
-from ..layouts import column
-from ..result_cache import ResultCache
-from ..widgets import named
+from ..document.draft import StudyDraft
+from ..jobs.result_cache import ResultCache
+from ..widgets.basic import named
+from ..widgets.layouts import column
 from .base import View
 from .scenarios import ScenariosView
 from .sweep import SweepView

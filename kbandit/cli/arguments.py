@@ -6,16 +6,16 @@ from importlib import import_module
 from typing import NoReturn
 
 COMMANDS = {
-    "run": "commands",
-    "summarize": "summarizing",
-    "plan": "planning",
-    "prior": "planning",
-    "lock": "locking",
-    "advise": "monitoring",
-    "conclude": "concluding",
-    "replay": "commands",
-    "sweep": "sweeping",
-    "report": "reporting",
+    "run": "run",
+    "summarize": "summarize",
+    "plan": "plan",
+    "prior": "plan",
+    "lock": "lock",
+    "advise": "advise",
+    "conclude": "conclude",
+    "replay": "run",
+    "sweep": "sweep",
+    "report": "report",
 }
 """Each one's module. That has a function NAME, whose docstring is the help, and may have add_NAME_arguments."""
 _WITHOUT_STUDY = ("summarize", "plan", "prior")

@@ -5,7 +5,7 @@ import datetime
 from typing import Literal
 
 from ..data.layout import FIGURES, Layout
-from ..data.numbers import parse_number
+from ..data.parse.numbers import parse_number
 from ..errors import InputError
 
 _MEANINGS = {

@@ -5,7 +5,7 @@ import json
 import textwrap
 from collections.abc import Iterable
 
-from ..presentation.text_table import TextTable
+from ..presentation.tables.text_table import TextTable
 
 _WIDTH = 100
 

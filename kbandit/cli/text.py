@@ -2,11 +2,11 @@
 
 from ..analysis.at_truth import operating_characteristics
 from ..analysis.result import Result
-from ..presentation import tables
 from ..presentation.display import Display
 from ..presentation.endings import ending_table
-from ..presentation.guardrails import costs_table, costs_text
-from ..presentation.plan_table import plan_table
+from ..presentation.tables import comparison as tables
+from ..presentation.tables.guardrails import costs_table, costs_text
+from ..presentation.tables.plan import plan_table
 from ..whatif.guardrail_costs import guardrail_costs
 from ..workers import Workers
 from .terminal import joined, paragraph, table

@@ -8,7 +8,8 @@ import sys
 from ..errors import InputError
 from ..resources import FIRST_EXAMPLE
 from ..study.file import load_study
-from . import commands, text
+from . import run as commands
+from . import text
 from .qt_libraries import install_advice, missing_packages
 
 

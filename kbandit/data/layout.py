@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ..errors import InputError
 from ..words import fold
-from .numbers import Mark
+from .parse.numbers import Mark
 
 STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
 """A column whose values are different experiments, which must not be pooled by accident."""

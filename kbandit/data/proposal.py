@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from ..errors import InputError
 from ..study.model import Study
 from ..words import fold
-from .columns import NumberColumn
-from .dates import is_date
-from .exports import layout_in
-from .grid import Cell
+from .checks.many_tests import tests_column
+from .checks.totals import is_footer, says_total
+from .export import layout_in
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
-from .many_tests import tests_column
-from .numbers import is_missing, is_number
-from .table import Table, cell_text, key_of
-from .totals import is_footer, says_total
+from .parse.dates import is_date
+from .parse.number_column import NumberColumn
+from .parse.numbers import is_missing, is_number
+from .sources.grid import Cell
+from .sources.table import Table, cell_text, key_of
 
 _SHOWN_ROWS = 100
 

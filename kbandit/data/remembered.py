@@ -14,11 +14,11 @@ from ..generators import finish
 from ..study.messages import explain
 from ..study.model import Study
 from ..study.sections import Export
-from .exports import Results, period_of, read_days
-from .formats import read_table
+from .export import Results, period_of, read_days
 from .layout import FIGURES
-from .results import read_log
-from .table import Table
+from .log_file import read_log
+from .sources.formats import read_table
+from .sources.table import Table
 
 
 def read_export(

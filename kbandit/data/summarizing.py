@@ -12,20 +12,20 @@ from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
 from ..words import counted, fold, listed
-from .engine import open_engine
-from .formats import read_tables
-from .header import with_columns
+from .aggregate.scan import add_up
+from .aggregate.sums import Split, Sums
+from .aggregate.tally import Tally, dispersion
+from .aggregate.visits import Units
+from .checks.many_tests import tests_column
+from .checks.outliers import outlier_notes
 from .layout import Layout, Names
-from .many_tests import tests_column
-from .numbers import Mark
-from .outliers import outlier_notes
-from .row_kinds import ITEM, row_kind
-from .scan import add_up
+from .parse.numbers import Mark
+from .parse.row_kinds import ITEM, row_kind
+from .sources.engine import open_engine
+from .sources.formats import read_tables
+from .sources.header import with_columns
+from .sources.table import Table
 from .summary import ArmSummary, Summary
-from .sums import Split, Sums
-from .table import Table
-from .tally import Tally, dispersion
-from .units import Units
 
 Value = TypeVar("Value")
 _VALUES_FOR_REPLAY = 120  # a replay's time grows with them, and more would not move its figures

@@ -32,7 +32,7 @@ class FollowedRule:
         """The locked rule; if there is none, the study's first strategy or else the recommended one."""
         if study.plan:
             return cls(study.plan.name, Policy.from_dict(study.plan.rule))
-        from .locking import solved_rule  # a locked study's advice does not wait for the solvers to load
+        from .lock import solved_rule  # a locked study's advice does not wait for the solvers to load
 
         return solved_rule(study, threads)
 

@@ -8,10 +8,10 @@ from ..arrays import Floats
 from ..evaluation.figures import OperatingCharacteristics
 from ..study.units import Units
 from ..words import figure, percent, rounded
-from .chart import INK, Chart, Line, Mark
-from .compare import lead_label
+from .charts.chart import INK, Chart, Line, Mark
+from .charts.compare import lead_label
 from .display import Display, chance_text
-from .text_table import TextTable
+from .tables.text_table import TextTable
 
 _SETTLED = 0.99  # beyond the differences at which the winner is this sure, nothing more happens
 _MOST_ARMS = 6  # of more, the middle ones are alike, and one stands for them

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..data.past_tests import PastTests
+from ..history.past_tests import PastTests
 from ..words import counted, figure
-from .chart import Chart, Line
+from .charts.chart import Chart, Line
 
 _SHOWN = 0.995  # of the lifts; the few beyond would squeeze the rest into one bar
 _MOST_ERRORS = 200  # quantiles of the lifts' errors, which stand for them all in the curve

@@ -5,12 +5,12 @@ from dataclasses import astuple
 
 from ..analysis.result import Result
 from ..words import to_its_error
-from .chart import INK, Chart, Mark
-from .compare import curve_line, difference_label
+from .charts.chart import INK, Chart, Mark
+from .charts.compare import curve_line, difference_label
 from .display import Display
-from .inputs import stated_inputs
-from .tables import drift_cell
-from .text_table import TextTable
+from .tables.comparison import drift_cell
+from .tables.text_table import TextTable
+from .text.inputs import stated_inputs
 
 
 def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> Chart:

@@ -10,8 +10,8 @@ from ..whatif.fewest_updates import MOST_UPDATES, least_loss
 from ..whatif.settings import SETTINGS
 from ..whatif.sweep import Found, Point
 from ..words import figure, to_its_error
-from .chart import INK, Chart, Heat, Line, Mark
-from .text_table import TextTable
+from .charts.chart import INK, Chart, Heat, Line, Mark
+from .tables.text_table import TextTable
 
 _HORIZON_SETTINGS = {"items", "days", "rollout-days", "rollout-items"}
 

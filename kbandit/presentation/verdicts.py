@@ -4,8 +4,8 @@ import numpy as np
 
 from ..monitoring.verdict import Interval, Lift, Verdict
 from ..words import figure, rounded
-from .chart import Chart, Line, Mark, name_tick
-from .text_table import Headline, TextTable
+from .charts.chart import Chart, Line, Mark, name_tick
+from .tables.text_table import Headline, TextTable
 
 _SMALLEST_SHOWN_P = 0.0001
 

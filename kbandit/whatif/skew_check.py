@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator
 
 from ..analysis.result import Result
-from ..data.skew import items_needed, offered_cap
+from ..data.checks.skew import items_needed, offered_cap
 from ..data.summary import Summary
 from ..words import figure, fold, percent, rounded
 from ..workers import Workers

@@ -6,7 +6,7 @@ import pytest
 from kbandit import run, run_live
 from kbandit.analysis.at_truth import operating_characteristics, stopping_chances
 from kbandit.evaluation.context import Evaluation
-from kbandit.presentation.text_table import TextTable
+from kbandit.presentation.tables.text_table import TextTable
 from kbandit.words import figure, percent
 from tests.helpers import binary_study, study
 

@@ -7,7 +7,7 @@ import pytest
 import tomli_w
 
 from kbandit import load_study, save_study
-from kbandit.cli import commands
+from kbandit.cli import run as commands
 from kbandit.cli.main import main
 from kbandit.study.file import to_document
 from tests.helpers import study

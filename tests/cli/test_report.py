@@ -7,8 +7,8 @@ from pathlib import Path
 
 import icalendar
 import pytest
-from kbandit.gui.report import html_report, pdf_report
-from kbandit.gui.report_pages import Pages
+from kbandit.gui.report.pages import Pages
+from kbandit.gui.report.rendering import html_report, pdf_report
 from scipy.stats import norm
 
 from kbandit import InputError, Workers, advise, conclude, load_study, lock, parse_study, run, save_study, write_report
@@ -17,14 +17,14 @@ from kbandit.cli.main import main
 from kbandit.monitoring.following import follow_study
 from kbandit.monitoring.verdict import verdict_of
 from kbandit.presentation.display import Display
-from kbandit.presentation.next_batch import next_batch_text
-from kbandit.presentation.report import report_of
-from kbandit.presentation.report_parts import Part
-from kbandit.presentation.report_risks import cost_part
-from kbandit.presentation.report_verdict import verdict_details
+from kbandit.presentation.report.contents import report_of
+from kbandit.presentation.report.parts import Part
+from kbandit.presentation.report.risks import cost_part
+from kbandit.presentation.report.verdict import verdict_details
 from kbandit.presentation.scenarios import scenario_table
-from kbandit.presentation.tables import worst_cases
-from kbandit.presentation.text_table import TextTable
+from kbandit.presentation.tables.comparison import worst_cases
+from kbandit.presentation.tables.text_table import TextTable
+from kbandit.presentation.text.advice import next_batch_text
 from kbandit.study.file import to_document
 from tests.helpers import binary_study, dated_study, day, days_log, study
 

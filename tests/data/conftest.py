@@ -1,7 +1,7 @@
 import pytest
 
 from kbandit import summarize
-from kbandit.data import grid, text
+from kbandit.data.sources import grid, text
 
 
 @pytest.fixture

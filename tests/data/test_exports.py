@@ -9,7 +9,7 @@ import pytest
 
 from kbandit import InputError, LogEntry, advise, load_study, read_export, save_study
 from kbandit.cli.main import main
-from kbandit.data.results import pasted_log
+from kbandit.data.log_file import pasted_log
 from tests.helpers import binary_study, dated_study, day
 
 COUNTS = {"date": "day", "arm": "arm", "count": "n", "outcome": "y"}

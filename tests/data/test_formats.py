@@ -11,11 +11,11 @@ import openpyxl
 import pytest
 
 from kbandit import InputError, summarize
-from kbandit.data import parquet, text
-from kbandit.data.engine import literal, open_engine
-from kbandit.data.formats import pasted_table, read_table
 from kbandit.data.layout import Layout
-from kbandit.data.numbers import number_sql, parse_number
+from kbandit.data.parse.numbers import number_sql, parse_number
+from kbandit.data.sources import parquet, text
+from kbandit.data.sources.engine import literal, open_engine
+from kbandit.data.sources.formats import pasted_table, read_table
 from kbandit.data.summarizing import summarize_tables
 
 ROWS = "arm,y\na,1\nb,2\na,3\nb,6\n"
@@ -100,7 +100,7 @@ def test_the_engine_reads_nothing_else_and_fetches_no_extension(tmp_path):
 
 
 def test_duckdb_is_loaded_only_for_a_file():
-    script = "import sys, kbandit.cli.main, kbandit.data.table; assert 'duckdb' not in sys.modules"
+    script = "import sys, kbandit.cli.main, kbandit.data.sources.table; assert 'duckdb' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

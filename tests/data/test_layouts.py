@@ -3,8 +3,8 @@ import tracemalloc
 import pytest
 
 from kbandit import InputError, finish, plan, summarize
-from kbandit.data import formats, text
 from kbandit.data.proposal import propose
+from kbandit.data.sources import formats, text
 from kbandit.data.summarizing import summarize_tables
 from tests.helpers import real_file
 

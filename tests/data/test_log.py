@@ -1,9 +1,9 @@
 import pytest
 
 from kbandit import InputError, LogEntry
-from kbandit.data.formats import read_table
-from kbandit.data.results import pasted_log, read_log
-from kbandit.presentation.next_batch import log_table
+from kbandit.data.log_file import pasted_log, read_log
+from kbandit.data.sources.formats import read_table
+from kbandit.presentation.text.advice import log_table
 from kbandit.study import limits
 
 LOG = [

@@ -4,9 +4,9 @@ import pytest
 
 from kbandit import InputError, finish, fit_prior, plan, summarize
 from kbandit.cli.main import main
-from kbandit.data import units
-from kbandit.data.formats import pasted_table
+from kbandit.data.aggregate import visits as units
 from kbandit.data.layout import Layout
+from kbandit.data.sources.formats import pasted_table
 from kbandit.data.summarizing import summarize_by
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from kbandit import InputError, PastLift, fit_lifts, fit_prior, load_study, past_tests, plan, read_export
 from kbandit.cli.main import main
-from kbandit.data.skew import items_needed, offered_cap
+from kbandit.data.checks.skew import items_needed, offered_cap
 
 
 def history(random, tests, arms, draw):

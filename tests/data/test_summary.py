@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from kbandit import InputError, plan, summarize
-from kbandit.data.formats import read_table
 from kbandit.data.proposal import propose
+from kbandit.data.sources.formats import read_table
 from tests.helpers import real_file
 
 CLEAN = "arm,spend\nKöln,0.435\nnew,1250.5\nKöln,2\nnew,-3\n"

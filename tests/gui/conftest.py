@@ -1,8 +1,8 @@
 import gc
 
 import pytest
-from kbandit.gui import recovery
-from kbandit.gui.jobs import JobRunner
+from kbandit.gui.document import recovery
+from kbandit.gui.jobs.runner import JobRunner
 from kbandit.gui.window import MainWindow
 from PySide6.QtCore import QLocale, QSettings, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QWidget

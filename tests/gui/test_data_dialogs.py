@@ -4,9 +4,9 @@ import datetime
 
 import numpy as np
 import pytest
-from kbandit.gui import study_files
 from kbandit.gui.dialogs import past_tests_dialog
 from kbandit.gui.dialogs.data_dialog import DataDialog
+from kbandit.gui.document import study_files
 from kbandit.gui.views import export_bar
 from PySide6.QtWidgets import QMessageBox
 

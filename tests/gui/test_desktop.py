@@ -2,8 +2,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from kbandit.gui import study_files, theme
+from kbandit.gui import theme
 from kbandit.gui.dialogs.new_study import NewStudyGuide
+from kbandit.gui.document import study_files
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStyleHints
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QApplication, QTabBar, QWidget

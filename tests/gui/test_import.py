@@ -1,6 +1,6 @@
 import pytest
 from kbandit.gui.dialogs.import_dialog import ImportDialog
-from kbandit.gui.jobs import JobRunner
+from kbandit.gui.jobs.runner import JobRunner
 
 
 @pytest.fixture

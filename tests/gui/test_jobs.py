@@ -4,11 +4,12 @@ import datetime
 
 import numpy as np
 import pytest
-from kbandit.gui import saving, study_files
 from kbandit.gui.charts.view import ChartView
 from kbandit.gui.dialogs.data_dialog import DataDialog
 from kbandit.gui.dialogs.new_study import NewStudyGuide
-from kbandit.gui.reporting import HTML, PDF
+from kbandit.gui.document import study_files
+from kbandit.gui.report.saver import HTML, PDF
+from kbandit.gui.widgets import saving
 from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 

@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from kbandit.gui import file_keeper, recovery, study_files
+from kbandit.gui.document import file_keeper, recovery, study_files
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QToolButton
 

@@ -1,5 +1,5 @@
 import pytest
-from kbandit.gui import saving
+from kbandit.gui.widgets import saving
 from PySide6.QtWidgets import QMessageBox
 
 from kbandit import parse_study, run

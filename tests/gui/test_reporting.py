@@ -2,7 +2,7 @@
 
 import re
 
-from kbandit.gui import saving
+from kbandit.gui.widgets import saving
 from PySide6.QtGui import QAction
 
 from tests.helpers import dated_study, days_log, study

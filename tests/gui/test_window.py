@@ -3,8 +3,9 @@ import sys
 import threading
 
 import pytest
-from kbandit.gui import calculation, study_files
 from kbandit.gui.dialogs.import_dialog import ImportDialog
+from kbandit.gui.document import study_files
+from kbandit.gui.jobs import calculation
 from PySide6.QtCore import QLocale, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QMenu, QMessageBox, QPushButton, QSlider
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kbandit import InputError, LogEntry, advise, load_study, lock, parse_study, run, save_study
-from kbandit.data.results import pasted_log
+from kbandit.data.log_file import pasted_log
 from kbandit.monitoring.batches import merged_log
 from kbandit.study.file import to_document
 from tests.helpers import binary_study, document, log_of, study

@@ -7,7 +7,7 @@ import pytest
 
 from kbandit import LogEntry, advise, lock, run
 from kbandit.policies.strata import Strata
-from kbandit.presentation.plan_table import plan_table
+from kbandit.presentation.tables.plan import plan_table
 from tests.helpers import binary_study, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}

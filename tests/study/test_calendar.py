@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from kbandit import InputError, load_study, run, save_study
-from kbandit.presentation.ics import calendar_file
-from kbandit.presentation.plan_table import plan_table
+from kbandit.presentation.report.ics import calendar_file
+from kbandit.presentation.tables.plan import plan_table
 from tests.helpers import START, dated_study, day, study
 
 SPLIT = {"kind": "split-then-commit"}

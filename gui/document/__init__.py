@@ -1,0 +1,1 @@
+"""The study that the window edits: its draft, its file and its recovery."""

@@ -1,0 +1,104 @@
+"""Keeps the window's study and its file in step, so that neither silently replaces the other."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from ...study.file import save_study, to_document
+from ...study.model import Study
+from ..widgets.open_cells import open_cells
+from .disk_copy import DiskCopy, fingerprint, stamp_of
+from .draft import StudyDraft
+
+_LOOK_EVERY_MS = 1000  # QFileSystemWatcher loses a file that is replaced, and hears nothing from network drives
+
+KEEP_BOTH = QMessageBox.StandardButton.Save
+RELOAD = QMessageBox.StandardButton.Reset
+OVERWRITE = QMessageBox.StandardButton.Apply
+CANCEL = QMessageBox.StandardButton.Cancel
+
+
+class FileKeeper(QObject):
+    """Reloads a changed file while nothing is unsaved."""
+
+    clashed = Signal()
+    """Once for each change to the file that meets unsaved work."""
+    noticed = Signal(str)
+    """With a few words for the status bar."""
+
+    def __init__(self, window: QWidget, draft: StudyDraft) -> None:
+        super().__init__(window)
+        self._window, self._draft = window, draft
+        self._copy = DiskCopy()
+        self._stamp: tuple[int, ...] | None = None
+        self.timer = QTimer(self, interval=_LOOK_EVERY_MS)
+        self.timer.timeout.connect(self.look)
+        self.timer.start()
+        draft.opened.connect(self._forget)
+
+    def look(self) -> None:
+        """Unless the user is in the middle of something."""
+        path, draft = self._draft.path, self._draft
+        if not path or stamp_of(path) == self._stamp or QApplication.activeModalWidget() or open_cells(self._window):
+            return
+        if draft.is_modified and not self._window.isActiveWindow():
+            return  # a question now would take the keyboard from the editor that made the change
+        if not self.has_changed():
+            if self._copy.document is None:
+                self.noticed.emit(f"{path.name} is no longer on disk. Save writes it again.")
+        elif self._copy.fault:
+            self.noticed.emit(f"Changed on disk, but not reloaded. {self._copy.fault}")
+        elif draft.is_modified:
+            self.clashed.emit()
+        else:
+            self.reload()
+
+    def has_changed(self) -> bool:
+        """Reads the file: does it differ from what the window last opened or saved?"""
+        if path := self._draft.path:
+            self._stamp, self._copy = stamp_of(path), self._copy.read_again(path)
+        return self._copy.differs_from(self._draft.file_fingerprint)
+
+    def reload(self) -> bool:
+        """Take what was last read, if it is a study. Undo brings the window's own back."""
+        path, document = self._draft.path, self._copy.document
+        if not (path and document):
+            return False
+        self._draft.replace(document)
+        self._draft.mark_saved(path, fingerprint(document))
+        self.noticed.emit(f"{path.name} changed on disk and was reloaded.")
+        return True
+
+    def write(self, study: Study, path: Path) -> None:
+        """With the comments of the study's own file, wherever it goes."""
+        self.has_changed()
+        save_study(study, path, like=self._copy.text)
+        self._draft.mark_saved(path, fingerprint(to_document(study)))
+        self.noticed.emit("")
+
+    def ask(self) -> int:
+        """What to do about a changed file: KEEP_BOTH, RELOAD, OVERWRITE or CANCEL."""
+        assert self._draft.path
+        name, document = self._draft.path.name, self._copy.document
+        text = f"“{name}” has been changed outside this window, and now does not open.\n\n{self._copy.fault}"
+        if document:
+            text = f"“{name}” has been changed outside this window, and you have unsaved changes here too."
+            rows = [len(each.get("log", ())) for each in (document, self._draft.document)]
+            text += f"\n\nLog rows: {rows[0]:,} in the file, {rows[1]:,} here." if any(rows) else ""
+        box = QMessageBox(QMessageBox.Icon.Warning, "kbandit", text, CANCEL, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        labels = {KEEP_BOTH: "Save mine as…", RELOAD: "Load the file", OVERWRITE: "Overwrite the file"}
+        for answer, label in labels.items():
+            if document or answer != RELOAD:
+                box.addButton(answer).setText(label)
+        for each in box.buttons():
+            each.setIcon(QIcon())  # a stock tick would recommend overwriting
+        box.setDefaultButton(KEEP_BOTH)
+        chosen = box.exec()
+        box.deleteLater()
+        return chosen
+
+    def _forget(self) -> None:
+        self._copy, self._stamp = DiskCopy(), None

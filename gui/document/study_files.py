@@ -1,0 +1,201 @@
+"""New, open, save, import and the recent files."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+
+from ...data.remembered import paths_of, stored_paths
+from ...data.summary import Summary
+from ...errors import InputError
+from ...history.study_from_data import with_range
+from ...resources import EXAMPLES
+from ...study.file import Document, load_study, to_document
+from ...study.timing import keep_timing
+from ..dialogs.data_dialog import choose_data_file
+from ..dialogs.import_dialog import ImportDialog
+from ..dialogs.new_study import NewStudyGuide
+from ..widgets.basic import confirmed, message
+from ..widgets.open_cells import finish_typing
+from ..widgets.saving import choose_target
+from .draft import StudyDraft
+from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
+
+_STUDIES = "kbandit studies (*.kbandit *.toml)"
+_MOST_RECENT = 8
+_Button = QMessageBox.StandardButton
+
+
+class StudyFiles(QObject):
+    """What the File menu does."""
+
+    started = Signal()
+    """When a study has been made afresh."""
+
+    def __init__(self, window: QWidget, draft: StudyDraft) -> None:
+        super().__init__(window)
+        self._window, self._draft = window, draft
+        self.keeper = FileKeeper(window, draft)
+        self.keeper.clashed.connect(self._settle_clash)
+
+    def new(
+        self, from_data: Document | None = None, notes: tuple[str, ...] = (), source: Summary | None = None
+    ) -> None:
+        """Asks for all that a file has not told."""
+        guide = NewStudyGuide(self._window, from_data)
+        if guide.exec() and self.may_discard():
+            document = with_range(guide.document) if from_data else guide.document
+            self._draft.open(document, notes=notes, saved=False, source=source)
+            self.started.emit()
+        guide.deleteLater()
+
+    def new_from_data(self) -> None:
+        """Unlike an import, this takes nothing from the present study."""
+        if path := choose_data_file(self._window, "Open past results", self._folder()):
+            dialog = ImportDialog(self._window, path)
+            if dialog.exec():
+                self.new(dialog.document, dialog.notes, dialog.summary)
+            dialog.deleteLater()
+
+    def reopen_last(self) -> bool:
+        """Whether there was a last study or example, and it still opens."""
+        last = Path(str(QSettings().value("last", "")))
+        try:
+            document = to_document(load_study(last))
+        except InputError:
+            return False
+        self._draft.open(document, None if EXAMPLES in last.parents else last)
+        return True
+
+    def take(self, path: Path) -> None:
+        """A study or a table, by its name."""
+        (self.open if path.suffix.lower() in (".toml", ".kbandit") else self.import_data)(path)
+
+    def choose_study(self) -> None:
+        if name := QFileDialog.getOpenFileName(
+            self._window, "Open a study", self._folder(), f"{_STUDIES};;All files (*)"
+        )[0]:
+            self.open(Path(name))
+
+    def open(self, path: Path, is_example: bool = False) -> bool:
+        """Whether it was opened as it is."""
+        if not self.may_discard():
+            return False
+        try:
+            document = to_document(load_study(path))
+        except InputError as error:
+            self._open_unlocked(path, error)
+            return False
+        self._draft.open(document, None if is_example else path)
+        if is_example:
+            QSettings().setValue("last", str(path))
+        else:
+            self.remember(path)
+        return True
+
+    def _open_unlocked(self, path: Path, refusal: InputError) -> None:
+        """Offered if all that is wrong is an edit of what the plan was made for."""
+        try:
+            document = to_document(load_study(path, unlock=True))
+        except InputError:
+            message(self._window, str(refusal))
+            return
+        if confirmed(self._window, f"{refusal}.\n\nOpen it without its locked plan?", _Button.Open):
+            self._draft.open(document, path, saved=False)
+
+    def choose_data(self) -> None:
+        if path := choose_data_file(self._window, "Import past results", self._folder()):
+            self.import_data(path)
+
+    def import_data(self, source: Path | str) -> None:
+        """The data give the arms and the baseline; the items or the calendar stay as they are in the form."""
+        dialog = ImportDialog(self._window, source)
+        if dialog.exec() and self.may_discard():
+            keep_timing(dialog.document, self._draft.document)
+            self._draft.open(with_range(dialog.document), notes=dialog.notes, saved=False, source=dialog.summary)
+            self.started.emit()
+        dialog.deleteLater()
+
+    def save(self) -> bool:
+        """Whether the window and its file now agree."""
+        return self._is_ready() and self._save_to(self._draft.path or self._choose_target())
+
+    def save_as(self) -> bool:
+        """Like `save`, under a name that is asked for."""
+        return self._is_ready() and self._save_to(self._choose_target())
+
+    def may_discard(self) -> bool:
+        """Offers to save any unsaved work first."""
+        if not finish_typing(self._window):
+            return False
+        if not self._draft.is_modified:
+            return True
+        answer = message(
+            self._window, "Save the changes to this study?", _Button.Save | _Button.Discard | _Button.Cancel
+        )
+        return self.save() if answer == _Button.Save else answer == _Button.Discard
+
+    def recent(self) -> list[str]:
+        return cast(list[str], QSettings().value("recent", [], list))
+
+    def remember(self, path: Path) -> None:
+        QSettings().setValue("last", str(path.resolve()))
+        QSettings().setValue("recent", list(dict.fromkeys([str(path.resolve()), *self.recent()]))[:_MOST_RECENT])
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for name in self.recent():
+            menu.addAction(name.replace("&", "&&"), partial(self.open, Path(name)))
+        if menu.isEmpty():
+            menu.addAction("No recent studies").setEnabled(False)
+
+    def _folder(self) -> str:
+        return next((str(Path(name).parent) for name in self.recent()), "")
+
+    def _choose_target(self) -> Path | None:
+        path, title = self._draft.path, re.sub(r"[^\w -]+", "", self._draft.get(("title",)) or "").strip()
+        proposed = (
+            path.parent if path else Path(self._folder())
+        ) / f"{path.stem if path else title or 'study'}.kbandit"
+        return choose_target(self._window, "Save the study", _STUDIES, str(proposed))
+
+    def _is_ready(self) -> bool:
+        if not finish_typing(self._window):
+            return False
+        if self._draft.error:
+            message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
+        return not self._draft.error
+
+    def _save_to(self, path: Path | None) -> bool:
+        if path is None:
+            return False
+        own = self._draft.path
+        if own and os.path.realpath(path) == os.path.realpath(own) and self.keeper.has_changed():
+            return (not self._draft.is_modified and self.keeper.reload()) or self._settle_clash()
+        return self._write(path)
+
+    def _settle_clash(self) -> bool:
+        answer = self.keeper.ask()
+        if answer == KEEP_BOTH:
+            return self.save_as()
+        if answer == OVERWRITE and self._draft.path:
+            return self._is_ready() and self._write(self._draft.path)
+        return answer == RELOAD and self.keeper.reload()
+
+    def _write(self, path: Path) -> bool:
+        export, own, key = self._draft.last_valid.export, self._draft.path, ("export", "file")
+        stored = self._draft.get(key)
+        if export and export.file and path.absolute() != own:  # its path starts from the study's folder
+            self._draft.set(key, stored_paths(paths_of(export, own and own.parent), path.parent), merge=False)
+        try:
+            self.keeper.write(self._draft.last_valid, path)
+        except InputError as error:
+            self._draft.set(key, stored, merge=False)
+            message(self._window, str(error))
+            return False
+        self.remember(path)
+        return True

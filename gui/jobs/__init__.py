@@ -1,0 +1,1 @@
+"""Work in other threads, and what is kept of it."""

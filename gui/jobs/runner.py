@@ -1,0 +1,107 @@
+"""Running one generator at a time in a worker thread.
+
+The thread only fills in its own job; a timer on the window's thread reads the current job and no other. So a stale
+result has no way to arrive, and a fast producer cannot flood the event loop.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ...errors import Cancelled, InputError
+from ...generators import finish
+from ...workers import Workers, available_cores
+
+Work = Callable[[Workers], Generator[Any, None, Any]]
+
+_POLL_MS = 5
+_SECONDS_BETWEEN_FRAMES = 0.07
+_SECONDS_AFTER_FIRST = 0.12  # a frame takes the GIL from the job, which has often finished a plan by then
+
+
+class _Job(threading.Thread):
+    def __init__(self, work: Work) -> None:
+        super().__init__(name="kbandit job")
+        self._work = work
+        self.workers = Workers(max(available_cores() - 1, 1))
+        self.latest: Any = None
+        self.result: Any = None
+        self.failure: str | None = None
+
+    def run(self) -> None:
+        try:
+            with self.workers:
+                self.result = finish(self._work(self.workers), self._note)
+        except Cancelled:
+            pass
+        except InputError as error:
+            self.failure = str(error)
+        except Exception as error:
+            logging.getLogger("kbandit").exception("A calculation failed")
+            self.failure = f"The calculation failed ({type(error).__name__}: {error}). Your study is unchanged."
+
+    def _note(self, event: Any) -> None:
+        self.workers.check()
+        self.latest = event
+
+
+class JobRunner(QObject):
+    progressed = Signal(object)
+    finished = Signal(object)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject, is_awaited: Callable[[Any], bool] = lambda _: False) -> None:
+        """The first event that `is_awaited` is shown without waiting for the next frame."""
+        super().__init__(parent)
+        self._is_awaited = is_awaited
+        self._job: _Job | None = None
+        self._abandoned: list[_Job] = []
+        self._shown: Any = None
+        self._next_frame = 0.0
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def is_running(self) -> bool:
+        return self._job is not None
+
+    def start(self, work: Work) -> None:
+        self.cancel()
+        self._job, self._shown, self._next_frame = _Job(work), None, 0.0
+        self._job.start()
+        self._timer.start()
+
+    def cancel(self) -> None:
+        """Returns at once; nothing more is heard from the job."""
+        self._timer.stop()
+        self._abandoned = [job for job in self._abandoned if job.is_alive()]
+        if self._job:
+            self._job.workers.cancel()
+            self._abandoned.append(self._job)
+            self._job = None
+
+    def shut_down(self) -> None:
+        self.cancel()
+        for job in self._abandoned:
+            job.join()
+
+    def _poll(self) -> None:
+        job = self._job
+        if job is None:
+            return
+        if not job.is_alive():
+            self.cancel()
+            if job.failure is None:
+                self.finished.emit(job.result)
+            else:
+                self.failed.emit(job.failure)
+        elif (event := job.latest) is not (before := self._shown):
+            is_news = before is None or (self._is_awaited(event) and not self._is_awaited(before))
+            if is_news or time.monotonic() >= self._next_frame:
+                self._shown = event
+                self.progressed.emit(event)
+                self._next_frame = time.monotonic() + (_SECONDS_BETWEEN_FRAMES if before else _SECONDS_AFTER_FIRST)

@@ -1,0 +1,1 @@
+"""Rendering a report, and saving one from the window."""

@@ -1,0 +1,122 @@
+"""Pieces of rich text on numbered A4 pages. Qt's own paging would cut anywhere, even after a table's first row."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtWidgets import QApplication
+
+from ...presentation.report.parts import Part
+from .. import theme
+
+_DOTS_PER_INCH = 96
+_MARGINS = QMarginsF(42, 36, 42, 24)  # points
+_FOOTER, _GAP = 28, 6  # dots
+_FEWEST_ROWS = 4  # of a table, on either side of a page's end
+_MOST_ROWS = 70  # more than a page holds
+_WIDENING = 1.04
+
+
+class Pages:
+    """Takes a document's text piece by piece, and then gives the PDF."""
+
+    def __init__(self, title: str) -> None:
+        self._buffer = QBuffer()
+        self._buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+        self._writer = QPdfWriter(self._buffer)
+        self._writer.setTitle(title)
+        self._writer.setResolution(_DOTS_PER_INCH)
+        self._writer.setPageLayout(
+            QPageLayout(QPageSize(QPageSize.PageSizeId.A4), QPageLayout.Orientation.Portrait, _MARGINS)
+        )
+        self._width, self._height = self._writer.width(), self._writer.height() - _FOOTER
+        self._font = QFont(QApplication.font().family(), 9)
+        self._pages: list[list[QTextDocument]] = []
+        self._room = 0.0
+
+    def add_page(self, html: str) -> None:
+        """A page to itself."""
+        self._place(self._laid_out(html))
+        self._room = 0
+
+    def add_pieces(self, pieces: Iterable[Part], html_of: Callable[[Part], str]) -> None:
+        """Only a long table is ever cut, and its header is then repeated."""
+        for piece in pieces:
+            rest: Part | None = piece
+            while rest:
+                rest = self._add_start(rest, html_of)
+
+    def _add_start(self, piece: Part, html_of: Callable[[Part], str]) -> Part | None:
+        """Returns what is left of the piece."""
+        rows = piece.tables[0].rows if piece.tables else ()
+        if len(rows) < 3 * _FEWEST_ROWS:
+            self._place(self._laid_out(html_of(piece)))
+            return None
+
+        def start(count: int) -> QTextDocument:
+            return self._laid_out(html_of(replace(piece, tables=(replace(piece.tables[0], rows=rows[:count]),))))
+
+        if self._tall(start(_FEWEST_ROWS)) > self._room:
+            self._turn()
+        counts = [*range(_FEWEST_ROWS, len(rows) - _FEWEST_ROWS + 1), len(rows)][:_MOST_ROWS]
+        count = counts[max(bisect_left(counts, True, key=lambda each: self._tall(start(each)) > self._room) - 1, 0)]
+        self._place(start(count))
+        if count == len(rows):
+            return None
+        self._room = 0
+        return Part(tables=(replace(piece.tables[0], rows=rows[count:]),))
+
+    def _laid_out(self, html: str) -> QTextDocument:
+        """Text that is too long for a page is set wider, and so comes out smaller."""
+        document = QTextDocument()
+        document.setDefaultFont(self._font)
+        document.setDocumentMargin(0)
+        document.documentLayout().setPaintDevice(self._writer)
+        document.setHtml(html)
+        document.setTextWidth(self._width)
+        while self._tall(document) > self._height:
+            document.setTextWidth(document.size().width() * _WIDENING)
+        return document
+
+    def _tall(self, document: QTextDocument) -> float:
+        return document.size().height() * self._width / document.size().width()
+
+    def _turn(self) -> None:
+        self._pages.append([])
+        self._room = self._height
+
+    def _place(self, document: QTextDocument) -> None:
+        if self._tall(document) > self._room:
+            self._turn()
+        self._pages[-1].append(document)
+        self._room -= self._tall(document) + _GAP
+
+    def pdf(self) -> bytes:
+        """Call it once."""
+        painter = QPainter(self._writer)
+        for number, page in enumerate(self._pages, 1):
+            if number > 1:
+                self._writer.newPage()
+            top = 0.0
+            for document in page:
+                painter.save()
+                painter.translate(0, top)
+                painter.scale(*[self._width / document.size().width()] * 2)
+                document.drawContents(painter)
+                painter.restore()
+                top += self._tall(document) + _GAP
+            self._draw_footer(painter, f"Page {number} of {len(self._pages)}")
+        painter.end()
+        return bytes(self._buffer.data().data())
+
+    def _draw_footer(self, painter: QPainter, number: str) -> None:
+        place, align = QRectF(0, self._height, self._width, _FOOTER), Qt.AlignmentFlag
+        painter.setFont(QFont(self._font.family(), 7))
+        painter.setPen(QColor(theme.LIGHT.faint))
+        title = painter.fontMetrics().elidedText(
+            self._writer.title(), Qt.TextElideMode.ElideRight, self._width * 3 // 4
+        )
+        painter.drawText(place, align.AlignLeft | align.AlignBottom, " ".join(title.split()))
+        painter.drawText(place, align.AlignRight | align.AlignBottom, number)

@@ -1,0 +1,18 @@
+"""The command that gives the verdict. Its docstring is its help."""
+
+import argparse
+
+from ..monitoring.verdict import verdict_of
+from ..presentation.verdicts import gap_reasons, lifts_table, worth_text
+from .advise import add_advise_arguments, following_of
+from .terminal import joined, paragraph, show, table
+
+add_conclude_arguments = add_advise_arguments
+
+
+def conclude(options: argparse.Namespace) -> None:
+    """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
+    found = verdict_of(following_of(options))
+    said = [worth_text(found), *gap_reasons(found)]
+    parts = [paragraph(found.answer), table(lifts_table(found)), *map(paragraph, said)]
+    show(options, found.to_json(), joined(parts, found.warnings))

@@ -1,0 +1,35 @@
+"""The command that locks a plan. Its docstring is its help."""
+
+import argparse
+
+from ..errors import InputError
+from ..files import check_writable
+from ..monitoring import lock as locking
+from ..study.file import load_study, save_study
+from .terminal import joined, paragraph, show
+
+
+def add_lock_arguments(parser: argparse.ArgumentParser) -> None:
+    """Which rule, and whether it may replace another."""
+    parser.add_argument("--strategy", metavar="NAME", help="a strategy's name or kind (default: the recommended one)")
+    parser.add_argument("--force", action="store_true", help="plan again, in place of a rule that is already locked")
+
+
+def lock(options: argparse.Namespace) -> None:
+    """Store the whole rule in the study, so that its advice can never change."""
+    study = load_study(options.study, unlock=options.force)
+    if not study.plan:
+        check_writable(options.study)
+    try:
+        locked = locking.lock(study, options.strategy, options.threads)
+    except InputError as error:
+        raise InputError(error.reason, error.key, options.study) from None
+    if load_study(options.study, unlock=options.force) != study:
+        raise InputError("was changed while its plan was being made; lock it again", source=options.study)
+    if locked is not study:
+        save_study(locked, options.study)
+    assert locked.plan
+    rule = locking.locked_rule(locked)
+    found = {"rule": locked.plan.name, "worst_loss": locked.plan.worst_loss, "instructions": rule.instructions}
+    said = f"{options.study} {'was already' if locked is study else 'is now'} locked to “{locked.plan.name}”."
+    show(options, found, joined([paragraph(said), paragraph(rule.instructions)], ()))

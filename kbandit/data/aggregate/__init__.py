@@ -1,0 +1,1 @@
+"""Adding rows up by arm, and by day or test."""

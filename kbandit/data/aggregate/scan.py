@@ -1,0 +1,210 @@
+"""Adding up one table: the engine groups its rows, and here each group is given to an arm or left out."""
+
+import re
+from collections.abc import Generator
+
+import numpy as np
+
+from ...errors import InputError
+from ...words import fold, listed
+from ..checks.subtotals import Segments, subtotal_in
+from ..checks.totals import total_arms, total_rows
+from ..layout import TIME_COLUMN, Layout
+from ..parse.number_column import NumberColumn
+from ..parse.numbers import is_missing
+from ..parse.row_kinds import COUNTS, ITEM
+from ..parse.row_reader import RowReader
+from ..sources.engine import Engine, Piece, text_of
+from ..sources.table import Table
+from .checkpoints import Checkpoints
+from .grouping import MOST_GROUPS, Group, Grouper, State
+from .sections import Sections
+from .selection import Selection
+from .sums import Slot, Split, Sums
+from .visits import Units
+
+_RATE_COLUMN = re.compile(r"%|\b(rate|ratio|percent|share|c[tv]?r)\b|_rate", re.IGNORECASE)
+_WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a table seldom shorter
+
+
+def add_up(
+    engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Units | None
+) -> Generator[float, None, Sums]:
+    """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
+
+    def scanned(
+        reader: RowReader, by: Split | None, units: Units | None = None, segments: Segments | None = None
+    ) -> Generator[float, None, Sums]:
+        return _Scan(engine, reader, layout, arms, by, units, segments).run()
+
+    reader, subtotals = RowReader(table, layout), {}
+    segments = Segments(engine, reader, layout, by)
+    units_wait = bool(units and segments.columns)  # they cannot give rows back
+    sums = yield from scanned(reader, by, None if units_wait else units, segments)
+    for column in segments.suspects():
+        try:
+            split = yield from scanned(reader, Split(table.header[column]))
+        except InputError:  # the column has too many values
+            continue
+        if found := subtotal_in(split, reader.kind, table.header[column]):
+            subtotals[column] = found
+    left_out = {column: found.value for column, found in subtotals.items() if found.is_sure}
+    if left_out or units_wait:
+        sums = yield from scanned(RowReader(table, layout, left_out), by, units)
+    if not (units or layout.cumulative or reader.keeps_totals) and (rows := total_rows(sums.by_arm(), reader.kind)):
+        sums = yield from scanned(RowReader(table, layout, left_out, rows), by)
+    sums.notes += [found.note for found in subtotals.values()]
+    return sums
+
+
+class _Scan:
+    def __init__(
+        self,
+        engine: Engine,
+        reader: RowReader,
+        layout: Layout,
+        arms: list[str],
+        by: Split | None,
+        units: Units | None,
+        segments: Segments | None,
+    ) -> None:
+        table = reader.table
+        self._engine, self._table, self._layout, self._units = engine, table, layout, units
+        self._reader, self._sums, self._segments = reader, Sums(table.source), segments
+        self._by = table.column(by.column) if by else None
+        clock = table.column(layout.cumulative) if layout.cumulative else None
+        self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
+        extra = {} if clock is None else {clock: text_of(clock)}
+        extra |= {self._by: by.sql(text_of(self._by))} if by and self._by is not None else {}
+        self._selection = Selection(self._reader, layout, arms, extra)
+        self._grouper = Grouper(engine, self._reader.kind, layout.is_wide, singly=bool(self._clock), cap=layout.cap)
+        self._sections = Sections(table, layout)
+        self._checkpoints: dict[Slot, Checkpoints] = {}
+        self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm
+        self._first_rows: dict[str, int] = {}  # with figures or without
+        self._totals: dict[str, None] = {}
+        self._most_successes = 0.0
+
+    def run(self) -> Generator[float, None, Sums]:
+        for piece in self._table.pieces(self._engine, [column.index for column in self._reader.figures]):
+            self._take(piece)
+            yield piece.progress
+        self._check_sections()
+        if self._reader.kind is COUNTS and not self._sums.is_binary:
+            self._accept_fractions()
+        self._end_checkpoints()
+        self._drop_notes()
+        self._drop_totals()
+        grid = self._table.grid
+        self._sums.notes += filter(None, [column.doubt for column in self._reader.figures])
+        self._sums.notes += filter(None, [grid.encoding_advice([*self._sums.arms.values(), *self._sums.keys.values()])])
+        self._sums.mixture = self._selection.mixture(sum(tally.rows for tally in self._sums.tallies.values()))
+        return self._sums
+
+    def _take(self, piece: Piece) -> None:
+        keys = self._selection.choose_keys()
+        every_key = keys + (self._segments.keys if self._segments else [])
+        groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=False), len(keys))
+        if _has(groups, State.FAULT):
+            self._reader.settle_marks(self._engine, piece)
+        if _has(groups, State.FAULT, State.BLANK, State.HEADER):
+            groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=True), len(keys))
+        if (kept := self._sections.kept(self._engine, rows, groups)) != rows:
+            groups = self._grouper.groups(rows := kept, len(keys))
+        slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
+        if len(groups) == MOST_GROUPS:
+            raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
+        if self._units:
+            self._units.add(rows, slots)
+        if self._segments:
+            self._segments.add(rows, len(keys))
+
+    def _place(self, piece: Piece, group: Group) -> Slot | None:
+        """Returns whose rows they are, if anyone's."""
+        selection, sums = self._selection, self._sums
+        if group.state in (State.BLANK, State.HEADER) or not selection.is_wanted(group):
+            return None
+        arm, slot, is_used = selection.arm_of(group), None, False
+        if selection.is_total(group, arm):
+            self._totals[f"row {group.first_row}" if group.state == State.TOTAL else f"“{arm}”"] = None
+        elif arm is not None and group.state != State.SUBTOTAL:
+            if group.state == State.FAULT:
+                raise self._reader.fault(self._engine, piece, group.first_row)
+            slot = sums.slot("" if self._by is None else selection.cell(group, self._by), arm)
+            self._first_rows.setdefault(slot[1], group.first_row)
+            is_used = group.state == State.USED and self._add(slot, group)
+        sums.skipped_rows += group.rows if group.place == 0 and not is_used else 0
+        return slot
+
+    def _add(self, slot: Slot, group: Group) -> bool:
+        """False if checkpoints have no time."""
+        tally, bins = self._sums.tallies[slot], group.bins
+        if self._clock:
+            if is_missing(time := self._selection.cell(group, self._clock.index)):
+                return False
+            checkpoints = Checkpoints(tally.name, self._clock, is_one_time=self._clock.index == self._by)
+            self._checkpoints.setdefault(slot, checkpoints).add(time, bins)
+        else:
+            tally.add(bins)
+        first, last = self._spans.get(slot[1], (group.first_row, 0))
+        self._spans[slot[1]] = first, max(last, group.last_row)
+        self._selection.note_studies(group)
+        self._sums.is_binary &= bins.are_binary(self._reader.kind)
+        self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
+        return True
+
+    def _end_checkpoints(self) -> None:
+        sums, notes = self._sums, []
+        for slot, checkpoints in self._checkpoints.items():
+            place = f"In “{sums.keys[slot[0]]}”, " * bool(slot[0])
+            notes += [place + note for note in checkpoints.impossible_steps(sums.is_binary)]
+            checkpoints.add_last_to(sums.tallies[slot])
+        has_many = len(sums.keys) > 1 and len(notes) > 1
+        sums.notes += [f"{notes[0]} The same holds for {len(notes) - 1} more."] if has_many else notes
+
+    def _check_sections(self) -> None:
+        """A header straight after data is a page break, unless all above it is a whole table: a row for each arm."""
+        sections, table = self._sections, self._table
+        starts = sections.set_apart
+        if sections.headers and self._reader.kind is not ITEM and not any(map(TIME_COLUMN.search, table.header)):
+            rows_above = sections.headers[0] - table.header_row - 1
+            starts = sections.headers if rows_above <= len(self._spans) + len(self._totals) else starts
+        self._sums.notes += sections.check(starts, self._spans.values())
+
+    def _accept_fractions(self) -> None:
+        """Ad platforms share a conversion among clicks. But a column of rates has fractions too."""
+        title = self._reader.figures[0].title
+        if self._most_successes < 1 or _RATE_COLUMN.search(title):
+            reason = f"column {title!r} holds fractions that look like rates; name the column of successes instead"
+            raise InputError(reason, source=self._table.source)
+        self._sums.is_binary = True
+        self._sums.notes.append(f"Column {title!r} holds fractions, which were taken as shares of a success.")
+
+    def _drop_notes(self) -> None:
+        """Text in the arm's column without any figure is a remark, if it is marked or set below the table like one."""
+        end = max((last for _, last in self._spans.values()), default=0)
+
+        def is_note(arm: str, row: int) -> bool:
+            return arm.startswith(("#", "```")) or row > end + (len(arm.split()) < _WORDS_OF_A_NOTE)
+
+        if self._layout.arm:
+            self._sums.drop(
+                arm for arm, row in self._first_rows.items() if arm not in self._spans and is_note(arm, row)
+            )
+
+    def _drop_totals(self) -> None:
+        option = f"--where '{self._table.header[self._reader.label]}=*'"
+        if self._layout.arm and not self._units:
+            arms = self._sums.by_arm()
+            meant = {fold(arm.name) for arm in arms if self._selection.is_given_as_arm(arm.name)}
+            names = [arm.name for arm in total_arms(arms, meant, self._reader.kind, self._table.source, option)]
+            self._sums.drop(names)
+            self._totals |= dict.fromkeys(f"“{name}”" for name in names)
+        if self._totals:
+            self._sums.notes.append(
+                f"Left out as a total: {listed(list(self._totals))}. To keep such rows, give {option}."
+            )
+
+
+def _has(groups: list[Group], *states: State) -> bool:
+    return any(group.state in states for group in groups)

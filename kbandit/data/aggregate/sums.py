@@ -1,0 +1,77 @@
+"""What reading has gathered: a tally for each arm, split by an extra key if there is one."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...errors import InputError
+from ...words import fold
+from .tally import Tally
+
+MOST_ARMS = 1_000
+MOST_TALLIES = 100_000
+
+Slot = tuple[str, str]
+"""The extra key's value, or "" without one, and the arm's name; both folded."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """The extra key: a column such as the day or the test."""
+
+    column: str
+    sql: Callable[[str], str] = str
+    """The key, from the cell's text."""
+    order: Callable[["Sums"], Mapping[str, Any]] | None = None
+    """What sorts the folded keys. With it, all of a unit's rows count under the first of its keys."""
+
+
+@dataclass
+class Sums:
+    """Everything is in order of first appearance, and spelt as it was then."""
+
+    source: str
+    outcome: str = "outcome"
+    tallies: dict[Slot, Tally] = field(default_factory=dict)
+    arms: dict[str, str] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)
+    skipped_rows: int = 0
+    is_binary: bool = True
+    notes: list[str] = field(default_factory=list)
+    mixture: str | None = None
+    tests_column: str | None = None
+
+    def slot(self, key: str, arm: str) -> Slot:
+        """The place of their tally, which is begun if need be."""
+        slot = fold(key), fold(arm)
+        if slot not in self.tallies:
+            self.keys.setdefault(slot[0], key)
+            self.tallies[slot] = Tally(self.arms.setdefault(slot[1], arm))
+            if len(self.arms) > MOST_ARMS * len(self.keys):
+                raise InputError(f"names over {MOST_ARMS:,} arms; choose another arm column", source=self.source)
+            if len(self.tallies) > MOST_TALLIES:
+                raise InputError(f"splits into over {MOST_TALLIES:,} groups of rows", source=self.source)
+        return slot
+
+    def by_arm(self) -> list[Tally]:
+        """Over all values of the extra key."""
+        merged = {arm: Tally(name) for arm, name in self.arms.items()}
+        for (_, arm), tally in self.tallies.items():
+            merged[arm].merge(tally)
+        return list(merged.values())
+
+    def drop(self, names: Iterable[str]) -> None:
+        """Forget these arms, and count their rows as skipped."""
+        gone = set(map(fold, names))
+        self.skipped_rows += sum(tally.rows for (_, arm), tally in self.tallies.items() if arm in gone)
+        self.tallies = {slot: tally for slot, tally in self.tallies.items() if slot[1] not in gone}
+        self.arms = {arm: name for arm, name in self.arms.items() if arm not in gone}
+
+    def merge(self, other: "Sums") -> None:
+        """Take in another file's."""
+        for (key, _), tally in other.tallies.items():
+            self.tallies[self.slot(other.keys[key], tally.name)].merge(tally)
+        self.skipped_rows += other.skipped_rows
+        self.is_binary &= other.is_binary
+        self.notes += other.notes
+        self.mixture = self.mixture or other.mixture

@@ -1,0 +1,117 @@
+"""Running figures for one arm, in bounded memory."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats
+from .grouping import Bins
+
+_MOST_KEPT_VALUES, _VALUES_AFTER_MERGING = 20_000, 2_000  # a thousand arms then take at most 320 MB
+_COST_OF_A_PART = 20  # in values, so that many small parts are merged too
+
+
+class End(NamedTuple):
+    """An arm's first or last row. The mean is that of the row's bin, so exact if the row stands out."""
+
+    row: int
+    items: float
+    mean: float
+
+
+@dataclass(eq=False)
+class Tally:
+    """Sums are about the first value, which keeps the variance of values with many equal leading digits."""
+
+    name: str
+    items: int = 0
+    rows: int = 0
+    origin: float = 0.0
+    shift: float = 0.0
+    between: float = 0.0
+    within: float = 0.0
+    first: End | None = None
+    last: End | None = None
+    _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
+    _kept_count: int = 0
+
+    def add(self, bins: Bins) -> None:
+        """Rows without items count for nothing."""
+        weights = bins.rows * bins.items
+        if not (count := int(weights.sum())):
+            return
+        filled = np.flatnonzero(weights)
+        head, tail = filled[0], filled[bins.last_row[filled].argmax()]
+        part = Tally(self.name, count, int(bins.rows[filled].sum()), float(bins.mean[head]))
+        offsets = bins.mean - part.origin
+        part.shift = float((weights * offsets).sum()) / count
+        part.between = float((weights * (offsets - part.shift) ** 2).sum() + bins.between.sum())
+        part.within = float(bins.within[filled].sum())
+        part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
+        part.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
+        part._keep(bins.mean[filled], weights[filled])
+        self.merge(part)
+
+    def merge(self, other: "Tally") -> None:
+        """Take in another tally's rows."""
+        if not other.items:
+            return
+        if not self.items:
+            self.origin = other.origin
+        step, share = other.origin - self.origin + other.shift - self.shift, other.items / (self.items + other.items)
+        self.between += other.between + step * step * self.items * share
+        self.within += other.within
+        self.shift += step * share
+        self.items += other.items
+        self.rows += other.rows
+        self.first = min(filter(None, (self.first, other.first)), default=None)
+        self.last = max(filter(None, (self.last, other.last)), default=None)
+        for values, counts in other._kept:
+            self._keep(values, counts)
+
+    def _keep(self, values: Floats, counts: Floats) -> None:
+        self._kept.append((values, counts))
+        self._kept_count += len(values) + _COST_OF_A_PART
+        if self._kept_count > _MOST_KEPT_VALUES:
+            self._kept = [_merged(self._kept, _VALUES_AFTER_MERGING)]
+            self._kept_count = len(self._kept[0][0])
+
+    @property
+    def mean(self) -> float | None:
+        """None without items."""
+        return self.origin + self.shift if self.items else None
+
+    @property
+    def total(self) -> float:
+        """Of the items' outcomes."""
+        return self.items * (self.mean or 0)
+
+    @property
+    def variance(self) -> float | None:
+        """With the divisor n - 1; None with fewer than two items."""
+        return (self.between + self.within) / (self.items - 1) if self.items > 1 else None
+
+    def values(self, most: int = _VALUES_AFTER_MERGING) -> tuple[Floats, Floats]:
+        """The rows' means in order, pooled into at most `most`, and the items that have each."""
+        return _merged(self._kept, most) if self._kept else (np.empty(0), np.empty(0))
+
+
+def _merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
+    """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
+    values, places = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)
+    if len(values) <= most:
+        return values, counts
+    place = (np.cumsum(counts) / counts.sum() + (values - values[0]) / (values[-1] - values[0])) / 2
+    bins = np.unique(np.floor(place * (most - 1)), return_inverse=True)[1]
+    weights = np.bincount(bins, counts).astype(float)
+    return values[0] + np.bincount(bins, counts * (values - values[0])) / weights, weights
+
+
+def dispersion(tallies: list[Tally]) -> float | None:
+    """Pearson's χ² between each arm's rows, over its degrees of freedom. None if there are too few rows to tell."""
+    varied = [tally for tally in tallies if tally.between + tally.within > 0]
+    freedom = sum(tally.rows - 1 for tally in varied)
+    chi_square = sum(tally.between * tally.items / (tally.between + tally.within) for tally in varied)
+    return chi_square / freedom if freedom >= 10 else None

@@ -1,0 +1,136 @@
+"""Rows that add up the others within a column that is not read, such as country = All. Their sums give them away."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from ...errors import InputError
+from ..aggregate.grouping import State
+from ..aggregate.sums import Split, Sums
+from ..aggregate.tally import Tally
+from ..layout import TIME_COLUMN, Layout
+from ..parse.numbers import is_number
+from ..parse.row_kinds import ITEM, RowKind
+from ..parse.row_reader import RowReader
+from ..sources.engine import Engine, literal, text_of
+from ..sources.table import key_of
+from .totals import SURE_PARTS, is_sum, looks_made_up
+
+_SAYS_ALL = re.compile(r"\W*(all|overall|combined)\b.{0,20}")
+_UNNAMED = ("", "null")  # as SQL's ROLLUP leaves them
+_MOST_SEGMENTS = 300  # a column with more values names the rows, and does not group them
+_MOST_LEVELS = 4  # of nested subtotals, each of which repeats every row once more
+
+
+class Subtotal(NamedTuple):
+    """A column's title, and the value in it, as it is written, whose rows repeat all the others."""
+
+    title: str
+    value: str
+    is_sure: bool
+
+    @property
+    def rows(self) -> str:
+        return f"the rows with {repr(self.value) if self.value else 'nothing'} in column {self.title!r}"
+
+    @property
+    def note(self) -> str:
+        if self.is_sure:
+            return f"Left out as totals of the others: {self.rows}. To keep them, give --where '{self.title}=*'."
+        return (
+            f"Counted, though they add up to all the others: {self.rows}. If they are totals, keep only them "
+            f"(--where '{self.title}={self.value}')."
+        )
+
+
+class Segments:
+    """Counts the items by each column that may cut an arm's rows into segments, all in one query.
+
+    Only the `suspects` are then worth a pass of their own.
+    """
+
+    def __init__(self, engine: Engine, reader: RowReader, layout: Layout, by: Split | None) -> None:
+        self._engine, self._items = engine, reader.kind.items
+        # Single items have no subtotals, and running totals are refused if an arm has several segments.
+        has_none = reader.kind is ITEM or reader.keeps_totals or layout.cumulative
+        self.columns = [] if has_none else _segment_columns(reader, layout, by)
+        if self.columns:
+            engine.fetch("CREATE OR REPLACE TABLE segments (arm UBIGINT, col INT, value VARCHAR, items DOUBLE)")
+
+    @property
+    def keys(self) -> list[str]:
+        """The SQL of their cells."""
+        return [f"coalesce({text_of(column)}, '')" for column in self.columns]
+
+    def add(self, rows: str, others: int) -> None:
+        """`rows` is a query whose keys are so many `others`, and then these."""
+        if not self.columns:
+            return
+        arm = ", ".join(["place", *(f"k{index}" for index in range(others))])
+        keys = {f"k{index}": column for index, column in enumerate(self.columns, others)}
+        which = " ".join(f"WHEN {key} IS NOT NULL THEN {column}" for key, column in keys.items())
+        self._engine.fetch(f"""
+            INSERT INTO segments SELECT hash({arm}), CASE {which} END, coalesce({", ".join(keys)}), sum({self._items})
+            FROM ({rows}) WHERE state = {State.USED:d} GROUP BY {arm}, GROUPING SETS ({", ".join(keys)})""")
+
+    def suspects(self) -> list[int]:
+        """The columns with a value that says "all", or that has a whole multiple of the rest of some arm's items."""
+        if not self.columns:
+            return []
+        found = self._engine.fetch(f"""
+            SELECT DISTINCT col FROM (
+                SELECT col, lower(trim(value)) AS key, sum(items) AS own,
+                    sum(sum(items)) OVER (PARTITION BY arm, col) - sum(items) AS rest
+                FROM segments GROUP BY arm, col, key
+            )
+            WHERE own > 0 AND rest > 0 AND (own % rest = 0 OR regexp_full_match(key, {literal(_SAYS_ALL.pattern)}))""")
+        return sorted(column for (column,) in found)
+
+
+def _segment_columns(reader: RowReader, layout: Layout, by: Split | None) -> list[int]:
+    table, found = reader.table, []
+    taken = {table.column(name) for name in (*layout.columns, by and by.column) if name}
+    for index, title in enumerate(table.header):
+        if not title or index in taken:
+            continue
+        values = set(map(key_of, {row[index] for row in table.first_rows}))
+        is_figure = values != {""} and all(map(is_number, values - {""}))
+        may_group = not (is_figure or TIME_COLUMN.search(title) or len(values) > _MOST_SEGMENTS)
+        found += [index] if may_group or any(map(_SAYS_ALL.fullmatch, values)) else []
+    return found
+
+
+def subtotal_in(sums: Sums, kind: RowKind, title: str) -> Subtotal | None:
+    """Of sums that are split by this column. Where a guess could go badly wrong, an InputError."""
+    arms: dict[str, dict[str, Tally]] = defaultdict(dict)
+    for (key, arm), tally in sums.tallies.items():
+        if tally.items:
+            arms[arm][key] = tally
+    split = [segments for segments in arms.values() if len(segments) > 1]
+    largest = {max(segments, key=lambda key: segments[key].items) for segments in split}
+    for key in (key for key in sums.keys if key in largest or _SAYS_ALL.fullmatch(key)):
+        pairs = [(each[key], [each[other] for other in each if other != key]) for each in split if key in each]
+        says_all, found = bool(_SAYS_ALL.fullmatch(key)), Subtotal(title, sums.keys[key], is_sure=True)
+        is_named, parts = says_all or key in _UNNAMED, min((len(others) for _, others in pairs), default=0)
+        adds_up = any(whole.total for whole, _ in pairs) and any(
+            all(is_sum(whole, others * levels, kind) or not whole.total for whole, others in pairs)
+            for levels in range(1, 1 + (_MOST_LEVELS if is_named else 1))
+        )
+        if adds_up and not says_all and all(_are_made_up(others) for _, others in pairs):
+            return found._replace(is_sure=False) if parts > 1 else None
+        # An arm with no other rows would be lost, unless it is itself the grand total.
+        lone = [each[key] for each in arms.values() if each.keys() == {key}]
+        loses_arm = not all(is_sum(each, [whole for whole, _ in pairs], kind) for each in lone)
+        if adds_up and (is_named or parts >= SURE_PARTS) and not loses_arm:
+            return found
+        if (adds_up and (is_named or parts > 1)) or (says_all and largest == {key}):
+            raise InputError(
+                f"{found.rows} may be totals of the others; if so, keep only them "
+                f"(--where '{title}={found.value}'), and if not, say so (--where '{title}=*')",
+                source=sums.source,
+            )
+    return None
+
+
+def _are_made_up(segments: list[Tally]) -> bool:
+    return looks_made_up([each.items for each in segments], [each.mean or 0 for each in segments])

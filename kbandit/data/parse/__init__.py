@@ -1,0 +1,1 @@
+"""Cells as numbers and dates, and rows as figures."""

@@ -1,0 +1,141 @@
+"""Days as people and their tools write them. A time of day and its zone are dropped: the day is the one written."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from ...errors import InputError
+from ...words import day_text
+from ..sources.engine import literal
+
+Order = Literal["dmy", "mdy", "ymd"]
+ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+
+_TIME = r"(?i)(T|\b)\d\d?(:\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?| *[ap]m|\d{4}Z) *(Z|UTC|GMT)? *([+-]\d\d(:?\d\d)?)?"
+"""In a pattern for both Python and the engine."""
+_NUMBER = re.compile(r"\d{5,}([.,]\d+)?([eE]\+?\d+)?")
+_MONTHS = (
+    "jan|ene|gen|jaen",
+    "feb|fev",
+    "mar|mrz|mrt|maa|mae",
+    "apr|avr|abr",
+    "may|mai|mag|mei|maj",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|aou|ago",
+    "sep|set",
+    "oct|okt|ott|out",
+    "nov",
+    "dec|dez|dic",
+)
+"""How their names begin in English, German, French, Spanish, Italian, Portuguese, Dutch and Swedish."""
+_UNIX, _SPREADSHEET = datetime.date(1970, 1, 1), datetime.date(1899, 12, 30)
+_SERIALS = (20_000, 80_000)  # a spreadsheet's days from 1954 to 2119
+_CLOCKS = [(10**9 * scale, 4 * 10**9 * scale, 86_400 * scale) for scale in (1, 10**3, 10**6, 10**9)]
+"""Unix times from 2001 to 2096, in seconds down to nanoseconds: the least, the most, and a day's worth."""
+
+
+def day_sql(cell: str) -> str:
+    """The cell without its time of day, so that the engine has one group for a day however many moments it holds."""
+    number = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
+    steps = [(*_SERIALS, 1), *_CLOCKS]
+    floors = " ".join(
+        f"WHEN {number} BETWEEN {low} AND {high} THEN (floor({number} / {day})::BIGINT * {day})::VARCHAR"
+        for low, high, day in steps
+    )
+    return f"""CASE WHEN {cell} LIKE '____-__-__%' THEN left({cell}, 10)
+        WHEN {number} IS NULL THEN regexp_replace({cell}, {literal(_TIME)}, ' ') {floors}
+        WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
+
+
+class UnreadableDate(InputError):
+    """`label` is the text at fault."""
+
+    def __init__(self, label: str, order: Order | None) -> None:
+        spelt = f" in the order {order}" if order else ""
+        super().__init__(f"{label[:40]!r} is not a date{spelt}; write it like 2027-01-31")
+        self.label = label
+
+
+@dataclass(frozen=True)
+class Period:
+    """When the dates are expected to be. `days` are the first and last of the calendar, if there is one."""
+
+    today: datetime.date
+    days: tuple[datetime.date, datetime.date] | None = None
+
+
+def read_dates(labels: Collection[str], period: Period, order: Order | None = None) -> dict[str, datetime.date]:
+    """All in one order of day, month and year: the given one, the only possible one, or the calendar's."""
+    near = period.days[0] + (period.days[1] - period.days[0]) / 2 if period.days else period.today
+    orders = [order] if order else ORDERS
+    tried = {each: {label: _date(label, each, near) for label in labels} for each in orders}
+    read = {each: {label: date for label, date in found.items() if date} for each, found in tried.items()}
+    whole = list({tuple(found.values()): found for found in read.values() if len(found) == len(labels)}.values())
+    if not whole:
+        best = max(read.values(), key=len)
+        raise UnreadableDate(next(label for label in labels if label not in best), order)
+    if whole[1:] and period.days:
+        first, last = period.days
+        for end in (last, min(last, period.today)):
+            inside = [sum(first <= date <= end for date in found.values()) for found in whole]
+            if 2 * max(inside) > len(labels):
+                whole = [found for found, count in zip(whole, inside, strict=True) if count == max(inside)]
+    if whole[1:]:
+        label = next(label for label in labels if whole[0][label] != whole[1][label])
+        one, other = (day_text(found[label], with_year=True)[4:] for found in whole[:2])
+        options = [f"--date-order {next(each for each in read if read[each] == found)}" for found in whole[:2]]
+        raise InputError(f"{label!r} could be {one} or {other}; say which ({' or '.join(options)})")
+    return whole[0]
+
+
+def is_date(label: str) -> bool:
+    """In any order. A plain number, such as 1.5 or 12, is not one."""
+    is_plain = re.fullmatch(r"\d{1,4}([.,]\d+)?", label.strip())
+    return not is_plain and any(_date(label, order, _UNIX) for order in ORDERS)
+
+
+def _date(label: str, order: Order, near: datetime.date) -> datetime.date | None:
+    """`order` matters only where the text leaves it open. A missing year is the one that lies closest to `near`."""
+    text = unicodedata.normalize("NFKD", re.sub(_TIME, " ", label)).casefold().strip(" '")
+    if _NUMBER.fullmatch(text):
+        return _counted_date(float(text.replace(",", ".")))
+    words = re.findall(r"[^\W\d_]+", "".join(each for each in text if not unicodedata.combining(each)))
+    # The last, since a weekday may come first and look like a month, as mardi does.
+    named = [month for word in words for month, starts in enumerate(_MONTHS, 1) if re.match(starts, word)][-1:]
+    numbers = re.findall(r"\d+", text)
+    places: str = "ymd" if numbers and len(numbers[0]) == 4 else order
+    if len(numbers) == 3:
+        named = []
+    elif named:  # 11-Jan-27 is never year first, unless that is the only way
+        places = "yd" if len(numbers) == 2 and len(numbers[0]) == 4 else "dy"[: len(numbers)]
+    elif len(numbers) == 2 and not any(len(word) == 1 for word in words):  # not a week or quarter, as in 27-W03
+        places = places.replace("y", "")
+    if len(places) != len(numbers) or not numbers:
+        return None
+    parts = dict(zip(places, numbers, strict=True))
+    if len(parts.get("y", "00")) not in (2, 4) or len(parts["d"]) > 2 or len(parts.get("m", "")) > 2:
+        return None
+    years = [int(parts["y"]) + 2000 * (len(parts["y"]) == 2)] if "y" in parts else range(near.year - 1, near.year + 2)
+    dates = []
+    for year in years:
+        with suppress(ValueError):
+            dates.append(datetime.date(year, named[0] if named else int(parts["m"]), int(parts["d"])))
+    return min((date for date in dates if date.year >= 1900), key=lambda date: abs(date - near), default=None)
+
+
+def _counted_date(number: float) -> datetime.date | None:
+    """A spreadsheet's serial number, a Unix time, or digits run together as in 20270131."""
+    if _SERIALS[0] <= number <= _SERIALS[1]:
+        return _SPREADSHEET + datetime.timedelta(int(number))
+    for low, high, day in _CLOCKS:
+        if low <= number <= high:
+            return _UNIX + datetime.timedelta(number // day)
+    if len(digits := f"{number:.0f}") in (8, 14) and digits.startswith(("19", "20")):
+        with suppress(ValueError):
+            return datetime.date.fromisoformat(digits[:8])
+    return None

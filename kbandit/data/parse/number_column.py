@@ -1,0 +1,109 @@
+"""A table's column read as numbers, and which decimal mark it uses."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from ...errors import InputError
+from ...study import limits
+from ..sources.engine import literal, literals, text_of
+from ..sources.grid import Cell
+from ..sources.table import Table, key_of
+from .numbers import Mark, bare, fits, number_sql, parse_number
+
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_OPTION = "state the decimal mark (--decimal . or --decimal ,)"
+
+
+class NumberColumn:
+    """`whole` says that it counts items. `among` is the column of items, if this one counts their successes.
+
+    Cells that hold one of `skip` count as empty.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        index: int,
+        mark: Mark | None = None,
+        *,
+        whole: bool = False,
+        among: "NumberColumn | None" = None,
+        skip: Sequence[str] = (),
+    ) -> None:
+        self.table, self.index, self.title = table, index, table.header[index]
+        self._whole, self._among, self._skip = whole, among, skip
+        self._head = [row[index] for row in table.first_rows]
+        self.mark = mark or _shown_mark(self._head)
+        """None until a cell has shown it."""
+        self.doubt: str | None = None
+        """A warning, if the mark was only the likelier one."""
+
+    def settle_mark(self, cells: Sequence[Cell]) -> None:
+        """From more of the column's cells. If all could be read two ways, by the table's habits, or an InputError."""
+        self.mark = self.mark or _shown_mark(cells)
+        if self.mark or not any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in cells):
+            return
+        texts = [bare(cell)[0] for cell in (*cells, *self._head) if isinstance(cell, str)]
+        if doubtful := list(filter(_AMBIGUOUS.fullmatch, texts)):
+            unmarked = [abs(float(text)) for text in texts if text.removeprefix("-").isdecimal()]
+            self.mark = self._likely_mark(doubtful, max(unmarked, default=None))
+            if self.mark is None:
+                reason = f"in column {self.title!r}, {doubtful[0]!r} could have a decimal mark or a thousands separator"
+                raise InputError(f"{reason}; {_OPTION}", source=self.table.source)
+
+    def read(self, row: int, cell: Cell) -> float | None:
+        """None if the cell is empty or says so."""
+        if key_of(cell) in map(key_of, self._skip):
+            return None
+        try:
+            value = parse_number(cell, self.mark or ".")
+            if value is not None and not abs(value) <= limits.MAGNITUDE:
+                raise ValueError(f"{value:g} is too large")
+        except ValueError as error:
+            raise self.table.fault(row, f"in column {self.title!r}, {error}; correct or empty it") from None
+        return value
+
+    def sql(self, thorough: bool) -> str:
+        """The engine's reading of the column: NULL where missing, and NaN where unreadable, surely so if `thorough`."""
+        grid, stored = self.table.grid, f"n{self.index}"
+        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head)
+        value = parsed if grid.delimiter else stored if self.index in grid.numeric else f"coalesce({stored}, {parsed})"
+        if not self._skip:
+            return value
+        texts, numbers = literals(code.strip().lower() for code in self._skip), ["NULL"]
+        for code in self._skip:
+            with suppress(ValueError):  # as a number, -999 is -999.0 too
+                numbers.append(literal(parse_number(code, self.mark or ".")))
+        is_code = f"lower(trim({text_of(self.index)})) IN ({texts}) OR {value} IN ({', '.join(numbers)})"
+        return f"CASE WHEN {is_code} THEN NULL ELSE {value} END"
+
+    def _likely_mark(self, doubtful: list[str], unmarked: float | None) -> Mark | None:
+        """Every marked cell is like 1.234 or 1,234; `unmarked` is the largest whole number beside them."""
+        delimiter, has_points = self.table.grid.delimiter, "." in doubtful[0]
+        if self._whole:
+            is_padded = delimiter == "," and unmarked is None and all(text.endswith(".000") for text in doubtful)
+            return None if is_padded else "," if has_points else "."
+        if self._among and self._among.mark:
+            return self._among.mark
+        # Spreadsheets pair decimal commas with semicolons, and decimal points with every other delimiter.
+        if delimiter == ";":
+            return None if has_points else ","
+        if not has_points:
+            return "." if delimiter == "," and (unmarked is not None or self._among) else None
+        if unmarked:
+            # No format writes the decimals 1.700 and 259 side by side, and 1.734 beside 259 is likelier to be 1,734.
+            is_lopsided = unmarked > 10 * min(abs(float(text.replace(",", "."))) for text in doubtful)
+            if any(text.endswith("0") for text in doubtful) or (is_lopsided and delimiter != ","):
+                return None
+        if unmarked or delimiter != ",":
+            self.doubt = f"In column {self.title!r}, {doubtful[0]} was read with a decimal point. If not, {_OPTION}."
+        return "."
+
+
+def _shown_mark(cells: Iterable[Cell]) -> Mark | None:
+    """From the first cell that can be read only one way."""
+    for cell in cells:
+        if isinstance(cell, str) and ("." in cell or "," in cell) and fits(cell, ".") != fits(cell, ","):
+            return "." if fits(cell, ".") else ","
+    return None

@@ -1,0 +1,176 @@
+"""A table's cells as figures: the engine's query for them, and what is wrong with a row that it cannot read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...errors import InputError
+from ...study import limits
+from ..aggregate.grouping import State
+from ..checks.totals import SAYS_FOOTER, SAYS_TOTAL, says_total
+from ..layout import Layout
+from ..sources.engine import Engine, Piece, literal, literals, text_of
+from ..sources.table import Table, cell_text
+from .number_column import NumberColumn
+from .numbers import is_number
+from .row_kinds import ITEM, row_kind
+
+NO_NAME = ("", "na", "n/a", "#n/a", "#n/a!", "nan", "null")
+"""What stands where an arm or a unit is unknown."""
+_MARK_SAMPLE = 50_000  # cells; if none of so many shows its decimal mark, none will
+
+
+class RowReader:
+    """Rows are already known to be totals if a column has its value in `subtotals`, or if they are among `totals`."""
+
+    def __init__(
+        self, table: Table, layout: Layout, subtotals: Mapping[int, str] | None = None, totals: Sequence[int] = ()
+    ) -> None:
+        self.table, self.kind, self._totals = table, row_kind(layout), totals
+        self._subtotals = subtotals or {}
+        self.groups = [self._columns(layout, names) for names in layout.groups]
+        """The columns of each arm that a row has figures for."""
+        self.figures = [column for group in self.groups for column in group]
+        self.arm = table.column(layout.arm) if layout.arm else None
+        self.unit = table.column(layout.id) if layout.id else None
+        self.columns = [index for index in (self.arm, self.unit) if index is not None]
+        self.columns += [column.index for column in self.figures]
+        """All that are read."""
+        filled = (
+            index for index, title in enumerate(table.header) if title or any(row[index] for row in table.first_rows)
+        )
+        self.label = next(index for index, title in enumerate(table.header) if title) if self.arm is None else self.arm
+        """The column that names the rows."""
+        self.keeps_totals = any(table.column(name) == self.label and value == "*" for name, value in layout.where)
+        self._says_total = {} if self.keeps_totals else self._total_patterns(layout, next(filled))
+
+    def query(self, piece: Piece, keys: list[str], thorough: bool) -> str:
+        """For row, the keys as k0, k1, …, state, unit, and place with the figures a, b, c: a row for each arm in it.
+
+        Only a `thorough` query parses the other columns too, to tell an empty row or a comment from missing figures.
+        """
+        values = ", ".join(f"{column.sql(thorough)} AS f{column.index}" for column in self.figures)
+        columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
+        columns.append(f"{self._unit_sql()} AS unit")
+        places = [
+            map(str, range(len(self.groups))),
+            *((f"f{each.index}" for each in part) for part in zip(*self.groups, strict=True)),
+        ]
+        for name, parts in zip(("place", *self.kind.figures), map(", ".join, places), strict=True):
+            columns.append(f"unnest([{parts}]) AS {name}" if len(self.groups) > 1 else f"{parts} AS {name}")
+        columns.append(f"{self._state(thorough)} AS state")
+        return f"SELECT row, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
+
+    def settle_marks(self, engine: Engine, piece: Piece) -> None:
+        """Look in a piece for the decimal marks that are still unknown."""
+        unsettled = [column for column in self.figures if column.mark is None]
+        for column in reversed(unsettled):  # items before their successes, which follow their mark
+            cell = text_of(column.index)
+            marked = f"n{column.index} IS NULL AND (contains({cell}, '.') OR contains({cell}, ','))"
+            found = engine.fetch(f"SELECT {cell} FROM ({piece.sql}) WHERE {marked} LIMIT {_MARK_SAMPLE}")
+            column.settle_mark([text for (text,) in found])
+
+    def fault(self, engine: Engine, piece: Piece, row: int) -> InputError:
+        """Why a row's state is FAULT."""
+        ((_, cells),) = self.table.cells(engine, piece, f"WHERE row = {row}")
+        try:
+            self.table.check_width(row, cells)
+            groups = [[column.read(row, cells[column.index]) for column in group] for group in self.groups]
+        except InputError as error:
+            return error
+        for values in (values for values in groups if None not in values):
+            if engine.fetch(f"SELECT {self.kind.impossible.format(*map(literal, values))}")[0][0]:
+                return self.table.fault(row, self.kind.complaint.format(*values))
+        odd = [cell_text(cells[column.index]) for column in self.figures]
+        return self.table.fault(row, f"write {', '.join(map(repr, odd))} in plain digits")
+
+    def _columns(self, layout: Layout, names: tuple[str, ...]) -> list[NumberColumn]:
+        def column(name: str, whole: bool = False, among: NumberColumn | None = None) -> NumberColumn:
+            index = self.table.column(name)
+            return NumberColumn(self.table, index, layout.decimal, whole=whole, among=among, skip=layout.skip)
+
+        if layout.count and layout.outcome:
+            items = column(names[1], whole=True)
+            return [column(names[0], among=None if layout.totals_only else items), items]
+        return [column(name, whole=name in layout.count) for name in names]
+
+    def _total_patterns(self, layout: Layout, first: int) -> dict[int, str]:
+        """For each column that may call its row a total: not a filter's, nor one that says so throughout."""
+        table, filters = self.table, {self.table.column(name) for name, _ in layout.where}
+        # Parsing every cell of millions of items would be slow, and among items a total's sum gives it away.
+        others = () if self.kind is ITEM and not layout.is_wide else range(len(table.header))
+        patterns = {index: SAYS_TOTAL for index in others if index not in self.columns}
+        patterns |= {first: SAYS_FOOTER} if self.arm is None else {}
+        return {
+            index: pattern
+            for index, pattern in patterns.items()
+            if index not in filters and not all(says_total(row[index]) for row in table.first_rows)
+        }
+
+    def _unit_sql(self) -> str:
+        unit = "NULL" if self.unit is None else f"trim({text_of(self.unit)})"
+        return f"if(lower({unit}) IN ({literals(NO_NAME)}), NULL, {unit})"
+
+    def _state(self, thorough: bool) -> str:
+        """Each test is made only of the rows that fail the ones before, so a clean row costs little."""
+        table, most = self.table, literal(limits.MAGNITUDE)
+        beyond = list(map(text_of, range(len(table.header), table.width)))
+        groups = [[f"f{column.index}" for column in group] for group in self.groups]
+        impossible = [f"({self.kind.impossible.format(*group)})" for group in groups]
+        has_unit = [] if self.unit is None else [f"{self._unit_sql()} IS NOT NULL"]
+        is_clean = [
+            *(f"{cell} IS NULL" for cell in beyond),
+            *(f"abs(f{column.index}) <= {most}" for column in self.figures),
+            *(f"NOT {each}" for each in impossible),
+        ]
+        is_fault = [
+            *(f"trim({cell}) <> ''" for cell in beyond),
+            *(f"abs(f{column.index}) > {most}" for column in self.figures),  # NaN is above everything
+            *(f"{_filled(group)} AND {each}" for group, each in zip(groups, impossible, strict=True)),
+        ]
+        is_total = [_says(text_of(index), pattern) for index, pattern in self._says_total.items()]
+        is_total += [f"row IN ({', '.join(map(str, self._totals))})"] if self._totals else []
+        is_subtotal = [
+            f"lower(trim(coalesce({text_of(index)}, ''))) = lower({literal(value)})"
+            for index, value in self._subtotals.items()
+        ]
+        is_header = _all(f"lower(trim({text_of(i)})) = lower({literal(table.header[i])})" for i in self.columns)
+        # A title can pass for a figure, as y does for yes. Then it takes the arm's title to tell the header by.
+        can_pass = self.arm is not None and all(is_number(column.title) for column in self.figures)
+        arm = text_of(self.arm or 0)
+        may_be_header = (
+            f"if({arm} = {literal(table.header[self.arm or 0])}, {is_header}, false)" if can_pass else "false"
+        )
+        seen = range(len(table.header)) if thorough else self.columns
+        numbers_rows = any(
+            cell_text(row[0]).startswith("# ") and is_number(row[self.figures[0].index]) for row in table.first_rows
+        )
+        is_comment = f"starts_with({text_of(0)}, '# ')" if thorough and not numbers_rows else "false"
+        tests = [
+            (may_be_header, State.HEADER),
+            (_any(is_total), State.TOTAL),
+            (_any(is_subtotal), State.SUBTOTAL),
+            (_all([*is_clean, *has_unit]), State.USED),
+            (is_header, State.HEADER),
+            (_any(_says(cell, SAYS_TOTAL) for cell in beyond), State.TOTAL),
+            (is_comment, State.BLANK),
+            (_any(is_fault), State.FAULT),
+            (_all([_any(map(_filled, groups)), *has_unit]), State.USED),
+            (f"trim(concat({', '.join(map(text_of, seen))})) = ''", State.BLANK),
+        ]
+        cases = " ".join(f"WHEN {test} THEN {state:d}" for test, state in tests)
+        return f"CASE {cases} ELSE {State.MISSING:d} END"
+
+
+def _says(cell: str, pattern: str) -> str:
+    return f"if({cell} >= 'A', regexp_full_match(trim({cell}), {literal(pattern)}), false)"
+
+
+def _all(conditions: Iterable[str]) -> str:
+    return "(" + " AND ".join(f"({each})" for each in conditions) + ")"
+
+
+def _any(conditions: Iterable[str]) -> str:
+    return "(" + (" OR ".join(f"({each})" for each in conditions) or "false") + ")"
+
+
+def _filled(names: list[str]) -> str:
+    return " AND ".join(f"{name} IS NOT NULL" for name in names)

@@ -1,0 +1,116 @@
+"""A grid whose header is known."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...errors import InputError
+from ...words import fold, listed
+from .engine import Engine, Piece, open_engine, text_of
+from .grid import Cell, Grid
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of `grid` below `header_row`."""
+
+    grid: Grid
+    header: tuple[str, ...]
+    header_row: int
+
+    @property
+    def source(self) -> str:
+        """The file's name, for messages."""
+        return self.grid.source
+
+    @cached_property
+    def width(self) -> int:
+        """With room for cells beyond the header, so that they are noticed."""
+        return max([len(self.header) + 1, *map(len, self.grid.head[self.header_row :])])
+
+    @cached_property
+    def first_rows(self) -> list[tuple[Cell, ...]]:
+        """As wide as the header, without empty rows and repeats of the header."""
+        width, titles = len(self.header), list(map(fold, self.header))
+        rows = ((*map(_stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
+        return [row for row in rows if not is_empty(row) and any(map(str.__ne__, map(key_of, row), titles))]
+
+    def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
+        """All the rows, for the engine. `figures` are the columns to be added up."""
+        for piece in self.grid.pieces(engine, self.width, figures):
+            has_header = piece.first_row <= self.header_row
+            yield replace(piece, sql=f"FROM ({piece.sql}) WHERE row > {self.header_row}") if has_header else piece
+
+    def cells(self, engine: Engine, piece: Piece, clause: str) -> list[tuple[int, tuple[Cell, ...]]]:
+        """The numbers and cells of those rows of a piece that an SQL clause picks."""
+        pairs = ", ".join(f"{text_of(index)}, n{index}" for index in range(self.width))
+        return [
+            (row, tuple((text or "").strip() if number is None else number for text, number in _pairs(cells)))
+            for row, *cells in engine.fetch(f"SELECT row, {pairs} FROM ({piece.sql}) {clause}")
+        ]
+
+    def rows(self, figures: Collection[int], most: int) -> list[tuple[int, tuple[Cell, ...]]]:
+        """The first `most` rows that are not empty, with their numbers."""
+        filled = f"trim(concat({', '.join(text_of(index) for index in range(self.width))})) <> ''"
+        found: list[tuple[int, tuple[Cell, ...]]] = []
+        with open_engine(self.source, self.grid.readable) as engine:
+            for piece in self.pieces(engine, figures):
+                found += self.cells(engine, piece, f"WHERE {filled} LIMIT {most - len(found)}")
+                if len(found) == most:
+                    break
+        return found
+
+    def check_width(self, row: int, cells: Sequence[Cell]) -> None:
+        """Cells beyond the header mean that a delimiter within a cell has shifted the others."""
+        if not is_empty(cells[len(self.header) :]):
+            reason = f"has more cells than the header's {len(self.header)}"
+            raise self.fault(row, f"{reason}; quote any cell that holds {self.grid.delimiter!r}, or name the column")
+
+    def find(self, name: str) -> int | None:
+        """The column of this name, whatever its letter case and spacing."""
+        found = [index for index, title in enumerate(self.header) if title == name] or [
+            index for index, title in enumerate(self.header) if fold(title) == fold(name)
+        ]
+        if len(found) > 1:
+            raise InputError(f"has {len(found)} columns called {name!r}; rename all but one", source=self.source)
+        return found[0] if found else None
+
+    def column(self, name: str) -> int:
+        """As `find`, but the column must be there."""
+        if (index := self.find(name)) is not None:
+            return index
+        titles = [repr(title) for title in self.header if title]
+        reason = f"has no column {name!r}; its columns are {listed(titles, 20)}"
+        if len(titles) == 1:
+            reason = (
+                f"has only one column, {titles[0]}, and no {name!r}; separate columns by commas, semicolons or tabs"
+            )
+        raise InputError(". ".join(filter(None, [reason, self.grid.encoding_advice(self.header)])), source=self.source)
+
+    def fault(self, row: int, reason: str) -> InputError:
+        """An error to raise about one row."""
+        return InputError(f"row {row}: {reason}", source=self.source)
+
+
+def _pairs(cells: list[str | float | None]) -> Iterator[tuple[str | None, float | None]]:
+    return zip(cells[::2], cells[1::2], strict=True)  # type: ignore[arg-type]
+
+
+def is_empty(cells: Sequence[Cell]) -> bool:
+    """Spaces do not count."""
+    return not any(map(cell_text, cells))
+
+
+def cell_text(cell: Cell) -> str:
+    """As a spreadsheet would show it."""
+    return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
+
+
+def _stripped(cell: Cell) -> Cell:
+    """Text without the spaces around it."""
+    return cell.strip() if isinstance(cell, str) else cell
+
+
+def key_of(cell: Cell) -> str:
+    """For comparing cells."""
+    return fold(cell_text(cell))

@@ -1,0 +1,137 @@
+"""Delimited text: a file, gzipped or not, or pasted cells. It is streamed, never held."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from itertools import islice
+from typing import BinaryIO
+
+from ...errors import InputError
+from ...files import encoding_of, is_plain
+from .engine import Engine, Piece
+from .grid import HEAD_ROWS, LONGEST_CELL, Grid, staged
+from .quoting import Rows
+
+MOST_BYTES = 2 * 10**9
+_BLOCK_BYTES = 2**17  # stays in the processor's cache while it is decoded and checked
+_DELIMITERS = [",", ";", "\t", "|"]
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 50_000  # detecting the delimiter in more is slow, and no surer
+_GZIP = b"\x1f\x8b"
+_ADVICE = "name the file's encoding (--encoding cp1251 or --encoding shift_jis)"
+
+
+class Text:
+    """A file's bytes as text, as often as needed. `opened` opens it anew."""
+
+    def __init__(
+        self, opened: Callable[[], AbstractContextManager[BinaryIO]], source: str, encoding: str | None = None
+    ) -> None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"{encoding!r} is not an encoding; try utf-8, cp1252, cp1251 or shift_jis") from None
+        self._opened, self.source, self._stated = opened, source, encoding
+        self.guessed: str | None = None
+        """The encoding, if none was stated, once a block has shown it."""
+        self.progress = 0.0
+
+    def blocks(self) -> Iterator[str]:
+        """Whole lines, each ending in a bare line feed."""
+        line_ends, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
+        for count, decoded in enumerate(self._decoded()):
+            text = rest + line_ends.decode(decoded if count else decoded.removeprefix("\ufeff"))
+            text = text.replace("\0", "")  # fixed-width exports pad with it
+            end = text.rfind("\n") + 1
+            rest = text[end:]
+            if len(rest) > 2 * LONGEST_CELL:
+                raise InputError(f"has a line of over {2 * LONGEST_CELL:,} characters", source=self.source)
+            if end:
+                yield text[:end]
+        if rest:
+            yield rest + "\n"
+
+    def _decoded(self) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(self._stated)() if self._stated else None
+        try:
+            for block in self._bytes():
+                if decoder is None and not is_plain(block):
+                    decoder = codecs.getincrementaldecoder(self._guess(block))("replace")
+                yield decoder.decode(block) if decoder else block.decode()
+            yield decoder.decode(b"", final=True) if decoder else ""
+        except UnicodeError:
+            raise InputError(f"is not {self._stated} text; check --encoding", source=self.source) from None
+
+    def _guess(self, block: bytes) -> str:
+        try:
+            self.guessed = self.guessed or codecs.lookup(encoding_of(block, self.source)).name
+        except InputError as error:
+            raise InputError(f"{error.reason}, or {_ADVICE}", source=self.source) from None
+        return self.guessed
+
+    def _bytes(self) -> Iterator[bytes]:
+        with self._opened() as file:
+            is_zipped, size = file.read(len(_GZIP)) == _GZIP, file.seek(0, io.SEEK_END)
+            file.seek(0)
+            stream = gzip.GzipFile(fileobj=file) if is_zipped else file
+            try:
+                while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
+                    if stream.tell() > MOST_BYTES:
+                        reason = f"unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB"
+                        raise InputError(reason, source=self.source)
+                    self.progress = file.tell() / size
+                    yield block
+            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+                raise InputError(f"is a damaged gzip file ({error})", source=self.source) from None
+
+
+class TextGrid(Grid):
+    """`delimiter` defaults to the one that the first lines show."""
+
+    delimiter: str
+
+    def __init__(self, text: Text, delimiter: str | None = None) -> None:
+        self._text, self.source = text, text.source
+        sample = next(text.blocks(), "")[:_SAMPLE_CHARACTERS]
+        lines = list(filter(str.strip, sample.splitlines()[:_SAMPLE_LINES]))
+        self.quotes_names = all(line.startswith('"') for line in lines)
+        self.delimiter = delimiter or _delimiter(lines)
+        self.head = list(islice(self._rows(), HEAD_ROWS))
+
+    def pieces(self, engine: Engine, width: int, figures: Collection[int]) -> Iterator[Piece]:
+        blocks = ((block, self._text.progress) for block in self._rows().regular_blocks())
+        return staged(engine, blocks, self.delimiter, width)
+
+    def alternatives(self) -> Iterator[Grid]:
+        for delimiter in _DELIMITERS:
+            if delimiter != self.delimiter:
+                with suppress(InputError):  # its quotes make no sense with this delimiter
+                    yield TextGrid(self._text, delimiter)
+
+    def encoding_advice(self, names: Iterable[str]) -> str:
+        is_legacy = self._text.guessed == "cp1252"
+        if doubtful := next((name for name in names if "\ufffd" in name or (is_legacy and not name.isascii())), None):
+            read_as = "Windows-1252" if is_legacy else "Unicode"
+            return f"The text was read as {read_as}. If “{doubtful}” looks wrong, {_ADVICE}."
+        return ""
+
+    def _rows(self) -> Rows:
+        return Rows(self._text.blocks(), self.delimiter, self.source)
+
+
+def _delimiter(lines: list[str]) -> str:
+    first = next(iter(lines), "")
+    if first.lower().startswith("sep=") and len(first) == 5 and first.isascii():  # Excel's own hint
+        return first[4]
+    if first.startswith('"') and '" "' in first and not any(f'"{each}' in first for each in _DELIMITERS):
+        return " "  # R's write.table
+    sample = "\n".join(lines)
+    present = [each for each in _DELIMITERS if each in sample]
+    if len(present) < 2:
+        return next(iter(present), ",")
+    import clevercsv  # takes longer to import than most files take to read
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
+    return (dialect and dialect.delimiter) or ","

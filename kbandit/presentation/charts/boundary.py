@@ -1,0 +1,57 @@
+"""A plan's boundary over its dates or batches."""
+
+from dataclasses import replace
+from itertools import cycle
+
+import numpy as np
+
+from ...analysis.strategy_result import StrategyResult
+from ...study.calendar import Timetable
+from ...study.units import Units
+from ...words import day_text
+from ..tables.plan import as_lifts
+from .chart import Chart, Line, LineStyle, batch_chart, path_style
+
+_DAYS_A_YEAR = 365
+
+
+def date_ticks(timetable: Timetable, days: list[int]) -> tuple[tuple[float, str], ...]:
+    """For an axis that counts days from the start."""
+    texts = {day: day_text(timetable.date(day), with_year=max(days) > _DAYS_A_YEAR) for day in days}
+    return tuple((float(day), text.partition(" ")[2]) for day, text in texts.items())
+
+
+def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = False) -> Chart:
+    """For rules without a boundary, the batch sizes. `relative` shows it as a lift over the baseline."""
+    sizes, boundary, timetable = strategy.batch_sizes, strategy.policy.boundary(units), units.timetable
+    if boundary is None:
+        return _sizes_chart(strategy, units)
+    looks, x_range = np.arange(1.0, len(sizes)), (0.5, len(sizes) - 0.5)
+    if timetable:
+        days = timetable.days_of(sizes)
+        looks, x_range = np.array(days[1:], float), (-0.1 * days[-1], 1.1 * days[-1])
+    sides = as_lifts(boundary, units) if relative else boundary.lines
+    if list(sides) == [""] and len(units.arms) == 2:  # one margin serves both arms
+        sides = {f"Roll out {units.arms[1]}": sides[""], f"Keep {units.arms[0]}": -sides[""]}
+    styles: tuple[LineStyle, ...] = (path_style(len(sizes)), "dashed", "dotted")
+    lines = [Line(np.array(x_range), np.full(2, 0 if relative else boundary.neutral), style="dotted")]
+    for (name, heights), style in zip(sides.items(), cycle(styles)):
+        looked = np.isfinite(heights)
+        lines.append(Line(looks[looked], heights[looked], name, strategy.colour, style))
+    chart = batch_chart(boundary.title, "Lift (%)" if relative else boundary.label, lines, x_range)
+    return replace(chart, x_label="Date of the look", x_ticks=date_ticks(timetable, days)) if timetable else chart
+
+
+def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
+    """Without the roll-out, which would dwarf the rest."""
+    sizes, timetable = np.array(strategy.batch_sizes, float), units.timetable
+    sizes[-1] -= units.rollout
+    batches, x_range = np.arange(1.0, len(sizes) + 1), (0.5, len(sizes) + 0.5)
+    bars, y_range = Line(batches, sizes, "", strategy.colour, "bars"), (0, 1.1 * sizes.max())
+    chart = Chart(
+        "Items between two updates", "Batch", "Items", (bars,), x_range=x_range, y_range=y_range, whole_x=True
+    )
+    if not timetable:
+        return chart
+    dates = date_ticks(timetable, timetable.days_of(strategy.batch_sizes))
+    return replace(chart, x_label="From", x_ticks=tuple((place + 1.0, text) for place, (_, text) in enumerate(dates)))

@@ -1,0 +1,59 @@
+"""The path of one experiment up to a batch."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...monitoring.history import History
+from ...policies.statistics import Step
+from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, name_tick, path_style
+
+
+def day_by_day(history: History) -> History:
+    """One that is followed by dates, with a step for each day's results and no decisions. Any other is unchanged."""
+    return replace(history, steps=tuple(map(Step, history.dates.daily))) if history.dates else history
+
+
+def moment_text(history: History, index: int) -> str:
+    """When a step of a `day_by_day` history is, and what the plan did then."""
+    timetable, when = history.units.timetable, f"After batch {index}" if index else "At the start"
+    if timetable and history.dates:
+        return f"With the results up to {timetable.text(index - 1)}." if index else "Before any results."
+    if timetable and index:
+        day = timetable.change_after(int(history.steps[index].known.handed[0]))
+        when = "At the end" if day is None else f"On {timetable.text(day)}"
+    return f"{when}. {history.reason(index)}"
+
+
+def path_chart(history: History, index: int) -> Chart:
+    """Against the boundary where the rule has one, and otherwise each arm's running mean."""
+    units, steps = history.units, history.steps[: index + 1]
+    style = path_style(len(history.steps))
+    last = max(len(history.policy.bandit.sizes), index)
+
+    def line(heights: Floats, name: str, colour: int, style: LineStyle) -> Line:
+        shown = np.flatnonzero(np.isfinite(heights))
+        return Line(shown.astype(float), heights[shown], name, colour, style)
+
+    if path := history.policy.path(steps, units):
+        lines = [line(side, path.boundary_name * (not place), 1, "dashed") for place, side in enumerate(path.boundary)]
+        # A boundary of one look has no line to draw.
+        dots = tuple(Mark(side.x[0], side.y[0], "", 1, 7) for side in lines if len(side.x) == 1)
+        lines.append(line(path.values, path.name, 0, style))
+        x_range = (-0.2, max(last, len(path.boundary[0])) + 0.2)
+        return replace(batch_chart("The path against the boundary", path.label, lines, x_range), marks=dots)
+    means = np.array(
+        [np.where(np.isinf(errors), np.nan, mean) for mean, errors in (s.known.first_run() for s in steps)]
+    )
+    lines = [line(levels * units.shown_per_unit, "", arm, style) for arm, levels in enumerate(units.levels(means).T)]
+    return batch_chart("Each arm's mean so far", "Rate (%)" if units.is_binary else "Mean", lines, (-0.2, last + 0.2))
+
+
+def allocation_chart(history: History, index: int) -> Chart:
+    """Each arm's share of each batch, up to the one after `index`."""
+    shares = history.shares
+    shares[index + 1 :] = np.nan
+    heat = Heat(np.arange(1.0, len(shares) + 1), np.arange(float(shares.shape[1])), shares, palette="share")
+    ticks = tuple(name_tick(place, arm.name) for place, arm in enumerate(history.study.arms))
+    return Chart("Who gets each batch", "Batch", "", heat=heat, y_ticks=ticks, whole_x=True)

@@ -1,0 +1,94 @@
+"""What a report says that a plan can cost, and what its guardrails promise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...analysis.answer import range_text, worst_text
+from ...analysis.result import Result
+from ...analysis.same_truth import AtTruth, in_a_close_race
+from ...analysis.strategy_result import StrategyResult
+from ...whatif.guardrail_costs import guardrail_costs
+from ...workers import Workers
+from ..charts.compare import regret_chart
+from ..display import Display, chance_text
+from ..endings import harm_text
+from ..tables.guardrails import costs_table, costs_text
+from ..tables.text_table import Headline
+from ..text.headlines import headlines, truth_text
+from .parts import Part
+
+_NOTABLE_CHANCE = 0.02
+
+
+def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
+    """In money, where a value is set."""
+    display, practice = _in_money(result), result.practice
+    shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
+    chart = regret_chart(result, display, shown=shown)
+    if chart.y_range:  # a page's chart is low, and the highest mark has a label above it
+        chart = replace(chart, y_range=(0, 1.15 * chart.y_range[1]))
+    if not (plan.worst and plan.outlook):
+        return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
+    truth = truth_of(result, plan)
+    chance = Headline(
+        "Chance of shipping a worse arm", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", ""
+    )
+    figures = headlines(result, display, plan)
+    figures.insert(2, chance)
+    said = [
+        f"A loss is what you give up over {result.units.horizon_text}, against using the best arm from the start.",
+        f"The expected loss is an average over luck, and not a cap. It is at most "
+        f"{_loss(display, plan.worst.regret, plan.worst.error)} "
+        f"{range_text(result.study)}, and is highest with {worst_text(result.study, plan.worst)}.",
+    ]
+    if len(shown) > 1:
+        ours, theirs = (next(each for each in compared if each.strategy.design is one.design) for one in shown)
+        is_at_worst = not plan.worst.at_limit and math.isclose(
+            plan.outlook.difference, plan.worst.difference, rel_tol=0.01
+        )
+        said.append(
+            f"{'There' if is_at_worst else f'If {truth}'}, “{shown[1].name}” would lose "
+            f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
+            f"{_loss(display, ours.loss.value, ours.loss.error)}."
+        )
+    close = in_a_close_race(result, plan, workers)
+    if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
+        unlucky = close.loss_percentiles[95]
+        said.append(
+            f"A closer race goes wrong more often: if {truth_text(result, display, close.difference)}, a worse arm is "
+            f"shipped {chance_text(close.wrong_winner.value)} of the time, and 1 time in 20 the loss reaches "
+            f"{_loss(display, unlucky.value, unlucky.error)}."
+        )
+    return Part("What it can cost", figures=tuple(figures), paragraphs=(" ".join(said),), charts=(chart,))
+
+
+def truth_of(result: Result, plan: StrategyResult) -> str:
+    """That of the plan's single runs, such as "“new” is 0.2 points better"."""
+    assert plan.worst
+    assert plan.outlook
+    if plan.worst.at_limit or (len(result.study.arms) == 2 and not plan.worst.variance):
+        return truth_text(result, Display.of(result), plan.outlook.difference)
+    return worst_text(result.study, plan.worst).replace("” better", "” is better")
+
+
+def guardrails_part(result: Result, plan: StrategyResult, workers: Workers) -> Part:
+    """Each guardrail with its price, and any that the plan does not keep."""
+    display, costs = _in_money(result), guardrail_costs(result.study, workers)
+    if not (costs or plan.breaks or plan.harm_chance):
+        return Part("Guardrails", paragraphs=("None are set.",))
+    said = " ".join(filter(None, [harm_text(result, display, plan), costs_text(result) * bool(costs)]))
+    table = costs_table(result, display, costs)
+    return Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
+
+
+def _in_money(result: Result) -> Display:
+    display, units = Display.of(result), result.units
+    if not units.value_per_unit:
+        return display
+    plain = replace(units, value_per_unit=None)  # or each figure would be followed by its worth
+    return replace(display, units=plain, loss=1 / units.value_per_unit, loss_unit=units.currency or "in money")
+
+
+def _loss(display: Display, loss: float, error: float) -> str:
+    return f"{display.loss_figure(loss, error)} {display.loss_unit}"

@@ -1,0 +1,132 @@
+"""The report on an experiment that has run: the verdict on one page, and then all that it rests on."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from ...monitoring.advice import advice_of
+from ...monitoring.following import Following
+from ...monitoring.history import History
+from ...monitoring.verdict import Verdict
+from ...study.sections import LogEntry
+from ...study.units import Units
+from ...words import counted, figure, fold, listed, split_text
+from ..charts.chart import Chart
+from ..charts.dated_lead import dated_lead_chart
+from ..charts.paths import path_chart
+from ..tables.text_table import TextTable
+from ..text.advice import next_batch_text
+from ..verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
+from .parts import Part, narrowed
+
+_SUMMARY_DEPARTURES = 4
+_METHODS = {
+    "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
+    "lead, so it allows for the stopping rule. Outcomes after that look are left out of it.",
+    "simulated": "A simulated interval plays the plan many times to see which true lifts could give a result like "
+    "this, so it allows for the changing sizes and splits.",
+    "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
+}
+
+
+def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
+    """Who won, by how much, and whether the plan was followed."""
+    history, departures = verdict.history, following.departures
+    said = filter(None, [history.study.notes, *gap_reasons(verdict), worth_text(verdict)])
+    advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
+    now = "" if advice.finished else f" {next_batch_text(advice)}"
+    more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
+    notes = tuple(warning for warning in verdict.warnings if warning not in departures)
+    return (
+        Part(
+            "The verdict",
+            verdict.answer,
+            figures=tuple(verdict_headlines(verdict)),
+            paragraphs=tuple(said),
+            charts=tuple(filter(None, [interval_chart(verdict)])),
+            tables=(lifts_table(verdict),),
+        ),
+        Part("How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}",)),
+        Part(
+            "Was the plan followed?",
+            paragraphs=(_followed_text(verdict),),
+            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *notes),
+        ),
+    )
+
+
+def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
+    """The departures that the summary had no room for, each decision, and the log."""
+    history, departures = verdict.history, following.departures
+    methods = [
+        _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
+    ]
+    together = "All the intervals hold together 19 times in 20." * (len(verdict.lifts) > 1)
+    about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
+    parts = (
+        Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
+        Part(
+            "The plan's decisions",
+            charts=(_course_chart(history),),
+            tables=(_decisions_table(history),),
+        ),
+        Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
+        Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
+    )
+    return tuple(filter(None, parts))
+
+
+def _extent(history: History) -> str:
+    log, arms = history.study.log, history.units.arms
+    count = len({entry.date if history.dates else entry.batch for entry in log})
+    periods = counted(count, "day") if history.dates else counted(count, "batch", "batches")
+    return f"The log has {counted(sum(entry.items for entry in log), 'item')} on {listed(arms, 5)}, in {periods}."
+
+
+def _followed_text(verdict: Verdict) -> str:
+    plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
+    if not verdict.followed:
+        return f"Not all went as planned. The log departs from {plan}:"
+    return f"Yes. The log shows no departure from {plan}."
+
+
+def _course_chart(history: History) -> Chart:
+    chart = dated_lead_chart(history) if history.dates else path_chart(history, len(history.steps) - 1)
+    if any(line.name for line in chart.lines):
+        return chart
+    # A line for each arm, which in the window is named by the chart beside it.
+    return replace(chart, lines=tuple(replace(line, name=history.study.arms[line.colour].name) for line in chart.lines))
+
+
+def _decisions_table(history: History) -> TextTable:
+    timetable, rows = history.units.timetable, []
+    for index, step in enumerate(history.steps):
+        if step.decision is None:
+            break
+        when = timetable.text(history.dates.days[index]) if timetable and history.dates else str(index + 1)
+        rows.append((when, split_text(step.decision.shares[0].tolist()), history.reason(index)))
+        if step.decision.is_final[0]:
+            break
+    return TextTable(("From" if history.dates else "Batch", "Split advised (%)", "Why"), tuple(rows), (0, 1, 2))
+
+
+def _log_table(history: History) -> TextTable:
+    """A row for each day or batch, and a column for each arm as the log spells it."""
+    cells: dict[tuple[int, str, int], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for entry in history.study.log:
+        cells[entry.batch or 0, entry.date or "", entry.part or 0][entry.arm].append(_entry_text(entry, history.units))
+    places = {fold(arm.name): place for place, arm in enumerate(history.study.arms)}
+    arms = sorted({entry.arm for entry in history.study.log}, key=lambda arm: (places.get(fold(arm), len(places)), arm))
+    title = "Day" if history.dates else "Batch"
+
+    def when(batch: int, date: str, part: int) -> str:
+        return date if history.dates else ", ".join(filter(None, [str(batch), f"part {part}" * bool(part), date]))
+
+    rows = tuple((when(*key), *("; ".join(cells[key][arm]) for arm in arms)) for key in sorted(cells))
+    return TextTable((title, *arms), rows, (0,))
+
+
+def _entry_text(entry: LogEntry, units: Units) -> str:
+    if entry.total is None:
+        return f"{entry.items:,} awaited"
+    spread = f", variance {figure(entry.variance, 4)}" if entry.variance is not None and not units.is_binary else ""
+    return f"{figure(entry.total, 7)} {'of' if units.is_binary else 'from'} {entry.items:,}{spread}"

@@ -1,0 +1,162 @@
+"""A result's figures as tables."""
+
+import math
+from collections.abc import Sequence
+
+from ...analysis.answer import bound_for, worst_text
+from ...analysis.result import Result
+from ...analysis.same_truth import AtTruth
+from ...analysis.strategy_result import StrategyResult
+from ...evaluation.figures import Distribution, Measured, Worst
+from ...study.units import Units
+from ...whatif.replay import Replayed
+from ...words import figure, percent, to_its_error
+from ..display import Display
+from ..text.headlines import truth_text
+from .text_table import TextTable
+
+
+def worst_cases(result: Result, display: Display) -> TextTable:
+    """Columns that no strategy fills are left out."""
+
+    def loss(value: float | None, error: float = 0.0) -> str:
+        return "" if value is None else display.loss_figure(value, error, _most_digits(display))
+
+    rows = []
+    for strategy in result.with_alternatives:
+        worst = strategy.worst
+        pending = "…" if result.study.analysis.worst_case else ""
+        rows.append(
+            {
+                "Strategy": strategy.name,
+                "Worst loss": loss(worst.regret, worst.error) if worst else pending,
+                "± error": _error(worst.error / display.loss, worst.regret / display.loss) if worst else "",
+                "Average loss": loss(average.regret, average.error) if (average := strategy.average) else "",
+                "Harm wins": "" if strategy.harm_chance is None else _small_chance(strategy.harm_chance),
+                "Guardrails": "not kept" * bool(strategy.breaks),
+                "Published": loss(strategy.published),
+                "With drift": drift_cell(strategy, display),
+                "Worth": display.money(worst.regret, worst.error) if worst else "",
+                "Floor for its kind": loss(strategy.lower_bound),
+                "Bayes risk": loss(strategy.bayes_risk),
+                "Worst when": _worst_when(result, display, worst) if worst else "",
+                "Method": f"{strategy.runs:,} runs" if strategy.runs else strategy.method,
+            }
+        )
+    if least := bound_for(result.study, result.lead, result.least_possible):
+        rows.append(dict.fromkeys(rows[0], "") | {"Strategy": "The least possible", "Worst loss": loss(least)})
+    return TextTable.of(rows, "Strategy", "Guardrails", "Method", "Worst when")
+
+
+def _small_chance(chance: float) -> str:
+    return "< 0.1%" if chance < 0.001 else percent(chance, 2)
+
+
+def drift_cell(strategy: StrategyResult, display: Display) -> str:
+    """Even a drift-proof plan can lose a little more, as a rate's variance moves with the rate."""
+    still, drifted = strategy.worst, strategy.worst_with_drift
+    if not (still and drifted):
+        return ""
+    before, after = (display.loss_figure(each.regret, each.error, _most_digits(display)) for each in (still, drifted))
+    agree = before == after or abs(drifted.regret - still.regret) <= still.error + drifted.error
+    return "the same" if strategy.drift_proof and agree else after
+
+
+def _most_digits(display: Display) -> int:
+    """The papers' figures are compared to a digit more than an analyst needs."""
+    return 3 if display.loss == 1 else 4
+
+
+def _error(error: float, value: float) -> str:
+    """One that is too small to touch the digits on show is only said to be so."""
+    least = 10.0 ** (math.floor(math.log10(value)) - 3) if value > 0 else 0
+    return f"< {figure(least)}" if error < least else to_its_error(error, 0, 1)
+
+
+def _worst_when(result: Result, display: Display, worst: Worst) -> str:
+    text = worst_text(result.study, worst)
+    if display.is_relative and len(result.study.arms) == 2:
+        text = truth_text(result, display, worst.difference)
+    return text + " (the limit)" * worst.at_limit
+
+
+def _single_runs(result: Result, display: Display, played: Distribution) -> dict[str, str]:
+    levels = {50: "Median loss", 90: "Bad luck, 1 in 10", 95: "Bad luck, 1 in 20"}
+    return {
+        **{levels[level]: _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
+        "Lift bias": _measured(played.lift_bias, display.difference),
+        **{
+            f"Items on “{arm.name}”": _measured(items, 1)
+            for arm, items in zip(result.study.arms, played.items, strict=True)
+        },
+    }
+
+
+def distributions(result: Result, display: Display) -> TextTable:
+    """Single experiments of each strategy, at a difference that is hard for it."""
+    rows = [
+        {"Strategy": each.name, "True difference": figure(played.difference / display.difference)}
+        | _single_runs(result, display, played)
+        for each in result.with_alternatives
+        if (played := each.outlook)
+    ]
+    return TextTable.of(rows, "Strategy")
+
+
+def at_one_truth(result: Result, display: Display, compared: Sequence[AtTruth]) -> TextTable:
+    """Every strategy's expected loss and single experiments, at the same true difference."""
+    rows = [
+        {
+            "Strategy": each.strategy.name,
+            "Expected loss": _measured(each.loss, display.loss),
+            "Worse arm wins, %": _measured(each.runs.wrong_winner, 0.01),
+        }
+        | _single_runs(result, display, each.runs)
+        for each in compared
+    ]
+    return TextTable.of(rows, "Strategy")
+
+
+def variance_uses(result: Result, display: Display) -> TextTable:
+    rows = [
+        {
+            "Strategy": strategy.name,
+            "How the variance is handled": use.approach,
+            "Worst loss": display.loss_figure(use.worst, most=_most_digits(display)),
+            "Worst loss, scaled to the largest variance": display.loss_figure(
+                use.worst_relative, most=_most_digits(display)
+            ),
+        }
+        for strategy in result.strategies
+        for use in strategy.variance_uses or ()
+    ]
+    return TextTable.of(rows, "Strategy", "How the variance is handled")
+
+
+def curves(result: Result, display: Display) -> TextTable:
+    header = [f"Difference ({display.difference_unit})"]
+    columns = [[figure(value / display.difference, 4) for value in result.strategies[0].curve.difference]]
+    for strategy in result.strategies:
+        header += [strategy.name, "± error"]
+        points = list(zip(strategy.curve.regret / display.loss, strategy.curve.error / display.loss, strict=True))
+        columns.append([to_its_error(value, error, 4) for value, error in points])
+        columns.append([_error(error, value) for value, error in points])
+    return TextTable(tuple(header), tuple(zip(*columns, strict=True)))
+
+
+def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
+    def cells(loss: Measured) -> tuple[str, str]:
+        return figure(loss.value, 4), figure(loss.error if loss.error > 1e-7 * loss.value else 0, 2)
+
+    rows = tuple((each.name, *cells(each.replayed), *cells(each.predicted), f"{each.runs:,}") for each in found)
+    header = ("Strategy", f"Replayed loss ({units.loss_unit})", "± error", "Predicted loss", "± error", "Replays")
+    return TextTable(header, rows, (0,))
+
+
+def _measured(found: Measured | None, unit: float) -> str:
+    """With no more digits than its error allows."""
+    if found is None:
+        return ""
+    value, error = found.value / unit, found.error / unit
+    is_felt = error > 1e-3 * abs(value)
+    return to_its_error(value, error) + f" ± {to_its_error(error, 0, 1)}" * is_felt

@@ -1,0 +1,52 @@
+"""A data file's first rows, its summary and its days, as tables."""
+
+import datetime
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ...data.sources.grid import Cell
+from ...data.sources.table import cell_text
+from ...data.summary import Summary
+from ...words import counted, day_text, figure, percent
+from .text_table import TextTable
+
+if TYPE_CHECKING:  # `summarize` needs no study
+    from ...study.sections import LogEntry
+
+
+def arms_table(summary: Summary) -> TextTable:
+    """Each arm's items, mean and variance."""
+
+    def shown(value: float | None, digits: int) -> str:
+        return "not enough data" if value is None else figure(value, digits)
+
+    rows = tuple((arm.name, f"{arm.items:,}", shown(arm.mean, 9), shown(arm.variance, 6)) for arm in summary.arms)
+    return TextTable(("Arm", "Items", "Mean", "Variance"), rows, (0,))
+
+
+def preview_table(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> TextTable:
+    """The cells as they are in the file."""
+    return TextTable(header, tuple(tuple(map(cell_text, row)) for row in rows), tuple(range(len(header))))
+
+
+def days_table(log: Sequence["LogEntry"], is_binary: bool) -> TextTable:
+    """An export's rows for each day and arm, the latest first."""
+
+    def cells(entry: "LogEntry") -> tuple[str, ...]:
+        mean = (entry.total or 0) / max(entry.items, 1)
+        shown = percent(mean) if is_binary else figure(mean, 4)
+        return entry.date or "", entry.arm, f"{entry.items:,}", figure(entry.total or 0, 9), shown
+
+    header = ("Day", "Arm", "Items", *(("Yes count", "Rate") if is_binary else ("Total", "Mean")))
+    return TextTable(header, tuple(map(cells, sorted(log, key=lambda entry: entry.date or "", reverse=True))), (0, 1))
+
+
+def days_text(log: Sequence["LogEntry"]) -> str:
+    """How much a log of days holds."""
+    dates = sorted({entry.date or "" for entry in log})
+    span = " to ".join(map(_day, dict.fromkeys(dates[:1] + dates[-1:])))
+    return f"{counted(sum(entry.items for entry in log), 'item')} on {counted(len(dates), 'day')}: {span}."
+
+
+def _day(date: str | None) -> str:
+    return day_text(datetime.date.fromisoformat(date or ""), with_year=True)
