@@ -18,8 +18,8 @@ from .monitoring.lock import lock
 from .monitoring.verdict import Lift, Verdict, conclude
 from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
+from .study.log import LogEntry
 from .study.model import Study
-from .study.sections import LogEntry
 from .whatif.guardrail_costs import guardrail_costs
 from .whatif.replay import Replayed, replay
 from .whatif.sweep import Finding, sweep

@@ -15,8 +15,8 @@ from .presentation.report.contents import report_of
 from .presentation.report.ics import calendar_file, timetable_in
 from .replacing import check_output
 from .sealing import is_untouched
+from .study.log import LogEntry
 from .study.model import Study
-from .study.sections import LogEntry
 from .workers import Workers
 
 _REPORT_BYTES = 200 * 10**6  # over ten times the largest report, and little enough to read whole

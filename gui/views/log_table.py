@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QWidget
 from ...presentation.tables.text_table import TextTable
 from ...presentation.text.advice import log_table
 from ...study.file import Document
+from ...study.log import LogEntry
 from ...study.messages import explain
-from ...study.sections import LogEntry
 from ..document.draft import StudyDraft
 from ..form import typed
 from ..widgets.table_view import CopyableTable, ModelIndex

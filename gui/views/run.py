@@ -25,7 +25,7 @@ from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
 from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
 from ...study.file import Document, strategy_document
-from ...study.sections import LogEntry
+from ...study.log import LogEntry
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
 from ..document.draft import StudyDraft

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError
 from ..study import limits
+from ..study.log import LogEntry
 from ..study.model import Study
-from ..study.sections import Export, LogEntry
+from ..study.sections import Export
 from ..words import counted, day_text, figure, fold, listed, rounded
 from .aggregate.running_totals import Days, Figures, differenced
 from .aggregate.sums import Split, Sums

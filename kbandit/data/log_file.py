@@ -4,7 +4,7 @@ import datetime
 
 from ..errors import InputError
 from ..study import limits
-from ..study.sections import LogEntry
+from ..study.log import LogEntry
 from ..words import inert, rounded
 from .checks.totals import is_footer
 from .parse.dates import Order, Period, UnreadableDate, is_date, read_dates

@@ -10,8 +10,8 @@ import numpy as np
 from ..analysis.json_values import plain
 from ..arrays import Counts
 from ..solvers.schedule import whole_items
+from ..study.log import LogEntry
 from ..study.model import Study
-from ..study.sections import LogEntry
 from .following import Following, follow_study
 from .history import History, rounding_offset
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 from ..errors import InputError
+from ..study.log import LogEntry
 from ..study.model import Study
-from ..study.sections import LogEntry
 from ..words import figure, fold, listed, numbered
 
 

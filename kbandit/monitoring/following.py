@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..policies.base import Policy
+from ..study.log import LogEntry
 from ..study.model import Study
-from ..study.sections import LogEntry
 from .batches import batches_of
 from .days import days_of, follow_days, is_dated
 from .history import History, follow

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..policies.base import Policy
+from ..study.log import KeptDecision, LogEntry
 from ..study.model import Study
-from ..study.sections import KeptDecision, LogEntry
 from ..words import figure, fold, listed
 from .days import date_in, days_of, follow_days, is_dated, spans_text
 from .history import History

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..analysis.json_values import plain
 from ..solvers.inference import Inference
+from ..study.log import LogEntry
 from ..study.model import Study
-from ..study.sections import LogEntry
 from ..study.units import Units
 from ..words import figure, listed, percent, rounded
 from .following import Following, follow_study

@@ -15,8 +15,9 @@ from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
 from .guardrails import Guardrails
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
+from .log import KeptDecision, LogEntry
 from .schedule import Schedule, schedule_of
-from .sections import Analysis, Arm, Export, KeptDecision, LogEntry
+from .sections import Analysis, Arm, Export
 
 FORMAT = 1
 BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "scenarios")

@@ -1,10 +1,8 @@
 """The smaller tables of a study."""
 
-import datetime
-import math
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from ..errors import InputError
 from . import limits
@@ -61,38 +59,6 @@ class Analysis(Section):
     worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
 
 
-def _as_text(value: object) -> object:
-    return value.isoformat() if isinstance(value, datetime.date) else value
-
-
-class LogEntry(Section):
-    """One arm's part of a batch that has been given out."""
-
-    batch: Annotated[Whole, Field(ge=0, le=limits.BATCH_NUMBER)] | None = None
-    """A row of a daily export has only its date."""
-    arm: Text
-    items: Whole = Field(ge=0, le=limits.ITEMS)
-    total: Number | None = None
-    """None while the outcomes are awaited."""
-    variance: Annotated[Number, Field(ge=0)] | None = None
-    """Among these items, with the divisor n - 1."""
-    date: Annotated[Text, BeforeValidator(_as_text)] | None = None
-    """Rows of one batch and arm add up if their dates differ."""
-    part: Annotated[Whole, Field(ge=1, le=limits.BATCHES)] | None = None
-    """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""
-
-    @property
-    def squares(self) -> float:
-        """The sum of squares about the mean; NaN if it was not given."""
-        return (math.nan if self.variance is None else self.variance) * (self.items - 1) if self.items > 1 else 0.0
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.batch is None and not self.date:
-            raise InputError("is missing; a row needs its batch or its date", ("batch",))
-        return self
-
-
 Name = Annotated[str, Field(min_length=1, max_length=4096)]
 Names = Annotated[Annotated[Name, ONE] | Annotated[tuple[Name, ...], MANY], BY_SHAPE]
 
@@ -123,13 +89,3 @@ class Export(Section):
     decimal: Literal[".", ","] | None = None
     read_on: Date | None = None
     """When the log was last taken from it."""
-
-
-class KeptDecision(Section):
-    """A decision that was acted on, and that restated results would no longer give."""
-
-    date: Date
-    shares: tuple[Annotated[Real, Field(ge=0, le=1)], ...]
-    dropped: tuple[Whole, ...] = ()
-    """Arms, counted from 0."""
-    until: Date | None = None

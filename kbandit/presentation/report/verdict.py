@@ -7,7 +7,7 @@ from ...monitoring.advice import advice_of
 from ...monitoring.following import Following
 from ...monitoring.history import History
 from ...monitoring.verdict import Verdict
-from ...study.sections import LogEntry
+from ...study.log import LogEntry
 from ...study.units import Units
 from ...words import counted, figure, fold, listed, split_text
 from ..charts.chart import Chart

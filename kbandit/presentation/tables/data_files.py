@@ -11,7 +11,7 @@ from ...words import counted, day_text, figure, percent
 from .text_table import TextTable
 
 if TYPE_CHECKING:  # `summarize` needs no study
-    from ...study.sections import LogEntry
+    from ...study.log import LogEntry
 
 
 def arms_table(summary: Summary) -> TextTable:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...monitoring.advice import Advice
 from ...monitoring.days import date_in
-from ...study.sections import LogEntry
+from ...study.log import LogEntry
 from ...words import day_text, listed, percent
 from ..tables.text_table import TextTable
 
