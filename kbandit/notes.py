@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from .words import figure
+
 
 @dataclass(frozen=True)
 class Option:
@@ -12,9 +14,30 @@ class Option:
     name: str
     value: str = ""
     """A value to give it, or a placeholder such as COL."""
+    or_else: str = ""
+    """A second value, if the user must choose."""
+    column: str = ""
+    """The column that must hold `value`, if the option is a filter."""
+
+    @classmethod
+    def where(cls, column: str, value: str) -> Self:
+        """The filter that keeps the rows with this value, or with "*" all of them."""
+        return cls("where", value, column=column)
 
     def __str__(self) -> str:
-        return f"--{self.name} {self.value}".strip()
+        value = f"'{self.column}={self.value}'" if self.column else self.value
+        return f"--{self.name} {value}".strip() + (f" or --{self.name} {self.or_else}" if self.or_else else "")
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A number in the units of the key that a note is about. The window may show that key in percent."""
+
+    value: float
+    digits: int = 3
+
+    def __str__(self) -> str:
+        return figure(self.value, self.digits)
 
 
 class Note(str):
@@ -36,6 +59,10 @@ class Note(str):
 
     def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
         return (self.code, self.template), self.values
+
+    def with_values(self, **changes: Any) -> "Note":
+        """The same note, with some values replaced."""
+        return Note(self.code, self.template, **self.values | changes)
 
     @property
     def field(self) -> str | None:
