@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, Key
+from ..notes import Amount, Note
 from ..words import figure
 from . import limits
 from .priors import PriorFamily, PriorPoint
@@ -33,7 +34,7 @@ def check_study(study: "Study") -> None:
         )
     for key in ("trend", "cycle"):
         if abs(getattr(study.experiment, key)) > (most := limits.STANDARD_DRIFT * study.standard_difference):
-            raise InputError(f"must be within ±{figure(most)} for these items and variances", ("experiment", key))
+            raise InputError(_within(most), ("experiment", key))
     _check_analysis(study)
     for index, strategy in enumerate(study.strategies):
         try:
@@ -50,7 +51,7 @@ def check_difference(study: "Study", difference: float, key: Key) -> None:
     if experiment.is_binary and not -1e-12 <= rate <= 1 + 1e-12:
         raise InputError(f"{figure(difference)} would make a rate of {figure(rate)}, outside 0 to 1", key)
     if abs(difference) > (most := limits.STANDARD_DIFFERENCE * study.standard_difference):
-        raise InputError(f"must be within ±{figure(most)} for these items and variances", key)
+        raise InputError(_within(most), key)
 
 
 def check_prior(study: "Study", prior: PriorFamily | tuple[PriorPoint, ...], key: Key = ("prior",)) -> None:
@@ -123,3 +124,7 @@ def _check_arms(study: "Study") -> None:
     for index, arm in enumerate(study.arms):
         if 0 < study.variance_range(arm)[0] < smallest:
             raise InputError(f"must be at least {figure(smallest)}", ("arms", index, "variance"))
+
+
+def _within(most: float) -> Note:
+    return Note("out-of-range", "must be within ±{most} for these items and variances", most=Amount(most))

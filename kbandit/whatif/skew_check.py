@@ -6,6 +6,7 @@ from collections.abc import Generator
 from ..analysis.result import Result
 from ..data.checks.skew import items_needed, offered_cap
 from ..data.summary import Summary
+from ..notes import Note, Option
 from ..words import figure, fold, percent, rounded
 from ..workers import Workers
 from .replay import replay_live
@@ -28,10 +29,11 @@ def skew_check(result: Result, summary: Summary, workers: Workers) -> Generator[
     is_worse = excess > max(_NOTABLE * model.value, 2 * math.hypot(real.error, model.error))
     more = f"{percent(excess / model.value, 2)} more" if model.value else "more"
     cap = offered_cap(summary)
-    return (
+    text = (
         f"The amounts are skewed: the first batch gives an arm about {first:,} items, and a Gaussian total takes "
         f"{figure(rounded(needed, 2))}. Replayed on the file's own outcomes, the plan loses {figure(real.value)} "
         f"(±{figure(real.error, 2)}) where the model predicts {figure(model.value)}"
         + (f": {more}, so the stated losses may be too low." if is_worse else ", so the model does not flatter it.")
-        + (f" {cap.text} (--cap {cap.value:.12g})." if cap else ""),
     )
+    offer = Note("cap", " {text} ({option}).", text=cap.text, option=Option("cap", f"{cap.value:.12g}")) if cap else ""
+    return (Note("skewed", "{text}{offer}", text=text, offer=offer),)

@@ -6,6 +6,7 @@ from collections.abc import Generator
 import numpy as np
 
 from ...errors import InputError
+from ...notes import Option
 from ...words import fold, listed
 from ..checks.subtotals import Segments, subtotal_in
 from ..checks.totals import total_arms, total_rows
@@ -193,7 +194,7 @@ class _Scan:
             )
 
     def _drop_totals(self) -> None:
-        option = f"--where '{self._table.header[self._reader.label]}=*'"
+        option = Option.where(self._table.header[self._reader.label], "*")
         if self._layout.arm and not self._units:
             arms = self._sums.by_arm()
             meant = {fold(arm.name) for arm in arms if self._selection.is_given_as_arm(arm.name)}

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import InputError
+from ...notes import Note, Option
 from ...words import fold
 from ..aggregate.tally import End, Tally
 from ..parse.row_kinds import COUNTS, ITEM, SUMS, RowKind
@@ -43,7 +44,9 @@ def looks_made_up(items: Sequence[float], means: Sequence[float] | Floats) -> bo
     return all(each % _ROUND == 0 for each in items) and all(math.isclose(each, means[0]) for each in means)
 
 
-def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, source: str, option: str) -> list[Tally]:
+def total_arms(
+    arms: Sequence[Tally], meant: Collection[str], kind: RowKind, source: str, option: Option
+) -> list[Tally]:
     """The "arms" that are the sum of all the others or, if called a total, of the one in their name.
 
     `meant` holds the folded names that the user has given as arms. `option` is how to give them all.
@@ -67,11 +70,13 @@ def total_arms(arms: Sequence[Tally], meant: Collection[str], kind: RowKind, sou
     if len(others) < 2 or any(arm not in suspects for arm in alike) or not is_sum(largest, others, kind):
         return found
     if len(others) < SURE_PARTS and not (singly and largest.rows == 1 < min(arm.rows for arm in others)):
-        raise InputError(
-            f"{largest.name!r} is the sum of {others[0].name!r} and {others[1].name!r}, so it may be their total; "
-            f"if so, leave it out (--skip {largest.name!r}), and if it is an arm, say so ({option})",
-            source=source,
+        template = (
+            "{name!r} is the sum of {parts}, so it may be their total; if so, leave it out ({skip}), and if it is an "
+            "arm, say so ({keep})"
         )
+        parts, skip = f"{others[0].name!r} and {others[1].name!r}", Option("skip", repr(largest.name))
+        reason = Note("possible-total", template, name=largest.name, parts=parts, skip=skip, keep=option)
+        raise InputError(reason, source=source)
     return found + alike
 
 
