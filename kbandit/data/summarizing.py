@@ -1,9 +1,9 @@
 """Each arm's figures, from tables of any layout."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from .aggregate.visits import Units
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .layout import Layout, Names
-from .parse.numbers import Mark
 from .parse.row_kinds import ITEM, row_kind
 from .sources.engine import open_engine
 from .sources.formats import read_tables
@@ -37,27 +36,15 @@ def summarize(
     outcome: Names = None,
     count: Names = None,
     *,
-    mean: Names = None,
-    variance: Names = None,
-    sd: Names = None,
-    id: str | None = None,
-    control: str | None = None,
-    cumulative: str | None = None,
-    where: Mapping[str, str | Sequence[str]] | None = None,
-    skip: Names = None,
-    table: int | Literal["all"] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-    decimal: Mark | None = None,
-    cap: float | None = None,
+    **options: Any,
 ) -> Summary:
     """Each arm's items, mean and variance in a file, or in several. The keywords are the command line's options.
 
     For example `summarize("past.csv", "page", "orders", "visitors")`, or `summarize(["a.csv", "b.csv"], outcome="y")`.
     """
-    figures = {"outcome": outcome, "count": count, "mean": mean, "variance": variance, "sd": sd}
-    rows = {"id": id, "cumulative": cumulative, "skip": skip, "table": table}
-    layout = Layout.of(where, arm=arm, control=control, decimal=decimal, cap=cap, **figures, **rows)
+    layout = Layout.of(arm=arm, outcome=outcome, count=count, **options)
     return finish(summarize_tables(read_tables(path, sheet, encoding), layout))
 
 
