@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .errors import InputError
+from .notes import Note
 
 StrPath = str | os.PathLike[str]
 
@@ -26,7 +27,12 @@ def open_within(path: StrPath, most_bytes: int) -> Iterator[BinaryIO]:
                 raise InputError(f"is larger than the limit of {most_bytes // 10**6:,} MB", source=path)
             yield file
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", source=path) from None
+        raise InputError(unreadable(error.strerror), source=path) from None
+
+
+def unreadable(cause: object) -> Note:
+    """The reason for refusing a file that the system, or the reader of its format, cannot read."""
+    return Note("unreadable", "cannot be read ({cause})", cause=cause)
 
 
 def is_plain(data: bytes) -> bool:
@@ -41,7 +47,8 @@ def encoding_of(data: bytes, source: object) -> str:
     # An open choice of encodings misreads short files.
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if found is None:
-        raise InputError("is not a text file (it holds NUL or other binary bytes); save it as UTF-8", source=source)
+        reason = Note("unreadable", "is not a text file (it holds NUL or other binary bytes); save it as UTF-8")
+        raise InputError(reason, source=source)
     return found
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .errors import InputError
 from .files import StrPath, check_writable
+from .notes import Note, Option
 
 
 def check_output(output: StrPath, sources: Sequence[StrPath], force: bool, loss: Callable[[Path], str | None]) -> None:
@@ -16,4 +17,5 @@ def check_output(output: StrPath, sources: Sequence[StrPath], force: bool, loss:
     if any(Path(source).exists() and path.samefile(source) for source in sources):
         raise InputError("is the file being read; save under another name", source=output)
     if not force and path.stat().st_size and (reason := loss(path)):
-        raise InputError(f"{reason}; choose another name, or give --force to replace it", source=output)
+        template = "{loss}; choose another name, or give {option} to replace it"
+        raise InputError(Note("would-replace", template, loss=reason, option=Option("force")), source=output)

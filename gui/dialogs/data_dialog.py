@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog,
 from ...data.proposal import Proposal
 from ...data.sources.formats import pasted_table, read_table
 from ...data.sources.table import Table
+from ...notes import Note
 from ...presentation.tables.data_files import preview_table
-from ...words import percent
+from ...words import listed, percent
 from ..jobs.background import in_one_step
 from ..jobs.runner import JobRunner
 from ..widgets.basic import Notes, Text, button, named
@@ -132,12 +133,13 @@ class DataDialog(QDialog):
         self.cautions.list(map(self._in_own_words, notes))
         self.use.setEnabled(True)
 
-    def show_fault(self, text: str) -> None:
-        """Why nothing can be used."""
+    def show_fault(self, fault: Note) -> None:
+        """Say why nothing can be used. Files are named without their folders."""
         self.status.say("")
-        for file in self.files:
-            text = text.replace(str(file), file.name, 1)
-        self.fault.say(self._in_own_words(text))
+        if self.files and (source := fault.values.get("source")):
+            meant = [file for file in self.files if str(file) == str(source)] or self.files
+            fault = fault.with_values(source=listed([file.name for file in meant], 4))
+        self.fault.say(self._in_own_words(fault))
 
     def _choose_files(self) -> None:
         if names := QFileDialog.getOpenFileNames(self, "Add files", str(self.files[0].parent), _DATA)[0]:

@@ -1,6 +1,5 @@
 """Reading a file or pasted cells of past results, with a preview."""
 
-import re
 from collections.abc import Callable, Generator
 from pathlib import Path
 
@@ -76,7 +75,7 @@ class ImportDialog(DataDialog):
         try:
             self.document, notes = outline(self.summary, independent=not self.clustered.isChecked())
         except InputError as error:
-            self.show_fault(str(error))
+            self.show_fault(error.note)
         else:
             self.document["experiment"]["better"] = self.better.currentData()
             self.notes = tuple(map(in_form_words, notes))
@@ -92,5 +91,5 @@ def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object
             try:
                 use(dialog.summary)
             except InputError as error:
-                message(parent, in_form_words(re.sub(r"--test [^)]+", "Study → Learn from past tests", str(error))))
+                message(parent, in_form_words(error, test="Study → Learn from past tests"))
         dialog.deleteLater()

@@ -1,15 +1,16 @@
 """The part of a data dialog that says which column is which."""
 
 import math
-import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
-from ...data.layout import FIGURES, Layout
+from ...data.layout import FIGURES, OPTIONS, Layout, options_of
 from ...data.parse.dates import Order
+from ...errors import InputError
+from ...notes import Note, Option, worded
 from ..form import typed
 from ..widgets.basic import narrow_combo
 from ..widgets.layouts import row
@@ -23,43 +24,28 @@ _SHAPES = {
 _SUMS = "The total of some items"
 _MEANS = {"A count and a mean or rate": ("count", "mean", "cumulative")}
 _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Month first": "mdy", "Year first": "ymd"}
-_LABELS = {
-    "date-order": "Dates are &written",
-    "date": "Da&y",
-    "test": "Test &name",
-    "cap": "Ca&p values at",
-    "arm": "&Arm",
-    "outcome": "&Outcome",
-    "count": "&Items",
-    "mean": "&Mean",
-    "variance": "&Variance",
-    "sd": "&Standard deviation",
-    "id": "Add &up rows by",
-    "cumulative": "Running &totals by",
-    "where": "Only rows where",
-    "skip": "S&kip values",
-    "table": "Ta&ble",
-    "decimal": "&Decimal mark",
-    "control": "&Control",
-}
-"""By the command line's option."""
-_OPTION = re.compile(
-    rf"""(?<=[ (])--({"|".join(_LABELS)}|encoding)\b
-    (?: \ \S+\ or\ --\1\ [^\s)]+ | \ (?:VALUE|COL)  # examples, which the field shows itself
-      | \ '?([^'=()]+)=([^')]+)'? )?  # a filter's column and value""",
-    re.VERBOSE,
-)
+_MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
+_BY_SHAPE = {name for used in _SHAPES.values() for name in used}
+_LABELS = {"date-order": "Dates are &written", "date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
+_LABELS |= {name: about.label for name, about in OPTIONS.items()}
+_PLACEHOLDERS = ("", "COL", "VALUE", "COLUMN=VALUE")
 _FILTERS = 3
 
 
-def in_form_words(message: str) -> str:
-    """Messages name the command line's options, which here are fields."""
+def in_form_words(message: str | InputError, **instead: str) -> str:
+    """The message with each option that it names as the dialog's field, or as the words given `instead` for it."""
 
-    def field(match: re.Match[str]) -> str:
-        label = _LABELS.get(match[1], "Encoding").replace("&", "")
-        return f"the field “{label}”" + (f": {match[2]} is {match[3]}" if match[2] else "")
+    def show(value: object) -> object:
+        if not (isinstance(value, Option) and value.name in _LABELS):
+            return value
+        field = f"the field “{_LABELS[value.name].replace('&', '')}”"
+        if value.column:
+            field += f": {value.column} is {value.value or 'empty'}"
+        elif not (value.or_else or value.value in _PLACEHOLDERS):  # the field shows its own examples
+            field += f" {value.value}"
+        return instead.get(value.name, field)
 
-    return _OPTION.sub(field, message)
+    return worded(message.note if isinstance(message, InputError) else message, show)
 
 
 class ColumnPicker(QPushButton):
@@ -109,22 +95,19 @@ class LayoutForm(QWidget):
 
     def __init__(self, key: Literal["date", "test"] | None = None, sums: bool = False) -> None:
         super().__init__()
-        self.shape, self.decimal, self.order = QComboBox(), QComboBox(), QComboBox()
-        self.key, self.arm, self.id, self.cumulative, self.control = (narrow_combo(20) for _ in range(5))
-        self.cap = QLineEdit(placeholderText="no cap")
-        self.cap.setToolTip("An item's outcome above this counts as this, here and in the exports of the experiment")
-        self.order.addItems(list(_ORDERS))
         self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
         self._shapes |= _MEANS if key == "date" else {}
-        self.pickers = {name: ColumnPicker() for name in FIGURES}
-        self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
-        self.skip = QLineEdit(placeholderText="such as -999; All")
-        self.table = QLineEdit(placeholderText="1, 2, … or all")
         self._has_one_file = True
-        self.shape.addItems(list(self._shapes))
-        self.decimal.addItems(["Automatic", "Point (1,234.5)", "Comma (1.234,5)"])
-        self.id.setToolTip("The column of the person or other unit that was randomised, if one may have several rows")
-        self.skip.setToolTip("An arm or a figure that holds one of these counts as empty. Separate them by semicolons")
+        self.shape, self.decimal, self.order, self.key = QComboBox(), QComboBox(), QComboBox(), narrow_combo(20)
+        for box, entries in ((self.shape, self._shapes), (self.decimal, _MARKS), (self.order, _ORDERS)):
+            box.addItems(list(entries))
+        self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
+        self.pickers = {name: ColumnPicker() for name in FIGURES}
+        typed_in = options_of("number", "values", "table")
+        self.edits = {name: QLineEdit(placeholderText=OPTIONS[name].empty) for name in typed_in}
+        self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
+        self._filter_rows = [row(box, value) for box, value in self.filters]
+        self._fields: dict[str, QWidget] = {**self.boxes, **self.pickers, **self.edits, "decimal": self.decimal}
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(4)
@@ -133,48 +116,45 @@ class LayoutForm(QWidget):
         if key:
             self._form.addRow(_LABELS[key], self.key)
         self._form.addRow(_LABELS["date-order"], self.order)
-        self._by_shape: dict[str, QWidget] = {
-            **self.pickers,
-            "id": self.id,
-            "cumulative": self.cumulative,
-            "cap": self.cap,
-        }
-        for name, field in {"arm": self.arm, **self._by_shape}.items():
-            self._form.addRow(_LABELS[name], field)
-        self._filter_rows = [row(box, value) for box, value in self.filters]
-        for place, (box, value) in enumerate(self.filters):
-            self._form.addRow("and" if place else _LABELS["where"], self._filter_rows[place])
-            box.setAccessibleName(f"Filter {place + 1} column")
-            value.setAccessibleName(f"Filter {place + 1} value")
-            value.setMaximumWidth(150)
-        for name in ("skip", "table", "decimal", "control"):
-            self._form.addRow(_LABELS[name], getattr(self, name))
-        for field in (self.table, self.order, *[self.control] * (key == "date")):
+        for name, about in OPTIONS.items():
+            if about.kind == "filters":
+                self._add_filters(about.label)
+            else:
+                self._form.addRow(about.label, self._fields[name])
+                self._fields[name].setToolTip(about.help[:1].upper() + about.help[1:])
+        for field in (self.edits["table"], self.order, *[self.boxes["control"]] * (key == "date")):
             self._form.setRowVisible(field, False)
-        for edit in (self.cap, self.skip, self.table, *(value for _, value in self.filters)):
+        for edit in self.findChildren(QLineEdit):
             edit.textEdited.connect(self._edited)
-        self.arm.currentIndexChanged.connect(lambda: self.offer_arms(()))
+        self.boxes["arm"].currentIndexChanged.connect(lambda: self.offer_arms(()))
         for box in self.findChildren(QComboBox):
             box.currentIndexChanged.connect(self._edited)
         for picker in self.pickers.values():
             picker.changed.connect(self._edited)
 
+    def _add_filters(self, label: str) -> None:
+        for place, (box, value) in enumerate(self.filters):
+            self._form.addRow("and" if place else label, self._filter_rows[place])
+            box.setAccessibleName(f"Filter {place + 1} column")
+            value.setAccessibleName(f"Filter {place + 1} value")
+            value.setMaximumWidth(150)
+
     def offer(self, titles: list[str], layout: Layout, files: int = 1, key: str | None = None) -> None:
         """Fill the fields with a table's columns, set as in `layout`."""
         filters = [*layout.where, *[("", "")] * _FILTERS]
-        boxes = [
-            (self.key, "Choose…", key),
-            (self.arm, "(each file is an arm)" if files > 1 else "(each has its own columns)", layout.arm),
-            (self.id, "(each row is its own unit)", layout.id),
-            (self.cumulative, "(rows stand alone)", layout.cumulative),
-        ]
-        boxes += [(box, "(no filter)", column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
+        empty = {name: about.empty for name, about in OPTIONS.items()}
+        empty["arm"] = "(each file is an arm)" if files > 1 else "(each has its own columns)"
+        boxes = [(self.key, "Choose…", key)]
+        boxes += [(self.boxes[name], empty[name], getattr(layout, name)) for name in options_of("column")]
+        boxes += [(box, empty["where"], column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
         with QSignalBlocker(self):
             named = {name for name in FIGURES if getattr(layout, name)}
             shapes = [name for name, used in self._shapes.items() if named == set(used) & set(FIGURES)]
             self.shape.setCurrentText(shapes[0] if shapes else self.shape.itemText(0))
-            self.cap.setText(typed.write(layout.cap))
-            self.skip.setText("; ".join(layout.skip) or self.skip.text())
+            for name in options_of("number"):
+                self.edits[name].setText(typed.write(getattr(layout, name)))
+            for name in options_of("values"):
+                self.edits[name].setText("; ".join(getattr(layout, name)) or self.edits[name].text())
             for box, nothing, chosen in boxes:
                 box.clear()
                 box.addItems([nothing, *titles])
@@ -188,22 +168,23 @@ class LayoutForm(QWidget):
         self._edited()
 
     def offer_arms(self, names: Sequence[str]) -> None:
-        """For the choice of the control."""
-        with QSignalBlocker(self.control):
-            chosen = _title(self.control)
-            self.control.clear()
-            self.control.addItems(["(by its name, or the first)", *names])
-            self.control.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
+        """List the arms from which the control is chosen."""
+        box = self.boxes["control"]
+        with QSignalBlocker(box):
+            chosen = _title(box)
+            box.clear()
+            box.addItems([OPTIONS["control"].empty, *names])
+            box.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
 
     def ask_for(self, message: str) -> None:
-        """Few files hold several tables or doubtful dates, so those fields wait until a message names them."""
-        for option, field in (("--table", self.table), ("--date-order", self.order)):
-            if option in message:
-                self._form.setRowVisible(field, True)
+        """Few files hold several tables or doubtful dates, so those fields stay hidden until a note names them."""
+        hidden: dict[str | None, QWidget] = {"table": self.edits["table"], "date-order": self.order}
+        if isinstance(message, Note) and message.field in hidden:
+            self._form.setRowVisible(hidden[message.field], True)
 
     def set_cap(self, value: float) -> None:
-        """As if it were typed."""
-        self.cap.setText(typed.write(value))
+        """Fill in the cap, as if it were typed."""
+        self.edits["cap"].setText(typed.write(value))
         self._edited()
 
     def chosen_key(self) -> str | None:
@@ -211,41 +192,38 @@ class LayoutForm(QWidget):
         return _title(self.key)
 
     def chosen_order(self) -> Order | None:
-        """Of a date's day, month and year."""
+        """The order of a date's day, month and year; None to work it out."""
         return _ORDERS[self.order.currentText()]
 
     def chosen(self) -> Layout:
         """What the visible fields say."""
-        used, mark, table = (
-            self._shapes[self.shape.currentText()],
-            self.decimal.currentIndex(),
-            self.table.text().strip(),
-        )
-        outcome, count, mean, variance, sd = (self.pickers[name].chosen if name in used else () for name in FIGURES)
-        cap = typed.read_number(self.cap.text()) if "cap" in used and self.cap.text().strip() else None
-        return Layout(
-            _title(self.arm),
-            outcome,
-            count,
-            mean,
-            variance,
-            sd=sd,
-            id=_title(self.id) if "id" in used else None,
-            cumulative=_title(self.cumulative) if "cumulative" in used else None,
-            where=tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box)),
-            skip=tuple(filter(None, map(str.strip, self.skip.text().split(";")))),
-            table=int(table) if table.isdecimal() else "all" if table == "all" else None,
-            decimal="." if mark == 1 else "," if mark else None,
-            control=_title(self.control),
-            cap=cap if cap is None or isinstance(cap, int | float) else math.nan,  # which is refused
-        )
+        unused = _BY_SHAPE - set(self._shapes[self.shape.currentText()])
+        return Layout(**{name: self._value(name) for name in OPTIONS if name not in unused})
+
+    def _value(self, name: str) -> Any:
+        text = self.edits[name].text().strip() if name in self.edits else ""
+        match OPTIONS[name].kind:
+            case "column" | "arm":
+                return _title(self.boxes[name])
+            case "columns":
+                return self.pickers[name].chosen
+            case "number":
+                number = typed.read_number(text) if text else None
+                return math.nan if isinstance(number, str) else number  # the layout's check refuses NaN
+            case "filters":
+                return tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box))
+            case "values":
+                return tuple(filter(None, map(str.strip, text.split(";"))))
+            case "table":
+                return int(text) if text.isdecimal() else "all" if text == "all" else None
+            case "mark":
+                return _MARKS[self.decimal.currentText()]
 
     def _edited(self) -> None:
-        used = self._shapes[self.shape.currentText()]
-        for name, field in self._by_shape.items():
-            self._form.setRowVisible(field, name in used)
+        for name in _BY_SHAPE:
+            self._form.setRowVisible(self._fields[name], name in self._shapes[self.shape.currentText()])
         for picker in self.pickers.values():
-            picker.takes_several = _title(self.arm) is None and self._has_one_file
+            picker.takes_several = _title(self.boxes["arm"]) is None and self._has_one_file
         for place in range(1, _FILTERS):
             is_needed = any(_title(box) for box, _ in self.filters[place - 1 :])
             self._form.setRowVisible(self._filter_rows[place], is_needed)

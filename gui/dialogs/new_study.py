@@ -115,7 +115,7 @@ class NewStudyGuide(QDialog):
         """Names the question, and puts the cursor in its field."""
         level = self.mean if self.outcome.currentIndex() else self.level
         others = {"baseline": level, "variance": self.spread, "batches": self.looks}
-        field = others.get(name := str(error.key[-1])) or vars(self).get(name)
+        field = others.get(name := error.field or "") or vars(self).get(name)
         question = self._questions[field].replace("&", "") if field else name.replace("_", " ").capitalize() + ":"
         self.fault.say(f"{question} {error.reason[:1].upper()}{error.reason[1:]}.")
         if field:

@@ -53,7 +53,7 @@ class PastTestsDialog(DataDialog):
                 self.study = learnt(self._given, found, self.take_range.isChecked() and len(found.lifts) > 1)
             except InputError as error:
                 self.use.setEnabled(False)
-                self.show_fault(str(error))
+                self.show_fault(error.note)
             else:
                 self.fault.say("")
                 self.show_ready(found.warnings)

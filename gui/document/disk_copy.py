@@ -42,7 +42,7 @@ class DiskCopy:
             text = read_text(path, limits.FILE_BYTES)
             return self if self.document and text == self.text else DiskCopy(text, to_document(study_in(text)))
         except InputError as error:
-            return DiskCopy(self.text, fault=str(InputError(error.reason, error.key, path.name)))
+            return DiskCopy(self.text, fault=str(error.at(source=path.name)))
 
     def differs_from(self, known: str | None) -> bool:
         """Whether replacing the file would lose something that the study with this fingerprint lacks."""

@@ -1,6 +1,5 @@
 """What the form's parts are built with: labelled rows, their units, their faults, and sections that fold."""
 
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 
@@ -8,8 +7,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFormLayout, QLabel, QLayout, QWidget
 
 from ...errors import InputError, Key
+from ...notes import Amount, worded
 from ...study.fields import Section
 from ...study.file import Document
+from ...words import rounded
 from ..document.draft import StudyDraft
 from ..widgets.basic import Text, disclosure
 from ..widgets.layouts import column, panel, row
@@ -29,7 +30,6 @@ _DIFFERENCES = {
 }
 _SHARES = {"control_share", "harm_chance", "level", "power", "floor"}
 _SLIDERS = {"items": (100, 10**8), "batches": (2, 500)}
-_NUMBER = re.compile(r"(?<![\w.])\d[\d,]*(\.\d+)?(e[-+]\d+)?")
 
 
 class Rows:
@@ -118,11 +118,16 @@ class Rows:
         return self.faults[key][0]
 
     def fault_text(self, error: InputError, field: QWidget | None) -> str:
-        """In the units in which the field is typed."""
-        name = next((part for part in reversed(error.key) if isinstance(part, str)), "")
-        reason = error.reason
-        if (whole := self.whole(name)) and reason.startswith("must be") and "'" not in reason:
-            reason = _NUMBER.sub(lambda found: typed.write(float(found[0].replace(",", "")), whole, 6), reason)
+        """The error as a sentence, with its amounts in the units in which the field is typed."""
+        name = error.field or ""
+        whole = self.whole(name)
+
+        def as_typed(each: object) -> object:
+            return (
+                typed.write(rounded(each.value, each.digits), whole, 6) if whole and isinstance(each, Amount) else each
+            )
+
+        reason = worded(error.reason, as_typed)
         text = reason if field else f"{name.replace('_', ' ')} {reason}".strip()
         return f"{text[:1].upper()}{text[1:]}{'' if text.endswith('?') else '.'}"
 

@@ -14,6 +14,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from ...errors import Cancelled, InputError
 from ...generators import finish
+from ...notes import Note
 from ...workers import Workers, available_cores
 
 Work = Callable[[Workers], Generator[Any, None, Any]]
@@ -30,7 +31,7 @@ class _Job(threading.Thread):
         self.workers = Workers(max(available_cores() - 1, 1))
         self.latest: Any = None
         self.result: Any = None
-        self.failure: str | None = None
+        self.failure: Note | None = None
 
     def run(self) -> None:
         try:
@@ -39,10 +40,11 @@ class _Job(threading.Thread):
         except Cancelled:
             pass
         except InputError as error:
-            self.failure = str(error)
+            self.failure = error.note
         except Exception as error:
             logging.getLogger("kbandit").exception("A calculation failed")
-            self.failure = f"The calculation failed ({type(error).__name__}: {error}). Your study is unchanged."
+            cause = f"{type(error).__name__}: {error}"
+            self.failure = Note("failed", "The calculation failed ({cause}). Your study is unchanged.", cause=cause)
 
     def _note(self, event: Any) -> None:
         self.workers.check()
@@ -52,7 +54,8 @@ class _Job(threading.Thread):
 class JobRunner(QObject):
     progressed = Signal(object)
     finished = Signal(object)
-    failed = Signal(str)
+    failed = Signal(object)
+    """With a Note: for bad input, the `note` of the InputError."""
 
     def __init__(self, parent: QObject, is_awaited: Callable[[Any], bool] = lambda _: False) -> None:
         """The first event that `is_awaited` is shown without waiting for the next frame."""

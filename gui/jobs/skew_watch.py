@@ -1,10 +1,9 @@
 """For a study that came from skewed amounts: replaying each final plan on them, unasked."""
 
-import re
-
 from ...analysis.result import Result
 from ...data.summary import Summary
 from ...generators import finish
+from ...notes import Option, worded
 from ...whatif.skew_check import skew_check
 from .background import Background, in_one_step
 
@@ -20,4 +19,5 @@ class SkewWatch(Background[tuple[str, ...]]):
         found = self.get(
             past, result.study.inputs, in_one_step(lambda workers: finish(skew_check(result, past, workers)))
         )
-        return tuple(re.sub(r" \(--cap \S+\)", ". Importing the file again offers that", note) for note in found or ())
+        mend = "importing the file again offers that"
+        return tuple(worded(note, lambda value: mend if isinstance(value, Option) else value) for note in found or ())

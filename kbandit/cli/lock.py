@@ -23,7 +23,7 @@ def lock(options: argparse.Namespace) -> None:
     try:
         locked = locking.lock(study, options.strategy, options.threads)
     except InputError as error:
-        raise InputError(error.reason, error.key, options.study) from None
+        raise error.at(source=options.study) from None
     if load_study(options.study, unlock=options.force) != study:
         raise InputError("was changed while its plan was being made; lock it again", source=options.study)
     if locked is not study:

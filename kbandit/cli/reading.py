@@ -2,19 +2,12 @@
 
 import argparse
 import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from ..data.layout import FIGURES, Layout
+from ..data.layout import OPTIONS, Kind, Layout
 from ..data.parse.numbers import parse_number
 from ..errors import InputError
-
-_MEANINGS = {
-    "outcome": "the outcome, or with --count the successes",
-    "count": "the items in each row",
-    "mean": "each row's mean, with --count and --variance or --sd",
-    "variance": "each row's variance",
-    "sd": "each row's standard deviation",
-}
+from ..notes import Note, Option
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,25 +15,27 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="CSV or TSV (also gzipped), Parquet or a spreadsheet")
     add("more_files", nargs="*", default=[], metavar="MORE", help="more files; without --arm, each file is an arm")
-    add("--control", metavar="NAME", help="the arm to put first")
-    add_column_arguments(parser)
+    add_column_arguments(parser, with_control=True)
 
 
-def add_column_arguments(parser: argparse.ArgumentParser) -> None:
-    """Which column is which, and how to read them."""
-    add = parser.add_argument
-    add("--arm", metavar="COL", help="the column that names each row's arm; without it, give a column for each arm")
-    for name in FIGURES:
-        add(f"--{name}", action="append", default=[], metavar="COL", help=_MEANINGS[name])
-    add("--id", metavar="COL", help="the unit that was randomised; its rows are added up")
-    add("--cumulative", metavar="COL", help="the rows are running totals, ordered by this column")
-    add("--where", action="append", default=[], metavar="COL=VALUE", help="use only these rows")
-    add("--skip", action="append", default=[], metavar="VALUE", help="take an arm or figure of this value as empty")
-    add("--cap", type=number, metavar="VALUE", help="count an item's outcome above this as this")
-    add("--table", type=_table_number, metavar="N", help="which table, if the header comes again: a number, or all")
+def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = False) -> None:
+    """An argument for each option of a Layout, and those for opening the file."""
+    add, repeated = parser.add_argument, {"action": "append", "default": []}
+    takes: dict[Kind, dict[str, Any]] = {
+        "column": {"metavar": "COL"},
+        "columns": {"metavar": "COL", **repeated},
+        "number": {"metavar": "VALUE", "type": number},
+        "filters": {"metavar": "COL=VALUE", **repeated},
+        "values": {"metavar": "VALUE", **repeated},
+        "table": {"metavar": "N", "type": _table_number},
+        "mark": {"metavar": "MARK", "choices": [".", ","]},
+        "arm": {"metavar": "NAME"},
+    }
+    for name, about in OPTIONS.items():
+        if with_control or name != "control":
+            add(f"--{name}", help=about.help, **takes[about.kind])
     add("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
     add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where it is ambiguous")
 
 
 def number(typed: str) -> float:
@@ -61,7 +56,7 @@ def whole_number(typed: str) -> int:
 
 
 def date(typed: str) -> datetime.date:
-    """An option's value."""
+    """A date given as an option's value."""
     try:
         return datetime.date.fromisoformat(typed)
     except ValueError:
@@ -75,12 +70,13 @@ def files_of(options: argparse.Namespace) -> list[str]:
 
 def layout_of(options: argparse.Namespace) -> Layout:
     """From the options of `add_column_arguments`."""
-    if bad := [each for each in options.where if "=" not in each]:
-        raise InputError(f"--where {bad[0]} needs the form COLUMN=VALUE")
-    where = tuple((column, value) for column, _, value in (each.partition("=") for each in options.where))
-    fields = {name: getattr(options, name) for name in ("arm", "cumulative", "decimal", "id", "table", "cap")}
-    fields |= {name: tuple(getattr(options, name)) for name in (*FIGURES, "skip")}
-    return Layout(**fields, where=where, control=getattr(options, "control", None))
+    where: dict[str, list[str]] = {}
+    for typed in options.where:
+        column, equals, value = typed.partition("=")
+        if not equals:
+            raise InputError(Note("bad-option", "{option} needs the form COLUMN=VALUE", option=Option("where", typed)))
+        where.setdefault(column, []).append(value)
+    return Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where})
 
 
 def _table_number(typed: str) -> int | Literal["all"]:

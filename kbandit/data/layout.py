@@ -1,13 +1,14 @@
-"""Which of a table's columns mean what."""
+"""The options that say how a table is read, each described once."""
 
 import math
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from ..errors import InputError
+from ..notes import Note, Option
 from ..words import fold
 from .parse.numbers import Mark
 
@@ -17,56 +18,98 @@ TIME_COLUMN = re.compile("time|date|day|week", re.IGNORECASE)
 ERROR_COLUMN = re.compile(r"(?<![a-z])(sem?|(std?|standard)[ ._]?err(or)?)(?![a-z])", re.IGNORECASE)
 SD_COLUMN = re.compile(r"(?<![a-z])(s\.?d|std?[ ._]?dev|std|standard[ ._]?deviation)(?![a-z])", re.IGNORECASE)
 VARIANCE_COLUMN = re.compile(r"variance|^var\b", re.IGNORECASE)
-FIGURES = ("outcome", "count", "mean", "variance", "sd")
+_SPREADS = {
+    "variance": (VARIANCE_COLUMN, "a variance"),
+    "sd": (SD_COLUMN, "a standard deviation"),
+    "error": (ERROR_COLUMN, "a standard error"),
+}
 
 Names = str | Sequence[str] | None
+_Texts = tuple[str, ...]
+_Pairs = tuple[tuple[str, str], ...]
+Kind = Literal["column", "columns", "number", "filters", "values", "table", "mark", "arm"]
+
+
+class About(NamedTuple):
+    """One option of a Layout, as the command line and the window offer it."""
+
+    kind: Kind
+    """What it takes. "columns" are one column, or one for each arm."""
+    label: str
+    """In the window, with & before the letter of its shortcut."""
+    help: str
+    """For --help, and the tooltip."""
+    empty: str = ""
+    """What the window shows while it is not set."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """With `arm`, each row belongs to one arm and the figures name one column each. Without it, they name a column
-    for each arm, or each arm has a file. `outcome` alone is one item's; with `count` it is successes; `count`, `mean`
-    and `variance` or `sd` are a summary.
+    """Which of a table's columns mean what. The commands' options and the dialogs' fields are made from its `About`s.
+
+    With `arm`, each row belongs to one arm and the figures name one column each. Without it, they name a column for
+    each arm, or each arm has a file. `outcome` alone is one item's; with `count` it is successes; `count`, `mean` and
+    `variance` or `sd` are a summary. For a study to remember an option, give `Export` a key of the same name.
     """
 
-    arm: str | None = None
-    outcome: tuple[str, ...] = ()
-    count: tuple[str, ...] = ()
-    mean: tuple[str, ...] = ()
-    variance: tuple[str, ...] = ()
-    cumulative: str | None = None
-    """The column that orders checkpoints, if each row includes those before it."""
-    where: tuple[tuple[str, str], ...] = ()
+    arm: Annotated[
+        str | None,
+        About("column", "&Arm", "the column that names each row's arm; without it, give a column for each arm"),
+    ] = None
+    outcome: Annotated[_Texts, About("columns", "&Outcome", "the outcome, or beside a count the successes")] = ()
+    count: Annotated[_Texts, About("columns", "&Items", "the items in each row")] = ()
+    mean: Annotated[_Texts, About("columns", "&Mean", "each row's mean, beside its count and variance or sd")] = ()
+    variance: Annotated[_Texts, About("columns", "&Variance", "each row's variance")] = ()
+    sd: Annotated[_Texts, About("columns", "&Standard deviation", "each row's standard deviation")] = ()
+    id: Annotated[
+        str | None,
+        About(
+            "column",
+            "Add &up rows by",
+            "the unit that was randomised; its rows are added up",
+            "(each row is its own unit)",
+        ),
+    ] = None
+    cumulative: Annotated[
+        str | None,
+        About(
+            "column", "Running &totals by", "the rows are running totals, ordered by this column", "(rows stand alone)"
+        ),
+    ] = None
+    cap: Annotated[
+        float | None, About("number", "Ca&p values at", "count an item's outcome above this as this", "no cap")
+    ] = None
+    """With `id`, the item is the unit."""
+    where: Annotated[_Pairs, About("filters", "Only rows where", "use only these rows", "(no filter)")] = ()
     """(column, value): rows must match one value of each column named. "*" matches any."""
-    decimal: Mark | None = None
-    sd: tuple[str, ...] = ()
-    id: str | None = None
-    """The column of the unit that was randomised, if a unit may have several rows."""
-    control: str | None = None
-    """The arm to put first."""
-    skip: tuple[str, ...] = ()
-    """An arm or a figure that holds one of these counts as empty."""
-    table: int | Literal["all"] | None = None
-    """Which of the tables that one file holds, from 1."""
-    cap: float | None = None
-    """An item's outcome above this counts as this. With `id`, the item is the unit."""
+    skip: Annotated[
+        _Texts, About("values", "S&kip values", "take an arm or figure of this value as empty", "such as -999; All")
+    ] = ()
+    table: Annotated[
+        int | Literal["all"] | None,
+        About("table", "Ta&ble", "which table, if the header comes again: a number, or all", "1, 2, … or all"),
+    ] = None
+    decimal: Annotated[Mark | None, About("mark", "&Decimal mark", "the decimal mark, where it is ambiguous")] = None
+    control: Annotated[str | None, About("arm", "&Control", "the arm to put first", "(by its name, or the first)")] = (
+        None
+    )
     totals_only: bool = False
     """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
 
     @classmethod
     def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":
         """From options in which a name may stand for a list of one, and `where` is by column."""
-        options |= {name: _several(options.get(name)) for name in (*FIGURES, "skip")}
+        options |= {name: _several(options.get(name)) for name in options_of("columns", "values")}
         filters = tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
         return cls(**options, where=filters)
 
     @property
     def options(self) -> dict[str, Any]:
-        """Those that an export remembers, as `of` takes them."""
+        """The options that an export remembers, as `of` takes them."""
         where: dict[str, list[str]] = {}
         for column, value in self.where:
             where.setdefault(column, []).append(value)
-        own = {key: value for key, value in vars(self).items() if key not in ("control", "totals_only")}
+        own = {name: getattr(self, name) for name in OPTIONS if name != "control"}
         return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
 
     def check(self, files: int = 1) -> None:
@@ -87,27 +130,27 @@ class Layout:
         if self.cumulative and files > 1 and (self.arm or self.is_wide):
             raise InputError("running totals cannot be added up across files; give only the latest file")
         if self.id and (is_summary or self.cumulative or self.is_wide):
-            raise InputError("--id adds up a unit's rows, so each must hold an outcome or counts of one arm")
+            template = "{option} adds up a unit's rows, so each must hold an outcome or counts of one arm"
+            raise InputError(Note("bad-layout", template, option=Option("id")))
         if self.cap is not None and (self.count or not math.isfinite(self.cap)):
             raise InputError("a cap must be a number, and needs a row for each item")
         if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):
-            raise InputError("--table takes a number from 1, or 'all'")
+            raise InputError(Note("bad-layout", "{option} takes a number from 1, or 'all'", option=Option("table")))
         names = [fold(name) for name in (self.arm, self.id, *(name for each in self.groups for name in each)) if name]
         if len(set(names)) < len(names):
             raise InputError("the arm, the outcome and the other figures must be different columns")
         self._check_spreads()
 
     def _check_spreads(self) -> None:
-        """Any spread passes for any other, so only its title can show a mix-up."""
-        kinds = {"--variance": VARIANCE_COLUMN, "--sd": SD_COLUMN, "": ERROR_COLUMN}
-        for option, names in (("--variance", self.variance), ("--sd", self.sd)):
-            for name in (name for name in names if not kinds[option].search(name)):
-                if (meant := next((each for each, kind in kinds.items() if kind.search(name)), None)) is not None:
-                    looks = {"--sd": "a standard deviation", "--variance": "a variance", "": "a standard error"}[meant]
-                    mend = f"give it as {meant}" if meant else "give the sd, which is that times √count"
-                    raise InputError(
-                        f"column {name!r} is given as {option} but looks like {looks}; {mend}, or else rename it"
-                    )
+        """The numbers cannot tell a variance from an sd or a standard error, so check the columns' titles."""
+        for given, name in [*(("variance", name) for name in self.variance), *(("sd", name) for name in self.sd)]:
+            meant = [kind for kind, (title, _) in _SPREADS.items() if title.search(name)]
+            if meant and given not in meant:
+                mend = "the sd, which is that times √count" if meant[0] == "error" else "it as {meant}"
+                template = "column {name!r} is given as {given} but looks like {looks}; give " + mend
+                values = {"name": name, "given": Option(given), "meant": Option(meant[0])}
+                looks = _SPREADS[meant[0]][1]
+                raise InputError(Note("wrong-spread", template + ", or else rename it", looks=looks, **values))
 
     @property
     def groups(self) -> list[tuple[str, ...]]:
@@ -121,16 +164,30 @@ class Layout:
 
     @property
     def columns(self) -> list[str]:
-        """All that are named, which the header must therefore hold."""
+        """Every column that an option names. The header must hold them all."""
         figures = (name for group in self.groups for name in group)
         return [name for name in (self.arm, *figures, self.cumulative, self.id, *dict(self.where)) if name]
 
     @property
     def arm_names(self) -> list[str]:
-        """Where each arm has columns of its own: what tells them apart, such as c and t in mean_c and mean_t."""
+        """The names of arms that have their own columns: the part that differs, as c and t in mean_c and mean_t."""
         names = self.mean or self.outcome
         shared = len(os.path.commonprefix(names).rstrip("abcdefghijklmnopqrstuvwxyz0123456789")) if self.count else 0  # noqa: RUF071
         return [name[shared:] or name for name in names]
+
+
+OPTIONS: dict[str, About] = {
+    name: about for name, hint in Layout.__annotations__.items() for about in get_args(hint) if isinstance(about, About)
+}
+"""In the order in which they are offered."""
+
+
+def options_of(*kinds: Kind) -> tuple[str, ...]:
+    """The names of the options of these kinds."""
+    return tuple(name for name, about in OPTIONS.items() if about.kind in kinds)
+
+
+FIGURES = options_of("columns")
 
 
 def _several(names: Names) -> tuple[str, ...]:

@@ -121,7 +121,7 @@ def _layout(
         first = numbers[counts[0]][:8]
         growing = times and len(means) > 1 and first == sorted(first)
         clock = times[0] if growing else None
-        return Layout(None if len(means) > 1 else arm, (), counts, means, variances, clock, sd=sds)
+        return Layout(None if len(means) > 1 else arm, (), counts, means, variances, sds, cumulative=clock)
     if arm and arm in numbers and not is_sure and len(numbers) > 1 and len(set(columns[arm])) > len(columns[arm]) / 3:
         return Layout(outcome=tuple(numbers))  # no column repeats enough to name the arms
     measures = [title for title in numbers if title != arm]

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ..data.summary import Summary
+from ..notes import Note, Option
 from ..words import fold
 
 _NAMES = ("control", "original", "baseline")
@@ -18,6 +19,7 @@ def with_control_first(summary: Summary) -> Summary:
     for pattern in patterns:
         if len(found := [arm for arm in summary.arms if re.fullmatch(pattern, fold(arm.name))]) == 1:
             arms = (found[0], *(arm for arm in summary.arms if arm is not found[0]))
-            note = f"“{found[0].name}” is taken as the control and put first; --control names another."
+            template = "“{name}” is taken as the control and put first; {option} names another."
+            note = Note("guessed-control", template, name=found[0].name, option=Option("control"))
             return replace(summary, arms=arms, notes=(*summary.notes, note), has_control=True)
     return summary

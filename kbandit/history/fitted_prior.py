@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.summary import Summary
 from ..errors import InputError
+from ..notes import Note, Option
 from ..study.file import Document
 from ..words import rounded
 from .control import with_control_first
@@ -25,11 +26,12 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
     narrower than one pilot's would be.
     """
     if column := summary.tests_column:
-        raise InputError(
-            f"looks like many tests, told apart by column {column!r}; fit the lifts within each (--test {column}), or "
-            f"pool them on purpose (--where '{column}=*')",
-            source=summary.source,
+        template = (
+            "looks like many tests, told apart by column {column!r}; fit the lifts within each ({each}), or pool them "
+            "on purpose ({pool})"
         )
+        options = {"each": Option("test", column), "pool": Option.where(column, "*")}
+        raise InputError(Note("many-tests", template, column=column, **options), source=summary.source)
     check_arms(summary)
     first, *rivals = with_control_first(summary).arms
     pooled, sign = summary.pooled_variance, 1 if better == "higher" else -1

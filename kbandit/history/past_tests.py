@@ -23,6 +23,7 @@ from ..data.summary import Summary
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
+from ..notes import Note, Option
 from ..study.file import Document, parse_study, to_document
 from ..study.model import Study
 from ..words import counted, fold, percent, rounded
@@ -110,7 +111,8 @@ def learn(
 ) -> Generator[float, None, PastTests]:
     """Yields the share read."""
     if not column:
-        raise InputError("name the column that tells the tests apart (--test COL)")
+        template = "name the column that tells the tests apart ({option})"
+        raise InputError(Note("no-test-column", template, option=Option("test", "COL")))
     tests = yield from summarize_by(tables, layout, column)
     whole = next(iter(tests.values()))
     if whole.mixture:

@@ -41,7 +41,7 @@ def study_in(text: str, path: StrPath | None = None, unlock: bool = False) -> St
         document = tomllib.loads(text)
         return parse_study(unlocked(document) if unlock else document)
     except InputError as error:
-        raise InputError(error.reason, error.key, path) from None
+        raise error.at(source=path) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not a valid TOML study file: {error}", source=path) from None
 

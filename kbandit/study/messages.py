@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..errors import InputError
-from ..words import figure
+from ..notes import Amount, Note
 from .fields import Section
 
 _REASONS = {
@@ -37,21 +37,25 @@ def explain(failure: ValidationError) -> InputError:
     key = tuple(part for part in error["loc"] if not str(part).startswith("<"))
     context = error.get("ctx", {})
     if isinstance(cause := context.get("error"), InputError):
-        return InputError(cause.reason, key + cause.key)
+        return cause.at(key=key + cause.key)
     if error["type"] == "extra_forbidden":
         close = difflib.get_close_matches(str(key[-1]).lower(), _keys(Section) - {key[-1]}, 1, 0.7)
         return InputError("is not a key here; " + (f"did you mean {close[0]}?" if close else "remove it"), key)
     value = error["input"]
     kind = "finite_number" if isinstance(value, float) and value - value != 0 else error["type"]
-    shown = {name: part if isinstance(part, str) else _shown(part) for name, part in context.items()}
-    return InputError(_REASONS[kind].format(input=_shown(value), **shown) if kind in _REASONS else error["msg"], key)
+    if kind not in _REASONS:
+        return InputError(error["msg"], key)
+    bounds = {name: _shown(context[name]) for name in ("gt", "ge", "lt", "le") if name in context}
+    lengths = {name: f"{count:,}" for name, count in context.items() if name.endswith("_length") and count is not None}
+    values = {"input": _shown(value), "expected": context.get("expected")} | bounds | lengths
+    return InputError(Note(kind.replace("_", "-"), _REASONS[kind], **values), key)
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any) -> Amount | str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float) and abs(value) < 1e308:
-        return figure(value, 12)
+        return Amount(value, 12)
     return "a table" if isinstance(value, dict) else "a list" if isinstance(value, list) else repr(value)[:60]
 
 

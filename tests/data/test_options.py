@@ -8,6 +8,7 @@ from kbandit.data.aggregate import visits as units
 from kbandit.data.layout import Layout
 from kbandit.data.sources.formats import pasted_table
 from kbandit.data.summarizing import summarize_by
+from kbandit.study.sections import Export
 
 
 def figures(summary):
@@ -97,3 +98,7 @@ def test_sums_by_another_column(text, layout):
 def test_too_many_arms_are_refused(read):
     with pytest.raises(InputError, match="over 1,000 arms"):
         read("arm,y\n" + "".join(f"{row},1\n" for row in range(1001)), "arm", "y")
+
+
+def test_a_study_can_remember_every_option():
+    assert set(Layout().options) <= set(Export.model_fields)

@@ -31,7 +31,7 @@ def test_export_details_an_sd_and_the_control(opened, arms):
     dialog = opened("Report,Basket,for,May\nZone,UTC,,\n\narm,n,mean,sd\nnew,500,42,12\nControl,480,41,13\n")
     assert arms(dialog) == [("Control", "480", "41"), ("new", "500", "42")]
     assert "“Control” names another" in " ".join(dialog.cautions.notes)
-    dialog.columns.control.setCurrentText("new")
+    dialog.columns.boxes["control"].setCurrentText("new")
     assert arms(dialog)[0][0] == "new"
     assert dialog.document["arms"] == [{"name": "new", "variance": 144}, {"name": "Control", "variance": 169}]
 
@@ -48,8 +48,8 @@ def test_the_encoding_is_pointed_to_and_can_be_chosen(opened, arms):
 def test_units_and_skipped_values(opened, arms, qtbot):
     dialog = opened("user,arm,amount\nu,a,1\nu,a,2\nv,a,5\nw,b,4\nx,b,8\nx,b,-999\n")
     assert arms(dialog)[0] == ("a", "3", "2.66666667")
-    dialog.columns.id.setCurrentText("user")
-    qtbot.keyClicks(dialog.columns.skip, "-999")
+    dialog.columns.boxes["id"].setCurrentText("user")
+    qtbot.keyClicks(dialog.columns.edits["skip"], "-999")
     assert arms(dialog) == [("a", "2", "4"), ("b", "2", "6")]
 
 
@@ -64,9 +64,9 @@ def test_a_file_for_each_arm(opened, arms, tmp_path):
 
 def test_a_second_table_brings_up_the_field_that_settles_it(opened, arms, qtbot):
     dialog = opened("arm,users,orders\na,100,5\nb,100,7\n\n# Before\narm,users,orders\na,50,1\nb,50,2\n")
-    assert not dialog.columns.table.isVisible()
+    assert not dialog.columns.edits["table"].isVisible()
     assert arms(dialog) == []
-    assert dialog.columns.table.isVisible()
+    assert dialog.columns.edits["table"].isVisible()
     assert "“Table” all" in dialog.fault.text()
-    qtbot.keyClicks(dialog.columns.table, "2")
+    qtbot.keyClicks(dialog.columns.edits["table"], "2")
     assert arms(dialog) == [("a", "50", "0.02"), ("b", "50", "0.04")]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from ...errors import InputError
+from ...notes import Note, Option
 from ..layout import Layout
 from ..sources.engine import Engine
 from ..sources.table import Table
@@ -47,10 +48,12 @@ class Sections:
             raise InputError(reason, source=self._table.source)
         for first, last in spans if self._wanted is None else ():
             if row := next((row for row in starts if first < row < last), None):
-                choices = "choose one (--table 1 or --table 2), or add them up (--table all)"
-                raise self._table.fault(row, f"a second table begins, with the same arms; {choices}")
+                template = "a second table begins, with the same arms; choose one ({one}), or add them up ({both})"
+                reason = Note("second-table", template, one=Option("table", "1", "2"), both=Option("table", "all"))
+                raise self._table.fault(row, reason)
         if self._wanted is None and starts and sum(last < starts[0] for _, last in spans) > 1:
-            return [f"A second table begins in row {starts[0]}, and was read too. For the first alone, give --table 1."]
+            template = "A second table begins in row {row}, and was read too. For the first alone, give {option}."
+            return [Note("second-table", template, row=starts[0], option=Option("table", "1"))]
         return []
 
     def _follow(self, rows: Iterable[tuple[int, int]]) -> list[int]:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from ...notes import Note, Option
 from ...words import fold, listed
 from ..checks.totals import is_footer
 from ..layout import STUDY_COLUMN, Layout
@@ -88,9 +89,14 @@ class Selection:
         for column, seen in self._studies.items():
             # A column that never repeats, such as a trial's running number, does not group the rows.
             if 1 < len(seen) < min(_MOST_STUDIES, rows):
-                title, values = self._table.header[column], listed([repr(value) for value in seen], 4)
-                return (
-                    f"the rows mix different values of {title!r} ({values}); keep one with a filter "
-                    f"(--where {title}={next(iter(seen))}), or pool them on purpose (--where '{title}=*')"
+                title = self._table.header[column]
+                return Note(
+                    "mixed-experiments",
+                    "the rows mix different values of {column!r} ({found}); keep one with a filter ({one}), or pool "
+                    "them on purpose ({pool})",
+                    column=title,
+                    found=listed([repr(value) for value in seen], 4),
+                    one=Option.where(title, next(iter(seen))),
+                    pool=Option.where(title, "*"),
                 )
         return None

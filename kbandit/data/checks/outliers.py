@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...notes import Note, Option
 from ...words import counted, listed, percent
 from ..aggregate.tally import Tally
 
@@ -18,10 +19,11 @@ def outlier_notes(arms: Sequence[Tally]) -> list[str]:
     """A warning that names the values which make most of an arm's variance, if any do. Each row must be one item."""
     if not (found := list(filter(None, map(_outliers, arms)))):
         return []
-    return [
-        f"Far from every other value, and most of the arm's variance: {listed(found, 4)}. "
-        "If that is a mistake or a code for a missing value, leave it out with --skip VALUE."
-    ]
+    template = (
+        "Far from every other value, and most of the arm's variance: {found}. "
+        "If that is a mistake or a code for a missing value, leave it out with {option}."
+    )
+    return [Note("outliers", template, found=listed(found, 4), option=Option("skip", "VALUE"))]
 
 
 def _outliers(arm: Tally) -> str | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...errors import InputError
+from ...notes import Note, Option
 from ..aggregate.grouping import State
 from ..aggregate.sums import Split, Sums
 from ..aggregate.tally import Tally
@@ -30,17 +31,18 @@ class Subtotal(NamedTuple):
     is_sure: bool
 
     @property
-    def rows(self) -> str:
-        return f"the rows with {repr(self.value) if self.value else 'nothing'} in column {self.title!r}"
-
-    @property
-    def note(self) -> str:
+    def note(self) -> Note:
+        """The warning that says what became of these rows."""
         if self.is_sure:
-            return f"Left out as totals of the others: {self.rows}. To keep them, give --where '{self.title}=*'."
-        return (
-            f"Counted, though they add up to all the others: {self.rows}. If they are totals, keep only them "
-            f"(--where '{self.title}={self.value}')."
-        )
+            return self.worded("subtotals", "Left out as totals of the others: {rows}. To keep them, give {every}.")
+        template = "Counted, though they add up to all the others: {rows}. If they are totals, keep only them ({only})."
+        return self.worded("possible-subtotals", template)
+
+    def worded(self, code: str, template: str) -> Note:
+        """A note that may name these `rows`, and the filters that keep `only` them or `every` row."""
+        rows = f"the rows with {repr(self.value) if self.value else 'nothing'} in column {self.title!r}"
+        only, every = Option.where(self.title, self.value), Option.where(self.title, "*")
+        return Note(code, template, rows=rows, only=only, every=every)
 
 
 class Segments:
@@ -124,11 +126,8 @@ def subtotal_in(sums: Sums, kind: RowKind, title: str) -> Subtotal | None:
         if adds_up and (is_named or parts >= SURE_PARTS) and not loses_arm:
             return found
         if (adds_up and (is_named or parts > 1)) or (says_all and largest == {key}):
-            raise InputError(
-                f"{found.rows} may be totals of the others; if so, keep only them "
-                f"(--where '{title}={found.value}'), and if not, say so (--where '{title}=*')",
-                source=sums.source,
-            )
+            doubt = "{rows} may be totals of the others; if so, keep only them ({only}), and if not, say so ({every})"
+            raise InputError(found.worded("possible-subtotals", doubt), source=sums.source)
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from ...errors import InputError
+from ...notes import Note, Option
 from ...study import limits
 from ..sources.engine import literal, literals, text_of
 from ..sources.grid import Cell
@@ -12,7 +13,7 @@ from ..sources.table import Table, key_of
 from .numbers import Mark, bare, fits, number_sql, parse_number
 
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-_OPTION = "state the decimal mark (--decimal . or --decimal ,)"
+_ADVICE = Note("decimal-mark", "state the decimal mark ({option})", option=Option("decimal", ".", ","))
 
 
 class NumberColumn:
@@ -49,8 +50,9 @@ class NumberColumn:
             unmarked = [abs(float(text)) for text in texts if text.removeprefix("-").isdecimal()]
             self.mark = self._likely_mark(doubtful, max(unmarked, default=None))
             if self.mark is None:
-                reason = f"in column {self.title!r}, {doubtful[0]!r} could have a decimal mark or a thousands separator"
-                raise InputError(f"{reason}; {_OPTION}", source=self.table.source)
+                template = "in column {column!r}, {cell!r} could have a decimal mark or a thousands separator; {advice}"
+                reason = Note("ambiguous-mark", template, column=self.title, cell=doubtful[0], advice=_ADVICE)
+                raise InputError(reason, source=self.table.source)
 
     def read(self, row: int, cell: Cell) -> float | None:
         """None if the cell is empty or says so."""
@@ -97,7 +99,8 @@ class NumberColumn:
             if any(text.endswith("0") for text in doubtful) or (is_lopsided and delimiter != ","):
                 return None
         if unmarked or delimiter != ",":
-            self.doubt = f"In column {self.title!r}, {doubtful[0]} was read with a decimal point. If not, {_OPTION}."
+            template = "In column {column!r}, {cell} was read with a decimal point. If not, {advice}."
+            self.doubt = Note("guessed-mark", template, column=self.title, cell=doubtful[0], advice=_ADVICE)
         return "."
 
 

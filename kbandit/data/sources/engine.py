@@ -12,6 +12,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import InputError
+from ...files import unreadable
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -68,7 +69,7 @@ def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
             engine.fetch("SET enable_progress_bar = false")
             yield engine
     except duckdb.Error as error:
-        raise InputError(f"cannot be read ({str(error).splitlines()[0]})", source=source) from None
+        raise InputError(unreadable(str(error).splitlines()[0]), source=source) from None
     except RuntimeError as error:
         if str(error) == "Query interrupted":  # DuckDB's word for Ctrl+C
             raise KeyboardInterrupt from None

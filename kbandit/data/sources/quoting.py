@@ -80,7 +80,7 @@ class Rows:
         fault = "is never closed" if cells is None else "is closed only after other rows, which it would hide"
         if sum(map(len, taken)) > LONGEST_CELL:
             fault = f"is still open after {LONGEST_CELL:,} characters"
-        raise InputError(f"row {self._count}: a quote {fault}; close or remove it", source=self._source)
+        raise InputError(f"a quote {fault}; close or remove it", source=self._source, row=self._count)
 
 
 def _are_rows(lines: list[str], delimiter: str) -> bool:

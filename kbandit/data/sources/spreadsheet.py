@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import InputError
+from ...notes import Note
 from ...words import listed
 from .engine import Engine, Piece
 from .grid import HEAD_ROWS, Cell, Grid, csv_block, staged
@@ -39,7 +40,8 @@ class SheetGrid(Grid):
             found = _first_table(sheets)
             rows = found.to_python(skip_empty_area=False, preserve_errors=True)
         except python_calamine.CalamineError as error:
-            raise InputError(f"cannot be read as a spreadsheet ({error})", source=source) from None
+            reason = Note("unreadable", "cannot be read as a spreadsheet ({cause})", cause=str(error))
+            raise InputError(reason, source=source) from None
         self.sheets = (found.name, *(name for name in names if name != found.name))
         self._rows = [list(map(_cell, row)) for row in rows]
         self._merges = found.merged_cell_ranges if has_merges else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...errors import InputError
+from ...notes import Note
 from ...words import fold, listed
 from .engine import Engine, Piece, open_engine, text_of
 from .grid import Cell, Grid
@@ -80,16 +81,17 @@ class Table:
         if (index := self.find(name)) is not None:
             return index
         titles = [repr(title) for title in self.header if title]
-        reason = f"has no column {name!r}; its columns are {listed(titles, 20)}"
+        template = "has no column {name!r}; its columns are {titles}"
         if len(titles) == 1:
-            reason = (
-                f"has only one column, {titles[0]}, and no {name!r}; separate columns by commas, semicolons or tabs"
-            )
-        raise InputError(". ".join(filter(None, [reason, self.grid.encoding_advice(self.header)])), source=self.source)
+            template = "has only one column, {titles}, and no {name!r}; separate columns by commas, semicolons or tabs"
+        if advice := self.grid.encoding_advice(self.header):
+            template += ". {advice}"
+        reason = Note("missing-column", template, name=name, titles=listed(titles, 20), advice=advice)
+        raise InputError(reason, source=self.source)
 
     def fault(self, row: int, reason: str) -> InputError:
         """An error to raise about one row."""
-        return InputError(f"row {row}: {reason}", source=self.source)
+        return InputError(reason, source=self.source, row=row)
 
 
 def _pairs(cells: list[str | float | None]) -> Iterator[tuple[str | None, float | None]]:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from ...errors import InputError
 from ...files import encoding_of, is_plain
+from ...notes import Note, Option
 from .engine import Engine, Piece
 from .grid import HEAD_ROWS, LONGEST_CELL, Grid, staged
 from .quoting import Rows
@@ -20,7 +21,7 @@ _BLOCK_BYTES = 2**17  # stays in the processor's cache while it is decoded and c
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 50_000  # detecting the delimiter in more is slow, and no surer
 _GZIP = b"\x1f\x8b"
-_ADVICE = "name the file's encoding (--encoding cp1251 or --encoding shift_jis)"
+_ADVICE = Note("encoding", "name the file's encoding ({option})", option=Option("encoding", "cp1251", "shift_jis"))
 
 
 class Text:
@@ -62,13 +63,17 @@ class Text:
                 yield decoder.decode(block) if decoder else block.decode()
             yield decoder.decode(b"", final=True) if decoder else ""
         except UnicodeError:
-            raise InputError(f"is not {self._stated} text; check --encoding", source=self.source) from None
+            reason = Note(
+                "unreadable", "is not {stated} text; check {option}", stated=self._stated, option=Option("encoding")
+            )
+            raise InputError(reason, source=self.source) from None
 
     def _guess(self, block: bytes) -> str:
         try:
             self.guessed = self.guessed or codecs.lookup(encoding_of(block, self.source)).name
         except InputError as error:
-            raise InputError(f"{error.reason}, or {_ADVICE}", source=self.source) from None
+            reason = Note(error.code, "{reason}, or {advice}", reason=error.reason, advice=_ADVICE)
+            raise InputError(reason, source=self.source) from None
         return self.guessed
 
     def _bytes(self) -> Iterator[bytes]:
@@ -84,7 +89,8 @@ class Text:
                     self.progress = file.tell() / size
                     yield block
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise InputError(f"is a damaged gzip file ({error})", source=self.source) from None
+                damage = Note("unreadable", "is a damaged gzip file ({cause})", cause=str(error))
+                raise InputError(damage, source=self.source) from None
 
 
 class TextGrid(Grid):
@@ -114,7 +120,8 @@ class TextGrid(Grid):
         is_legacy = self._text.guessed == "cp1252"
         if doubtful := next((name for name in names if "\ufffd" in name or (is_legacy and not name.isascii())), None):
             read_as = "Windows-1252" if is_legacy else "Unicode"
-            return f"The text was read as {read_as}. If “{doubtful}” looks wrong, {_ADVICE}."
+            template = "The text was read as {read_as}. If “{name}” looks wrong, {advice}."
+            return Note("guessed-encoding", template, read_as=read_as, name=doubtful, advice=_ADVICE)
         return ""
 
     def _rows(self) -> Rows:
