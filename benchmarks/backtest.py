@@ -12,6 +12,7 @@ import numpy as np
 import kbandit
 from kbandit import PastLift
 from kbandit.arrays import Floats
+from kbandit.policies.playing import model_sampler, play_to_end
 from kbandit.solvers.bandit import gaps_to_best
 
 _ITEMS, _BATCHES = 100_000, 5
@@ -47,7 +48,7 @@ def main(path: str) -> None:
     for strategy in result.strategies:
         policy, losses = strategy.policy, []
         for means in truths:
-            given = policy.ending(policy.sampler(means, random), len(means), random, lambda: None).given
+            given = play_to_end(policy, model_sampler(policy, means, random), len(means), random, lambda: None).given
             losses.append((given * gaps_to_best(means)).sum(axis=1).mean() * result.units.scale)
         assert strategy.average
         print(

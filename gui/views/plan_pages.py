@@ -77,7 +77,7 @@ class StepsPage(Page):
         policy, played, ended = strategy.policy, strategy.outlook, None
         if self.words.toPlainText() != strategy.instructions:
             self.words.setPlainText(strategy.instructions)
-        boundary, mapped = policy.boundary(result.units), policy.mapped_batches
+        boundary, mapped = policy.boundary(result.units), policy.traits.mapped_batches
         if mapped and not boundary:
             self.chart.draw(decision_map(policy, display, mapped[0]))
         else:
@@ -155,10 +155,10 @@ class MapPage(Page):
         self.setLayout(column(row(note, QLabel("Look"), self.look), self.chart, grow=self.chart, margin=4))
 
     def suits(self, result: Result, strategy: StrategyResult) -> bool:
-        return bool(strategy.policy.mapped_batches)
+        return bool(strategy.policy.traits.mapped_batches)
 
     def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        looks = strategy.policy.mapped_batches
+        looks = strategy.policy.traits.mapped_batches
         with QSignalBlocker(self.look):
             self.look.setRange(looks[0], looks[-1])
             if (shown := (looks, result.units.arms)) != self._shown:

@@ -111,7 +111,7 @@ class PosteriorView(StrategyView):
         with QSignalBlocker(self.batch):
             self.batch.setRange(0, len(played.steps) - 1)
             if self._is_fresh:  # the real log opens at today, and a made-up one where there is first something to see
-                has_prior = played.policy.evidence(played.steps[0].known) is not None
+                has_prior = played.policy.traits.one_armed is not None
                 self.batch.setValue(self.batch.maximum() if played.truth is None else int(not has_prior))
         self.strategy, self._is_fresh = strategy, False
         done, prior = self.batch.value(), strategy.design.prior

@@ -61,7 +61,7 @@ def _is_remarked(best: StrategyResult, is_alone: bool, is_bounded: bool) -> bool
     """Whether the search's own remark adds anything."""
     if best.bayes_risk:
         return is_alone and not best.average
-    return not is_bounded or (is_alone and not best.policy.splits_unevenly)
+    return not is_bounded or (is_alone and not best.policy.traits.splits_unevenly)
 
 
 def edge_text(study: Study, best: StrategyResult) -> str:

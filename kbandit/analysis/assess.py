@@ -92,7 +92,7 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
 
 def _breaks(study: Study, policy: Policy, figures: Figures) -> tuple[str, ...]:
     rails, harm, found = study.guardrails, figures.harm, []
-    if policy.least_first_share < rails.control_share - 1e-9:
+    if policy.traits.least_first_share < rails.control_share - 1e-9:
         found.append(f"It does not keep {percent(rails.control_share)} on “{study.arms[0].name}”.")
     if harm and harm.value - _BEYOND_DOUBT * harm.error > rails.harm_chance:
         chances = f"{percent(harm.value, 2)}, where {percent(rails.harm_chance)} is allowed"

@@ -21,6 +21,6 @@ def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[Strategy
         return tuple(order)
     if safe := [each for each in allowed if stable or each.drift_proof]:
         near = (each for each in safe if each.loss_by(goal) <= safe[0].loss_by(goal) * (1 + NEAR))
-        simplest = min(near, key=lambda each: each.policy.complexity)
+        simplest = min(near, key=lambda each: each.policy.traits.complexity)
         order.sort(key=lambda each: each is not simplest)
     return tuple(order)

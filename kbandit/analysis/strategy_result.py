@@ -60,7 +60,7 @@ class StrategyResult:
     worst = _From[Worst | None]("figures.worst")
     worst_with_drift = _From[Worst | None]("figures.worst_with_drift")
     average = _From[Average | None]("figures.average")
-    drift_proof = _From[bool]("design.policy.is_drift_proof")
+    drift_proof = _From[bool]("design.policy.traits.is_drift_proof")
     outlook = _From[Distribution | None]("figures.distribution")
     prior = _From[tuple[Atom, ...] | None]("design.certificate.prior")
     lower_bound = _From[float | None]("design.certificate.lower_bound")

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from ..arrays import Floats
 from ..evaluation import method
 from ..evaluation.context import Evaluation
 from ..evaluation.figures import Curve
+from ..policies.base import search_space
+from ..policies.bather import Bather
 from ..workers import Workers
 from .result import Result
 from .strategy_result import StrategyResult
@@ -34,7 +37,7 @@ def a_range(strategy: StrategyResult) -> tuple[float, float]:
 
 def curve_at(result: Result, strategy: StrategyResult, a: float, workers: Workers) -> Curve:
     """Within a frame or two: exact where the rule is, and otherwise a short simulation."""
-    return method.sketch(Evaluation(result.study, workers), strategy.policy.with_exploration(a), 3).curve
+    return method.sketch(Evaluation(result.study, workers), _exploring(strategy, a), 3).curve
 
 
 def fill_surface(result: Result, strategy: StrategyResult, workers: Workers) -> Generator[Surface, None, Surface]:
@@ -44,10 +47,14 @@ def fill_surface(result: Result, strategy: StrategyResult, workers: Workers) -> 
     surface = Surface(a, x, np.full((len(x), len(a)), np.nan), np.full(len(a), np.nan))
     points = np.unique(np.append(x[:: 4 if strategy.runs else 1], 0))
     for row in sorted(range(len(a)), key=lambda row: abs(row - len(a) // 2 + 1)):
-        policy, regret, worst = strategy.policy.with_exploration(a[row]), surface.regret.copy(), surface.worst.copy()
+        policy, regret, worst = _exploring(strategy, a[row]), surface.regret.copy(), surface.worst.copy()
         measure = method.rough_measure(evaluation, policy, 1 / 16)
         regret[:, row] = np.interp(x, points, measure(bandit.along_curve(points)).regret)
-        ridges = policy.space.scan(measure, 0.15 if strategy.runs else 0.04)
-        worst[row] = max(policy.space.summits(ridge)[0].regret for ridge in ridges)
+        ridges = search_space(policy).scan(measure, 0.15 if strategy.runs else 0.04)
+        worst[row] = max(search_space(policy).summits(ridge)[0].regret for ridge in ridges)
         yield (surface := replace(surface, regret=regret, worst=worst))
     return surface
+
+
+def _exploring(strategy: StrategyResult, a: float) -> Bather:
+    return cast(Bather, strategy.policy).with_exploration(a)  # no other rule's result has an a

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from ..arrays import Floats
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit, gaps_to_best
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.schedule import Sizing
@@ -120,8 +120,8 @@ class Evaluation:
     def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
         """From regret at `means`."""
         regret, scale, later = np.maximum(estimate.regret, 0) + 0.0, self.units.scale, None
-        if policy.opening_shares.any():
-            later = np.maximum(regret - gaps_to_best(self.means) @ policy.opening_shares, 0) * scale
+        if policy.traits.opens_with_each_arm:
+            later = np.maximum(regret - gaps_to_best(self.means) @ policy.bandit.opening_batches, 0) * scale
         return Curve(self.differences, regret * scale, estimate.error * scale, later, variance)
 
     def atom(self, means: Floats, weight: float, variance: float | None = None) -> Atom:
@@ -137,5 +137,5 @@ class Evaluation:
         """From standard units. `variance` is given only where the last arm's is unknown."""
         atom, scale = self.atom(means, 1, variance), self.units.scale
         on_curve = not (means[:-1].any() or self.study.analysis.means) and variance in (None, 1)
-        at_limit, loss = policy.space.at_limit(means), float(max(regret, 0) * scale)
+        at_limit, loss = search_space(policy).at_limit(means), float(max(regret, 0) * scale)
         return Worst(loss, float(error * scale), atom.difference, at_limit, atom.means, on_curve, atom.variance)

@@ -23,15 +23,15 @@ def stress_trend(evaluation: Evaluation) -> float:
 
 def worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> Worst:
     """The worse of that trend up and down."""
-    if policy.ignores_drift:
+    if policy.traits.ignores_drift:
         return still
     found, rates = [], policy.bandit.rates
     # All that a drift can do to a drift-proof rule is to move a rate toward a half, and so make it noisier.
-    for sign in (1 if rates.base < 0.5 else -1,) if rates and policy.is_drift_proof else (1, -1):
+    for sign in (1 if rates.base < 0.5 else -1,) if rates and policy.traits.is_drift_proof else (1, -1):
         moved = policy.in_world(
             trend=policy.bandit.world.trend + sign * stress_trend(evaluation) / evaluation.sizing.own
         )
         means = evaluation.units.standard_means(np.array(still.means))
-        means = means if policy.is_drift_proof else worst_means(evaluation, moved, 1 / 32, 0.25)
+        means = means if policy.traits.is_drift_proof else worst_means(evaluation, moved, 1 / 32, 0.25)
         found.append(worst_at(evaluation, moved, means))
     return max(found, key=lambda worst: worst.regret)

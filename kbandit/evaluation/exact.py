@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
 from ..policies.exact import ExactRegret
 from ..solvers.refinement import refined
 from ..solvers.simulation import Estimate
@@ -28,7 +28,7 @@ def measure(method: ExactRegret, resolution: float, variance: float = 1.0, relat
 
 def figures(evaluation: Evaluation, policy: Policy, method: ExactRegret, relative: bool) -> Figures:
     """The curves and, if the study asks for it, the worst case."""
-    space, workers, count = policy.space, evaluation.workers, len(evaluation.means)
+    space, workers, count = search_space(policy), evaluation.workers, len(evaluation.means)
     peaks: list[Peak] = []
     method.prepare(method.resolutions[:2])
     if evaluation.study.analysis.worst_case:

@@ -1,6 +1,6 @@
 """The one choice between exact and simulated figures."""
 
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
 from ..policies.exact import ExactRegret
 from ..solvers.simulation import Estimate
 from ..solvers.worst_case import Measure
@@ -54,7 +54,7 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float = 1, known: Mea
 
 def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
     """Roughly what the study wants kept low: the worst regret, or its average."""
-    measure, space = rough_measure(evaluation, policy, effort), policy.space
+    measure, space = rough_measure(evaluation, policy, effort), search_space(policy)
     if points := evaluation.goal_points:
         return float(points[1] @ measure(points[0]).regret)
     if space.bandit.arms > 2 and exact_method(evaluation, policy):  # on a rough simulation, a climb follows its noise

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ..arrays import Counts, Floats
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
 from ..solvers.simulation import Estimate, Simulation
 from ..solvers.tuning import Gauge
 from ..solvers.worst_case import Measure
@@ -64,7 +64,7 @@ def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
 
 def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
     """An unknown variance is taken at its top."""
-    effort, space = effort * _measuring_share(evaluation), policy.space
+    effort, space = effort * _measuring_share(evaluation), search_space(policy)
     means = space.means(
         np.array([peak.gaps for peak in space.peaks(lambda _: probe(evaluation, policy, effort), spacing)])
     )
@@ -98,7 +98,7 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
 
 def _distinct(policy: Policy, means: Floats) -> tuple[Simulation, Counts]:
     """The simulation of the points that differ, and each row's place among them."""
-    if policy.space.is_symmetric:
+    if search_space(policy).is_symmetric:
         means = policy.bandit.along_curve(np.abs(means[:, 1] - means[:, 0]))
     points, place = np.unique(means, axis=0, return_inverse=True)
     return policy.simulation(points), place

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..policies.statistics import Statistics
+from ..policies.traits import Pooled, Simulated, Stagewise
 from ..solvers.inference import Inference, from_mixture, from_tail, stagewise_tail
 from .history import History
 from .ordering import simulated_tail
@@ -23,7 +24,7 @@ class Estimator:
 
     arm: int
     variances: Floats
-    """Of one item on each arm, as observed by the end."""
+    """The variance of one item on each arm, as observed by the end."""
     against_baseline: bool
 
     def __call__(self, known: Statistics) -> tuple[float, float]:
@@ -36,7 +37,7 @@ class Estimator:
 
 
 def observed_variances(history: History) -> Floats:
-    """From the rates, or from the log's variances where there are enough; otherwise as planned."""
+    """Each arm's variance: from its rate, or from the log's variances where there are enough, or else as planned."""
     known, study, units = history.latest, history.study, history.units
     planned = np.array([study.variance_range(arm)[1] or units.variance for arm in study.arms]) / units.variance
     assert known.strata
@@ -49,40 +50,37 @@ def observed_variances(history: History) -> Floats:
 
 
 def lift_of(history: History, arm: int, variances: Floats) -> tuple[Inference, str] | None:
-    """With the name of the method. None if the arm cannot be compared with the first."""
-    study, policy, latest = history.study, history.policy, history.latest
-    is_stable, tests, bandit = study.experiment.stable, len(study.arms) - 1, policy.bandit
+    """The arm's lift, and the name of the method that gave it. None if the arm cannot be compared with the first."""
+    study, latest, bandit = history.study, history.latest, history.policy.bandit
+    is_stable, tests = study.experiment.stable, len(study.arms) - 1
     estimator = Estimator(arm, variances, is_stable and study.arms[0].is_known)
     shared = study.baseline_variance if estimator.against_baseline else 0.0
-    if found := _simulated(history, estimator):
-        return found, "simulated"
-    if bandit.has_known_arm == estimator.against_baseline and (found := _stagewise(history, estimator, shared, tests)):
-        return found, "stage-wise"
     tuning = _TUNED_FOR / 10 * bandit.own / (bandit.arms * (variances[0] + variances[arm]))
     seen = latest.seen[0, [0, arm]]
-    if is_stable and policy.opening_shares.any() and not estimator.against_baseline and seen.all():
-        pooled = float(latest.mean[0, arm] - latest.mean[0, 0])  # whole batches leave nothing to compare within them
-        return from_mixture(pooled, seen / variances[[0, arm]], 2 * tuning, ALPHA, tests), "always-valid"
+    for method in history.policy.verdict_methods:
+        match method:
+            case Simulated() if found := _simulated(history, estimator, method):
+                return found, "simulated"
+            case Stagewise() if found := _stagewise(history, estimator, method, shared, tests):
+                return found, "stage-wise"
+            case Pooled() if is_stable and not estimator.against_baseline and seen.all():
+                pooled = float(latest.mean[0, arm] - latest.mean[0, 0])
+                return from_mixture(pooled, seen / variances[[0, arm]], 2 * tuning, ALPHA, tests), "always-valid"
     estimate, variance = estimator(latest)
     if math.isinf(variance):
         return None
     return from_mixture(estimate, np.array([1 / variance]), tuning, ALPHA, tests, shared), "always-valid"
 
 
-def _simulated(history: History, estimator: Estimator) -> Inference | None:
-    """For two-armed rules with uneven splits, a holdback among them. The splits must have been as advised."""
+def _simulated(history: History, estimator: Estimator, method: Simulated) -> Inference | None:
+    """None unless there are two unknown arms, and their splits were as advised."""
     policy, latest, variances = history.policy, history.latest, estimator.variances
-    if (
-        not policy.splits_unevenly
-        or policy.bandit.arms > 2
-        or policy.bandit.has_known_arm
-        or estimator.against_baseline
-    ):
+    if policy.bandit.arms > 2 or policy.bandit.has_known_arm or estimator.against_baseline:
         return None
-    if not (policy.is_drift_proof or history.study.experiment.stable):
+    if method.is_pooled and not history.study.experiment.stable:
         return None
     estimate, variance = estimator(latest)
-    if not policy.is_drift_proof and latest.seen.all():
+    if method.is_pooled and latest.seen.all():
         estimate, variance = float(np.diff(latest.mean[0])[0]), float((variances / latest.seen[0]).sum())
     if math.isinf(variance):
         return None
@@ -92,17 +90,21 @@ def _simulated(history: History, estimator: Estimator) -> Inference | None:
     advised = spans @ np.array([shares for _, shares in decided])
     if not np.allclose(latest.seen[0] * latest.items / latest.pace, advised, rtol=_AS_ADVISED):
         return None
-    tail = simulated_tail(policy, round(items), estimate, math.sqrt(variance), math.sqrt(noise / latest.pace))
+    tail = simulated_tail(policy, method, round(items), estimate, math.sqrt(variance), math.sqrt(noise / latest.pace))
     return from_tail(tail, estimate, math.sqrt(variance), ALPHA)
 
 
-def _stagewise(history: History, estimator: Estimator, shared: float, tests: int) -> Inference | None:
-    """For rules that go on between two bounds. What follows the look that ended the test is left out."""
+def _stagewise(
+    history: History, estimator: Estimator, method: Stagewise, shared: float, tests: int
+) -> Inference | None:
+    """What follows the look that ended the test is left out. None unless the rule judged by this same estimate."""
+    if history.policy.bandit.has_known_arm != estimator.against_baseline:
+        return None
     looks, last = [], history.latest
     for step in history.steps:
         if step.decision is None:
             break
-        if (region := history.policy.continuation(step.known, step.decision)) is None:
+        if (region := method.continuation(step.known, step.decision)) is None:
             return None
         if (step.active < step.known.active).any():
             last = step.known

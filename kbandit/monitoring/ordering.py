@@ -10,7 +10,9 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 from ..policies.base import Policy
+from ..policies.playing import play
 from ..policies.statistics import pair_sums
+from ..policies.traits import Simulated
 from ..solvers.inference import Tail
 
 _RUNS = 20_000  # an interval's ends to about 2% of its width
@@ -18,8 +20,8 @@ _SPREAD = 3.0  # standard errors of the true differences: an earlier stop can be
 _SEED = 1
 
 
-def simulated_tail(policy: Policy, items: int, estimate: float, error: float, noise: float) -> Tail:
-    """After the outcomes of so many `items`, which are `noise` times as noisy as was planned."""
+def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: float, error: float, noise: float) -> Tail:
+    """The chances of a higher and a lower estimate after so many `items`, `noise` times as noisy as planned."""
     bandit, random = replace(policy.bandit, rates=None), np.random.default_rng(_SEED)
     variances, spread = np.array(bandit.variances), _SPREAD * error / noise
     truths = np.outer(estimate / noise + spread * random.standard_normal(_RUNS), [0, 1])
@@ -39,10 +41,10 @@ def simulated_tail(policy: Policy, items: int, estimate: float, error: float, no
         )
         return means, np.nan
 
-    for _ in replace(policy, bandit=bandit).play(sample, _RUNS, random):
+    for _ in play(replace(policy, bandit=bandit), sample, _RUNS, random):
         pass
     pooled = pair_sums(variances, seen, totals / np.maximum(seen, 1e-300))
-    found = sums.T if policy.is_drift_proof else pooled
+    found = pooled if method.is_pooled else sums.T
     informations, scores = found[:, found[0] > 0]  # a run that never compared the arms has no estimate to order it by
     is_higher, precisions = scores * noise >= estimate * informations, informations + spread**-2
     middles, heights = (scores + estimate / noise / spread**2) / precisions, np.log(precisions) / 2

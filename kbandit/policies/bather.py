@@ -5,7 +5,7 @@ Each arm that is not known gets one opening batch. Every later batch goes to the
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
@@ -23,12 +23,14 @@ from ..solvers.two_armed.limit import limit_curves
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
+from .base import search_space
 from .crossing_regret import AverageGap
 from .description import Rule
 from .exact import ExactRegret
 from .lattice_regret import LatticeRegret
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
+from .traits import Traits
 
 A_BOUNDS = (0.001, 100.0)
 """Beyond these the rule is greedy, or takes turns."""
@@ -90,13 +92,10 @@ class Bather(ScoringPolicy):
         return np.sqrt(self.stated_variances)
 
     @property
-    def arm_classes(self) -> Sequence[Hashable]:
-        openings = np.round(np.log(self.opening_shares + 1e-300), 3)
-        return list(zip(self.bandit.variances, self.stated_variances, openings, self.a, strict=True))
-
-    @property
-    def opening_shares(self) -> Floats:
-        return self.bandit.opening_batches
+    def traits(self) -> Traits:
+        openings = np.round(np.log(self.bandit.opening_batches + 1e-300), 3)
+        classes = list(zip(self.bandit.variances, self.stated_variances, openings, self.a, strict=True))
+        return replace(super().traits, opens_with_each_arm=True, arm_classes=classes)
 
     @property
     def decision_cost(self) -> float:
@@ -116,9 +115,6 @@ class Bather(ScoringPolicy):
             and bool(self.later_sizes)
             and not (bandit.has_known_arm or varied)
         )
-
-    def opening_loss(self, means: Floats) -> Floats:
-        return gaps_to_best(means) @ self.opening_shares
 
     def start(self, runs: int = 1) -> Statistics:
         known = super().start(runs)
@@ -158,6 +154,7 @@ class Bather(ScoringPolicy):
         )
 
     def with_exploration(self, a: float) -> Self:
+        """The same rule with the last arm's weight set to `a`, and the others in proportion."""
         return replace(self, a=np.clip(self.a * a / self.a[-1], *A_BOUNDS))
 
     def describe(self, units: Units, name: str) -> Rule:
@@ -188,7 +185,7 @@ class Bather(ScoringPolicy):
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         if not (self.later_sizes or self.shared):
-            return AverageGap(workers, self.opening_shares)
+            return AverageGap(workers, self.bandit.opening_batches)
         if limit and self.is_plain_pair:
             return LimitRegret(workers, self, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
@@ -221,7 +218,7 @@ class Bather(ScoringPolicy):
 
     def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
         bandit, stated, items = self.bandit, np.array(self.stated_variances), self.bandit.items
-        freedom = np.maximum(np.rint(self.opening_shares * items) - 1, 0) * (self.variance_floor is not None)
+        freedom = np.maximum(np.rint(self.bandit.opening_batches * items) - 1, 0) * (self.variance_floor is not None)
         true = np.full(bandit.arms, 1 / (bandit.rates.step**2 * items)) if bandit.rates else bandit.true_variances
         truth = np.divide(true, stated, out=np.zeros(bandit.arms), where=stated > 0)
         return freedom, singles(truth), self.variance_floor or 0.0
@@ -239,13 +236,13 @@ class Bather(ScoringPolicy):
     def _staircase(self, means: Floats) -> Player:
         later = len(self.later_sizes)
         share = sum(self.later_sizes) / self.bandit.items / later
-        times = self.opening_shares[:, None] + share * np.arange(later)
+        times = self.bandit.opening_batches[:, None] + share * np.arange(later)
         widths = (self.a * self.spreads)[:, None] / np.sqrt(times)
         spreads = np.sqrt(np.array(self.bandit.variances)[:, None] * np.diff(times, prepend=0))
         differences = means[:, 1] - means[:, 0]
         tables = (singles(differences), singles(times), singles(widths), singles(spreads))
-        settings = (*self._variance_estimation(), self.space.is_symmetric and times[0, 0] == times[1, 0])
-        opening, each = self.opening_loss(means), share * np.abs(differences)
+        settings = (*self._variance_estimation(), search_space(self).is_symmetric and times[0, 0] == times[1, 0])
+        opening, each = gaps_to_best(means) @ self.bandit.opening_batches, share * np.abs(differences)
 
         def play(keys: NDArray[np.uint64], first: int, pairs: int, flag: NDArray[np.uint8]) -> Floats:
             total, squares = native.climb_staircase(*tables, *settings, keys, first, pairs, flag).T

@@ -19,6 +19,7 @@ from .description import DecisionMap, Path, Rule
 from .exact import Endings, ExactRegret, NearlyGaussian
 from .planned import COMPLETE, ENOUGH_IN
 from .statistics import Decision, Statistics, Step, pair_sums
+from .traits import Simulated, Traits, VerdictMethod
 
 _COLUMNS = native.CELLS + 2  # with one for each side beyond the cells
 _MAP_POINTS = 200
@@ -77,29 +78,28 @@ class Branching(Policy):
 
     @classmethod
     def of(cls, bandit: Bandit, tree: Tree, is_steady: bool) -> Self:
-        """With the sizes that the table gives."""
+        """The policy of this tree, whose bandit has the sizes that the tree gives."""
         sizes = np.diff([*tree.handed[tree.close_race], bandit.items])
         return cls(replace(bandit, sizes=tuple(sizes.tolist())), tree, is_steady)
 
     @property
-    def is_drift_proof(self) -> bool:
-        return not self.is_steady
+    def traits(self) -> Traits:
+        return Traits(
+            is_drift_proof=not self.is_steady,
+            ignores_drift=not (self.is_steady or self.bandit.rates),
+            splits_unevenly=True,
+            complexity=4,
+            arm_classes=(0, 1),  # a cell at a level lead must favour one of them
+            mapped_batches=range(1, len(self.bandit.sizes)),
+        )
 
     @property
-    def splits_unevenly(self) -> bool:
-        return True
-
-    @property
-    def complexity(self) -> int:
-        return 4
-
-    @property
-    def arm_classes(self) -> Sequence[int]:
-        return 0, 1  # a cell at a level lead must favour one of them
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        return (Simulated(is_pooled=self.is_steady),)
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         world = self.bandit.world
-        is_moved = (world.trend or world.cycle) and not self.ignores_drift
+        is_moved = (world.trend or world.cycle) and not self.traits.ignores_drift
         return None if is_moved or world.delay else TreeRegret(workers, self.bandit, self.tree)
 
     def start(self, runs: int = 1) -> Statistics:
@@ -209,10 +209,6 @@ class Branching(Policy):
                 edges = [going[-1] + 1, going[0]] if len(going) else [native.CELLS / 2] * 2
                 limits[:, index] = native.FARTHEST_Z * (2 * np.array(edges) / native.CELLS - 1)
         return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Decides beyond", tuple(limits))
-
-    @property
-    def mapped_batches(self) -> range:
-        return range(1, len(self.bandit.sizes))
 
     def decision_map(self, done: int, units: Units) -> DecisionMap:
         """Each lead's next batch, as a bar as long as it lasts and coloured by its split."""

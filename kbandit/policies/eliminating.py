@@ -5,7 +5,7 @@ the comparison is with its baseline, so the batches are pooled. The kernel simul
 comparing within batches agree.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -25,6 +25,7 @@ from .exact import ExactRegret
 from .lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step
+from .traits import Simulated, Stagewise, Traits, VerdictMethod
 
 
 @dataclass(frozen=True)
@@ -56,35 +57,29 @@ class Eliminating(PlannedPolicy):
         return not self.bounds[self.looks].all()
 
     @property
-    def is_drift_proof(self) -> bool:
-        return not (self.looks.any() and self.bandit.has_known_arm)
-
-    @property
-    def ignores_drift(self) -> bool:
-        return super().ignores_drift or not self.looks.any()
-
-    @property
-    def least_first_share(self) -> float:
-        first_look = self._starts[self.looks].min(initial=self.bandit.items)
-        is_untouched = first_look >= self.bandit.items - self.bandit.rollout
-        return float(self.first_shares[0]) if is_untouched else self.control_share
-
-    @property
-    def splits_unevenly(self) -> bool:
-        return self.control_share > 0 and bool(self.looks.any())
-
-    @property
-    def complexity(self) -> int:
-        return min(int(self.looks.sum()), 2)
-
-    @property
-    def arm_classes(self) -> Sequence[Hashable]:
+    def traits(self) -> Traits:
+        bandit, has_looks = self.bandit, bool(self.looks.any())
+        is_drift_proof = not (has_looks and bandit.has_known_arm)
+        is_never_dropped = self._starts[self.looks].min(initial=bandit.items) >= bandit.items - bandit.rollout
         is_favoured = self.shifts is not None or self.control_share > 0
-        return ["control" if is_favoured else self.bandit.variances[0], *self.bandit.variances[1:]]
+        return Traits(
+            is_drift_proof=is_drift_proof,
+            ignores_drift=not has_looks or (is_drift_proof and not bandit.rates),
+            keeps_proportions=is_drift_proof,
+            splits_unevenly=has_looks and self.control_share > 0,
+            least_first_share=float(self.first_shares[0]) if is_never_dropped else self.control_share,
+            complexity=min(int(self.looks.sum()), 2),
+            arm_classes=["control" if is_favoured else bandit.variances[0], *bandit.variances[1:]],
+        )
+
+    @property
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        stagewise = Stagewise(self._continuation)
+        return (Simulated(is_pooled=False), stagewise) if self.traits.splits_unevenly else (stagewise,)
 
     @property
     def _first_weight(self) -> float:
-        """It never changes, so that pooling the batches is still the same as comparing within them."""
+        """The first arm's items for each of another's. Being fixed, it keeps pooling fair under a drift."""
         return max(self.control_share * (self.bandit.arms - 1) / (1 - self.control_share), 1.0)
 
     @property
@@ -97,7 +92,7 @@ class Eliminating(PlannedPolicy):
         bandit, looks = self.bandit, self.looks
         if not looks.any():
             return AverageGap(workers, self.first_shares)
-        if (bandit.world.trend or bandit.world.cycle) and not self.ignores_drift:
+        if (bandit.world.trend or bandit.world.cycle) and not self.traits.ignores_drift:
             return None
         times, shifts = self._starts[looks] / bandit.items, None if self.shifts is None else self.shifts[looks]
         seen = self.timeline.looks[looks]
@@ -111,7 +106,7 @@ class Eliminating(PlannedPolicy):
         return CountCrossingRegret.if_quick(gaussian)
 
     def lines_at(self, places: Counts, seen: Floats) -> tuple[Floats, Floats]:
-        """Bounds and shifts. A look that sees more or fewer items than planned takes those for that many."""
+        """The bounds and shifts of these looks. One that sees more or fewer items than planned interpolates them."""
         bounds, sloping = np.where(seen > 0, self.bounds[places], NEVER), self.looks & (self.bounds > 0)
         planned = np.zeros(len(self.bounds)) if self.shifts is None else self.shifts
         shifts, moves = planned[places] * (bounds < NEVER), (bounds > 0) & (bounds < NEVER)
@@ -121,7 +116,7 @@ class Eliminating(PlannedPolicy):
         return bounds, shifts
 
     def raised(self, height: float) -> Self:
-        """With so much more of a head start for the first arm at every look."""
+        """The same rule with so much more of a head start for the first arm at every look."""
         return (
             replace(self, shifts=(0 if self.shifts is None else self.shifts) + height * self.looks) if height else self
         )
@@ -132,7 +127,7 @@ class Eliminating(PlannedPolicy):
         return (0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
 
     def kernel(self, *settings: Any) -> native.Policy:
-        """From the settings of an `EliminationPolicy`."""
+        """The kernel's form of this kind, from the settings of an `EliminationPolicy`."""
         return native.EliminationPolicy(*settings)
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
@@ -155,7 +150,7 @@ class Eliminating(PlannedPolicy):
         return replace(decision, items=np.minimum(decision.items, left)) if is_held else decision
 
     def standing(self, known: Statistics, shift: float = 0.0) -> Standing:
-        """Of a single run, with a head start of so many standard errors for the first arm."""
+        """How the arms of a single run stand, with a head start of so many standard errors for the first arm."""
         assert known.strata
         strata, variances, (base, step) = known.strata, known.spread[0] ** 2, self._observed_rate
         weights = known.seen[0] * known.active[0]
@@ -200,11 +195,11 @@ class Eliminating(PlannedPolicy):
 
     @property
     def planned_limits(self) -> Floats:
-        """[lower or upper, batch], and NaN where there is no look."""
+        """[lower or upper, batch] the `limits` as planned, and NaN where there is no look."""
         bounds = np.where(self.looks, self.bounds, np.nan)
         return (0 if self.shifts is None else self.shifts) + np.array([-bounds, bounds])
 
-    def continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+    def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
         lower, upper = self.limits(known, decision)
         if np.isinf(upper):
             return lower, upper

@@ -14,6 +14,7 @@ from .description import Boundary, Rule
 from .eliminating import Eliminating
 from .elimination_words import Wording
 from .statistics import Decision, Statistics, by_periods, period_sums
+from .traits import Traits
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class EvenSplit(Elimination):
 
     def describe(self, units: Units, name: str) -> Rule:
         end = f" Then roll out the arm with the best {units.level_name}." * bool(self.looks.any())
-        split = Wording(self, units).split.replace("evenly", "evenly among all arms")
+        split = Wording(self, units).split("evenly among all arms")
         return Rule(self.bandit.sizes, "an equal split", f"Split every batch {split}, to the end.{end}")
 
 
@@ -70,12 +71,8 @@ class Leaning(Elimination):
     """The best for 3 arms and for 5 lie within 0.1 of this, and the loss barely feels that."""
 
     @property
-    def complexity(self) -> int:
-        return 3
-
-    @property
-    def splits_unevenly(self) -> bool:
-        return True
+    def traits(self) -> Traits:
+        return replace(super().traits, keeps_proportions=False, splits_unevenly=True, complexity=3)
 
     @property
     def decision_cost(self) -> float:

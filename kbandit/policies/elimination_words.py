@@ -62,9 +62,9 @@ class Wording:
         limits, points = policy.planned_limits, " points" * (units.is_binary and is_pair)
         lower, upper = self._margins if is_pair else limits
 
-        def margin(leads: Floats) -> str:
+        def margin(leads: Floats, zero: str = "any lead") -> str:
             steps = [
-                f"{figure(leads[batch]) + points if leads[batch] else 'any lead'} {units.look_text(sizes, batch)}"
+                f"{figure(leads[batch]) + points if leads[batch] else zero} {units.look_text(sizes, batch)}"
                 for batch in np.flatnonzero(policy.looks).tolist()
             ]
             return f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
@@ -80,12 +80,12 @@ class Wording:
         elif is_pair:
             rule = (
                 f"Roll out {last} as soon as its lead over {first} is above the upper margin{margin(upper)}. Keep "
-                f"{first} as soon as that lead is below the lower margin{margin(lower).replace('any lead', '0')}."
+                f"{first} as soon as that lead is below the lower margin{margin(lower, '0')}."
             )
         else:
             rule = (
                 f"At each look, give {first} a head start, in standard errors of its difference from the best of the "
-                f"others{margin((upper + lower) / 2).replace('any lead', 'none')}. Then drop any arm that trails the "
+                f"others{margin((upper + lower) / 2, 'none')}. Then drop any arm that trails the "
                 f"leader by more than a number of standard errors{margin((upper - lower) / 2)}."
             )
         basis = "rate" if units.is_binary else "variances"
@@ -105,12 +105,12 @@ class Wording:
         (test, rest), level = policy.bandit.sizes, units.level_name
         length, steps = (
             f"on {test:,} items",
-            f"Split the first {test:,} items {self.split}. Then give the other {rest:,} to",
+            f"Split the first {test:,} items {self.split()}. Then give the other {rest:,} to",
         )
         if timetable := units.timetable:
             day = timetable.days_of(policy.bandit.sizes)[1]
             length = f"of {counted(day, 'day')}"
-            steps = f"Split {self.split} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
+            steps = f"Split {self.split()} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
         choice = f"the arm with the best {level}; arms that tie for best share them"
         if policy.shifts is not None:
             lead = (
@@ -127,7 +127,7 @@ class Wording:
         )
 
     def boundary(self) -> Boundary:
-        """For the plan's table and chart."""
+        """The margins for the plan's table and chart."""
         units, (lower, upper), errors = self.units, self._margins[:, 1:], self.policy.planned_limits[:, 1:]
         unit, label = " (points)" * units.is_binary, f"Lead ({units.difference_unit})"
         lows, highs = (["" if np.isnan(each) else figure(each) for each in line] for line in errors)
@@ -175,21 +175,20 @@ class Wording:
         shown = self.units.difference * self.units.shown_per_unit
         return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + 0.0
 
-    @property
-    def split(self) -> str:
+    def split(self, evenly: str = "evenly") -> str:
         """How a batch is shared while all arms are in."""
         shares = self.policy.first_shares
         if shares[0] > shares[1]:
             return f"with {percent(shares[0])} for {self.units.arms[0]} and {percent(shares[1])} for each other arm"
-        return "50/50" if len(shares) == 2 and self.units.timetable else "evenly"
+        return "50/50" if len(shares) == 2 and self.units.timetable else evenly
 
     @property
     def _start(self) -> str:
         units, shares = self.units, self.policy.first_shares
         among = (", and in those proportions" * bool(np.ptp(shares)) + " among the arms still in") * (len(shares) > 2)
         if units.timetable:
-            return f"Split {self.split}{among}{',' * bool(among)} from {units.timetable.text(0)}."
-        return f"{units.schedule_text(self.policy.bandit.sizes)} Split each batch {self.split}{among}."
+            return f"Split {self.split()}{among}{',' * bool(among)} from {units.timetable.text(0)}."
+        return f"{units.schedule_text(self.policy.bandit.sizes)} Split each batch {self.split()}{among}."
 
     @property
     def _holdback(self) -> str:

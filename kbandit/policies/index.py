@@ -13,11 +13,12 @@ from ..words import percent
 from .description import Rule
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics, by_periods, period_sums
+from .traits import Simulated, Traits, VerdictMethod
 
 _BONUSES = {
     "greedy": "so far",
-    "ucb": "± √(2 × variance × log(batches so far) / the arm's items)",
-    "ocucb": "± √(3 × variance × log(2 × all items / items by that batch's end) / the arm's items)",
+    "ucb": "{sign} √(2 × variance × log(batches so far) / the arm's items)",
+    "ocucb": "{sign} √(3 × variance × log(2 × all items / items by that batch's end) / the arm's items)",
 }
 
 
@@ -38,8 +39,8 @@ class Index(ScoringPolicy):
         return len(self.bandit.sizes) > self.bandit.arms - self.bandit.has_known_arm
 
     @property
-    def opening_shares(self) -> Floats:
-        return self.bandit.opening_batches if self._opens_whole else np.zeros(self.bandit.arms)
+    def traits(self) -> Traits:
+        return replace(super().traits, opens_with_each_arm=self._opens_whole)
 
     @cached_property
     def _boldness(self) -> Floats:
@@ -64,7 +65,7 @@ class Index(ScoringPolicy):
     def describe(self, units: Units, name: str) -> Rule:
         tried = f"each arm but {units.arms[0]}" if self.bandit.has_known_arm else "each arm"
         opening = f"Give {tried} one batch" if self._opens_whole else f"Give {tried} an even share of the first"
-        bonus = _BONUSES[self.index].replace("±", "+" if units.sign > 0 else "−")
+        bonus = _BONUSES[self.index].format(sign="+" if units.sign > 0 else "−")
         return Rule(
             self.bandit.sizes,
             f"the {name} rule",
@@ -91,13 +92,14 @@ class Thompson(ScoringPolicy):
         return native.IndexPolicy(table, "normal", True, False, 0, self.floor, self.is_rollout(places).view(np.uint8))
 
     @property
-    def splits_unevenly(self) -> bool:
-        return True
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        return (Simulated(is_pooled=not self.traits.is_drift_proof),)
 
     @property
-    def least_first_share(self) -> float:
+    def traits(self) -> Traits:
         ends_early = self.bandit.rollout and self.bandit.sizes[-1] > self.bandit.rollout
-        return 0.0 if ends_early or self.bandit.has_known_arm else self.floor
+        least = 0.0 if ends_early or self.bandit.has_known_arm else self.floor
+        return replace(super().traits, splits_unevenly=True, least_first_share=least)
 
     def describe(self, units: Units, name: str) -> Rule:
         tried = f" among the arms other than {units.arms[0]}" if self.bandit.has_known_arm else ""
@@ -117,11 +119,11 @@ class PeriodThompson(Thompson):
     kind = "period-thompson"
 
     least_items: int = 100
-    """For each arm, before the split first changes."""
+    """The outcomes that each arm needs before the split first changes."""
 
     @property
-    def is_drift_proof(self) -> bool:
-        return True
+    def traits(self) -> Traits:
+        return replace(super().traits, is_drift_proof=True, ignores_drift=not self.bandit.rates)
 
     def start(self, runs: int = 1) -> Statistics:
         return replace(super().start(runs), summand=_period_sums)

@@ -20,7 +20,8 @@ from ..study.units import Units
 from ..words import counted
 from ..workers import raise_if_set
 from .base import Policy
-from .statistics import Decision, Ending, Statistics, winners_of
+from .playing import Ending, winners_of
+from .statistics import Decision, Statistics
 
 COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
 _SHORT = 0.5  # of a batch's items: enough where the log keeps step with the plan, since the next chance is a batch away
@@ -49,7 +50,7 @@ class PlannedPolicy(Policy):
 
     @property
     def decision_cost(self) -> float:
-        """Rough nanoseconds for each arm."""
+        """Roughly how many nanoseconds the kernel's decision takes for each arm."""
         return 2
 
     def seen_by(self, known: Statistics) -> float:
@@ -78,7 +79,7 @@ class PlannedPolicy(Policy):
         return self.split(known, replace(decision, items=np.full(len(known.handed), stopgap), look="awaited"), place, 0)
 
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
-        """With the shares and the arms still in, by the rule for this batch of the plan."""
+        """The decision with its shares and the arms still in, by the rule for this batch of the plan."""
         state = known.believed()
         if known.pace != 1:
             state[0], state[1] = state[0] * known.pace**0.5, state[1] / known.pace
@@ -86,7 +87,7 @@ class PlannedPolicy(Policy):
 
     @staticmethod
     def by_kernel(rule: native.Policy, state: Floats, known: Statistics, decision: Decision) -> Decision:
-        """`rule` has two updates, as a kernel tells the first of an experiment from all others."""
+        """The decision as `rule` makes it. That has two updates, as a kernel treats an experiment's first apart."""
         shares, active = map(np.asfortranarray, native.decide(rule, min(known.batches, 1), state, decision.key))
         return replace(decision, shares=shares / shares.sum(axis=1, keepdims=True), active=active)
 

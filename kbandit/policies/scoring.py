@@ -9,6 +9,7 @@ from ..words import listed, percent
 from .description import DecisionMap
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics
+from .traits import Pooled, Traits, VerdictMethod
 
 MAP_POINTS = 121
 """Along each side of a decision map: about a pixel in three."""
@@ -17,6 +18,15 @@ MAP_POINTS = 121
 @dataclass(frozen=True)
 class ScoringPolicy(PlannedPolicy):
     """What Bather's rule, the two-armed optimal rules and the usual practice share."""
+
+    @property
+    def traits(self) -> Traits:
+        is_pair = self.bandit.arms == 2 and not self.bandit.has_known_arm
+        return Traits(mapped_batches=range(2, len(self.bandit.sizes) if is_pair else 0))
+
+    @property
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        return (Pooled(),) if self.traits.opens_with_each_arm else ()
 
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
         shares, (means, errors) = decision.shares[0], known.first_run()
@@ -45,10 +55,6 @@ class ScoringPolicy(PlannedPolicy):
     def averaged(self) -> "ScoringPolicy":
         """The rule that gives each arm its expected share, in place of tossing coins."""
         return self
-
-    @property
-    def mapped_batches(self) -> range:
-        return range(2, len(self.bandit.sizes) if self.bandit.arms == 2 and not self.bandit.has_known_arm else 0)
 
     def decision_map(self, done: int, units: Units) -> DecisionMap:
         (first, last), time = units.arms, float(self.bandit.shares[:done].sum())

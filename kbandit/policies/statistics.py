@@ -16,7 +16,6 @@ from .strata import Strata
 
 Learning = Literal["nothing", "batches", "items", "opening"]
 """Where a rule gets its variances: it is told them, or uses batch totals, all items, or each arm's first batch."""
-_TIE = 3e-6  # relative; in single precision, equal counts can round differently on their way to a mean
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Decision:
     look: Literal["taken", "awaited", "none"] = "none"
     """Whether a look that can drop an arm was due, and if so whether its outcomes were in."""
     key: int = 0
-    """Of the coins that were tossed."""
+    """The seed of the coins that were tossed."""
     path: Counts | None = None
     """[run] in a plan that branches, the branch taken."""
 
@@ -47,7 +46,7 @@ class Statistics:
     """The sufficient statistics. Every change makes a new one, so that a history is a list of them."""
 
     items: int
-    """Of the whole experiment."""
+    """The size of the whole experiment."""
     handed: Counts
     """[run] the items given out so far."""
     given: Floats
@@ -55,7 +54,7 @@ class Statistics:
     """The items whose outcomes are in."""
     mean: Floats
     spread: Floats
-    """Of one item, as the rule believes; 0 for a known arm."""
+    """One item's standard deviation, as the rule believes; 0 for a known arm."""
     active: Floats
     squares: Floats
     """The sum of squares that the variance is learnt from, with its degrees of `freedom`."""
@@ -75,12 +74,12 @@ class Statistics:
     pace: float = 1.0
     """On a calendar, the items seen over those forecast. A rule made for the forecast keeps its standard scores."""
     strata: Strata | None = None
-    """Kept for a single run."""
+    """The outcomes batch by batch, which are kept only for a single run."""
     summand: Callable[[Floats, Floats], Floats] | None = None
     """For a rule with statistics of its own: what a period's items and means add to its `sums`."""
     sums: Floats = field(default_factory=lambda: np.zeros(()))
     path: Counts | None = None
-    """[run] that of the last decision."""
+    """[run] in a plan that branches, the branch that the last decision took."""
 
     @classmethod
     def start(cls, runs: int, items: int, spreads: Floats) -> Self:
@@ -129,7 +128,7 @@ class Statistics:
 
     @property
     def estimate(self) -> Floats:
-        """Of each arm's variance."""
+        """Each arm's variance as learnt so far, or else as the rule was told."""
         return np.divide(self.squares, self.freedom, out=self.spread**2, where=self.freedom > 0)
 
     def believed(self) -> Floats:
@@ -158,29 +157,6 @@ class Step:
         return (self.decision or self.known).active
 
 
-@dataclass(frozen=True)
-class Ending:
-    """How whole experiments ended."""
-
-    observed: Floats
-    """Each arm's plain mean, or a known arm's baseline."""
-    seen: Floats
-    given: Floats
-    winners: Counts
-    decided: Counts
-    """[run] the items given out before one arm was chosen for good, or all the experiment's."""
-    dropped: Floats
-    """[batch] the chance that an arm has been dropped by then."""
-
-
-def winners_of(shares: Floats, observed: Floats, random: np.random.Generator) -> Counts:
-    """[run] the arm favoured by the last batch's `shares`; among equals, the one that looks best at the end."""
-    favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
-    return np.where(favoured, observed + _TIE * (1 + np.abs(observed)) * random.random(shares.shape), -np.inf).argmax(
-        axis=1
-    )
-
-
 def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:
     """[2, run] what one period tells of two arms' difference: its information, and that times the difference seen."""
     products = items[:, 0] * items[:, 1]
@@ -195,7 +171,7 @@ def period_sums(weight: Floats, items: Floats, means: Floats) -> Floats:
 
 
 def by_periods(known: Statistics) -> Statistics:
-    """With those means, each as if from the number of items that would be as precise."""
+    """The statistics with the means that `period_sums` give, each from as many items as would be as precise."""
     if not known.sums.ndim:
         return known
     weights, totals, doubts = known.sums

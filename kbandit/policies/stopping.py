@@ -14,7 +14,6 @@ from ..solvers.bandit import Bandit
 from ..solvers.crossing import NEVER
 from ..solvers.one_armed.counts import CountRecursion, CountRule, Looks
 from ..solvers.one_armed.mesh import OneArmed
-from ..solvers.one_armed.posterior import Evidence
 from ..solvers.one_armed.rule import Look, StoppingRule
 from ..solvers.one_armed.trials import play_trials
 from ..solvers.simulation import Simulation
@@ -28,6 +27,7 @@ from .planned import PlannedPolicy
 from .scoring import MAP_POINTS
 from .statistics import Decision, Statistics, Step
 from .stopping_regret import CountRegret, StoppingRegret
+from .traits import Stagewise, Traits, VerdictMethod
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Stopping(PlannedPolicy):
 
     @classmethod
     def of_counts(cls, bandit: Bandit, rule: CountRule, start_chance: float = 1.0) -> Self:
-        """With the rule's own batch sizes."""
+        """The policy of a rule for yes/no outcomes, with that rule's own batch sizes."""
         assert bandit.rates
         sized = replace(bandit, sizes=tuple(np.diff([0, *rule.looks.handed, bandit.items]).tolist()))
         seen = np.array(rule.looks.seen) / bandit.items if bandit.world.delay else None
@@ -61,6 +61,14 @@ class Stopping(PlannedPolicy):
     def rule(self) -> StoppingRule:
         problem = OneArmed(self.bandit, self.lowest_variance, self.from_items)
         return StoppingRule(problem, self.tables, self.start_chance, self.stop_chance)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(mapped_batches=range(1, len(self.bandit.sizes)), one_armed=self.rule.problem)
+
+    @property
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        return () if self.rule.learns_variance or self.stop_chance < 1 else (Stagewise(self._continuation),)
 
     def to_dict(self) -> dict[str, Any]:
         return Policy.to_dict(replace(self, tables=tuple(table.trimmed() for table in self.tables)))
@@ -127,24 +135,14 @@ class Stopping(PlannedPolicy):
     def chances(self, known: Statistics, decision: Decision) -> Floats:
         going = decision.shares[0, 1] if known.batches else self.start_chance
         if self.stop_chance < 1 and decision.look == "taken" and known.active[0, 1] and known.seen[0, 1]:
-            going = 1 - self.stop_chance * (self._lead(known) <= self._bound(known))
+            going = 1 - self.stop_chance * (_lead(known) <= self._bound(known))
         return np.array([1 - going, going])
-
-    @staticmethod
-    def _lead(known: Statistics) -> float:
-        return float(known.mean[0, 1] - known.known_mean[0])
 
     def _bound(self, known: Statistics) -> float:
         return float(self.bounds_at(known.seen[0, 1:] / known.pace, known.estimate[0, 1])[0]) / known.pace**0.5
 
-    def continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
-        if self.rule.learns_variance or self.stop_chance < 1:
-            return None
+    def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         return self._bound(known) if decision.look == "taken" else -np.inf, np.inf
-
-    def evidence(self, known: Statistics) -> Evidence | None:
-        seen, estimate, freedom = (float(each[0, 1]) for each in (known.seen, known.estimate, known.freedom))
-        return Evidence(self._lead(known), seen, estimate, freedom, self.rule.problem)
 
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
         (old, new), going = units.arms, decision.active[0, 1]
@@ -154,7 +152,7 @@ class Stopping(PlannedPolicy):
             advice = f"Try {new}; there is no outcome to judge it by yet." if going else f"Stay with {old}."
             coin = f"The coin, which starts the trial with chance {percent(self.start_chance)}, says: "
             return coin * (0 < self.start_chance < 1 and not known.batches) + advice
-        mean, bound = map(units.level_text, units.levels(np.array([self._lead(known), self._bound(known)])))
+        mean, bound = map(units.level_text, units.levels(np.array([_lead(known), self._bound(known)])))
         standing = f"{new} has a {units.level_name} of {mean}"
         if decision.look != "taken":
             return f"{standing}. {self.no_look_text(known, decision)}, so the trial goes on."
@@ -236,13 +234,9 @@ class Stopping(PlannedPolicy):
         so_far = np.where(moved & (seen > 0), [self._bound(step.known) for step in steps], np.nan) * seen
         bounds = np.append(so_far, self.bounds_at(future, last.known.estimate[0, 1]) * future)
         bounds = np.where((np.abs(bounds) < 1e3) & (np.append(seen, future) > 0), bounds, np.nan)
-        totals = np.where(moved, [self._lead(step.known) for step in steps] * seen, np.nan)
+        totals = np.where(moved, [_lead(step.known) for step in steps] * seen, np.nan)
         label = f"Gain over the baseline ({units.outcome_unit})"
         return Path(label, units.arms[1], totals * units.scale, "Stop at or below", (bounds * units.scale,))
-
-    @property
-    def mapped_batches(self) -> range:
-        return range(1, len(self.bandit.sizes))
 
     def decision_map(self, done: int, units: Units) -> DecisionMap:
         table = self.tables[done - 1]
@@ -256,6 +250,10 @@ class Stopping(PlannedPolicy):
             leads,
             table.goes_on(leads[None, :], spreads[:, None] ** 2).astype(float),
         )
+
+
+def _lead(known: Statistics) -> float:
+    return float(known.mean[0, 1] - known.known_mean[0])
 
 
 def _level_text(level: float, units: Units) -> str:

@@ -1,6 +1,6 @@
 """A two-armed Bayes or minimax rule: whole batches, by a threshold on the lead for each pair of sample sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from .description import Rule
 from .exact import ExactRegret
 from .lattice_regret import LatticeRegret
 from .scoring import ScoringPolicy
+from .traits import Traits
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,8 @@ class Threshold(ScoringPolicy):
     bounds: Floats
 
     @property
-    def arm_classes(self) -> range:
-        return range(2)  # the prior may favour an arm
-
-    @property
-    def opening_shares(self) -> Floats:
-        return self.bandit.opening_batches
+    def traits(self) -> Traits:
+        return replace(super().traits, opens_with_each_arm=True, arm_classes=(0, 1))  # the prior may favour an arm
 
     @property
     def decision_cost(self) -> float:
@@ -56,7 +53,7 @@ class Threshold(ScoringPolicy):
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         if not len(self.bounds):
-            return AverageGap(workers, self.opening_shares)
+            return AverageGap(workers, self.bandit.opening_batches)
         if not (self.bandit.world.is_still and has_lattice(self.bandit.sizes)):
             return None
         rule = LatticeRule(lattice_of(self.bandit), self.bounds, np.zeros((len(self.bounds), 2)))

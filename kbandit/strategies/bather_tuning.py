@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
 from ..evaluation.method import exact_method, rough_measure
+from ..policies.base import search_space
 from ..policies.bather import A_BOUNDS, Bather
 from ..solvers.schedule import GROWTH_BOUNDS, as_share, growing_times
 from ..solvers.simulation import Estimate
@@ -52,7 +53,12 @@ def tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool) 
     is_exact = not free_sizes and exact_method(evaluation, start) is not None
     gauge = exact_gauge if is_exact else simulated.gauge(evaluation, build)
     tuner = Tuner(
-        start.space, gauge, directions, start.opening_shares * (not free_sizes), (low, high), evaluation.goal_points
+        search_space(start),
+        gauge,
+        directions,
+        start.bandit.opening_batches * (not free_sizes),
+        (low, high),
+        evaluation.goal_points,
     )
     rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] * free_sizes + NOISY_ROUNDS
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):

@@ -114,7 +114,7 @@ class BayesStrategy(Optimal):
         if len(evaluation.bandit.sizes) == 2:
             design, prior = self.openings_only(evaluation.study), priors(2)
             gaps = gaps_to_best(evaluation.bandit.along_curve(prior.means))
-            risk = float(prior.weights @ gaps @ design.policy.opening_shares)
+            risk = float(prior.weights @ gaps @ design.policy.bandit.opening_batches)
             yield replace(_with_risk(evaluation, design.policy, prior, risk, 1e-6 * risk, ""), warnings=design.warnings)
             return
         lattice = self.lattice(evaluation.study)

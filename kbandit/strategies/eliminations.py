@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
 from ..generators import last
+from ..policies.base import search_space
 from ..policies.elimination import Elimination
 from ..solvers.bandit import Bandit
 from ..solvers.boundary_search import BoundarySearch
@@ -124,7 +125,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
     if len(directions):
         bounds = np.append([0.05, 0.1, 0.01], GROWTH_BOUNDS[0]), np.append([6, 3, 3], GROWTH_BOUNDS[1])
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
-        tuner = Tuner(build(settings).space, gauge, directions, nothing, bounds, evaluation.goal_points)
+        tuner = Tuner(search_space(build(settings)), gauge, directions, nothing, bounds, evaluation.goal_points)
         for move in tuner.search(settings, _ROUNDS):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))

@@ -190,7 +190,7 @@ class MinimaxStrategy(Optimal):
         """Two batches leave no choice, so the worst prior is the worse end of the range."""
         design = self.openings_only(evaluation.study)
         ends = np.array(evaluation.bandit.span)
-        losses = np.abs(ends) * design.policy.opening_shares[::-1]
+        losses = np.abs(ends) * design.policy.bandit.opening_batches[::-1]
         prior, worst = Prior.of(ends, 1.0, np.eye(2)[losses.argmax()]), float(losses.max())
         return self._with_bound(evaluation, design, prior, lambda _: worst, worst, Scope(_WHOLE_BATCH_RIVALS))
 

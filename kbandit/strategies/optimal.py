@@ -52,11 +52,8 @@ class Optimal(Opened):
 
     def rule_of(self, policy: Policy, units: Units) -> Rule:
         rule = super().rule_of(policy, units)
-        return (
-            replace(rule, headline="split-then-commit")
-            if self.schedule == "optimal" and policy.is_drift_proof and policy.complexity < 3
-            else rule
-        )
+        is_split_then_commit = self.schedule == "optimal" and policy.traits.keeps_proportions
+        return replace(rule, headline="split-then-commit") if is_split_then_commit else rule
 
     def check(self, study: Study) -> None:
         if len(study.arms) > 2:

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
 from ..evaluation.method import goal_loss
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times
 from ..solvers.tuning import Round, Tuner
@@ -52,7 +52,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
     yield Design(best := build(start), 0.0)
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)
-        tuner = Tuner(best.space, gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
+        tuner = Tuner(search_space(best), gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
         for move in tuner.search(start, _ROUNDS, 0.3):
             yield Design(best := build(move.settings), move.fraction)
         yield from on_best_dates(evaluation, best, effort=_ROUNDS[-1].effort)

@@ -13,7 +13,7 @@ from ..evaluation.figures import Measured
 from ..evaluation.simulated import default_runs
 from ..generators import finish
 from ..policies.base import Policy
-from ..policies.sampling import Sampler
+from ..policies.playing import Sampler, play_to_end
 from ..solvers.bandit import gaps_to_best
 from ..strategies import strategies_of
 from ..study.model import Study
@@ -64,7 +64,7 @@ def replay_live(
             if study.experiment.is_binary:  # drawing 0s and 1s from a file is the binomial at its rates
                 end = policy.ending_at(means, _RUNS_PER_TASK, random, workers.flag)
             else:
-                end = policy.ending(_resampler(arms, units, random), _RUNS_PER_TASK, random, workers.check)
+                end = play_to_end(policy, _resampler(arms, units, random), _RUNS_PER_TASK, random, workers.check)
             return end.given @ gaps_to_best(means) * units.scale
 
         real = np.concatenate(list(workers.map(losses, range(tasks))))

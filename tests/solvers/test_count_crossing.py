@@ -4,6 +4,7 @@ from scipy.signal import convolve2d
 from scipy.stats import binom
 
 from kbandit import parse_study, run
+from kbandit.policies.playing import model_sampler, play_to_end
 from kbandit.solvers.count_crossing import CountCrossing
 from tests.helpers import document
 
@@ -58,7 +59,7 @@ def test_plans_with_few_events_are_exact_and_simulation_agrees(strategy, experim
     assert (abs(found.curve.regret[2::4] / units.scale - simulated.regret) <= 4 * simulated.error + 3e-4).all()
     winners, times, *_ = found.policy.exact(workers, 10).endings(means[[5]])
     random = np.random.default_rng(1)
-    played = found.policy.ending(found.policy.sampler(means[5], random), 20_000, random, workers.check)
+    played = play_to_end(found.policy, model_sampler(found.policy, means[5], random), 20_000, random, workers.check)
     assert [winners[0, 1], times[0]] == pytest.approx(
         [played.winners.mean(), played.decided.mean() / found.policy.bandit.items], abs=0.012
     )

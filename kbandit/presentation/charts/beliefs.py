@@ -16,13 +16,16 @@ _MOST_DRAWN_POINTS = 60  # a prior with more is a continuous one
 
 
 def belief_charts(history: History, index: int, display: Display, prior: Prior | None) -> tuple[Chart, ...]:
-    """One-armed, the joint posterior and its marginals; otherwise one chart, of each arm's.
+    """For a one-armed rule, the joint posterior and its marginals; otherwise one chart, of each arm's posterior.
 
     Beside a prior's points, shading shows the data alone.
     """
-    if (evidence := history.policy.evidence(history.steps[index].known)) is None:
+    if (problem := history.policy.traits.one_armed) is None:
         return (_arms_chart(history, index),)
-    points, problem = prior if prior and len(prior.means) <= _MOST_DRAWN_POINTS else None, evidence.problem
+    known = history.steps[index].known
+    seen, estimate, freedom = (float(each[0, 1]) for each in (known.seen, known.estimate, known.freedom))
+    evidence = Evidence(float(known.mean[0, 1] - known.known_mean[0]), seen, estimate, freedom, problem)
+    points = prior if prior and len(prior.means) <= _MOST_DRAWN_POINTS else None
     means, variances = _grid(evidence, prior, points)
     density = grid_posterior(means, variances, None if points else prior, evidence)
     x_unit, y_unit, is_joint = display.standard_difference, display.units.variance, len(variances) > 1

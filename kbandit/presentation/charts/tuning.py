@@ -6,6 +6,7 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...analysis.surface import Surface, a_range
 from ...evaluation.figures import Curve
+from ...policies.base import search_space
 from ...solvers.bandit import gaps_to_best
 from ..display import Display
 from .chart import INK, Chart, Heat, Line, Mark, padded
@@ -25,7 +26,7 @@ def tuning_charts(
     x_unit, loss_unit = display.standard_difference, display.standard_loss
     tried = np.array([move.tried[arms - 1] for move in moves])
     leads = np.array([gaps_to_best(-move.peak.gaps)[:-1].min() - move.peak.gaps[-1] for move in moves]) * x_unit
-    if strategy.policy.space.is_symmetric:
+    if search_space(strategy.policy).is_symmetric:
         leads = np.abs(leads)
     a_label = "Exploration a" + (f" of “{result.study.arms[-1].name}”" if len(set(strategy.a)) > 1 else "")
     name, span = "saddle" if moves else "worst case", np.array(strategy.policy.bandit.span) * x_unit

@@ -46,7 +46,7 @@ def plan_details(
 ) -> tuple[Part, ...]:
     """If the plan `is_past`, the summary is about its result, so what it was expected to cost is given here."""
     units, display, policy = result.units, Display.of(result), plan.policy
-    mapped = policy.mapped_batches if not policy.boundary(units) or plan.by_variance else range(0)
+    mapped = policy.traits.mapped_batches if not policy.boundary(units) or plan.by_variance else range(0)
     maps = [decision_map(policy, display, mapped[len(mapped) // 2])] if mapped else []
     maps = [each for each in maps if each.heat and np.ptp(each.heat.values) != 0]  # one colour says nothing
     whole = Part(
