@@ -8,6 +8,7 @@ import numpy as np
 from kbandit import Study, Workers, lock, parse_study
 from kbandit.monitoring.history import play
 from kbandit.monitoring.lifts import lift_of, observed_variances
+from kbandit.policies import playing
 from kbandit.policies.base import Policy
 
 from .studies import document
@@ -25,7 +26,9 @@ def coverage(study: Study, leads: list[float], runs: int, trend: float) -> float
     template, moved = play(locked, policy, 0, None, 0, Workers(1)), policy.in_world(trend=trend)
     for run in range(runs):
         means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(study.arms) - 1))
-        history = replace(template, steps=tuple(moved.play(moved.sampler(means, random), 1, random)))
+        history = replace(
+            template, steps=tuple(playing.play(moved, playing.model_sampler(moved, means, random), 1, random))
+        )
         found = [lift_of(history, arm, observed_variances(history)) for arm in range(1, len(means))]
         held += all(each and each[0].low <= mean <= each[0].high for each, mean in zip(found, means[1:], strict=True))
     return held / runs

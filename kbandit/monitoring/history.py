@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..policies import playing
 from ..policies.base import Policy
 from ..policies.statistics import Statistics, Step
 from ..study.model import Study
@@ -153,8 +154,10 @@ def play(
     units, usual = Units.of(study), policy.bandit.variances[-1]
     mean, ratio = difference / units.difference, variance / units.variance / usual if variance else 1.0
     random, steps = np.random.default_rng([study.analysis.seed, 3, draw]), []
-    sampler = policy.in_world(variance_ratio=ratio).sampler(policy.bandit.along_curve(np.array([mean]))[0], random)
-    for step in policy.play(sampler, 1, random):
+    sampler = playing.model_sampler(
+        policy.in_world(variance_ratio=ratio), policy.bandit.along_curve(np.array([mean]))[0], random
+    )
+    for step in playing.play(policy, sampler, 1, random):
         workers.check()
         steps.append(step)
     return History(study, policy, tuple(steps), (mean, ratio * usual))

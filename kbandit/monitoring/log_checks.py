@@ -172,7 +172,9 @@ def _spreads(history: History, batches: Sequence[Outcomes]) -> list[str]:
         np.array([getattr(batch, name) for batch in batches]).T for name in ("observed", "means", "squares")
     )
     study, far = history.study, []
-    residuals, free = _residuals(counts, means, history.policy.spreads**2 if history.policy.is_drift_proof else None)
+    residuals, free = _residuals(
+        counts, means, history.policy.spreads**2 if history.policy.traits.is_drift_proof else None
+    )
     for arm, count, residual, left, within in zip(study.arms, counts, residuals, free, squares, strict=True):
         low, high = study.variance_range(arm)
         if not (high and count.sum() > 1):

@@ -1,7 +1,7 @@
 """The policy: a rule as plain, frozen data, through which every simulation, table and piece of advice goes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -142,20 +142,10 @@ class Policy(ABC):
         """
         return None
 
-    @property
-    def is_drift_proof(self) -> bool:
-        return self.traits.is_drift_proof
-
     def in_world(self, **changes: Any) -> Self:
         """The same rule in a world that it was not made for, such as `trend=5`."""
         world = replace(self.bandit.world, **changes)
         return self if world == self.bandit.world else replace(self, bandit=replace(self.bandit, world=world))
-
-    def sampler(self, means: Floats, random: np.random.Generator) -> playing.Sampler:
-        return playing.model_sampler(self, means, random)
-
-    def play(self, sampler: playing.Sampler, runs: int, random: np.random.Generator) -> Iterator[Step]:
-        return playing.play(self, sampler, runs, random)
 
     def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:
         """How so many whole experiments end, with the model's outcomes at one row of true means."""

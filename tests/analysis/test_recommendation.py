@@ -10,6 +10,7 @@ from kbandit import run
 from kbandit.analysis.same_truth import at_truth_of
 from kbandit.evaluation.context import Evaluation
 from kbandit.evaluation.distribution import telling_means
+from kbandit.policies import playing
 from kbandit.solvers.spending import obrien_fleming
 from tests.helpers import binary_study, study
 
@@ -118,7 +119,7 @@ def test_favouring_the_leader_loses_less_under_any_drift_and_a_real_log_loses_no
     even, leaning = run(study((1.0,) * 3, listed, analysis, batches=5, trend=1.0, **WIDE)).strategies
     assert leaning.worst.regret < 0.985 * even.worst.regret < 1425
     means, random, policy = np.array(leaning.worst.means) * 1000, np.random.default_rng(0), leaning.policy
-    runs = [list(policy.play(policy.sampler(means, random), 1, random)) for _ in range(400)]
+    runs = [list(playing.play(policy, playing.model_sampler(policy, means, random), 1, random)) for _ in range(400)]
     losses = [steps[-1].known.given[0] @ (means.max() - means) * 1000 for steps in runs]
     assert np.mean(losses) == pytest.approx(leaning.worst.regret, abs=3 * stats.sem(losses))
     assert np.ptp(runs[0][1].decision.shares[0, runs[0][1].active[0] > 0]) > 0.01 or runs[0][1].decision.is_final[0]

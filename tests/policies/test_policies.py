@@ -11,6 +11,7 @@ from scipy import stats
 
 import kbandit
 from kbandit import parse_study, run
+from kbandit.policies import playing
 from kbandit.policies.base import Policy
 from kbandit.policies.statistics import Decision
 from kbandit.solvers.bandit import Bandit, World
@@ -50,7 +51,7 @@ STUDIES = {
 
 def losses(policy, means, runs=2000):
     random = np.random.default_rng(0)
-    *_, last = policy.play(policy.sampler(means, random), runs, random)
+    *_, last = playing.play(policy, playing.model_sampler(policy, means, random), runs, random)
     return last.known.given @ (means.max() - means)
 
 
