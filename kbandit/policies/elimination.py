@@ -1,39 +1,242 @@
-"""The plans that drop arms, under the names that they are stored by."""
+"""Split, then commit: the arms still in share each batch evenly, and one that trails by enough is dropped for good.
+
+Arms are compared within batches, in standard errors that follow the rate or the variances observed. With a known arm
+the comparison is with its baseline, so the batches are pooled. The kernel simulates even splits, for which pooling and
+comparing within batches agree.
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats, singles
 from ..kernels import native
+from ..solvers.crossing import NEVER
 from ..study.units import Units
-from ..words import percent
-from .description import Boundary, Rule
-from .eliminating import Eliminating
-from .elimination_words import Wording
-from .statistics import Decision, Statistics, by_periods, period_sums
-from .traits import Traits
+from ..words import counted, figure, listed, percent
+from ..workers import Workers
+from .count_crossing_regret import CountCrossingRegret
+from .crossing_regret import AverageGap, CrossingRegret
+from .description import MOST_LISTED, Boundary, Path, Rule
+from .exact import ExactRegret
+from .lone_look import MOST_UNLIKE, LoneLookRegret
+from .planned import PlannedPolicy
+from .statistics import Decision, Statistics, Step, by_periods, period_sums
+from .traits import Simulated, Stagewise, Traits, VerdictMethod
 
 
 @dataclass(frozen=True)
-class Elimination(Eliminating):
-    """Split, then commit."""
+class Standing:
+    """How far each arm trails the leader, and the standard error of that: infinite if they cannot be compared yet."""
+
+    leader: int
+    gaps: Floats
+    errors: Floats
+
+
+@dataclass(frozen=True)
+class Elimination(PlannedPolicy):
+    """Before batch k, drop any arm that trails the leader by more than `bounds[k]` standard errors.
+
+    The first arm has a head start of `shifts[k]` of them, and keeps `control_share` until the experiment ends.
+    """
 
     kind = "elimination"
 
+    bounds: Floats
+    shifts: Floats | None = None
+    control_share: float = 0.0
+
+    @cached_property
+    def looks(self) -> NDArray[np.bool_]:
+        return (self.bounds < NEVER) & (self.timeline.looks > 0)
+
+    @property
+    def leaves_one_arm(self) -> bool:
+        return not self.bounds[self.looks].all()
+
+    @property
+    def traits(self) -> Traits:
+        bandit, has_looks = self.bandit, bool(self.looks.any())
+        is_drift_proof = not (has_looks and bandit.has_known_arm)
+        is_never_dropped = self._starts[self.looks].min(initial=bandit.items) >= bandit.items - bandit.rollout
+        is_favoured = self.shifts is not None or self.control_share > 0
+        return Traits(
+            is_drift_proof=is_drift_proof,
+            ignores_drift=not has_looks or (is_drift_proof and not bandit.rates),
+            keeps_proportions=is_drift_proof,
+            splits_unevenly=has_looks and self.control_share > 0,
+            least_first_share=float(self.first_shares[0]) if is_never_dropped else self.control_share,
+            complexity=min(int(self.looks.sum()), 2),
+            arm_classes=["control" if is_favoured else bandit.variances[0], *bandit.variances[1:]],
+        )
+
+    @property
+    def verdict_methods(self) -> tuple[VerdictMethod, ...]:
+        stagewise = Stagewise(self._continuation)
+        return (Simulated(is_pooled=False), stagewise) if self.traits.splits_unevenly else (stagewise,)
+
+    @property
+    def _first_weight(self) -> float:
+        """The first arm's items for each of another's. Being fixed, it keeps pooling fair under a drift."""
+        return max(self.control_share * (self.bandit.arms - 1) / (1 - self.control_share), 1.0)
+
+    @property
+    def first_shares(self) -> Floats:
+        """The split while all arms are in."""
+        weights = np.append(self._first_weight, np.ones(self.bandit.arms - 1))
+        return weights / weights.sum()
+
+    def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
+        bandit, looks = self.bandit, self.looks
+        if not looks.any():
+            return AverageGap(workers, self.first_shares)
+        if (bandit.world.trend or bandit.world.cycle) and not self.traits.ignores_drift:
+            return None
+        times, shifts = self._starts[looks] / bandit.items, None if self.shifts is None else self.shifts[looks]
+        seen = self.timeline.looks[looks]
+        if bandit.arms > 2:
+            rivals, shift = bandit.variances[1:], 0.0 if shifts is None else float(shifts[0])
+            is_alike = max(bandit.variances) <= MOST_UNLIKE * min(bandit.variances) and not (shift and np.ptp(rivals))
+            if not (is_alike and len(times) == 1 and self.leaves_one_arm):
+                return None
+            return LoneLookRegret(workers, bandit, self.first_shares, self.control_share, times[0], seen[0], shift)
+        gaussian = CrossingRegret(workers, bandit, self.control_share, times, seen, self.bounds[looks], shifts)
+        return CountCrossingRegret.if_quick(gaussian)
+
+    def lines_at(self, places: Counts, seen: Floats) -> tuple[Floats, Floats]:
+        """The bounds and shifts of these looks. One that sees more or fewer items than planned interpolates them."""
+        bounds, sloping = np.where(seen > 0, self.bounds[places], NEVER), self.looks & (self.bounds > 0)
+        planned = np.zeros(len(self.bounds)) if self.shifts is None else self.shifts
+        shifts, moves = planned[places] * (bounds < NEVER), (bounds > 0) & (bounds < NEVER)
+        if sloping.any():
+            bounds = np.where(moves, np.interp(seen, self.timeline.looks[sloping], self.bounds[sloping]), bounds)
+            shifts = np.where(moves, np.interp(seen, self.timeline.looks[sloping], planned[sloping]), shifts)
+        return bounds, shifts
+
+    def raised(self, height: float) -> Self:
+        """The same rule with so much more of a head start for the first arm at every look."""
+        return (
+            replace(self, shifts=(0 if self.shifts is None else self.shifts) + height * self.looks) if height else self
+        )
+
+    @property
+    def _observed_rate(self) -> tuple[float, float]:
+        """The rates' base and step, if standard errors follow the rate. A known arm's rate is the null."""
+        return (0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
+
+    def kernel(self, *settings: Any) -> native.Policy:
+        """The kernel's form of this kind, from the settings of an `EliminationPolicy`."""
+        return native.EliminationPolicy(*settings)
+
+    def compiled(self, places: Counts, seen: Floats) -> native.Policy:
+        sizes, is_last = np.array(self.bandit.sizes)[places], places == len(self.bandit.sizes) - 1
+        holdbacks = self.control_share * (1 - is_last * self.bandit.rollout / sizes)  # on average over the batch
+        bounds, shifts = map(singles, self.lines_at(places, seen))
+        return self.kernel(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
+
+    def _by_itself(self, bound: float, holdback: float) -> native.Policy:
+        bounds, shifts, holdbacks = singles(np.repeat([[bound], [0], [holdback]], 2, axis=1))
+        return self.kernel(bounds, shifts, holdbacks, self._first_weight, 0, 0)
+
+    def decide(self, known: Statistics, key: int) -> Decision:
+        decision, left = super().decide(known, key), self.bandit.items - self.bandit.rollout - int(known.handed[0])
+        if not self.control_share:
+            return decision
+        rule = self._by_itself(NEVER, self.control_share * (left > 0))
+        decision = self.by_kernel(rule, replace(known, active=decision.active).believed(), known, decision)
+        is_held = left > 0 and not decision.active[:, 0].all()
+        return replace(decision, items=np.minimum(decision.items, left)) if is_held else decision
+
+    def standing(self, known: Statistics, shift: float = 0.0) -> Standing:
+        """How the arms of a single run stand, with a head start of so many standard errors for the first arm."""
+        assert known.strata
+        strata, variances, (base, step) = known.strata, known.spread[0] ** 2, self._observed_rate
+        weights = known.seen[0] * known.active[0]
+        if step and weights.any():
+            rate = base + step * float(weights @ known.mean[0] / weights.sum())
+            variances = variances * max(rate * (1 - rate) / (base * (1 - base)), 1e-12)
+        elif not self.bandit.rates:
+            variances = strata.variances(variances)
+        if self.bandit.has_known_arm:
+            effects, errors = replace(known, spread=np.sqrt(variances)[None]).first_run()
+            doubts = np.add.outer(errors**2, errors**2)
+        else:
+            effects, doubts = strata.effects(variances * self.bandit.items)
+        compared = (known.active[0] > 0) & (np.isfinite(doubts).sum(axis=1) > 1)
+        if shift and compared[0] and compared[1:].any():
+            effects[0] += shift * np.sqrt(doubts[0, 1 + np.where(compared, effects, -np.inf)[1:].argmax()])
+        leader = int(np.where(compared, effects, -np.inf).argmax() if compared.any() else known.active[0].argmax())
+        return Standing(leader, effects[leader] - effects, np.sqrt(doubts[leader]))
+
+    def can_compare(self, known: Statistics) -> bool:
+        if not known.strata or known.strata.counts[-1][known.active[0] > 0].all():
+            return True
+        return bool(np.isfinite(self.standing(known).errors[known.active[0] > 0]).all())
+
+    def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        if not (seen and known.strata):
+            return super().split(known, decision, place, seen)
+        # The kernel is shown the leader as exact, and each other arm with the whole error of its gap.
+        (bound,), (shift,) = self.lines_at(np.array([place]), np.array([seen]))
+        standing, state = self.standing(known, shift), known.believed()
+        state[0, 0], state[1, 0], state[3, 0] = -standing.gaps, 1, np.where(known.active[0], standing.errors, 0)
+        state[3, 0, standing.leader] = 0
+        return self.by_kernel(self._by_itself(bound, 0), state, known, decision)
+
+    def limits(self, known: Statistics, decision: Decision) -> tuple[float, float]:
+        """The last arm's leads over the first, in standard errors, between which that decision went on."""
+        if decision.look != "taken":
+            return -np.inf, np.inf
+        places, seen = np.array([self._last_looks[decision.place]]), np.array([self.seen_by(known)])
+        (bound,), (shift,) = self.lines_at(places, seen)
+        return float(shift - bound), float(shift + bound)
+
+    @property
+    def planned_limits(self) -> Floats:
+        """[lower or upper, batch] the `limits` as planned, and NaN where there is no look."""
+        bounds = np.where(self.looks, self.bounds, np.nan)
+        return (0 if self.shifts is None else self.shifts) + np.array([-bounds, bounds])
+
+    def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+        lower, upper = self.limits(known, decision)
+        if np.isinf(upper):
+            return lower, upper
+        if self.bandit.arms > 2:  # only a lone look leaves every comparison with the information that was planned
+            return (0.0, 0.0) if lower == upper and not known.looks else None
+        error = float(self.standing(known).errors.max())
+        return lower * error, upper * error
+
+    def path(self, steps: Sequence[Step], units: Units) -> Path | None:
+        if self.bandit.arms > 2 or not self.looks.any():
+            return None
+        leads, limits = np.full(len(steps), np.nan), np.full((2, len(steps)), np.nan)
+        for index, step in enumerate(steps):
+            if step.known.active.all() and np.isfinite(error := (standing := self.standing(step.known)).errors.max()):
+                leads[index] = (standing.gaps[0] - standing.gaps[1]) / error
+                limits[:, index] = self.limits(step.known, step.decision) if step.decision else np.nan
+        leads[0] = 0
+        if (decision := steps[-1].decision) and not decision.is_final[0]:
+            limits = np.append(limits, self.planned_limits[:, decision.place + 1 :], axis=1)
+        lower, upper = np.where(np.isfinite(limits), limits, np.nan)
+        return Path("Standard errors", f"Lead of {units.arms[1]}", leads, "Decides beyond", (upper, lower))
+
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
-        return Wording(self, units).explain(known, decision)
+        return _Wording(self, units).explain(known, decision)
 
     def progress(self, known: Statistics, decision: Decision, units: Units) -> str:
-        return Wording(self, units).progress(known, decision)
+        return _Wording(self, units).progress(known, decision)
 
     def describe(self, units: Units, name: str) -> Rule:
-        return Wording(self, units).rule(name)
+        return _Wording(self, units).rule(name)
 
     def boundary(self, units: Units) -> Boundary | None:
-        return Wording(self, units).boundary() if self.looks.any() else None
+        return _Wording(self, units).boundary() if self.looks.any() else None
 
 
 @dataclass(frozen=True)
@@ -43,7 +246,7 @@ class TestThenRoll(Elimination):
     kind = "test-then-roll"
 
     def describe(self, units: Units, name: str) -> Rule:
-        return Wording(self, units).lone_test(name)
+        return _Wording(self, units).lone_test(name)
 
 
 @dataclass(frozen=True)
@@ -54,7 +257,7 @@ class EvenSplit(Elimination):
 
     def describe(self, units: Units, name: str) -> Rule:
         end = f" Then roll out the arm with the best {units.level_name}." * bool(self.looks.any())
-        split = Wording(self, units).split("evenly among all arms")
+        split = _Wording(self, units).split("evenly among all arms")
         return Rule(self.bandit.sizes, "an equal split", f"Split every batch {split}, to the end.{end}")
 
 
@@ -99,3 +302,187 @@ class Leaning(Elimination):
 def _harmonic_sums(items: Floats, means: Floats) -> Floats:
     inverses = np.divide(1, items, out=np.zeros_like(items), where=items > 0).sum(axis=1, keepdims=True)
     return period_sums((items > 0).sum(axis=1, keepdims=True) / np.maximum(inverses, 1e-300), items, means)
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """What such a rule says of itself and of its decisions."""
+
+    policy: Elimination
+    units: Units
+
+    def explain(self, known: Statistics, decision: Decision) -> str:
+        """Why the batch goes where it does."""
+        policy, units = self.policy, self.units
+        chosen = listed([name for name, active in zip(units.arms, decision.active[0], strict=True) if active])
+        held = decision.shares[0, 0] * (not decision.active[0, 0])
+        kept = f", but for the {percent(held)} that {units.arms[0]} keeps until the experiment ends" * bool(held)
+        if known.active.sum() == 1:
+            return f"The test is over: all the rest goes to {chosen}{kept}."
+        evenly = " evenly" * bool(np.ptp(decision.shares[0, decision.active[0] > 0]) < 1e-6)
+        outcome = f"all the rest goes to {chosen}" if decision.is_final[0] else f"{chosen} share the batch{evenly}"
+        found, (lower, upper) = self._lead(known), policy.limits(known, decision)
+        if found is None:
+            waits = decision.look == "awaited"
+            return (
+                f"{policy.no_look_text(known, decision) if waits else 'There is nothing to compare yet'}, so {outcome}."
+            )
+        end = f"so {outcome}{kept}.{policy.known_arm_text(units)}"
+        if np.isinf(upper):
+            return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
+        margin = f"{figure(upper * found[1])}{' points' * units.is_binary} ({figure(upper)} standard errors)"
+        rule = f"a lead over {margin} decides" if upper else "this is the last look"
+        return f"{found[0]}, and {rule if lower == -upper else self._uneven(lower, upper)}, {end}"
+
+    def progress(self, known: Statistics, decision: Decision) -> str:
+        """How things stand between two looks."""
+        if decision.is_final[0]:
+            return self.explain(replace(known, active=decision.active), decision)
+        if (found := self._lead(replace(known, active=decision.active))) is None:
+            return "No outcomes count yet."
+        coming = self.policy.planned_limits[:, decision.place + 1 :].T
+        if not len(coming := coming[np.isfinite(coming[:, 0])]):
+            return f"So far {found[0]}."
+        lower, upper = coming[0]
+        rule = f"{figure(upper) if upper else 'any lead'} decides" if lower == -upper else self._uneven(lower, upper)
+        return f"So far {found[0]}; at the next look, {rule}."
+
+    def rule(self, name: str) -> Rule:
+        """The whole plan."""
+        policy, units = self.policy, self.units
+        sizes, level, is_pair = policy.bandit.sizes, units.level_name, policy.bandit.arms == 2
+        limits, points = policy.planned_limits, " points" * (units.is_binary and is_pair)
+        lower, upper = self._margins if is_pair else limits
+
+        def margin(leads: Floats, zero: str = "any lead") -> str:
+            steps = [
+                f"{figure(leads[batch]) + points if leads[batch] else zero} {units.look_text(sizes, batch)}"
+                for batch in np.flatnonzero(policy.looks).tolist()
+            ]
+            return f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
+
+        first, last = units.arms[0], units.arms[-1]
+        if policy.shifts is None:
+            rule = f"Roll out an arm as soon as its {level} leads by more than the margin{margin(upper)}."
+            if not is_pair:
+                rule = (
+                    f"At each look, drop any arm whose {level} trails the leader's by more than a number of standard "
+                    f"errors of their difference{margin(upper)}."
+                )
+        elif is_pair:
+            rule = (
+                f"Roll out {last} as soon as its lead over {first} is above the upper margin{margin(upper)}. Keep "
+                f"{first} as soon as that lead is below the lower margin{margin(lower, '0')}."
+            )
+        else:
+            rule = (
+                f"At each look, give {first} a head start, in standard errors of its difference from the best of the "
+                f"others{margin((upper + lower) / 2, 'none')}. Then drop any arm that trails the "
+                f"leader by more than a number of standard errors{margin((upper - lower) / 2)}."
+            )
+        basis = "rate" if units.is_binary else "variances"
+        rule += f" Margins are for the planned sizes and {basis}; the table's standard errors hold for any." * is_pair
+        lows, highs = (tuple(None if np.isnan(each) else each for each in line[1:].tolist()) for line in limits)
+        return Rule(
+            sizes,
+            name,
+            f"{self._start} {rule}{self._holdback}{policy.known_arm_text(units)}",
+            boundary=highs,
+            lower_boundary=None if policy.shifts is None else lows,
+        )
+
+    def lone_test(self, name: str) -> Rule:
+        """The plan with one look."""
+        policy, units = self.policy, self.units
+        (test, rest), level = policy.bandit.sizes, units.level_name
+        length, steps = (
+            f"on {test:,} items",
+            f"Split the first {test:,} items {self.split()}. Then give the other {rest:,} to",
+        )
+        if timetable := units.timetable:
+            day = timetable.days_of(policy.bandit.sizes)[1]
+            length = f"of {counted(day, 'day')}"
+            steps = f"Split {self.split()} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
+        choice = f"the arm with the best {level}; arms that tie for best share them"
+        if policy.shifts is not None:
+            lead = (
+                f"{figure(self._margins[1, 1])}{' points' * units.is_binary} ({figure(policy.shifts[1])} standard "
+                "errors)"
+            )
+            rival = units.arms[1] if len(units.arms) == 2 else "the best of the others"
+            choice = f"{rival} if its lead over {units.arms[0]} is above {lead}; otherwise keep {units.arms[0]}"
+        return Rule(
+            policy.bandit.sizes,
+            f"{name} {length}, then a roll-out",
+            f"{steps} {choice}.{self._holdback}{policy.known_arm_text(units)}",
+            test_items=test,
+        )
+
+    def boundary(self) -> Boundary:
+        """The margins for the plan's table and chart."""
+        units, (lower, upper), errors = self.units, self._margins[:, 1:], self.policy.planned_limits[:, 1:]
+        unit, label = " (points)" * units.is_binary, f"Lead ({units.difference_unit})"
+        lows, highs = (["" if np.isnan(each) else figure(each) for each in line] for line in errors)
+
+        def cells(margins: Floats, side: str, zero: str) -> list[str]:
+            return ["no look" if np.isnan(each) else f"{side} {figure(each)}" if each else zero for each in margins]
+
+        if self.policy.shifts is None:
+            title = f"Lead that {'decides' if len(units.arms) == 2 else 'drops any arm'}{unit}"
+            columns = {title: cells(upper, "over", "any lead"), "Standard errors": highs}
+            return Boundary("The lead that decides", label, {"": upper}, columns)
+        first, is_pair = units.arms[0], len(units.arms) == 2
+        names = (f"Roll out {units.arms[1]}", f"Keep {first}") if is_pair else (f"Drop {first}", "Drop the other arm")
+        columns = {
+            f"{names[0]}: lead{unit}": cells(upper, "over", "over 0"),
+            f"{names[1]}: lead{unit}": cells(lower, "under", "under 0"),
+            "Standard errors": [low and f"{high} / {low}" for low, high in zip(lows, highs, strict=True)],
+        }
+        return Boundary(f"The lead over {first} that decides", label, {names[0]: upper, names[1]: lower}, columns)
+
+    def _uneven(self, lower: float, upper: float) -> str:
+        first, rival = self.units.arms[0], self.units.arms[1] if len(self.units.arms) == 2 else "another arm"
+        replaces = f"{rival} replaces {first} with a lead above {figure(upper)} standard errors"
+        return replaces + (f" and is dropped below {figure(lower)}" if lower < upper else " and is otherwise dropped")
+
+    def _lead(self, known: Statistics) -> tuple[str, float] | None:
+        """The leader's lead over the arm that is furthest behind, in words, and its standard error as shown."""
+        standing, units = self.policy.standing(known), self.units
+        rivals = (known.active[0] > 0) & np.isfinite(standing.errors) & (np.arange(len(units.arms)) != standing.leader)
+        if not rivals.any():
+            return None
+        rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
+        gap, error = (float(each[rival]) * units.difference for each in (standing.gaps, standing.errors))
+        return (
+            f"{units.arms[standing.leader]} is ahead of {units.arms[rival]} by {units.difference_text(gap)} "
+            f"({figure(round(gap / error, 2))} standard errors)"
+        ), error * units.shown_per_unit
+
+    @property
+    def _margins(self) -> Floats:
+        """The planned limits as leads: for the two noisiest arms while all are in."""
+        policy = self.policy
+        noises = np.sort(np.array(policy.bandit.variances) / policy.first_shares)
+        seen = np.where(policy.looks, policy.timeline.looks, np.nan)
+        shown = self.units.difference * self.units.shown_per_unit
+        return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + 0.0
+
+    def split(self, evenly: str = "evenly") -> str:
+        """How a batch is shared while all arms are in."""
+        shares = self.policy.first_shares
+        if shares[0] > shares[1]:
+            return f"with {percent(shares[0])} for {self.units.arms[0]} and {percent(shares[1])} for each other arm"
+        return "50/50" if len(shares) == 2 and self.units.timetable else evenly
+
+    @property
+    def _start(self) -> str:
+        units, shares = self.units, self.policy.first_shares
+        among = (", and in those proportions" * bool(np.ptp(shares)) + " among the arms still in") * (len(shares) > 2)
+        if units.timetable:
+            return f"Split {self.split()}{among}{',' * bool(among)} from {units.timetable.text(0)}."
+        return f"{units.schedule_text(self.policy.bandit.sizes)} Split each batch {self.split()}{among}."
+
+    @property
+    def _holdback(self) -> str:
+        share = self.policy.control_share
+        return f" If {self.units.arms[0]} loses, it keeps {percent(share)} until the experiment ends." * bool(share)
