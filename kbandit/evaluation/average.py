@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..policies.base import Policy
-from ..policies.exact import ExactRegret
+from ..policies.exact.base import ExactRegret
 from ..solvers.priors import Prior
 from .context import Evaluation
 from .figures import Average

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..policies.base import Policy, search_space
-from ..policies.exact import ExactRegret
+from ..policies.exact.base import ExactRegret
 from ..solvers.refinement import refined
 from ..solvers.simulation import Estimate
 from ..solvers.worst_case import Measure, Peak

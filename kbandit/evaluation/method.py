@@ -1,7 +1,7 @@
 """The one choice between exact and simulated figures."""
 
 from ..policies.base import Policy, search_space
-from ..policies.exact import ExactRegret
+from ..policies.exact.base import ExactRegret
 from ..solvers.simulation import Estimate
 from ..solvers.worst_case import Measure
 from . import exact, simulated

@@ -20,7 +20,7 @@ from ..words import listed
 from ..workers import Workers, raise_if_set
 from . import playing
 from .description import Boundary, DecisionMap, Path, Rule
-from .exact import ExactRegret
+from .exact.base import ExactRegret
 from .playing import Ending
 from .statistics import Decision, Statistics, Step
 from .storage import decoded, encoded

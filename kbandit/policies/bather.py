@@ -5,8 +5,7 @@ Each arm that is not known gets one opening batch. Every later batch goes to the
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -19,15 +18,13 @@ from ..solvers.bandit import gaps_to_best
 from ..solvers.batch_laws import batch_laws, needs_tables
 from ..solvers.simulation import Player, Simulation
 from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
-from ..solvers.two_armed.limit import limit_curves
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
 from .base import search_space
-from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret
-from .lattice_regret import LatticeRegret
+from .exact.base import AverageGap, ExactRegret
+from .exact.lattice import LatticeRegret, LimitRegret
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics
 from .traits import Traits
@@ -37,39 +34,6 @@ A_BOUNDS = (0.001, 100.0)
 _RESOLUTIONS = (0.85, 1.05, 1.6, 2.5)  # the rule's coins smooth its decisions, so coarse grids do
 _STAIRCASE_BATCHES_PER_POINT = 6  # the staircase costs K² a run, the general kernel K a point
 _STAIRCASE_MOST_BATCHES = 1000  # beyond, its steps leave the cache
-
-
-@dataclass(frozen=True)
-class LimitRegret(ExactRegret):
-    """Paper B's limit. A resolution is a number of steps, extrapolated from half as many."""
-
-    name = "limit"
-
-    policy: "Bather"
-    farthest: float
-    _curves: dict[float, Callable[[Floats], Floats]] = field(default_factory=dict)
-
-    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        self.prepare([resolution])
-        return self._curves[resolution](means[:, 1] - means[:, 0])
-
-    def prepare(self, resolutions: Sequence[float]) -> None:
-        if wanted := [each for each in resolutions if each not in self._curves]:
-            steps, policy = [int(wanted[0]) // 2, *map(int, wanted)], self.policy
-            curves = limit_curves(policy.bandit, policy.a * policy.spreads, self.farthest, steps, self.workers)
-            self._curves.update(zip(wanted, curves, strict=True))
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 700, 1400
-
-    @property
-    def rough(self) -> float:
-        return 200
-
-    @property
-    def searching(self) -> float:
-        return self.rough
 
 
 @dataclass(frozen=True)
@@ -187,7 +151,7 @@ class Bather(ScoringPolicy):
         if not (self.later_sizes or self.shared):
             return AverageGap(workers, self.bandit.opening_batches)
         if limit and self.is_plain_pair:
-            return LimitRegret(workers, self, farthest)
+            return LimitRegret(workers, self.bandit, self.a * self.spreads, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
             return None
         rule = LatticeRule.bather(lattice_of(self.bandit), self.a, self.stated_variances)

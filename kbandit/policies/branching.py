@@ -10,61 +10,20 @@ import numpy as np
 from ..arrays import Counts, Floats
 from ..kernels import native
 from ..solvers.bandit import Bandit
-from ..solvers.plans.tree import Tree, cell_chances, cell_middles, regret_of
+from ..solvers.plans.tree import Tree, cell_middles
 from ..study.units import Units
 from ..words import counted, figure, percent
 from ..workers import Workers
 from .base import Policy
 from .description import DecisionMap, Path, Rule
-from .exact import Endings, ExactRegret, NearlyGaussian
+from .exact.base import ExactRegret
+from .exact.tree import TreeRegret
 from .planned import COMPLETE, ENOUGH_IN
 from .statistics import Decision, Statistics, Step, pair_sums
 from .traits import Simulated, Traits, VerdictMethod
 
 _COLUMNS = native.CELLS + 2  # with one for each side beyond the cells
 _MAP_POINTS = 200
-_UNEVEN_ERROR = 0.25  # of yes/no outcomes, over the root of all their events: uneven splits leave some skew
-
-
-@dataclass(frozen=True)
-class TreeRegret(NearlyGaussian):
-    """By one pass through the table, with each cell cut into `resolution` parts."""
-
-    tolerance = 1e-3
-
-    tree: Tree
-
-    def _figures(self, means: Floats, resolution: float) -> Floats:
-        levels, weights = self.tree.weights(self.bandit.items, round(resolution))
-        chances = cell_chances(
-            self.bandit.signals(means[:, 1] - means[:, 0], means[:, 0]) + self.tree.bias, levels, round(resolution)
-        )
-        return weights.reshape(len(weights), -1) @ chances.reshape(len(means), -1).T
-
-    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        return regret_of(means[:, 1] - means[:, 0], self._figures(means, resolution))
-
-    def endings(self, means: Floats) -> Endings | None:
-        figures = self._figures(means, self.searching)
-        second = np.clip(np.where(means[:, 1] > means[:, 0], 1 - figures[2], figures[3]), 0, 1)
-        return Endings(np.column_stack([1 - second, second]), figures[4])
-
-    @property
-    def first_look(self) -> float:
-        return float(self.tree.handed[self.tree.targets[0, 0]]) / self.bandit.items / 2
-
-    @property
-    def relative_error(self) -> float:
-        skew = 0.0 if self.is_gaussian else _UNEVEN_ERROR * (2 * self.first_look / self.events / self.bandit.own) ** 0.5
-        return super().relative_error + skew
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 2, 4
-
-    @property
-    def searching(self) -> float:
-        return 2
 
 
 @dataclass(frozen=True)

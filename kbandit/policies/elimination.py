@@ -20,11 +20,11 @@ from ..solvers.crossing import NEVER
 from ..study.units import Units
 from ..words import counted, figure, listed, percent
 from ..workers import Workers
-from .count_crossing_regret import CountCrossingRegret
-from .crossing_regret import AverageGap, CrossingRegret
 from .description import MOST_LISTED, Boundary, Path, Rule
-from .exact import ExactRegret
-from .lone_look import MOST_UNLIKE, LoneLookRegret
+from .exact.base import AverageGap, ExactRegret
+from .exact.count_crossing import CountCrossingRegret
+from .exact.crossing import CrossingRegret
+from .exact.lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step, by_periods, period_sums
 from .traits import Simulated, Stagewise, Traits, VerdictMethod

@@ -22,11 +22,11 @@ from ..words import figure, listed, percent
 from ..workers import Workers
 from .base import Policy
 from .description import MOST_LISTED, Boundary, DecisionMap, Path, Rule
-from .exact import ExactRegret
+from .exact.base import ExactRegret
+from .exact.stopping import CountRegret, StoppingRegret
 from .planned import PlannedPolicy
 from .scoring import MAP_POINTS
 from .statistics import Decision, Statistics, Step
-from .stopping_regret import CountRegret, StoppingRegret
 from .traits import Stagewise, Traits, VerdictMethod
 
 

@@ -12,10 +12,9 @@ from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
 from ..solvers.two_armed.optimal import RESOLUTIONS
 from ..study.units import Units
 from ..workers import Workers
-from .crossing_regret import AverageGap
 from .description import Rule
-from .exact import ExactRegret
-from .lattice_regret import LatticeRegret
+from .exact.base import AverageGap, ExactRegret
+from .exact.lattice import LatticeRegret
 from .scoring import ScoringPolicy
 from .traits import Traits
 

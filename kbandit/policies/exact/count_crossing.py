@@ -8,11 +8,11 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Counts, Floats
-from ..solvers.count_crossing import CountCrossing
-from ..solvers.crossing import RunningMean
-from .crossing_regret import CrossingRegret
-from .exact import Endings, ExactRegret
+from ...arrays import Counts, Floats
+from ...solvers.count_crossing import CountCrossing
+from ...solvers.crossing import RunningMean
+from .base import Endings, ExactRegret
+from .crossing import CrossingRegret
 
 # Seconds for a pass: where the Gaussian is nearly right, and where the alternative is a simulation.
 _QUICK, _WORTH_WAITING = 0.01, 0.1
@@ -24,14 +24,14 @@ class CountCrossingRegret(ExactRegret):
     """An item that is left over goes to either arm by chance, so the figures are a mean over the possible splits."""
 
     gaussian: CrossingRegret
-    """The same rule."""
+    """The same rule, with its outcomes taken as Gaussian."""
     splits: list[Counts]
     """All equally likely: [look, arm] the outcomes that each look adds."""
     _passes: dict[float, list[CountCrossing]] = field(default_factory=dict)
 
     @staticmethod
     def if_quick(gaussian: CrossingRegret) -> ExactRegret:
-        """In place of the Gaussian recursion, where the outcomes are plain yes/no and few."""
+        """The binomial recursion where the outcomes are plain yes/no and few; otherwise the Gaussian one."""
         bandit = gaussian.bandit
         if not (bandit.rates and bandit.is_binomial and bandit.world.trend == bandit.world.cycle == 0):
             return gaussian

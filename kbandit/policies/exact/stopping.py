@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..solvers.bandit import Bandit
-from ..solvers.one_armed.counts import CountRecursion, CountRule
-from ..solvers.one_armed.mesh import TOLERANCE, resolutions
-from ..solvers.one_armed.regret import Regrets
-from ..solvers.one_armed.rule import StoppingRule
-from .exact import Endings, ExactRegret
+from ...arrays import Floats
+from ...solvers.bandit import Bandit
+from ...solvers.one_armed.counts import CountRecursion, CountRule
+from ...solvers.one_armed.mesh import TOLERANCE, resolutions
+from ...solvers.one_armed.regret import Regrets
+from ...solvers.one_armed.rule import StoppingRule
+from .base import Endings, ExactRegret
 
 _MEANS_AT_ONCE = 256  # bounds the memory of a count's table
 
@@ -49,7 +49,7 @@ class StoppingRegret(ExactRegret):
 
 @dataclass(frozen=True)
 class CountRegret(ExactRegret):
-    """The same for 0/1 outcomes, which need no grid."""
+    """A stopping rule's regret for 0/1 outcomes, which need no grid."""
 
     bandit: Bandit
     rule: CountRule

@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats
-from ..solvers.bandit import gaps_to_best
-from ..solvers.crossing import RunningMean
-from .exact import Endings, ExactRegret, NearlyGaussian
+from ...arrays import Floats
+from ...solvers.crossing import RunningMean
+from .base import Endings, NearlyGaussian
 
 
 @dataclass(frozen=True)
@@ -51,23 +50,3 @@ class CrossingRegret(NearlyGaussian):
     @property
     def rough(self) -> float:
         return 1.0
-
-
-@dataclass(frozen=True)
-class AverageGap(ExactRegret):
-    """A split that never changes loses the average gap, whatever the outcomes and the world."""
-
-    tolerance = 0.0
-
-    shares: Floats
-
-    @property
-    def is_gaussian(self) -> bool:
-        return False
-
-    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        return gaps_to_best(means) @ self.shares
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1, 1

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..solvers.bandit import gaps_to_best
-from .exact import Endings, NearlyGaussian
+from ...arrays import Floats
+from ...solvers.bandit import gaps_to_best
+from .base import Endings, NearlyGaussian
 
 MOST_UNLIKE = 25
-"""Of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
+"""The largest ratio of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
 _REACH = 7.0  # standard errors
 
 
@@ -27,7 +27,7 @@ class LoneLookRegret(NearlyGaussian):
     shift: float
 
     def winning(self, means: Floats, resolution: float) -> Floats:
-        """[row, arm]"""
+        """[row, arm] the chance that the arm wins."""
         from scipy.special import ndtr
 
         bandit, skews, noise = self.bandit, np.zeros(means.shape), np.ones(means.shape)

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
-from ..arrays import Floats
-from ..solvers.bandit import Bandit
-from ..workers import Workers
+from ...arrays import Floats
+from ...solvers.bandit import Bandit, gaps_to_best
+from ...workers import Workers
 
 
 class Endings(NamedTuple):
     """How experiments end at each row of true means. Times are shares of all the items."""
 
     winning: Floats
-    """[row, arm]"""
+    """[row, arm] the chance that the arm wins."""
     time: Floats
-    """[row] expected, until one arm is chosen for good."""
+    """[row] the expected time until one arm is chosen for good."""
     looks: Floats | None = None
-    """Their times, if they are planned in advance."""
+    """The times of the looks, if they are planned in advance."""
     deciding: Floats | None = None
-    """[look, row]"""
+    """[look, row] the chance that this look decides."""
 
     @classmethod
     def at_looks(cls, winning: Floats, looks: Floats, deciding: Floats, end: float) -> "Endings":
@@ -34,18 +34,18 @@ class ExactRegret(ABC):
 
     name: ClassVar[str] = "exact"
     tolerance: ClassVar[float] = 1e-5
-    """Of the scale: grids are refined until two agree so closely."""
+    """Grids are refined until two agree to this share of the scale."""
 
     workers: Workers
 
     @abstractmethod
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        """At rows of true means. `variance` is the last arm's, between `lowest_variance` and 1."""
+        """The regret at rows of true means. `variance` is the last arm's, between `lowest_variance` and 1."""
 
     @property
     @abstractmethod
     def resolutions(self) -> Sequence[float]:
-        """For the final figures, from the coarsest."""
+        """The resolutions for the final figures, from the coarsest."""
 
     @property
     def is_gaussian(self) -> bool:
@@ -80,7 +80,7 @@ class ExactRegret(ABC):
         """Do, side by side, whatever all points at these resolutions share."""
 
     def endings(self, means: Floats) -> Endings | None:
-        """At rows of means, if they are known."""
+        """How experiments end at rows of true means, if the recursion tells."""
         return None
 
 
@@ -97,7 +97,7 @@ class NearlyGaussian(ExactRegret):
     @property
     @abstractmethod
     def first_look(self) -> float:
-        """The share of all items that it sees on an arm."""
+        """The share of all items that the first look sees on one arm."""
 
     @property
     def events(self) -> float:
@@ -112,3 +112,23 @@ class NearlyGaussian(ExactRegret):
     @property
     def relative_error(self) -> float:
         return 0.0 if self.is_gaussian else self.error_of_one_event / self.events
+
+
+@dataclass(frozen=True)
+class AverageGap(ExactRegret):
+    """A split that never changes loses the average gap, whatever the outcomes and the world."""
+
+    tolerance = 0.0
+
+    shares: Floats
+
+    @property
+    def is_gaussian(self) -> bool:
+        return False
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        return gaps_to_best(means) @ self.shares
+
+    @property
+    def resolutions(self) -> Sequence[float]:
+        return 1, 1
