@@ -20,8 +20,7 @@ from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
-from ..study.checks import check_prior
-from ..study.model import Study
+from ..study.model import Study, check_prior
 from ..study.priors import PriorFamily, StatedPrior
 from .baseline import baseline_warnings
 from .best_plan import best_plans, may_be_recommended
