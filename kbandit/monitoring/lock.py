@@ -7,6 +7,7 @@ from ..analysis.run import run
 from ..analysis.strategy_result import StrategyResult
 from ..errors import InputError
 from ..evaluation.context import Evaluation
+from ..notes import Note, Option
 from ..policies.base import Policy
 from ..policies.description import Rule
 from ..strategies import strategies_of
@@ -32,7 +33,7 @@ def took_the_coin(study: Study) -> bool:
 
 
 def solved_rule(study: Study, threads: int | None) -> FollowedRule:
-    """What a study that is not locked follows."""
+    """The rule that a study follows while it is not locked."""
     if len(study.strategies) != 1:
         return rule_within(run(study, threads))
     with Workers(threads) as workers:
@@ -42,16 +43,17 @@ def solved_rule(study: Study, threads: int | None) -> FollowedRule:
 
 
 def rule_within(result: Result) -> FollowedRule:
-    """What the result's study follows, without solving it again."""
+    """The rule that the result's study follows, without solving it again."""
     if result.study.plan:
         return FollowedRule.of(result.study)
     first, best, notes = followed(result), result.best, []
     if result.is_final and best and best is not first and best.design is not result.strategies[0].followable.design:
-        losses = f"{figure(best.judged_loss or 0)} at worst, against {figure(first.judged_loss or 0)}"
-        notes.append(
-            f"This follows “{first.name}”, the study's first strategy. The comparison recommends “{best.name}” "
-            f"({losses}); to follow that, lock the plan before the first batch."
+        words = (
+            "This follows “{first}”, the study's first strategy. The comparison recommends “{best}” ({least} at "
+            "worst, against {loss}); to follow that, lock the plan before the first batch."
         )
+        least, loss = (figure(each.judged_loss or 0) for each in (best, first))
+        notes.append(Note("not-recommended", words, first=first.name, best=best.name, least=least, loss=loss))
     return FollowedRule(first.name, first.policy, (*notes, *first.design.warnings))
 
 
@@ -93,7 +95,8 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
     """
     if study.plan:
         if strategy and fold(strategy) not in (fold(study.plan.name), study.plan.strategy["kind"]):
-            raise InputError(f"is already locked to “{study.plan.name}”; to plan again, use “kbandit lock --force”")
+            words = "is already locked to “{name}”; to plan again, use “kbandit lock {option}”"
+            raise InputError(Note("already-locked", words, name=study.plan.name, option=Option("force")))
         return study
     result = run(study, threads)
     chosen = _named(result, strategy) if strategy else to_lock(result)
