@@ -31,7 +31,7 @@ from .traits import Simulated, Stagewise, Traits, VerdictMethod
 
 
 @dataclass(frozen=True)
-class Standing:
+class _Standing:
     """How far each arm trails the leader, and the standard error of that: infinite if they cannot be compared yet."""
 
     leader: int
@@ -153,7 +153,7 @@ class Elimination(PlannedPolicy):
         is_held = left > 0 and not decision.active[:, 0].all()
         return replace(decision, items=np.minimum(decision.items, left)) if is_held else decision
 
-    def standing(self, known: Statistics, shift: float = 0.0) -> Standing:
+    def standing(self, known: Statistics, shift: float = 0.0) -> _Standing:
         """How the arms of a single run stand, with a head start of so many standard errors for the first arm."""
         assert known.strata
         strata, variances, (base, step) = known.strata, known.spread[0] ** 2, self._observed_rate
@@ -172,7 +172,7 @@ class Elimination(PlannedPolicy):
         if shift and compared[0] and compared[1:].any():
             effects[0] += shift * np.sqrt(doubts[0, 1 + np.where(compared, effects, -np.inf)[1:].argmax()])
         leader = int(np.where(compared, effects, -np.inf).argmax() if compared.any() else known.active[0].argmax())
-        return Standing(leader, effects[leader] - effects, np.sqrt(doubts[leader]))
+        return _Standing(leader, effects[leader] - effects, np.sqrt(doubts[leader]))
 
     def can_compare(self, known: Statistics) -> bool:
         if not known.strata or known.strata.counts[-1][known.active[0] > 0].all():
@@ -269,6 +269,7 @@ class Leaning(Elimination):
     """
 
     kind = "leaning"
+    decision_cost = 5
 
     lean: float = 0.9
     """The best for 3 arms and for 5 lie within 0.1 of this, and the loss barely feels that."""
@@ -276,10 +277,6 @@ class Leaning(Elimination):
     @property
     def traits(self) -> Traits:
         return replace(super().traits, keeps_proportions=False, splits_unevenly=True, complexity=3)
-
-    @property
-    def decision_cost(self) -> float:
-        return 5
 
     def kernel(self, *settings: Any) -> native.Policy:
         return native.LeaningPolicy(self.lean, *settings)

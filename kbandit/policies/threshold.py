@@ -24,16 +24,13 @@ class Threshold(ScoringPolicy):
     """The second arm gets a batch if its lead is above the bound. `bounds` are in the order of the lattice's nodes."""
 
     kind = "threshold"
+    decision_cost = 10
 
     bounds: Floats
 
     @property
     def traits(self) -> Traits:
         return replace(super().traits, opens_with_each_arm=True, arm_classes=(0, 1))  # the prior may favour an arm
-
-    @property
-    def decision_cost(self) -> float:
-        return 10
 
     @cached_property
     def _tables(self) -> tuple[Floats, NDArray[np.int32], NDArray[np.float32], NDArray[np.float32]]:

@@ -119,16 +119,10 @@ class AverageGap(ExactRegret):
     """A split that never changes loses the average gap, whatever the outcomes and the world."""
 
     tolerance = 0.0
+    is_gaussian = False
+    resolutions = (1, 1)
 
     shares: Floats
 
-    @property
-    def is_gaussian(self) -> bool:
-        return False
-
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         return gaps_to_best(means) @ self.shares
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1, 1

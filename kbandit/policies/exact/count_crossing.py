@@ -1,7 +1,6 @@
 """The exact figures of two arms that share each batch until one is chosen, on the binomial itself."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -22,6 +21,9 @@ _MOST_ODD = 8  # stretches with an item left over; each doubles the work
 @dataclass(frozen=True)
 class CountCrossingRegret(ExactRegret):
     """An item that is left over goes to either arm by chance, so the figures are a mean over the possible splits."""
+
+    is_gaussian = False
+    resolutions = (1, 1)
 
     gaussian: CrossingRegret
     """The same rule, with its outcomes taken as Gaussian."""
@@ -50,14 +52,6 @@ class CountCrossingRegret(ExactRegret):
             return gaussian
         exact = CountCrossingRegret(gaussian.workers, gaussian, splits)
         return exact if exact.seconds <= (_WORTH_WAITING if gaussian.is_gaussian else _QUICK) else gaussian
-
-    @property
-    def is_gaussian(self) -> bool:
-        return False
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1, 1
 
     @cached_property
     def seconds(self) -> float:

@@ -1,6 +1,5 @@
 """The exact figures of rules that share each batch evenly until one arm is chosen."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,6 +13,9 @@ from .base import Endings, NearlyGaussian
 @dataclass(frozen=True)
 class CrossingRegret(NearlyGaussian):
     """Two arms, by the chances that their difference crosses the boundary. Each array has an entry for each look."""
+
+    resolutions = (1.5, 2.5, 4.0)
+    rough = 1.0
 
     control_share: float
     times: Floats
@@ -42,11 +44,3 @@ class CrossingRegret(NearlyGaussian):
             return None
         exits = np.clip(self.exits(means, self.searching), 0, 1)
         return Endings.at_looks(exits.sum(axis=1).T, self.times, exits.sum(axis=0), self.bandit.own)
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1.5, 2.5, 4.0
-
-    @property
-    def rough(self) -> float:
-        return 1.0

@@ -49,6 +49,9 @@ class LimitRegret(ExactRegret):
     """Paper B's limit. A resolution is a number of steps, extrapolated from half as many."""
 
     name = "limit"
+    resolutions = (700, 1400)
+    rough = 200
+    searching = 200
 
     bandit: Bandit
     widths: Floats
@@ -65,15 +68,3 @@ class LimitRegret(ExactRegret):
             steps = [int(wanted[0]) // 2, *map(int, wanted)]
             curves = limit_curves(self.bandit, self.widths, self.farthest, steps, self.workers)
             self._curves.update(zip(wanted, curves, strict=True))
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 700, 1400
-
-    @property
-    def rough(self) -> float:
-        return 200
-
-    @property
-    def searching(self) -> float:
-        return self.rough

@@ -1,6 +1,5 @@
 """The exact figures of one look at three or more arms: an integral over the winner's observed mean."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ class LoneLookRegret(NearlyGaussian):
     """The look comes at `time` and sees `seen`. A `shift` needs challengers of one variance."""
 
     error_of_one_event, fewest_events = 0.6, 150  # with each arm's skew allowed for
+    resolutions = (2, 3, 4.5)
 
     shares: Floats
     control_share: float
@@ -59,7 +59,3 @@ class LoneLookRegret(NearlyGaussian):
     @property
     def first_look(self) -> float:
         return self.seen * float(self.shares.min())
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 2, 3, 4.5

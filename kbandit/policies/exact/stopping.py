@@ -21,6 +21,7 @@ class StoppingRegret(ExactRegret):
     """Paper A's Theorem 1."""
 
     tolerance = TOLERANCE
+    rough = 0.8
 
     rule: StoppingRule
 
@@ -30,10 +31,6 @@ class StoppingRegret(ExactRegret):
     @property
     def resolutions(self) -> Sequence[float]:
         return resolutions(self.rule.problem, self.rule.learns_variance)
-
-    @property
-    def rough(self) -> float:
-        return 0.8
 
     @property
     def searching(self) -> float:
@@ -51,13 +48,12 @@ class StoppingRegret(ExactRegret):
 class CountRegret(ExactRegret):
     """A stopping rule's regret for 0/1 outcomes, which need no grid."""
 
+    is_gaussian = False
+    resolutions = (1, 1)
+
     bandit: Bandit
     rule: CountRule
     start_chance: float
-
-    @property
-    def is_gaussian(self) -> bool:
-        return False
 
     def _recursion(self, means: Floats) -> CountRecursion:
         assert self.bandit.rates
@@ -68,10 +64,6 @@ class CountRegret(ExactRegret):
         parts = np.array_split(means[:, 1], -(-len(means) // _MEANS_AT_ONCE))
         tried = np.concatenate([self._recursion(part).regret(self.rule) for part in parts])
         return self.start_chance * tried + (1 - self.start_chance) * np.maximum(means[:, 1], 0)
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 1, 1
 
     def endings(self, means: Floats) -> Endings | None:
         return _endings(self.bandit, self.start_chance * self._recursion(means[:, 1]).still_on(self.rule))

@@ -1,6 +1,5 @@
 """The exact figures of a two-armed plan that branches."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +16,8 @@ class TreeRegret(NearlyGaussian):
     """By one pass through the table, with each cell cut into `resolution` parts."""
 
     tolerance = 1e-3
+    resolutions = (2, 4)
+    searching = 2
 
     tree: Tree
 
@@ -43,11 +44,3 @@ class TreeRegret(NearlyGaussian):
     def relative_error(self) -> float:
         skew = 0.0 if self.is_gaussian else _UNEVEN_ERROR * (2 * self.first_look / self.events / self.bandit.own) ** 0.5
         return super().relative_error + skew
-
-    @property
-    def resolutions(self) -> Sequence[float]:
-        return 2, 4
-
-    @property
-    def searching(self) -> float:
-        return 2
