@@ -26,9 +26,8 @@ def coverage(study: Study, leads: list[float], runs: int, trend: float) -> float
     template, moved = play(locked, policy, 0, None, 0, Workers(1)), policy.in_world(trend=trend)
     for run in range(runs):
         means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(study.arms) - 1))
-        history = replace(
-            template, steps=tuple(playing.play(moved, playing.model_sampler(moved, means, random), 1, random))
-        )
+        steps = tuple(playing.play(moved, playing.model_sampler(moved, means, random), 1, random))
+        history = replace(template, steps=steps, latest=steps[-1].known)
         found = [lift_of(history, arm, observed_variances(history)) for arm in range(1, len(means))]
         held += all(each and each[0].low <= mean <= each[0].high for each, mean in zip(found, means[1:], strict=True))
     return held / runs

@@ -68,7 +68,7 @@ def following_of(options: argparse.Namespace) -> Following:
         if load_study(options.study) != study:
             raise InputError("was changed while the results were being read; try again", source=options.study)
         save_study(results.kept_in(following.history.study), options.study)
-    return replace(following, warnings=(*notes, *following.warnings))
+    return replace(following, remarks=(*notes, *following.remarks))
 
 
 def _results(options: argparse.Namespace, study: Study) -> tuple["Results | None", tuple[str, ...]]:

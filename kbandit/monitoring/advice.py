@@ -12,8 +12,10 @@ from ..arrays import Counts
 from ..solvers.schedule import whole_items
 from ..study.log import LogEntry
 from ..study.model import Study
+from .clock import DayClock
 from .following import Following, follow_study
-from .history import History, rounding_offset
+from .history import History
+from .rule import rounding_offset
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ def advice_of(following: Following) -> Advice:
     parts, chances = [np.zeros(len(names), np.int64)], np.zeros(len(names))
     if not history.is_finished:
         parts, chances = _parts(history), policy.chances(step.known, step.decision)
-    upcoming = dates.upcoming if dates else None
+    upcoming = history.upcoming
     if timetable and not dates and not (history.is_finished or step.decision.is_final[0]):
         upcoming = timetable.change_after(int(step.known.handed[0] + step.decision.items[0]))
     return Advice(
-        len(history.steps) if dates else following.last_batch + 1,
+        len(history.steps) if dates else history.times[-1],
         dict(zip(names, np.sum(parts, axis=0).tolist(), strict=True)),
         dict(zip(names, step.decision.shares[0].tolist(), strict=True)),
         dict(zip(names, chances.tolist(), strict=True)),
@@ -83,7 +85,7 @@ def advice_of(following: Following) -> Advice:
         bool(step.decision.is_final[0]),
         following.name,
         history.study.plan is not None,
-        _dated_reason(history) if dates else history.reason(),
+        _dated_reason(history, dates) if dates else history.reason(),
         following.warnings,
         history,
     )
@@ -93,9 +95,10 @@ def _parts(history: History) -> list[Counts]:
     known, decision, dates = history.steps[-1].known, history.steps[-1].decision, history.dates
     assert decision
     offset = rounding_offset(history.study.coin_seed, len(history.steps) - 1)
-    if dates and (timetable := history.units.timetable):
+    if dates:
+        timetable = dates.timetable
         today = min(max(dates.today, 0), timetable.calendar.days)
-        end = history.policy.bandit.items if dates.upcoming is None else timetable.starts[dates.upcoming]
+        end = history.policy.bandit.items if history.upcoming is None else timetable.starts[history.upcoming]
         return [whole_items(decision.shares[0], max(end - timetable.starts[today], 0), offset)]
     parts = [whole_items(decision.shares[0], int(decision.items[0]), offset)]
     for size in history.policy.arrivals(known, decision)[:-1]:
@@ -104,23 +107,20 @@ def _parts(history: History) -> list[Counts]:
     return parts
 
 
-def _dated_reason(history: History) -> str:
-    dates, timetable, decision = history.dates, history.units.timetable, history.steps[-1].decision
-    assert dates
-    assert timetable
+def _dated_reason(history: History, dates: DayClock) -> str:
+    day, today, timetable, decision = history.times[-1], dates.today, dates.timetable, history.steps[-1].decision
     assert decision
-    day, today = dates.days[-1], dates.today
     if today <= day:
         return history.reason()
-    if dates.upcoming is None:
-        final = (each for each, step in zip(dates.days, history.steps, strict=True) if step.active.sum() == 1)
+    if history.upcoming is None:
+        final = (each for each, step in zip(history.times, history.steps, strict=True) if step.active.sum() == 1)
         day = next(final, day)  # the end of a holdback is no decision
         return f"Decided on {timetable.text(day)}: {history.reason()}" if day else history.reason()
-    standing = history.policy.progress(dates.latest, decision, history.units)
-    if dates.upcoming > today:
-        return f"No change until {timetable.text(dates.upcoming)}. {standing}"
-    needed = timetable.text(dates.upcoming - 1 - timetable.calendar.delay_days)
+    standing = history.policy.progress(history.latest, decision, history.units)
+    if history.upcoming > today:
+        return f"No change until {timetable.text(history.upcoming)}. {standing}"
+    needed = timetable.text(history.upcoming - 1 - timetable.calendar.delay_days)
     return (
-        f"The look on {timetable.text(dates.upcoming)} waits for the results up to {needed}; the split stands. "
+        f"The look on {timetable.text(history.upcoming)} waits for the results up to {needed}; the split stands. "
         f"{standing}"
     )

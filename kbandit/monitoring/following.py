@@ -4,14 +4,14 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..policies.base import Policy
+from ..notes import Note
 from ..study.log import LogEntry
 from ..study.model import Study
-from .batches import batches_of
-from .days import days_of, follow_days, is_dated
+from .checks import departures_of
+from .clock import clock_of
 from .history import History, follow
-from .log_checks import batch_warnings, day_warnings
 from .restating import with_log
+from .rule import FollowedRule
 
 _NOT_LOCKED = (
     "This study stores no rule, so “{name}” was solved afresh, and another version or [analysis] could change it. "
@@ -20,33 +20,28 @@ _NOT_LOCKED = (
 
 
 @dataclass(frozen=True)
-class FollowedRule:
-    """The policy that an experiment follows, with anything to be said about that choice."""
-
-    name: str
-    policy: Policy
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, study: Study, threads: int | None = None) -> "FollowedRule":
-        """The locked rule; if there is none, the study's first strategy or else the recommended one."""
-        if study.plan:
-            return cls(study.plan.name, Policy.from_dict(study.plan.rule))
-        from .lock import solved_rule  # a locked study's advice does not wait for the solvers to load
-
-        return solved_rule(study, threads)
-
-
-@dataclass(frozen=True)
 class Following:
     """What advice and verdicts are made from. The history's study holds the log that was followed."""
 
     name: str
     history: History
-    warnings: tuple[str, ...]
     departures: tuple[str, ...]
-    """Those warnings that are about the experiment itself, and not about the choice of its rule."""
-    last_batch: int = 0
+    """Warnings that the experiment did not go as planned."""
+    remarks: tuple[str, ...]
+    """All other warnings, such as about the choice of the rule."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return *self.departures, *self.remarks
+
+
+def rule_of(study: Study, threads: int | None = None) -> FollowedRule:
+    """The locked rule; if there is none, the study's first strategy or else the recommended one."""
+    if study.plan:
+        return FollowedRule.stored_in(study.plan)
+    from .lock import solved_rule  # a locked study's advice does not wait for the solvers to load
+
+    return solved_rule(study, threads)
 
 
 def follow_study(
@@ -59,17 +54,9 @@ def follow_study(
     """`log` takes the place of the study's own."""
     today = today or datetime.date.today()
     logged = study if log is None else study.model_copy(update={"log": tuple(log)})
-    timetable = study.schedule.timetable if is_dated(logged) else None
-    if not timetable:
-        batches, warnings = batches_of(logged, logged.log)  # first, as a bad log should not wait for the plan
-    rule = rule or FollowedRule.of(logged, threads)
-    if timetable:
-        logged, restated = (study, []) if log is None else with_log(study, rule.policy, log, today)
-        days, warnings = days_of(logged, timetable, timetable.day_of(today))
-        history = follow_days(logged, rule.policy, days, timetable.day_of(today))
-        warnings, last = [*restated, *warnings, *day_warnings(history, days.outcomes)], 0
-    else:
-        history = follow(logged, rule.policy, batches)
-        warnings, last = warnings + batch_warnings(history, batches), batches[-1].number if batches else 0
-    unlocked = [_NOT_LOCKED.format(name=rule.name)] if logged.log and not study.plan else []
-    return Following(rule.name, history, (*warnings, *unlocked, *rule.notes), tuple(warnings), last)
+    clock = clock_of(logged, today)  # first, as a bad log should not wait for the plan
+    rule = rule or rule_of(logged, threads)
+    kept, restated = (study, []) if log is None else with_log(study, rule.policy, log, today)
+    history = follow(kept, rule.policy, clock if kept.decisions == study.decisions else clock_of(kept, today))
+    unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
+    return Following(rule.name, history, (*restated, *clock.notes, *departures_of(history)), (*unlocked, *rule.notes))

@@ -1,39 +1,21 @@
 """One experiment under a policy, batch by batch, whether real or played."""
 
-from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import InputError
 from ..policies import playing
 from ..policies.base import Policy
 from ..policies.statistics import Statistics, Step
 from ..study.model import Study
 from ..study.units import Units
 from ..workers import Workers
-from .batches import Batch, Outcomes
-
-_COINS, _ROUNDING = 4, 5  # streams of a plan's seed
-_NEARLY_ALL = 0.9  # of the outcomes that a delay lets a look see: short of this, a longer row is taken in whole
-
-
-@dataclass(frozen=True)
-class Dates:
-    """Where a history lies on its calendar, in days from the start."""
-
-    days: tuple[int, ...]
-    """Of each step."""
-    upcoming: int | None
-    """The next decision's. If that is not after today, it waits for results."""
-    today: int
-    daily: tuple[Statistics, ...]
-    """What is known from the days before each day, as far as they count by today."""
-    latest: Statistics
+from .accrual import Accrual
+from .clock import Clock, DayClock
+from .rule import coin_key
 
 
 @dataclass(frozen=True)
@@ -43,22 +25,42 @@ class History:
     study: Study
     policy: Policy
     steps: tuple[Step, ...]
+    latest: Statistics
+    """From all the outcomes that count by now."""
+    clock: Clock | None = None
+    """None in a played experiment."""
+    times: tuple[int, ...] = ()
+    """Of each step, by the clock."""
+    upcoming: int | None = None
+    """The day of the next decision. If that is not after today, it waits for results."""
     truth: tuple[float, float] | None = None
     """The last arm's true lead and variance, in a played experiment."""
-    dates: Dates | None = None
 
     @property
-    def latest(self) -> Statistics:
-        """From all the outcomes that count by now."""
-        return self.dates.latest if self.dates else self.steps[-1].known
+    def dates(self) -> DayClock | None:
+        """The clock, if the experiment is followed by dates."""
+        return self.clock if isinstance(self.clock, DayClock) else None
+
+    def step_at(self, time: int) -> Step:
+        """The step whose decision was in force on that day, or for that batch."""
+        return self.steps[max(bisect_right(self.times, time) - 1, 0)]
+
+    @cached_property
+    def daily(self) -> tuple[Statistics, ...]:
+        """On a calendar: what is known from the days before each day, as far as they count by today."""
+        assert self.dates
+        accrual, delay = Accrual(self.dates, self.policy, self.units), self.dates.delay
+        days = range(delay, max(min(self.dates.today, self.dates.complete + delay), delay) + 1)
+        later = [*self.steps, self.steps[-1]]
+        return tuple(accrual.at(self.dates.on(day), later[bisect_left(self.times, day)].known) for day in days)
 
     @property
     def is_finished(self) -> bool:
         """Whether all the items, the roll-out's too, have been given out."""
         if not (self.dates and (calendar := self.study.calendar)):
             return self.steps[-1].decision is None
-        end = max(calendar.days + calendar.rollout_days, self.dates.days[-1] + 1)
-        return self.dates.upcoming is None and self.dates.today >= end
+        end = max(calendar.days + calendar.rollout_days, self.times[-1] + 1)
+        return self.upcoming is None and self.dates.today >= end
 
     @property
     def winner(self) -> int | None:
@@ -92,59 +94,23 @@ class History:
         return self.policy.explain(step.known, step.decision, self.units)
 
 
-def _bits(seed: int, stream: int, batches: int) -> int:
-    """From PCG64 itself: NumPy promises to keep its stream, but not those of `Generator`'s methods."""
-    return int(np.random.PCG64([seed, stream, batches]).random_raw())
-
-
-def coin_key(seed: int, batches: int) -> int:
-    """For the decision after so many batches."""
-    return _bits(seed, _COINS, batches) >> 1
-
-
-def rounding_offset(seed: int, batches: int) -> float:
-    """Uniform on [0, 1), so that an odd item favours no arm."""
-    return (_bits(seed, _ROUNDING, batches) >> 11) * 2.0**-53
-
-
-def follow(study: Study, policy: Policy, batches: Sequence[Batch]) -> History:
-    """Goes through the log from its start, so that a correction anywhere is taken into account.
-
-    Each decision sees only the outcomes that the plan's delay lets it, so totals typed in later never rewrite it.
-    """
-    units, bandit, known = Units.of(study), policy.bandit, policy.start()
-    pending: deque[tuple[int, Outcomes]] = deque()
+def follow(study: Study, policy: Policy, clock: Clock) -> History:
+    """Every decision that is due. It starts from the first, so that a correction anywhere is taken into account."""
+    accrual, known, look = Accrual(clock, policy, Units.of(study)), policy.start(), clock.first()
     steps: list[Step] = []
-    passed = missing = 0
-    for batch in [*batches, None]:
-        handed = int(known.handed[0])
-        until, arrived = int(bandit.world.seen(known.handed)[0]) if handed < bandit.items else handed, []
-        while pending and (passed + pending[0][1].items.sum() / 2 <= until or passed < _NEARLY_ALL * until):
-            arrived.append(pending.popleft())
-            passed += int(arrived[-1][1].items.sum())
-        for number, parts in groupby(arrived, key=lambda pair: pair[0]):
-            outcomes = Outcomes.pooled([part for _, part in parts])
-            known = receiving(known, f"batch {number}", outcomes, units)
-            missing += int((outcomes.items - outcomes.observed)[int(bandit.has_known_arm) :].sum())
-        known = replace(known, awaited=max(min(missing, until - passed + missing), 0) / bandit.items)
-        decision = policy.decide(known, coin_key(study.coin_seed, len(steps))) if handed < bandit.items else None
-        steps.append(Step(known, decision))
-        if batch:
-            known = known.after(decision, batch.whole.items[None])
-            pending += [(batch.number, part) for part in batch.parts]
-    return History(study, policy, tuple(steps))
-
-
-def receiving(known: Statistics, when: str, outcomes: Outcomes, units: Units) -> Statistics:
-    """With outcomes in the user's units. A known arm's are never needed, so its items count as seen at once."""
-    counts = outcomes.observed[None]
-    if known.learning != "nothing" and np.isnan(outcomes.squares[known.needs_squares(counts)[0]]).any():
-        raise InputError(f"{when}: this rule learns the variance from single items, so it needs a variance column")
-    known = known.receiving(counts, units.standard_means(outcomes.means)[None], outcomes.squares[None] / units.variance)
-    return replace(
-        known,
-        unneeded=known.unneeded + (known.spread[0, 0] == 0) * (outcomes.items - outcomes.observed)[0] / known.items,
-    )
+    times: list[int] = []
+    while True:
+        known = accrual.at(look, known)
+        has_items = look.forecast is not None or known.handed[0] < known.items
+        decision = policy.decide(known, coin_key(study.coin_seed, len(steps))) if has_items else None
+        steps.append(Step(known, decision and clock.as_acted_on(look, decision)))
+        times.append(look.time)
+        following = clock.after(look, steps[-1], policy.bandit)
+        if following is None or not following.is_due:
+            latest = accrual.at(clock.now(look), known)
+            return History(study, policy, tuple(steps), latest, clock, tuple(times), following and following.time)
+        assert following.given is not None
+        look, known = following, known.after(steps[-1].decision, following.given[None])
 
 
 def play(
@@ -160,4 +126,4 @@ def play(
     for step in playing.play(policy, sampler, 1, random):
         workers.check()
         steps.append(step)
-    return History(study, policy, tuple(steps), (mean, ratio * usual))
+    return History(study, policy, tuple(steps), steps[-1].known, truth=(mean, ratio * usual))

@@ -17,7 +17,7 @@ from ..study.model import Study
 from ..study.units import Units
 from ..words import figure, fold, listed
 from ..workers import Workers
-from .following import FollowedRule
+from .rule import FollowedRule
 
 
 def followed(result: Result) -> StrategyResult:
@@ -45,7 +45,7 @@ def solved_rule(study: Study, threads: int | None) -> FollowedRule:
 def rule_within(result: Result) -> FollowedRule:
     """The rule that the result's study follows, without solving it again."""
     if result.study.plan:
-        return FollowedRule.of(result.study)
+        return FollowedRule.stored_in(result.study.plan)
     first, best, notes = followed(result), result.best, []
     if result.is_final and best and best is not first and best.design is not result.strategies[0].followable.design:
         words = (

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..notes import Note
 from ..policies.base import Policy
 from ..study.log import KeptDecision, LogEntry
 from ..study.model import Study
 from ..words import figure, fold, listed
-from .days import date_in, days_of, follow_days, is_dated, spans_text
-from .history import History
+from .clock import DayClock
+from .history import History, follow
+from .log_rows import date_of
 
 _SAME_SHARE = 0.01  # nobody sets a split more finely
 
@@ -21,10 +23,10 @@ def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datet
     Where those would have changed a decision of an earlier day, the decision is kept in `decisions`.
     """
     new, timetable = study.model_copy(update={"log": tuple(log)}), study.schedule.timetable
-    if not (timetable and study.log and is_dated(study) and is_dated(new)):
+    if not (timetable and study.log and all(row.date for row in (*study.log, *log))):
         return new, []
     read_on = timetable.day_of(study.export.read_on if study.export and study.export.read_on else today)
-    before, after = ({(date_in(row.date or ""), fold(row.arm)): row for row in each.log} for each in (study, new))
+    before, after = ({(date_of(row), fold(row.arm)): row for row in each.log} for each in (study, new))
     settled = min(read_on, timetable.day_of(today)) - timetable.calendar.delay_days  # later days were bound to move
     changed = sorted(
         key
@@ -35,11 +37,11 @@ def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datet
         return new, []
 
     def history(each: Study, day: int) -> History:
-        return follow_days(each, policy, days_of(each, timetable, day)[0], day)
+        return follow(each, policy, DayClock(each, timetable, day))
 
     old = history(study, min(read_on, timetable.day_of(today) - 1))
     assert old.dates
-    for index, (step, day) in enumerate(zip(old.steps, old.dates.days, strict=True)):
+    for index, (step, day) in enumerate(zip(old.steps, old.times, strict=True)):
         again, was = history(new, day), step.decision
         assert was
         now = again.steps[index].decision if len(again.steps) > index else None
@@ -59,8 +61,8 @@ def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datet
         f"{_figures(after.get(key))}"
         for key in changed
     ]
-    days = spans_text(timetable, {timetable.day_of(date) for date, _ in changed})
-    return new, [f"The results restate {days}: {listed(examples, 3)}."]
+    days = old.dates.spans({timetable.day_of(date) for date, _ in changed})
+    return new, [Note("restated", "The results restate {days}: {examples}.", days=days, examples=listed(examples, 3))]
 
 
 def _figures(row: LogEntry | None) -> str:

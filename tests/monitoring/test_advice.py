@@ -3,7 +3,7 @@ import pytest
 
 from kbandit import InputError, LogEntry, advise, load_study, lock, parse_study, run, save_study
 from kbandit.data.log_file import pasted_log
-from kbandit.monitoring.batches import merged_log
+from kbandit.monitoring.log_rows import merged_log
 from kbandit.study.file import to_document
 from tests.helpers import binary_study, document, log_of, study
 

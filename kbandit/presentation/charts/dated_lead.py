@@ -13,12 +13,10 @@ from .chart import INK, Chart, Line, LineStyle, Mark, path_style
 
 def dated_lead_chart(history: History) -> Chart:
     """Each point is what a look on that date would see. A rule without a boundary gets each arm's mean so far."""
-    dates, units, policy = history.dates, history.units, history.policy
-    assert dates
-    timetable = units.timetable
+    units, policy, timetable = history.units, history.policy, history.units.timetable
     assert timetable
     planned, delay = timetable.days_of(policy.bandit.sizes), timetable.calendar.delay_days
-    daily = dates.daily if dates.upcoming else dates.daily[: max(dates.days[-1] - delay, 0) + 1]
+    daily = history.daily if history.upcoming else history.daily[: max(history.times[-1] - delay, 0) + 1]
     days = np.arange(len(daily)) + delay
     style = path_style(len(daily))
 
@@ -29,7 +27,7 @@ def dated_lead_chart(history: History) -> Chart:
 
     title, boundary = "The real lead against the boundary", policy.boundary(units)
     if (path := policy.path(history.steps, units)) and (so_far := policy.path(list(map(Step, daily)), units)):
-        looks = [*dates.days, *(day for day in planned if day > dates.days[-1])]
+        looks = [*history.times, *(day for day in planned if day > history.times[-1])]
         label, sides = path.label, [line(looks, side, "", 1, "dashed") for side in path.boundary]
         names = [path.boundary_name, ""]
         lines = [line(days, so_far.values, path.name, 0, style)]
@@ -48,7 +46,7 @@ def dated_lead_chart(history: History) -> Chart:
     marks = [Mark(x, y, "", side.colour, 7) for side in sides for x, y in zip(side.x, side.y, strict=True)]
     sides = [replace(side, name=name) for side, name in zip(sides, names, strict=False)]
     end = max(planned[-1], int(days[-1]), 1)
-    ticks = date_ticks(timetable, sorted({*planned, *dates.days, end}))
+    ticks = date_ticks(timetable, sorted({*planned, *history.times, end}))
     return Chart(
         title,
         "Date of the look",

@@ -12,7 +12,7 @@ from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, name_tick, p
 
 def day_by_day(history: History) -> History:
     """One that is followed by dates, with a step for each day's results and no decisions. Any other is unchanged."""
-    return replace(history, steps=tuple(map(Step, history.dates.daily))) if history.dates else history
+    return replace(history, steps=tuple(map(Step, history.daily))) if history.dates else history
 
 
 def moment_text(history: History, index: int) -> str:

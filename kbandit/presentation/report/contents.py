@@ -42,6 +42,6 @@ def plan_in(result: Result, following: Following | None) -> StrategyResult:
 
 
 def _today(following: Following | None) -> date:
-    if following and (dates := following.history.dates) and (timetable := following.history.units.timetable):
-        return timetable.date(dates.today)
+    if following and (dates := following.history.dates):
+        return dates.timetable.date(dates.today)
     return date.today()

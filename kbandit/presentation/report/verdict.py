@@ -35,7 +35,6 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
-    notes = tuple(warning for warning in verdict.warnings if warning not in departures)
     return (
         Part(
             "The verdict",
@@ -49,7 +48,7 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part(
             "Was the plan followed?",
             paragraphs=(_followed_text(verdict),),
-            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *notes),
+            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *following.remarks),
         ),
     )
 
@@ -102,7 +101,7 @@ def _decisions_table(history: History) -> TextTable:
     for index, step in enumerate(history.steps):
         if step.decision is None:
             break
-        when = timetable.text(history.dates.days[index]) if timetable and history.dates else str(index + 1)
+        when = timetable.text(history.times[index]) if timetable and history.dates else str(index + 1)
         rows.append((when, split_text(step.decision.shares[0].tolist()), history.reason(index)))
         if step.decision.is_final[0]:
             break

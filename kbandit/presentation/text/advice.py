@@ -1,10 +1,9 @@
 """Advice, and the log that it follows from."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from ...monitoring.advice import Advice
-from ...monitoring.days import date_in
+from ...monitoring.log_rows import date_of
 from ...study.log import LogEntry
 from ...words import day_text, listed, percent
 from ..tables.text_table import TextTable
@@ -26,7 +25,11 @@ def next_batch_text(advice: Advice) -> str:
         parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
         return f"Batch {advice.batch}: give {listed(parts, _MOST_NAMED)}."
     split = _split_text({f"“{name}”": percent(round(share, 3)) for name, share in advice.shares.items() if share})
-    if (dates := advice.history.dates) and dates.upcoming is not None and dates.upcoming <= dates.today:
+    if (
+        (dates := advice.history.dates)
+        and (upcoming := advice.history.upcoming) is not None
+        and upcoming <= dates.today
+    ):
         return f"Give {split} until the results are in."
     return f"Give {split}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
 
@@ -66,9 +69,9 @@ def rows_to_log(advice: Advice) -> list[LogEntry]:
         parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
         rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
         return [LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows]
-    logged = [timetable.day_of(date_in(entry.date or "")) for entry in advice.history.study.log]
+    logged = [timetable.day_of(date_of(entry)) for entry in advice.history.study.log]
     for day in range(max([-1, *logged]) + 1, min(dates.today + 1, timetable.calendar.days)):
-        decision = advice.history.steps[bisect_right(dates.days, day) - 1].decision
+        decision = advice.history.step_at(day).decision
         if decision and (items := timetable.starts[day + 1] - timetable.starts[day]):
             date, shares = timetable.date(day).isoformat(), zip(advice.shares, decision.shares[0], strict=True)
             return [LogEntry(date=date, arm=arm, items=round(items * share)) for arm, share in shares if share]

@@ -1,0 +1,97 @@
+"""The one form in which outcomes are added up, whether they come from a file's rows, running totals or a log."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The count, means and cross-products of some items' columns, or an array of those. They add and subtract.
+
+    The sums are about an origin near the means, so values with many equal leading digits keep their variance.
+
+    >>> both = Moments.of(2, 1.0, 2.0) + Moments.of(2, 3.0, 2.0)
+    >>> float(both.mean), float(both.squares)
+    (2.0, 8.0)
+    """
+
+    count: Floats
+    origin: Floats
+    """[…, column]"""
+    sums: Floats
+    """[…, column]"""
+    products: Floats
+    """[…, column, column] NaN where the spread was not given."""
+
+    @classmethod
+    def of(cls, count: ArrayLike, mean: ArrayLike, squares: ArrayLike) -> "Moments":
+        """Of a single column. `squares` is the sum of squares about the mean."""
+        count, mean, squares = (np.asarray(each, float) for each in (count, mean, squares))
+        return cls(count, mean[..., None], np.zeros((*mean.shape, 1)), squares[..., None, None])
+
+    @classmethod
+    def stack(cls, parts: Sequence["Moments"]) -> "Moments":
+        """Along a new first axis."""
+        return cls(*map(np.array, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def __getitem__(self, index: Any) -> "Moments":
+        return Moments(self.count[index], self.origin[index], self.sums[index], self.products[index])
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments.stack([self, other]).sum()
+
+    def __sub__(self, other: "Moments") -> "Moments":
+        return self + Moments(-other.count, other.origin, -other.sums, -other.products)
+
+    def where(self, is_kept: ArrayLike) -> "Moments":
+        """With no items in the entries that are not kept."""
+        kept = np.asarray(is_kept, bool)
+        sums, products = np.where(kept[..., None], self.sums, 0), np.where(kept[..., None, None], self.products, 0)
+        return Moments(np.where(kept, self.count, 0), self.origin, sums, products)
+
+    def sum(self) -> "Moments":
+        """Over the first axis."""
+        if len(self.count) == 1:
+            return self[0]
+        counts, count = self.count[..., None], self.count.sum(axis=0)
+        near = np.take_along_axis(self.origin, counts.argmax(axis=0)[None], axis=0)[0]
+        origin = near + (counts * (self.origin - near) + self.sums).sum(axis=0) / np.maximum(count, 1)[..., None]
+        steps = self.origin - origin
+        sums = self.sums + counts * steps
+        products = self.products + _outer(sums, steps) + _outer(steps, self.sums)
+        return Moments(count, origin, sums.sum(axis=0), products.sum(axis=0))
+
+    @property
+    def means(self) -> Floats:
+        """[…, column]"""
+        return self.origin + self.sums / np.maximum(self.count, 1)[..., None]
+
+    @property
+    def cross_products(self) -> Floats:
+        """[…, column, column] about the means."""
+        return self.products - _outer(self.sums, self.sums) / np.maximum(self.count, 1)[..., None, None]
+
+    @property
+    def mean(self) -> Floats:
+        """Of the first column, which is the outcome."""
+        return self.means[..., 0]
+
+    @property
+    def total(self) -> Floats:
+        """Of the outcome."""
+        return self.count * self.origin[..., 0] + self.sums[..., 0]
+
+    @property
+    def squares(self) -> Floats:
+        """The outcome's sum of squares about its mean."""
+        return self.cross_products[..., 0, 0]
+
+
+def _outer(left: Floats, right: Floats) -> Floats:
+    return left[..., :, None] * right[..., None, :]

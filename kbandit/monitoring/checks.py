@@ -1,0 +1,208 @@
+"""What in a log should worry the analyst. Each kind of note is given once, however many batches it is about."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Counts, Floats
+from ..moments import Moments
+from ..notes import Note
+from ..observations import Observations
+from ..words import figure, listed, percent, split_text
+from .clock import Clock
+from .history import History
+
+_MADE_UP = 1e-12  # of the planned variance: round figures, typed in to try the advice, have no spread at all
+_SURPRISE = 0.001  # the p-value below which chance is ruled out
+_SURPRISING_CHI_SQUARE = 10.83  # the same, at one degree of freedom
+_FAR_RATIO = 2.0  # of variances: the loss then moves by a fifth or more
+_NEAR_SIZE = 1.25  # batches within this factor of a size are taken to be meant as that size
+_MISMATCHES = {
+    "sample-ratio": "Sample-ratio mismatch {how}. The advice uses what really happened.",
+    "dropped-arm-served": (
+        "A dropped arm still got items {how}. The decision stands; the stated loss leaves out their cost."
+    ),
+}
+"""Before the final decision, and after it."""
+
+
+def departures_of(history: History) -> list[Note]:
+    """The gravest first. On a calendar they are about the days that count by now."""
+    clock = history.clock
+    assert clock
+    log = clock.observations.whole()
+    if history.dates:
+        log = log[: history.dates.on(history.dates.today).periods]
+    if not len(log):
+        return _kept_decisions(history)
+    return [
+        *_kept_decisions(history),
+        *_running_totals(history, log, clock.planned_items(log.times, history.policy.bandit)),
+        *([] if history.dates else _missing_totals(history, clock, log)),
+        *_splits(history, clock, log),
+        *_traffic(history),
+        *_spreads(history, log.outcomes),
+        *_baseline(history, log.outcomes.sum()[0]),
+        *_excess(history),
+    ]
+
+
+def _kept_decisions(history: History) -> list[Note]:
+    text = (
+        "The decision of {day} ({split}) stands, as it was acted on; the results as since restated would have led to "
+        "another. To follow them, delete it from [[decisions]]."
+    )
+    timetable = history.dates and history.dates.timetable
+    return [
+        Note("kept-decision", text, day=timetable.text(timetable.day_of(each.date)), split=split_text(each.shares))
+        for each in history.study.decisions
+        if timetable
+    ]
+
+
+def _excess(history: History) -> list[Note]:
+    handed, planned = int(history.latest.handed[0]), history.latest.items
+    text = "The log holds {handed:,} items, more than the {planned:,} that were planned."
+    return [Note("too-many-items", text, handed=handed, planned=planned)] * (handed > planned)
+
+
+def _traffic(history: History) -> list[Note]:
+    """A worst case inside the range grows as the root of the items, and one at its edge as the items."""
+    pace, plan = history.latest.pace, history.study.plan
+    if 1 / _NEAR_SIZE < pace < _NEAR_SIZE:
+        return []
+    factors = [pace**0.5, pace] if pace > 1 else [pace**0.5]
+    loss = " to ".join(figure(factor, 2) for factor in factors) + " times the stated one"
+    if plan and plan.worst_loss:
+        loss = (
+            " to ".join(figure(factor * plan.worst_loss, 2) for factor in factors)
+            + f", not the stated {figure(plan.worst_loss)}"
+        )
+    text = (
+        "Traffic is {pace} of the forecast. The dates stay and the margins follow the items really seen, but if this "
+        "goes on the expected loss at worst is {loss}."
+    )
+    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss)]
+
+
+def _running_totals(history: History, log: Observations, planned: Counts) -> list[Note]:
+    """Items that only ever rise, by steps that fit the plan or steady traffic where the rows themselves do not."""
+    items, totals = log.given, log.given * log.outcomes.mean
+    sizes, planned = items.sum(axis=1), np.maximum(planned, 1)
+    steps = np.diff(sizes, prepend=0)
+    if len(log) < 2 or (np.diff(items, axis=0) < 0).any() or not steps.all():
+        return []
+    if history.units.is_binary and (np.diff(totals, axis=0) < -0.5).any():
+        return []
+
+    def fits(found: Counts, meant: Counts) -> bool:
+        return bool(np.abs(np.log(found / meant)).max() < math.log(_NEAR_SIZE))
+
+    # Steady steps are allowed twice the slack, as traffic swings over a week.
+    is_steady = len(log) > 2 and steps.max() < _NEAR_SIZE**4 * steps.min()
+    if fits(sizes, planned) or not (fits(steps, planned) or is_steady):
+        return []
+    text = (
+        "These rows look like running totals: each has all the items of the one before, and more. If they are "
+        "cumulative, this advice is wrong; give each batch's own figures, or read a daily export as running totals."
+    )
+    return [Note("running-totals", text)]
+
+
+def _missing_totals(history: History, clock: Clock, log: Observations) -> list[Note]:
+    """Of batches before the last whose outcomes should all be in by now."""
+    bandit, ends = history.policy.bandit, np.cumsum(log.given.sum(axis=1))
+    is_due = (ends <= bandit.world.seen(ends[-1])) & (ends < ends[-1])
+    is_lacking = (log.outcomes.count < log.given) & is_due[:, None] & (np.array(bandit.variances) > 0)
+    if not is_lacking.any():
+        return []
+    names = listed([history.units.arms[arm] for arm in np.flatnonzero(is_lacking.any(axis=0))])
+    which = clock.named(log.times[is_lacking.any(axis=1)], ("lacks its total", "lack their totals"), capital=True)
+    text = "{which} for {names}. The advice does without those outcomes while they are missing."
+    return [Note("missing-totals", text, which=which, names=names)]
+
+
+def _splits(history: History, clock: Clock, log: Observations) -> list[Note]:
+    """A sample-ratio check against the split that was advised, however uneven that was."""
+    if history.dates:  # a day on or after a look that is still waiting has no advice to be held to
+        log = log[: log.before(history.dates.today if history.upcoming is None else history.upcoming)]
+    advised = [(time, items, history.step_at(time).decision) for time, items in zip(log.times, log.given, strict=True)]
+    odd = [(time, items, each) for time, items, each in advised if each and _is_mismatch(items, each.shares[0])]
+    notes = []
+    for is_final, (code, text) in enumerate(_MISMATCHES.items()):
+        if found := [each for each in odd if each[2].is_final[0] == is_final]:
+            real, planned = (
+                " / ".join(percent(round(share, 3)) for share in shares / shares.sum())
+                for shares in (found[0][1], found[0][2].shares[0])
+            )
+            when = f"{clock.preposition} {clock.named(time for time, _, _ in found)}"
+            it = "it" if len(found) == 1 else "in the first of them it"
+            notes.append(Note(code, text, how=f"{when}: {it} was split {real}, not {planned} as advised"))
+    return notes
+
+
+def _is_mismatch(items: Counts, shares: Floats) -> bool:
+    expected = shares * items.sum()
+    excess = np.maximum(np.abs(items - expected) - 1, 0)  # rounding to whole items is no mismatch
+    if (statistic := (excess**2 / np.maximum(expected, 1)).sum()) < _SURPRISING_CHI_SQUARE:
+        return False  # which spares most logs the slow import
+    from scipy.special import chdtrc
+
+    return bool(chdtrc(max(np.count_nonzero(expected) - 1, 1), statistic) < _SURPRISE)
+
+
+def _spreads(history: History, outcomes: Moments) -> list[Note]:
+    counts, means, squares = outcomes.count.T, outcomes.mean.T, outcomes.squares.T
+    study, far = history.study, []
+    residuals, free = _residuals(
+        counts, means, history.policy.spreads**2 if history.policy.traits.is_drift_proof else None
+    )
+    for arm, count, residual, left, within in zip(study.arms, counts, residuals, free, squares, strict=True):
+        low, high = study.variance_range(arm)
+        if not (high and count.sum() > 1):
+            continue
+        known, between = ~np.isnan(within) & (count > 0), left > 1e-9
+        freedom = max(between.sum() - 1, 0) + (count[known] - 1).sum()
+        estimate = ((count * residual**2)[between] @ (1 / left[between]) + within[known].sum()) / max(freedom, 1)
+        planned = min(max(estimate, low), high)
+        if study.experiment.is_binary:  # it is the rarer events that carry the evidence
+            freedom = 2 * count.sum() * planned
+        # The likelihood ratio spares most logs the slow import.
+        ratio = max(estimate / planned, 1e-300)
+        is_surprising = ratio > _MADE_UP and freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
+        if is_surprising and not 1 / _FAR_RATIO <= ratio <= _FAR_RATIO:
+            from scipy.special import chdtr
+
+            if abs(chdtr(max(freedom, 1), freedom * estimate / planned) - 0.5) > (1 - _SURPRISE) / 2:
+                far.append((f"“{arm.name}”", f"{figure(estimate)} against {figure(planned)}"))
+    if not far:
+        return []
+    names, variances = map(listed, zip(*far, strict=True))
+    text = (
+        "The spread of {names} is far from the planned one: a variance of {variances}. The stated worst case may not "
+        "hold; plan again with the new figure."
+    )
+    return [Note("spread", text, names=names, variances=variances)]
+
+
+def _residuals(counts: Floats, means: Floats, variances: Floats | None) -> tuple[Floats, Floats]:
+    """[arm, batch] about each arm's mean and, given `variances`, each batch's level; and the share of variance left."""
+    weights = counts / np.maximum(np.ones(len(counts)) if variances is None else variances, 1e-12)[:, None]
+    pulls = weights / np.maximum(weights.sum(axis=0), 1e-300) * (variances is not None)
+    links, levels = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300), (pulls * means).sum(axis=0)
+    # The normal equations of the arms' means, once the levels are taken out.
+    effects = np.linalg.lstsq(np.eye(len(counts)) - links @ pulls.T, (links * (means - levels)).sum(axis=1), 1e-9)[0]
+    return means - effects[:, None] - (levels - effects @ pulls), (1 - pulls) * (counts > 0)
+
+
+def _baseline(history: History, first: Moments) -> list[Note]:
+    """No rule looks at a known arm's outcomes, so this is the only place where they can speak."""
+    study, units, items = history.study, history.units, float(first.count)
+    if not ((known := study.arms[0]).is_known and items):
+        return []
+    variance = (study.variance_range(known)[1] or units.variance) * (1 / items + 1 / (known.known_from or np.inf))
+    if (float(first.mean) - units.baseline) ** 2 < _SURPRISING_CHI_SQUARE * variance:
+        return []
+    shown, baseline = map(units.level_text, (float(first.mean), units.baseline))
+    text = "{arm} is running at {level}, not at its baseline of {baseline}, on which the advice rests. Plan again."
+    return [Note("baseline", text, arm=units.arms[0], level=shown, baseline=baseline)]

@@ -1,0 +1,122 @@
+"""A log's rows as observations, by batch or by day."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ..errors import InputError
+from ..moments import Moments
+from ..notes import Note
+from ..observations import Observations
+from ..study.log import LogEntry
+from ..study.model import Study
+from ..words import figure, fold, listed
+
+Timed = Sequence[tuple[int, LogEntry]]
+"""Rows, each with its day or its batch's number."""
+
+
+def date_of(entry: LogEntry) -> datetime.date:
+    """Of a row that has one."""
+    try:
+        return datetime.date.fromisoformat(entry.date or "")
+    except ValueError:
+        raise InputError(f"the log's date {entry.date!r} is not written like 2027-01-31") from None
+
+
+def by_batch(log: Sequence[LogEntry]) -> tuple[Timed, list[Note]]:
+    """Rows with only a date make a batch for each date. With a note of any batch that is missing."""
+    if any(entry.batch is None for entry in log):
+        if not all(entry.date for entry in log):
+            raise InputError("some rows have only a batch, and others only a date; give all of them the same")
+        numbers = {date: number for number, date in enumerate(sorted({entry.date or "" for entry in log}), 1)}
+        return [(numbers[entry.date or ""], entry) for entry in log], []
+    rows = [(entry.batch or 0, entry) for entry in log]
+    missing = [str(low + 1) for low, high in pairwise(sorted(dict(rows))) if high > low + 1]
+    return rows, [Note("missing-batches", "The log has no batch {numbers}.", numbers=listed(missing))] * bool(missing)
+
+
+def observed(study: Study, rows: Timed, named: Callable[..., str]) -> tuple[Observations, list[Note]]:
+    """In order of time, whatever the order of the rows, and notes about odd rows. `named` is the clock's."""
+    places = {fold(arm.name): index for index, arm in enumerate(study.arms)}
+    places |= {arm.name: index for index, arm in enumerate(study.arms)}
+    periods: dict[tuple[int, float, str], dict[int, LogEntry]] = defaultdict(dict)
+    repeated = []
+    for time, entry in rows:
+        if (arm := places.get(entry.arm, places.get(fold(entry.arm)))) is None:
+            names = listed([repr(each.name) for each in study.arms])
+            raise InputError(f"{named([time])}: the study has no arm {entry.arm!r}; its arms are {names}")
+        period = periods[time, entry.part or 1, entry.date or ""]
+        if arm in period and period[arm].total is not None:
+            if entry.total is None and study.is_delayed:  # the rest of a batch whose first outcomes are in
+                period = periods[time, np.inf, ""]
+            else:
+                repeated.append((time, entry))
+        period[arm] = entry
+    # Dates that are not written year first keep the file's order.
+    order = sorted(periods, key=lambda key: (*key[:2], key[2] if key[2][:4].isdecimal() else ""))
+    found = _observations(study, [key[0] for key in order], [periods[key] for key in order])
+    impossible = [(time, entry) for time, entry in rows if _is_impossible(study, entry)]
+    return found[found.given.any(axis=1)], [*_repeats_note(repeated, named), *_impossible_note(impossible, named)]
+
+
+def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntry]:
+    """New rows take the place of awaited and identical ones. A conflicting row is kept, to be warned about."""
+    same, parts = set(new), defaultdict(set)
+    for entry in new:
+        parts[entry.batch or entry.date, fold(entry.arm)].add(entry.part)
+
+    def is_replaced(entry: LogEntry) -> bool:
+        found = parts.get((entry.batch or entry.date, fold(entry.arm)), set())
+        return entry in same or (entry.total is None and bool(found & {entry.part, None} if entry.part else found))
+
+    return sorted([*(entry for entry in old if not is_replaced(entry)), *new], key=lambda entry: entry.batch or 0)
+
+
+def _observations(study: Study, times: list[int], periods: list[dict[int, LogEntry]]) -> Observations:
+    shape, is_binary = (len(periods), len(study.arms)), study.experiment.is_binary
+    given, has_row, (counts, squares) = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros((2, *shape))
+    means = np.full(shape, study.experiment.baseline)
+    for place, entries in enumerate(periods):
+        for arm, entry in entries.items():
+            cell = place, arm
+            given[cell], has_row[cell] = entry.items, True
+            if entry.total is not None and entry.items and not _is_impossible(study, entry):
+                counts[cell], means[cell] = entry.items, entry.total / entry.items
+                squares[cell] = entry.total * (1 - means[cell]) if is_binary else entry.squares
+    return Observations(np.array(times, np.int64), given, Moments.of(counts, means, squares), has_row)
+
+
+def _is_impossible(study: Study, entry: LogEntry) -> bool:
+    if entry.total is None:
+        return False
+    is_count = 0 <= entry.total <= entry.items and entry.total % 1 == 0
+    return bool(entry.total and not entry.items) or (study.experiment.is_binary and not is_count)
+
+
+def _repeats_note(rows: Timed, named: Callable[..., str]) -> list[Note]:
+    if not rows:
+        return []
+    text = "{which} entered twice for {arms}; only the later row counts. Rows with their own dates add up."
+    arms = listed([f"“{name}”" for name in dict.fromkeys(entry.arm for _, entry in rows)])
+    return [Note("entered-twice", text, which=named(dict(rows), ("is", "are"), capital=True), arms=arms)]
+
+
+def _impossible_note(rows: Timed, named: Callable[..., str]) -> list[Note]:
+    if not rows:
+        return []
+    (time, first), *others = rows
+    note = Note(
+        "impossible-total",
+        "{which} has an impossible total of {total} among {items:,} items on “{arm}”; its outcome is left out until it "
+        "is corrected.{others}",
+        which=named([time], capital=True),
+        total=figure(first.total or 0, 9),
+        items=first.items,
+        arm=first.arm,
+        others=f" {named(dict(others), ('has', 'have'), capital=True)} such totals too." if others else "",
+    )
+    return [note]

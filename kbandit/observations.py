@@ -1,0 +1,44 @@
+"""The record of an experiment: what each arm was given in each period, and what came of it."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Counts
+from .moments import Moments
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Arrays are [period, arm], with the periods in order and the outcomes in the user's units."""
+
+    times: Counts
+    """[period] its day, or its batch's number. The parts of a batch share a number."""
+    given: Counts
+    outcomes: Moments
+    """Of the items whose outcomes are in."""
+    has_row: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, periods: Any) -> Self:
+        """Some of the periods, by a slice or a mask."""
+        arrays = {name: getattr(self, name)[periods] for name in ("times", "given", "outcomes", "has_row")}
+        return replace(self, **arrays)
+
+    def before(self, time: int) -> int:
+        """How many periods are earlier than this time."""
+        return int(self.times.searchsorted(time))
+
+    def whole(self) -> Self:
+        """With the parts of each batch added up."""
+        starts = np.flatnonzero(np.diff(self.times, prepend=self.times[:1] - 1))
+        if len(starts) == len(self):
+            return self
+        outcomes = Moments.stack([self.outcomes[start:end].sum() for start, end in pairwise([*starts, len(self)])])
+        given, has_row = np.add.reduceat(self.given, starts), np.logical_or.reduceat(self.has_row, starts)
+        return replace(self, times=self.times[starts], given=given, outcomes=outcomes, has_row=has_row)
