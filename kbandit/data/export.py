@@ -5,18 +5,22 @@ import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..errors import InputError
+from ..moments import Moments
+from ..notes import Note, Option
+from ..observations import Observations
 from ..study import limits
-from ..study.log import LogEntry
+from ..study.log import LogEntry, moments_of
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted, day_text, figure, fold, listed, rounded
-from .aggregate.running_totals import Days, Figures, differenced
+from .aggregate.running_totals import differenced
 from .aggregate.sums import Split, Sums
-from .aggregate.tally import Tally
 from .checks.totals import is_footer
 from .layout import Layout
-from .parse.dates import Period, UnreadableDate, day_sql, read_dates
+from .parse.dates import Period, day_sql, naming_cells, read_dates
 from .parse.numbers import is_missing
 from .sources.table import Table
 from .summarizing import sums_of
@@ -68,23 +72,25 @@ def read_days(
     if is_binary and not (sums.is_binary or layout.count):
         reason = f"column {sums.outcome!r} holds values other than 0 and 1, but the study's outcome is yes or no"
         raise InputError(reason, source=sums.source)
-    days = _days(sums, dates_of(sums), _arm_names(sums, layout, study, notes), layout, notes)
+    arms = [arm.name for arm in study.arms]
+    days = _days(sums, dates_of(sums), _arm_places(sums, layout, study, notes), len(arms), layout, notes)
     if is_binary:
         days = _whole(days, notes)
-    first, last = min(days).isoformat(), max(days).isoformat()
+    first, last = (datetime.date.fromordinal(each).isoformat() for each in days.times[[0, -1]])
     stored = [entry for entry in study.log if entry.batch is None and _is_same_measure(study.export, export)]
     before = [entry for entry in stored if (entry.date or "") < first]
     after = [entry for entry in stored if (entry.date or "") > last]
     if layout.cumulative:
-        days, merged = differenced(days, _added_up(before, study), is_binary)
+        days, merged = differenced(days, _added_up(before, study), arms, is_binary)
         notes += merged
     if kept := len({entry.date for entry in before + after}):
         span = " to ".join(day_text(datetime.date.fromisoformat(each)) for each in dict.fromkeys([first, last]))
-        notes.append(f"The export covers only {span}, so the log keeps its other {counted(kept, 'day')}.")
-    if len(before + after) + sum(map(len, days.values())) > limits.LOG_ROWS:
+        text = "The export covers only {span}, so the log keeps its other {days}."
+        notes.append(Note("days-kept", text, span=span, days=counted(kept, "day")))
+    if len(before + after) + days.has_row.sum() > limits.LOG_ROWS:
         reason = f"makes over {limits.LOG_ROWS:,} rows of a day and an arm; export only the experiment's days"
         raise InputError(reason, source=sums.source)
-    log = [_entry(date, arm, figures, is_binary) for date, arms in days.items() for arm, figures in arms.items()]
+    log = _entries(days, arms, is_binary)
     return Results((*before, *log, *after), (*notes, *sums.notes), export.model_copy(update={"read_on": today}))
 
 
@@ -101,13 +107,14 @@ def layout_in(export: Export) -> Layout:
 
 
 def _layout(export: Export, is_binary: bool) -> tuple[Layout, list[str]]:
-    layout, notes = layout_in(export), []
+    layout, notes = layout_in(export), list[str]()
     if layout.count:
         if layout.cap is not None:
-            notes.append(
-                f"The plan is for values capped at {figure(layout.cap, 9)}, but these rows are sums of several items. "
-                "Apply that cap where the export is made."
+            text = (
+                "The plan is for values capped at {cap}, but these rows are sums of several items. Apply that cap "
+                "where the export is made."
             )
+            notes.append(Note("cap-on-sums", text, cap=figure(layout.cap, 9)))
         is_bare = bool(layout.mean) and not (layout.variance or layout.sd)
         layout = replace(layout, cap=None, totals_only=is_bare or bool(layout.outcome and not is_binary))
     elif is_binary and layout.id:  # a unit that succeeds twice has still said yes once
@@ -128,73 +135,85 @@ def _dates(sums: Sums, column: str, export: Export, period: Period) -> dict[str,
             rows.setdefault(sums.keys[key], tally.first.row)
     if not rows:
         raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
-    try:
+    with naming_cells(rows, column, sums.source):
         return {fold(label): date for label, date in read_dates(rows, period, export.date_order).items()}
-    except InputError as error:
-        place = f"row {rows[error.label]}: " if isinstance(error, UnreadableDate) else ""
-        raise InputError(f"{place}in column {column!r}, {error.reason}", source=sums.source) from None
 
 
-def _arm_names(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> dict[str, str]:
-    """The study's name for each of the file's arms, in the study's order."""
-    own = {fold(arm.name): arm.name for arm in study.arms}
-    filled = {arm for (_, arm), tally in sums.tallies.items() if tally.items}
+def _arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> dict[str, int]:
+    """The place in the study of each of the file's arms."""
+    own = {fold(arm.name): place for place, arm in enumerate(study.arms)}
+    filled = {arm for (_, arm), tally in sums.tallies.items() if tally.rows}
     if not (strange := [name for arm, name in sums.arms.items() if arm in filled and arm not in own]):
         return own
     if not layout.arm and len(sums.arms) == len(own) and not own.keys() & sums.arms.keys():
         order = [fold(name) for name in layout.arm_names] if layout.is_wide else list(sums.arms)
-        names = dict(zip(order, own.values(), strict=True))
-        pairs = [f"{sums.arms[arm]!r} is “{name}”" for arm, name in names.items()]
-        notes.append(f"The arms were matched in the order given: {listed(pairs)}.")
-        return names
-    mend = f", or leave it out (--skip {strange[0]!r})" if layout.arm and own.keys() & filled else ""
-    reason = (
-        f"has {listed(list(map(repr, strange)), 4)}, but the study's arms are {listed(list(map(repr, own.values())))}"
-    )
-    raise InputError(f"{reason}; give the study's arms the file's names{mend}", source=sums.source)
+        pairs = [f"{sums.arms[key]!r} is “{arm.name}”" for key, arm in zip(order, study.arms, strict=True)]
+        notes.append(Note("arms-by-order", "The arms were matched in the order given: {pairs}.", pairs=listed(pairs)))
+        return {key: place for place, key in enumerate(order)}
+    text = "has {strange}, but the study's arms are {own}; give the study's arms the file's names"
+    names = {"strange": listed(list(map(repr, strange)), 4), "own": listed([repr(arm.name) for arm in study.arms])}
+    if layout.arm and own.keys() & filled:
+        note = Note("strange-arm", text + ", or leave it out ({skip})", **names, skip=Option("skip", repr(strange[0])))
+        raise InputError(note, source=sums.source)
+    raise InputError(Note("strange-arm", text, **names), source=sums.source)
 
 
-def _days(sums: Sums, dates: dict[str, datetime.date], names: dict[str, str], layout: Layout, notes: list[str]) -> Days:
-    """One day may be spelt in several ways. Of its running totals, the largest is the last."""
-    found: dict[datetime.date, dict[str, Figures]] = {date: {} for date in sorted(dates.values())}
-    undated = 0
+def _days(
+    sums: Sums, dates: dict[str, datetime.date], places: dict[str, int], arms: int, layout: Layout, notes: list[str]
+) -> Observations:
+    """Its times are the dates' ordinals. A day may be spelt in several ways; its largest running total is its last."""
+    times = sorted({date.toordinal() for date in dates.values()})
+    cells: dict[tuple[int, int], Moments] = {}
     for (key, arm), tally in sums.tallies.items():
-        if key not in dates:
-            undated += tally.rows
-        elif tally.items:
-            both = _figures(tally, layout), found[dates[key]].get(arm, Figures())
-            latest = max(both, key=lambda figures: (figures.items, figures.total))
-            found[dates[key]][arm] = latest if layout.cumulative else both[0] + both[1]
-    if undated:
-        notes.append(f"{counted(undated, 'row')} without a date had to be skipped.")
-    return {date: {names[arm]: arms[arm] for arm in names if arm in arms} for date, arms in found.items()}
+        if key in dates and tally.rows:
+            cell, found = (dates[key].toordinal(), places[arm]), tally.moments
+            if earlier := cells.get(cell):
+                latest = max(found, earlier, key=lambda each: (each.count, each.total))
+                found = latest if layout.cumulative else found + earlier
+            cells[cell] = found
+    if undated := sum(tally.rows for (key, _), tally in sums.tallies.items() if key not in dates):
+        notes.append(Note("undated", "{rows} without a date had to be skipped.", rows=counted(undated, "row")))
+    nothing = Moments.of(0, 0, 0)
+    outcomes = Moments.stack(
+        [Moments.stack([cells.get((time, arm), nothing) for arm in range(arms)]) for time in times]
+    )
+    if layout.totals_only:
+        outcomes = replace(outcomes, products=outcomes.products * math.nan)
+    has_row = np.array([[(time, arm) in cells for arm in range(arms)] for time in times])
+    return Observations(np.array(times), outcomes.count.astype(np.int64), outcomes, has_row)
 
 
-def _figures(tally: Tally, layout: Layout) -> Figures:
-    return Figures(tally.items, tally.total, math.nan if layout.totals_only else tally.between + tally.within)
+def _whole(days: Observations, notes: list[str]) -> Observations:
+    excess = days.outcomes.total - days.outcomes.total.round()
+    if np.abs(excess).max() > _NEARLY_WHOLE:
+        notes.append(Note("rounded", "Each day's successes were rounded to a whole number."))
+    return replace(days, outcomes=replace(days.outcomes, sums=days.outcomes.sums - excess[..., None]))
 
 
-def _whole(days: Days, notes: list[str]) -> Days:
-    if any(abs(each.total - round(each.total)) > _NEARLY_WHOLE for arms in days.values() for each in arms.values()):
-        notes.append("Each day's successes were rounded to a whole number.")
-    return {
-        date: {arm: replace(each, total=round(each.total)) for arm, each in arms.items()} for date, arms in days.items()
-    }
+def _added_up(log: Sequence[LogEntry], study: Study) -> Moments:
+    """[arm]"""
+    own = [[entry for entry in log if fold(entry.arm) == fold(arm.name)] for arm in study.arms]
+    return Moments.stack([moments_of(rows).sum() if rows else Moments.of(0, 0, 0) for rows in own])
 
 
-def _added_up(log: Sequence[LogEntry], study: Study) -> dict[str, Figures]:
-    names, sums = {fold(arm.name): arm.name for arm in study.arms}, dict[str, Figures]()
-    for entry in log:
-        arm = names.get(fold(entry.arm), entry.arm)
-        sums[arm] = sums.get(arm, Figures()) + Figures(entry.items, entry.total or 0, entry.squares)
-    return sums
-
-
-def _entry(date: datetime.date, arm: str, figures: Figures, is_binary: bool) -> LogEntry:
-    entry = {"date": date, "arm": arm, "items": figures.items, "total": rounded(figures.total, _DIGITS)}
-    if not (is_binary or figures.items < 2 or math.isnan(figures.squares)):
-        entry["variance"] = rounded(max(figures.squares, 0) / (figures.items - 1), _DIGITS)
-    try:
-        return LogEntry.model_validate(entry)
-    except ValueError:
-        raise InputError(f"the figures of “{arm}” on {day_text(date)} are too large") from None
+def _entries(days: Observations, arms: list[str], is_binary: bool) -> list[LogEntry]:
+    totals, squares, log = days.outcomes.total, days.outcomes.squares, []
+    for place, arm in zip(*days.has_row.nonzero(), strict=True):
+        date, items, total = (
+            datetime.date.fromordinal(days.times[place]),
+            int(days.given[place, arm]),
+            totals[place, arm],
+        )
+        entry = {
+            "date": date,
+            "arm": arms[arm],
+            "items": items,
+            "total": rounded(total.round() if is_binary else total, _DIGITS),
+        }
+        if not (is_binary or items < 2 or math.isnan(squares[place, arm])):
+            entry["variance"] = rounded(max(squares[place, arm], 0) / (items - 1), _DIGITS)
+        try:
+            log.append(LogEntry.model_validate(entry))
+        except ValueError:
+            raise InputError(f"the figures of “{arms[arm]}” on {day_text(date)} are too large") from None
+    return log

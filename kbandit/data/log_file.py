@@ -7,7 +7,7 @@ from ..study import limits
 from ..study.log import LogEntry
 from ..words import inert, rounded
 from .checks.totals import is_footer
-from .parse.dates import Order, Period, UnreadableDate, is_date, read_dates
+from .parse.dates import Order, Period, is_date, naming_cells, read_dates
 from .parse.number_column import NumberColumn
 from .parse.numbers import Mark, is_number
 from .sources.formats import pasted_table
@@ -54,7 +54,7 @@ def read_log(
     for column in columns.values():
         column.settle_mark([cells[column.index] for _, cells in entries])
     log = {row: _entry(table, row, cells, places, columns) for row, cells in entries}
-    return _with_dates(table, log, period or Period(datetime.date.today()), order)
+    return _with_dates(table, table.header[places.get("date", 0)], log, period or Period(datetime.date.today()), order)
 
 
 def pasted_log(text: str, whole_totals: bool = False, period: Period | None = None) -> list[LogEntry]:
@@ -118,17 +118,15 @@ def _entry(
     return LogEntry(arm=arm, total=total, variance=variance, date=date or None, **whole)
 
 
-def _with_dates(table: Table, log: dict[int, LogEntry], period: Period, order: Order | None) -> list[LogEntry]:
+def _with_dates(
+    table: Table, title: str, log: dict[int, LogEntry], period: Period, order: Order | None
+) -> list[LogEntry]:
     """Written year first, where they say when a row was. Beside a batch and without a calendar, they are any text."""
     rows = {entry.date: row for row, entry in reversed(log.items()) if entry.date}
     if all(entry.batch is not None for entry in log.values()) and not (period.days and all(map(is_date, rows))):
         return list(log.values())
-    try:
+    with naming_cells(rows, title, table.source):
         dates = read_dates(sorted(rows, key=rows.__getitem__), period, order)
-    except InputError as error:
-        if isinstance(error, UnreadableDate):
-            raise table.fault(rows[error.label], error.reason) from None
-        raise InputError(error.reason, source=table.source) from None
     return [
         entry.model_copy(update={"date": dates[entry.date].isoformat()}) if entry.date else entry
         for entry in log.values()

@@ -2,11 +2,13 @@
 
 import datetime
 import math
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..errors import InputError
+from ..moments import Moments
 from . import limits
 from .fields import Date, Number, Real, Section, Text, Whole
 
@@ -41,6 +43,12 @@ class LogEntry(Section):
         if self.batch is None and not self.date:
             raise InputError("is missing; a row needs its batch or its date", ("batch",))
         return self
+
+
+def moments_of(rows: Sequence[LogEntry]) -> Moments:
+    """[row] An awaited total counts as 0."""
+    means = [(row.total or 0) / max(row.items, 1) for row in rows]
+    return Moments.of([row.items for row in rows], means, [row.squares for row in rows])
 
 
 class KeptDecision(Section):

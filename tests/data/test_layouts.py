@@ -49,13 +49,27 @@ def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path
     (tmp_path / "t.csv").write_text(rows)
     summary = summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day")
     assert [(arm.items, arm.mean) for arm in summary.arms] == [(130, 60 / 130), (90, 0.1)]
-    assert "2024-01-09 (row 4: 35 successes among 20 more items)" in summary.notes[0]
+    assert "2024-01-09 (row 4: it gains 35 successes among 20 more items)" in summary.notes[0]
 
 
-@pytest.mark.parametrize("date", ["02/01/2024", "2.1.24", "2 Jan 2024"])
-def test_a_checkpoint_date_must_begin_with_its_year(tmp_path, date):
-    (tmp_path / "t.csv").write_text(f"day,arm,users,orders\n2024/01/01,a,9,1\n{date},a,130,60\n")
-    with pytest.raises(InputError, match=r"row 3: in column 'day', write the date .* year first"):
+@pytest.mark.parametrize(
+    ("early", "late"),
+    [
+        ("31.12.2026", "11.01.2027"),
+        ("11.01.2027", "12.01.2027"),
+        ("31 Dec 2026", "2027/1/2"),
+        ("1/13/27 11:30 AM", "1/13/27 1:05 PM"),
+        ("9", "10.5"),
+    ],
+)
+def test_a_checkpoint_is_dated_as_an_export_is(tmp_path, early, late):
+    (tmp_path / "t.csv").write_text(f"day,arm,users,orders\n{late},a,130,60\n{early},a,140,1\n")
+    assert summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day").arms[0].items == 130
+
+
+def test_checkpoints_whose_order_is_in_doubt_are_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("day,arm,users,orders\n01/02/2027,a,9,1\n02/01/2027,a,130,60\n")
+    with pytest.raises(InputError, match="could be 1 Feb 2027 or 2 Jan 2027"):
         summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day")
 
 

@@ -11,6 +11,7 @@ from enum import IntEnum
 import numpy as np
 
 from ...arrays import Floats
+from ...moments import Moments
 from ..parse.row_kinds import ITEM, RowKind
 from ..sources.engine import Engine, literal
 
@@ -49,6 +50,11 @@ class Bins:
     within: Floats
     """The rows' own sums of squares."""
     is_binary: Floats
+
+    @property
+    def moments(self) -> Moments:
+        """Of each bin's items."""
+        return Moments.of(self.rows * self.items, self.mean, self.between + self.within)
 
     def are_binary(self, kind: RowKind) -> bool:
         """Whether every item can be a 0 or a 1."""

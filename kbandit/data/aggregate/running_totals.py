@@ -1,75 +1,122 @@
-"""Running totals, differenced into days.
-
-A checkpoint that some arm cannot have reached is passed over for all of them. Its day then merges with the next for
-every arm alike, so that a level common to the arms still cancels.
-"""
+"""Running totals: the last checkpoint is an arm's summary, and the steps between checkpoints are an export's days."""
 
 import datetime
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
+from typing import Any
 
+import numpy as np
+
+from ...moments import Moments
+from ...notes import Note, Option
+from ...observations import Observations
 from ...words import day_text, figure, listed
+from ..parse.dates import Order, instants_of, is_date, naming_cells
+from ..parse.number_column import NumberColumn
+from ..parse.numbers import is_number
+from .grouping import Bins
 
 _ROUNDING = 1e-6  # relative: what the digits of an exported mean or variance may be off by
+_MOST_CHECKPOINTS = 100_000
 
 
-@dataclass(frozen=True)
-class Figures:
-    """Of some items of one arm."""
+class Checkpoints:
+    """One arm's rows, by what they hold in the column `clock`."""
 
-    items: int = 0
-    total: float = 0.0
-    squares: float = 0.0
-    """The sum of squares about the mean; NaN if it is not known."""
+    def __init__(self, arm: str, clock: NumberColumn) -> None:
+        self._arm, self._clock = arm, clock
+        self.by_label: dict[str, Bins] = {}
 
-    def __add__(self, other: "Figures") -> "Figures":
-        squares = self.squares + other.squares + self._between(other)
-        return Figures(self.items + other.items, self.total + other.total, squares)
+    def add(self, label: str, bins: Bins) -> None:
+        """Rows whose clock shows `label`, each in a bin of its own."""
+        for figures in np.array(astuple(bins)).T:
+            self._put(self.by_label, label, label, Bins(*figures[:, None]))
 
-    def __sub__(self, part: "Figures") -> "Figures":
-        rest = Figures(self.items - part.items, self.total - part.total)
-        return Figures(rest.items, rest.total, self.squares - part.squares - part._between(rest))
+    def in_order(self, times: Mapping[str, Any]) -> dict[str, Bins]:
+        """By label, from the earliest. `times` sort the labels."""
+        by_time: dict[Any, Bins] = {}
+        for label, row in self.by_label.items():
+            self._put(by_time, times[label], label, row)
+        return {label: self.by_label[label] for label in sorted(self.by_label, key=times.__getitem__)}
 
-    def _between(self, other: "Figures") -> float:
-        if min(self.items, other.items) <= 0:
-            return 0.0
-        gap = self.total / self.items - other.total / other.items
-        return gap**2 * self.items * other.items / (self.items + other.items)
+    def impossible_steps(self, ordered: dict[str, Bins], is_binary: bool) -> list[Note]:
+        """A warning if one checkpoint cannot have followed another."""
+        if len(ordered) < 2:
+            return []
+        reached = Moments.stack([row.moments[0] for row in ordered.values()])
+        steps = reached[1:] - reached[:-1]
+        found = [
+            f"{label} (row {row.first_row[0]:.0f}: it {fault})"
+            for place, (label, row) in enumerate(list(ordered.items())[1:])
+            if (fault := _fault(steps[place], reached[place + 1], is_binary))
+        ]
+        text = "“{arm}” makes impossible steps to checkpoint {steps}. Only its last checkpoint is used."
+        return [Note("impossible-steps", text, arm=self._arm, steps=listed(found, 12))] if found else []
+
+    def _put(self, rows: dict[Any, Bins], key: object, label: str, row: Bins) -> None:
+        earlier, number = rows.setdefault(key, row), int(row.first_row[0])
+        if (earlier.items, earlier.mean) != (row.items, row.mean):
+            note = Note(
+                "checkpoint-twice",
+                "checkpoint {label} of {arm!r} is also in row {row:.0f}; keep one experiment or segment with a filter "
+                "({option})",
+                label=label,
+                arm=self._arm,
+                row=earlier.first_row[0],
+                option=Option("where", "COLUMN=VALUE"),
+            )
+            raise self._clock.table.fault(number, note)
+        if len(rows) > _MOST_CHECKPOINTS:
+            reason = f"{self._arm!r} has over {_MOST_CHECKPOINTS:,} checkpoints; only the last is needed"
+            raise self._clock.table.fault(number, reason)
 
 
-Days = dict[datetime.date, dict[str, Figures]]
-"""In order, each by arm."""
+def times_of(rows: Mapping[str, int], clock: NumberColumn, order: Order | None) -> Mapping[str, Any]:
+    """What sorts checkpoints' labels, which are all numbers or all dates. `rows` has a row of each label."""
+    if not all(map(is_number, rows)) and any(map(is_date, rows)):
+        with naming_cells(rows, clock.title, clock.table.source):
+            return instants_of(rows, order)
+    clock.settle_mark(list(rows))
+    return {label: clock.read(row, label) or 0.0 for label, row in rows.items()}
 
 
-def differenced(checkpoints: Days, start: Mapping[str, Figures], is_binary: bool) -> tuple[Days, list[str]]:
-    """Each day's own figures, and a note on the days that were merged. `start` is what came before the first."""
-    reached, days, merged = dict(start), Days(), {}
-    last_seen = {arm: date for date, arms in checkpoints.items() for arm in arms}
-    for date, arms in checkpoints.items():
-        steps = {arm: figures - reached.get(arm, Figures()) for arm, figures in arms.items()}
-        faults = [f"“{arm}” {fault}" for arm, step in steps.items() if (fault := _fault(step, arms[arm], is_binary))]
-        faults += [f"“{arm}” has no row" for arm in reached if arm not in arms and last_seen.get(arm, date) > date]
-        if faults:
-            merged[date] = f"{day_text(date)} ({faults[0]})"
+def differenced(
+    checkpoints: Observations, start: Moments, arms: Sequence[str], is_binary: bool
+) -> tuple[Observations, list[Note]]:
+    """Each day's own figures, and notes on the days that were merged. `start` is what came before the first.
+
+    A checkpoint that some arm cannot have reached is passed over for all of them. Its day then merges with the next for
+    every arm alike, so that a level common to the arms still cancels.
+    """
+    has_row, reached, steps, merged = checkpoints.has_row, start, [], {}
+    comes_again = np.logical_or.accumulate(has_row[::-1])[::-1]
+    for place, present in enumerate(has_row):
+        whole = checkpoints.outcomes[place]
+        steps.append(step := (whole - reached).where(present))
+        faults = [(arm, _fault(step[arm], whole[arm], is_binary)) for arm in np.flatnonzero(present)]
+        faults += [(arm, "has no row") for arm in np.flatnonzero((reached.count > 0) & comes_again[place] & ~present)]
+        if fault := next((f"“{arms[arm]}” {fault}" for arm, fault in faults if fault), None):
+            merged[place] = f"{day_text(datetime.date.fromordinal(checkpoints.times[place]))} ({fault})"
         else:
-            days[date] = steps
-            reached |= arms
-    end = max(days, default=datetime.date.min)
+            reached = whole.where(present) + reached.where(~present)
+    outcomes, kept = Moments.stack(steps), [place for place in range(len(steps)) if place not in merged]
     mends = {"Each is merged with the next day.": False, "That is left out until a later day makes up for it.": True}
-    return days, [
-        f"The running totals make an impossible step on {listed(named)}. {mend}"
+    text = "The running totals make an impossible step on {days}. {mend}"
+    return replace(checkpoints, given=outcomes.count.astype(np.int64), outcomes=outcomes)[kept], [
+        Note("impossible-steps", text, days=listed(named), mend=mend)
         for mend, is_last in mends.items()
-        if (named := [text for date, text in merged.items() if (date > end) == is_last])
+        if (named := [day for place, day in merged.items() if (place > max(kept, default=-1)) == is_last])
     ]
 
 
-def _fault(step: Figures, whole: Figures, is_binary: bool) -> str | None:
-    if step.items < 0:
-        return f"loses {-step.items:,} items"
-    if is_binary and not 0 <= step.total <= step.items:
-        return f"gains {figure(step.total, 9)} successes among {step.items:,} more items"
-    if not step.items and abs(step.total) > _ROUNDING * abs(whole.total):
-        return f"gains {figure(step.total, 6)} with no more items"
+def _fault(step: Moments, whole: Moments, is_binary: bool) -> str | None:
+    items, total = int(step.count), float(step.total)
+    if items < 0:
+        return f"loses {-items:,} items"
+    if is_binary and not 0 <= round(total) <= items:
+        return f"gains {figure(total, 9)} successes among {items:,} more items"
+    if not items and abs(total) > _ROUNDING * abs(whole.total):
+        return f"gains {figure(total, 6)} with no more items"
     if not is_binary and step.squares < -_ROUNDING * whole.squares:
         return "would need a negative variance"
     return None

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...notes import Option
+from ...notes import Note
 from ...words import fold, listed
 from ..checks.subtotals import Segments, subtotal_in
 from ..checks.totals import total_arms, total_rows
@@ -17,8 +18,8 @@ from ..parse.row_kinds import COUNTS, ITEM
 from ..parse.row_reader import RowReader
 from ..sources.engine import Engine, Piece, text_of
 from ..sources.table import Table
-from .checkpoints import Checkpoints
 from .grouping import MOST_GROUPS, Group, Grouper, State
+from .running_totals import Checkpoints, times_of
 from .sections import Sections
 from .selection import Selection
 from .sums import Slot, Split, Sums
@@ -93,7 +94,8 @@ class _Scan:
         self._check_sections()
         if self._reader.kind is COUNTS and not self._sums.is_binary:
             self._accept_fractions()
-        self._end_checkpoints()
+        if self._clock:
+            self._end_checkpoints(self._clock)
         self._drop_notes()
         self._drop_totals()
         grid = self._table.grid
@@ -121,7 +123,7 @@ class _Scan:
             self._segments.add(rows, len(keys))
 
     def _place(self, piece: Piece, group: Group) -> Slot | None:
-        """Returns whose rows they are, if anyone's."""
+        """Adds a group's rows to their arm's tally, and returns its slot. None if the rows belong to no arm."""
         selection, sums = self._selection, self._sums
         if group.state in (State.BLANK, State.HEADER) or not selection.is_wanted(group):
             return None
@@ -138,13 +140,12 @@ class _Scan:
         return slot
 
     def _add(self, slot: Slot, group: Group) -> bool:
-        """False if checkpoints have no time."""
+        """Returns whether the rows count, which checkpoints without a time do not."""
         tally, bins = self._sums.tallies[slot], group.bins
         if self._clock:
             if is_missing(time := self._selection.cell(group, self._clock.index)):
                 return False
-            checkpoints = Checkpoints(tally.name, self._clock, is_one_time=self._clock.index == self._by)
-            self._checkpoints.setdefault(slot, checkpoints).add(time, bins)
+            self._checkpoints.setdefault(slot, Checkpoints(tally.name, self._clock)).add(time, bins)
         else:
             tally.add(bins)
         first, last = self._spans.get(slot[1], (group.first_row, 0))
@@ -154,14 +155,24 @@ class _Scan:
         self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
         return True
 
-    def _end_checkpoints(self) -> None:
-        sums, notes = self._sums, []
+    def _end_checkpoints(self, clock: NumberColumn) -> None:
+        """Only each slot's last checkpoint counts, as it includes all the others."""
+        sums, notes = self._sums, list[Note]()
+        rows = {
+            label: int(row.first_row[0]) for each in self._checkpoints.values() for label, row in each.by_label.items()
+        }
+        # Where the clock is also the key, a slot has one checkpoint, and its label need not be read here.
+        times = dict.fromkeys(rows, 0) if clock.index == self._by else times_of(rows, clock, None)
         for slot, checkpoints in self._checkpoints.items():
-            place = f"In “{sums.keys[slot[0]]}”, " * bool(slot[0])
-            notes += [place + note for note in checkpoints.impossible_steps(sums.is_binary)]
-            checkpoints.add_last_to(sums.tallies[slot])
-        has_many = len(sums.keys) > 1 and len(notes) > 1
-        sums.notes += [f"{notes[0]} The same holds for {len(notes) - 1} more."] if has_many else notes
+            *_, last = (ordered := checkpoints.in_order(times)).values()
+            sums.tallies[slot].add(last)
+            for note in checkpoints.impossible_steps(ordered, sums.is_binary):
+                notes.append(
+                    Note(note.code, "In “{key}”, {note}", key=sums.keys[slot[0]], note=note) if slot[0] else note
+                )
+        if len(sums.keys) > 1 and notes[1:]:
+            notes = [Note(notes[0].code, "{note} The same holds for {more} more.", note=notes[0], more=len(notes) - 1)]
+        sums.notes += notes
 
     def _check_sections(self) -> None:
         """A header straight after data is a page break, unless all above it is a whole table: a row for each arm."""
@@ -179,7 +190,8 @@ class _Scan:
             reason = f"column {title!r} holds fractions that look like rates; name the column of successes instead"
             raise InputError(reason, source=self._table.source)
         self._sums.is_binary = True
-        self._sums.notes.append(f"Column {title!r} holds fractions, which were taken as shares of a success.")
+        text = "Column {title!r} holds fractions, which were taken as shares of a success."
+        self._sums.notes.append(Note("fractions", text, title=title))
 
     def _drop_notes(self) -> None:
         """Text in the arm's column without any figure is a remark, if it is marked or set below the table like one."""

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Floats
+from ...moments import Moments
 from .grouping import Bins
 
 _MOST_KEPT_VALUES, _VALUES_AFTER_MERGING = 20_000, 2_000  # a thousand arms then take at most 320 MB
 _COST_OF_A_PART = 20  # in values, so that many small parts are merged too
+_NOTHING = Moments.of(0, 0, 0)
 
 
 class End(NamedTuple):
@@ -22,15 +24,13 @@ class End(NamedTuple):
 
 @dataclass(eq=False)
 class Tally:
-    """Sums are about the first value, which keeps the variance of values with many equal leading digits."""
+    """One arm's moments, with what the checks need to know of its rows."""
 
     name: str
-    items: int = 0
+    moments: Moments = _NOTHING
     rows: int = 0
-    origin: float = 0.0
-    shift: float = 0.0
-    between: float = 0.0
     within: float = 0.0
+    """The part of the sum of squares that lies within rows."""
     first: End | None = None
     last: End | None = None
     _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
@@ -38,32 +38,21 @@ class Tally:
 
     def add(self, bins: Bins) -> None:
         """Rows without items count for nothing."""
-        weights = bins.rows * bins.items
-        if not (count := int(weights.sum())):
+        if not len(filled := np.flatnonzero(bins.items)):
             return
-        filled = np.flatnonzero(weights)
-        head, tail = filled[0], filled[bins.last_row[filled].argmax()]
-        part = Tally(self.name, count, int(bins.rows[filled].sum()), float(bins.mean[head]))
-        offsets = bins.mean - part.origin
-        part.shift = float((weights * offsets).sum()) / count
-        part.between = float((weights * (offsets - part.shift) ** 2).sum() + bins.between.sum())
-        part.within = float(bins.within[filled].sum())
+        head, tail, moments = filled[0], filled[bins.last_row[filled].argmax()], bins.moments[filled]
+        part = Tally(self.name, moments.sum(), int(bins.rows[filled].sum()), float(bins.within[filled].sum()))
         part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
         part.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
-        part._keep(bins.mean[filled], weights[filled])
+        part._keep(bins.mean[filled], moments.count)
         self.merge(part)
 
     def merge(self, other: "Tally") -> None:
         """Take in another tally's rows."""
-        if not other.items:
+        if not other.rows:
             return
-        if not self.items:
-            self.origin = other.origin
-        step, share = other.origin - self.origin + other.shift - self.shift, other.items / (self.items + other.items)
-        self.between += other.between + step * step * self.items * share
+        self.moments = self.moments + other.moments if self.rows else other.moments
         self.within += other.within
-        self.shift += step * share
-        self.items += other.items
         self.rows += other.rows
         self.first = min(filter(None, (self.first, other.first)), default=None)
         self.last = max(filter(None, (self.last, other.last)), default=None)
@@ -78,14 +67,23 @@ class Tally:
             self._kept_count = len(self._kept[0][0])
 
     @property
+    def items(self) -> int:
+        return int(self.moments.count)
+
+    @property
+    def between(self) -> float:
+        """The part of the sum of squares that lies between rows."""
+        return max(float(self.moments.squares) - self.within, 0)
+
+    @property
     def mean(self) -> float | None:
         """None without items."""
-        return self.origin + self.shift if self.items else None
+        return float(self.moments.mean) if self.items else None
 
     @property
     def total(self) -> float:
         """Of the items' outcomes."""
-        return self.items * (self.mean or 0)
+        return float(self.moments.total)
 
     @property
     def variance(self) -> float | None:

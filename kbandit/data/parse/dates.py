@@ -3,12 +3,13 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from ...errors import InputError
+from ...notes import Note, Option
 from ...words import day_text
 from ..sources.engine import literal
 
@@ -52,13 +53,22 @@ def day_sql(cell: str) -> str:
         WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
 
 
-class UnreadableDate(InputError):
-    """`label` is the text at fault."""
-
+class _NoDate(InputError):
     def __init__(self, label: str, order: Order | None) -> None:
         spelt = f" in the order {order}" if order else ""
         super().__init__(f"{label[:40]!r} is not a date{spelt}; write it like 2027-01-31")
         self.label = label
+
+
+@contextmanager
+def naming_cells(rows: Mapping[str, int], column: str, source: str) -> Iterator[None]:
+    """Adds the file, the column and the row to an error in reading these dates. `rows` has a row of each label."""
+    try:
+        yield
+    except InputError as error:
+        place = f"row {rows[error.label]}: " if isinstance(error, _NoDate) else ""
+        note = Note("date", "{place}in column {column!r}, {why}", place=place, column=column, why=error.reason)
+        raise InputError(note, source=source) from None
 
 
 @dataclass(frozen=True)
@@ -69,28 +79,53 @@ class Period:
     days: tuple[datetime.date, datetime.date] | None = None
 
 
-def read_dates(labels: Collection[str], period: Period, order: Order | None = None) -> dict[str, datetime.date]:
-    """All in one order of day, month and year: the given one, the only possible one, or the calendar's."""
+def read_dates(
+    labels: Collection[str], period: Period, order: Order | None = None, to_sort: bool = False
+) -> dict[str, datetime.date]:
+    """All in one order of day, month and year: the given one, the only possible one, or the calendar's.
+
+    If they are only wanted `to_sort` the labels, readings that sort them alike count as one.
+    """
     near = period.days[0] + (period.days[1] - period.days[0]) / 2 if period.days else period.today
     orders = [order] if order else ORDERS
     tried = {each: {label: _date(label, each, near) for label in labels} for each in orders}
     read = {each: {label: date for label, date in found.items() if date} for each, found in tried.items()}
-    whole = list({tuple(found.values()): found for found in read.values() if len(found) == len(labels)}.values())
+    distinct: dict[object, dict[str, datetime.date]] = {}
+    for found in (found for found in read.values() if len(found) == len(labels)):
+        distinct.setdefault(tuple(sorted(found, key=found.__getitem__) if to_sort else found.values()), found)
+    whole = list(distinct.values())
     if not whole:
         best = max(read.values(), key=len)
-        raise UnreadableDate(next(label for label in labels if label not in best), order)
+        raise _NoDate(next(label for label in labels if label not in best), order)
     if whole[1:] and period.days:
-        first, last = period.days
+        start, last = period.days
         for end in (last, min(last, period.today)):
-            inside = [sum(first <= date <= end for date in found.values()) for found in whole]
+            inside = [sum(start <= date <= end for date in found.values()) for found in whole]
             if 2 * max(inside) > len(labels):
                 whole = [found for found, count in zip(whole, inside, strict=True) if count == max(inside)]
     if whole[1:]:
         label = next(label for label in labels if whole[0][label] != whole[1][label])
         one, other = (day_text(found[label], with_year=True)[4:] for found in whole[:2])
-        options = [f"--date-order {next(each for each in read if read[each] == found)}" for found in whole[:2]]
-        raise InputError(f"{label!r} could be {one} or {other}; say which ({' or '.join(options)})")
+        first, second = (
+            Option("date-order", next(each for each in read if read[each] == found)) for found in whole[:2]
+        )
+        text = "{label!r} could be {one} or {other}; say which ({first} or {second})"
+        raise InputError(Note("date-order", text, label=label, one=one, other=other, first=first, second=second))
     return whole[0]
+
+
+def instants_of(labels: Collection[str], order: Order | None) -> dict[str, tuple[datetime.date, int]]:
+    """Each label's day and its second within the day, to sort the labels by."""
+    dates = read_dates(labels, Period(datetime.date.today()), order, to_sort=True)
+    return {label: (date, _second(label)) for label, date in dates.items()}
+
+
+def _second(label: str) -> int:
+    time = re.search(r"(?i)(\d\d?):(\d\d)(?::(\d\d))?[\d.,]* *(?:([ap])\.?m)?", label)
+    if not time:
+        return 0
+    hours, minutes, seconds = (int(each or 0) for each in time.groups()[:3])
+    return 3600 * (hours % 12 + 12 * (time[4] in "pP") if time[4] else hours) + 60 * minutes + seconds
 
 
 def is_date(label: str) -> bool:
