@@ -1,7 +1,6 @@
 """The real experiment: results in, the split to set out."""
 
 import datetime
-import re
 from collections.abc import Callable
 from functools import partial
 
@@ -28,6 +27,7 @@ from ...study.file import Document, strategy_document
 from ...study.log import LogEntry
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
+from ..dialogs.layout_form import in_form_words
 from ..document.draft import StudyDraft
 from ..document.plan_lock import carry_over, locked
 from ..jobs.background import Background, in_one_step
@@ -143,7 +143,7 @@ class RunView(View):
         try:
             self._add(read(study.experiment.is_binary, period_of(study, datetime.date.today())))
         except InputError as error:
-            message(self, re.sub(r"say which \(.*", "write the dates year first", str(error)))
+            message(self, in_form_words(error, **{"date-order": "by writing the dates year first"}))
 
     def _add(self, new: list[LogEntry]) -> None:
         log = merged_log([LogEntry.model_validate(entry) for entry in self.model.rows], new)

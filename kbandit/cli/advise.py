@@ -60,7 +60,7 @@ def following_of(options: argparse.Namespace) -> Following:
     try:
         following = follow_study(study, results.log if results else None, options.today, options.threads)
     except InputError as error:
-        raise InputError(error.reason, error.key, options.file or options.study) from None
+        raise error.at(source=options.file or options.study) from None
     if options.save and results:
         if (lost := results.lost_rows(study)) and not options.force:
             reason = f"its log has {counted(lost, 'row')} that these results lack; give --force to replace them"

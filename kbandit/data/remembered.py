@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
+from ..notes import Note, Option
 from ..study.messages import explain
 from ..study.model import Study
 from ..study.sections import Export
@@ -91,7 +92,8 @@ def read_results(
     if export.date:
         return (yield from read_days(tables, export, study, today))
     if tables[1:] or export.model_dump(include={"arm", "id", "where", "skip", "table", *FIGURES}, exclude_none=True):
-        raise InputError("name the column that holds each row's date (--date COL)", source=paths[0])
+        note = Note("no-date", "name the column that holds each row's date ({option})", option=Option("date", "COL"))
+        raise InputError(note, source=paths[0])
     log = read_log(tables[0], export.decimal, study.experiment.is_binary, period_of(study, today), export.date_order)
     return Results(tuple(log), (), export.model_copy(update={"read_on": today}))
 

@@ -11,11 +11,12 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
+from ..notes import Note
 from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
-from .aggregate.visits import Units
+from .aggregate.visits import Visits
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .layout import Layout, Names
@@ -84,19 +85,19 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         sums.outcome = tables[0].header[tables[0].column((layout.mean or layout.outcome)[0])]
     steps = len(tables) + bool(layout.id)
     with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
-        units = Units(engine, kind, layout.cap) if layout.id else None
+        units = Visits(engine, kind, layout.cap) if layout.id else None
         for step, (table, name) in enumerate(zip(tables, _file_names(tables), strict=True)):
             arms = [] if layout.arm else layout.arm_names if layout.is_wide else [name]
             part = yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)
-            sums.merge(replace(part, notes=[f"{name}: {note}" for note in part.notes]) if len(tables) > 1 else part)
+            named = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
+            sums.merge(replace(part, notes=list(named)) if len(tables) > 1 else part)
             _check_filled(part, layout)
         if units:
             order = by.order(sums) if by and by.order else None
             yield from _as_step(units.replace_rows(sums, layout.id or "", order), steps - 1, steps)
     if sums.skipped_rows:
-        sums.notes.append(
-            f"{counted(sums.skipped_rows, 'row')} with no arm, a missing figure or a total had to be skipped."
-        )
+        text = "{rows} with no arm, a missing figure or a total had to be skipped."
+        sums.notes.append(Note("skipped-rows", text, rows=counted(sums.skipped_rows, "row")))
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)

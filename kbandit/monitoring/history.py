@@ -108,7 +108,9 @@ def follow(study: Study, policy: Policy, clock: Clock) -> History:
         following = clock.after(look, steps[-1], policy.bandit)
         if following is None or not following.is_due:
             latest = accrual.at(clock.now(look), known)
-            return History(study, policy, tuple(steps), latest, clock, tuple(times), following and following.time)
+            return History(
+                study, policy, tuple(steps), latest, clock, tuple(times), following.time if following else None
+            )
         assert following.given is not None
         look, known = following, known.after(steps[-1].decision, following.given[None])
 

@@ -95,7 +95,7 @@ def differenced(
         steps.append(step := (whole - reached).where(present))
         faults = [(arm, _fault(step[arm], whole[arm], is_binary)) for arm in np.flatnonzero(present)]
         faults += [(arm, "has no row") for arm in np.flatnonzero((reached.count > 0) & comes_again[place] & ~present)]
-        if fault := next((f"“{arms[arm]}” {fault}" for arm, fault in faults if fault), None):
+        if fault := next((f"“{arms[int(arm)]}” {fault}" for arm, fault in faults if fault), None):
             merged[place] = f"{day_text(datetime.date.fromordinal(checkpoints.times[place]))} ({fault})"
         else:
             reached = whole.where(present) + reached.where(~present)

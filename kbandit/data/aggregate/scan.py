@@ -6,8 +6,7 @@ from collections.abc import Generator
 import numpy as np
 
 from ...errors import InputError
-from ...notes import Option
-from ...notes import Note
+from ...notes import Note, Option
 from ...words import fold, listed
 from ..checks.subtotals import Segments, subtotal_in
 from ..checks.totals import total_arms, total_rows
@@ -23,19 +22,19 @@ from .running_totals import Checkpoints, times_of
 from .sections import Sections
 from .selection import Selection
 from .sums import Slot, Split, Sums
-from .visits import Units
+from .visits import Visits
 
 _RATE_COLUMN = re.compile(r"%|\b(rate|ratio|percent|share|c[tv]?r)\b|_rate", re.IGNORECASE)
 _WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a table seldom shorter
 
 
 def add_up(
-    engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Units | None
+    engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Visits | None
 ) -> Generator[float, None, Sums]:
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
 
     def scanned(
-        reader: RowReader, by: Split | None, units: Units | None = None, segments: Segments | None = None
+        reader: RowReader, by: Split | None, units: Visits | None = None, segments: Segments | None = None
     ) -> Generator[float, None, Sums]:
         return _Scan(engine, reader, layout, arms, by, units, segments).run()
 
@@ -67,7 +66,7 @@ class _Scan:
         layout: Layout,
         arms: list[str],
         by: Split | None,
-        units: Units | None,
+        units: Visits | None,
         segments: Segments | None,
     ) -> None:
         table = reader.table
@@ -214,9 +213,8 @@ class _Scan:
             self._sums.drop(names)
             self._totals |= dict.fromkeys(f"“{name}”" for name in names)
         if self._totals:
-            self._sums.notes.append(
-                f"Left out as a total: {listed(list(self._totals))}. To keep such rows, give {option}."
-            )
+            text = "Left out as a total: {rows}. To keep such rows, give {option}."
+            self._sums.notes.append(Note("totals", text, rows=listed(list(self._totals)), option=option))
 
 
 def _has(groups: list[Group], *states: State) -> bool:

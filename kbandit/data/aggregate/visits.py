@@ -3,6 +3,7 @@
 from collections.abc import Generator, Mapping
 from typing import Any
 
+from ...notes import Note
 from ...words import counted
 from ..parse.row_kinds import ITEM, RowKind
 from ..sources.engine import Engine, literals
@@ -13,7 +14,7 @@ from .tally import Tally
 _ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
 
 
-class Units:
+class Visits:
     """Keeps the rows in the engine until all are in."""
 
     def __init__(self, engine: Engine, kind: RowKind, cap: float | None) -> None:
@@ -69,5 +70,5 @@ class Units:
                     sums.is_binary &= self._kind is not ITEM or group.bins.are_binary(ITEM)
             yield (share + 1) / shares
         if in_two_arms:
-            units = counted(in_two_arms, "unit")
-            sums.notes.append(f"Left out for being seen in more than one arm: {units} of column {column!r}.")
+            text = "Left out for being seen in more than one arm: {units} of column {column!r}."
+            sums.notes.append(Note("several-arms", text, units=counted(in_two_arms, "unit"), column=column))

@@ -53,22 +53,15 @@ def day_sql(cell: str) -> str:
         WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
 
 
-class _NoDate(InputError):
-    def __init__(self, label: str, order: Order | None) -> None:
-        spelt = f" in the order {order}" if order else ""
-        super().__init__(f"{label[:40]!r} is not a date{spelt}; write it like 2027-01-31")
-        self.label = label
-
-
 @contextmanager
 def naming_cells(rows: Mapping[str, int], column: str, source: str) -> Iterator[None]:
     """Adds the file, the column and the row to an error in reading these dates. `rows` has a row of each label."""
     try:
         yield
     except InputError as error:
-        place = f"row {rows[error.label]}: " if isinstance(error, _NoDate) else ""
-        note = Note("date", "{place}in column {column!r}, {why}", place=place, column=column, why=error.reason)
-        raise InputError(note, source=source) from None
+        row = rows[error.values["label"]] if error.code == "not-a-date" else None
+        note = Note(error.code, "in column {column!r}, {reason}", column=column, reason=error.reason)
+        raise InputError(note, source=source, row=row) from None
 
 
 @dataclass(frozen=True)
@@ -96,7 +89,9 @@ def read_dates(
     whole = list(distinct.values())
     if not whole:
         best = max(read.values(), key=len)
-        raise _NoDate(next(label for label in labels if label not in best), order)
+        label, spelt = next(label for label in labels if label not in best), f" in the order {order}" * bool(order)
+        text = "{label!r:.42} is not a date{spelt}; write it like 2027-01-31"
+        raise InputError(Note("not-a-date", text, label=label, spelt=spelt))
     if whole[1:] and period.days:
         start, last = period.days
         for end in (last, min(last, period.today)):
@@ -106,11 +101,9 @@ def read_dates(
     if whole[1:]:
         label = next(label for label in labels if whole[0][label] != whole[1][label])
         one, other = (day_text(found[label], with_year=True)[4:] for found in whole[:2])
-        first, second = (
-            Option("date-order", next(each for each in read if read[each] == found)) for found in whole[:2]
-        )
-        text = "{label!r} could be {one} or {other}; say which ({first} or {second})"
-        raise InputError(Note("date-order", text, label=label, one=one, other=other, first=first, second=second))
+        option = Option("date-order", *(next(each for each in read if read[each] == found) for found in whole[:2]))
+        text = "{label!r} could be {one} or {other}; say which ({option})"
+        raise InputError(Note("date-order", text, label=label, one=one, other=other, option=option))
     return whole[0]
 
 
