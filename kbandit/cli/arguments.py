@@ -5,19 +5,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-COMMANDS = {
-    "run": "run",
-    "summarize": "summarize",
-    "plan": "plan",
-    "prior": "plan",
-    "lock": "lock",
-    "advise": "advise",
-    "conclude": "conclude",
-    "replay": "run",
-    "sweep": "sweep",
-    "report": "report",
-}
-"""Each one's module. That has a function NAME, whose docstring is the help, and may have add_NAME_arguments."""
+COMMANDS = ("run", "summarize", "plan", "prior", "lock", "advise", "conclude", "replay", "sweep", "report")
+"""Each has a module NAME with a function NAME, whose docstring is the help, and perhaps add_NAME_arguments."""
 _WITHOUT_STUDY = ("summarize", "plan", "prior")
 _MOST_THREADS = 256
 
@@ -46,7 +35,7 @@ def parsed(arguments: Sequence[str]) -> argparse.Namespace:
         parser.add_argument("--version", action="version", version=version())
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", prog="kbandit", required=True)
     for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
-        module = import_module(f".{COMMANDS[name]}", __package__)
+        module = import_module(f".{name}", __package__)
         action = getattr(module, name)
         added = choices.add_parser(name, help=action.__doc__, description=action.__doc__)
         added.set_defaults(action=action)

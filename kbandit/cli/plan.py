@@ -1,19 +1,11 @@
-"""The commands that start from past data. A function's docstring is its help."""
+"""The command that plans from past data. Its docstring is its help."""
 
 import argparse
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-import tomli_w
-
-from ..data.sources.formats import read_tables
 from ..errors import InputError
-from ..history.control import with_control_first
-from ..history.fitted_prior import fit_prior, prior_notes
-from ..history.past_tests import learn
 from ..history.study_from_data import plan as plan_study
-from ..presentation.past_tests import past_tests_text
 from ..replacing import check_output
 from ..study.calendar import Calendar
 from ..study.file import Document, parse_study, save_study, strategy_document, to_document
@@ -23,14 +15,14 @@ from . import run as commands
 from . import text
 from .outputs import add_force_argument, loss_of_study
 from .progress import with_bar
-from .reading import add_data_arguments, date, files_of, layout_of, number, whole_number
+from .reading import add_past_arguments, date, files_of, number, whole_number
 from .summarize import summary_of
-from .terminal import paragraph, show
+from .terminal import show
 
 
 def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     """The past data, and the experiment to come."""
-    _add_past_arguments(parser)
+    add_past_arguments(parser)
     add = parser.add_argument
     add("--items", type=whole_number, metavar="N", help="items to split, unless --traffic gives them")
     add("--batches", type=whole_number, required=True, metavar="K", help="batches to split into")
@@ -66,36 +58,6 @@ def plan(options: argparse.Namespace) -> None:
     show(options, result.to_json(), "" if options.json else text.result(result, options.threads))
 
 
-def add_prior_arguments(parser: argparse.ArgumentParser) -> None:
-    """The past data."""
-    _add_past_arguments(parser)
-    parser.add_argument("--test", metavar="COL", help="the column that tells many tests apart")
-
-
-def prior(options: argparse.Namespace) -> None:
-    """Fit a prior to the lifts of many past tests, or to the challengers of one."""
-    if not options.test:
-        summary = with_control_first(summary_of(options))
-        fitted, control, notes = (
-            {"prior": fit_prior(summary, options.better)},
-            summary.arms[0].name,
-            prior_notes(summary),
-        )
-        found = fitted | {"control": control, "tests": 1, "lifts": len(summary.arms) - 1, "warnings": notes}
-        show(options, found, _to_paste([f"Against “{control}”.", *notes], {"strategies": fitted}))
-        return
-    tables = read_tables(files_of(options), options.sheet, options.encoding)
-    past = with_bar(learn(tables, layout_of(options), options.test, options.better), lambda share: (share, "Reading"))
-    keys = ("prior", "tests", "mean_error", "spread_error", "largest_difference", "has_heavy_tails", "warnings")
-    found = {key: getattr(past, key) for key in keys} | {"lifts": len(past.lifts)}
-    show(options, found, _to_paste([past_tests_text(past), *past.warnings], {"experiment": {"prior": past.prior}}))
-
-
-def _add_past_arguments(parser: argparse.ArgumentParser) -> None:
-    add_data_arguments(parser)
-    parser.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
-
-
 def _calendar(options: argparse.Namespace) -> Document:
     calendar = {key: value for key in Calendar.model_fields if (value := getattr(options, key, None)) is not None}
     if calendar and not {"start", "days"} <= calendar.keys():
@@ -103,9 +65,3 @@ def _calendar(options: argparse.Namespace) -> Document:
     if options.items is None and not options.traffic:
         raise InputError("give --items, or a calendar with --start, --days and --traffic")
     return calendar | ({"traffic": options.traffic[0]} if len(options.traffic or ()) == 1 else {})
-
-
-def _to_paste(notes: Iterable[str], table: Document) -> str:
-    """The notes are comments, so that it can all go into a study."""
-    lines = [line for note in notes for line in paragraph(note).splitlines()]
-    return "".join(f"# {line}\n" for line in lines) + tomli_w.dumps(table).strip()

@@ -18,6 +18,12 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add_column_arguments(parser, with_control=True)
 
 
+def add_past_arguments(parser: argparse.ArgumentParser) -> None:
+    """The data to learn from, where there is no study yet to say which outcomes are good."""
+    add_data_arguments(parser)
+    parser.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
+
+
 def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = False) -> None:
     """An argument for each option of a Layout, and those for opening the file."""
     add, repeated = parser.add_argument, {"action": "append", "default": []}
