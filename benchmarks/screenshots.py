@@ -4,7 +4,7 @@ import datetime
 from pathlib import Path
 
 import numpy as np
-from kbandit.gui.examples import CALENDAR_EXAMPLE
+from kbandit.gui.menus import CALENDAR_EXAMPLE
 from kbandit.gui.views.posterior import PosteriorView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow

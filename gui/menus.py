@@ -2,23 +2,55 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QTabWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QMessageBox, QTabWidget, QTextBrowser, QWidget
 
 from ..about import version
+from ..resources import EXAMPLES, HELP
+from ..study.file import load_study
 from . import theme
-from .dialogs.help import show_help
 from .dialogs.past_tests_dialog import learn_from_past_tests
 from .document.draft import StudyDraft
 from .document.plan_lock import unlock
 from .document.study_files import StudyFiles
-from .examples import Show, fill_examples
 from .jobs.calculation import Calculation
 from .report.saver import DATES, HTML, PDF
-from .widgets.basic import add_action
+from .widgets.basic import add_action, named
+from .widgets.layouts import column
 
 _Key = QKeySequence.StandardKey
+
+
+CALENDAR_EXAMPLE = EXAMPLES / "checkout-calendar.toml"
+
+_LIVE_VIEWS = (
+    ("Live: the papers' loss (regret) curves", "optimal-two-arms", "Compare"),
+    ("Live: the posterior of a mean and a variance", "new-supplier", "Posterior"),
+    ("Live: the search for a saddle point", "new-supplier", "Saddle point"),
+    ("Live: the search for the best of all plans", "best-plan", "Saddle point"),
+)
+
+Show = Callable[[Path, str], None]
+"""Opens an example on the view with this title."""
+
+
+def fill_examples(menu: QMenu, show: Show) -> None:
+    """The analyst's examples, the papers' live views, and the papers' figures."""
+    if not menu.isEmpty():
+        return
+    _add_studies(menu, EXAMPLES, "Plan", show)
+    menu.addSeparator()
+    for text, name, view in _LIVE_VIEWS:
+        menu.addAction(text, partial(show, EXAMPLES / f"{name}.toml", view))
+    _add_studies(menu.addMenu("The papers' figures"), EXAMPLES / "paper-figures", "Compare", show)
+
+
+def _add_studies(menu: QMenu, folder: Path, view: str, show: Show) -> None:
+    for path in sorted(folder.glob("*.toml"), key=lambda path: (path != CALENDAR_EXAMPLE, path.name)):
+        menu.addAction(load_study(path).title, partial(show, path, view))
 
 
 def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str, bool], None]) -> None:
@@ -106,3 +138,15 @@ def add_help_menu(window: QMainWindow) -> None:
     menu = window.menuBar().addMenu("&Help")
     add_action(menu, "&Using kbandit", partial(show_help, window), "F1")
     add_action(menu, "&About kbandit", lambda: QMessageBox.about(window, "About kbandit", version()))
+
+
+def show_help(parent: QWidget) -> QDialog:
+    dialog, browser = QDialog(parent), named(QTextBrowser(openLinks=False), "Help")
+    browser.document().setDocumentMargin(14)
+    browser.setMarkdown(HELP.read_text("utf-8"))
+    dialog.setWindowTitle("kbandit help")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setLayout(column(browser))
+    dialog.resize(760, 600)
+    dialog.show()
+    return dialog

@@ -16,17 +16,16 @@ from ..study.file import to_document
 from ..study.model import Study
 from . import theme
 from .dialogs.import_dialog import with_past_data
+from .dialogs.new_study import Welcome
 from .dialogs.replay_dialog import ReplayDialog
-from .dialogs.welcome import Welcome
 from .document.draft import StudyDraft
 from .document.plan_lock import locked, may_lock
 from .document.recovery import Recovery
 from .document.study_files import StudyFiles
-from .examples import CALENDAR_EXAMPLE
 from .form.study_form import StudyForm
 from .jobs.calculation import Calculation
 from .jobs.runner import JobRunner
-from .menus import add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
+from .menus import CALENDAR_EXAMPLE, add_examples_menu, add_file_menu, add_help_menu, add_study_menu, add_view_menu
 from .report.saver import save_report
 from .views.base import View
 from .views.compare import CompareView

@@ -9,9 +9,8 @@ from ...data.checks.skew import Cap, offered_cap
 from ...data.proposal import Proposal, propose
 from ...data.sources.table import Table
 from ...data.summarizing import summarize_tables
-from ...data.summary import Summary
+from ...data.summary import Summary, with_control_first
 from ...errors import InputError
-from ...history.control import with_control_first
 from ...history.study_from_data import outline
 from ...presentation.tables.data_files import arms_table
 from ...study.file import Document

@@ -1,6 +1,8 @@
 """The study being edited, which may be invalid for a while, and its history."""
 
 import copy
+import hashlib
+import json
 import time
 from collections import deque
 from collections.abc import MutableSequence
@@ -13,13 +15,17 @@ from ...data.summary import Summary
 from ...errors import InputError, Key
 from ...study.file import Document, parse_study
 from ...study.model import BOOKKEEPING, Study
-from .disk_copy import fingerprint
 from .renaming import Renaming
 
 _MOST_UNDONE = 500
 _MERGE_SECONDS = 1.5
 
 _State = tuple[Document, Renaming | None]
+
+
+def fingerprint(document: Document) -> str:
+    """Equal for files that hold the same study, whatever their comments."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
 class StudyDraft(QObject):

@@ -1,16 +1,19 @@
 """Keeps the window's study and its file in step, so that neither silently replaces the other."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from ...study.file import save_study, to_document
+from ...errors import InputError
+from ...files import read_text
+from ...study import limits
+from ...study.file import Document, save_study, study_in, to_document
 from ...study.model import Study
 from ..widgets.open_cells import open_cells
-from .disk_copy import DiskCopy, fingerprint, stamp_of
-from .draft import StudyDraft
+from .draft import StudyDraft, fingerprint
 
 _LOOK_EVERY_MS = 1000  # QFileSystemWatcher loses a file that is replaced, and hears nothing from network drives
 
@@ -18,6 +21,39 @@ KEEP_BOTH = QMessageBox.StandardButton.Save
 RELOAD = QMessageBox.StandardButton.Reset
 OVERWRITE = QMessageBox.StandardButton.Apply
 CANCEL = QMessageBox.StandardButton.Cancel
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """Cheap to get, and changes when the file is written or replaced. Empty if it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@dataclass(frozen=True)
+class DiskCopy:
+    """A file as it was last read. It holds a `document`, or has a `fault`, or is gone."""
+
+    text: str = ""
+    """The last that held a study."""
+    document: Document | None = None
+    fault: str = ""
+
+    def read_again(self, path: Path) -> "DiskCopy":
+        """Parses only a text that has changed."""
+        if not stamp_of(path):
+            return DiskCopy(self.text)
+        try:
+            text = read_text(path, limits.FILE_BYTES)
+            return self if self.document and text == self.text else DiskCopy(text, to_document(study_in(text)))
+        except InputError as error:
+            return DiskCopy(self.text, fault=str(error.at(source=path.name)))
+
+    def differs_from(self, known: str | None) -> bool:
+        """Whether replacing the file would lose something that the study with this fingerprint lacks."""
+        return bool(self.fault) or (self.document is not None and fingerprint(self.document) != known)
 
 
 class FileKeeper(QObject):

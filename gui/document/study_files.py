@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...history.study_from_data import with_range
 from ...resources import EXAMPLES
 from ...study.file import Document, load_study, to_document
-from ...study.timing import keep_timing
+from ...study.reshaping import keep_timing
 from ..dialogs.data_dialog import choose_data_file
 from ..dialogs.import_dialog import ImportDialog
 from ..dialogs.new_study import NewStudyGuide

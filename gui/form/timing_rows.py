@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QDate, QLocale, Qt
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QFormLayout, QGridLayout, QToolButton, QWidget
 
-from ...study import timing
+from ...study import reshaping
 from ...study.calendar import Calendar
 from ...study.experiment import Experiment
 from ...study.model import Study
@@ -40,8 +40,8 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
     """`summary` goes under the number of batches."""
     is_dated = "calendar" in rows.draft.document
     choice = choice_box(
-        {"Dates": timing.to_calendar, "A number of items": timing.to_items},
-        timing.to_calendar if is_dated else timing.to_items,
+        {"Dates": reshaping.to_calendar, "A number of items": reshaping.to_items},
+        reshaping.to_calendar if is_dated else reshaping.to_items,
         partial(_change, rows),
     )
     rows.add(form, "Plan by", ("calendar",), keyed(choice, ("calendar",), "Plan by"))
@@ -68,7 +68,7 @@ def _change(rows: Rows, change: Callable[..., None], **choice: object) -> None:
 def _add_traffic(rows: Rows, form: QFormLayout) -> None:
     key, weekly = ("calendar", "traffic"), QCheckBox("by weekday")
     weekly.setChecked(isinstance(traffic := rows.draft.get(key), list) and len(traffic) == len(WEEKDAYS))
-    weekly.toggled.connect(lambda is_weekly: _change(rows, timing.set_weekly_traffic, is_weekly=is_weekly))
+    weekly.toggled.connect(lambda is_weekly: _change(rows, reshaping.set_weekly_traffic, is_weekly=is_weekly))
     keyed(weekly, (*key, "weekly"), "Traffic by weekday")
     if not weekly.isChecked():
         field = rows.editor(key, Calendar)
@@ -86,7 +86,7 @@ def _add_traffic(rows: Rows, form: QFormLayout) -> None:
 
 def _add_changes(rows: Rows, form: QFormLayout) -> None:
     kind = next(iter(rows.given(("calendar",), ["changes", "change_on"])), None)
-    choice = choice_box(_CHANGES, kind, lambda key: _change(rows, timing.set_changes, key=key))
+    choice = choice_box(_CHANGES, kind, lambda key: _change(rows, reshaping.set_changes, key=key))
     choice.setToolTip("When you can look at the results and change the split. kbandit picks the best of these days")
     rows.add(form, "Can change on", ("calendar", "when"), keyed(choice, ("calendar", "when"), "Can change on"))
     if kind == "change_on":

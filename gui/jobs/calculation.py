@@ -8,12 +8,31 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ...analysis.assess import Solved
 from ...analysis.result import Progress, Result
 from ...analysis.run import run_live
+from ...data.summary import Summary
+from ...generators import finish
+from ...notes import Option, worded
+from ...whatif.skew_check import skew_check
 from ..document.draft import StudyDraft
+from .background import Background, in_one_step
 from .result_cache import ResultCache
 from .runner import JobRunner
-from .skew_watch import SkewWatch
 
 _BLANK_MS = 40  # a first sketch is usually in by then, and painting empty views before it would double the wait
+
+
+class SkewWatch(Background[tuple[str, ...]]):
+    """Replays each final plan on the skewed amounts that its study came from, without making the answer wait."""
+
+    def notes(self, result: Result | None, past: Summary | None) -> tuple[str, ...]:
+        """Empty until the replay is done."""
+        if not (result and result.is_final and past) or past.is_binary:
+            self.forget()
+            return ()
+        found = self.get(
+            past, result.study.inputs, in_one_step(lambda workers: finish(skew_check(result, past, workers)))
+        )
+        mend = "importing the file again offers that"
+        return tuple(worded(note, lambda value: mend if isinstance(value, Option) else value) for note in found or ())
 
 
 class Calculation(QObject):

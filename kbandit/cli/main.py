@@ -1,5 +1,6 @@
-"""The entry point: the window or a command, and the exit code."""
+"""The entry point: the window or a command, and the exit code. Only the command that is run gets imported."""
 
+import argparse
 import atexit
 import errno
 import gc
@@ -8,10 +9,15 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from importlib import import_module
+from typing import NoReturn
 
 from ..errors import InputError
-from .arguments import COMMANDS, parsed
 
+COMMANDS = ("run", "summarize", "plan", "prior", "lock", "advise", "conclude", "replay", "sweep", "report")
+"""Each has a module NAME with a function NAME, whose docstring is the help, and perhaps add_NAME_arguments."""
+_WITHOUT_STUDY = ("summarize", "plan", "prior")
+_MOST_THREADS = 256
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than a command imports, none of which is garbage
 
@@ -34,7 +40,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
             from .window import open_window
 
             return open_window(arguments[0] if arguments else None)
-        options = parsed(arguments)
+        options = _parsed(arguments)
         options.action(options)
     except InputError as error:
         print(f"kbandit: {error}", file=sys.stderr)
@@ -61,3 +67,40 @@ def _write_out(text: str) -> int:
         print(f"kbandit: standard output cannot be written ({error.strerror})", file=sys.stderr)
         return _REFUSED
     return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _threads(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= _MOST_THREADS):
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {_MOST_THREADS}")
+    return int(text)
+
+
+def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
+    """The options, with the command's function as their `action`."""
+    parser = _Parser(
+        prog="kbandit",
+        usage="kbandit [STUDY] | kbandit COMMAND ...",
+        description="Split N items among rival methods in K batches. Without a command, opens the window.",
+    )
+    if arguments[0] not in COMMANDS:
+        from ..about import version
+
+        parser.add_argument("--version", action="version", version=version())
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", prog="kbandit", required=True)
+    for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
+        module = import_module(f".{name}", __package__)
+        action = getattr(module, name)
+        added = choices.add_parser(name, help=action.__doc__, description=action.__doc__)
+        added.set_defaults(action=action)
+        if name not in _WITHOUT_STUDY:
+            added.add_argument("study", metavar="STUDY", help="a study file")
+        if add_arguments := getattr(module, f"add_{name}_arguments", None):
+            add_arguments(added)
+        added.add_argument("--json", action="store_true", help="print one JSON object")
+        added.add_argument("--threads", type=_threads, metavar="N", help="worker threads (default: every core)")
+    return parser.parse_args(arguments)

@@ -12,7 +12,6 @@ from ..study.file import Document, parse_study, save_study, strategy_document, t
 from ..whatif.skew_check import skew_check
 from ..workers import Workers
 from . import run as commands
-from . import text
 from .outputs import add_force_argument, loss_of_study
 from .progress import with_bar
 from .reading import add_past_arguments, date, files_of, number, whole_number
@@ -55,7 +54,7 @@ def plan(options: argparse.Namespace) -> None:
     with Workers(options.threads) as workers:
         checked = with_bar(skew_check(result, summary, workers), lambda _: (1.0, "Replaying"))
     result = replace(result, notes=(*result.notes, *checked))
-    show(options, result.to_json(), "" if options.json else text.result(result, options.threads))
+    show(options, result.to_json(), "" if options.json else commands.result_text(result, options.threads))
 
 
 def _calendar(options: argparse.Namespace) -> Document:

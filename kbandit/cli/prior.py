@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import tomli_w
 
 from ..data.sources.formats import read_tables
-from ..history.control import with_control_first
+from ..data.summary import with_control_first
 from ..history.fitted_prior import fit_prior, prior_notes
 from ..history.past_tests import learn
 from ..presentation.past_tests import past_tests_text

@@ -8,9 +8,8 @@ import sys
 from ..errors import InputError
 from ..resources import FIRST_EXAMPLE
 from ..study.file import load_study
-from . import run as commands
-from . import text
 from .qt_libraries import install_advice, missing_packages
+from .run import evaluate, result_text
 
 
 def open_window(path: str | None) -> int:
@@ -18,7 +17,7 @@ def open_window(path: str | None) -> int:
     if sys.platform == "linux" and not (platform or wayland or x11):
         study = load_study(path or FIRST_EXAMPLE)
         print("There is no display, so here is the answer as text.\n", file=sys.stderr)
-        print(text.result(commands.evaluate(study, None)))
+        print(result_text(evaluate(study, None)))
         return 0
     if missing := missing_packages(x11=platform == "xcb" or not (platform or wayland)):
         print(f"kbandit: {install_advice(missing)}", file=sys.stderr)

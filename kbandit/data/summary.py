@@ -1,10 +1,14 @@
 """What a data file says about each arm."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 from ..arrays import Floats
+from ..notes import Note, Option
+from ..words import fold
 
 _NOTABLE_DISPERSION = 2.0
+_CONTROLS = ("control", "original", "baseline")
 
 
 @dataclass(frozen=True)
@@ -55,3 +59,18 @@ class Summary:
     def pooled_variance(self) -> float:
         scatter = sum((arm.items - 1) * (arm.variance or 0) for arm in self.arms)
         return scatter / sum(arm.items - 1 for arm in self.arms)
+
+
+def with_control_first(summary: Summary) -> Summary:
+    """Unless the user has chosen, an arm that is called the control goes first, and a note says so."""
+    if summary.has_control:
+        return summary
+    # The bare word before such names as "Control group", but never "no control".
+    patterns = [*_CONTROLS, *(rf"(?!no[nt]?\b)(.*[\W_])?{name}([\W_].*)?" for name in _CONTROLS)]
+    for pattern in patterns:
+        if len(found := [arm for arm in summary.arms if re.fullmatch(pattern, fold(arm.name))]) == 1:
+            arms = (found[0], *(arm for arm in summary.arms if arm is not found[0]))
+            template = "“{name}” is taken as the control and put first; {option} names another."
+            note = Note("guessed-control", template, name=found[0].name, option=Option("control"))
+            return replace(summary, arms=arms, notes=(*summary.notes, note), has_control=True)
+    return summary

@@ -5,12 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..data.summary import Summary
+from ..data.summary import Summary, with_control_first
 from ..errors import InputError
 from ..notes import Note, Option
 from ..study.file import Document
 from ..words import rounded
-from .control import with_control_first
 from .study_from_data import check_arms
 
 ONE_COMPARISON = (

@@ -19,7 +19,7 @@ from ..data.layout import Layout, Names
 from ..data.sources.formats import read_tables
 from ..data.sources.table import Table
 from ..data.summarizing import summarize_by
-from ..data.summary import Summary
+from ..data.summary import Summary, with_control_first
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
@@ -27,7 +27,6 @@ from ..notes import Note, Option
 from ..study.file import Document, parse_study, to_document
 from ..study.model import Study
 from ..words import counted, fold, percent, rounded
-from .control import with_control_first
 from .fitted_prior import ONE_COMPARISON
 
 _COVERED = 0.99  # of the true lifts, by the suggested range

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
 
-from ..data.summary import Summary
+from ..data.summary import Summary, with_control_first
 from ..errors import InputError
 from ..study import limits
 from ..study.file import Document, parse_study
 from ..study.model import Study
 from ..words import counted, figure, listed, percent, rounded
-from .control import with_control_first
 
 _DOUBT = 0.1  # the chance that a variance is above the top of its range, and likewise below
 _NOTABLE_ERROR = 1.2  # of a variance's top over its estimate, which moves the loss by a tenth: under about 115 items

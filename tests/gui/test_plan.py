@@ -3,7 +3,7 @@ from kbandit.gui.widgets import saving
 from PySide6.QtWidgets import QMessageBox
 
 from kbandit import parse_study, run
-from kbandit.cli import text
+from kbandit.cli.run import result_text
 from kbandit.presentation.display import chance_text
 from kbandit.study.file import to_document
 from kbandit.words import to_its_error
@@ -68,7 +68,7 @@ def test_guardrails_show_their_cost_their_cap_and_who_breaks_them(drive, message
 
 
 def test_the_terminal_has_the_same_figures():
-    printed = text.result(run(guarded(SPLIT)))
+    printed = result_text(run(guarded(SPLIT)))
     for part in (
         "Mon 11 Jan  Start 50/50",
         "“arm 1” wins",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from kbandit.gui.charts.view import ChartView
-from kbandit.gui.examples import fill_examples
+from kbandit.gui.menus import fill_examples
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton

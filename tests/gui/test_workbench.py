@@ -5,10 +5,10 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from kbandit.gui.dialogs.help import show_help
 from kbandit.gui.dialogs.new_study import NewStudyGuide
 from kbandit.gui.jobs import calculation
 from kbandit.gui.jobs.result_cache import _MOST_CACHED, ResultCache
+from kbandit.gui.menus import show_help
 from kbandit.gui.widgets import saving
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
