@@ -37,6 +37,12 @@ Show = Callable[[Path, str], None]
 """Opens an example on the view with this title."""
 
 
+def add_examples_menu(window: QMainWindow, show: Show) -> None:
+    """The menu is filled when it is first opened, since that reads every example."""
+    examples = window.menuBar().addMenu("E&xamples")
+    examples.aboutToShow.connect(partial(fill_examples, examples, show))
+
+
 def fill_examples(menu: QMenu, show: Show) -> None:
     """The analyst's examples, the papers' live views, and the papers' figures."""
     if not menu.isEmpty():
@@ -62,9 +68,8 @@ def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str,
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(files.fill_recent, recent))
     add_action(menu, "&Import past results…", files.choose_data, "Ctrl+I")
-    add_action(
-        menu, "Import from the &clipboard…", lambda: files.import_data(QApplication.clipboard().text()), "Ctrl+Shift+V"
-    )
+    pasted = QApplication.clipboard().text
+    add_action(menu, "Import from the &clipboard…", lambda: files.import_data(pasted()), "Ctrl+Shift+V")
     menu.addSeparator()
     add_action(menu, "&Save", files.save, _Key.Save)
     add_action(menu, "Save &as…", files.save_as, "Ctrl+Shift+S")
@@ -103,12 +108,6 @@ def add_study_menu(
     menu.addSeparator()
     add_action(menu, "&Cancel the calculation", calculation.cancel, "Esc")
     add_action(menu, "Calculate &again", calculation.restart, "F5")
-
-
-def add_examples_menu(window: QMainWindow, show: Show) -> None:
-    """Filled when it is first opened."""
-    examples = window.menuBar().addMenu("E&xamples")
-    examples.aboutToShow.connect(partial(fill_examples, examples, show))
 
 
 def add_view_menu(

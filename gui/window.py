@@ -117,7 +117,7 @@ class MainWindow(QMainWindow):
             self.splitter.restoreState(settings.value("splitter"))
 
     def welcome(self) -> Welcome | None:
-        """Unless there is unsaved work to go back to, or the desktop has handed over a study meanwhile."""
+        """Show the welcome, unless there is unsaved work to go back to, or the desktop has handed over a study."""
         self.recovery.offer()
         if self.draft.is_modified or self.draft.path:
             return None
@@ -148,7 +148,7 @@ class MainWindow(QMainWindow):
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
 
     def lock(self) -> None:
-        """The rule on show in Plan. Elsewhere the recommended one or, once there is a log, the one being followed."""
+        """Lock the rule on show in Plan. In other views, lock the one that the log follows, or the recommended one."""
         result = self.calculation.result
         if not (result and self.calculation.is_final):
             message(self, "Locking needs the final rule. Wait for the calculation to finish.")

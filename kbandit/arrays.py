@@ -8,5 +8,5 @@ Counts = NDArray[np.int64]
 
 
 def singles(values: ArrayLike) -> NDArray[np.float32]:
-    """As the simulation kernels take them."""
+    """The values in single precision and C order, as the simulation kernels take them."""
     return np.array(values, np.float32, order="C")

@@ -36,12 +36,12 @@ def unreadable(cause: object) -> Note:
 
 
 def is_plain(data: bytes) -> bool:
-    """Whether it is ASCII, which says nothing about the encoding."""
+    """Whether the bytes are ASCII text, which reads the same in every likely encoding."""
     return data.isascii() and b"\0" not in data
 
 
 def encoding_of(data: bytes, source: object) -> str:
-    """UTF-8, UTF-16 or Windows-1252."""
+    """The encoding of some text, out of UTF-8, UTF-16 and Windows-1252."""
     import chardet  # takes a tenth of a second to load its models, and plain text never needs it
 
     # An open choice of encodings misreads short files.

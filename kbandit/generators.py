@@ -19,5 +19,5 @@ def finish(work: Generator[Event, None, Value], on_event: Callable[[Event], obje
 
 
 def last(events: Iterable[Event]) -> Event:
-    """Without holding on to the earlier ones."""
+    """The last event, without keeping the earlier ones in memory."""
     return deque(events, maxlen=1).pop()

@@ -17,7 +17,7 @@ class Registry(Generic[Kind]):
         self._kinds[name] = kind
 
     def find(self, name: str) -> type[Kind] | None:
-        """A locked study's advice needs one kind, and should not wait for the solvers of the others."""
+        """The kind of this name. Importing stops there, so that advice need not wait for other kinds' solvers."""
         for module in import_module(self._package).MODULES:
             if name in self._kinds:
                 break
@@ -25,7 +25,7 @@ class Registry(Generic[Kind]):
         return self._kinds.get(name)
 
     def every(self) -> dict[str, type[Kind]]:
-        """In the order of the `MODULES`, however they came to be imported, and then any others."""
+        """All kinds: those of the `MODULES` in that order, whenever they were imported, and then any others."""
         modules = [import_module(f".{each}", self._package).__name__ for each in import_module(self._package).MODULES]
         places = {module: place for place, module in enumerate(modules)}
         return dict(sorted(self._kinds.items(), key=lambda pair: places.get(pair[1].__module__, len(places))))

@@ -5,11 +5,11 @@ import hashlib
 _LABEL = b"kbandit-sha256:"
 _ZEROS = b"0" * 2 * hashlib.sha256().digest_size
 BLANK_SEAL = _LABEL + _ZEROS
-"""To be put in a comment, after all of the user's own text."""
+"""The seal's place in a file. Put it in a comment, after all of the user's own text."""
 
 
 def sealed(data: bytes) -> bytes:
-    """With its last seal filled in. No byte moves, so a PDF's offsets hold."""
+    """The data with their last seal filled in. No byte moves, so a PDF's offsets hold."""
     before, label, after = data.rpartition(_LABEL)
     before, after = before + label, after[len(_ZEROS) :]
     return before + hashlib.sha256(before + after).hexdigest().encode() + after

@@ -26,12 +26,12 @@ def figure(value: float, digits: int = 3) -> str:
 
 
 def rounded(value: float, digits: int) -> float:
-    """To so many significant digits."""
+    """The value rounded to so many significant digits."""
     return float(f"{value:.{digits}g}")
 
 
 def to_its_error(value: float, error: float, most: int = 3) -> str:
-    """Down to the first digit of the error, and with at most `most` digits."""
+    """The value written down to the first digit of its error, and with at most `most` digits."""
     if value and error:
         most = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(rounded(error, 1))) + 1, 1), most)
     return figure(rounded(value, most), most)
@@ -74,7 +74,7 @@ def batch_sizes(sizes: Sequence[int]) -> str:
 
 
 def fold(text: str) -> str:
-    """The same for names that differ only in letter case, spacing or Unicode form."""
+    """A key for matching names: equal if they differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -44,7 +44,7 @@ _ENCODINGS = {
 
 
 def choose_data_file(parent: QWidget, title: str, folder: str = "") -> Path | None:
-    """None if the user cancels."""
+    """Ask for a data file. None if the user cancels."""
     name = QFileDialog.getOpenFileName(parent, title, folder, _DATA)[0]
     return Path(name) if name else None
 
@@ -59,11 +59,8 @@ class DataDialog(QDialog):
         self.files = [source] if isinstance(source, Path) else []
         self._tables: list[Table] = []
         self._reader, self._worker = JobRunner(self), JobRunner(self)
-        self.preview, self.sheet, self.columns = (
-            TableView("The file's first rows"),
-            named(QComboBox(), "Sheet"),
-            columns,
-        )
+        self.preview, self.sheet = TableView("The file's first rows"), named(QComboBox(), "Sheet")
+        self.columns = columns
         self.status, self.cautions, self.fault = Text(tone="faint"), Notes(), Text(tone="fault")
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = self._buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
@@ -79,11 +76,11 @@ class DataDialog(QDialog):
         raise NotImplementedError
 
     def work(self, tables: list[Table]) -> Generator[float, None, Any]:
-        """Made here from what the fields say, and run in a worker thread."""
+        """The job for what the fields now say. It is made on the window's thread, and run in a worker."""
         raise NotImplementedError
 
     def show_found(self, found: Any) -> None:
-        """What the work returned; None while there is nothing."""
+        """Show what the job returned, or with None clear it."""
         raise NotImplementedError
 
     def begin(self, findings: QLayout, grow_findings: bool = False) -> None:
@@ -115,20 +112,20 @@ class DataDialog(QDialog):
         return {"sheet": self.sheet.currentText() or None, "encoding": _ENCODINGS[self.encoding.currentText()]}
 
     def add_files(self, paths: list[Path]) -> None:
-        """Read these beside the first, with the same columns."""
+        """Read these files beside the first, with the same columns."""
         self.files = list(dict.fromkeys([*self.files, *paths]))
         self._heading.say(f"The first of {len(self.files)} files begins" if self.files[1:] else "The table begins")
         self._read()
 
     def work_again(self) -> None:
-        """After any field has changed."""
+        """Start the job afresh, after any field has changed."""
         if self._tables:
             self._wait("Adding up…")
             work = self.work(self._tables)
             self._worker.start(lambda _: work)
 
     def show_ready(self, notes: tuple[str, ...]) -> None:
-        """What was found can be used."""
+        """Show the job's warnings, and let the user accept what it found."""
         self.status.say("")
         self.cautions.list(map(self._in_own_words, notes))
         self.use.setEnabled(True)

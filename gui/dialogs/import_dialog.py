@@ -14,19 +14,11 @@ from ...errors import InputError
 from ...history.study_from_data import outline
 from ...presentation.tables.data_files import arms_table
 from ...study.file import Document
-from ..widgets.basic import Text, button, message, named
+from ..widgets.basic import Text, answer_to, button, message, named
 from ..widgets.layouts import column, panel, row
 from ..widgets.table_view import TableView
 from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm, in_form_words
-
-
-def _better_box() -> QComboBox:
-    """Its data are the study's words."""
-    box = named(QComboBox(), "Which outcomes are better")
-    for word in ("higher", "lower"):
-        box.addItem(f"{word.capitalize()} outcomes are better", word)
-    return box
 
 
 class ImportDialog(DataDialog):
@@ -39,7 +31,9 @@ class ImportDialog(DataDialog):
         self.document: Document = {}
         self.notes: tuple[str, ...] = ()
         self._cap: Cap | None = None
-        self.arms, self.better = TableView("Each arm's summary"), _better_box()
+        self.arms, self.better = TableView("Each arm's summary"), named(QComboBox(), "Which outcomes are better")
+        for word in ("higher", "lower"):
+            self.better.addItem(f"{word.capitalize()} outcomes are better", word)
         self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised")
         self.clustered.setChecked(True)
         self._skew, self.take_cap = Text(), button("Cap them", self._take_cap)
@@ -86,9 +80,8 @@ def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object
     if path := choose_data_file(parent, action):
         dialog = ImportDialog(parent, path, action)
         dialog.better.hide()  # the study already says
-        if dialog.exec() and dialog.summary:
+        if answer_to(dialog) and dialog.summary:
             try:
                 use(dialog.summary)
             except InputError as error:
                 message(parent, in_form_words(error, test="Study → Learn from past tests"))
-        dialog.deleteLater()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
 from ...data.layout import FIGURES, OPTIONS, Layout, options_of
 from ...data.parse.dates import Order
@@ -13,7 +13,7 @@ from ...errors import InputError
 from ...notes import Note, Option, worded
 from ..form import typed
 from ..widgets.basic import narrow_combo
-from ..widgets.layouts import row
+from ..widgets.layouts import form_layout, row
 
 _SHAPES = {
     "One item": ("outcome", "id", "cap"),
@@ -73,7 +73,7 @@ class ColumnPicker(QPushButton):
         self._choose(chosen)
 
     def toggle_column(self, title: str) -> None:
-        """As a click in the menu does."""
+        """Choose or drop a column, as a click in the menu does."""
         kept = set(self.chosen) ^ {title} if self.takes_several else {title}
         self._choose(tuple(action.data() for action in self.menu().actions() if action.data() in kept))
         self.changed.emit()
@@ -108,10 +108,8 @@ class LayoutForm(QWidget):
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self._filter_rows = [row(box, value) for box, value in self.filters]
         self._fields: dict[str, QWidget] = {**self.boxes, **self.pickers, **self.edits, "decimal": self.decimal}
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setVerticalSpacing(4)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form = form_layout()
+        self.setLayout(self._form)
         self._form.addRow("Each &row holds", self.shape)
         if key:
             self._form.addRow(_LABELS[key], self.key)

@@ -24,17 +24,13 @@ from ..form.timing_rows import date_edit
 from ..widgets.basic import Text, named
 from ..widgets.layouts import column
 
+_Way = Callable[[], object]
+
 
 class Welcome(QDialog):
     """Shown at the first start. It stays until one of its three ways has led to a study, or the user closes it."""
 
-    def __init__(
-        self,
-        parent: QWidget,
-        type_in: Callable[[], object],
-        open_data: Callable[[], object],
-        see_example: Callable[[], object],
-    ) -> None:
+    def __init__(self, parent: QWidget, type_in: _Way, open_data: _Way, see_example: _Way) -> None:
         super().__init__(parent)
         self.setWindowTitle("Welcome to kbandit")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -100,11 +96,8 @@ class NewStudyGuide(QDialog):
         self._show_what_applies()
 
     def _show_what_applies(self) -> None:
-        is_amount, is_dated, asks_arms = (
-            self.outcome.currentIndex(),
-            not self.timing.currentIndex(),
-            not self._from_data,
-        )
+        is_amount, is_dated = self.outcome.currentIndex(), not self.timing.currentIndex()
+        asks_arms = not self._from_data
         for fields, applies in (
             ((self.outcome, self.better, self.arms), asks_arms),
             ((self.level,), asks_arms and not is_amount),

@@ -14,7 +14,7 @@ from ...study.file import to_document
 from ...study.model import Study
 from ..charts.view import ChartView
 from ..document.draft import StudyDraft
-from ..widgets.basic import Text, message
+from ..widgets.basic import Text, answer_to, message
 from ..widgets.layouts import column
 from .data_dialog import DataDialog, choose_data_file
 from .layout_form import LayoutForm
@@ -65,6 +65,5 @@ def learn_from_past_tests(parent: QWidget, draft: StudyDraft) -> None:
         message(parent, "Unlock the plan first." if draft.study else "Mend the field marked in red first.")
     elif path := choose_data_file(parent, "Learn from past tests"):
         dialog = PastTestsDialog(parent, path, draft.study)
-        if dialog.exec():
+        if answer_to(dialog):
             draft.replace(draft.document | {"experiment": to_document(dialog.study)["experiment"]})
-        dialog.deleteLater()

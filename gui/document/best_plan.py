@@ -8,7 +8,7 @@ _BEST_PLAN = {"kind": "minimax", "schedule": "optimal"}
 
 
 def lacks_best_plan(draft: StudyDraft) -> bool:
-    """Whether the study could have it, and has not."""
+    """Whether the best of all plans suits the study, and is not yet among its strategies."""
     study = draft.study
     if not study or len(study.unknown_arms) != 2 or len(study.arms) != 2:
         return False
@@ -18,6 +18,6 @@ def lacks_best_plan(draft: StudyDraft) -> bool:
 
 
 def add_best_plan(draft: StudyDraft) -> None:
-    """Beside the strategies that are compared now."""
+    """Add the best of all plans to the strategies that are compared now."""
     listed = map(strategy_document, strategies_of(draft.last_valid))
     draft.set(("strategies",), [*listed, dict(_BEST_PLAN)], reshape=True)

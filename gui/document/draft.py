@@ -24,7 +24,7 @@ _State = tuple[Document, Renaming | None]
 
 
 def fingerprint(document: Document) -> str:
-    """Equal for files that hold the same study, whatever their comments."""
+    """A hash that is equal for files that hold the same study, whatever their comments."""
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
 
 
@@ -112,7 +112,7 @@ class StudyDraft(QObject):
 
     @property
     def settings(self) -> Document:
-        """All that a rule is made from."""
+        """The document without its bookkeeping: all that a rule is made from."""
         return {key: value for key, value in self.document.items() if key not in BOOKKEEPING}
 
     def with_settings(self, other: Document) -> Document:
@@ -168,7 +168,7 @@ class StudyDraft(QObject):
 
 
 def _with(table: Any, key: Key, value: Any) -> Any:
-    """A copy that shares all that is unchanged, which keeps the history small."""
+    """A copy of the table with the key set. It shares all that is unchanged, which keeps the history small."""
     changed = copy.copy(table)
     if len(key) > 1:
         changed[key[0]] = _with(table[key[0]] if isinstance(key[0], int) else table.get(key[0], {}), key[1:], value)

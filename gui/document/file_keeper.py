@@ -12,6 +12,7 @@ from ...files import read_text
 from ...study import limits
 from ...study.file import Document, save_study, study_in, to_document
 from ...study.model import Study
+from ..widgets.basic import answer_to
 from ..widgets.open_cells import open_cells
 from .draft import StudyDraft, fingerprint
 
@@ -24,7 +25,7 @@ CANCEL = QMessageBox.StandardButton.Cancel
 
 
 def stamp_of(path: Path) -> tuple[int, ...]:
-    """Cheap to get, and changes when the file is written or replaced. Empty if it is gone."""
+    """A cheap mark that changes when the file is written or replaced. Empty if the file is gone."""
     try:
         status = path.stat()
     except OSError:
@@ -37,12 +38,12 @@ class DiskCopy:
     """A file as it was last read. It holds a `document`, or has a `fault`, or is gone."""
 
     text: str = ""
-    """The last that held a study."""
+    """The file's text when it last held a valid study."""
     document: Document | None = None
     fault: str = ""
 
     def read_again(self, path: Path) -> "DiskCopy":
-        """Parses only a text that has changed."""
+        """The file as it is now. Its text is parsed only if it has changed."""
         if not stamp_of(path):
             return DiskCopy(self.text)
         try:
@@ -75,7 +76,7 @@ class FileKeeper(QObject):
         draft.opened.connect(self._forget)
 
     def look(self) -> None:
-        """Unless the user is in the middle of something."""
+        """Check the file for changes, unless the user is in a dialog or typing in a table."""
         path, draft = self._draft.path, self._draft
         if not path or stamp_of(path) == self._stamp or QApplication.activeModalWidget() or open_cells(self._window):
             return
@@ -98,7 +99,7 @@ class FileKeeper(QObject):
         return self._copy.differs_from(self._draft.file_fingerprint)
 
     def reload(self) -> bool:
-        """Take what was last read, if it is a study. Undo brings the window's own back."""
+        """Show the study that was last read from the file, if any. Undo brings the window's own back."""
         path, document = self._draft.path, self._copy.document
         if not (path and document):
             return False
@@ -108,7 +109,7 @@ class FileKeeper(QObject):
         return True
 
     def write(self, study: Study, path: Path) -> None:
-        """With the comments of the study's own file, wherever it goes."""
+        """Save the study at `path`, with the comments of the file that it came from."""
         self.has_changed()
         save_study(study, path, like=self._copy.text)
         self._draft.mark_saved(path, fingerprint(to_document(study)))
@@ -132,9 +133,7 @@ class FileKeeper(QObject):
         for each in box.buttons():
             each.setIcon(QIcon())  # a stock tick would recommend overwriting
         box.setDefaultButton(KEEP_BOTH)
-        chosen = box.exec()
-        box.deleteLater()
-        return chosen
+        return answer_to(box)
 
     def _forget(self) -> None:
         self._copy, self._stamp = DiskCopy(), None

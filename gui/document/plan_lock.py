@@ -27,7 +27,7 @@ def locked(document: Document, result: Result, chosen: StrategyResult, cache: Re
 
 
 def may_lock(parent: QWidget, result: Result, chosen: StrategyResult) -> bool:
-    """Asks first if it breaks a guardrail, or if the log so far followed another rule."""
+    """Whether to lock this rule. The user is asked if it breaks a guardrail, or if the log followed another."""
     doubts, running = list(chosen.breaks), followed(result)
     if result.study.log and running.design is not chosen.design:
         doubts.append(f"The log so far follows “{running.name}”, and a stated loss holds only from the start.")
@@ -42,7 +42,7 @@ def carry_over(result: Result, document: Document, strategies: Sequence[Strategy
 
 
 def unlock(parent: QWidget, draft: StudyDraft) -> None:
-    """Asks first if the experiment has begun."""
+    """Unlock the plan. If the experiment has begun, the user is asked first."""
     question = (
         "Unlock the plan? The log is kept, but the rule will be solved afresh. The stated loss holds only for a rule "
         "that is followed from the start."

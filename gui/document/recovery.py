@@ -49,13 +49,13 @@ class Recovery(QObject):
             logging.getLogger("kbandit").warning("No recovery copy could be kept: %s", error)
 
     def end(self) -> None:
-        """The window is closing in good order."""
+        """Delete the copy, as the window is closing in good order."""
         self._timer.stop()
         self._path.unlink(missing_ok=True)
         self._lock.unlock()
 
     def offer(self) -> None:
-        """One abandoned study at a time; any others wait for the next start."""
+        """Offer to open one study that a crash left behind. Any others wait for the next start."""
         for path in sorted(self._path.parent.glob("*.json")):
             if path == self._path or not (lock := _lock_of(path)).tryLock(0):
                 continue

@@ -19,7 +19,7 @@ from ...study.reshaping import keep_timing
 from ..dialogs.data_dialog import choose_data_file
 from ..dialogs.import_dialog import ImportDialog
 from ..dialogs.new_study import NewStudyGuide
-from ..widgets.basic import confirmed, message
+from ..widgets.basic import answer_to, confirmed, message
 from ..widgets.open_cells import finish_typing
 from ..widgets.saving import choose_target
 from .draft import StudyDraft
@@ -45,24 +45,22 @@ class StudyFiles(QObject):
     def new(
         self, from_data: Document | None = None, notes: tuple[str, ...] = (), source: Summary | None = None
     ) -> None:
-        """Asks for all that a file has not told."""
+        """Start a study, asking for whatever `from_data` does not say."""
         guide = NewStudyGuide(self._window, from_data)
-        if guide.exec() and self.may_discard():
+        if answer_to(guide) and self.may_discard():
             document = with_range(guide.document) if from_data else guide.document
             self._draft.open(document, notes=notes, saved=False, source=source)
             self.started.emit()
-        guide.deleteLater()
 
     def new_from_data(self) -> None:
         """Unlike an import, this takes nothing from the present study."""
         if path := choose_data_file(self._window, "Open past results", self._folder()):
             dialog = ImportDialog(self._window, path)
-            if dialog.exec():
+            if answer_to(dialog):
                 self.new(dialog.document, dialog.notes, dialog.summary)
-            dialog.deleteLater()
 
     def reopen_last(self) -> bool:
-        """Whether there was a last study or example, and it still opens."""
+        """Open the last study or example. Returns False if there was none, or it no longer opens."""
         last = Path(str(QSettings().value("last", "")))
         try:
             document = to_document(load_study(last))
@@ -72,17 +70,16 @@ class StudyFiles(QObject):
         return True
 
     def take(self, path: Path) -> None:
-        """A study or a table, by its name."""
+        """Open a study or import a table, going by the file's extension."""
         (self.open if path.suffix.lower() in (".toml", ".kbandit") else self.import_data)(path)
 
     def choose_study(self) -> None:
-        if name := QFileDialog.getOpenFileName(
-            self._window, "Open a study", self._folder(), f"{_STUDIES};;All files (*)"
-        )[0]:
+        kinds = f"{_STUDIES};;All files (*)"
+        if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), kinds)[0]:
             self.open(Path(name))
 
     def open(self, path: Path, is_example: bool = False) -> bool:
-        """Whether it was opened as it is."""
+        """Open a study. Returns False if it was refused, or opened only without its locked plan."""
         if not self.may_discard():
             return False
         try:
@@ -98,7 +95,7 @@ class StudyFiles(QObject):
         return True
 
     def _open_unlocked(self, path: Path, refusal: InputError) -> None:
-        """Offered if all that is wrong is an edit of what the plan was made for."""
+        """Offer to open the study without its locked plan, if its only fault is an edit that the lock forbids."""
         try:
             document = to_document(load_study(path, unlock=True))
         except InputError:
@@ -114,14 +111,13 @@ class StudyFiles(QObject):
     def import_data(self, source: Path | str) -> None:
         """The data give the arms and the baseline; the items or the calendar stay as they are in the form."""
         dialog = ImportDialog(self._window, source)
-        if dialog.exec() and self.may_discard():
+        if answer_to(dialog) and self.may_discard():
             keep_timing(dialog.document, self._draft.document)
             self._draft.open(with_range(dialog.document), notes=dialog.notes, saved=False, source=dialog.summary)
             self.started.emit()
-        dialog.deleteLater()
 
     def save(self) -> bool:
-        """Whether the window and its file now agree."""
+        """Save the study. Returns whether the window and its file now agree."""
         return self._is_ready() and self._save_to(self._draft.path or self._choose_target())
 
     def save_as(self) -> bool:
@@ -129,14 +125,13 @@ class StudyFiles(QObject):
         return self._is_ready() and self._save_to(self._choose_target())
 
     def may_discard(self) -> bool:
-        """Offers to save any unsaved work first."""
+        """Whether the study may be closed. Offers to save any unsaved work first."""
         if not finish_typing(self._window):
             return False
         if not self._draft.is_modified:
             return True
-        answer = message(
-            self._window, "Save the changes to this study?", _Button.Save | _Button.Discard | _Button.Cancel
-        )
+        buttons = _Button.Save | _Button.Discard | _Button.Cancel
+        answer = message(self._window, "Save the changes to this study?", buttons)
         return self.save() if answer == _Button.Save else answer == _Button.Discard
 
     def recent(self) -> list[str]:
@@ -158,9 +153,7 @@ class StudyFiles(QObject):
 
     def _choose_target(self) -> Path | None:
         path, title = self._draft.path, re.sub(r"[^\w -]+", "", self._draft.get(("title",)) or "").strip()
-        proposed = (
-            path.parent if path else Path(self._folder())
-        ) / f"{path.stem if path else title or 'study'}.kbandit"
+        proposed = path.with_suffix(".kbandit") if path else Path(self._folder(), f"{title or 'study'}.kbandit")
         return choose_target(self._window, "Save the study", _STUDIES, str(proposed))
 
     def _is_ready(self) -> bool:

@@ -51,7 +51,7 @@ def options(field: FieldInfo) -> list[Any]:
 
 
 def editor(draft: StudyDraft, key: Key, field: FieldInfo, whole: Whole = lambda: None) -> QWidget:
-    """Ticks and choices rebuild the form, since they decide what else applies."""
+    """The widget that edits a key. Ticks and choices rebuild the form, since they decide what else applies."""
     leaves, value = list(_leaves(field.annotation)), draft.get(key)
     default = None if field.is_required() else field.default
 
@@ -75,7 +75,7 @@ def editor(draft: StudyDraft, key: Key, field: FieldInfo, whole: Whole = lambda:
 
 
 def keyed(widget: Widget, key: Key, title: str) -> Widget:
-    """Named by its key, through which it keeps the focus over a rebuild and is frozen by a lock."""
+    """Name the widget by its key. The form finds it by that name, to restore the focus or to freeze it."""
     widget.setObjectName(".".join(map(str, key)))
     return named(widget, title)
 

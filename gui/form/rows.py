@@ -13,7 +13,7 @@ from ...study.file import Document
 from ...words import rounded
 from ..document.draft import StudyDraft
 from ..widgets.basic import Text, disclosure
-from ..widgets.layouts import column, panel, row
+from ..widgets.layouts import column, form_layout, panel, row
 from . import typed
 from .fields import LogSlider, ValueEdit, choice_box, editor
 
@@ -67,10 +67,8 @@ class Rows:
         self.draft.replace(document)
 
     def form(self, table: Key = (), model: type[Section] = Section, names: Iterable[str] = ()) -> QFormLayout:
-        form = QFormLayout()
-        form.setContentsMargins(0, 0, 0, 0)
-        form.setSpacing(4)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form = form_layout()
+        form.setHorizontalSpacing(4)
         self.add_fields(form, table, model, names)
         return form
 

@@ -42,7 +42,7 @@ def strategy_rows(rows: Rows) -> Iterable[QWidget | QLayout]:
 
 
 def _fill(rows: Rows, menu: QMenu) -> None:
-    """With the kinds that would work for this study."""
+    """Fill the menu with the kinds of strategy that would work for this study."""
     draft, key = rows.draft, ("strategies",)
     listed = draft.get(key) or ([draft.get(("plan", "strategy"))] if rows.is_locked else [])
     menu.clear()
@@ -64,7 +64,7 @@ def _fill(rows: Rows, menu: QMenu) -> None:
 
 
 def _applies(rows: Rows, key: Key, model: type[Strategy]) -> bool:
-    """A setting that is given, or that has some other value which would work."""
+    """Whether to show a strategy's setting: it is given, or some other value of it would work."""
     field, draft = model.model_fields[str(key[-1])], rows.draft
     if draft.get(key) is not None:
         return True

@@ -78,7 +78,7 @@ class StudyForm(QScrollArea):
             again.setFocus()
 
     def _order_tabbing(self) -> None:
-        """Top to bottom as laid out, straight after the form itself, whenever it was built."""
+        """Make Tab go down the form. Qt would put rebuilt fields after every other widget in the window."""
 
         def walk(layout: QLayout | None) -> Iterable[QWidget]:
             for item in map(layout.itemAt, range(layout.count())) if layout else ():

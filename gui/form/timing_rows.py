@@ -21,7 +21,7 @@ _CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "chan
 
 
 def date_edit(iso: str) -> QDateEdit:
-    """In English, as all the dates shown are."""
+    """A date field, in English like every date that is shown."""
     widget = QDateEdit(QDate.fromString(iso, Qt.DateFormat.ISODate))
     widget.setCalendarPopup(True)
     widget.setLocale(QLocale("en_GB"))

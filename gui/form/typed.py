@@ -37,7 +37,7 @@ def read_number(text: str, whole: float | None = None) -> float | str:
 
 
 def parts_of(text: str) -> list[str]:
-    """Several values in one field."""
+    """Split a field that holds several values."""
     return [part.strip() for part in re.split(r";|,\s", text) if part.strip()]
 
 

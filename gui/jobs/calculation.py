@@ -24,7 +24,7 @@ class SkewWatch(Background[tuple[str, ...]]):
     """Replays each final plan on the skewed amounts that its study came from, without making the answer wait."""
 
     def notes(self, result: Result | None, past: Summary | None) -> tuple[str, ...]:
-        """Empty until the replay is done."""
+        """The replay's warnings; none until it is done."""
         if not (result and result.is_final and past) or past.is_binary:
             self.forget()
             return ()

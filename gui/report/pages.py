@@ -37,7 +37,7 @@ class Pages:
         self._room = 0.0
 
     def add_page(self, html: str) -> None:
-        """A page to itself."""
+        """Add text that has a page to itself."""
         self._place(self._laid_out(html))
         self._room = 0
 
@@ -49,7 +49,7 @@ class Pages:
                 rest = self._add_start(rest, html_of)
 
     def _add_start(self, piece: Part, html_of: Callable[[Part], str]) -> Part | None:
-        """Returns what is left of the piece."""
+        """Add as much of a piece as fits on the page, and return what is left."""
         rows = piece.tables[0].rows if piece.tables else ()
         if len(rows) < 3 * _FEWEST_ROWS:
             self._place(self._laid_out(html_of(piece)))
@@ -94,7 +94,7 @@ class Pages:
         self._room -= self._tall(document) + _GAP
 
     def pdf(self) -> bytes:
-        """Call it once."""
+        """Paint the pages and return the file. Call this only once."""
         painter = QPainter(self._writer)
         for number, page in enumerate(self._pages, 1):
             if number > 1:

@@ -34,7 +34,7 @@ def _picture(chart: Chart, height: int) -> str:
 
 
 def _renderer(report: Report, in_browser: bool) -> Callable[..., str]:
-    """It takes the parts of the `summary` and of the `appendix` that are to be shown."""
+    """A function that gives the HTML for the parts passed to it as `summary` and `appendix`."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     sizes = {"width": _WIDTH, "height": _HEIGHT, "summary_height": _SUMMARY_HEIGHT}
     template = environment.from_string(REPORT_TEMPLATE.read_text("utf-8"))
@@ -65,7 +65,7 @@ def _application() -> object:
 
 
 def rendered(report: Report, as_pdf: bool) -> bytes:
-    """Starts Qt if it is not running."""
+    """The report's file. Starts Qt if it is not running."""
     if not QApplication.instance():
         _application()
     return (pdf_report if as_pdf else html_report)(report)

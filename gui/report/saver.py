@@ -23,22 +23,16 @@ PDF, HTML, DATES = "PDF (*.pdf)", "HTML (*.html)", "Calendar (*.ics)"
 
 def save_report(parent: QWidget, result: Result, name_filter: str, is_summary: bool = False) -> None:
     """Asks where, and returns once the file is written. With a log in the study, it is a report on the verdict."""
-    study = result.study
+    study, is_dates = result.study, name_filter == DATES
 
     def work(workers: Workers) -> Report | bytes:
         following = follow_study(study, rule=rule_within(result)) if study.log else None
-        return (
-            calendar_file(result, following)
-            if name_filter == DATES
-            else report_of(result, following, workers, is_summary)
-        )
+        return calendar_file(result, following) if is_dates else report_of(result, following, workers, is_summary)
 
     try:
-        if name_filter == DATES:
-            timetable_in(study)
-        path = saving.choose_target(
-            parent, "Save the dates" if name_filter == DATES else "Save the report", name_filter
-        )
+        if is_dates:
+            timetable_in(study)  # refuses a study without dates before a name is asked for
+        path = saving.choose_target(parent, "Save the dates" if is_dates else "Save the report", name_filter)
         made = path and _waited_for(parent, work)
         if isinstance(made, Report):
             from .rendering import rendered  # its template engine is slow to import
@@ -51,7 +45,7 @@ def save_report(parent: QWidget, result: Result, name_filter: str, is_summary: b
 
 
 def _waited_for(parent: QWidget, work: Callable[[Workers], Report | bytes]) -> Report | bytes | None:
-    """None if the work is cancelled or fails."""
+    """Do the work behind a progress dialog. None if the user cancels it."""
     dialog = QProgressDialog("Working out the report's figures…", "Cancel", 0, 0, parent)
     dialog.setWindowTitle("Report")
     runner, made, failures = JobRunner(dialog), list[Report | bytes](), list[str]()

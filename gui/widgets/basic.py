@@ -6,15 +6,7 @@ from typing import Literal, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPalette
-from PySide6.QtWidgets import (
-    QComboBox,
-    QLabel,
-    QMenu,
-    QMessageBox,
-    QPushButton,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QDialog, QLabel, QMenu, QMessageBox, QPushButton, QToolButton, QWidget
 
 from .layouts import row
 
@@ -73,7 +65,7 @@ class Notes(QWidget):
 
 
 def named(widget: Widget, name: str) -> Widget:
-    """For screen readers."""
+    """The widget, with a name for screen readers."""
     widget.setAccessibleName(name)
     return widget
 
@@ -98,9 +90,8 @@ def remove_button(what: str, action: Callable[[], object]) -> QToolButton:
 def disclosure(text: str, body: QWidget, is_open: bool) -> QToolButton:
     """A heading that shows and hides `body`."""
     widget = QToolButton()
-    widget.setText(
-        widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _HEADING_PIXELS).replace("&", "&&")
-    )
+    shown = widget.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, _HEADING_PIXELS)
+    widget.setText(shown.replace("&", "&&"))
     widget.setAutoRaise(True)
     widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     widget.setArrowType(Qt.ArrowType.DownArrow if is_open else Qt.ArrowType.RightArrow)
@@ -115,14 +106,19 @@ def disclosure(text: str, body: QWidget, is_open: bool) -> QToolButton:
     return widget
 
 
+def answer_to(dialog: QDialog) -> int:
+    """Show the dialog until it is closed. It is deleted once the caller has returned to the event loop."""
+    answer = dialog.exec()
+    dialog.deleteLater()
+    return answer
+
+
 def message(
     parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton = QMessageBox.StandardButton.Ok
 ) -> int:
     box = QMessageBox(QMessageBox.Icon.Warning, "kbandit", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    answer = box.exec()
-    box.deleteLater()
-    return answer
+    return answer_to(box)
 
 
 def confirmed(parent: QWidget, question: str, yes: QMessageBox.StandardButton = QMessageBox.StandardButton.Yes) -> bool:
@@ -130,7 +126,7 @@ def confirmed(parent: QWidget, question: str, yes: QMessageBox.StandardButton = 
 
 
 def narrow_combo(characters: int) -> QComboBox:
-    """One that a long entry does not widen."""
+    """A combo box that a long entry does not widen."""
     box = QComboBox()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(characters)
@@ -138,7 +134,7 @@ def narrow_combo(characters: int) -> QComboBox:
 
 
 def set_entries(box: QComboBox, names: list[str], chosen: str = "") -> bool:
-    """Without a signal, and only if they differ, so that an open list stays as it is. Returns whether they did."""
+    """Replace the box's entries silently, if they differ, so that an open list stays open. Returns whether they did."""
     if names == [box.itemText(index) for index in range(box.count())]:
         return False
     with QSignalBlocker(box):
@@ -151,7 +147,7 @@ def set_entries(box: QComboBox, names: list[str], chosen: str = "") -> bool:
 def add_action(
     owner: QWidget, text: str, action: Callable[[], object], shortcut: QKeySequence.StandardKey | str = ""
 ) -> QAction:
-    """To a menu, or to a widget's context menu; there the shortcut works while the widget has the focus."""
+    """Add an action to a menu, or to a widget's context menu, where its shortcut needs the widget's focus."""
     added = owner.addAction(text)
     added.setShortcut(QKeySequence(shortcut))
     added.triggered.connect(lambda: action())
@@ -167,7 +163,7 @@ def plain_tip(text: str) -> str:
 
 
 def halved(text: str) -> tuple[str, ...]:
-    """Two lines, as even as the words allow. One word stays one line."""
+    """The text as two lines, as even as the words allow. One word stays one line."""
     spaces = [place for place, character in enumerate(text) if character == " "]
     place = min(spaces, key=lambda each: abs(2 * each + 1 - len(text)), default=None)
     return (text,) if place is None else (text[:place], text[place + 1 :])

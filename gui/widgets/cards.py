@@ -20,12 +20,8 @@ class _Card(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
-        self._texts = title, figure, unit, detail = (
-            Text(" ", "faint"),
-            Text(" ", "figure", False),
-            Text(" "),
-            Text(" ", "faint"),
-        )
+        title, figure, unit, detail = Text(" ", "faint"), Text(" ", "figure", False), Text(" "), Text(" ", "faint")
+        self._texts = {"title": title, "figure": figure, "unit": unit, "detail": detail}
         unit.setAlignment(Qt.AlignmentFlag.AlignBottom)
         unit.setContentsMargins(4, 0, 0, 1)
         detail.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -38,10 +34,8 @@ class _Card(QFrame):
         self.setLayout(layout)
 
     def say(self, headline: Headline) -> None:
-        for text, said in zip(
-            self._texts, (headline.title, headline.figure, headline.unit, headline.detail), strict=True
-        ):
-            text.setText(said)
+        for part, text in self._texts.items():
+            text.setText(getattr(headline, part))
         self.setToolTip(plain_tip(headline.meaning))
         self.setAccessibleName(f"{headline.title}: {headline.text}. {headline.detail}")
         self.setAccessibleDescription(headline.meaning)

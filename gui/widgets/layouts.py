@@ -1,6 +1,6 @@
 """Rows and columns of widgets."""
 
-from PySide6.QtWidgets import QBoxLayout, QLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFormLayout, QLayout, QWidget
 
 
 def _box(
@@ -19,12 +19,19 @@ def _box(
 
 
 def row(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
-    """None is empty space that stretches; otherwise the part `grow` does."""
+    """The parts side by side. Spare room goes to a None among them, or to the part `grow`."""
     return _box(QBoxLayout.Direction.LeftToRight, parts, grow, margin)
 
 
 def column(*parts: QWidget | QLayout | None, grow: object = None, margin: int = 0) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, parts, grow, margin)
+
+
+def form_layout() -> QFormLayout:
+    """Labelled rows, close together, whose fields take the spare width."""
+    form = QFormLayout(verticalSpacing=4, fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    form.setContentsMargins(0, 0, 0, 0)
+    return form
 
 
 def panel(layout: QLayout) -> QWidget:

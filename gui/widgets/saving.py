@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from ...errors import InputError
 from ...files import write_atomically
-from .basic import confirmed, message
+from .basic import answer_to, confirmed, message
 
 
 def choose_target(parent: QWidget, title: str, name_filter: str, proposed: str = "") -> Path | None:
@@ -17,8 +17,7 @@ def choose_target(parent: QWidget, title: str, name_filter: str, proposed: str =
     dialog = QFileDialog(parent, title, proposed, name_filter)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffixes[0])
-    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
+    chosen = Path(dialog.selectedFiles()[0]) if answer_to(dialog) else None
     if chosen is None or chosen.suffix.lower() in suffixes:
         return chosen
     # Qt takes the end of "plan v1.2" for a suffix, so it added none and asked about the wrong name.

@@ -27,11 +27,8 @@ def prior(options: argparse.Namespace) -> None:
     """Fit a prior to the lifts of many past tests, or to the challengers of one."""
     if not options.test:
         summary = with_control_first(summary_of(options))
-        fitted, control, notes = (
-            {"prior": fit_prior(summary, options.better)},
-            summary.arms[0].name,
-            prior_notes(summary),
-        )
+        fitted = {"prior": fit_prior(summary, options.better)}
+        control, notes = summary.arms[0].name, prior_notes(summary)
         found = fitted | {"control": control, "tests": 1, "lifts": len(summary.arms) - 1, "warnings": notes}
         show(options, found, _to_paste([f"Against “{control}”.", *notes], {"strategies": fitted}))
         return
@@ -43,6 +40,6 @@ def prior(options: argparse.Namespace) -> None:
 
 
 def _to_paste(notes: Iterable[str], table: Document) -> str:
-    """The notes are comments, so that it can all go into a study."""
+    """The table as TOML with the notes as comments, so that all of it can be pasted into a study."""
     lines = [line for note in notes for line in paragraph(note).splitlines()]
     return "".join(f"# {line}\n" for line in lines) + tomli_w.dumps(table).strip()

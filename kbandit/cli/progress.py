@@ -11,7 +11,7 @@ Value = TypeVar("Value")
 
 
 def with_bar(work: Generator[Event, None, Value], describe: Callable[[Event], tuple[float, str]]) -> Value:
-    """`describe` gives an event's share of the work done, and a few words."""
+    """Finish the work behind a bar. `describe` gives an event's share of the work done, and a few words."""
     if not sys.stderr.isatty():
         return finish(work)
     from tqdm import tqdm

@@ -11,7 +11,7 @@ _WIDTH = 100
 
 
 def show(options: argparse.Namespace, found: object, words: str) -> None:
-    """`found` with --json, and otherwise `words`."""
+    """Print `found` if --json was given, and otherwise `words`."""
     print(json.dumps(found, allow_nan=False) if options.json else words)
 
 
@@ -37,5 +37,5 @@ def paragraph(text: str) -> str:
 
 
 def _printable(text: str) -> str:
-    """A name from a file must not steer the terminal."""
+    """The text without control characters, so that a name from a file cannot steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)

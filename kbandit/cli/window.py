@@ -35,5 +35,5 @@ def open_window(path: str | None) -> int:
 
 
 def _opened_from_desktop() -> bool:
-    """Then nobody would see a message on standard error; a script's pipe, though, is read."""
+    """Whether nobody would see a message on standard error: it is neither a terminal nor a script's pipe."""
     return sys.stderr is None or not (sys.stderr.isatty() or stat.S_ISFIFO(os.fstat(sys.stderr.fileno()).st_mode))

@@ -70,7 +70,7 @@ def propose(table: Table, *others: Table, key: str | None = None, arm: str | Non
 
 
 def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
-    """As the study remembers it, if the columns are there. Otherwise its arms' names and the dates show the way."""
+    """The layout that the study remembers, if its columns are there, or else a guess from its arms and any dates."""
     export, names = study.export, {fold(arm.name) for arm in study.arms}
     if export and export.date and {export.date, *layout_in(export).columns} <= set(table.header):
         return replace(propose(table), layout=layout_in(export), key=export.date)
@@ -94,7 +94,7 @@ def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
 
 
 def propose_tests(table: Table, *others: Table) -> Proposal:
-    """For a history of tests."""
+    """A guess for a history of tests, with the column that tells the tests apart."""
     return propose(table, *others, key=tests_column(table, replace(propose(table, *others).layout, where=())))
 
 
@@ -141,7 +141,7 @@ def _layout(
 
 
 def _numbers(table: Table, title: str, cells: list[Cell]) -> list[float]:
-    """Empty unless most cells are numbers. A bad cell must not hide its column, or no message would name it."""
+    """The cells as numbers, if most are. A bad cell counts as 0: its column must be chosen for an error to name it."""
     if 2 * sum(is_number(cell) or is_missing(cell) for cell in cells) <= len(cells):
         return []
     column = NumberColumn(table, table.header.index(title), whole=bool(_COUNT.search(title)))

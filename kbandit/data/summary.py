@@ -43,7 +43,7 @@ class Summary:
     has_control: bool = False
     """Whether the first arm was put there as the control."""
     cap: float | None = None
-    """What larger outcomes were counted as."""
+    """The cap that was applied: larger outcomes were counted as this."""
     tests_column: str | None = None
     """Set if a column seems to tell many tests apart."""
 

@@ -19,7 +19,7 @@ from ..data.layout import Layout, Names
 from ..data.sources.formats import read_tables
 from ..data.sources.table import Table
 from ..data.summarizing import summarize_by
-from ..data.summary import Summary, with_control_first
+from ..data.summary import ArmSummary, Summary, with_control_first
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
@@ -46,7 +46,7 @@ class PastLift:
     error: float
     """Its standard error."""
     control_error: float
-    """The part of that which all the lifts of the test share."""
+    """The control's part of that error, which all the lifts of the test share."""
     level: float
     """The control's mean."""
     items: int
@@ -60,7 +60,7 @@ class PastTests:
     lifts: tuple[PastLift, ...]
     tests: int
     controls: str
-    """In words, what the lifts are over."""
+    """Which arms the lifts are measured against, in words."""
     mean: float
     mean_error: float
     spread: float
@@ -108,7 +108,7 @@ def past_tests(
 def learn(
     tables: Sequence[Table], layout: Layout, column: str | None, better: Literal["higher", "lower"]
 ) -> Generator[float, None, PastTests]:
-    """Yields the share read."""
+    """Fit the lifts of the tests that `column` tells apart. Yields the share read."""
     if not column:
         template = "name the column that tells the tests apart ({option})"
         raise InputError(Note("no-test-column", template, option=Option("test", "COL")))
@@ -197,7 +197,7 @@ def learnt(study: Study, found: PastTests, with_range: bool = False) -> Study:
 
 
 def _lifts(test: str, summary: Summary, control: str | None, sign: int) -> list[PastLift]:
-    """A test's arms share one variance, since an arm's own would err together with its mean."""
+    """One test's lifts. Its arms share one variance, since an arm's own would err together with its mean."""
     first, *others = with_control_first(summary).arms
     rivals = [arm for arm in others if arm.items > 1]
     if not (test and rivals and first.items > 1) or (control and fold(first.name) != fold(control)):
@@ -209,18 +209,9 @@ def _lifts(test: str, summary: Summary, control: str | None, sign: int) -> list[
     else:
         variance = replace(summary, arms=arms).pooled_variance
     level, shared = first.mean or 0, math.sqrt(variance / first.items)
-    return [
-        PastLift(
-            test,
-            arm.name,
-            first.name,
-            sign * ((arm.mean or 0) - level),
-            math.sqrt(variance / arm.items + shared**2),
-            shared,
-            level,
-            arm.items,
-            first.items,
-        )
-        for arm in rivals
-        if variance
-    ]
+
+    def lift(arm: ArmSummary) -> PastLift:
+        estimate, error = sign * ((arm.mean or 0) - level), math.sqrt(variance / arm.items + shared**2)
+        return PastLift(test, arm.name, first.name, estimate, error, shared, level, arm.items, first.items)
+
+    return list(map(lift, rivals)) if variance else []

@@ -47,7 +47,7 @@ def study_in(text: str, path: StrPath | None = None, unlock: bool = False) -> St
 
 
 def to_document(study: Study) -> Document:
-    """Only the keys that were given, so that defaults stay defaults."""
+    """The study as a dictionary, with only the keys that were given, so that defaults stay defaults."""
     return {"format": FORMAT} | study.model_dump(mode="json", exclude_unset=True, exclude_none=True)
 
 
@@ -81,7 +81,7 @@ def _text_at(path: StrPath) -> str:
 
 
 def _text_of(document: Document, like: str) -> str:
-    """Read back before it is trusted, since it is about to replace the only copy."""
+    """The document as TOML. The text is parsed again as a check, since it is about to replace the only copy."""
     from .toml_editing import rewritten  # most commands only read
 
     try:
@@ -104,5 +104,5 @@ def _toml_in(text: str) -> tuple[str, Document]:
 
 
 def fresh_seed() -> int:
-    """For a new study, so that users do not share coin tosses."""
+    """A random seed for a new study, so that users do not share coin tosses."""
     return secrets.randbelow(10**9)

@@ -42,13 +42,13 @@ class Guardrails(Section):
 
     @property
     def given(self) -> list[str]:
-        """The keys of those that are set."""
+        """The keys of the guardrails that are set."""
         keys = ("least_days", "control_share", "harm")
         return [key for key in keys if getattr(self, key) != Guardrails.model_fields[key].default]
 
     @property
     def favours_the_first(self) -> bool:
-        """Whether one of them shapes the rule itself, and not only its dates."""
+        """Whether a guardrail protects the first arm, and so shapes the rule itself and not only its dates."""
         return self.harm is not None or self.control_share > 0
 
     def check_dates(self, calendar: Calendar | None) -> None:

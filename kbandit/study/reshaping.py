@@ -56,7 +56,7 @@ def next_monday() -> datetime.date:
 
 
 def to_calendar(document: Document, study: Study) -> None:
-    """About as many items, batches and roll-out as the study has."""
+    """Give the study a calendar with about as many items, batches and roll-out as it has now."""
     experiment, traffic = document["experiment"], max(round(study.items / USUAL_DAYS), 1)
     for key in ("items", "rollout_items", "delay", "smallest_batch", "batch_unit", "weeks"):
         experiment.pop(key, None)
@@ -67,7 +67,7 @@ def to_calendar(document: Document, study: Study) -> None:
 
 
 def to_items(document: Document, study: Study) -> None:
-    """The items that the calendar held."""
+    """Replace the calendar by the number of items that it held."""
     del document["calendar"]
     document.get("guardrails", {}).pop("least_days", None)
     document["experiment"] |= {"items": study.items, "batches": len(study.sizes)}
@@ -92,7 +92,7 @@ def set_changes(document: Document, study: Study, key: str | None) -> None:
 
 
 def set_weekly_traffic(document: Document, study: Study, is_weekly: bool) -> None:
-    """Seven numbers in place of one, or their mean in place of seven."""
+    """Give the traffic as seven numbers in place of one, or as their mean in place of seven."""
     assert study.calendar
     traffic = study.calendar.traffic or study.items / study.calendar.days
     daily = round(sum(traffic) / 7) if isinstance(traffic, tuple) else traffic

@@ -14,14 +14,14 @@ from .experiment import Experiment, split_evenly
 
 @dataclass(frozen=True)
 class Schedule:
-    """A roll-out is part of the last batch."""
+    """The batches of a study. A roll-out is part of the last one."""
 
     items: int
-    """The experiment's own."""
+    """In the experiment itself, without the roll-out."""
     sizes: tuple[int, ...]
-    """As given."""
+    """Of the batches as the study gives them, before any strategy chooses its own."""
     sizing: Sizing
-    """What kbandit may choose from."""
+    """The sizes that a strategy may choose from."""
     is_listed: bool
     """Whether the user has fixed the sizes or dates, and not only their number."""
     timetable: Timetable | None = None
@@ -29,7 +29,7 @@ class Schedule:
 
 @lru_cache(maxsize=16)
 def schedule_of(experiment: Experiment, calendar: Calendar | None, least_days: int = 0) -> Schedule:
-    """Errors have their keys in the whole study."""
+    """The study's batches. An error's key starts from the top of the study, not from one table."""
     schedule = _by_days(experiment, calendar, least_days) if calendar else _by_items(experiment)
     if schedule.sizing.rollout > limits.ROLLOUT_RATIO * schedule.items or schedule.sizing.items > limits.ITEMS:
         key = ("calendar", "rollout_days") if calendar and calendar.rollout_days else ("experiment", "rollout_items")

@@ -56,11 +56,11 @@ class Selection:
         return (group.keys[self._keys.index(column)] or "").strip()
 
     def is_wanted(self, group: Group) -> bool:
-        """Whether it passes the filters."""
+        """Whether the group's rows pass the filters."""
         return all(fold(self.cell(group, column)) in wanted for column, wanted in self._filters.items())
 
     def arm_of(self, group: Group) -> str | None:
-        """None if the rows name no arm."""
+        """The arm of the group's rows; None if they name none, or one that is skipped."""
         if self._reader.arm is None:
             return self._arms[group.place]
         name = self.cell(group, self._reader.arm)
@@ -71,16 +71,16 @@ class Selection:
         return name
 
     def is_given_as_arm(self, name: str) -> bool:
-        """By --control or a filter. Such an arm is never taken for a total."""
+        """Whether the user named this arm, as the control or in a filter. Such an arm is never taken for a total."""
         return self._reader.keeps_totals or fold(name) in self._given_arms
 
     def is_total(self, group: Group, arm: str | None) -> bool:
-        """By what its cells say."""
+        """Whether the group's cells call it a total. Its sums are checked elsewhere."""
         is_called_so = arm and self._reader.arm is not None and is_footer(arm) and not self.is_given_as_arm(arm)
         return group.state == State.TOTAL or bool(is_called_so)
 
     def note_studies(self, group: Group) -> None:
-        """Of rows that are used."""
+        """Record which experiments a group of used rows comes from, for `mixture`."""
         for column, seen in self._studies.items():
             seen[self.cell(group, column)] = None
 

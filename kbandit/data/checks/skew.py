@@ -23,7 +23,7 @@ class Cap:
 
     @property
     def text(self) -> str:
-        """Without the way to set it."""
+        """What the cap would do, as a sentence that leaves out how to set it."""
         return (
             f"Capping values at {figure(self.value, 9)} would touch about {percent(self.items, 2)} of the items and "
             f"take {percent(self.variance, 2)} off the variance; the test is then of the capped amounts"
@@ -31,7 +31,7 @@ class Cap:
 
 
 def items_needed(arm: ArmSummary) -> float:
-    """For a total near enough to Gaussian, by Cochran's rule. 0 if the file does not show single outcomes."""
+    """How many items make a total nearly Gaussian, by Cochran's rule. 0 if the file shows no single outcomes."""
     if arm.outcomes is None or not (variance := _moment(*arm.outcomes, 2)):
         return 0.0
     values, chances = arm.outcomes
@@ -39,7 +39,7 @@ def items_needed(arm: ArmSummary) -> float:
 
 
 def offered_cap(summary: Summary) -> Cap | None:
-    """None unless a few large amounts make much of the variance."""
+    """A cap to suggest, if a few large amounts make much of the variance."""
     laws = [(arm.outcomes[0], arm.outcomes[1] * arm.items) for arm in summary.arms if arm.outcomes]
     if summary.is_binary or summary.cap is not None or not laws:
         return None

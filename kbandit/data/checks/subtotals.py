@@ -61,11 +61,11 @@ class Segments:
 
     @property
     def keys(self) -> list[str]:
-        """The SQL of their cells."""
+        """The SQL for the cells of those columns."""
         return [f"coalesce({text_of(column)}, '')" for column in self.columns]
 
     def add(self, rows: str, others: int) -> None:
-        """`rows` is a query whose keys are so many `others`, and then these."""
+        """Count a piece's items. `rows` is a query with `others` keys first, and then these `keys`."""
         if not self.columns:
             return
         arm = ", ".join(["place", *(f"k{index}" for index in range(others))])
@@ -103,7 +103,7 @@ def _segment_columns(reader: RowReader, layout: Layout, by: Split | None) -> lis
 
 
 def subtotal_in(sums: Sums, kind: RowKind, title: str) -> Subtotal | None:
-    """Of sums that are split by this column. Where a guess could go badly wrong, an InputError."""
+    """The value of column `title`, by which `sums` are split, that totals the others. In real doubt, an InputError."""
     arms: dict[str, dict[str, Tally]] = defaultdict(dict)
     for (key, arm), tally in sums.tallies.items():
         if tally.items:

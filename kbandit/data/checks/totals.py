@@ -19,7 +19,7 @@ from ..sources.table import key_of
 SAYS_TOTAL = r"(?i)(grand |sub[ -]?)?totals?( *[:(].*)?"
 """A cell that says so outright, in a pattern for both Python and the engine."""
 SAYS_FOOTER = rf"{SAYS_TOTAL}|sum|mean|average"
-"""In the column that names the rows, these are no data either."""
+"""Names of rows that are no data: totals, sums and means."""
 _MENTIONS_TOTAL = re.compile(r"\b(totals?|sum)\b|^\W+$")  # or has only dashes for a name
 SURE_PARTS = 3  # an arm that is the sum of only two others may be the control of a 50/25/25 test
 _UNLIKELY_SUM = 100  # smaller whole sums of single items agree too easily by chance
@@ -30,17 +30,17 @@ _ROUND = 10  # items: real counts are seldom all multiples of it
 
 
 def says_total(cell: Cell) -> bool:
-    """In any column."""
+    """Whether a cell, in any column, calls its row a total."""
     return bool(re.fullmatch(SAYS_TOTAL, key_of(cell)))
 
 
 def is_footer(label: Cell) -> bool:
-    """In the column that names the rows."""
+    """Whether a row's name marks it as a total, a sum or a mean."""
     return bool(re.fullmatch(SAYS_FOOTER, key_of(label)))
 
 
 def looks_made_up(items: Sequence[float], means: Sequence[float] | Floats) -> bool:
-    """Round numbers of items, all with one mean, as in an example. That they add up to another row proves nothing."""
+    """Whether rows have round numbers of items and one mean, as in an example. Such rows add up by accident."""
     return all(each % _ROUND == 0 for each in items) and all(math.isclose(each, means[0]) for each in means)
 
 
@@ -92,7 +92,7 @@ def total_rows(arms: Sequence[Tally], kind: RowKind) -> list[int]:
 
 
 def _parts_of(end: End, arm: Tally, singly: bool) -> int:
-    """How many rows add up to this one; 0 if they do not."""
+    """How many of the arm's other rows add up to its first or last row, `end`; 0 if they do not."""
     values, counts = arm.values()
     if not singly:
         if looks_made_up([end.items], values):
@@ -104,7 +104,7 @@ def _parts_of(end: End, arm: Tally, singly: bool) -> int:
 
 
 def is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
-    """In every column read, as far as its rounding shows."""
+    """Whether `whole` is the sum of the `parts` in every column that was read, allowing for rounding."""
     total, items = sum(part.total for part in parts), sum(part.items for part in parts)
     if not total or (kind is not ITEM and whole.items != items):
         return False

@@ -36,12 +36,12 @@ class NumberColumn:
         self._whole, self._among, self._skip = whole, among, skip
         self._head = [row[index] for row in table.first_rows]
         self.mark = mark or _shown_mark(self._head)
-        """None until a cell has shown it."""
+        """The decimal mark; None until a cell has shown it."""
         self.doubt: str | None = None
         """A warning, if the mark was only the likelier one."""
 
     def settle_mark(self, cells: Sequence[Cell]) -> None:
-        """From more of the column's cells. If all could be read two ways, by the table's habits, or an InputError."""
+        """Find the decimal mark from more cells. If all read two ways, go by the table's habits, or raise an error."""
         self.mark = self.mark or _shown_mark(cells)
         if self.mark or not any(isinstance(cell, str) and ("." in cell or "," in cell) for cell in cells):
             return
@@ -55,7 +55,7 @@ class NumberColumn:
                 raise InputError(reason, source=self.table.source)
 
     def read(self, row: int, cell: Cell) -> float | None:
-        """None if the cell is empty or says so."""
+        """The cell's number; None if it is empty, skipped or a word such as NA."""
         if key_of(cell) in map(key_of, self._skip):
             return None
         try:
@@ -105,7 +105,7 @@ class NumberColumn:
 
 
 def _shown_mark(cells: Iterable[Cell]) -> Mark | None:
-    """From the first cell that can be read only one way."""
+    """The decimal mark of the first cell that can be read only one way."""
     for cell in cells:
         if isinstance(cell, str) and ("." in cell or "," in cell) and fits(cell, ".") != fits(cell, ","):
             return "." if fits(cell, ".") else ","

@@ -89,10 +89,10 @@ def fits(text: str, mark: Mark) -> bool:
 
 
 def is_number(cell: Cell) -> bool:
-    """With either decimal mark. Yes and no count."""
+    """Whether the cell is a number with either decimal mark, or a yes or no."""
     return not isinstance(cell, str) or cell.strip().casefold() in _WORDS or fits(cell, ".") or fits(cell, ",")
 
 
 def is_missing(cell: Cell) -> bool:
-    """Empty, or a word such as NA."""
+    """Whether the cell is empty, or a word such as NA."""
     return isinstance(cell, str) and cell.strip().casefold() in _MISSING

@@ -19,7 +19,7 @@ _MARK_SAMPLE = 50_000  # cells; if none of so many shows its decimal mark, none 
 
 
 class RowReader:
-    """Rows are already known to be totals if a column has its value in `subtotals`, or if they are among `totals`."""
+    """Reads one table. It leaves out the rows numbered in `totals`, and those with a column's value in `subtotals`."""
 
     def __init__(
         self, table: Table, layout: Layout, subtotals: Mapping[int, str] | None = None, totals: Sequence[int] = ()
@@ -33,7 +33,7 @@ class RowReader:
         self.unit = table.column(layout.id) if layout.id else None
         self.columns = [index for index in (self.arm, self.unit) if index is not None]
         self.columns += [column.index for column in self.figures]
-        """All that are read."""
+        """The index of every column that is read."""
         filled = (
             index for index, title in enumerate(table.header) if title or any(row[index] for row in table.first_rows)
         )
@@ -69,7 +69,7 @@ class RowReader:
             column.settle_mark([text for (text,) in found])
 
     def fault(self, engine: Engine, piece: Piece, row: int) -> InputError:
-        """Why a row's state is FAULT."""
+        """The error for a row that the query found faulty."""
         ((_, cells),) = self.table.cells(engine, piece, f"WHERE row = {row}")
         try:
             self.table.check_width(row, cells)

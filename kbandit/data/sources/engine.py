@@ -85,7 +85,7 @@ def text_of(column: int) -> str:
 
 
 def literal(value: str | float | None) -> str:
-    """The only way that a user's text gets into SQL."""
+    """A value as an SQL literal. This is the only way that a user's text gets into SQL."""
     if value is None:
         return "NULL"
     if not isinstance(value, str):
@@ -96,5 +96,5 @@ def literal(value: str | float | None) -> str:
 
 
 def literals(values: Iterable[str | float | None]) -> str:
-    """Separated by commas."""
+    """The values as SQL literals, separated by commas."""
     return ", ".join(map(literal, values))

@@ -27,7 +27,7 @@ class Grid(ABC):
     """The first rows."""
     delimiter: str | None = None
     sheets: tuple[str, ...] = ()
-    """This one first."""
+    """The workbook's sheets, this one first."""
     readable: tuple[str, ...] = ()
     """The paths that the engine must open itself."""
     numeric: Collection[int] = ()
@@ -56,7 +56,7 @@ class Block(NamedTuple):
 
 
 def csv_block(rows: Iterable[Iterable[str]], delimiter: str) -> Block:
-    """Line ends within cells become spaces."""
+    """The rows as CSV. Line ends within cells become spaces."""
     text = io.StringIO()
     one_line = [[cell.replace("\n", " ").replace("\r", " ") for cell in row] or [""] for row in rows]
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(one_line)

@@ -93,7 +93,7 @@ def _are_rows(lines: list[str], delimiter: str) -> bool:
 
 
 def _regular(lines: bytes, delimiter: str) -> Block | None:
-    """None if a quote does not enclose a whole cell on one line."""
+    """The lines as a block, if every pair of quotes encloses a whole cell on one line."""
     data = np.frombuffer(lines, np.uint8)
     is_end = data == _LINE_END
     if _QUOTE in lines:

@@ -72,7 +72,7 @@ class SheetGrid(Grid):
 
 
 def _first_table(sheets: Iterator["CalamineSheet"]) -> "CalamineSheet":
-    """Failing that, the longest single column."""
+    """The first sheet with several rows and columns or, failing that, the longest."""
     passed = []
     for sheet in sheets:
         if sheet.height > 1 and sheet.width > 1:

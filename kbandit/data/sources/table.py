@@ -26,12 +26,12 @@ class Table:
 
     @cached_property
     def width(self) -> int:
-        """With room for cells beyond the header, so that they are noticed."""
+        """How many cells of a row are read: more than the header has, so that stray ones are noticed."""
         return max([len(self.header) + 1, *map(len, self.grid.head[self.header_row :])])
 
     @cached_property
     def first_rows(self) -> list[tuple[Cell, ...]]:
-        """As wide as the header, without empty rows and repeats of the header."""
+        """The first rows of data, as wide as the header, without empty rows and repeats of the header."""
         width, titles = len(self.header), list(map(fold, self.header))
         rows = ((*map(_stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
         return [row for row in rows if not is_empty(row) and any(map(str.__ne__, map(key_of, row), titles))]
@@ -99,12 +99,12 @@ def _pairs(cells: list[str | float | None]) -> Iterator[tuple[str | None, float 
 
 
 def is_empty(cells: Sequence[Cell]) -> bool:
-    """Spaces do not count."""
+    """Whether the cells hold nothing but spaces."""
     return not any(map(cell_text, cells))
 
 
 def cell_text(cell: Cell) -> str:
-    """As a spreadsheet would show it."""
+    """The cell as a spreadsheet would show it."""
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
 
 
@@ -114,5 +114,5 @@ def _stripped(cell: Cell) -> Cell:
 
 
 def key_of(cell: Cell) -> str:
-    """For comparing cells."""
+    """The cell's text without its letter case and spacing, for comparing cells."""
     return fold(cell_text(cell))
