@@ -1,7 +1,7 @@
 """One strategy from its settings to its result: make the rule, then evaluate it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from ..evaluation import method
 from ..evaluation.context import Evaluation
@@ -85,9 +85,19 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
     if worst and figures.method == "exact" and not (scope and scope.shortfall) and (gap := certificate.gap(worst)):
         warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
     design = replace(design, certificate=certificate.beside(worst))
-    published = strategy.published and strategy.published * evaluation.units.own_scale
-    breaks = _breaks(evaluation.study, design.policy, figures)
-    return StrategyResult(name, strategy, design, rule, figures, warnings, published, breaks=breaks)
+    parts = vars(rule) | vars(figures) | vars(design.certificate)
+    return StrategyResult(
+        **{field.name: parts[field.name] for field in fields(StrategyResult) if field.name in parts},
+        name=name,
+        kind=strategy.kind,
+        drift_proof=design.policy.traits.is_drift_proof,
+        harm_chance=figures.harm.value if figures.harm else None,
+        published=strategy.published and strategy.published * evaluation.units.own_scale,
+        warnings=warnings,
+        breaks=_breaks(evaluation.study, design.policy, figures),
+        settings=strategy,
+        design=design,
+    )
 
 
 def _breaks(study: Study, policy: Policy, figures: Figures) -> tuple[str, ...]:

@@ -84,7 +84,7 @@ class Result:
         shown = self.strategies if self.study.strategies else self.ranking[:1]
         found = [*self.notes, *(warning for strategy in shown for warning in strategy.warnings)]
         found += [*self.best.warnings, edge_text(self.study, self.best)] if self.best else []
-        is_gaussian = any(each.figures.is_gaussian for each in self.strategies)
+        is_gaussian = any(each.is_gaussian for each in self.strategies)
         if self.units.is_binary and is_gaussian and self.study.analysis.method in ("exact", "limit"):
             found.append(
                 "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe."

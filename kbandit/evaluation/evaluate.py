@@ -35,5 +35,5 @@ def evaluate(
         figures = replace(figures, worst=replace(worst, if_wider=float(wider)))
     if worst and not evaluation.brief:
         found = distribution_at(evaluation, policy, telling_means(evaluation, worst), worst.variance)
-        figures = replace(figures, distribution=found)
+        figures = replace(figures, outlook=found)
     yield figures, 1.0

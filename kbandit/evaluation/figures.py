@@ -112,9 +112,10 @@ class Figures:
     runs: int | None = None
     by_variance: tuple[Curve, ...] | None = None
     worst_with_drift: Worst | None = None
-    distribution: Distribution | None = None
+    outlook: Distribution | None = None
+    """Single runs at the worst case or, if that is far out, at a difference that is hard to detect."""
     average: Average | None = None
     harm: Measured | None = None
     """The largest chance that a harmful arm ends as the winner."""
     is_gaussian: bool = False
-    """Whether they come from a recursion that takes batch totals as Gaussian."""
+    """Whether the figures come from a recursion that takes batch totals as Gaussian."""

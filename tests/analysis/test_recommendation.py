@@ -158,6 +158,6 @@ def test_bad_luck_is_never_taken_where_no_run_goes_wrong(workers):
 def test_a_far_worst_case_is_not_passed_off_as_the_loss_at_a_nearer_truth(workers):
     result = run(study(strategy=BEST, analysis={"differences": [0.036]}, batches=4))
     worst = replace(result.best.worst, regret=999.0, difference=0.095, at_limit=False)
-    plan = replace(result.best, figures=replace(result.best.figures, worst=worst))
+    plan = replace(result.best, worst=worst)
     (found,) = at_truth_of(result, plan, workers)
     assert (found.runs.difference, found.loss.value) == pytest.approx((0.036, plan.curve.regret[0]), rel=1e-3)

@@ -82,7 +82,7 @@ def test_the_risk_of_a_close_race_is_not_hidden_by_a_worst_case_elsewhere():
     plan = (result := run(setting)).best
     with Workers() as workers:
         safe = at_truth_of(result, plan, workers, 0.1)
-        plan = replace(plan, figures=replace(plan.figures, distribution=safe[0].runs))
+        plan = replace(plan, outlook=safe[0].runs)
         said = cost_part(result, plan, safe, workers).paragraphs[0]
     gap, chance = map(float, re.search(r"closer race .* is ([\d.]+) \w+, a worse arm is shipped (\d+)%", said).groups())
     assert chance == pytest.approx(100 * norm.cdf(-gap / 0.02), abs=1.5)
@@ -187,7 +187,7 @@ def test_a_drift_proof_plan_loses_the_same_with_drift_only_if_the_figures_agree(
     result = run(binary_study(SPLIT, {"runs": 2000}, batches=3))
     plan = result.strategies[0]
     still, drifted = replace(plan.worst, regret=200.0, error=0.0), replace(plan.worst, regret=regret, error=error)
-    plan = replace(plan, figures=replace(plan.figures, worst=still, worst_with_drift=drifted))
+    plan = replace(plan, worst=still, worst_with_drift=drifted)
     result = replace(result, strategies=(plan,))
     table = worst_cases(result, Display.of(result))
     assert (plan.drift_proof, table.rows[0][table.header.index("With drift")]) == (True, said)

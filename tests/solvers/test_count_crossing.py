@@ -68,4 +68,4 @@ def test_plans_with_few_events_are_exact_and_simulation_agrees(strategy, experim
 def test_a_guardrail_is_kept_where_the_chance_of_harm_falls_in_steps():
     experiment = {"outcome": "binary", "baseline": 0.1, "items": 600, "batches": 2, "stable": True}
     described = document((None, None), {"kind": "test-then-roll"}, **experiment) | {"guardrails": {"harm": 0.01}}
-    assert 0.03 < run(parse_study(described)).strategies[0].figures.harm.value <= 0.05
+    assert 0.03 < run(parse_study(described)).strategies[0].harm_chance <= 0.05
