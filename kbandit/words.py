@@ -12,7 +12,12 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 def day_text(date: datetime.date, with_year: bool = False) -> str:
     """Such as "Mon 11 Jan", in English like all else, whatever the locale."""
-    return f"{WEEKDAYS[date.weekday()][:3]} {date.day} {_MONTHS[date.month - 1]}{f' {date.year}' * with_year}"
+    return f"{WEEKDAYS[date.weekday()][:3]} {date_text(date, with_year)}"
+
+
+def date_text(date: datetime.date, with_year: bool = False) -> str:
+    """Such as "11 Jan"."""
+    return f"{date.day} {_MONTHS[date.month - 1]}{f' {date.year}' * with_year}"
 
 
 def figure(value: float, digits: int = 3) -> str:

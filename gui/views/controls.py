@@ -53,16 +53,16 @@ class TrueDifference(QWidget):
         self.setLayout(row(self._before, self.box, self._unit, None))
 
     def value(self, result: Result, display: Display, default: float) -> float:
-        """In the user's units, and kept possible."""
+        """The typed difference or the `default`, in the user's units, and kept to what is possible."""
         name = self.fontMetrics().elidedText(result.study.arms[-1].name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
         self._before.say(f"If “{name}” is truly better by")
-        unit = display.difference_unit.removeprefix("percentage ")
+        unit = display.short_difference_unit
         self._unit.say(unit if len(unit) <= _LONGEST_UNIT else "per item")
         typed_in = self.box.value_or(default / display.difference)
         return result.possible_difference(typed_in * display.difference)
 
 
 def hard_difference(strategy: StrategyResult) -> float:
-    """One that is hard for this strategy. Among more arms than two, that is a lead for the last, and not a lag."""
+    """A true difference that is hard for this strategy. Among three arms or more, the last leads by it."""
     difference = strategy.outlook.difference if strategy.outlook else 0.0
     return difference if strategy.policy.bandit.arms == 2 else abs(difference)

@@ -37,7 +37,7 @@ class _Question:
     units: Units
     colours: list[int]
     inputs: set[str]
-    """Of the study that was swept, and of each point that was loaded."""
+    """The `Study.inputs` of the study that was swept, and of each point that was loaded."""
     limit: float | None = None
 
 
@@ -51,6 +51,7 @@ class SweepView(View):
         self._draft = draft
         self._question: _Question | None = None
         self.found: list[sweep.Found] = []
+        self._says_stale = False
         self.runner = JobRunner(self)
         self.first, self.second = AxisRow("Vary", False, self.refresh), AxisRow("and", True, self.refresh)
         self.strategy = named(narrow_combo(18), "Strategies to sweep")
@@ -83,22 +84,22 @@ class SweepView(View):
         self.search.setEnabled(True)
         if self._question and not self.runner.is_running:
             if result.study.inputs not in self._question.inputs:
-                self.status.say(_STALE)
-            elif self.status.text().endswith(_STALE):
-                self.status.say("")
+                self._say(_STALE, is_stale=True)
+            elif self._says_stale:
+                self._say("")
 
     def load_point(self, x: float, y: float) -> None:
-        """Only over the swept study or another of its points, since it replaces every setting."""
+        """A point replaces every setting, so it is loaded only over the swept study or another of its points."""
         if not (question := self._question):
             return
         if not (self._draft.study and self._draft.study.inputs in question.inputs):
-            self.status.say(f"That point was not loaded, as it would undo your edits. {_STALE}")
+            self._say(f"That point was not loaded, as it would undo your edits. {_STALE}", is_stale=True)
             return
         try:
             document = self._draft.with_settings(varied(question.base, point_near(question.axes, x, y)))
             question.inputs.add(parse_study(document).inputs)
         except InputError as error:
-            self.status.say(f"That point was not loaded: {error}.")
+            self._say(f"That point was not loaded: {error}.")
         else:
             self._draft.replace(document)
 
@@ -160,7 +161,7 @@ class SweepView(View):
         assert question
         if question.limit is not None and found:
             question.axes = {"batches": [point["batches"] for point, _ in found]}
-        self.status.say(f"Working… {len(found)} done.")
+        self._say(f"Working… {len(found)} done.")
         self.chart.draw(sweep_chart(question.axes, found, question.units, question.colours, question.limit))
         self.table.fill(sweep_table(found, question.units))
 
@@ -176,4 +177,8 @@ class SweepView(View):
 
     def _end(self, status: str) -> None:
         self.start.setText("Sweep")
+        self._say(status)
+
+    def _say(self, status: str, is_stale: bool = False) -> None:
+        self._says_stale = is_stale
         self.status.say(status)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..evaluation.figures import LeastPossible, Worst
+from ..notes import Note
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from ..words import counted, figure, listed, percent, to_its_error
@@ -22,7 +23,7 @@ def answer_text(
     drift: float | None,
     is_alone: bool,
 ) -> str:
-    """About the first of the `ranking`."""
+    """The recommendation in words, which is about the first of the `ranking`."""
     best, units = ranking[0].followable if ranking else None, Units.of(study)
     if best is None or best.worst is None:
         if study.analysis.worst_case:
@@ -37,9 +38,10 @@ def answer_text(
             f"{' '.join(best.breaks)} Loosen that guardrail, or {remedy}."
         )
     worst = best.worst
-    error = f" (±{to_its_error(worst.error, 0, 1)})" if best.runs and worst.error > 0.005 * worst.regret else ""
     scaled = ", scaled up to the largest variance," if best.criterion == "relative" else ""
-    loss = units.loss_text(worst.regret, worst.error).replace(" ", f"{error} ", 1)
+    loss = units.loss_text(
+        worst.regret, worst.error, shows_error=bool(best.runs) and worst.error > 0.005 * worst.regret
+    )
     parts = [
         f"{'The locked plan is' if best.locked else 'Use'} {best.headline}.",
         f"Over {units.horizon_text} the expected loss{scaled} is at worst {loss}, {range_text(study)}.",
@@ -69,10 +71,12 @@ def edge_text(study: Study, best: StrategyResult) -> str:
     worst = best.worst
     if not (worst and worst.if_wider and worst.if_wider > worst.regret * (1 + _WIDER_MATTERS)):
         return ""
-    return (
-        f"This plan is made for differences up to {Units.of(study).difference_text(study.largest_difference)}. At "
-        f"twice that it would lose {to_its_error(worst.if_wider, 0)}; if that is possible, widen the range and plan "
-        "again."
+    return Note(
+        "worst-at-edge",
+        "This plan is made for differences up to {edge}. At twice that it would lose {loss}; if that is possible, "
+        "widen the range and plan again.",
+        edge=Units.of(study).difference_text(study.largest_difference),
+        loss=to_its_error(worst.if_wider, 0),
     )
 
 
@@ -88,15 +92,15 @@ def range_text(study: Study) -> str:
     )
 
 
-def worst_text(study: Study, worst: Worst) -> str:
-    """The truth at which the loss is largest."""
+def worst_text(study: Study, worst: Worst, verb: str = "") -> str:
+    """The truth at which the loss is largest, such as "“new” better by 2 points". A `verb` follows the arm."""
     units, arms = Units.of(study), study.arms
     leads = units.sign * np.array(worst.means)
     gaps = np.delete(leads.max() - leads, leads.argmax()) if len(arms) > 2 else np.abs([worst.difference])
     leader = arms[int(leads.argmax()) if len(arms) > 2 else worst.difference > 0].name
-    least, most = (units.difference_text(gap).replace(" percentage", "") for gap in (gaps.min(), gaps.max()))
-    sizes = most if least == most else f"{least.removesuffix(' points')} to {most}"
-    return f"“{leader}” better by {sizes}" + (f", variance {figure(worst.variance)}" if worst.variance else "")
+    least, most = (figure(gap * units.shown_per_unit) for gap in (gaps.min(), gaps.max()))
+    sizes = (most if least == most else f"{least} to {most}") + units.points
+    return f"“{leader}”{verb} better by {sizes}" + (f", variance {figure(worst.variance)}" if worst.variance else "")
 
 
 def bound_for(study: Study, strategy: StrategyResult, least: LeastPossible | None) -> float | None:

@@ -10,14 +10,13 @@ from ..words import figure, to_its_error
 Scale = Literal["own", "relative", "standard"]
 """Differences in the outcome's own units, as lifts over the baseline, or with losses in the papers' units."""
 
-_RELATIVE = "% lift"
-
 
 @dataclass(frozen=True)
 class Display:
     """Divide a difference or a loss in the user's units by `difference` or `loss` to show it."""
 
     units: Units
+    scale: Scale
     difference: float
     difference_unit: str
     loss: float
@@ -28,14 +27,18 @@ class Display:
         """A baseline of zero has no relative lifts, and keeps its own units."""
         units = result.units
         if scale == "standard":
-            return cls(units, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
+            return cls(units, scale, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
         if scale == "relative" and units.baseline:
-            return cls(units, abs(units.baseline) / 100, _RELATIVE, 1.0, units.loss_unit)
-        return cls(units, 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
+            return cls(units, scale, abs(units.baseline) / 100, "% lift", 1.0, units.loss_unit)
+        return cls(units, "own", 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
 
     @property
     def is_relative(self) -> bool:
-        return self.difference_unit == _RELATIVE
+        return self.scale == "relative"
+
+    @property
+    def short_difference_unit(self) -> str:
+        return "points" if self.scale == "own" and self.units.is_binary else self.difference_unit
 
     @property
     def standard_difference(self) -> float:
@@ -53,18 +56,14 @@ class Display:
     def difference_text(self, difference: float) -> str:
         """Short, such as "0.28 points" or "9.3%"."""
         number = figure(difference / self.difference)
-        if self.is_relative:
-            return f"{number}%"
-        if self.difference_unit == self.units.difference_unit:
-            return number + " points" * self.units.is_binary
-        return f"{number} {self.difference_unit}"
+        return number + {"own": self.units.points, "relative": "%", "standard": f" {self.difference_unit}"}[self.scale]
 
     def loss_figure(self, loss: float, error: float = 0.0, most: int = 3) -> str:
-        """Without its unit."""
+        """A loss as it is shown, without its unit."""
         return to_its_error(loss / self.loss, error / self.loss, most)
 
     def money(self, loss: float, error: float = 0.0) -> str:
-        """Empty unless a unit has a value."""
+        """What a loss is worth. Empty unless the study gives a unit a value."""
         return self.units.money_text(loss, error) if self.units.value_per_unit else ""
 
 

@@ -24,11 +24,13 @@ class Units:
     scale: float
     """√(DN): one standard unit of regret."""
     variance: float
-    """D."""
+    """D: the largest variance of one item on an unknown arm."""
     baseline: float
     sign: int
     is_binary: bool
     loss_unit: str
+    outcome_unit: str
+    """The unit of totals. Unlike a loss, those are not extra to anything."""
     value_per_unit: float | None
     currency: str
     arms: tuple[str, ...]
@@ -40,8 +42,9 @@ class Units:
     @classmethod
     def of(cls, study: Study) -> "Units":
         experiment = study.experiment
-        higher = experiment.better == "higher"
-        default_unit = ("conversions" if higher else "extra events") if experiment.is_binary else "outcome units"
+        events = "conversions" if experiment.better == "higher" else "events"
+        outcome_unit = experiment.unit or (events if experiment.is_binary else "outcome units")
+        is_extra = experiment.is_binary and experiment.better == "lower" and not experiment.unit
         return cls(
             difference := math.sqrt(study.largest_variance / (study.items + study.rollout)),
             difference * (study.items + study.rollout),
@@ -49,7 +52,8 @@ class Units:
             experiment.baseline,
             experiment.sign,
             experiment.is_binary,
-            experiment.unit or default_unit,
+            "extra " * is_extra + outcome_unit,
+            outcome_unit,
             experiment.value_per_unit,
             experiment.currency,
             tuple(f"“{arm.name}”" for arm in study.arms),
@@ -65,7 +69,7 @@ class Units:
 
     @property
     def horizon_text(self) -> str:
-        """What a stated loss covers."""
+        """The items or days that a stated loss covers."""
         if not self.timetable:
             return f"the {self.items:,} items" + f" and a roll-out to {self.rollout:,} more" * bool(self.rollout)
         calendar = self.timetable.calendar
@@ -88,11 +92,6 @@ class Units:
         )
 
     @property
-    def outcome_unit(self) -> str:
-        """For totals, which are not extra to anything."""
-        return self.loss_unit.removeprefix("extra ")
-
-    @property
     def shown_per_unit(self) -> int:
         """Rates are shown in percent."""
         return 100 if self.is_binary else 1
@@ -101,9 +100,10 @@ class Units:
         """Standard means as the user's means or rates."""
         return self.baseline + self.sign * self.difference * means
 
-    def loss_text(self, loss: float, error: float = 0.0) -> str:
+    def loss_text(self, loss: float, error: float = 0.0, shows_error: bool = False) -> str:
+        margin = f" (±{to_its_error(error, 0, 1)})" * shows_error
         worth = f", worth {self.money_text(loss, error)}" if self.value_per_unit else ""
-        return f"{to_its_error(loss, error)} {self.loss_unit}{worth}"
+        return f"{to_its_error(loss, error)}{margin} {self.loss_unit}{worth}"
 
     def money_text(self, loss: float, error: float = 0.0) -> str:
         value = self.value_per_unit or 0
@@ -116,6 +116,11 @@ class Units:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
 
     @property
+    def points(self) -> str:
+        """What follows a difference where there is no room for "percentage points". Empty for amounts."""
+        return " points" * self.is_binary
+
+    @property
     def level_name(self) -> str:
         return "rate" if self.is_binary else "mean"
 
@@ -124,13 +129,13 @@ class Units:
         return "percentage points" if self.is_binary else f"{self.loss_unit} per item"
 
     def level_text(self, level: float) -> str:
-        """With enough digits to tell it from the baseline."""
+        """A mean or a rate, with enough digits to tell it from the baseline."""
         digits = 3 + max(0, min(12, int(np.log10(max(abs(level) / self.difference, 1)))))
         return percent(level, digits) if self.is_binary else figure(level, digits)
 
 
 def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandit:
-    """Where an arm's variance is a range, this takes its top."""
+    """The study as the solvers take it. Where an arm's variance is a range, this takes its top."""
     units, experiment, timetable = Units.of(study), study.experiment, study.schedule.timetable
     rate, stretch = units.baseline if units.sign > 0 else 1 - units.baseline, 1 + study.rollout / study.items
     delay, lags = round(experiment.delay * study.items / len(study.sizes)), None
@@ -169,7 +174,7 @@ def curve_differences(study: Study) -> Floats:
 
 
 def curve_means(study: Study) -> Floats:
-    """The true means at each of those points, in standard units."""
+    """The true means at each of the `curve_differences`, in standard units."""
     if not study.analysis.means:
         return standard_bandit(study).along_curve(curve_differences(study) / Units.of(study).difference)
     means = Units.of(study).standard_means(np.array(study.analysis.means))

@@ -8,7 +8,7 @@ import numpy as np
 from ...analysis.strategy_result import StrategyResult
 from ...study.calendar import Timetable
 from ...study.units import Units
-from ...words import day_text
+from ...words import date_text
 from ..tables.plan import as_lifts
 from .chart import Chart, Line, LineStyle, batch_chart, path_style
 
@@ -16,13 +16,13 @@ _DAYS_A_YEAR = 365
 
 
 def date_ticks(timetable: Timetable, days: list[int]) -> tuple[tuple[float, str], ...]:
-    """For an axis that counts days from the start."""
-    texts = {day: day_text(timetable.date(day), with_year=max(days) > _DAYS_A_YEAR) for day in days}
-    return tuple((float(day), text.partition(" ")[2]) for day, text in texts.items())
+    """Ticks for an axis that counts days from the start."""
+    with_year = max(days, default=0) > _DAYS_A_YEAR
+    return tuple((float(day), date_text(timetable.date(day), with_year)) for day in dict.fromkeys(days))
 
 
 def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = False) -> Chart:
-    """For rules without a boundary, the batch sizes. `relative` shows it as a lift over the baseline."""
+    """The boundary, as a lift over the baseline if `relative`; or the batch sizes of a rule without one."""
     sizes, boundary, timetable = strategy.batch_sizes, strategy.policy.boundary(units), units.timetable
     if boundary is None:
         return _sizes_chart(strategy, units)
@@ -43,7 +43,7 @@ def boundary_chart(strategy: StrategyResult, units: Units, relative: bool = Fals
 
 
 def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
-    """Without the roll-out, which would dwarf the rest."""
+    """The batch sizes without the roll-out, which would dwarf the rest."""
     sizes, timetable = np.array(strategy.batch_sizes, float), units.timetable
     sizes[-1] -= units.rollout
     batches, x_range = np.arange(1.0, len(sizes) + 1), (0.5, len(sizes) + 0.5)

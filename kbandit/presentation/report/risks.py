@@ -22,7 +22,7 @@ _NOTABLE_CHANCE = 0.02
 
 
 def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
-    """In money, where a value is set."""
+    """What the plan can cost; in money, where the study sets a value."""
     display, practice = _in_money(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
     chart = regret_chart(result, display, shown=shown)
@@ -64,12 +64,12 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
 
 
 def truth_of(result: Result, plan: StrategyResult) -> str:
-    """That of the plan's single runs, such as "“new” is 0.2 points better"."""
+    """The truth behind the plan's single runs, such as "“new” is 0.2 points better"."""
     assert plan.worst
     assert plan.outlook
     if plan.worst.at_limit or (len(result.study.arms) == 2 and not plan.worst.variance):
         return truth_text(result, Display.of(result), plan.outlook.difference)
-    return worst_text(result.study, plan.worst).replace("” better", "” is better")
+    return worst_text(result.study, plan.worst, " is")
 
 
 def guardrails_part(result: Result, plan: StrategyResult, workers: Workers) -> Part:
