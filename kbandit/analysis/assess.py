@@ -8,6 +8,7 @@ from ..evaluation.context import Evaluation
 from ..evaluation.evaluate import evaluate
 from ..evaluation.figures import Figures
 from ..generators import last
+from ..notes import Note
 from ..policies.base import Policy
 from ..recent import Recent
 from ..strategies.base import Strategy
@@ -44,7 +45,7 @@ class Solved:
 def assess(
     strategy: Strategy, evaluation: Evaluation, stored: Policy | None = None, solved: Solved | None = None
 ) -> Iterator[Draft]:
-    """The first draft comes within milliseconds.
+    """Ever better drafts of the strategy's result, the first within milliseconds.
 
     A `stored` rule takes the place of the one that the search finds. The search still runs, for its certificate.
     """
@@ -83,7 +84,9 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
     rule, certificate, warnings = strategy.rule_of(design.policy, evaluation.units), design.certificate, design.warnings
     worst, scope = figures.worst.regret if figures.worst else None, certificate.scope
     if worst and figures.method == "exact" and not (scope and scope.shortfall) and (gap := certificate.gap(worst)):
-        warnings += (f"The minimax search stopped with its bounds {percent(gap, 2)} apart.",)
+        warnings += (
+            Note("search-gap", "The minimax search stopped with its bounds {gap} apart.", gap=percent(gap, 2)),
+        )
     design = replace(design, certificate=certificate.beside(worst))
     parts = vars(rule) | vars(figures) | vars(design.certificate)
     return StrategyResult(
@@ -103,8 +106,9 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
 def _breaks(study: Study, policy: Policy, figures: Figures) -> tuple[str, ...]:
     rails, harm, found = study.guardrails, figures.harm, []
     if policy.traits.least_first_share < rails.control_share - 1e-9:
-        found.append(f"It does not keep {percent(rails.control_share)} on “{study.arms[0].name}”.")
+        words = "It does not keep {share} on “{arm}”."
+        found.append(Note("breaks-holdback", words, share=percent(rails.control_share), arm=study.arms[0].name))
     if harm and harm.value - _BEYOND_DOUBT * harm.error > rails.harm_chance:
-        chances = f"{percent(harm.value, 2)}, where {percent(rails.harm_chance)} is allowed"
-        found.append(f"It lets a harmful arm win with chance {chances}.")
+        words = "It lets a harmful arm win with chance {chance}, where {allowed} is allowed."
+        found.append(Note("breaks-harm", words, chance=percent(harm.value, 2), allowed=percent(rails.harm_chance)))
     return tuple(found)

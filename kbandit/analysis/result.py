@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..evaluation.figures import LeastPossible
+from ..notes import Note
 from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
@@ -16,6 +17,10 @@ from .ranking import ranked
 from .strategy_result import StrategyResult
 
 _PRACTICES = ("fixed-test", "group-sequential", "growthbook", "thompson", "equal-split", "test-then-roll")
+_AS_GAUSSIAN = Note(
+    "as-gaussian",
+    "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe.",
+)
 
 
 @dataclass(frozen=True)
@@ -86,9 +91,7 @@ class Result:
         found += [*self.best.warnings, edge_text(self.study, self.best)] if self.best else []
         is_gaussian = any(each.is_gaussian for each in self.strategies)
         if self.units.is_binary and is_gaussian and self.study.analysis.method in ("exact", "limit"):
-            found.append(
-                "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe."
-            )
+            found.append(_AS_GAUSSIAN)
         return tuple(filter(None, dict.fromkeys(found)))
 
     @property

@@ -2,6 +2,7 @@
 
 from ..evaluation.context import Evaluation
 from ..generators import last
+from ..notes import Note
 from ..solvers.boundary_search import BoundarySearch
 from ..solvers.crossing import RunningMean
 
@@ -11,10 +12,11 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     study, units = evaluation.study, evaluation.units
     known = study.arms[0]
     if known.known_from is None:
-        return (
-            f"This takes the baseline of “{known.name}” as exact. If it is an estimate, say how many past items it is "
-            "known from: its error adds to the loss.",
+        words = (
+            "This takes the baseline of “{arm}” as exact. If it is an estimate, say how many past items it is known "
+            "from: its error adds to the loss."
         )
+        return (Note("exact-baseline", words, arm=known.name),)
     both = evaluation.distrusting
     search = BoundarySearch(both, RunningMean.of(both, True), evaluation.workers)
     listed = study.schedule.is_listed
@@ -22,7 +24,9 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     plan = last(plans)
     if plan.loss >= one_armed_loss:
         return ()
-    return (
-        f"Running both arms would be safer than trusting a baseline from {known.known_from:,} items: with "
-        f"“{known.name}” not known, split-then-commit loses at most about {units.loss_text(plan.loss * units.scale)}.",
+    words = (
+        "Running both arms would be safer than trusting a baseline from {items:,} items: with “{arm}” not known, "
+        "split-then-commit loses at most about {loss}."
     )
+    loss = units.loss_text(plan.loss * units.scale)
+    return (Note("weak-baseline", words, items=known.known_from, arm=known.name, loss=loss),)

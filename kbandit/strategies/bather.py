@@ -10,6 +10,7 @@ from pydantic import Field
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..evaluation.method import PATIENCE, exact_method, trusts_gaussian
+from ..notes import Note
 from ..policies.bather import A_BOUNDS, Bather
 from ..study import limits
 from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive, Real
@@ -22,6 +23,7 @@ from .design import Certificate, Design
 from .scheduled import Opened
 
 Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
+_SIMULATED = Note("simulated", "With these batches the exact recursion would be slow, so Bather's rule is simulated.")
 
 
 class BatherStrategy(Opened):
@@ -87,7 +89,7 @@ class BatherStrategy(Opened):
         return f"{super().default_name}, {detail}" + (", split" if self.split else "")
 
     def rule(self, study: Study) -> Bather:
-        """With the given a, or a first guess at the best."""
+        """The policy with the given a, or with a first guess at the best."""
         bandit = standard_bandit(study, self.sizes(study))
         stated = np.array(bandit.variances)
         if self.assumed_variances:
@@ -115,4 +117,4 @@ class BatherStrategy(Opened):
 
 def _slowness(evaluation: Evaluation, rule: Bather) -> tuple[str, ...]:
     is_slow = rule.is_plain_pair and trusts_gaussian(evaluation, rule) and not exact_method(evaluation, rule)
-    return ("With these batches the exact recursion would be slow, so Bather's rule is simulated.",) * is_slow
+    return (_SIMULATED,) * is_slow

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..evaluation.context import Evaluation
 from ..evaluation.method import rough_measure
+from ..notes import Note
 from ..policies.branching import Branching
 from ..solvers.plans import search
 from ..solvers.plans.grid import Grid
@@ -20,11 +21,13 @@ _EFFORT = 1 / 8  # of the final curve, where two plans must be compared by simul
 _SCOPE = Scope(
     "No plan with as many batches", shortfall=", as the bound allows any dates and has its own error taken off"
 )
-_GUARDED = "With a holdback or a harm guardrail, the best plan that kbandit can make is split-then-commit."
+_GUARDED = Note(
+    "guarded-plan", "With a holdback or a harm guardrail, the best plan that kbandit can make is split-then-commit."
+)
 
 
 def may_be_recommended(study: Study) -> bool:
-    """Whether it could gain enough on split-then-commit, which is within 5% of it under any drift."""
+    """Whether the best plan could gain enough on split-then-commit, which is within 5% of it under any drift."""
     if (
         len(study.unknown_arms) != 2
         or len(study.arms) != 2

@@ -10,6 +10,7 @@ from pydantic import Field
 from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
+from ..notes import Note
 from ..policies.elimination import Elimination, TestThenRoll
 from ..solvers.bandit import Bandit
 from ..solvers.crossing import NEVER
@@ -47,7 +48,7 @@ class _SignificanceTest(Strategy):
             raise InputError("there are too few items for a test and a roll-out", ("kind",))
 
     def looks(self, study: Study) -> int:
-        """At most."""
+        """The most looks that the test takes."""
         return 1
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
@@ -65,10 +66,13 @@ class _SignificanceTest(Strategy):
         signal = signal_for_power(fractions, self._critical(fractions, bandit.arms), self.power)
         effect = bandit.signals(np.array([self.smallest_effect / evaluation.units.difference]))[0]
         needed = lag + (signal / effect) ** 2 * bandit.arms * (bandit.variances[0] + max(bandit.variances[1:]))
-        short = (
-            f"“{self.title(evaluation.study)}” needs {round(needed * bandit.items):,} items for a power of "
-            f"{percent(self.power)}. It is "
-            f"cut to the {evaluation.sizing.last:,} that there is room for."
+        short = Note(
+            "test-cut-short",
+            "“{name}” needs {needed:,} items for a power of {power}. It is cut to the {room:,} that there is room for.",
+            name=self.title(evaluation.study),
+            needed=round(needed * bandit.items),
+            power=percent(self.power),
+            room=evaluation.sizing.last,
         )
         yield Design(build(min(needed, latest)), warnings=(short,) * bool(needed > latest))
 

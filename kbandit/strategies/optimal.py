@@ -10,6 +10,7 @@ from pydantic import Field
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..evaluation.method import exact_method
+from ..notes import Note
 from ..policies.base import Policy
 from ..policies.description import Rule
 from ..policies.stopping import Stopping
@@ -71,9 +72,10 @@ class Optimal(Opened):
 
     def openings_only(self, study: Study) -> Design:
         """The whole-batch rule for two batches."""
-        warning = (
+        warning = Note(
+            "openings-only",
             "With two batches, each arm gets one and nothing is left to decide. Test-then-roll does far better: it "
-            "splits the first batch, and gives the second to the leader."
+            "splits the first batch, and gives the second to the leader.",
         )
         return Design(Threshold(standard_bandit(study, self.sizes(study)), np.zeros(0)), warnings=(warning,))
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from ..errors import InputError
 from ..evaluation.context import Evaluation
+from ..notes import Note
 from ..policies import elimination
 from ..study.fields import Size
 from ..study.model import Study
@@ -46,9 +47,11 @@ class TestThenRoll(Comparing):
         bandit = replace(self.bandit(evaluation), sizes=(first, evaluation.bandit.items - first))
         for design in best_eliminations(evaluation, bandit, not size, elimination.TestThenRoll):
             sizes = design.policy.bandit.sizes
-            unused = (
+            unused = Note(
+                "sizes-unused",
                 "Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
-                f"{sizes[0]:,} items. To test on another number, set its test size (test_items)."
+                "{items:,} items. To test on another number, set its test size (test_items).",
+                items=sizes[0],
             )
             is_unused = isinstance(study.experiment.batches, tuple) and study.sizes != sizes
             yield replace(design, warnings=(unused,)) if is_unused else design

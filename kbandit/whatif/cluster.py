@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ..errors import InputError
+from ..notes import Note, Option
 from ..study.file import Document
 from .sweep import Found, Point, evaluate_point
 
@@ -19,11 +20,12 @@ _MOST_LOST_IN_A_ROW = 20  # one point may kill its worker; this many mean that t
 
 
 def on_dask(document: Document, points: Sequence[Point], address: str) -> Iterator[Found]:
-    """In the order in which they finish. A point that the cluster loses is never yielded, and ends in an InputError."""
+    """The points' findings as they finish. A point that the cluster loses is left out, and ends in an InputError."""
     try:
         import distributed
     except ImportError:
-        raise InputError("--scheduler needs Dask; install kbandit with its dask extra") from None
+        words = "{option} needs Dask; install kbandit with its dask extra"
+        raise InputError(Note("no-dask", words, option=Option("scheduler"))) from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -12,6 +12,7 @@ from ..evaluation.context import Evaluation
 from ..evaluation.figures import Measured
 from ..evaluation.simulated import default_runs
 from ..generators import finish
+from ..notes import Note
 from ..policies.base import Policy
 from ..policies.playing import Sampler, play_to_end
 from ..solvers.bandit import gaps_to_best
@@ -32,7 +33,7 @@ class Replayed:
     runs: int
     replayed: Measured
     predicted: Measured
-    """By the study's model, at the file's means."""
+    """The mean loss by the study's model, at the file's means."""
 
 
 def replay(study: Study, summary: Summary, threads: int | None = None) -> tuple[Replayed, ...]:
@@ -44,7 +45,7 @@ def replay(study: Study, summary: Summary, threads: int | None = None) -> tuple[
 def replay_live(
     study: Study, summary: Summary, workers: Workers, policies: list[tuple[str, Policy]] | None = None
 ) -> Generator[tuple[Replayed, ...], None, tuple[Replayed, ...]]:
-    """`policies` spares making the plans again."""
+    """`replay`, yielding the strategies that are done so far. Named `policies` spare making the plans again."""
     evaluation, arms = Evaluation(study, workers), _matched_arms(study, summary)
     units, seed = evaluation.units, study.analysis.seed
     means = units.standard_means(np.array([arm.mean for arm in arms]))
@@ -77,9 +78,10 @@ def replay_live(
 
 
 def replay_notes(summary: Summary) -> tuple[str, ...]:
-    clustered = (
+    clustered = Note(
+        "clustered-replay",
         "The file's rows vary more than independent items would, but a replay draws single items. A study that allows "
-        "for the rows' variance will therefore predict a larger loss than is replayed."
+        "for the rows' variance will therefore predict a larger loss than is replayed.",
     )
     return (*summary.warnings, clustered) if summary.is_clustered else summary.warnings
 
