@@ -15,9 +15,8 @@ from ...words import figure
 from .. import theme
 from ..widgets.basic import add_action
 from ..widgets.saving import save_as
-from .frame import Axis, dress, extent, tracks_of
+from .frame import Axis, Entry, Legend, dress, extent, tracks_of
 from .heat_layer import HeatLayer
-from .legend import Entry, Legend
 from .pictures import image_of, png_of, svg_of
 
 _PENS = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}

@@ -12,8 +12,7 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...arrays import Floats
 from ...evaluation.figures import OperatingCharacteristics
-from ...presentation.charts.boundary import boundary_chart
-from ...presentation.charts.decision_map import decision_map
+from ...presentation.charts.boundary import boundary_chart, decision_map
 from ...presentation.display import Display
 from ...presentation.endings import ending_charts, ending_text, harm_text
 from ...presentation.tables.guardrails import costs_table, costs_text

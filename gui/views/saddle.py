@@ -11,8 +11,7 @@ from ...analysis.strategy_result import StrategyResult
 from ...analysis.surface import Surface, a_range, curve_at, fill_surface
 from ...evaluation.figures import Curve
 from ...presentation.charts.chart import Chart
-from ...presentation.charts.game import game_charts
-from ...presentation.charts.tuning import tuning_charts
+from ...presentation.charts.saddle import game_charts, tuning_charts
 from ...presentation.display import Display
 from ..charts.view import ChartView
 from ..document.best_plan import add_best_plan, lacks_best_plan

@@ -4,7 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from ..evaluation.context import Evaluation
-from ..evaluation.drift import stress_trend
+from ..evaluation.evaluate import stress_trend
 from ..generators import finish
 from ..policies.base import Policy
 from ..strategies import strategies_of

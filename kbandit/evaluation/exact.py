@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..policies.base import Policy, search_space
 from ..policies.exact.base import ExactRegret
-from ..solvers.refinement import refined
+from ..solvers.grids import refined
 from ..solvers.simulation import Estimate
 from ..solvers.worst_case import Measure, Peak
 from .context import Evaluation

@@ -22,8 +22,7 @@ from ..words import counted, figure, listed, percent
 from ..workers import Workers
 from .description import MOST_LISTED, Boundary, Path, Rule
 from .exact.base import AverageGap, ExactRegret
-from .exact.count_crossing import CountCrossingRegret
-from .exact.crossing import CrossingRegret
+from .exact.crossing import CountCrossingRegret, CrossingRegret
 from .exact.lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step, by_periods, period_sums

@@ -1,10 +1,15 @@
-"""Grids of true means and variances, and the highest point between three of their points."""
+"""Grids of true means and variances, and refining a grid until two agree."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats
+from ..generators import last
+
+Value = TypeVar("Value")
 
 
 def stretched_grid(end: float, points: int, core: float = 3.0) -> Floats:
@@ -40,3 +45,31 @@ def variance_grid(lowest: float, fineness: float = 1.0) -> Floats:
     """Rising from `lowest` to 1, about 28% apart: regret changes slowly with the log of the variance."""
     count = min(math.ceil(-math.log(lowest) / 0.25), 12)
     return np.geomspace(1, lowest, round(count * fineness) + 1)[::-1].copy()
+
+
+def refine(
+    compute: Callable[[float], Value],
+    figures: Callable[[Value], Floats],
+    resolutions: Sequence[float],
+    tolerance: float,
+) -> Iterator[tuple[Value, Floats]]:
+    """Each resolution's value from the second on, with the error of its figures. The last may miss `tolerance`."""
+    coarse = figures(compute(resolutions[0]))
+    for resolution in resolutions[1:]:
+        value = compute(resolution)
+        fine = figures(value)
+        # Two grids can agree by luck, and both cut off the same far tails.
+        error = np.abs(fine - coarse) + tolerance / 10 * (fine != 0)
+        yield value, error
+        if (error <= tolerance * np.maximum(1, np.abs(fine) / 10)).all():
+            return
+        coarse = fine
+
+
+def refined(
+    compute: Callable[[float], Value],
+    figures: Callable[[Value], Floats],
+    resolutions: Sequence[float],
+    tolerance: float,
+) -> tuple[Value, Floats]:
+    return last(refine(compute, figures, resolutions, tolerance))

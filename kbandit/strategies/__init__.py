@@ -9,7 +9,6 @@ MODULES = (
     "bather",
     "bayes",
     "classic_tests",
-    "equal_split",
     "given_stopping",
     "minimax",
     "usual_practice",

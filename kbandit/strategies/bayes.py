@@ -13,19 +13,18 @@ from ..evaluation.priors import standard_prior
 from ..policies.base import Policy
 from ..policies.stopping import Stopping
 from ..solvers.bandit import Bandit, gaps_to_best
+from ..solvers.grids import refine
 from ..solvers.one_armed import bayes
 from ..solvers.one_armed.count_search import CountSearch
 from ..solvers.one_armed.counts import CountRecursion, Looks
 from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.priors import Prior, PriorAt
-from ..solvers.refinement import refine
 from ..solvers.two_armed import optimal
 from ..study.model import Study, check_prior
 from ..study.priors import PriorFamily, StatedPrior
-from .baseline import baseline_warnings
 from .best_plan import best_plans, may_be_recommended
 from .design import Certificate, Design
-from .optimal import Optimal, count_caveat, gaussian_caveat
+from .optimal import Optimal, baseline_warnings, count_caveat, gaussian_caveat
 
 
 class BayesStrategy(Optimal):

@@ -14,7 +14,7 @@ from ..solvers.plans.grid import Grid
 from ..solvers.priors import Prior, merge_neighbours
 from ..study.model import Study
 from .design import Certificate, Design, Scope, in_search
-from .eliminations import best_eliminations
+from .elimination_search import best_eliminations
 
 _UNLIKE = 1.5  # of two arms' variances: below it, uneven splits gain too little to be recommended
 _EFFORT = 1 / 8  # of the final curve, where two plans must be compared by simulation

@@ -1,4 +1,4 @@
-"""The tests that analysts really run: a challenger is rolled out only if it is significantly better."""
+"""The tests that analysts really run: for significance, or an even split to the end."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..notes import Note
-from ..policies.elimination import Elimination, TestThenRoll
+from ..policies.elimination import Elimination, EvenSplit, TestThenRoll
 from ..solvers.bandit import Bandit
 from ..solvers.crossing import NEVER
 from ..solvers.spending import obrien_fleming, signal_for_power
@@ -27,6 +27,8 @@ _MOST_LOOKS = 20  # more than any protocol has, and the bounds cost the square o
 
 
 class _SignificanceTest(Strategy):
+    """A challenger is rolled out only if it is significantly better."""
+
     rank: ClassVar[int] = 2
     needs_a_look: ClassVar[bool] = True
     is_rival: ClassVar[bool] = True
@@ -111,3 +113,26 @@ class GroupSequential(_SignificanceTest):
 
     def looks(self, study: Study) -> int:
         return min(len(study.sizes) - 1, _MOST_LOOKS)
+
+
+class EqualSplit(Strategy):
+    """An even split to the end, which every other strategy should beat."""
+
+    label: ClassVar[str] = "Equal split"
+    phrase: ClassVar[str] = "an equal split"
+    rank: ClassVar[int] = 2
+    is_rival: ClassVar[bool] = True
+
+    kind: Literal["equal-split"] = "equal-split"
+
+    def has_exact_method(self, study: Study) -> bool:
+        return len(study.arms) == 2 or not study.rollout
+
+    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        bandit = evaluation.bandit if evaluation.study.experiment.stable else evaluation.distrusting
+        share = evaluation.study.guardrails.control_share
+        if bandit.rollout and evaluation.sizing.most_batches > 1:  # the winner is picked at the last chance
+            sizes = evaluation.sizing.sizes(np.ones(1))
+            yield Design(EvenSplit(replace(bandit, sizes=sizes), np.array([NEVER, 0]), None, share))
+        else:
+            yield Design(EvenSplit(bandit, np.full(len(bandit.sizes), NEVER), None, share))

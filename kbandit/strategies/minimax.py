@@ -13,6 +13,7 @@ from ..evaluation.context import Evaluation
 from ..policies.stopping import Stopping
 from ..solvers.crossing import NEVER
 from ..solvers.game import Standing
+from ..solvers.grids import refined
 from ..solvers.one_armed import bayes
 from ..solvers.one_armed.box import Box
 from ..solvers.one_armed.count_minimax import CountMinimax
@@ -21,14 +22,12 @@ from ..solvers.one_armed.mesh import TOLERANCE, resolutions
 from ..solvers.one_armed.minimax import Position, Search
 from ..solvers.one_armed.plug_in import plug_in_look, simple_regrets
 from ..solvers.priors import Prior, merge_neighbours
-from ..solvers.refinement import refined
 from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
-from .baseline import baseline_warnings
 from .best_plan import best_plans, may_be_recommended
 from .design import PROMISED_GAPS, Certificate, Design, Scope, VarianceUse, in_search
-from .optimal import Optimal, count_caveat, gaussian_caveat
+from .optimal import Optimal, baseline_warnings, count_caveat, gaussian_caveat
 
 _NARROW_RANGE = 20  # within it, a low variance is seldom the worst, so the sizes need not allow for one
 _WHOLE_BATCH_RIVALS = "No rule that never splits one of these batches, and opens with one for each arm in turn,"

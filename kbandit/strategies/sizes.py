@@ -1,8 +1,9 @@
-"""Batch sizes for rules that have no recursion to choose them by."""
+"""Batch sizes and change dates for rules that have no recursion to choose them by."""
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,9 +13,8 @@ from ..evaluation.context import Evaluation
 from ..evaluation.method import goal_loss
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
-from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times
+from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times, most_moves
 from ..solvers.tuning import Round, Tuner
-from .dates import Planned, on_best_dates
 from .design import Design
 
 _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
@@ -23,6 +23,7 @@ _ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 """The natural steps of the three settings that shape sizes."""
+Planned = TypeVar("Planned", bound=Policy)
 
 
 def first_shape(bandit: Bandit) -> Floats:
@@ -78,3 +79,27 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
 
     minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
     yield min(found.values(), key=lambda pair: pair[0])[1]
+
+
+def on_best_dates(
+    evaluation: Evaluation,
+    policy: Planned,
+    refit: Callable[[Planned], Planned] = lambda same: same,
+    effort: float = 1 / 24,
+) -> Iterator[Design]:
+    """Moves dates to neighbouring allowed ones while that lowers the loss.
+
+    The day nearest to the best item count need not be the best day.
+    Each schedule gets that `effort` of the final curve's; shared random numbers make it enough to compare them.
+    """
+    if not evaluation.study.calendar:
+        return
+    losses, best = {policy.bandit.sizes: goal_loss(evaluation, policy, effort)}, policy.bandit.sizes
+    while len(losses) < most_moves(best) and (
+        untried := [each for each in evaluation.sizing.neighbours(best) if each not in losses]
+    ):
+        tried = refit(replace(policy, bandit=replace(policy.bandit, sizes=untried[0])))
+        losses[untried[0]] = goal_loss(evaluation, tried, effort)
+        if losses[untried[0]] < losses[best]:
+            best = untried[0]
+            yield Design(tried, stage="Choosing the dates")

@@ -12,9 +12,9 @@ from ..policies.elimination import Elimination, Leaning
 from ..solvers.crossing import NEVER
 from ..study.fields import Flag, Number
 from ..study.model import Study
+from .base import Scheduled
 from .design import Design
-from .eliminations import Comparing, best_eliminations
-from .scheduled import Scheduled
+from .elimination_search import Comparing, best_eliminations
 
 _FARTHEST = 100  # standard errors; the exact method follows every path within
 

@@ -14,7 +14,7 @@ from ..policies import elimination
 from ..study.fields import Size
 from ..study.model import Study
 from .design import Design
-from .eliminations import Comparing, best_eliminations
+from .elimination_search import Comparing, best_eliminations
 
 
 class TestThenRoll(Comparing):

@@ -12,8 +12,8 @@ from ..policies.base import Policy
 from ..policies.index import Index, PeriodThompson, Thompson
 from ..study.fields import Real
 from ..study.model import Study
+from .base import Scheduled
 from .design import Design
-from .scheduled import Scheduled
 from .sizes import with_best_sizes
 
 _GROWTHBOOK_FLOOR = 0.01

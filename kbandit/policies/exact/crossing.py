@@ -1,13 +1,20 @@
 """The exact figures of rules that share each batch evenly until one arm is chosen."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Counts, Floats
+from ...solvers.count_crossing import CountCrossing
 from ...solvers.crossing import RunningMean
-from .base import Endings, NearlyGaussian
+from .base import Endings, ExactRegret, NearlyGaussian
+
+# Seconds for a pass: where the Gaussian is nearly right, and where the alternative is a simulation.
+_QUICK, _WORTH_WAITING = 0.01, 0.1
+_MOST_ODD = 8  # stretches with an item left over; each doubles the work
 
 
 @dataclass(frozen=True)
@@ -44,3 +51,77 @@ class CrossingRegret(NearlyGaussian):
             return None
         exits = np.clip(self.exits(means, self.searching), 0, 1)
         return Endings.at_looks(exits.sum(axis=1).T, self.times, exits.sum(axis=0), self.bandit.own)
+
+
+@dataclass(frozen=True)
+class CountCrossingRegret(ExactRegret):
+    """The same rule on the binomial itself. An odd item goes to either arm, so this averages over the splits."""
+
+    is_gaussian = False
+    resolutions = (1, 1)
+
+    gaussian: CrossingRegret
+    """The same rule, with its outcomes taken as Gaussian."""
+    splits: list[Counts]
+    """All equally likely: [look, arm] the outcomes that each look adds."""
+    _passes: dict[float, list[CountCrossing]] = field(default_factory=dict)
+
+    @staticmethod
+    def if_quick(gaussian: CrossingRegret) -> ExactRegret:
+        """The binomial recursion where the outcomes are plain yes/no and few; otherwise the Gaussian one."""
+        bandit = gaussian.bandit
+        if not (bandit.rates and bandit.is_binomial and bandit.world.trend == bandit.world.cycle == 0):
+            return gaussian
+        seen, ends = np.rint(gaussian.seen * bandit.items).astype(np.int64), np.cumsum(bandit.sizes)
+        edges = np.union1d(seen, ends[ends < seen[-1]])
+        stretches = np.diff(edges, prepend=0)
+        whole, odd = np.divmod(stretches, 2)
+        if np.count_nonzero(odd) > _MOST_ODD:
+            return gaussian
+        splits = []
+        for extra in product(*((0, 1) if each else (0,) for each in odd)):
+            first = np.cumsum(whole + extra, dtype=np.int64)[edges.searchsorted(seen)]
+            items = np.diff(np.column_stack([first, seen - first]), axis=0, prepend=0)
+            splits.append(items)
+        if not all(items[0].all() for items in splits):
+            return gaussian
+        exact = CountCrossingRegret(gaussian.workers, gaussian, splits)
+        return exact if exact.seconds <= (_WORTH_WAITING if gaussian.is_gaussian else _QUICK) else gaussian
+
+    @cached_property
+    def seconds(self) -> float:
+        return len(self.splits) * self._crossings(self.gaussian.bandit.rate_line[0])[0].seconds
+
+    def _crossings(self, rate: float) -> list[CountCrossing]:
+        if rate not in self._passes:
+            bounds, shifts = self.gaussian.bounds, 0 if self.gaussian.shifts is None else self.gaussian.shifts
+            self._passes[rate] = [CountCrossing(rate, items, shifts - bounds, shifts + bounds) for items in self.splits]
+        return self._passes[rate]
+
+    def _exits(self, means: Floats) -> Floats:
+        """[arm, look, row] the chance that the arm wins at that look."""
+        base, step = self.gaussian.bandit.rate_line
+        rates, exits = np.clip(base + step * means, 0, 1), np.zeros((2, len(self.gaussian.seen), len(means)))
+        for rate in np.unique(rates[:, 0]).tolist():
+            rows = rates[:, 0] == rate
+            for crossing in self._crossings(rate):
+                self.workers.check()
+                exits[..., rows] += crossing.exits(rates[rows, 1]) / len(self.splits)
+        return exits
+
+    def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
+        rule = self.gaussian
+        process = RunningMean.of(rule.bandit, True, rule.control_share)
+        return process.regret_of(rule.times, means[:, 1] - means[:, 0], self._exits(means))
+
+    def endings(self, means: Floats) -> Endings | None:
+        rule, bandit = self.gaussian, self.gaussian.bandit
+        if rule.bounds.all():
+            return None
+        exits = self._exits(means)
+        # Arms that tie at the last look share what is left, and that decides. It is rare enough to take as Gaussian.
+        tied = np.maximum(1 - exits.sum(axis=(0, 1)), 0)
+        signals = bandit.signals(means[:, 1] - means[:, 0]) * math.sqrt((1 - rule.seen[-1]) / 8)
+        last = np.array([math.erfc(-signal) / 2 for signal in signals])
+        winners = exits.sum(axis=1) + tied * np.array([1 - last, last])
+        return Endings.at_looks(winners.T, rule.times, exits.sum(axis=0), bandit.own)

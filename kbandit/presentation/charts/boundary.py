@@ -1,4 +1,4 @@
-"""A plan's boundary over its dates or batches."""
+"""Where a plan decides: its boundary over its dates or batches, and its map of one look."""
 
 from dataclasses import replace
 from itertools import cycle
@@ -6,11 +6,13 @@ from itertools import cycle
 import numpy as np
 
 from ...analysis.strategy_result import StrategyResult
+from ...policies.base import Policy
 from ...study.calendar import Timetable
 from ...study.units import Units
 from ...words import date_text
+from ..display import Display
 from ..tables.plan import as_lifts
-from .chart import Chart, Line, LineStyle, batch_chart, path_style
+from .chart import Chart, Heat, Line, LineStyle, batch_chart, path_style
 
 _DAYS_A_YEAR = 365
 
@@ -55,3 +57,10 @@ def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
         return chart
     dates = date_ticks(timetable, timetable.days_of(strategy.batch_sizes))
     return replace(chart, x_label="From", x_ticks=tuple((place + 1.0, text) for place, (_, text) in enumerate(dates)))
+
+
+def decision_map(policy: Policy, display: Display, done: int) -> Chart:
+    """What a two-armed rule decides after `done` batches, which is one of its `mapped_batches`."""
+    found = policy.decision_map(done, display.units)
+    heat = Heat(found.x, found.leads * display.standard_difference, found.shares, palette="choice")
+    return Chart(found.title, found.x_label, f"{found.lead_label} ({display.difference_unit})", heat=heat)

@@ -11,9 +11,8 @@ from ...analysis.same_truth import AtTruth
 from ...analysis.strategy_result import StrategyResult
 from ...words import counted, day_text, listed
 from ...workers import Workers
-from ..charts.boundary import boundary_chart
+from ..charts.boundary import boundary_chart, decision_map
 from ..charts.compare import regret_chart
-from ..charts.decision_map import decision_map
 from ..display import Display
 from ..endings import ending_charts, ending_table
 from ..tables import comparison as tables

@@ -23,10 +23,9 @@ from ..solvers.tuning import Round, Tuner
 from ..study.fields import Flag
 from ..study.model import Study
 from .base import Strategy
-from .dates import on_best_dates
 from .design import Design
 from .guarding import HeadStart, guarded, harm_of, measured_room
-from .sizes import SIZE_STEPS, first_shape, shaped, with_best_length
+from .sizes import SIZE_STEPS, first_shape, on_best_dates, shaped, with_best_length
 
 # The search starts within a few per cent of the best, unless the study is unusual: hence two long, cheap steps.
 _ROUNDS = (
