@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
-from ...analysis.at_truth import operating_characteristics, stopping_chances
+from ...analysis.at_truth import dropped_by_batch, operating_characteristics
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...arrays import Floats
@@ -48,12 +48,9 @@ class StepsPage(Page):
 
     def __init__(self, refresh: Callable[[], None]) -> None:
         super().__init__()
-        self.chart, self.table, self.difference = (
-            ChartView(),
-            TableView("The plan, look by look"),
-            TrueDifference(refresh),
-        )
-        self._chances: Background[tuple[Floats, float]] = Background(self, refresh)
+        self.chart, self.table = ChartView(), TableView("The plan, look by look")
+        self.difference = TrueDifference(refresh)
+        self._chances: Background[Floats] = Background(self, refresh)
         self.words = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The plan in words")
         self.words.setFrameShape(QFrame.Shape.NoFrame)
         self.words.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 8)
@@ -84,9 +81,8 @@ class StepsPage(Page):
         self.difference.setVisible(can_stop := bool(played and boundary))
         if can_stop:
             difference = self.difference.value(result, display, hard_difference(strategy))
-            work = in_one_step(lambda workers: stopping_chances(result, policy, difference, workers))
-            chances = self._chances.get(strategy.design, difference, work)
-            ended = chances[0].cumsum() if chances else None
+            work = in_one_step(lambda workers: dropped_by_batch(result, policy, difference, workers))
+            ended = self._chances.get(strategy.design, difference, work)
         self.table.fill(plan_table(policy, result.units, ended, display.is_relative))
         self._share_room()
 

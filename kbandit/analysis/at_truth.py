@@ -18,14 +18,12 @@ def operating_characteristics(result: Result, policy: Policy, workers: Workers) 
     return endings.operating_characteristics(Evaluation(result.study, workers), policy)
 
 
-def stopping_chances(result: Result, policy: Policy, difference: float, workers: Workers) -> tuple[Floats, float]:
-    """The chance that an arm is first dropped after each number of batches, and that of ending on a worse arm."""
+def dropped_by_batch(result: Result, policy: Policy, difference: float, workers: Workers) -> Floats:
+    """The chance that an arm has been dropped after each number of batches."""
     evaluation = Evaluation(result.study, workers)
     means, method = evaluation.means_at(difference), exact_method(evaluation, policy)
     found, shares = method and method.endings(means[None]), policy.bandit.shares
     if not found or found.looks is None or found.deciding is None:
-        played = distribution_at(evaluation, policy, means)
-        return np.maximum(np.diff(played.dropped, prepend=0), 0), played.wrong_winner.value
+        return distribution_at(evaluation, policy, means).dropped
     batches = (np.cumsum(shares) - shares / 2).searchsorted(found.looks)
-    chances = np.bincount(batches, np.maximum(found.deciding[:, 0], 0), len(shares)).astype(float)
-    return chances, float(found.winning[0] @ (means < means.max()))
+    return np.bincount(batches, np.maximum(found.deciding[:, 0], 0), len(shares)).cumsum(dtype=float)

@@ -44,12 +44,8 @@ def at_truth_of(
     def figures(strategy: StrategyResult) -> AtTruth:
         policy = strategy.policy.in_world(variance_ratio=ratio)
         runs = distribution_at(evaluation, policy, means)
-        if (
-            worst
-            and strategy.design is plan.design
-            and not is_far_out(evaluation, worst)
-            and plan.criterion != "relative"
-        ):
+        is_own = strategy.design is plan.design and plan.criterion != "relative"
+        if worst and is_own and not is_far_out(evaluation, worst):
             return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
         found = rough_measure(evaluation, policy, _EFFORT)(means[None])
         return AtTruth(strategy, Measured(max(float(found.regret[0]), 0) * scale, float(found.error[0]) * scale), runs)

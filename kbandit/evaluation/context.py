@@ -8,16 +8,18 @@ import numpy as np
 from ..arrays import Floats
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit, gaps_to_best
+from ..solvers.grids import stretched_grid
 from ..solvers.priors import Prior, PriorAt
 from ..solvers.schedule import Sizing
 from ..solvers.simulation import Estimate
 from ..study.model import Study
-from ..study.units import Units, curve_differences, curve_means, standard_bandit
+from ..study.units import Units, standard_bandit
 from ..workers import Workers
 from .bound import least_possible
 from .figures import Atom, Curve, LeastPossible, Worst
 from .priors import spread_over_arms, standard_prior
 
+_CURVE_POINTS_A_SIDE = 20
 _GOAL_POINTS = 256  # enough to tune by: settings 10% off cost well under 1%
 
 
@@ -88,11 +90,24 @@ class Evaluation:
 
     @cached_property
     def differences(self) -> Floats:
-        return curve_differences(self.study)
+        """Where the curves are evaluated, in the user's units."""
+        study = self.study
+        if study.analysis.differences:
+            return np.array(study.analysis.differences)
+        if study.analysis.means:
+            leads = study.experiment.sign * np.array(study.analysis.means)
+            return leads[:, -1] - leads[:, :-1].max(axis=1)
+        low, high = np.array(self.bandit.span) * (self.units.difference / study.standard_difference)
+        below, above = (stretched_grid(end, _CURVE_POINTS_A_SIDE) for end in (-low, high))
+        return np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference
 
     @cached_property
     def means(self) -> Floats:
-        return curve_means(self.study)
+        """The true means at each of the `differences`, in standard units."""
+        if not self.study.analysis.means:
+            return self.bandit.along_curve(self.differences / self.units.difference)
+        means = self.units.standard_means(np.array(self.study.analysis.means))
+        return means if self.units.is_binary else means - means[:, :1]
 
     @property
     def seed(self) -> int:

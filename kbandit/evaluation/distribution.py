@@ -56,12 +56,8 @@ def distribution_at(
         evaluation.atom(means, 1).difference,
         runs,
         dict(zip(_PERCENTILES, map(Measured, middle.tolist(), ((high - low) / 2).tolist()), strict=True)),
-        _mean((gaps[end.winners] > 0).astype(float)),
-        tuple(map(_mean, given.T * bandit.items)),
-        _mean(bias * units.difference) if len(bias) > 1 else None,
+        Measured.of((gaps[end.winners] > 0).astype(float)),
+        tuple(map(Measured.of, given.T * bandit.items)),
+        Measured.of(bias * units.difference) if len(bias) > 1 else None,
         end.dropped,
     )
-
-
-def _mean(values: Floats) -> Measured:
-    return Measured(float(values.mean()) + 0.0, float((values - values[0]).std(ddof=1) / len(values) ** 0.5))

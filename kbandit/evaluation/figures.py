@@ -53,6 +53,11 @@ class Measured:
     value: float
     error: float
 
+    @classmethod
+    def of(cls, runs: Floats) -> "Measured":
+        """The mean of independent runs. Its error is exactly 0 if they are all equal."""
+        return cls(float(runs.mean()) + 0.0, float((runs - runs[0]).std(ddof=1) / len(runs) ** 0.5))
+
 
 @dataclass(frozen=True)
 class LeastPossible:

@@ -70,15 +70,16 @@ class Bather(ScoringPolicy):
         return self.bandit.sizes[self.bandit.arms - self.bandit.has_known_arm :]
 
     @property
+    def _is_still_pair(self) -> bool:
+        """Whether two unknown arms, in a still world, leave the rule something to decide."""
+        bandit = self.bandit
+        return bandit.arms == 2 and not bandit.has_known_arm and bandit.world.is_still and bool(self.later_sizes)
+
+    @property
     def is_plain_pair(self) -> bool:
         """Whether paper B's recursion and limit describe this rule."""
-        bandit, varied = self.bandit, self.shared or self.original or self.variance_floor is not None
-        return (
-            bandit.arms == 2
-            and bandit.world.is_still
-            and bool(self.later_sizes)
-            and not (bandit.has_known_arm or varied)
-        )
+        varied = self.shared or self.original or self.variance_floor is not None
+        return self._is_still_pair and not varied
 
     def start(self, runs: int = 1) -> Statistics:
         known = super().start(runs)
@@ -111,11 +112,8 @@ class Bather(ScoringPolicy):
         return replace(self, shared=True)
 
     def chances(self, known: Statistics, decision: Decision) -> Floats:
-        return (
-            replace(self.averaged, bandit=replace(self.bandit, rollout=self.bandit.rollout * self.shared))
-            .decide(known, 0)
-            .shares[0]
-        )
+        bandit = replace(self.bandit, rollout=self.bandit.rollout * self.shared)
+        return replace(self.averaged, bandit=bandit).decide(known, 0).shares[0]
 
     def with_exploration(self, a: float) -> Self:
         """The same rule with the last arm's weight set to `a`, and the others in proportion."""
@@ -188,14 +186,8 @@ class Bather(ScoringPolicy):
         return freedom, singles(truth), self.variance_floor or 0.0
 
     def _suits_staircase(self, points: int) -> bool:
-        bandit, later = self.bandit, self.later_sizes
-        return (
-            bandit.arms == 2
-            and bandit.world.is_still
-            and not (bandit.rates or bandit.has_known_arm)
-            and 0 < len(later) <= min(_STAIRCASE_BATCHES_PER_POINT * points, _STAIRCASE_MOST_BATCHES)
-            and max(later) <= min(later) * 1.002
-        )
+        later, most = self.later_sizes, min(_STAIRCASE_BATCHES_PER_POINT * points, _STAIRCASE_MOST_BATCHES)
+        return self._is_still_pair and not self.bandit.rates and len(later) <= most and max(later) <= min(later) * 1.002
 
     def _staircase(self, means: Floats) -> Player:
         later = len(self.later_sizes)

@@ -56,11 +56,9 @@ class Index(ScoringPolicy):
 
     def scores(self, known: Statistics, decision: Decision) -> Floats | None:
         means, errors = known.first_run()
-        return (
-            None
-            if np.isinf(errors).any()
-            else means + self._boldness[decision.place] * errors * ~self.is_rollout(np.array(decision.place))
-        )
+        if np.isinf(errors).any():
+            return None
+        return means + self._boldness[decision.place] * errors * ~self.is_rollout(np.array(decision.place))
 
     def describe(self, units: Units, name: str) -> Rule:
         tried = f"each arm but {units.arms[0]}" if self.bandit.has_known_arm else "each arm"

@@ -20,15 +20,8 @@ def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> C
         strategy, colour = result.lead, place - 1 if place else INK
         lines.append(curve_line(strategy.curve, display, f"{name}: {strategy.name}", colour))
         if (worst := strategy.worst) and worst.on_curve:
-            height = worst.regret / display.loss
-            marks.append(
-                Mark(
-                    worst.difference / display.difference,
-                    height,
-                    display.loss_figure(worst.regret, worst.error),
-                    colour,
-                )
-            )
+            text = display.loss_figure(worst.regret, worst.error)
+            marks.append(Mark(worst.difference / display.difference, worst.regret / display.loss, text, colour))
     top = 1.15 * max(float(line.y.max()) for line in lines) or 1
     x_label = difference_label(results[0][1], display)
     return Chart(

@@ -64,11 +64,7 @@ class Strategy(StrategySettings):
         return (self.name or self.name_in(study)) + ", without the coin" * without_coin
 
     def name_in(self, study: Study) -> str:
-        """The `default_name`, unless the arms make it a rule of another name."""
-        return self.default_name
-
-    @property
-    def default_name(self) -> str:
+        """The rule's name if the user gives none. The study's arms can make it another rule."""
         return self.label
 
     @abstractmethod
@@ -102,8 +98,7 @@ class Scheduled(Strategy):
         "given", title="Batch sizes", description="Keep the experiment's batch sizes, or choose the best with the rule"
     )
 
-    @property
-    def default_name(self) -> str:
+    def name_in(self, study: Study) -> str:
         return self.label + (", best sizes" if self.schedule == "optimal" else "")
 
     @classmethod

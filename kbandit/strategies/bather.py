@@ -90,11 +90,10 @@ class BatherStrategy(Opened):
             raise InputError(f"{reason}; use auto", ("analysis", "method"))
         super().check(study)
 
-    @property
-    def default_name(self) -> str:
+    def name_in(self, study: Study) -> str:
         values = self.a if isinstance(self.a, tuple) else (self.a,)
         detail = f"a = {', '.join(f'{a:.3g}' for a in values)}" if self.a else "original" if self.original else "tuned"
-        return f"{super().default_name}, {detail}" + (", split" if self.split else "")
+        return f"{super().name_in(study)}, {detail}" + (", split" if self.split else "")
 
     def rule(self, study: Study) -> Bather:
         """The policy with the given a, or with a first guess at the best."""

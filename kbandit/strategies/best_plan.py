@@ -28,12 +28,8 @@ _GUARDED = Note(
 
 def may_be_recommended(study: Study) -> bool:
     """Whether the best plan could gain enough on split-then-commit, which is within 5% of it under any drift."""
-    if (
-        len(study.unknown_arms) != 2
-        or len(study.arms) != 2
-        or study.schedule.is_listed
-        or study.guardrails.favours_the_first
-    ):
+    is_unknown_pair = len(study.arms) == len(study.unknown_arms) == 2
+    if not is_unknown_pair or study.schedule.is_listed or study.guardrails.favours_the_first:
         return False
     low, high = sorted(study.variance_range(arm)[1] for arm in study.arms)
     return len(study.sizes) > 1 and (study.experiment.stable or high > _UNLIKE * low)

@@ -49,6 +49,9 @@ class Comparing(Strategy):
         found, is_risky = super().suggested(study), study.arms[0].is_known and not study.experiment.stable
         return found.with_keys(trust_baseline=False) if found and is_risky else found
 
+    def has_exact_method(self, study: Study) -> bool:
+        return len(study.arms) == 2
+
     def bandit(self, evaluation: Evaluation) -> Bandit:
         """As this strategy sees it."""
         return evaluation.bandit if self.trust_baseline else evaluation.distrusting

@@ -51,9 +51,8 @@ class MinimaxStrategy(Optimal):
         found = super().suggested(study)
         return found and found.with_keys(schedule=cls.suggested_schedule(study), coin=False)
 
-    @property
-    def default_name(self) -> str:
-        return super().default_name + (", relative" if self.criterion == "relative" else "")
+    def name_in(self, study: Study) -> str:
+        return super().name_in(study) + ", relative" * (self.criterion == "relative" and study.arms[0].is_known)
 
     def check(self, study: Study) -> None:
         super().check(study)

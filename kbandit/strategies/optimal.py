@@ -50,7 +50,7 @@ class Optimal(Opened):
     def name_in(self, study: Study) -> str:
         if self.is_best_plan(study):
             return "Best of all plans" + ", on average" * (self.kind == "bayes")
-        return f"Whole-batch {self.phrase or self.label}" if self.gives_whole_batches(study) else self.default_name
+        return f"Whole-batch {self.phrase or self.label}" if self.gives_whole_batches(study) else super().name_in(study)
 
     def rule_of(self, policy: Policy, units: Units) -> Rule:
         rule = super().rule_of(policy, units)

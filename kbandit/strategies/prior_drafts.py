@@ -14,13 +14,8 @@ def starting_prior(family: str, study: Study) -> Any:
     """A prior of this family, or of "points", for the user to adjust."""
     unit, variance = rounded(study.standard_difference, 2), study.variance_range(study.arms[-1])[1]
     if family == "points":
-        return [
-            {"difference": 2 * unit, "weight": 0.4},
-            {
-                "difference": -min(2 * unit, -standard_bandit(study).span[0] * Units.of(study).difference * 0.9),
-                "weight": 0.6,
-            },
-        ]
+        worse = min(2 * unit, -standard_bandit(study).span[0] * Units.of(study).difference * 0.9)
+        return [{"difference": 2 * unit, "weight": 0.4}, {"difference": -worse, "weight": 0.6}]
     shapes: dict[str, Any] = {"uniform": {}, "normal": {"sd": 2 * unit}}
     return {"family": family} | shapes.get(family, {"sd": 2 * unit, "shape": 10.0, "scale": 9 * variance})
 

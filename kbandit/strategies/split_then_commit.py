@@ -35,12 +35,8 @@ class SplitThenCommit(Comparing, Scheduled):
         False, title="Favour the leader", description="With three or more arms, give more to those that are ahead"
     )
 
-    @property
-    def default_name(self) -> str:
-        return super().default_name + ", favouring the leader" * self.favour_leader
-
-    def has_exact_method(self, study: Study) -> bool:
-        return len(study.arms) == 2
+    def name_in(self, study: Study) -> str:
+        return super().name_in(study) + ", favouring the leader" * self.favour_leader
 
     def check(self, study: Study) -> None:
         super().check(study)

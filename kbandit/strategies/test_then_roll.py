@@ -28,9 +28,6 @@ class TestThenRoll(Comparing):
         None, title="Test size", description="Items in the test, over all arms. Empty tunes it"
     )
 
-    def has_exact_method(self, study: Study) -> bool:
-        return len(study.arms) == 2
-
     def check(self, study: Study) -> None:
         super().check(study)
         sizing, arms = study.schedule.sizing, len(study.arms)

@@ -22,11 +22,8 @@ _GROWTHBOOK_FLOOR = 0.01
 class _Rival(Scheduled):
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
-        return (
-            super().suggested(study)
-            if cls.model_fields["kind"].default in (study.experiment.practice, "growthbook")
-            else None
-        )
+        is_wanted = cls.model_fields["kind"].default in (study.experiment.practice, "growthbook")
+        return super().suggested(study) if is_wanted else None
 
     @abstractmethod
     def policy(self, evaluation: Evaluation) -> Policy:

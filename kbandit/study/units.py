@@ -7,12 +7,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
-from ..solvers.grids import stretched_grid
 from ..words import batch_sizes, counted, figure, listed, percent, to_its_error
 from .calendar import Timetable
 from .model import Study
-
-_CURVE_POINTS_A_SIDE = 20
 
 
 @dataclass(frozen=True)
@@ -85,11 +82,8 @@ class Units:
 
     def look_text(self, sizes: tuple[int, ...], batch: int) -> str:
         """When the look after so many batches is."""
-        return (
-            f"on {self.timetable.text(self.timetable.days_of(sizes)[batch])}"
-            if self.timetable
-            else f"after batch {batch}"
-        )
+        timetable = self.timetable
+        return f"on {timetable.text(timetable.days_of(sizes)[batch])}" if timetable else f"after batch {batch}"
 
     @property
     def shown_per_unit(self) -> int:
@@ -159,23 +153,3 @@ def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandi
         ),
         rollout=study.rollout,
     )
-
-
-def curve_differences(study: Study) -> Floats:
-    """Where the curves are evaluated, in the user's units."""
-    if study.analysis.differences:
-        return np.array(study.analysis.differences)
-    if study.analysis.means:
-        leads = study.experiment.sign * np.array(study.analysis.means)
-        return leads[:, -1] - leads[:, :-1].max(axis=1)
-    low, high = np.array(standard_bandit(study).span) * (Units.of(study).difference / study.standard_difference)
-    below, above = (stretched_grid(end, _CURVE_POINTS_A_SIDE) for end in (-low, high))
-    return np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference
-
-
-def curve_means(study: Study) -> Floats:
-    """The true means at each of the `curve_differences`, in standard units."""
-    if not study.analysis.means:
-        return standard_bandit(study).along_curve(curve_differences(study) / Units.of(study).difference)
-    means = Units.of(study).standard_means(np.array(study.analysis.means))
-    return means if study.experiment.is_binary else means - means[:, :1]

@@ -71,9 +71,8 @@ def replay_live(
         real = np.concatenate(list(workers.map(losses, range(tasks))))
         simulation = policy.simulation(means[None])
         model = simulation.estimate(min(default_runs(evaluation, simulation) * 4, 200_000), seed, workers)
-        replayed = Measured(float(real.mean()), float((real - real[0]).std(ddof=1) / len(real) ** 0.5))
         predicted = Measured(float(model.regret[0] * units.scale), float(model.error[0] * units.scale))
-        yield (found := (*found, Replayed(name, len(real), replayed, predicted)))
+        yield (found := (*found, Replayed(name, len(real), Measured.of(real), predicted)))
     return found
 
 

@@ -123,20 +123,9 @@ def _drifts(study: Study) -> tuple[float, float]:
 
 
 SETTINGS = {
-    "batches": Setting(
-        "Batches",
-        _batches,
-        lambda study: (2, max(14, len(study.sizes))),
-        whole=True,
-        geometric=True,
-    ),
+    "batches": Setting("Batches", _batches, lambda study: (2, max(14, len(study.sizes))), whole=True, geometric=True),
     "items": Setting(
-        "Items",
-        _items,
-        lambda study: (study.items / 10, study.items * 10),
-        whole=True,
-        dated=False,
-        geometric=True,
+        "Items", _items, lambda study: (study.items / 10, study.items * 10), whole=True, dated=False, geometric=True
     ),
     "arms": Setting("Arms", _arms, lambda study: (2, max(5, len(study.arms) + 2)), whole=True),
     "rate": Setting("Baseline", _key("experiment", "baseline"), _baselines, geometric=True, is_level=True),

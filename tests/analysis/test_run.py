@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kbandit import run, run_live
-from kbandit.analysis.at_truth import operating_characteristics, stopping_chances
+from kbandit.analysis.at_truth import dropped_by_batch, operating_characteristics
 from kbandit.evaluation.context import Evaluation
 from kbandit.presentation.tables.text_table import TextTable
 from kbandit.words import figure, percent
@@ -92,9 +92,8 @@ def test_exact_endings_are_those_of_played_experiments(setting, workers):
     evaluation, policy = Evaluation(setting, workers), result.strategies[0].policy
     found, place = operating_characteristics(result, policy, workers), len(evaluation.means) * 2 // 3
     played = policy.ending_at(evaluation.means[place], 100_000, np.random.default_rng(1), workers.flag)
-    chances, wrong = stopping_chances(result, policy, found.difference[place], workers)
+    dropped = dropped_by_batch(result, policy, found.difference[place], workers)
     assert found.runs is None
-    assert found.winning[place, -1] == pytest.approx(1 - wrong, abs=1e-9)
     assert found.winning[place, -1] == pytest.approx((played.winners == len(setting.arms) - 1).mean(), abs=0.006)
     assert found.items[place] == pytest.approx(played.decided.mean(), rel=0.01)
-    assert chances.cumsum() == pytest.approx(played.dropped, abs=0.006)
+    assert dropped == pytest.approx(played.dropped, abs=0.006)

@@ -68,20 +68,18 @@ def regret_chart(
         worst, x, labelled = strategy.worst, own[0].x, not crowded or bool(best and best.design is strategy.design)
         if worst is None:
             continue
-        height, text = worst.regret / display.loss, f"worst: {display.loss_figure(worst.regret, worst.error)}"
+        loss = display.loss_figure(worst.regret, worst.error)
+        height, text = worst.regret / display.loss, f"worst: {loss}"
         is_scaled = strategy.criterion == "relative" and bool(worst.variance)
         if is_scaled:  # the curves show the plain loss, so the mark goes at that
             height *= math.sqrt((worst.variance or 0) / result.units.variance)
-            text = f"worst, scaled to the largest variance: {display.loss_figure(worst.regret, worst.error)}"
+            text = f"worst, scaled to the largest variance: {loss}"
         if worst.on_curve or is_scaled:
             place = worst.difference / display.difference
             marks.append(Mark(place, height, text if labelled else "", strategy.colour, below=crowded))
         elif labelled:
             lines.append(Line(x[[0, -1]], np.full(2, height), "", strategy.colour, "dashed"))
-            text = (
-                f"worst of all: {display.loss_figure(worst.regret, worst.error)}, with "
-                f"{worst_text(result.study, worst)}"
-            )
+            text = f"worst of all: {loss}, with {worst_text(result.study, worst)}"
             marks.append(Mark(float(x[0] + x[-1]) / 2, height, text, strategy.colour, size=0))
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
     if least := bound_for(result.study, result.lead, result.least_possible):

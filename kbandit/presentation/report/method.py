@@ -22,11 +22,7 @@ def method_parts(result: Result) -> tuple[Part, ...]:
 
 def _assumptions(result: Result) -> str:
     units = result.units
-    outcomes = (
-        "independent yes/no events"
-        if units.is_binary
-        else "independent, with Gaussian batch totals and the stated variances"
-    )
+    outcomes = " yes/no events" if units.is_binary else ", with Gaussian batch totals and the stated variances"
     world = "Means stay the same throughout, and a batch's outcomes are in before the next is given out."
     if not result.study.is_still:
         world = "Any trend, weekly swing and delay that are listed below are included."
@@ -34,8 +30,8 @@ def _assumptions(result: Result) -> str:
         trend = units.difference_text(result.drift)
         world += f" Strategies are also measured under a common trend of {trend}, up or down."
     return (
-        f"Items are assigned at random, and their outcomes are {outcomes}. Losses are over {units.horizon_text}. The "
-        f"worst case holds {range_text(result.study)}. {world}"
+        f"Items are assigned at random, and their outcomes are independent{outcomes}. Losses are over "
+        f"{units.horizon_text}. The worst case holds {range_text(result.study)}. {world}"
     )
 
 

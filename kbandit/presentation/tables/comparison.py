@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from ...analysis.answer import bound_for, worst_text
 from ...analysis.result import Result
@@ -17,12 +18,8 @@ from .text_table import TextTable
 
 
 def worst_cases(result: Result, display: Display) -> TextTable:
-    """Columns that no strategy fills are left out."""
-
-    def loss(value: float | None, error: float = 0.0) -> str:
-        return "" if value is None else display.loss_figure(value, error, _most_digits(display))
-
-    rows = []
+    """A row for each strategy, at its own worst case. Columns that no strategy fills are left out."""
+    rows, loss = [], partial(_loss_cell, display)
     for strategy in result.with_alternatives:
         worst = strategy.worst
         pending = "…" if result.study.analysis.worst_case else ""
@@ -57,14 +54,14 @@ def drift_cell(strategy: StrategyResult, display: Display) -> str:
     still, drifted = strategy.worst, strategy.worst_with_drift
     if not (still and drifted):
         return ""
-    before, after = (display.loss_figure(each.regret, each.error, _most_digits(display)) for each in (still, drifted))
+    before, after = (_loss_cell(display, each.regret, each.error) for each in (still, drifted))
     agree = before == after or abs(drifted.regret - still.regret) <= still.error + drifted.error
     return "the same" if strategy.drift_proof and agree else after
 
 
-def _most_digits(display: Display) -> int:
+def _loss_cell(display: Display, loss: float | None, error: float = 0.0) -> str:
     """The papers' figures are compared to a digit more than an analyst needs."""
-    return 3 if display.loss == 1 else 4
+    return "" if loss is None else display.loss_figure(loss, error, 3 if display.loss == 1 else 4)
 
 
 def _error(error: float, value: float) -> str:
@@ -122,10 +119,8 @@ def variance_uses(result: Result, display: Display) -> TextTable:
         {
             "Strategy": strategy.name,
             "How the variance is handled": use.approach,
-            "Worst loss": display.loss_figure(use.worst, most=_most_digits(display)),
-            "Worst loss, scaled to the largest variance": display.loss_figure(
-                use.worst_relative, most=_most_digits(display)
-            ),
+            "Worst loss": _loss_cell(display, use.worst),
+            "Worst loss, scaled to the largest variance": _loss_cell(display, use.worst_relative),
         }
         for strategy in result.strategies
         for use in strategy.variance_uses or ()

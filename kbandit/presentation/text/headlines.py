@@ -34,11 +34,8 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
     if not len(looks):
         return start
     first = units.look_text(sizes, looks[0]) if timetable else f"after {counted(sum(sizes[: looks[0]]), 'item')}"
-    return (
-        f"{start} Look once, {first}."
-        if len(looks) == 1
-        else f"{start} Look up to {len(looks):,} times, first {first}."
-    )
+    times = "once," if len(looks) == 1 else f"up to {len(looks):,} times, first"
+    return f"{start} Look {times} {first}."
 
 
 def standing_text(result: Result, strategy: StrategyResult) -> str:
