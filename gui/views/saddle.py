@@ -6,9 +6,9 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel
 
+from ...analysis.bather_surface import Surface, a_range, curve_at, fill_surface
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
-from ...analysis.surface import Surface, a_range, curve_at, fill_surface
 from ...evaluation.figures import Curve
 from ...presentation.charts.chart import Chart
 from ...presentation.charts.saddle import game_charts, tuning_charts

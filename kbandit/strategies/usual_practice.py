@@ -9,7 +9,7 @@ from pydantic import Field
 from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..policies.base import Policy
-from ..policies.index import Index, PeriodThompson, Thompson
+from ..policies.common_rules import Index, PeriodThompson, Thompson
 from ..study.fields import Real
 from ..study.model import Study
 from .base import Scheduled

@@ -6,7 +6,7 @@ from scipy import stats
 
 from kbandit import parse_study, run
 from kbandit.policies.bather import Bather
-from kbandit.policies.index import Index, Thompson
+from kbandit.policies.common_rules import Index, Thompson
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.schedule import whole_items
 from tests.helpers import binary_study, document, study

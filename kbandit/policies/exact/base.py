@@ -10,7 +10,7 @@ from ...solvers.bandit import Bandit, gaps_to_best
 from ...workers import Workers
 
 
-class Endings(NamedTuple):
+class ExactEndings(NamedTuple):
     """How experiments end at each row of true means. Times are shares of all the items."""
 
     winning: Floats
@@ -23,7 +23,7 @@ class Endings(NamedTuple):
     """[look, row] the chance that this look decides."""
 
     @classmethod
-    def at_looks(cls, winning: Floats, looks: Floats, deciding: Floats, end: float) -> "Endings":
+    def at_looks(cls, winning: Floats, looks: Floats, deciding: Floats, end: float) -> "ExactEndings":
         """What no look decides lasts to the `end`."""
         return cls(winning, looks @ deciding + end * (1 - deciding.sum(axis=0)), looks, deciding)
 
@@ -79,7 +79,7 @@ class ExactRegret(ABC):
     def prepare(self, resolutions: Sequence[float]) -> None:  # noqa: B027 (most methods have nothing to prepare)
         """Do, side by side, whatever all points at these resolutions share."""
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         """How experiments end at rows of true means, if the recursion tells."""
         return None
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Counts, Floats
 from ...solvers.count_crossing import CountCrossing
 from ...solvers.crossing import RunningMean
-from .base import Endings, ExactRegret, NearlyGaussian
+from .base import ExactEndings, ExactRegret, NearlyGaussian
 
 # Seconds for a pass: where the Gaussian is nearly right, and where the alternative is a simulation.
 _QUICK, _WORTH_WAITING = 0.01, 0.1
@@ -46,11 +46,11 @@ class CrossingRegret(NearlyGaussian):
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         return self._process.regret_of(self.times, means[:, 1] - means[:, 0], self.exits(means, resolution))
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         if self.bounds.all():
             return None
         exits = np.clip(self.exits(means, self.searching), 0, 1)
-        return Endings.at_looks(exits.sum(axis=1).T, self.times, exits.sum(axis=0), self.bandit.own)
+        return ExactEndings.at_looks(exits.sum(axis=1).T, self.times, exits.sum(axis=0), self.bandit.own)
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class CountCrossingRegret(ExactRegret):
         process = RunningMean.of(rule.bandit, True, rule.control_share)
         return process.regret_of(rule.times, means[:, 1] - means[:, 0], self._exits(means))
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         rule, bandit = self.gaussian, self.gaussian.bandit
         if rule.bounds.all():
             return None
@@ -124,4 +124,4 @@ class CountCrossingRegret(ExactRegret):
         signals = bandit.signals(means[:, 1] - means[:, 0]) * math.sqrt((1 - rule.seen[-1]) / 8)
         last = np.array([math.erfc(-signal) / 2 for signal in signals])
         winners = exits.sum(axis=1) + tied * np.array([1 - last, last])
-        return Endings.at_looks(winners.T, rule.times, exits.sum(axis=0), bandit.own)
+        return ExactEndings.at_looks(winners.T, rule.times, exits.sum(axis=0), bandit.own)

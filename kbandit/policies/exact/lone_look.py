@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...solvers.bandit import gaps_to_best
-from .base import Endings, NearlyGaussian
+from .base import ExactEndings, NearlyGaussian
 
 MOST_UNLIKE = 25
 """The largest ratio of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
@@ -53,8 +53,10 @@ class LoneLookRegret(NearlyGaussian):
         held = self.control_share * max(self.bandit.own - self.time, 0) * (winning * (gaps[:, :1] - gaps)).sum(axis=1)
         return self.time * gaps @ self.shares + (1 - self.time) * (winning * gaps).sum(axis=1) + held
 
-    def endings(self, means: Floats) -> Endings | None:
-        return Endings.at_looks(self.winning(means, self.searching), np.array([self.time]), np.ones((1, len(means))), 1)
+    def endings(self, means: Floats) -> ExactEndings | None:
+        return ExactEndings.at_looks(
+            self.winning(means, self.searching), np.array([self.time]), np.ones((1, len(means))), 1
+        )
 
     @property
     def first_look(self) -> float:

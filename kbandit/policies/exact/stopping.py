@@ -11,7 +11,7 @@ from ...solvers.one_armed.counts import CountRecursion, CountRule
 from ...solvers.one_armed.mesh import TOLERANCE, resolutions
 from ...solvers.one_armed.regret import Regrets
 from ...solvers.one_armed.rule import StoppingRule
-from .base import Endings, ExactRegret
+from .base import ExactEndings, ExactRegret
 
 _MEANS_AT_ONCE = 256  # bounds the memory of a count's table
 
@@ -40,7 +40,7 @@ class StoppingRegret(ExactRegret):
     def lowest_variance(self) -> float:
         return self.rule.problem.lowest_variance
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         return _endings(self.rule.problem.bandit, Regrets(self.rule, self.workers, 1.5).still_on(means[:, 1], 1.0))
 
 
@@ -65,11 +65,11 @@ class CountRegret(ExactRegret):
         tried = np.concatenate([self._recursion(part).regret(self.rule) for part in parts])
         return self.start_chance * tried + (1 - self.start_chance) * np.maximum(means[:, 1], 0)
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         return _endings(self.bandit, self.start_chance * self._recursion(means[:, 1]).still_on(self.rule))
 
 
-def _endings(bandit: Bandit, still_on: Floats) -> Endings:
+def _endings(bandit: Bandit, still_on: Floats) -> ExactEndings:
     """The new arm wins by getting the last batch."""
     starts, stopping = np.cumsum(bandit.shares) - bandit.shares, -np.diff(still_on, axis=0, prepend=1)
-    return Endings.at_looks(np.column_stack([1 - still_on[-1], still_on[-1]]), starts, stopping, bandit.own)
+    return ExactEndings.at_looks(np.column_stack([1 - still_on[-1], still_on[-1]]), starts, stopping, bandit.own)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...solvers.plans.tree import Tree, cell_chances, regret_of
-from .base import Endings, NearlyGaussian
+from .base import ExactEndings, NearlyGaussian
 
 _UNEVEN_ERROR = 0.25  # of yes/no outcomes, over the root of all their events: uneven splits leave some skew
 
@@ -31,10 +31,10 @@ class TreeRegret(NearlyGaussian):
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         return regret_of(means[:, 1] - means[:, 0], self._figures(means, resolution))
 
-    def endings(self, means: Floats) -> Endings | None:
+    def endings(self, means: Floats) -> ExactEndings | None:
         figures = self._figures(means, self.searching)
         second = np.clip(np.where(means[:, 1] > means[:, 0], 1 - figures[2], figures[3]), 0, 1)
-        return Endings(np.column_stack([1 - second, second]), figures[4])
+        return ExactEndings(np.column_stack([1 - second, second]), figures[4])
 
     @property
     def first_look(self) -> float:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...analysis.bather_surface import Surface, a_range
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
-from ...analysis.surface import Surface, a_range
 from ...evaluation.figures import Curve
 from ...policies.base import search_space
 from ...solvers.bandit import gaps_to_best
