@@ -45,7 +45,7 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
     metrics, room = view.fontMetrics(), {"bottom": max(view.width() - 70, 60), "left": max(view.height() - 40, 60)}
 
     def fitted(text: str, side: str) -> str:
-        """Broken in two, before the unit or else near the middle, before anything is cut."""
+        """A label that is too long is broken in two, before its unit or near its middle, and only then cut."""
         if metrics.horizontalAdvance(text) > room[side] - 8:
             text = (
                 text.replace(" (", "\n(", 1)
@@ -72,7 +72,7 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
 
 
 def _thinned(ticks: Sequence[tuple[float, str]], widths: Sequence[float]) -> list[tuple[float, str]]:
-    """Without the labels that would touch the one before. The widths are in the axis's units."""
+    """The ticks without those whose label would touch the one before. The widths are in the axis's units."""
     kept, edge = [], -math.inf
     for tick, width in sorted(zip(ticks, widths, strict=True)):
         if tick[0] - width / 2 >= edge:

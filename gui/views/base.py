@@ -76,7 +76,7 @@ class StrategyView(View):
         return True
 
     def preference(self, strategy: StrategyResult) -> int:
-        """The highest is shown if the best does not suit."""
+        """If the recommended strategy does not suit this view, the one with the highest preference is shown."""
         return 0
 
     def draw(self, result: Result, display: Display) -> None:

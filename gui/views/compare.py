@@ -76,7 +76,7 @@ class CompareView(View):
             self.rules.setPlainText(text)
 
     def _at_one_truth(self, result: Result, display: Display) -> tuple[AtTruth, ...]:
-        """Until a difference is typed, at one that is hard for the recommended plan."""
+        """Every strategy at the typed difference or, until there is one, at one that is hard for the best plan."""
         difference = self.difference.value(result, display, hard_difference(result.lead))
         is_stated = result.lead.outlook and len(result.study.arms) == 2 and self.difference.box.value() is None
         asked = None if is_stated else difference

@@ -29,12 +29,12 @@ _WORKING = "Working…"
 
 
 class Page(QWidget):
-    """Each is made with a function that has the whole plan drawn again."""
+    """One page of a plan's details. It is given a function that draws the whole plan again."""
 
     title: ClassVar[str]
 
     def clear(self) -> None:
-        """Its words; the view sees to charts and tables."""
+        """Empty the page's words. The view empties its charts and tables."""
 
     def suits(self, result: Result, strategy: StrategyResult) -> bool:
         return True

@@ -61,7 +61,7 @@ class SaddleView(StrategyView):
         self.search.setVisible(self.isVisible() and lacks_best_plan(self._draft))
 
     def preference(self, strategy: StrategyResult) -> int:
-        """A game has the livelier search."""
+        """A minimax game comes first, as its search shows more than a tuning does."""
         return strategy.design.game is not None
 
     def suits(self, strategy: StrategyResult) -> bool:

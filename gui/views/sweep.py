@@ -206,7 +206,7 @@ class AxisRow(QWidget):
             self.setting.currentIndexChanged.connect(lambda _, action=action: action())
 
     def _offer(self, result: Result) -> None:
-        """Only the settings that this study has."""
+        """List the settings that this study can vary."""
         study, kinds = result.study, {None, *(each.kind for each in result.strategies)}
         names = [""] * self._is_optional + [
             name

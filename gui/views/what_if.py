@@ -30,4 +30,4 @@ class WhatIfView(View):
             page.present(result, scale)
 
     def refresh(self) -> None:
-        """Each page sees to itself."""
+        """Nothing to do: each page draws itself when it is shown."""

@@ -36,12 +36,12 @@ def a_range(strategy: StrategyResult) -> tuple[float, float]:
 
 
 def curve_at(result: Result, strategy: StrategyResult, a: float, workers: Workers) -> Curve:
-    """Within a frame or two: exact where the rule is, and otherwise a short simulation."""
+    """The regret curve at this a, within a frame or two: exact where the rule is, and otherwise a short simulation."""
     return method.sketch(Evaluation(result.study, workers), _exploring(strategy, a), 3).curve
 
 
 def fill_surface(result: Result, strategy: StrategyResult, workers: Workers) -> Generator[Surface, None, Surface]:
-    """A row at a time, from the middle outwards."""
+    """The surface, filled for one a at a time, from the middle outwards."""
     evaluation, bandit = Evaluation(result.study, workers), strategy.policy.bandit
     a, x = np.linspace(*a_range(strategy), _SURFACE_ROWS), np.linspace(*bandit.span, _SURFACE_COLUMNS)
     surface = Surface(a, x, np.full((len(x), len(a)), np.nan), np.full(len(a), np.nan))

@@ -17,7 +17,7 @@ _EFFORT = 0.5  # of the runs that a point of a curve gets
 
 @dataclass(frozen=True)
 class AtTruth:
-    """One strategy's expected loss there, and its single runs."""
+    """One strategy's expected loss at the common truth, and its single runs."""
 
     strategy: StrategyResult
     loss: Measured
@@ -27,7 +27,7 @@ class AtTruth:
 def at_truth_of(
     result: Result, plan: StrategyResult, workers: Workers, difference: float | None = None
 ) -> tuple[AtTruth, ...]:
-    """At a true `difference` in the user's units.
+    """Every strategy's figures at a true `difference` in the user's units.
 
     By default at the truth of the plan's `outlook`: its worst case, or a hard difference if that is far out.
     """

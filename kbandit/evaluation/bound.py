@@ -14,7 +14,7 @@ _found: Recent[tuple[float, float | None, float]] = Recent(64)
 
 
 def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossible | None:
-    """For arms that are all unknown. None where there is nothing to decide."""
+    """The bound for arms that are all unknown. None where there is nothing to decide."""
     if len(bandit.sizes) < 2:
         return None
     free = replace(bandit, world=World())
@@ -33,7 +33,7 @@ def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, flo
 
 
 def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
-    """In a steady world, and so in any. If a plan were told that all challengers are alike, it would face two arms."""
+    """A steady world's bound, which holds in any. A plan told that all challengers are alike would face two arms."""
     value, error = search.many_armed_bound(bandit), 0.0
     batches = min(len(bandit.sizes), 30)
     # Either bound alone is true, and two arms' seldom exceeds this: each look takes a root of the range's effect.

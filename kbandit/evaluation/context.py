@@ -58,18 +58,18 @@ class Evaluation:
 
     @cached_property
     def prior(self) -> PriorAt | None:
-        """The study's own, of each challenger's lift."""
+        """The study's own prior for each challenger's lift, if it states one."""
         stated = self.study.experiment.prior
         return cache(standard_prior(stated, self.study, any_sizes=True)) if stated else None
 
     @property
     def goal_prior(self) -> Prior | None:
-        """What rules are tuned for, if that is the average loss."""
+        """The prior that rules are tuned for, if the study's goal is the average loss."""
         return self.prior(1) if self.prior and self.study.experiment.goal == "average" else None
 
     @cached_property
     def goal_points(self) -> tuple[Floats, Floats] | None:
-        """The same as weighted rows of means."""
+        """The `goal_prior` as weighted rows of means."""
         if (prior := self.goal_prior) is None:
             return None
         if self.bandit.arms == 2:
@@ -79,7 +79,7 @@ class Evaluation:
 
     @cached_property
     def least_possible(self) -> LeastPossible | None:
-        """For a world in which the arms have the variances that the study states."""
+        """The floor under any plan's worst case, if the arms have the variances that the study states."""
         analysis = self.study.analysis
         is_wanted = analysis.worst_case and analysis.true_variance_ratio == 1 and not self.brief
         if not is_wanted or (self.bandit.has_known_arm and self.study.experiment.stable):
@@ -133,7 +133,7 @@ class Evaluation:
         return self.bandit.along_curve(np.array([difference / self.units.difference]))[0]
 
     def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
-        """From regret at `means`."""
+        """The curve in the user's units, from the regret at `means`."""
         regret, scale, later = np.maximum(estimate.regret, 0) + 0.0, self.units.scale, None
         if policy.traits.opens_with_each_arm:
             later = np.maximum(regret - gaps_to_best(self.means) @ policy.bandit.opening_batches, 0) * scale
@@ -149,7 +149,7 @@ class Evaluation:
         return tuple(map(self.atom, self.bandit.along_curve(prior.means), prior.weights, variances))
 
     def worst(self, policy: Policy, means: Floats, regret: float, error: float, variance: float | None = None) -> Worst:
-        """From standard units. `variance` is given only where the last arm's is unknown."""
+        """A worst case in the user's units. `variance` is given only where the last arm's is unknown."""
         atom, scale = self.atom(means, 1, variance), self.units.scale
         on_curve = not (means[:-1].any() or self.study.analysis.means) and variance in (None, 1)
         at_limit, loss = search_space(policy).at_limit(means), float(max(regret, 0) * scale)

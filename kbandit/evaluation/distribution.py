@@ -40,7 +40,7 @@ def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
 def distribution_at(
     evaluation: Evaluation, policy: Policy, means: Floats, variance: float | None = None
 ) -> Distribution:
-    """From whole experiments at these true means and, if given, this variance of the last arm in the user's units."""
+    """How single runs end at these true means and, if given, this variance of the last arm in the user's units."""
     units, bandit = evaluation.units, policy.bandit
     policy = policy.in_world(variance_ratio=variance / units.variance) if variance else policy
     runs = min(_ARM_BATCHES / (bandit.arms * len(bandit.sizes)), _MOST_RUNS)

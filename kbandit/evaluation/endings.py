@@ -15,7 +15,7 @@ _GRID_ERROR = 0.2  # of a chance, in the tolerance of the regret
 
 
 def operating_characteristics(evaluation: Evaluation, policy: Policy) -> OperatingCharacteristics:
-    """At the points of the study's curves."""
+    """Which arm wins, and when, at the points of the study's curves."""
     bandit, method = policy.bandit, exact_method(evaluation, policy)
     if found := method and method.endings(evaluation.means):
         return OperatingCharacteristics(evaluation.differences, found.winning, found.time * bandit.items, None)

@@ -14,7 +14,7 @@ from .context import Evaluation
 from .figures import Figures
 
 SPACING = 0.02
-"""Of the scan for the worst case. A parabola through such points is within 1e-7 of the peak's height."""
+"""The step of the scan for the worst case. A parabola through such points is within 1e-7 of the peak's height."""
 _CLOSE = 0.99  # the search's grid is good to far less than 1%, so lower peaks cannot be the worst
 _VARIANCE_CURVES = 3  # the ends of the range and its middle
 _GAUSSIAN_MODEL_ERROR = 1e-3  # what yes/no outcomes may differ by, where the automatic method trusts the model

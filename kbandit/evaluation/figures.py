@@ -33,7 +33,7 @@ class Worst:
     on_curve: bool
     variance: float | None = None
     if_wider: float | None = None
-    """Where it lies at the range's edge: the regret at twice that difference."""
+    """If the worst case lies at the range's edge: the regret at twice that difference."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class OperatingCharacteristics:
     items: Floats
     """The expected items until one arm is chosen for good; all the experiment's if none is."""
     runs: int | None
-    """None if they are exact."""
+    """The runs simulated at each difference; None if the figures are exact."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def exact_method(evaluation: Evaluation, policy: Policy) -> ExactRegret | None:
 
 
 def rough_measure(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:
-    """For searches and surfaces. If simulated, at this share of the final curve's cost."""
+    """Rough regret for searches and surfaces. A simulation gets the share `effort` of the final curve's cost."""
     method = exact_method(evaluation, policy)
     return exact.measure(method, method.rough) if method else simulated.probe(evaluation, policy, effort)
 

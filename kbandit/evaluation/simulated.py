@@ -32,12 +32,12 @@ def _measuring_share(evaluation: Evaluation) -> float:
 
 
 def point_share(evaluation: Evaluation) -> float:
-    """Of the runs for a figure at one point, which is cheap beside a curve."""
+    """The share of the default runs for a figure at one point, which is cheap beside a curve."""
     return min(3 * _measuring_share(evaluation), 1.0)
 
 
 def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
-    """Measured at this one point, with more runs than a curve can afford."""
+    """The worst case as measured at this one point, with more runs than a curve can afford."""
     simulation = policy.simulation(means[None])
     usual = default_runs(evaluation, simulation)
     runs = max(round(usual * point_share(evaluation)), min(usual // 3, _POINT_RUNS))
@@ -58,12 +58,12 @@ def probe(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:
 
 
 def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
-    """The same for a tuner, which `build`s a policy from each row of settings."""
+    """A `probe` for a tuner, which `build`s a policy from each row of settings."""
     return lambda trials, means, effort: _probe_all(evaluation, [build(each) for each in trials], means, effort)
 
 
 def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
-    """An unknown variance is taken at its top."""
+    """The true means at which the policy loses most. An unknown variance is taken at its top."""
     effort, space = effort * _measuring_share(evaluation), search_space(policy)
     means = space.means(
         np.array([peak.gaps for peak in space.peaks(lambda _: probe(evaluation, policy, effort), spacing)])

@@ -38,7 +38,7 @@ class Policy(ABC):
     """A new kind needs a `kind`, `decide`, `describe` and `explain`; the other methods are what it may add."""
 
     kind: ClassVar[str]
-    """Its name in a locked study."""
+    """The kind's name in a locked study."""
 
     bandit: Bandit
 

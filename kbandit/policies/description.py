@@ -34,11 +34,11 @@ class Boundary:
 
     title: str
     label: str
-    """Of the statistic, with its unit."""
+    """The statistic's name, with its unit."""
     lines: dict[str, Floats]
-    """By name, and NaN where there is no look."""
+    """Each line's heights by its name, and NaN where there is no look."""
     columns: dict[str, list[str]]
-    """The same as cells of a table, by title."""
+    """The boundary as a table's cells, by column title."""
     neutral: float = 0.0
     """The statistic's value when the arms are equal."""
 

@@ -69,7 +69,7 @@ def ending_charts(
 
 
 def ending_text(result: Result, found: OperatingCharacteristics, difference: float) -> str:
-    """The two charts read at one difference."""
+    """What the `ending_charts` show at one difference, to end a sentence that names it."""
     units, (times, unit) = result.units, _times(found, result.units)
     if not found.difference.min() * (1 + 1e-9) <= difference <= found.difference.max() * (1 + 1e-9):
         return "That is beyond the study's largest difference."
@@ -81,7 +81,7 @@ def ending_text(result: Result, found: OperatingCharacteristics, difference: flo
 
 
 def ending_table(result: Result, display: Display, found: OperatingCharacteristics) -> TextTable:
-    """The same at a few of the differences."""
+    """Which arm wins, and when, at a few of the differences."""
     (low, high), (times, unit) = _span(found), _times(found, result.units)
     wanted = [abs(step) * (low if step < 0 else high) for step in _TABLE_STEPS]
     rows = [
@@ -94,7 +94,7 @@ def ending_table(result: Result, display: Display, found: OperatingCharacteristi
 
 
 def harm_text(result: Result, display: Display, strategy: StrategyResult) -> str:
-    """Empty unless the study caps the chance of harm."""
+    """The plan's chance of harm beside the cap. Empty unless the study caps the chance of harm."""
     rails, harm = result.study.guardrails, strategy.harm_chance
     if rails.harm is None or harm is None:
         return ""

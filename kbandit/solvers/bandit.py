@@ -69,7 +69,7 @@ class Bandit:
     """The largest gap between an arm and the best."""
     rates: Rates | None = None
     baseline_variance: float = 0.0
-    """Of the error in a known arm's mean."""
+    """The variance of the error in a known arm's mean."""
     world: World = World()
     rollout: int = 0
     """The items at the end of the last batch that the winner serves after the experiment."""

@@ -19,7 +19,7 @@ _LARGEST_TABULATED_VARIANCE = 256
 
 
 class BatchLaws(NamedTuple):
-    """As `BatherRule.simulate` takes them."""
+    """The laws of the batches' totals, as `BatherRule.simulate` takes them."""
 
     batch_class: NDArray[np.int32]
     laws: NDArray[np.void]

@@ -22,7 +22,7 @@ class Binomial:
     rate: float
     first: int
     logs: Floats
-    """Of each count's chance."""
+    """The log of each count's chance."""
 
     @classmethod
     def between(cls, items: int, rate: float, first: int, last: int) -> Self:

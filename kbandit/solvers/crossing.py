@@ -41,7 +41,7 @@ class RunningMean:
     """The statistic that a rule watches, and whether it can leave on both sides."""
 
     variance: float
-    """Of the running mean, times the time."""
+    """The running mean's variance, times the time."""
     two_sided: bool
     baseline_variance: float = 0.0
     control_share: float = 0.0
@@ -98,7 +98,7 @@ class RunningMean:
         return np.where(ahead, [wrong, right], [right, wrong])
 
     def regret_of(self, times: Floats, differences: Floats, exits: Floats) -> Floats:
-        """From the chances that each arm wins at each look."""
+        """The regret, from the chances that each arm wins at each look."""
         left, held = 1 - times, self.control_share * np.maximum(self.own - times, 0)
         first, last = _over_looks(left, exits[0]) + _over_looks(held, exits[1]), _over_looks(left - held, exits[1])
         tested = 1 - first - last

@@ -40,7 +40,7 @@ class Standing(Generic[Rule]):
     start: float
     """The chance of following `rule` rather than staying idle."""
     losses: Floats
-    """Of the rule with its coin, at each truth."""
+    """The loss of the rule with its coin, at each truth."""
 
     @property
     def upper(self) -> float:

@@ -20,7 +20,7 @@ class Harm:
     chance: float
 
     def room(self, process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None) -> Floats:
-        """By how many probits each boundary keeps it."""
+        """By how many probits each boundary keeps this guardrail."""
         chances = process.exits(seen, bounds, np.array([-self.gap]), 1.2, shifts)[1].sum(axis=(-2, -1))
         return probit(self.chance) - np.vectorize(probit, [float])(chances) - _SPARE
 

@@ -30,7 +30,7 @@ _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer
 @dataclass(frozen=True)
 class Round:
     step: float
-    """Of the finite differences, in log settings."""
+    """The step of the finite differences, in log settings."""
     effort: float
     climb: bool = False
     box: float = 1.5

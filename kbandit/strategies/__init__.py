@@ -16,7 +16,7 @@ MODULES = (
 
 
 def kinds() -> dict[str, type[Strategy]]:
-    """In the order in which they are offered and evaluated."""
+    """The kinds of strategy, in the order in which they are offered and evaluated."""
     found = {kind: model for kind, model in StrategySettings.kinds.every().items() if issubclass(model, Strategy)}
     return dict(sorted(found.items(), key=lambda pair: pair[1].rank))
 

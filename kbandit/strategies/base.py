@@ -26,7 +26,7 @@ class Strategy(StrategySettings):
     label: ClassVar[str]
     """The kind, in the analyst's words."""
     phrase: ClassVar[str] = ""
-    """The same within a sentence, if that differs."""
+    """The `label` within a sentence, if that differs."""
     rank: ClassVar[int] = 5
     """Kinds are offered from the lowest."""
     needs_a_look: ClassVar[bool] = False
@@ -60,7 +60,7 @@ class Strategy(StrategySettings):
             )
 
     def title(self, study: Study, without_coin: bool = False) -> str:
-        """Of the rule itself, or of its coin-free form."""
+        """The name of the rule itself, or of its coin-free form."""
         return (self.name or self.name_in(study)) + ", without the coin" * without_coin
 
     def name_in(self, study: Study) -> str:

@@ -13,7 +13,7 @@ from ..solvers.tuning import Move
 from ..words import figure, percent
 
 PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
-"""Between a minimax rule's worst case and its lower bound, by criterion."""
+"""The largest gap between a minimax rule's worst case and its lower bound, by criterion."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Certificate:
     """What the search proves about the rule, in the user's units."""
 
     prior: tuple[Atom, ...] | None = None
-    """The worst that was found."""
+    """The worst prior that was found."""
     lower_bound: float | None = None
     criterion: str | None = None
     bayes_risk: float | None = None
@@ -57,7 +57,7 @@ class Certificate:
         return gap if gap > PROMISED_GAPS[self.criterion or "absolute"] else 0.0
 
     def beside(self, worst: float | None) -> "Certificate":
-        """With its remark. A bound for another model may exceed the rule's worst case, and a lower one is as true."""
+        """The certificate with its remark. A bound for another model is lowered to the rule's `worst` case."""
         if not self.scope or self.lower_bound is None:
             return self
         bound, scope = min(self.lower_bound, np.inf if worst is None else worst), self.scope
@@ -78,7 +78,7 @@ class GameRecord:
     uppers: tuple[float, ...]
 
     def regret(self, means: Floats, level: int = -1) -> Estimate:
-        """Read off the grid, which makes a sketch free."""
+        """The regret as read off the grid, which makes a sketch free."""
         place = np.searchsorted(self.rows[level], 0)
         row, losses = (np.insert(each[level], place, 0) for each in (self.rows, self.losses))
         return Estimate(np.interp(means[:, 1] - means[:, 0], row, losses), np.zeros(len(means)))
@@ -86,11 +86,11 @@ class GameRecord:
 
 @dataclass(frozen=True)
 class Design:
-    """A strategy yields better and better ones."""
+    """A policy with what its search found. A strategy yields better and better designs."""
 
     policy: Policy
     fraction: float = 1.0
-    """Of the designing."""
+    """The share of the designing that is done."""
     stage: str = "Planning"
     certificate: Certificate = Certificate()
     warnings: tuple[str, ...] = ()

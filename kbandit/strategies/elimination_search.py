@@ -53,7 +53,7 @@ class Comparing(Strategy):
         return len(study.arms) == 2
 
     def bandit(self, evaluation: Evaluation) -> Bandit:
-        """As this strategy sees it."""
+        """The bandit as this strategy sees it, with the first arm known or not."""
         return evaluation.bandit if self.trust_baseline else evaluation.distrusting
 
 

@@ -31,7 +31,7 @@ def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1
 
 
 def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
-    """Raised, if need be, until it keeps the guardrail in the study's own world and not only in a search's model."""
+    """The policy, raised until it keeps the guardrail in the study's own world and not only in a search's model."""
     if not (policy.leaves_one_arm and harm_of(evaluation)):
         return policy
     room = cache(lambda height: measured_room(evaluation, policy.raised(height)))
@@ -47,7 +47,7 @@ class HeadStart:
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "HeadStart":
-        """By Bonferroni's inequality, which `corrected` then eases."""
+        """The stricter guardrail by Bonferroni's inequality, which `corrected` then eases."""
         harm = harm_of(evaluation)
         return cls(harm and replace(harm, chance=harm.chance / (evaluation.bandit.arms - 1)))
 
@@ -67,7 +67,7 @@ class HeadStart:
         return replace(policy, shifts=every if height else None)
 
     def corrected(self, evaluation: Evaluation, policy: Elimination) -> "HeadStart":
-        """So that a rule like this one, made with it, just keeps the real guardrail."""
+        """The stand-in under which a rule like this one just keeps the real guardrail."""
         if not self.harm:
             return self
         chance = NormalDist().cdf(probit(self.harm.chance) + measured_room(evaluation, policy, 1 / 8))

@@ -112,7 +112,7 @@ def gaussian_caveat(evaluation: Evaluation, policy: Policy) -> str:
 
 
 def count_caveat(evaluation: Evaluation) -> str:
-    """The same for a binomial solver, which allows for a delay."""
+    """The `gaussian_caveat` for a binomial solver, which allows for a delay."""
     return " if the rates hold steady" * bool(evaluation.bandit.world.trend or evaluation.bandit.world.cycle)
 
 

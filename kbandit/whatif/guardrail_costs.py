@@ -13,16 +13,16 @@ from ..workers import Workers
 
 @dataclass(frozen=True)
 class GuardrailCost:
-    """By split-then-commit's loss under the study's goal, with the other guardrails kept."""
+    """What a guardrail adds to split-then-commit's loss under the study's goal, with the other guardrails kept."""
 
     guardrail: str
-    """Its key: least_days, control_share or harm."""
+    """The guardrail's key: least_days, control_share or harm."""
     cost: float
     loss_without: float
 
 
 def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]:
-    """One for each guardrail that is set. Each takes a plan of its own."""
+    """A cost for each guardrail that is set. Each takes a plan of its own."""
     rails, unset = study.guardrails, Guardrails()
     keys = rails.given
     if not (keys and (strategy := SplitThenCommit.suggested(study))):

@@ -24,7 +24,7 @@ class ExactEndings(NamedTuple):
 
     @classmethod
     def at_looks(cls, winning: Floats, looks: Floats, deciding: Floats, end: float) -> "ExactEndings":
-        """What no look decides lasts to the `end`."""
+        """From each look's chance of deciding. An experiment that no look decides lasts to the `end`."""
         return cls(winning, looks @ deciding + end * (1 - deciding.sum(axis=0)), looks, deciding)
 
 

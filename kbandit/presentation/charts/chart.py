@@ -35,7 +35,7 @@ class Mark:
     colour: int = INK
     size: float = 11
     below: bool = False
-    """Where the text goes."""
+    """Whether the text goes below the mark."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Heat:
     y: Floats
     values: Floats
     label: str = ""
-    """Of the colour bar, which is left out if this is empty."""
+    """The colour bar's label. Without one, the bar is left out."""
     palette: Literal["loss", "density", "share", "choice"] = "loss"
 
 
@@ -67,7 +67,7 @@ class Chart:
 
 
 def path_style(points: int) -> LineStyle:
-    """With a dot at each point, unless there are too many."""
+    """A line with a dot at each point, unless there are too many."""
     return "linked" if points <= _MOST_DOTS else "solid"
 
 

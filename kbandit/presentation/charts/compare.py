@@ -55,7 +55,7 @@ def featured(result: Result) -> list[StrategyResult]:
 def regret_chart(
     result: Result, display: Display, after_opening: bool = False, shown: Sequence[StrategyResult] = ()
 ) -> Chart:
-    """Of the strategies that are `shown`, by default all."""
+    """The loss curves of the strategies that are `shown`, by default all."""
     shown = shown or result.with_alternatives
     lines: list[Line] = []
     marks: list[Mark] = []

@@ -19,7 +19,7 @@ _LABELLED_WEIGHT = 0.08
 
 
 def game_charts(result: Result, display: Display, strategy: StrategyResult) -> tuple[Chart, Chart]:
-    """For a strategy whose design has a game."""
+    """The rule's loss with the worst prior on it, and the two bounds, for a strategy whose design has a game."""
     game, prior = strategy.design.game, strategy.design.prior
     assert game
     assert prior

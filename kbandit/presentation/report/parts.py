@@ -11,7 +11,7 @@ _WIDEST_TABLE = 7
 
 @dataclass(frozen=True)
 class Part:
-    """Its contents are shown in this order."""
+    """One section of a report. Its fields are shown in this order."""
 
     heading: str = ""
     answer: str = ""
@@ -42,7 +42,7 @@ class Report:
 
 
 def narrowed(*wide: TextTable) -> tuple[TextTable, ...]:
-    """Cut to fit a page, each piece keeping the first column. Empty tables are left out."""
+    """The tables cut to fit a page, each piece keeping the first column. Empty tables are left out."""
     pieces = []
     for table in wide:
         others = range(1, len(table.header))

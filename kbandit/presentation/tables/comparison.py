@@ -65,7 +65,7 @@ def _loss_cell(display: Display, loss: float | None, error: float = 0.0) -> str:
 
 
 def _error(error: float, value: float) -> str:
-    """One that is too small to touch the digits on show is only said to be so."""
+    """An error that is too small to touch the digits on show is only said to be so."""
     least = 10.0 ** (math.floor(math.log10(value)) - 3) if value > 0 else 0
     return f"< {figure(least)}" if error < least else to_its_error(error, 0, 1)
 
@@ -149,7 +149,7 @@ def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
 
 
 def _measured(found: Measured | None, unit: float) -> str:
-    """With no more digits than its error allows."""
+    """A figure and its error, with no more digits than its error allows."""
     if found is None:
         return ""
     value, error = found.value / unit, found.error / unit

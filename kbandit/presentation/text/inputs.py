@@ -17,7 +17,7 @@ _RATES = (
 
 
 def stated_inputs(result: Result) -> dict[str, str]:
-    """Rates in percent, as they are typed."""
+    """Each input's value by its name. Rates are in percent, as they are typed."""
     document = to_document(result.study)
     for *path, key in _RATES if result.units.is_binary else ():
         table = reduce(lambda table, name: table.get(name, {}), path, document)

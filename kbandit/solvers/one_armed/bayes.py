@@ -27,7 +27,7 @@ class Solution:
     """The best rule among those that try the new arm; see `best_rule`."""
     trial_risk: float
     idle_risk: float
-    """Of never trying the new arm."""
+    """The risk of never trying the new arm."""
 
     @property
     def risk(self) -> float:

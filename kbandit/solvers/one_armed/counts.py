@@ -142,7 +142,7 @@ class CountRecursion:
         return np.clip(on, 0, 1)
 
     def regret(self, rule: CountRule) -> Floats:
-        """At each mean, if the trial is run."""
+        """The regret at each mean, if the trial is run."""
         ends = np.array([0, *rule.looks.handed, self.bandit.items]) / self.bandit.items
         return self.means * ((self.means > 0) - (ends[1:] - ends[:-1]) @ self.still_on(rule))
 

@@ -24,7 +24,7 @@ def regret_at(
     means: Floats,
     resolution: float = 1.0,
 ) -> Floats:
-    """Of a one-armed rule whose bounds are in the largest variance's standard errors, when this share of it is true."""
+    """The regret when this share of the largest variance is true. `bounds` are in the largest's standard errors."""
     return RunningMean(variance, False, process.baseline_variance).regret(
         times, seen, bounds / variance**0.5, means, resolution
     )

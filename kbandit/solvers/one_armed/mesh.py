@@ -15,7 +15,7 @@ from ..priors import gauss_legendre
 WINDOW = 7.0
 """Standard deviations of x that are kept around the true means."""
 TOLERANCE = 1e-4
-"""Of the scale: grids are refined until two agree so closely."""
+"""Grids are refined until two agree to this share of the scale."""
 _RESOLUTIONS, _RESOLUTIONS_LEARNING_VARIANCE = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25, 3.4, 5.0)
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the sum of squares grows
 _ROOT_HALF_WIDTH = 3.8  # √S has a spread of at most 0.71
@@ -34,12 +34,12 @@ class OneArmed:
 
     @cached_property
     def times(self) -> Floats:
-        """Of the looks: after each batch but the last."""
+        """The times of the looks: after each batch but the last."""
         return np.cumsum(self.bandit.shares)[:-1]
 
     @cached_property
     def freedom(self) -> Floats:
-        """Of the sum of squares, at each look."""
+        """The degrees of freedom of the sum of squares, at each look."""
         counts = (
             np.cumsum(self.bandit.sizes, dtype=float)[:-1] if self.from_items else np.arange(1.0, len(self.times) + 1)
         )

@@ -56,7 +56,7 @@ class Lattice:
     children: NDArray[np.int64]
     layers: NDArray[np.int64]
     shares: Floats
-    """Of the batch that each layer decides."""
+    """The share of all items in the batch that each layer decides."""
 
     @classmethod
     def of(cls, bandit: Bandit) -> "Lattice":
