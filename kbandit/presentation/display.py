@@ -58,6 +58,13 @@ class Display:
         number = figure(difference / self.difference)
         return number + {"own": self.units.points, "relative": "%", "standard": f" {self.difference_unit}"}[self.scale]
 
+    def truth_text(self, difference: float) -> str:
+        """A true difference, such as "“new” is 0.2 points better"."""
+        if not difference:
+            return "the arms are equal"
+        side = "better" if difference > 0 else "worse"
+        return f"{self.units.arms[-1]} is {self.difference_text(abs(difference))} {side}"
+
     def loss_figure(self, loss: float, error: float = 0.0, most: int = 3) -> str:
         """A loss as it is shown, without its unit."""
         return to_its_error(loss / self.loss, error / self.loss, most)

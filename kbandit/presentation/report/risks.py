@@ -15,7 +15,7 @@ from ..display import Display, chance_text
 from ..endings import harm_text
 from ..tables.guardrails import costs_table, costs_text
 from ..tables.text_table import Headline
-from ..text.headlines import headlines, truth_text
+from ..text.headlines import headlines
 from .parts import Part
 
 _NOTABLE_CHANCE = 0.02
@@ -56,7 +56,7 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
         unlucky = close.loss_percentiles[95]
         said.append(
-            f"A closer race goes wrong more often: if {truth_text(result, display, close.difference)}, a worse arm is "
+            f"A closer race goes wrong more often: if {display.truth_text(close.difference)}, a worse arm is "
             f"shipped {chance_text(close.wrong_winner.value)} of the time, and 1 time in 20 the loss reaches "
             f"{_loss(display, unlucky.value, unlucky.error)}."
         )
@@ -68,7 +68,7 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
     assert plan.worst
     assert plan.outlook
     if plan.worst.at_limit or (len(result.study.arms) == 2 and not plan.worst.variance):
-        return truth_text(result, Display.of(result), plan.outlook.difference)
+        return Display.of(result).truth_text(plan.outlook.difference)
     return worst_text(result.study, plan.worst, " is")
 
 

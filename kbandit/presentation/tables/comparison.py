@@ -13,7 +13,6 @@ from ...study.units import Units
 from ...whatif.replay import Replayed
 from ...words import figure, percent, to_its_error
 from ..display import Display
-from ..text.headlines import truth_text
 from .text_table import TextTable
 
 
@@ -73,7 +72,7 @@ def _error(error: float, value: float) -> str:
 def _worst_when(result: Result, display: Display, worst: Worst) -> str:
     text = worst_text(result.study, worst)
     if display.is_relative and len(result.study.arms) == 2:
-        text = truth_text(result, display, worst.difference)
+        text = display.truth_text(worst.difference)
     return text + " (the limit)" * worst.at_limit
 
 

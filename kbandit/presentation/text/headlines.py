@@ -108,7 +108,7 @@ def _expected(result: Result, display: Display, strategy: StrategyResult) -> Hea
 
 def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Headline:
     played, worst = strategy.outlook, strategy.worst
-    truth = f"If {truth_text(result, display, played.difference)}." if played else ""
+    truth = f"If {display.truth_text(played.difference)}." if played else ""
     if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
         truth = f"With {worst_text(result.study, worst)}."
     if played and worst and played.loss_percentiles[95].value < worst.regret:  # which would look like a slip
@@ -150,11 +150,3 @@ def _practice(result: Result, display: Display, strategy: StrategyResult) -> Hea
         f"{practice.settings.label}{', which breaks a guardrail' * bool(practice.breaks)}.",
         "What you would otherwise run, set up as well as it can be. Compare has both at the same true difference.",
     )
-
-
-def truth_text(result: Result, display: Display, difference: float) -> str:
-    """Such as "“new” is 0.2 points better"."""
-    if not difference:
-        return "the arms are equal"
-    side = "better" if difference > 0 else "worse"
-    return f"{result.units.arms[-1]} is {display.difference_text(abs(difference))} {side}"
