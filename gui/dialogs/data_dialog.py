@@ -15,7 +15,7 @@ from ...presentation.tables.data_files import preview_table
 from ...words import listed, percent
 from ..jobs.background import in_one_step
 from ..jobs.runner import JobRunner
-from ..widgets.basic import Notes, Text, button, named
+from ..widgets.basic import Notes, Text, button, combo, named
 from ..widgets.layouts import column, row
 from ..widgets.table_view import TableView
 from .layout_form import LayoutForm, in_form_words
@@ -64,8 +64,7 @@ class DataDialog(QDialog):
         self.status, self.cautions, self.fault = Text(tone="faint"), Notes(), Text(tone="fault")
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.use = self._buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.encoding, self._encoding_label = QComboBox(), QLabel("&Encoding")
-        self.encoding.addItems(list(_ENCODINGS))
+        self.encoding, self._encoding_label = combo(_ENCODINGS), QLabel("&Encoding")
         self._encoding_label.setBuddy(self.encoding)
         self.more_files = button("Add &files…", self._choose_files)
         self.more_files.setToolTip("If each arm has a file of its own, or the rows are spread over several")

@@ -12,7 +12,7 @@ from ...data.parse.dates import Order
 from ...errors import InputError
 from ...notes import Note, Option, worded
 from ..form import typed
-from ..widgets.basic import narrow_combo
+from ..widgets.basic import combo, narrow_combo
 from ..widgets.layouts import form_layout, row
 
 _SHAPES = {
@@ -98,9 +98,8 @@ class LayoutForm(QWidget):
         self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
         self._shapes |= _MEANS if key == "date" else {}
         self._has_one_file = True
-        self.shape, self.decimal, self.order, self.key = QComboBox(), QComboBox(), QComboBox(), narrow_combo(20)
-        for box, entries in ((self.shape, self._shapes), (self.decimal, _MARKS), (self.order, _ORDERS)):
-            box.addItems(list(entries))
+        self.shape, self.decimal, self.order = combo(self._shapes), combo(_MARKS), combo(_ORDERS)
+        self.key = narrow_combo(20)
         self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
         typed_in = options_of("number", "values", "table")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
-    QComboBox,
     QCommandLinkButton,
     QDialog,
     QDialogButtonBox,
@@ -21,7 +20,7 @@ from ...study.file import Document, fresh_seed, parse_study
 from ...study.reshaping import USUAL_DAYS, next_monday
 from ..form import typed
 from ..form.timing_rows import date_edit
-from ..widgets.basic import Text, named
+from ..widgets.basic import Text, Widget, combo, named
 from ..widgets.layouts import column
 
 _Way = Callable[[], object]
@@ -56,35 +55,23 @@ class NewStudyGuide(QDialog):
         self.setWindowTitle("New study")
         self.document: Document = {}
         self._from_data = from_data
-        self.outcome, self.better, self.timing = QComboBox(), QComboBox(), QComboBox()
-        self.outcome.addItems(["A yes or no, such as a sale", "An amount, such as revenue"])
-        self.better.addItems(["Higher", "Lower"])
-        self.timing.addItems(["Dates", "A number of items"])
-        self.level, self.mean, self.spread = QLineEdit("5"), QLineEdit("5"), QLineEdit("1")
-        self.traffic, self.items = QLineEdit(typed.write(5_000)), QLineEdit(typed.write(100_000))
-        self.days, self.start = QLineEdit(typed.write(USUAL_DAYS)), date_edit(next_monday().isoformat())
-        self.rollout_days, self.rollout_items = QLineEdit("180"), QLineEdit("0")
-        self.looks = QSpinBox(minimum=0, maximum=limits.BATCHES - 1, value=4)
-        self.arms = QSpinBox(minimum=2, maximum=limits.ARMS)
         self.fault, self._form = Text(tone="fault"), QFormLayout()
-        self._questions: dict[QWidget, str] = {
-            self.outcome: "What is each item's &outcome?",
-            self.level: "What is &today's rate, in percent?",
-            self.mean: "What is &today's mean?",
-            self.spread: "What is its standard de&viation?",
-            self.better: "&Which is better?",
-            self.arms: "How many &arms are compared, with today's?",
-            self.timing: "What do you &plan by?",
-            self.traffic: "How many &items, such as visitors, come a day?",
-            self.items: "How many &items will the test have?",
-            self.start: "When can the test &start?",
-            self.days: "For how many &days may it run?",
-            self.looks: "How many times can you &look, and change the split?",
-            self.rollout_days: "For how many days after that will the winner be &used?",
-            self.rollout_items: "For how many more items will the winner be &used?",
-        }
-        for field, question in self._questions.items():
-            self._form.addRow(question, named(field, question.replace("&", "")))
+        ask, outcomes = self._ask, ("A yes or no, such as a sale", "An amount, such as revenue")
+        self.outcome = ask("What is each item's &outcome?", combo(outcomes))
+        self.level = ask("What is &today's rate, in percent?", QLineEdit("5"))
+        self.mean = ask("What is &today's mean?", QLineEdit("5"))
+        self.spread = ask("What is its standard de&viation?", QLineEdit("1"))
+        self.better = ask("&Which is better?", combo(["Higher", "Lower"]))
+        self.arms = ask("How many &arms are compared, with today's?", QSpinBox(minimum=2, maximum=limits.ARMS))
+        self.timing = ask("What do you &plan by?", combo(["Dates", "A number of items"]))
+        self.traffic = ask("How many &items, such as visitors, come a day?", QLineEdit(typed.write(5_000)))
+        self.items = ask("How many &items will the test have?", QLineEdit(typed.write(100_000)))
+        self.start = ask("When can the test &start?", date_edit(next_monday().isoformat()))
+        self.days = ask("For how many &days may it run?", QLineEdit(typed.write(USUAL_DAYS)))
+        looks = QSpinBox(minimum=0, maximum=limits.BATCHES - 1, value=4)
+        self.looks = ask("How many times can you &look, and change the split?", looks)
+        self.rollout_days = ask("For how many days after that will the winner be &used?", QLineEdit("180"))
+        self.rollout_items = ask("For how many more items will the winner be &used?", QLineEdit("0"))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Find the best plan", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(self.accept)
@@ -94,6 +81,10 @@ class NewStudyGuide(QDialog):
         for choice in (self.outcome, self.timing):
             choice.currentIndexChanged.connect(self._show_what_applies)
         self._show_what_applies()
+
+    def _ask(self, question: str, field: Widget) -> Widget:
+        self._form.addRow(question, named(field, question.replace("&", "")))
+        return field
 
     def _show_what_applies(self) -> None:
         is_amount, is_dated = self.outcome.currentIndex(), not self.timing.currentIndex()
@@ -148,7 +139,7 @@ class NewStudyGuide(QDialog):
         level = self.mean if self.outcome.currentIndex() else self.level
         others = {"baseline": level, "variance": self.spread, "batches": self.looks}
         field = others.get(name := error.field or "") or vars(self).get(name)
-        question = self._questions[field].replace("&", "") if field else name.replace("_", " ").capitalize() + ":"
+        question = field.accessibleName() if field else name.replace("_", " ").capitalize() + ":"
         self.fault.say(f"{question} {error.reason[:1].upper()}{error.reason[1:]}.")
         if field:
             field.setFocus()

@@ -125,6 +125,12 @@ def confirmed(parent: QWidget, question: str, yes: QMessageBox.StandardButton = 
     return message(parent, question, yes | QMessageBox.StandardButton.Cancel) == yes
 
 
+def combo(entries: Iterable[str]) -> QComboBox:
+    box = QComboBox()
+    box.addItems(list(entries))
+    return box
+
+
 def narrow_combo(characters: int) -> QComboBox:
     """A combo box that a long entry does not widen."""
     box = QComboBox()
