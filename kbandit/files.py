@@ -1,11 +1,12 @@
-"""Reading text and saving atomically."""
+"""Reading text, and saving atomically and one process at a time."""
 
+import hashlib
 import os
 import secrets
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,8 @@ from .notes import Note
 
 StrPath = str | os.PathLike[str]
 
+WAIT_SECONDS = 120
+"""For another process to finish saving. It may first have a large export to read."""
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -89,6 +92,37 @@ def write_atomically(path: StrPath, data: bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def reserved(path: StrPath, wait: float | None = None) -> Iterator[None]:
+    """Keep every other kbandit from saving this file, so that it can be read, changed and written as one step.
+
+    Waits its turn for `wait` seconds, or WAIT_SECONDS, and then raises an InputError. It may be nested. The system
+    frees the lock of a process that dies.
+    """
+    import filelock  # only saving needs it
+
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    # Saving replaces the file, so the lock is on another. That lies beside it, for other users of a shared folder.
+    lock_path = target.with_name(f".kbandit-{hashlib.sha256(os.fsencode(target.name.lower())).hexdigest()[:12]}.lock")
+    lock = filelock.FileLock(lock_path, is_singleton=True)
+    with _saving(path):
+        try:
+            lock.acquire(WAIT_SECONDS if wait is None else wait)
+        except filelock.Timeout:
+            reason = Note("busy", "was not saved, as another kbandit is still saving it; try again when that has ended")
+            raise InputError(reason, source=path) from None
+    try:
+        yield
+    finally:
+        # Deleting is safe while the lock is held, since filelock starts again if it finds that it locked a deleted
+        # file. Windows refuses to delete an open file, and there filelock does it on release.
+        if lock.lock_counter == 1:
+            with suppress(OSError):
+                lock_path.unlink()
+        lock.release()
 
 
 @contextmanager

@@ -1,6 +1,9 @@
 """Studies and files for the tests."""
 
 import datetime
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -59,3 +62,15 @@ def days_log(*rows):
     return [
         LogEntry(date=day(number), arm=f"arm {arm}", items=items, total=total) for number, arm, items, total in rows
     ]
+
+
+@contextmanager
+def reserved_elsewhere(path):
+    """Another process is saving this study, and is killed at the end."""
+    code = "import sys; from kbandit.files import reserved\nwith reserved(sys.argv[1]): print(flush=True); input()"
+    with subprocess.Popen([sys.executable, "-c", code, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert other.stdout.readline()
+        try:
+            yield
+        finally:
+            other.kill()

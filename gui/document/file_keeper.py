@@ -1,5 +1,6 @@
 """Keeps the window's study and its file in step, so that neither silently replaces the other."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from ...errors import InputError
-from ...files import read_text
+from ...files import read_text, reserved
 from ...study import limits
 from ...study.file import Document, save_study, study_in, to_document
 from ...study.model import Study
@@ -17,6 +18,7 @@ from ..widgets.open_cells import open_cells
 from .draft import StudyDraft, fingerprint
 
 _LOOK_EVERY_MS = 1000  # QFileSystemWatcher loses a file that is replaced, and hears nothing from network drives
+_WAIT_SECONDS = 5  # for another process's save; the window is frozen meanwhile
 
 KEEP_BOTH = QMessageBox.StandardButton.Save
 RELOAD = QMessageBox.StandardButton.Reset
@@ -108,12 +110,21 @@ class FileKeeper(QObject):
         self.noticed.emit(f"{path.name} changed on disk and was reloaded.")
         return True
 
-    def write(self, study: Study, path: Path) -> None:
-        """Save the study at `path`, with the comments of the file that it came from."""
-        self.has_changed()
-        save_study(study, path, like=self._copy.text)
+    def write(self, study: Study, path: Path, overwrite: bool = False) -> bool:
+        """Save the study at `path`, with the comments of the file that it came from.
+
+        Returns False, and saves nothing, if that would replace a change made outside the window. To `overwrite`
+        allows the change that was last read, but not a later one.
+        """
+        own, agreed = self._draft.path, (self._stamp, self._copy) if overwrite else None
+        is_own = own and os.path.realpath(path) == os.path.realpath(own)
+        with reserved(path, _WAIT_SECONDS):
+            if self.has_changed() and is_own and (self._stamp, self._copy) != agreed:
+                return False
+            save_study(study, path, like=self._copy.text)
         self._draft.mark_saved(path, fingerprint(to_document(study)))
         self.noticed.emit("")
+        return True
 
     def ask(self) -> int:
         """What to do about a changed file: KEEP_BOTH, RELOAD, OVERWRITE or CANCEL."""

@@ -1,6 +1,5 @@
 """New, open, save, import and the recent files."""
 
-import os
 import re
 from functools import partial
 from pathlib import Path
@@ -163,32 +162,28 @@ class StudyFiles(QObject):
             message(self._window, f"The study cannot be saved until this is mended.\n\n{self._draft.error}")
         return not self._draft.error
 
-    def _save_to(self, path: Path | None) -> bool:
+    def _save_to(self, path: Path | None, overwrite: bool = False) -> bool:
         if path is None:
             return False
-        own = self._draft.path
-        if own and os.path.realpath(path) == os.path.realpath(own) and self.keeper.has_changed():
-            return (not self._draft.is_modified and self.keeper.reload()) or self._settle_clash()
-        return self._write(path)
-
-    def _settle_clash(self) -> bool:
-        answer = self.keeper.ask()
-        if answer == KEEP_BOTH:
-            return self.save_as()
-        if answer == OVERWRITE and self._draft.path:
-            return self._is_ready() and self._write(self._draft.path)
-        return answer == RELOAD and self.keeper.reload()
-
-    def _write(self, path: Path) -> bool:
         export, own, key = self._draft.last_valid.export, self._draft.path, ("export", "file")
         stored = self._draft.get(key)
         if export and export.file and path.absolute() != own:  # its path starts from the study's folder
             self._draft.set(key, stored_paths(paths_of(export, own and own.parent), path.parent), merge=False)
         try:
-            self.keeper.write(self._draft.last_valid, path)
+            is_written = self.keeper.write(self._draft.last_valid, path, overwrite)
         except InputError as error:
             self._draft.set(key, stored, merge=False)
             message(self._window, str(error))
             return False
+        if not is_written:
+            return (not self._draft.is_modified and self.keeper.reload()) or self._settle_clash()
         self.remember(path)
         return True
+
+    def _settle_clash(self) -> bool:
+        answer = self.keeper.ask()
+        if answer == KEEP_BOTH:
+            return self.save_as()
+        if answer == OVERWRITE:
+            return self._is_ready() and self._save_to(self._draft.path, overwrite=True)
+        return answer == RELOAD and self.keeper.reload()

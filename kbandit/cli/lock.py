@@ -3,7 +3,7 @@
 import argparse
 
 from ..errors import InputError
-from ..files import check_writable
+from ..files import check_writable, reserved
 from ..monitoring import lock as locking
 from ..study.file import load_study, save_study
 from .terminal import joined, paragraph, show
@@ -24,10 +24,11 @@ def lock(options: argparse.Namespace) -> None:
         locked = locking.lock(study, options.strategy, options.threads)
     except InputError as error:
         raise error.at(source=options.study) from None
-    if load_study(options.study, unlock=options.force) != study:
-        raise InputError("was changed while its plan was being made; lock it again", source=options.study)
     if locked is not study:
-        save_study(locked, options.study)
+        with reserved(options.study):  # only now, since planning can take longer than others should wait
+            if load_study(options.study, unlock=options.force) != study:
+                raise InputError("was changed while its plan was being made; lock it again", source=options.study)
+            save_study(locked, options.study)
     assert locked.plan
     rule = locking.locked_rule(locked)
     found = {"rule": locked.plan.name, "worst_loss": locked.plan.worst_loss, "instructions": rule.instructions}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..errors import InputError
+from ..files import reserved
 from ..history.study_from_data import plan as plan_study
 from ..replacing import check_output
 from ..study.calendar import Calendar
@@ -49,8 +50,9 @@ def plan(options: argparse.Namespace) -> None:
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
         study = parse_study(to_document(planned.study) | {"strategies": ranked})
-        check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
-        save_study(study, options.save, like="")
+        with reserved(options.save):
+            check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
+            save_study(study, options.save, like="")
     with Workers(options.threads) as workers:
         checked = with_bar(skew_check(result, summary, workers), lambda _: (1.0, "Replaying"))
     result = replace(result, notes=(*result.notes, *checked))

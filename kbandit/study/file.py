@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..errors import InputError
-from ..files import StrPath, read_text, write_atomically
+from ..files import StrPath, read_text, reserved, write_atomically
 from . import limits
 from .locked_plan import unlocked
 from .messages import explain
@@ -62,15 +62,16 @@ def save_study(study: Study, path: StrPath, like: str | None = None) -> None:
     The comments, order and spelling are those of the study that it held, or of the study whose text is `like`.
     """
     document = to_document(study)
-    try:
-        data = _text_of(document, _text_at(path) if like is None else like).encode()
-    except InputError as error:
-        raise InputError(f"{error.reason}, so the study was not saved", error.key, path) from None
-    except UnicodeError:
-        raise InputError("cannot be saved, as a name or note holds a broken character", source=path) from None
-    if len(data) > limits.FILE_BYTES:
-        raise InputError("would be too large to open again; delete some scenarios", source=path)
-    write_atomically(path, data)
+    with reserved(path):
+        try:
+            data = _text_of(document, _text_at(path) if like is None else like).encode()
+        except InputError as error:
+            raise InputError(f"{error.reason}, so the study was not saved", error.key, path) from None
+        except UnicodeError:
+            raise InputError("cannot be saved, as a name or note holds a broken character", source=path) from None
+        if len(data) > limits.FILE_BYTES:
+            raise InputError("would be too large to open again; delete some scenarios", source=path)
+        write_atomically(path, data)
 
 
 def _text_at(path: StrPath) -> str:

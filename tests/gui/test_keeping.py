@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton, QToolButton
 
 from kbandit import load_study, save_study
 from kbandit.sealing import is_untouched
-from tests.helpers import study
+from tests.helpers import reserved_elsewhere, study
 
 Button = QMessageBox.StandardButton
 TEXT = """\
@@ -116,6 +116,31 @@ def test_a_clash_is_asked_about_once_and_again_on_saving(user, path, messages):
     assert len(messages) == 1
     assert not user.window.files.save()
     assert len(messages) == 2
+
+
+def test_overwriting_asks_again_if_the_file_changed_during_the_question(user, path, monkeypatch):
+    later, asked = THEIRS + '\n[[log]]\nbatch = 2\narm = "AB"\nitems = 40\n', []
+
+    def answer(box):
+        asked.append(box.text())
+        path.write_text(later)
+        return Button.Cancel if asked[1:] else file_keeper.OVERWRITE
+
+    user.type("experiment.batches", "5")
+    path.write_text(THEIRS)
+    with monkeypatch.context() as patched:
+        patched.setattr(QMessageBox, "exec", answer)
+        assert not user.window.files.save()
+    assert (path.read_text(), "4 in the file" in asked[1]) == (later, True)
+
+
+def test_saving_does_not_cut_in_on_another_process(user, path, messages, monkeypatch):
+    monkeypatch.setattr(file_keeper, "_WAIT_SECONDS", 0.1)
+    user.type("experiment.batches", "5")
+    with reserved_elsewhere(path):
+        assert not user.window.files.save()
+    assert ("another kbandit" in messages[0], path.read_text(), user.window.isWindowModified()) == (True, TEXT, True)
+    assert user.window.files.save()
 
 
 def test_a_half_edited_file_is_neither_loaded_nor_replaced_and_a_deleted_one_comes_back(user, path, messages):
