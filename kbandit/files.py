@@ -62,6 +62,11 @@ def read_text(path: StrPath, most_bytes: int) -> str:
     return data.decode("ascii" if is_plain(data) else encoding_of(data, path), "replace")
 
 
+def folder_of(study: StrPath) -> Path:
+    """Where the paths in a study start from: the folder of its real file, not that of a link to it."""
+    return Path(os.path.realpath(study)).parent
+
+
 def check_writable(path: StrPath) -> None:
     """Raise an InputError unless a file may be put here. Renaming over it would ask only the folder's permission."""
     with _saving(path):

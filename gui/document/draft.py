@@ -11,16 +11,20 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from ...data.remembered import paths_of, stored_paths
 from ...data.summary import Summary
 from ...errors import InputError, Key
+from ...files import folder_of
 from ...study.file import Document, parse_study
 from ...study.model import BOOKKEEPING, Study
+from ...study.sections import Export
 from .renaming import Renaming
 
 _MOST_UNDONE = 500
 _MERGE_SECONDS = 1.5
 
-_State = tuple[Document, Renaming | None]
+_State = tuple[Document, Renaming | None, Path | None]
+"""A step of the history, with the folder that its export's path starts from."""
 
 
 def fingerprint(document: Document) -> str:
@@ -58,6 +62,11 @@ class StudyDraft(QObject):
         self._last_edit: tuple[Key | None, float] = (None, 0.0)
 
     @property
+    def folder(self) -> Path | None:
+        """Where the export's path starts from. None until the study has a file."""
+        return self.path and folder_of(self.path)
+
+    @property
     def is_modified(self) -> bool:
         return self.document != self._saved
 
@@ -79,9 +88,16 @@ class StudyDraft(QObject):
         self.opened.emit()
         self._adopt(document, None, reshape=True)
 
+    def document_for(self, path: Path) -> Document:
+        """The document as a file at `path` must hold it, to name the same export."""
+        return _moved(self.document, self.folder, folder_of(path))
+
     def mark_saved(self, path: Path, file_fingerprint: str) -> None:
-        """The file at `path` now holds this study."""
-        self.path, self.file_fingerprint, self._saved = path.absolute(), file_fingerprint, self.document
+        """The file at `path` now holds this study, as `document_for` gives it."""
+        document = self.document_for(path)
+        self.path, self.file_fingerprint, self._saved = path.absolute(), file_fingerprint, document
+        if document is not self.document:
+            self._adopt(document, self.renaming, reshape=False)
         self.saved.emit()
 
     def get(self, key: Key) -> Any:
@@ -131,7 +147,7 @@ class StudyDraft(QObject):
 
     def _record(self, key: Key | None) -> None:
         if not (key and key == self._last_edit[0] and time.monotonic() - self._last_edit[1] < _MERGE_SECONDS):
-            self._past.append((self.document, self.renaming))
+            self._past.append((self.document, self.renaming, self.folder))
         self._future.clear()
         self._last_edit = (key, time.monotonic())
 
@@ -151,9 +167,10 @@ class StudyDraft(QObject):
 
     def _travel(self, source: MutableSequence[_State], target: MutableSequence[_State]) -> None:
         if source:
-            target.append((self.document, self.renaming))
+            target.append((self.document, self.renaming, self.folder))
             self._last_edit = (None, 0.0)
-            self._adopt(*source.pop(), reshape=True)
+            document, renaming, folder = source.pop()
+            self._adopt(_moved(document, folder, self.folder), renaming, reshape=True)
 
     def _adopt(self, document: Document, renaming: Renaming | None, reshape: bool) -> None:
         self.document, self.renaming = document, renaming
@@ -165,6 +182,13 @@ class StudyDraft(QObject):
         if reshape:
             self.reshaped.emit()
         self.changed.emit()
+
+
+def _moved(document: Document, old: Path | None, new: Path | None) -> Document:
+    """The document with its export's path starting from the `new` folder in place of the `old`."""
+    if old == new or not (file := document.get("export", {}).get("file")):
+        return document
+    return _with(document, ("export", "file"), stored_paths(paths_of(Export(file=file), old), new))
 
 
 def _with(table: Any, key: Key, value: Any) -> Any:

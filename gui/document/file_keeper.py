@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 from ...errors import InputError
 from ...files import read_text, reserved
 from ...study import limits
-from ...study.file import Document, save_study, study_in, to_document
-from ...study.model import Study
+from ...study.file import Document, parse_study, save_study, study_in, to_document
 from ..widgets.basic import answer_to
 from ..widgets.open_cells import open_cells
 from .draft import StudyDraft, fingerprint
@@ -110,14 +109,15 @@ class FileKeeper(QObject):
         self.noticed.emit(f"{path.name} changed on disk and was reloaded.")
         return True
 
-    def write(self, study: Study, path: Path, overwrite: bool = False) -> bool:
-        """Save the study at `path`, with the comments of the file that it came from.
+    def write(self, path: Path, overwrite: bool = False) -> bool:
+        """Save the draft, which must be valid, at `path`, with the comments of the file that it came from.
 
         Returns False, and saves nothing, if that would replace a change made outside the window. To `overwrite`
         allows the change that was last read, but not a later one.
         """
         own, agreed = self._draft.path, (self._stamp, self._copy) if overwrite else None
         is_own = own and os.path.realpath(path) == os.path.realpath(own)
+        study = parse_study(self._draft.document_for(path))
         with reserved(path, _WAIT_SECONDS):
             if self.has_changed() and is_own and (self._stamp, self._copy) != agreed:
                 return False

@@ -8,7 +8,6 @@ from typing import cast
 from PySide6.QtCore import QObject, QSettings, Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
-from ...data.remembered import paths_of, stored_paths
 from ...data.summary import Summary
 from ...errors import InputError
 from ...history.study_from_data import with_range
@@ -165,14 +164,9 @@ class StudyFiles(QObject):
     def _save_to(self, path: Path | None, overwrite: bool = False) -> bool:
         if path is None:
             return False
-        export, own, key = self._draft.last_valid.export, self._draft.path, ("export", "file")
-        stored = self._draft.get(key)
-        if export and export.file and path.absolute() != own:  # its path starts from the study's folder
-            self._draft.set(key, stored_paths(paths_of(export, own and own.parent), path.parent), merge=False)
         try:
-            is_written = self.keeper.write(self._draft.last_valid, path, overwrite)
+            is_written = self.keeper.write(path, overwrite)
         except InputError as error:
-            self._draft.set(key, stored, merge=False)
             message(self._window, str(error))
             return False
         if not is_written:

@@ -1,0 +1,74 @@
+"""A study's export stays the same file with the same arms, whatever is done to the study."""
+
+import pytest
+from kbandit.gui.document import study_files
+from PySide6.QtWidgets import QMessageBox
+
+from kbandit import load_study, read_export, save_study
+from tests.gui.test_data_dialogs import days_text, shop
+
+COLUMNS = {"date": "when", "arm": "page", "count": "visitors", "outcome": "orders"}
+
+
+@pytest.fixture
+def path(tmp_path):
+    """A study with its export, and another folder that has another export of the same name."""
+    for folder, orders in (("own", 100), ("other", 7)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "days.csv").write_text(days_text(2, {"A": orders, "B": orders + 1}))
+    save_study(shop(export={"file": "days.csv", **COLUMNS}), tmp_path / "own/study.toml")
+    return tmp_path / "own/study.toml"
+
+
+@pytest.fixture
+def user(drive, path):
+    user = drive(shop())
+    user.window.files.open(path)
+    return user
+
+
+def orders(window):
+    """What Refresh would read."""
+    return {row.arm: row.total for row in read_export(window.draft.study, folder=window.draft.folder).log}
+
+
+def save_as(window, path, monkeypatch):
+    monkeypatch.setattr(study_files, "choose_target", lambda *_: path)
+    return window.files.save_as()
+
+
+def test_a_study_behind_a_link_reads_its_own_folders_export(user, path, tmp_path, monkeypatch):
+    (link := tmp_path / "other/link.toml").symlink_to(path)
+    user.window.files.open(link)
+    assert orders(user.window) == {"A": 100, "B": 101}
+    assert save_as(user.window, tmp_path / "other/copy.toml", monkeypatch)
+    assert load_study(tmp_path / "other/copy.toml").export.file == "../own/days.csv"
+    assert save_as(user.window, link, monkeypatch)
+    assert load_study(path).export.file == "days.csv"
+
+
+def test_undo_redo_and_recovery_after_save_as_read_the_same_export(user, drive, tmp_path, monkeypatch, messages):
+    window, draft = user.window, user.window.draft
+    for title in ("One", "Two"):
+        draft.set(("title",), title, merge=False)
+    draft.undo()
+    assert save_as(window, tmp_path / "other/copy.toml", monkeypatch)
+    for step, title in ((draft.redo, "Two"), (draft.undo, "One"), (draft.undo, None)):
+        step()
+        assert (draft.get(("title",)), draft.is_modified, orders(window)["A"]) == (title, title != "One", 100)
+    window.recovery.store()
+    window.recovery._lock.unlock()
+    messages.reply = QMessageBox.StandardButton.Open
+    (recovered := drive(shop()).window).recovery.offer()
+    assert (recovered.draft.path.name, orders(recovered)["A"]) == ("copy.toml", 100)
+
+
+def test_a_first_save_keeps_the_export_and_a_failed_one_changes_nothing(drive, path, tmp_path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    window = drive(load_study(path)).window
+    assert not save_as(window, tmp_path / "gone/study.toml", monkeypatch)
+    assert not window.draft.can_undo
+    window.draft.set(("title",), "One")
+    assert save_as(window, tmp_path / "other/study.toml", monkeypatch)
+    window.draft.undo()
+    assert orders(window)["A"] == 100
