@@ -35,11 +35,13 @@ class ExportDialog(DataDialog):
 
     def work(self, tables: list[Table]) -> Generator[float, None, Results]:
         study, files, folder, form = self._study, self.files, self._folder, self.columns
-        options = form.chosen().options | self.opening | {"date": form.chosen_key(), "date_order": form.chosen_order()}
+        layout = form.chosen()
+        options = layout.options | self.opening | {"date": form.chosen_key(), "date_order": form.chosen_order()}
 
         def read() -> Generator[float, None, Results]:
             if not options["date"]:
                 raise InputError("Choose the column that holds each row's date.")
+            layout.check_aliases()
             export = export_of(study.model_copy(update={"export": None}), files, options, folder)
             return (yield from read_results(study, export, folder, tables=tables))
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
-from ...data.layout import FIGURES, OPTIONS, Layout, options_of
+from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
 from ...errors import InputError
 from ...notes import Note, Option, worded
@@ -98,11 +98,12 @@ class LayoutForm(QWidget):
         self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
         self._shapes |= _MEANS if key == "date" else {}
         self._has_one_file = True
+        self._offered_aliases: tuple[tuple[str, str], ...] = ()
         self.shape, self.decimal, self.order = combo(self._shapes), combo(_MARKS), combo(_ORDERS)
         self.key = narrow_combo(20)
         self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
-        typed_in = options_of("number", "values", "table")
+        typed_in = options_of("number", "values", "renames", "table")
         self.edits = {name: QLineEdit(placeholderText=OPTIONS[name].empty) for name in typed_in}
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self._filter_rows = [row(box, value) for box, value in self.filters]
@@ -152,6 +153,9 @@ class LayoutForm(QWidget):
                 self.edits[name].setText(typed.write(getattr(layout, name)))
             for name in options_of("values"):
                 self.edits[name].setText("; ".join(getattr(layout, name)) or self.edits[name].text())
+            if layout.alias:
+                self._offered_aliases = layout.alias
+                self.edits["alias"].setText(_aliases_text(layout.alias))
             for box, nothing, chosen in boxes:
                 box.clear()
                 box.addItems([nothing, *titles])
@@ -199,6 +203,7 @@ class LayoutForm(QWidget):
 
     def _value(self, name: str) -> Any:
         text = self.edits[name].text().strip() if name in self.edits else ""
+        parts = tuple(filter(None, map(str.strip, text.split(";"))))
         match OPTIONS[name].kind:
             case "column" | "arm":
                 return _title(self.boxes[name])
@@ -210,7 +215,9 @@ class LayoutForm(QWidget):
             case "filters":
                 return tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box))
             case "values":
-                return tuple(filter(None, map(str.strip, text.split(";"))))
+                return parts
+            case "renames":  # untouched, they stand as offered, as a name may itself hold ; or =
+                return self._offered_aliases if text == _aliases_text(self._offered_aliases) else aliases_in(parts)
             case "table":
                 return int(text) if text.isdecimal() else "all" if text == "all" else None
             case "mark":
@@ -225,6 +232,10 @@ class LayoutForm(QWidget):
             is_needed = any(_title(box) for box, _ in self.filters[place - 1 :])
             self._form.setRowVisible(self._filter_rows[place], is_needed)
         self.changed.emit()
+
+
+def _aliases_text(aliases: Sequence[tuple[str, str]]) -> str:
+    return "; ".join(f"{old}={new}" for old, new in aliases)
 
 
 def _title(box: QComboBox) -> str | None:

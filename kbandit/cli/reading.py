@@ -32,6 +32,7 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "columns": {"metavar": "COL", **repeated},
         "number": {"metavar": "VALUE", "type": number},
         "filters": {"metavar": "COL=VALUE", **repeated},
+        "renames": {"metavar": "OLD=NEW", **repeated},
         "values": {"metavar": "VALUE", **repeated},
         "table": {"metavar": "N", "type": _table_number},
         "mark": {"metavar": "MARK", "choices": [".", ","]},
@@ -82,7 +83,9 @@ def layout_of(options: argparse.Namespace) -> Layout:
         if not equals:
             raise InputError(Note("bad-option", "{option} needs the form COLUMN=VALUE", option=Option("where", typed)))
         where.setdefault(column, []).append(value)
-    return Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where})
+    layout = Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where})
+    layout.check_aliases()  # now, since a study's table of aliases could not hold one name twice
+    return layout
 
 
 def _table_number(typed: str) -> int | Literal["all"]:

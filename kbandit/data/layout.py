@@ -27,7 +27,7 @@ _SPREADS = {
 Names = str | Sequence[str] | None
 _Texts = tuple[str, ...]
 _Pairs = tuple[tuple[str, str], ...]
-Kind = Literal["column", "columns", "number", "filters", "values", "table", "mark", "arm"]
+Kind = Literal["column", "columns", "number", "filters", "renames", "values", "table", "mark", "arm"]
 
 
 class About(NamedTuple):
@@ -85,6 +85,10 @@ class Layout:
     skip: Annotated[
         _Texts, About("values", "S&kip values", "take an arm or figure of this value as empty", "such as -999; All")
     ] = ()
+    alias: Annotated[
+        _Pairs, About("renames", "Ot&her names of arms", "count the rows of arm OLD as arm NEW", "such as old name=B")
+    ] = ()
+    """(old, new). A row is renamed only once, so two names can be swapped. Filters and `skip` see the file's names."""
     table: Annotated[
         int | Literal["all"] | None,
         About("table", "Ta&ble", "which table, if the header comes again: a number, or all", "1, 2, … or all"),
@@ -98,9 +102,13 @@ class Layout:
 
     @classmethod
     def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":
-        """From options in which a name may stand for a list of one, and `where` is by column."""
+        """From options in which a name may stand for a list of one, and `where` is by column.
+
+        `alias` maps old names to new, or lists them as "OLD=NEW".
+        """
         options |= {name: _several(options.get(name)) for name in options_of("columns", "values")}
         filters = tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
+        options["alias"] = aliases_in(options.get("alias"))
         return cls(**options, where=filters)
 
     @property
@@ -110,7 +118,22 @@ class Layout:
         for column, value in self.where:
             where.setdefault(column, []).append(value)
         own = {name: getattr(self, name) for name in OPTIONS if name != "control"}
+        own["alias"] = dict(self.alias)
         return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
+
+    def renamed(self, arm: str) -> str:
+        """The arm that a name in the file stands for."""
+        return next((new for old, new in self.alias if fold(old) == fold(arm)), arm)
+
+    def check_aliases(self) -> None:
+        """Raise an InputError unless each alias gives one name for another."""
+        for old, new in self.alias:
+            if not (fold(old) and fold(new)):
+                template = "{option} needs the form OLD=NEW, not {given!r}"
+                raise InputError(Note("bad-alias", template, option=Option("alias"), given=old or new))
+            if fold(first := self.renamed(old)) != fold(new):
+                template = "{option} makes {old!r} both {first!r} and {new!r}; keep one"
+                raise InputError(Note("bad-alias", template, option=Option("alias"), old=old, first=first, new=new))
 
     def check(self, files: int = 1) -> None:
         """Raise an InputError unless the columns make one of the layouts."""
@@ -140,6 +163,7 @@ class Layout:
         if len(set(names)) < len(names):
             raise InputError("the arm, the outcome and the other figures must be different columns")
         self._check_spreads()
+        self.check_aliases()
 
     def _check_spreads(self) -> None:
         """The numbers cannot tell a variance from an sd or a standard error, so check the columns' titles."""
@@ -188,6 +212,12 @@ def options_of(*kinds: Kind) -> tuple[str, ...]:
 
 
 FIGURES = options_of("columns")
+
+
+def aliases_in(given: Mapping[str, str] | Names) -> _Pairs:
+    """Pairs of an old and a new name. Text is split at its last "=", since the user cannot choose the file's names."""
+    pairs = given.items() if isinstance(given, Mapping) else (text.rpartition("=")[::2] for text in _several(given))
+    return tuple((str(old).strip(), str(new).strip()) for old, new in pairs)
 
 
 def _several(names: Names) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from ..words import fold
 from .checks.many_tests import tests_column
 from .checks.totals import is_footer, says_total
 from .export import layout_in
-from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout
+from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout, aliases_in
 from .parse.dates import is_date
 from .parse.number_column import NumberColumn
 from .parse.numbers import is_missing, is_number
@@ -74,6 +74,8 @@ def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     export, names = study.export, {fold(arm.name) for arm in study.arms}
     if export and export.date and {export.date, *layout_in(export).columns} <= set(table.header):
         return replace(propose(table), layout=layout_in(export), key=export.date)
+    aliases = aliases_in(export.alias if export else None)
+    names |= {fold(old) for old, _ in aliases}
     cells = {
         title: {key_of(row[index]) for row in table.first_rows[:_SHOWN_ROWS]}
         for index, title in enumerate(table.header)
@@ -90,7 +92,7 @@ def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     counts = tuple(title for title in cells if _COUNT.search(title) and title not in (key, *layout.columns))
     if not layout.count and counts and not _LABEL.search(counts[0]):  # a day's revenue exceeds its items
         layout = replace(layout, count=counts[: len(layout.outcome)])
-    return replace(found, layout=replace(layout, cap=export.cap if export else None))
+    return replace(found, layout=replace(layout, cap=export.cap if export else None, alias=aliases))
 
 
 def propose_tests(table: Table, *others: Table) -> Proposal:

@@ -81,6 +81,8 @@ class Export(Section):
     cumulative: Name | None = None
     where: dict[str, Annotated[Annotated[str, ONE] | Annotated[tuple[str, ...], MANY], BY_SHAPE]] | None = None
     skip: Names | None = None
+    alias: dict[Name, Name] | None = None
+    """The study's name for an arm, by a name that the file has for it."""
     cap: Number | None = None
     """It may stand alone, from the past data that the plan was made with."""
     table: Annotated[Whole, Field(ge=1)] | Literal["all"] | None = None

@@ -1,6 +1,7 @@
 """A study's export stays the same file with the same arms, whatever is done to the study."""
 
 import pytest
+from kbandit.gui.dialogs.export_dialog import ExportDialog
 from kbandit.gui.document import study_files
 from PySide6.QtWidgets import QMessageBox
 
@@ -72,3 +73,56 @@ def test_a_first_save_keeps_the_export_and_a_failed_one_changes_nothing(drive, p
     assert save_as(window, tmp_path / "other/study.toml", monkeypatch)
     window.draft.undo()
     assert orders(window)["A"] == 100
+
+
+def rename(user, arm, name):
+    """As one finished edit."""
+    user.type(f"arms.{arm}.name", name)
+    user.type("title", f"Renamed to {name}")
+
+
+def test_a_renamed_arm_keeps_its_old_name_as_an_alias(user):
+    draft = user.window.draft
+    user.type("arms.0.name", "Blue")  # by way of nothing, and of the other arm's name
+    assert (draft.study.export.alias, orders(user.window)) == ({"A": "Blue"}, {"Blue": 100, "B": 101})
+    user.type("arms.0.name", "a")
+    assert "alias" not in draft.document["export"]
+    rename(user, 0, "Blue")
+    rename(user, 0, "Green")
+    assert (draft.study.export.alias, orders(user.window)["Green"]) == ({"A": "Green", "Blue": "Green"}, 100)
+    rename(user, 0, "A")
+    assert (draft.study.export.alias, orders(user.window)["A"]) == ({"Blue": "A", "Green": "A"}, 100)
+    while draft.can_undo:
+        draft.undo()
+    assert not draft.is_modified
+
+
+@pytest.mark.parametrize("steps", [[(0, "B"), (1, "A")], [(0, "spare"), (1, "A"), (0, "B")]], ids=["clash", "spare"])
+def test_swapped_names_keep_their_own_rows(user, steps):
+    for arm, name in steps:
+        rename(user, arm, name)
+    assert orders(user.window) == {"B": 100, "A": 101}
+    for arm, name in enumerate("AB"):
+        rename(user, arm, name)
+    assert orders(user.window) == {"A": 100, "B": 101}
+
+
+def test_a_study_that_remembers_only_a_cap_gets_no_alias(drive):
+    user = drive(shop(export={"cap": 5}))
+    user.type("arms.0.name", "Blue")
+    assert user.window.draft.document["export"] == {"cap": 5}
+
+
+def test_the_dialog_shows_takes_and_checks_aliases(drive, path, qtbot):
+    study = shop(["x;y=z", "Green"], export={"alias": {"A": "x;y=z", "B": "Green"}})
+    dialog = ExportDialog(drive(shop()).window, path.with_name("days.csv"), study, path.parent)
+    qtbot.waitUntil(dialog.use.isEnabled)
+    assert dialog.results.export.alias == study.export.alias
+    field = dialog.columns.edits["alias"]
+    field.clear()
+    qtbot.keyClicks(field, "A = Green; B")
+    qtbot.waitUntil(lambda: "the field “Other names of arms” needs the form OLD=NEW, not 'B'" in dialog.fault.text())
+    qtbot.keyClicks(field, "=Green")
+    qtbot.waitUntil(dialog.use.isEnabled)
+    assert dialog.results.log[0].total == 201
+    dialog.reject()

@@ -21,11 +21,12 @@ class Selection:
 
     def __init__(self, reader: RowReader, layout: Layout, arms: list[str], extra: dict[int, str]) -> None:
         self._table, self._reader, self._arms, self._extra = reader.table, reader, arms, extra
-        self._skip = set(map(fold, layout.skip))
+        self._skip, self._renamed = set(map(fold, layout.skip)), layout.renamed
         self._filters: dict[int, set[str]] = defaultdict(set)
         for name, value in layout.where:
             self._filters[self._table.column(name)].add(fold(value))
         self._given_arms = {fold(layout.control or ""), *self._filters.get(reader.label, ())}
+        self._given_arms |= {fold(new) for _, new in layout.alias}
         taken = {*reader.columns, *extra, *self._filters}
         self._studies: dict[int, dict[str, None]] = {
             index: {}
@@ -62,16 +63,16 @@ class Selection:
     def arm_of(self, group: Group) -> str | None:
         """The arm of the group's rows; None if they name none, or one that is skipped."""
         if self._reader.arm is None:
-            return self._arms[group.place]
+            return self._renamed(self._arms[group.place])
         name = self.cell(group, self._reader.arm)
         if fold(name) in NO_NAME or fold(name) in self._skip:
             return None
         if _SPREADSHEET_ERROR.fullmatch(name):
             raise self._table.fault(group.first_row, f"the arm is the spreadsheet error {name}; correct or empty it")
-        return name
+        return self._renamed(name)
 
     def is_given_as_arm(self, name: str) -> bool:
-        """Whether the user named this arm, as the control or in a filter. Such an arm is never taken for a total."""
+        """Whether the user named this arm, as the control, in a filter or in an alias. It is then never a total."""
         return self._reader.keeps_totals or fold(name) in self._given_arms
 
     def is_total(self, group: Group, arm: str | None) -> bool:
