@@ -146,7 +146,7 @@ def _arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> d
     if not (strange := [name for arm, name in sums.arms.items() if arm in filled and arm not in own]):
         return own
     if not layout.arm and len(sums.arms) == len(own) and not own.keys() & sums.arms.keys():
-        order = [fold(name) for name in layout.arm_names] if layout.is_wide else list(sums.arms)
+        order = dict.fromkeys(fold(layout.renamed(name)) for name in layout.arm_names) if layout.is_wide else sums.arms
         pairs = [f"{sums.arms[key]!r} is “{arm.name}”" for key, arm in zip(order, study.arms, strict=True)]
         notes.append(Note("arms-by-order", "The arms were matched in the order given: {pairs}.", pairs=listed(pairs)))
         return {key: place for place, key in enumerate(order)}

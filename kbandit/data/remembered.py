@@ -15,7 +15,7 @@ from ..notes import Note, Option
 from ..study.messages import explain
 from ..study.model import Study
 from ..study.sections import Export
-from .export import Results, period_of, read_days
+from .export import Results, layout_in, period_of, read_days
 from .layout import FIGURES
 from .log_file import read_log
 from .sources.formats import read_table
@@ -46,7 +46,7 @@ def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any]
     given |= {key: value[0] for key, value in given.items() if key in FIGURES and _is_one(value)}
     known = study.export.model_dump(exclude_none=True) if study.export else {}
     if "date" in given:
-        known = {key: value for key, value in known.items() if key in ("file", "cap")}
+        known = {key: value for key, value in known.items() if key in ("file", "cap", "alias")}
     elif "cumulative" in given:
         known.setdefault("date", given["cumulative"])
     if files:
@@ -95,6 +95,8 @@ def read_results(
         note = Note("no-date", "name the column that holds each row's date ({option})", option=Option("date", "COL"))
         raise InputError(note, source=paths[0])
     log = read_log(tables[0], export.decimal, study.experiment.is_binary, period_of(study, today), export.date_order)
+    (layout := layout_in(export)).check_aliases()
+    log = [entry.model_copy(update={"arm": layout.renamed(entry.arm)}) for entry in log]
     return Results(tuple(log), (), export.model_copy(update={"read_on": today}))
 
 
