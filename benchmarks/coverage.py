@@ -7,7 +7,7 @@ import numpy as np
 
 from kbandit import Study, Workers, lock, parse_study
 from kbandit.monitoring.history import play
-from kbandit.monitoring.lifts import lift_of, observed_variances
+from kbandit.monitoring.lifts import lift_of
 from kbandit.policies import playing
 from kbandit.policies.base import Policy
 
@@ -28,8 +28,11 @@ def coverage(study: Study, leads: list[float], runs: int, trend: float) -> float
         means = np.append(0, leads[run % len(leads)] * random.choice([-1, 1, 0.3], len(study.arms) - 1))
         steps = tuple(playing.play(moved, playing.model_sampler(moved, means, random), 1, random))
         history = replace(template, steps=steps, latest=steps[-1].known)
-        found = [lift_of(history, arm, observed_variances(history)) for arm in range(1, len(means))]
-        held += all(each and each[0].low <= mean <= each[0].high for each, mean in zip(found, means[1:], strict=True))
+        found = [lift_of(history, arm) for arm in range(1, len(means))]
+        held += all(
+            each and each.inference.low <= mean <= each.inference.high
+            for each, mean in zip(found, means[1:], strict=True)
+        )
     return held / runs
 
 

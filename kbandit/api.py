@@ -4,8 +4,6 @@ from .analysis.at_truth import operating_characteristics
 from .analysis.result import Progress, Result
 from .analysis.run import run, run_live
 from .analysis.strategy_result import StrategyResult
-from .data.export import Results
-from .data.remembered import read_export
 from .data.summarizing import summarize
 from .data.summary import ArmSummary, Summary
 from .errors import Cancelled, InputError
@@ -14,8 +12,10 @@ from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .history.study_from_data import Plan, plan
 from .monitoring.advice import Advice, advise
+from .monitoring.following import Results
 from .monitoring.lock import lock
-from .monitoring.verdict import Lift, Verdict, conclude
+from .monitoring.results import read_export
+from .monitoring.verdict import ArmFigures, Lift, Verdict, conclude
 from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.log import LogEntry
@@ -27,6 +27,7 @@ from .workers import Workers
 
 __all__ = [
     "Advice",
+    "ArmFigures",
     "ArmSummary",
     "Cancelled",
     "Finding",

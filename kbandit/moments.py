@@ -31,9 +31,13 @@ class Moments:
 
     @classmethod
     def of(cls, count: ArrayLike, mean: ArrayLike, squares: ArrayLike) -> "Moments":
-        """Of a single column. `squares` is the sum of squares about the mean."""
+        """Of a single column. `squares` is the sum of squares about the mean.
+
+        Late outcomes can come in a period without items. `mean` is then their total, and `squares` is about 0.
+        """
         count, mean, squares = (np.asarray(each, float) for each in (count, mean, squares))
-        return cls(count, mean[..., None], np.zeros((*mean.shape, 1)), squares[..., None, None])
+        origin = np.where(count == 0, 0, mean)
+        return cls(count, origin[..., None], (mean - origin)[..., None], squares[..., None, None])
 
     @classmethod
     def stack(cls, parts: Sequence["Moments"]) -> "Moments":
@@ -59,9 +63,12 @@ class Moments:
         """Over the first axis."""
         if len(self.count) == 1:
             return self[0]
+        if not len(self.count):
+            return Moments(*(each.sum(axis=0) for each in vars(self).values()))
         counts, count = self.count[..., None], self.count.sum(axis=0)
         near = np.take_along_axis(self.origin, counts.argmax(axis=0)[None], axis=0)[0]
-        origin = near + (counts * (self.origin - near) + self.sums).sum(axis=0) / np.maximum(count, 1)[..., None]
+        mean = near + (counts * (self.origin - near) + self.sums).sum(axis=0) / np.maximum(count, 1)[..., None]
+        origin = np.where(count[..., None] == 0, 0, mean)
         steps = self.origin - origin
         sums = self.sums + counts * steps
         products = self.products + _outer(sums, steps) + _outer(steps, self.sums)
@@ -74,8 +81,8 @@ class Moments:
 
     @property
     def cross_products(self) -> Floats:
-        """[…, column, column] about the means."""
-        return self.products - _outer(self.sums, self.sums) / np.maximum(self.count, 1)[..., None, None]
+        """[…, column, column] about the means; without items, about the origin."""
+        return self.products - _outer(self.sums, self.sums) / np.where(self.count, self.count, np.inf)[..., None, None]
 
     @property
     def mean(self) -> Floats:

@@ -9,13 +9,12 @@ from .analysis.result import Result
 from .analysis.run import run
 from .errors import InputError
 from .files import StrPath, open_within, write_atomically
-from .monitoring.following import Following, follow_study
+from .monitoring.following import Following, Log, follow_study
 from .monitoring.lock import rule_within
 from .presentation.report.contents import report_of
 from .presentation.report.ics import calendar_file, timetable_in
 from .replacing import check_output
 from .sealing import is_untouched
-from .study.log import LogEntry
 from .study.model import Study
 from .workers import Workers
 
@@ -25,7 +24,7 @@ _REPORT_BYTES = 200 * 10**6  # over ten times the largest report, and little eno
 def write_report(
     study: Study,
     output: StrPath,
-    log: Sequence[LogEntry] | None = None,
+    log: Log | None = None,
     threads: int | None = None,
     *,
     summary: bool = False,

@@ -3,7 +3,7 @@
 import datetime
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -81,6 +81,11 @@ def batch_sizes(sizes: Sequence[int]) -> str:
 def fold(text: str) -> str:
     """A key for matching names: equal if they differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def aliased(name: str, aliases: Iterable[tuple[str, str]]) -> str:
+    """The name that this one stands for, by (old, new) pairs."""
+    return next((new for old, new in aliases if fold(old) == fold(name)), name)
 
 
 def inert(text: str) -> str:

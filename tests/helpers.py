@@ -43,6 +43,10 @@ def log_of(*rows):
     return [LogEntry(batch=batch, arm=f"arm {arm}", items=items, total=total) for batch, arm, items, total in rows]
 
 
+def codes(notes):
+    return [note.code for note in notes]
+
+
 START = datetime.date(2027, 1, 11)  # a Monday
 
 

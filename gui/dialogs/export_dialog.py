@@ -3,14 +3,16 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
-from ...data.export import Results
+from ...data.export_files import export_of
 from ...data.proposal import Proposal, propose_export
-from ...data.remembered import export_of, read_results
 from ...data.sources.table import Table
 from ...errors import InputError
+from ...monitoring.following import Results
+from ...monitoring.results import read_results
 from ...presentation.tables.data_files import days_table, days_text
+from ...study.calendar import Calendar
 from ...study.model import Study
 from ..widgets.basic import Text
 from ..widgets.layouts import column
@@ -28,7 +30,13 @@ class ExportDialog(DataDialog):
         self.results: Results | None = None
         self._study, self._folder = study, folder
         self.days, self.extent = TableView("Each day's results"), Text()
-        self.begin(column(self.extent, self.days, grow=self.days))
+        about = Calendar.model_fields["by_exposure"]
+        self.by_exposure = QCheckBox(about.title or "")
+        self.by_exposure.setToolTip(about.description or "")
+        self.by_exposure.setChecked(bool(study.export and study.export.by_exposure))
+        self.by_exposure.toggled.connect(self.work_again)
+        self.begin(column(self.extent, self.days, self.by_exposure, grow=self.days))
+        self.by_exposure.setHidden(bool(study.calendar) and not self.by_exposure.isChecked())  # a calendar has its own
 
     def proposal(self, tables: list[Table]) -> Proposal:
         return propose_export(self._study, *tables)
@@ -36,14 +44,18 @@ class ExportDialog(DataDialog):
     def work(self, tables: list[Table]) -> Generator[float, None, Results]:
         study, files, folder, form = self._study, self.files, self._folder, self.columns
         layout = form.chosen()
-        options = layout.options | self.opening | {"date": form.chosen_key(), "date_order": form.chosen_order()}
+        options = (
+            layout.options
+            | self.opening
+            | {"date": form.chosen_key(), "by_exposure": self.by_exposure.isChecked() or None}
+        )
 
         def read() -> Generator[float, None, Results]:
             if not options["date"]:
                 raise InputError("Choose the column that holds each row's date.")
             layout.check_aliases()
             export = export_of(study.model_copy(update={"export": None}), files, options, folder)
-            return (yield from read_results(study, export, folder, tables=tables))
+            return (yield from read_results(study, export, folder, is_named=True, tables=tables))
 
         return read()
 

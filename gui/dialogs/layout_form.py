@@ -26,8 +26,8 @@ _MEANS = {"A count and a mean or rate": ("count", "mean", "cumulative")}
 _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Month first": "mdy", "Year first": "ymd"}
 _MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
 _BY_SHAPE = {name for used in _SHAPES.values() for name in used}
-_LABELS = {"date-order": "Dates are &written", "date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
-_LABELS |= {name: about.label for name, about in OPTIONS.items()}
+_LABELS = {"date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
+_LABELS |= {name.replace("_", "-"): about.label for name, about in OPTIONS.items()}
 _PLACEHOLDERS = ("", "COL", "VALUE", "COLUMN=VALUE")
 _FILTERS = 3
 
@@ -107,13 +107,18 @@ class LayoutForm(QWidget):
         self.edits = {name: QLineEdit(placeholderText=OPTIONS[name].empty) for name in typed_in}
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self._filter_rows = [row(box, value) for box, value in self.filters]
-        self._fields: dict[str, QWidget] = {**self.boxes, **self.pickers, **self.edits, "decimal": self.decimal}
+        self._fields: dict[str, QWidget] = {
+            **self.boxes,
+            **self.pickers,
+            **self.edits,
+            "decimal": self.decimal,
+            "date_order": self.order,
+        }
         self._form = form_layout()
         self.setLayout(self._form)
         self._form.addRow("Each &row holds", self.shape)
         if key:
             self._form.addRow(_LABELS[key], self.key)
-        self._form.addRow(_LABELS["date-order"], self.order)
         for name, about in OPTIONS.items():
             if about.kind == "filters":
                 self._add_filters(about.label)
@@ -192,10 +197,6 @@ class LayoutForm(QWidget):
         """The column of the date or the test."""
         return _title(self.key)
 
-    def chosen_order(self) -> Order | None:
-        """The order of a date's day, month and year; None to work it out."""
-        return _ORDERS[self.order.currentText()]
-
     def chosen(self) -> Layout:
         """What the visible fields say."""
         unused = _BY_SHAPE - set(self._shapes[self.shape.currentText()])
@@ -220,6 +221,8 @@ class LayoutForm(QWidget):
                 return self._offered_aliases if text == _aliases_text(self._offered_aliases) else aliases_in(parts)
             case "table":
                 return int(text) if text.isdecimal() else "all" if text == "all" else None
+            case "order":
+                return _ORDERS[self.order.currentText()]
             case "mark":
                 return _MARKS[self.decimal.currentText()]
 

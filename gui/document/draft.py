@@ -11,7 +11,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from ...data.remembered import paths_of, stored_paths
+from ...data.export_files import paths_of, stored_paths
 from ...data.summary import Summary
 from ...errors import InputError, Key
 from ...files import folder_of

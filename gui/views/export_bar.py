@@ -1,14 +1,14 @@
 """The daily export that a study remembers: opening one, and reading it again."""
 
 from collections.abc import Generator
-from pathlib import Path
+from functools import cache, partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from ...data.export import Results
-from ...data.remembered import paths_of, read_results
-from ...monitoring.following import follow_study
+from ...data.export_files import paths_of
+from ...monitoring.following import Results, follow_study, rule_of
+from ...monitoring.results import read_results
 from ...study.file import to_document
 from ...study.model import Study
 from ...words import counted, day_text, percent
@@ -53,28 +53,24 @@ class ExportBar(QWidget):
 
     def read(self, results: Results | None = None) -> None:
         """Take these results, or else read the remembered export."""
-        study, folder = self._draft.last_valid, self._folder
+        study, folder = self._draft.last_valid, self._draft.folder
 
         def work(_: object) -> Generator[float, None, _Read]:
-            assert results or study.export
-            found = results or (yield from read_results(study, study.export, folder))  # type: ignore[arg-type]
-            if not study.plan:  # then no decision can have been acted on
-                return study, found, found.kept_in(study), found.warnings
-            following = follow_study(study, found.log)
+            found, rule = results, cache(partial(rule_of, study))
+            if found is None:
+                assert study.export
+                found = yield from read_results(study, study.export, folder, is_named=False, rule=rule)
+            following = follow_study(study, found, rule=rule())
             return study, found, found.kept_in(following.history.study), (*found.warnings, *following.departures)
 
         self.runner.start(work)
         self._update()
 
-    @property
-    def _folder(self) -> Path | None:
-        return self._draft.path.parent if self._draft.path else None
-
     def _choose(self) -> None:
         export = self._draft.last_valid.export
-        near = [path.parent for path in paths_of(export, self._folder)] if export else []
-        if path := choose_data_file(self, "Open an export", str((*near, self._folder or "")[0])):
-            dialog = ExportDialog(self, path, self._draft.last_valid, self._folder)
+        near = [path.parent for path in paths_of(export, self._draft.folder)] if export else []
+        if path := choose_data_file(self, "Open an export", str((*near, self._draft.folder or "")[0])):
+            dialog = ExportDialog(self, path, self._draft.last_valid, self._draft.folder)
             if dialog.exec():
                 self.read(dialog.results)
             dialog.deleteLater()
@@ -103,7 +99,7 @@ class ExportBar(QWidget):
 
     def _update(self) -> None:
         export, is_running = self._draft.study.export if self._draft.study else None, self.runner.is_running
-        paths = paths_of(export, self._folder) if export else []
+        paths = paths_of(export, self._draft.folder) if export else []
         self.refresh.setVisible(bool(paths))
         self.cancel.setVisible(is_running)
         for widget in (self.refresh, self.open):

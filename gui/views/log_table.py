@@ -56,9 +56,12 @@ class LogModel(QAbstractTableModel):
 
     def setData(self, index: ModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         key, text = self.keys[index.column()], str(value).strip()
-        entry = self.rows[index.row()] | {
-            key: text if key == "arm" else (text if key == "date" else typed.read_number(text)) if text else None
-        }
+        # A corrected row no longer has the figures that the export gave it at earlier looks.
+        entry = (
+            self.rows[index.row()]
+            | {"earlier": None, "sum_of_squares": None}
+            | {key: text if key == "arm" else (text if key == "date" else typed.read_number(text)) if text else None}
+        )
         try:
             checked = LogEntry.model_validate(entry)
         except ValidationError as error:

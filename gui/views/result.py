@@ -4,7 +4,15 @@ from ...analysis.result import Result
 from ...monitoring.following import Following
 from ...monitoring.verdict import Verdict, verdict_of
 from ...presentation.display import Display
-from ...presentation.verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
+from ...presentation.verdicts import (
+    basis_text,
+    gap_reasons,
+    holdback_text,
+    interval_chart,
+    lifts_table,
+    verdict_headlines,
+    worth_text,
+)
 from ..charts.view import ChartView
 from ..jobs.background import Background, in_one_step
 from ..widgets.basic import Notes, Text
@@ -62,5 +70,6 @@ class ResultView(View):
         self.chart.draw(chart)
         self.table.fill(lifts_table(verdict))
         self.table.fit_height(_MOST_ROWS)
-        self.note.say(f"Under “{verdict.rule}”. All the intervals hold together, 19 times in 20. {worth_text(verdict)}")
+        about = f"Under “{verdict.rule}”. All the intervals hold together, 19 times in 20."
+        self.note.say(" ".join(filter(None, [about, basis_text(verdict), worth_text(verdict), holdback_text(verdict)])))
         self.cautions.list([*gap_reasons(verdict), *verdict.warnings])

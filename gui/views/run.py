@@ -23,8 +23,9 @@ from ...presentation.charts.dated_lead import dated_lead_chart
 from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
 from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
-from ...study.file import Document, strategy_document
+from ...study.file import Document, strategy_document, to_document
 from ...study.log import LogEntry
+from ...study.model import Study
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
 from ..dialogs.layout_form import in_form_words
@@ -88,7 +89,7 @@ class RunView(View):
         study, plan, advice = result.study, result.study.plan, None
         set_entries(self.picker, [f"Locked: {plan.name}"] if plan else [each.name for each in result.strategies])
         self.picker.setEnabled(not plan and result.is_final)
-        asked = study.log, study.decisions, study.arms, datetime.date.today()
+        asked = study.log, study.decisions, study.arms, study.calendar, study.export, datetime.date.today()
         if plan:
             advice = self._advice.get(self, (plan.checksum, asked), in_one_step(lambda _: advise(study)))
         elif _is_settled(result):
@@ -102,6 +103,8 @@ class RunView(View):
         elif not plan and self._unlocked_log is self._draft.get(("log",)) is not None:
             self._unlocked_log = None
             self._draft.replace(self._locked(self._draft.document))
+        elif _takes_missed_look(advice, study) and study == self._draft.study:
+            self._draft.set(("decisions",), to_document(advice.history.study)["decisions"], merge=False)
         else:
             self._show(advice, result, display)
 
@@ -147,7 +150,7 @@ class RunView(View):
 
     def _add(self, new: list[LogEntry]) -> None:
         log = merged_log([LogEntry.model_validate(entry) for entry in self.model.rows], new)
-        self._store({"log": [entry.model_dump(exclude_none=True) for entry in log]})
+        self._store({"log": [entry.model_dump(mode="json", exclude_none=True) for entry in log]})
         awaited = [place for place, entry in enumerate(self.model.rows) if "total" not in entry]
         self.log.setCurrentIndex(
             self.model.index(awaited[0] if awaited else len(self.model.rows) - 1, self.model.keys.index("total"))
@@ -177,3 +180,11 @@ class RunView(View):
 
 def _is_settled(result: Result) -> bool:
     return result.is_final or bool(result.study.strategies and result.settled)
+
+
+def _takes_missed_look(advice: Advice, study: Study) -> bool:
+    """Whether a missed look is taken today on a typed log. It must be kept, or tomorrow would take it again."""
+    history = advice.history
+    return bool(
+        history.dates and history.times[-1] == history.dates.today and history.study.decisions != study.decisions
+    )

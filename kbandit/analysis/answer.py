@@ -52,6 +52,7 @@ def answer_text(
         _drift_text(units, drift, best),
         _savings_text(study, best, practice),
         _steady_text(study, ranking, best, least),
+        _exposure_text(study, ranking, best),
         *best.breaks,
         best.remark if _is_remarked(best, is_alone, bool(closeness)) else "",
         _coin_text(ranking[0]),
@@ -165,6 +166,21 @@ def _steady_text(
     if max(savings, default=0) <= _WORTH_SAYING * best.worst.regret:
         return ""
     return f"Trusting conditions to stay stable would save about {to_its_error(max(savings), 0, 2)}."
+
+
+def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: StrategyResult) -> str:
+    goal, is_stable = study.experiment.goal, study.experiment.stable
+    others = [
+        each
+        for each in ranking
+        if (is_stable or each.drift_proof) and not (each.suits(study) or each.followable.breaks)
+    ]
+    saving = max((best.loss_by(goal) - each.loss_by(goal) for each in others), default=0)
+    if best.locked or not best.suits(study) or saving <= _WORTH_SAYING * best.loss_by(goal):
+        return ""
+    return (
+        f"Outcomes that are dated by exposure would allow uneven splits, and save about {to_its_error(saving, 0, 2)}."
+    )
 
 
 def _coin_text(strategy: StrategyResult) -> str:

@@ -17,6 +17,11 @@ from .json_values import plain
 from .strategy_result import StrategyResult
 
 _PRACTICES = ("fixed-test", "group-sequential", "growthbook", "thompson", "equal-split", "test-then-roll")
+_NEEDS_OWN_OUTCOMES = Note(
+    "by-exposure",
+    "This plan's arms do not keep even shares side by side, so it cannot be followed on counts by day, in which "
+    "outcomes may come late. It needs an export of single units, or by_exposure in the calendar.",
+)
 _AS_GAUSSIAN = Note(
     "as-gaussian",
     "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe.",
@@ -91,6 +96,7 @@ class Result:
         shown = self.strategies if self.study.strategies else self.ranking[:1]
         found = [*self.notes, *(warning for strategy in shown for warning in strategy.warnings)]
         found += [*self.best.warnings, edge_text(self.study, self.best)] if self.best else []
+        found += [_NEEDS_OWN_OUTCOMES] if self.best and not self.best.suits(self.study) else []
         is_gaussian = any(each.is_gaussian for each in self.strategies)
         if self.units.is_binary and is_gaussian and self.study.analysis.method in ("exact", "limit"):
             found.append(_AS_GAUSSIAN)
@@ -136,11 +142,16 @@ def _ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[Strateg
     """The strategy to follow first, then the others by their loss, with those that break a guardrail last.
 
     A locked one leads, as it is the plan. Unless the world is stable, any drift-proof plan comes before all others.
+    On a calendar, a plan that daily counts can follow comes before that, unless outcomes are dated by exposure.
     """
     goal, stable = study.experiment.goal, study.experiment.stable
     order = sorted(strategies, key=lambda each: (not each.locked, bool(each.followable.breaks), each.loss_by(goal)))
     allowed = [each for each in order if not each.followable.breaks]
-    if not allowed or order[0].locked or (stable and study.arms[0].is_known):
+    if not allowed or order[0].locked:
+        return tuple(order)
+    allowed = [each for each in allowed if each.suits(study)] or allowed
+    order.sort(key=lambda each: each is not allowed[0])
+    if stable and study.arms[0].is_known:
         return tuple(order)
     if safe := [each for each in allowed if stable or each.drift_proof]:
         near = (each for each in safe if each.loss_by(goal) <= safe[0].loss_by(goal) * (1 + _NEAR))

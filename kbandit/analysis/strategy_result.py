@@ -8,6 +8,7 @@ from ..evaluation.figures import Atom, Average, Curve, Distribution, Worst
 from ..policies.base import Policy
 from ..strategies.base import Strategy
 from ..strategies.design import Design, VarianceUse
+from ..study.model import Study
 from .json_values import plain
 
 
@@ -75,6 +76,10 @@ class StrategyResult:
             worst.regret for worst in (plain.worst, None if plain.drift_proof else plain.worst_with_drift) if worst
         ]
         return max(found, default=None)
+
+    def suits(self, study: Study) -> bool:
+        """Whether the rule can be followed on the counts by day that a study on a calendar is likely to get."""
+        return not study.calendar or study.calendar.by_exposure or self.policy.traits.keeps_proportions
 
     def loss_by(self, goal: str) -> float:
         """The loss that strategies are ranked by, under a study's goal."""

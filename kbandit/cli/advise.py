@@ -1,15 +1,18 @@
 """Following a real experiment's results, and the command that advises. Its docstring is its help."""
 
 import argparse
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
-from ..data.parse.dates import ORDERS
 from ..errors import InputError
+from ..files import folder_of, reserved
 from ..monitoring.advice import advice_of
-from ..monitoring.following import Following, follow_study
-from ..presentation.text.advice import allocation_table, next_batch_text, parts_text, rule_text
+from ..monitoring.following import Following, Results, follow_study, rule_of
+from ..monitoring.rule import FollowedRule
+from ..notes import Note, Option
+from ..presentation.text.advice import allocation_table, next_batch_text, parts_text, rule_text, source_text
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..study.sections import Export
@@ -17,9 +20,6 @@ from ..words import counted, day_text
 from .progress import with_bar
 from .reading import add_column_arguments, date, files_of, layout_of
 from .terminal import joined, paragraph, show, table
-
-if TYPE_CHECKING:
-    from ..data.export import Results
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
 
@@ -29,7 +29,7 @@ def advise(options: argparse.Namespace) -> None:
     found = advice_of(following_of(options))
     allocation = "" if found.finished else table(allocation_table(found))
     said = f"{next_batch_text(found)} {parts_text(found)}", found.reason
-    parts = [*map(paragraph, said), allocation, paragraph(rule_text(found))]
+    parts = [*map(paragraph, said), allocation, paragraph(rule_text(found)), paragraph(source_text(found.files))]
     show(options, found.to_json(), joined(parts, found.warnings))
 
 
@@ -39,8 +39,8 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", nargs="?", metavar="RESULTS", help="a daily export or a log (default: the study's export, or its log)")
     add("more_files", nargs="*", default=[], metavar="MORE", help="more files of the export")
     add("--date", metavar="COL", help="the column of each row's date, in a daily export")
-    add("--date-order", choices=ORDERS, help="of day, month and year, where that is ambiguous")
     add_column_arguments(parser)
+    add("--by-exposure", action="store_true", default=None, help="each row of counts holds its own items' outcomes")
     add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
     parser.set_defaults(save=False)
 
@@ -55,34 +55,49 @@ def add_advise_arguments(parser: argparse.ArgumentParser) -> None:
 
 def following_of(options: argparse.Namespace) -> Following:
     """From the options of `add_results_arguments`. With --save, this also writes the study."""
-    study = load_study(options.study)
-    results, notes = _results(options, study)
-    try:
-        following = follow_study(study, results.log if results else None, options.today, options.threads)
-    except InputError as error:
-        raise error.at(source=options.file or options.study) from None
-    if options.save and results:
-        if (lost := results.lost_rows(study)) and not options.force:
-            reason = f"its log has {counted(lost, 'row')} that these results lack; give --force to replace them"
-            raise InputError(reason, source=options.study)
-        if load_study(options.study) != study:
-            raise InputError("was changed while the results were being read; try again", source=options.study)
-        save_study(results.kept_in(following.history.study), options.study)
-    return replace(following, remarks=(*notes, *following.remarks))
+    # A second command that saves waits here, and then builds on the first one's rows.
+    with reserved(options.study) if options.save else nullcontext():
+        study = load_study(options.study)
+        rule = cache(partial(rule_of, study, options.threads))
+        results, notes = _results(options, study, rule)
+        try:
+            solved = rule() if rule.cache_info().currsize else None
+            following = follow_study(study, results, options.today, options.threads, solved)
+        except InputError as error:
+            raise error.at(source=options.study if error.key else options.file or options.study) from None
+        if options.save and results:
+            _save(options, study, results, following)
+    return replace(following, reading=(*notes, *following.reading))
 
 
-def _results(options: argparse.Namespace, study: Study) -> tuple["Results | None", tuple[str, ...]]:
-    """None if the study's own log is to be followed. With any warnings."""
-    folder = Path(options.study).parent
+def _save(options: argparse.Namespace, study: Study, results: Results, following: Following) -> None:
+    if (lost := results.lost_rows(study)) and not options.force:
+        text = "its log has {rows} that these results lack; give {option} to replace them"
+        raise InputError(
+            Note("lost-rows", text, rows=counted(lost, "row"), option=Option("force")), source=options.study
+        )
+    if load_study(options.study) != study:
+        raise InputError("was changed while the results were being read; try again", source=options.study)
+    save_study(results.kept_in(following.history.study), options.study)
+
+
+def _results(
+    options: argparse.Namespace, study: Study, rule: Callable[[], FollowedRule]
+) -> tuple[Results | None, list[Note]]:
+    """None if the study's own log is to be followed, with a note if that is because its export is gone."""
+    folder = folder_of(options.study)
     given = {key: value for key, value in (vars(options) | layout_of(options).options).items() if key in _EXPORT_KEYS}
     is_asked_for = options.file or options.save or any(given.values())
     if not (is_asked_for or (study.export and study.export.file)):
-        return None, ()
-    from ..data.remembered import export_of, paths_of, read_results  # slow to import, and the log needs no reading
+        return None, []
+    from ..data.export_files import export_of, paths_of  # slow to import, and the log needs no reading
+    from ..monitoring.results import read_results
 
     export = export_of(study, files_of(options) if options.file else [], given, folder)
-    if not is_asked_for and (gone := [path for path in paths_of(export, folder) if not path.is_file()]):
-        read_on = f" on {day_text(export.read_on)}" if export.read_on else ""
-        return None, (f"The export {gone[0]} is not there, so this follows the log as it was saved{read_on}.",)
-    results = with_bar(read_results(study, export, folder, options.today), lambda share: (share, "Reading"))
-    return results, results.warnings
+    if not is_asked_for and (gone := [path for path in paths_of(export, folder) if not path.exists()]):
+        text = "The export {path} is not there, so this follows the log as it was saved{when}."
+        return None, [
+            Note("export-gone", text, path=gone[0], when=f" on {day_text(export.read_on)}" if export.read_on else "")
+        ]
+    reading = read_results(study, export, folder, options.today, is_named=bool(options.file), rule=rule)
+    return with_bar(reading, lambda share: (share, "Reading")), []

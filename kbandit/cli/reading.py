@@ -5,6 +5,7 @@ import datetime
 from typing import Any, Literal
 
 from ..data.layout import OPTIONS, Kind, Layout
+from ..data.parse.dates import ORDERS
 from ..data.parse.numbers import parse_number
 from ..errors import InputError
 from ..notes import Note, Option
@@ -36,11 +37,12 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "values": {"metavar": "VALUE", **repeated},
         "table": {"metavar": "N", "type": _table_number},
         "mark": {"metavar": "MARK", "choices": [".", ","]},
+        "order": {"choices": ORDERS},
         "arm": {"metavar": "NAME"},
     }
     for name, about in OPTIONS.items():
         if with_control or name != "control":
-            add(f"--{name}", help=about.help, **takes[about.kind])
+            add(f"--{name.replace('_', '-')}", help=about.help, **takes[about.kind])
     add("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
     add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
 

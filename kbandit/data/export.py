@@ -1,4 +1,4 @@
-"""A daily export as a log: a row for each day and arm, whatever the layout."""
+"""A daily export as observations by day and arm, whatever its layout."""
 
 import datetime
 import math
@@ -11,87 +11,60 @@ from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note, Option
 from ..observations import Observations
-from ..study import limits
-from ..study.log import LogEntry, moments_of
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, day_text, figure, fold, listed, rounded
-from .aggregate.running_totals import differenced
+from ..words import counted, figure, fold, listed
+from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
 from .checks.totals import is_footer
 from .layout import Layout
+from .log_update import has_late_outcomes
 from .parse.dates import Period, day_sql, naming_cells, read_dates
 from .parse.numbers import is_missing
 from .sources.table import Table
 from .summarizing import sums_of
 
-_DIGITS = 12  # of a total or variance: all that survive the summing, so that an unchanged day reads the same again
 _NEARLY_WHOLE = 0.01
 
 
 @dataclass(frozen=True)
-class Results:
-    """What an export or a log file holds."""
+class Days:
+    """What a dated export holds. The times are dates' ordinals, and the arms are the study's."""
 
-    log: tuple[LogEntry, ...]
-    warnings: tuple[str, ...]
-    export: Export
-    """Where it was read, how and when."""
-
-    def kept_in(self, study: Study) -> Study:
-        """The study with this log, remembering the file. Give it `advice.history.study` to keep its decisions too."""
-        return study.model_copy(update={"log": self.log, "export": self.export})
-
-    def lost_rows(self, study: Study) -> int:
-        """How many rows of the study's own log have no successor here."""
-
-        def key(entry: LogEntry) -> object:
-            return entry.date if entry.batch is None else (entry.batch, fold(entry.arm))
-
-        kept, last = set(map(key, self.log)), max((entry.date or "" for entry in self.log), default="")
-        merged = {entry.date for entry in study.log if self.export.cumulative and (entry.date or last) < last}
-        return sum(key(entry) not in kept | merged for entry in study.log)
+    observations: Observations
+    """Running totals are not yet differenced."""
+    cohorts: Cohorts | None
+    """Where rows are added up by unit."""
+    notes: tuple[str, ...]
+    source: str
 
 
 def read_days(
     tables: Sequence[Table], export: Export, study: Study, today: datetime.date
-) -> Generator[float, None, Results]:
-    """Yields the share read. Days of the study's log that lie before or after all of the export's are kept."""
+) -> Generator[float, None, Days]:
+    """Yields the share read."""
     assert export.date
     column, is_binary = export.date, study.experiment.is_binary
-    layout, notes = _layout(export, is_binary)
+    layout, notes = _layout(export, study)
 
-    def dates_of(sums: Sums) -> dict[str, datetime.date]:
-        return _dates(sums, column, export, period_of(study, today))
+    def days_of(sums: Sums) -> dict[str, int]:
+        return _ordinals(sums, column, export, period_of(study, today))
 
     # Running totals need each checkpoint apart, and are few.
     is_clock = fold(layout.cumulative or "") == fold(column)
-    sums = yield from sums_of(tables, layout, Split(column, str if is_clock else day_sql, dates_of))
+    sums = yield from sums_of(tables, layout, Split(column, str if is_clock else day_sql, days_of))
     if sums.mixture:
         raise InputError(sums.mixture, source=sums.source)
     if is_binary and not (sums.is_binary or layout.count):
         reason = f"column {sums.outcome!r} holds values other than 0 and 1, but the study's outcome is yes or no"
         raise InputError(reason, source=sums.source)
-    arms = [arm.name for arm in study.arms]
-    days = _days(sums, dates_of(sums), _arm_places(sums, layout, study, notes), len(arms), layout, notes)
-    if is_binary:
-        days = _whole(days, notes)
-    first, last = (datetime.date.fromordinal(each).isoformat() for each in days.times[[0, -1]])
-    stored = [entry for entry in study.log if entry.batch is None and _is_same_measure(study.export, export)]
-    before = [entry for entry in stored if (entry.date or "") < first]
-    after = [entry for entry in stored if (entry.date or "") > last]
-    if layout.cumulative:
-        days, merged = differenced(days, _added_up(before, study), arms, is_binary)
-        notes += merged
-    if kept := len({entry.date for entry in before + after}):
-        span = " to ".join(day_text(datetime.date.fromisoformat(each)) for each in dict.fromkeys([first, last]))
-        text = "The export covers only {span}, so the log keeps its other {days}."
-        notes.append(Note("days-kept", text, span=span, days=counted(kept, "day")))
-    if len(before + after) + days.has_row.sum() > limits.LOG_ROWS:
-        reason = f"makes over {limits.LOG_ROWS:,} rows of a day and an arm; export only the experiment's days"
-        raise InputError(reason, source=sums.source)
-    log = _entries(days, arms, is_binary)
-    return Results((*before, *log, *after), (*notes, *sums.notes), export.model_copy(update={"read_on": today}))
+    places = _arm_places(sums, layout, study, notes)
+    days = _days(sums, days_of(sums), places, len(study.arms), layout, notes)
+    if cohorts := sums.cohorts:
+        cohorts = cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
+        outcomes = cohorts.as_of(NEVER, [], days.times, len(study.arms))
+        days = replace(days, given=outcomes.count.astype(np.int64), outcomes=outcomes)
+    return Days(_whole(days, notes) if is_binary else days, cohorts, (*notes, *sums.notes), sums.source)
 
 
 def period_of(study: Study, today: datetime.date) -> Period:
@@ -106,8 +79,9 @@ def layout_in(export: Export) -> Layout:
     return Layout.of(**export.model_dump(include=set(Layout().options)))
 
 
-def _layout(export: Export, is_binary: bool) -> tuple[Layout, list[str]]:
-    layout, notes = layout_in(export), list[str]()
+def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
+    layout, notes, is_binary = layout_in(export), list[str](), study.experiment.is_binary
+    layout = replace(layout, has_late_outcomes=has_late_outcomes(study, export) and not layout.cumulative)
     if layout.count:
         if layout.cap is not None:
             text = (
@@ -122,21 +96,16 @@ def _layout(export: Export, is_binary: bool) -> tuple[Layout, list[str]]:
     return layout, notes
 
 
-def _is_same_measure(old: Export | None, new: Export) -> bool:
-    keys = {"outcome", "count", "mean", "id", "where", "cap"}
-    return not (old and old.date) or old.model_dump(include=keys) == new.model_dump(include=keys)
-
-
-def _dates(sums: Sums, column: str, export: Export, period: Period) -> dict[str, datetime.date]:
-    """By key, for the keys that have items and are meant as dates."""
+def _ordinals(sums: Sums, column: str, export: Export, period: Period) -> dict[str, int]:
+    """The date of each key that has figures and is meant as a date."""
     rows: dict[str, int] = {}
     for (key, _), tally in sums.tallies.items():
-        if tally.first and not (is_missing(key) or is_footer(key)):
-            rows.setdefault(sums.keys[key], tally.first.row)
+        if tally.rows and not (is_missing(key) or is_footer(key)):
+            rows.setdefault(sums.keys[key], tally.first.row if tally.first else 0)
     if not rows:
         raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
     with naming_cells(rows, column, sums.source):
-        return {fold(label): date for label, date in read_dates(rows, period, export.date_order).items()}
+        return {fold(label): date.toordinal() for label, date in read_dates(rows, period, export.date_order).items()}
 
 
 def _arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> dict[str, int]:
@@ -150,23 +119,30 @@ def _arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> d
         pairs = [f"{sums.arms[key]!r} is “{arm.name}”" for key, arm in zip(order, study.arms, strict=True)]
         notes.append(Note("arms-by-order", "The arms were matched in the order given: {pairs}.", pairs=listed(pairs)))
         return {key: place for place, key in enumerate(order)}
-    text = "has {strange}, but the study's arms are {own}; give the study's arms the file's names"
-    names = {"strange": listed(list(map(repr, strange)), 4), "own": listed([repr(arm.name) for arm in study.arms])}
-    if layout.arm and own.keys() & filled:
-        note = Note("strange-arm", text + ", or leave it out ({skip})", **names, skip=Option("skip", repr(strange[0])))
-        raise InputError(note, source=sums.source)
-    raise InputError(Note("strange-arm", text, **names), source=sums.source)
+    text = "has {strange}, but the study's arms are {own}. If an arm was renamed, give {alias}"
+    absent = next((arm.name for arm in study.arms if fold(arm.name) not in filled), None)
+    values = {
+        "strange": listed(list(map(repr, strange)), 4),
+        "own": listed([repr(arm.name) for arm in study.arms]),
+        "alias": Option("alias", repr(f"{strange[0]}={absent or 'ARM'}")),
+    }
+    if layout.arm and absent is None:
+        text, values = (
+            text + "; if it is no arm, leave it out ({skip})",
+            values | {"skip": Option("skip", repr(strange[0]))},
+        )
+    raise InputError(Note("strange-arm", text, **values), source=sums.source)
 
 
 def _days(
-    sums: Sums, dates: dict[str, datetime.date], places: dict[str, int], arms: int, layout: Layout, notes: list[str]
+    sums: Sums, dates: dict[str, int], places: dict[str, int], arms: int, layout: Layout, notes: list[str]
 ) -> Observations:
-    """Its times are the dates' ordinals. A day may be spelt in several ways; its largest running total is its last."""
-    times = sorted({date.toordinal() for date in dates.values()})
+    """A day may be spelt in several ways; its largest running total is its last."""
+    times = sorted(set(dates.values()))
     cells: dict[tuple[int, int], Moments] = {}
     for (key, arm), tally in sums.tallies.items():
         if key in dates and tally.rows:
-            cell, found = (dates[key].toordinal(), places[arm]), tally.moments
+            cell, found = (dates[key], places[arm]), tally.moments
             if earlier := cells.get(cell):
                 latest = max(found, earlier, key=lambda each: (each.count, each.total))
                 found = latest if layout.cumulative else found + earlier
@@ -188,32 +164,3 @@ def _whole(days: Observations, notes: list[str]) -> Observations:
     if np.abs(excess).max() > _NEARLY_WHOLE:
         notes.append(Note("rounded", "Each day's successes were rounded to a whole number."))
     return replace(days, outcomes=replace(days.outcomes, sums=days.outcomes.sums - excess[..., None]))
-
-
-def _added_up(log: Sequence[LogEntry], study: Study) -> Moments:
-    """[arm]"""
-    own = [[entry for entry in log if fold(entry.arm) == fold(arm.name)] for arm in study.arms]
-    return Moments.stack([moments_of(rows).sum() if rows else Moments.of(0, 0, 0) for rows in own])
-
-
-def _entries(days: Observations, arms: list[str], is_binary: bool) -> list[LogEntry]:
-    totals, squares, log = days.outcomes.total, days.outcomes.squares, []
-    for place, arm in zip(*days.has_row.nonzero(), strict=True):
-        date, items, total = (
-            datetime.date.fromordinal(days.times[place]),
-            int(days.given[place, arm]),
-            totals[place, arm],
-        )
-        entry = {
-            "date": date,
-            "arm": arms[arm],
-            "items": items,
-            "total": rounded(total.round() if is_binary else total, _DIGITS),
-        }
-        if not (is_binary or items < 2 or math.isnan(squares[place, arm])):
-            entry["variance"] = rounded(max(squares[place, arm], 0) / (items - 1), _DIGITS)
-        try:
-            log.append(LogEntry.model_validate(entry))
-        except ValueError:
-            raise InputError(f"the figures of “{arms[arm]}” on {day_text(date)} are too large") from None
-    return log

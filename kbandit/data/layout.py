@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from ..errors import InputError
 from ..notes import Note, Option
-from ..words import fold
+from ..words import aliased, fold
+from .parse.dates import Order
 from .parse.numbers import Mark
 
 STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
@@ -27,7 +28,7 @@ _SPREADS = {
 Names = str | Sequence[str] | None
 _Texts = tuple[str, ...]
 _Pairs = tuple[tuple[str, str], ...]
-Kind = Literal["column", "columns", "number", "filters", "renames", "values", "table", "mark", "arm"]
+Kind = Literal["column", "columns", "number", "filters", "renames", "values", "table", "mark", "order", "arm"]
 
 
 class About(NamedTuple):
@@ -94,11 +95,16 @@ class Layout:
         About("table", "Ta&ble", "which table, if the header comes again: a number, or all", "1, 2, … or all"),
     ] = None
     decimal: Annotated[Mark | None, About("mark", "&Decimal mark", "the decimal mark, where it is ambiguous")] = None
+    date_order: Annotated[
+        Order | None, About("order", "Dates are &written", "of day, month and year, where that is ambiguous")
+    ] = None
     control: Annotated[str | None, About("arm", "&Control", "the arm to put first", "(by its name, or the first)")] = (
         None
     )
     totals_only: bool = False
     """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
+    has_late_outcomes: bool = False
+    """A row's outcomes may belong to the items of earlier rows, so they need not fit its own."""
 
     @classmethod
     def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":
@@ -123,7 +129,7 @@ class Layout:
 
     def renamed(self, arm: str) -> str:
         """The arm that a name in the file stands for."""
-        return next((new for old, new in self.alias if fold(old) == fold(arm)), arm)
+        return aliased(arm, self.alias)
 
     def check_aliases(self) -> None:
         """Raise an InputError unless each alias gives one name for another."""

@@ -4,7 +4,7 @@ import datetime
 
 from ..errors import InputError
 from ..study import limits
-from ..study.log import LogEntry
+from ..study.log import LOG_COLUMNS, LogEntry
 from ..words import inert, rounded
 from .checks.totals import is_footer
 from .parse.dates import Order, Period, is_date, naming_cells, read_dates
@@ -61,7 +61,7 @@ def pasted_log(text: str, whole_totals: bool = False, period: Period | None = No
     """Cells copied without their header are taken as batch or date, arm, items, total, variance, date and part."""
     table = pasted_table(text)
     first = [cell_text(cell) for cell in next(row for row in table.grid.head if not is_empty(row))]
-    titles = list(LogEntry.model_fields)
+    titles = list(LOG_COLUMNS)
     if first[0].isdecimal() or (any(map(is_number, first[2:3])) and (is_date(first[0]) or not first[0])):
         titles = ["date", *titles[1:5]] if is_date(first[0]) else titles
         table = pasted_table((table.grid.delimiter or ",").join(titles) + "\n" + text)

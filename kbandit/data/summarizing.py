@@ -1,6 +1,7 @@
 """Each arm's figures, from tables of any layout."""
 
-from collections.abc import Generator, Sequence
+import datetime
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,13 +13,14 @@ from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
 from ..notes import Note
-from ..words import counted, fold, listed
+from ..words import counted, day_text, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
 from .aggregate.visits import Visits
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
+from .checks.repeats import overlaps
 from .layout import Layout, Names
 from .parse.row_kinds import ITEM, row_kind
 from .sources.engine import open_engine
@@ -86,15 +88,22 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
     steps = len(tables) + bool(layout.id)
     with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
         units = Visits(engine, kind, layout.cap) if layout.id else None
-        for step, (table, name) in enumerate(zip(tables, _file_names(tables), strict=True)):
+        parts, names = [], _file_names(tables)
+        for step, (table, name) in enumerate(zip(tables, names, strict=True)):
             arms = [] if layout.arm else layout.arm_names if layout.is_wide else [name]
-            part = yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)
+            if units:
+                units.file = step
+            parts.append((yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)))
+            _check_filled(parts[-1], layout)
+        if by and by.days and parts[1:]:
+            sums.notes += _without_overlaps(parts, by.days, units, bool(layout.count))
+        for part, name in zip(parts, names, strict=True):
             named = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
-            sums.merge(replace(part, notes=list(named)) if len(tables) > 1 else part)
-            _check_filled(part, layout)
-        if units:
-            order = by.order(sums) if by and by.order else None
-            yield from _as_step(units.replace_rows(sums, layout.id or "", order), steps - 1, steps)
+            sums.merge(replace(part, notes=list(named)) if parts[1:] else part)
+        if units and by and by.days:
+            sums.cohorts = yield from _as_step(units.cohorts(sums, by.days(sums)), steps - 1, steps)
+        elif units:
+            yield from _as_step(units.replace_rows(sums, layout.id or ""), steps - 1, steps)
     if sums.skipped_rows:
         text = "{rows} with no arm, a missing figure or a total had to be skipped."
         sums.notes.append(Note("skipped-rows", text, rows=counted(sums.skipped_rows, "row")))
@@ -102,6 +111,25 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)
     return sums
+
+
+def _without_overlaps(
+    files: list[Sums], days_of: Callable[[Sums], Mapping[str, int]], units: Visits | None, has_counts: bool
+) -> list[Note]:
+    """Takes out of each file the days that another file holds too."""
+    every = Sums(files[0].source)
+    for sums in files:
+        every.merge(sums)
+    days = days_of(every)  # together, as one file's dates may not show their order of day and month
+    shared = set()
+    for file, slots in enumerate(overlaps(files, days, has_counts)):
+        files[file].tallies = {slot: tally for slot, tally in files[file].tallies.items() if slot not in slots}
+        shared |= {days[key] for key, _ in slots}
+        if units:
+            units.forget(file, slots)
+    dates = listed([day_text(datetime.date.fromordinal(day)) for day in sorted(shared)], 5)
+    text = "The files overlap on {dates}. What they hold twice counts once, from the later or fuller file."
+    return [Note("overlap", text, dates=dates)] if shared else []
 
 
 def _as_step(work: Generator[float, None, Value], step: int, steps: int) -> Generator[float, None, Value]:

@@ -1,5 +1,6 @@
 """What a rule knows at each look, from the observations that the look can see."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,39 +8,92 @@ import numpy as np
 from ..errors import InputError
 from ..observations import Observations
 from ..policies.base import Policy
-from ..policies.statistics import Statistics
+from ..policies.statistics import Decision, Statistics
+from ..solvers.probits import Harm
+from ..study.model import Study
 from ..study.units import Units
 from .clock import Clock, Look
+from .phases import Phases
+from .scatter import scatter_of
+
+_ALLOCATION = ("handed", "given", "active", "batches", "looks", "path")
 
 
 class Accrual:
-    """Serves looks in their order, each adding the periods that are new to it. Each batch or day is a stratum."""
+    """Each batch or day is a stratum, or each phase where outcomes come late. It is quickest for looks in their order.
 
-    def __init__(self, clock: Clock, policy: Policy, units: Units) -> None:
-        self._clock, self._units = clock, units
-        self._received, self._periods = policy.start(), 0
+    `decision_at` gives the decision that was in force at a time.
+    """
+
+    def __init__(
+        self, study: Study, policy: Policy, clock: Clock, decision_at: Callable[[int], Decision | None]
+    ) -> None:
+        self._study, self._units, self._policy, self._clock = study, Units.of(study), policy, clock
+        self.phases = Phases(clock.observations, decision_at)
+        self._received = policy.start(), clock.observations, 0
+        """The statistics so far, and the observations and the number of periods that they are of."""
 
     def at(self, look: Look, allocated: Statistics) -> Statistics:
         """The look's outcomes, beside what `allocated` says of the items given out and the arms still in."""
-        known = self._received = self._receiving(self._received, self._clock.observations[self._periods : look.periods])
-        self._periods = look.periods
-        pace = (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1)
+        if self._clock.is_late:
+            known = self._of_phases(look, allocated)
+        else:
+            known, observations, periods = self._received
+            if (seen := self._clock.as_seen_by(look)) is not observations or look.periods < periods:
+                known, periods = self._policy.start(), 0
+            known = self._receiving(known, seen[periods : look.periods].whole())
+            self._received = known, seen, look.periods
+            known = self._with_scatter(known, [seen[: look.periods]])
+        pace, rails = (
+            (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1),
+            self._study.guardrails,
+        )
         return replace(
             known,
-            **{name: getattr(allocated, name) for name in ("handed", "given", "active", "batches", "looks", "path")},
+            **{name: getattr(allocated, name) for name in _ALLOCATION},
             awaited=look.awaited / known.items,
             pace=1.0 if look.forecast is None else float(pace) or 1.0,
+            harm=Harm(rails.harm / self._units.difference, rails.harm_chance) if rails.harm else None,
         )
+
+    def of(self, periods: Observations) -> Statistics:
+        """The outcomes of these periods alone."""
+        return self._with_scatter(self._receiving(self._policy.start(), periods.whole()), [periods])
+
+    def _of_phases(self, look: Look, allocated: Statistics) -> Statistics:
+        known, counted = (
+            self._policy.start(),
+            [each.periods for each in self.phases.within(look.periods) if each.counts],
+        )
+        for periods in counted:
+            known = self._receiving(known, replace(periods, times=periods.times * 0).whole())
+        assert known.strata
+        # A dropped arm's totals stop where it parted, so they must not link the phases of the others.
+        strata = known.strata.of_arms(allocated.active[0] > 0) if allocated.active.sum() > 1 else known.strata
+        return self._with_scatter(replace(known, strata=strata), counted)
 
     def _receiving(self, known: Statistics, new: Observations) -> Statistics:
         """A known arm's outcomes are never needed, so its items count as seen at once."""
-        new, units = new.whole(), self._units
-        counts, unlogged = new.outcomes.count.astype(np.int64), (new.given - new.outcomes.count)[:, 0].sum()
+        units, counts = self._units, new.outcomes.count.astype(np.int64)
         means, squares = units.standard_means(new.outcomes.mean), new.outcomes.squares / units.variance
-        for place, time in enumerate(new.times.tolist()):
+        for place in np.flatnonzero(new.given.any(axis=1)):
             period = slice(place, place + 1)
             if known.learning != "nothing" and np.isnan(squares[period][known.needs_squares(counts[period])]).any():
                 reason = "this rule learns the variance from single items, so it needs a variance column"
-                raise InputError(f"{self._clock.named([time])}: {reason}")
+                raise InputError(f"{self._clock.named(new.times[period])}: {reason}")
             known = known.receiving(counts[period], means[period], squares[period])
-        return replace(known, unneeded=known.unneeded + (known.spread[0, 0] == 0) * unlogged / known.items)
+        unlogged = (new.given - counts)[:, 0].sum() * (known.spread[0, 0] == 0)
+        return replace(known, unneeded=known.unneeded + unlogged / known.items)
+
+    def _with_scatter(self, known: Statistics, parts: Sequence[Observations]) -> Statistics:
+        study, strata = self._study, known.strata
+        assert strata
+        if self._units.is_binary or not (self._clock.is_dated and parts) or strata.is_observed[known.seen[0] > 0].all():
+            return known
+        counts, totals = (
+            np.concatenate([getattr(each.outcomes, name) for each in parts]) for name in ("count", "total")
+        )
+        planned = np.array([study.variance_range(arm)[1] or self._units.variance for arm in study.arms])
+        has_levels = not (study.experiment.stable and study.arms[0].is_known)
+        scatter = scatter_of(counts, totals, planned, has_levels, self._clock.is_late)
+        return replace(known, strata=replace(strata, scatter=scatter))

@@ -1,7 +1,6 @@
 """What to do next in a real experiment, from what has really happened."""
 
 import datetime
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,10 +9,9 @@ import numpy as np
 from ..analysis.json_values import plain
 from ..arrays import Counts
 from ..solvers.schedule import whole_items
-from ..study.log import LogEntry
 from ..study.model import Study
 from .clock import DayClock
-from .following import Following, follow_study
+from .following import Following, Log, follow_study
 from .history import History
 from .rule import rounding_offset
 
@@ -41,6 +39,8 @@ class Advice:
     locked: bool
     reason: str
     warnings: tuple[str, ...]
+    files: tuple[str, ...] | None
+    """The results that were read, unless the study's own log was followed."""
     history: History = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -50,14 +50,15 @@ class Advice:
 
 def advise(
     study: Study,
-    log: Sequence[LogEntry] | None = None,
+    log: Log | None = None,
     threads: int | None = None,
     *,
     today: datetime.date | None = None,
 ) -> Advice:
     """Under the locked rule; if there is none, the study's first strategy or else the recommended one.
 
-    `log` defaults to the study's own, and `today`, which matters only on a calendar, to the real day.
+    `log`, which may be what `read_export` gives, defaults to the study's own,
+    and `today`, which matters only on a calendar, to the real day.
     """
     return advice_of(follow_study(study, log, today, threads))
 
@@ -87,6 +88,7 @@ def advice_of(following: Following) -> Advice:
         history.study.plan is not None,
         _dated_reason(history, dates) if dates else history.reason(),
         following.warnings,
+        following.files or None,
         history,
     )
 
@@ -113,8 +115,7 @@ def _dated_reason(history: History, dates: DayClock) -> str:
     if today <= day:
         return history.reason()
     if history.upcoming is None:
-        final = (each for each, step in zip(history.times, history.steps, strict=True) if step.active.sum() == 1)
-        day = next(final, day)  # the end of a holdback is no decision
+        day = day if history.deciding is None else history.times[history.deciding]  # a holdback's end is no decision
         return f"Decided on {timetable.text(day)}: {history.reason()}" if day else history.reason()
     standing = history.policy.progress(history.latest, decision, history.units)
     if history.upcoming > today:

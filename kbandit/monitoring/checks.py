@@ -11,8 +11,9 @@ from ..observations import Observations
 from ..words import figure, listed, percent, split_text
 from .clock import Clock
 from .history import History
+from .phases import Phase
+from .scatter import FEWEST_DAYS, MADE_UP, residuals
 
-_MADE_UP = 1e-12  # of the planned variance: round figures, typed in to try the advice, have no spread at all
 _SURPRISE = 0.001  # the p-value below which chance is ruled out
 _SURPRISING_CHI_SQUARE = 10.83  # the same, at one degree of freedom
 _FAR_RATIO = 2.0  # of variances: the loss then moves by a fifth or more
@@ -35,13 +36,18 @@ def departures_of(history: History) -> list[Note]:
         log = log[: history.dates.on(history.dates.today).periods]
     if not len(log):
         return _kept_decisions(history)
+    phases = history.accrual().phases.within(len(log)) if clock.is_late else []
+    # Late outcomes belong to no one day's items, so only whole phases show their spread.
+    strata = Moments.stack([each.periods.outcomes.sum() for each in phases]) if phases else log.outcomes
     return [
         *_kept_decisions(history),
+        *_late_looks(history),
         *_running_totals(history, log, clock.planned_items(log.times, history.policy.bandit)),
         *([] if history.dates else _missing_totals(history, clock, log)),
         *_splits(history, clock, log),
-        *_traffic(history),
-        *_spreads(history, log.outcomes),
+        *_carried_over(clock, phases),
+        *_traffic(history, log),
+        *_spreads(history, strata),
         *_baseline(history, log.outcomes.sum()[0]),
         *_excess(history),
     ]
@@ -56,8 +62,55 @@ def _kept_decisions(history: History) -> list[Note]:
     return [
         Note("kept-decision", text, day=timetable.text(timetable.day_of(each.date)), split=split_text(each.shares))
         for each in history.study.decisions
-        if timetable
+        if timetable and each.shares
     ]
+
+
+def _late_looks(history: History) -> list[Note]:
+    text = "The look of {due} was missed and the split stood, so it was taken on {day}, on all the results by then."
+    late, clock = [look for look in history.looks if look.days_late], history.clock
+    return [
+        Note("missed-look", text, due=clock.named([each.planned]), day=clock.named([each.time]))
+        for each in late
+        if clock
+    ]
+
+
+def _carried_over(clock: Clock, phases: list[Phase]) -> list[Note]:
+    compared = [each for each in phases if np.count_nonzero(each.periods.given.sum(axis=0)) > 1]
+    counted, notes = [each for each in compared if each.counts], []
+    if counted[1:]:
+        text = (
+            "The split changed {when}. The arms are compared within each run of one split, but late outcomes that are "
+            "carried over from one can tilt the next."
+        )
+        when = f"{clock.preposition} {clock.named(each.periods.times[0] for each in counted[1:])}"
+        notes.append(Note("carried-over", text, when=when))
+    if parted := [time for each in compared if not each.counts for time in each.periods.times]:
+        text = (
+            "{which} left out of the comparison: the arms had parted from the advised split, so earlier items' late "
+            "outcomes would tilt it. If each row holds only its own items' outcomes, set by_exposure."
+        )
+        notes.append(Note("parted", text, which=clock.named(parted, ("is", "are"), capital=True)))
+    return notes
+
+
+def variance_notes(history: History) -> list[Note]:
+    """Where an amount's variance comes from, if the results give none."""
+    known = history.latest if history.deciding is None else history.steps[history.deciding].known
+    if history.units.is_binary or not known.strata or known.strata.is_observed[known.seen[0] > 0].all():
+        return []
+    if scatter := known.strata.scatter:
+        text = (
+            "The results give no variance, so it is estimated from the scatter of their {days} days, as {ratio} times "
+            "the planned one. The margins and intervals allow for so few days."
+        )
+        return [Note("scatter", text, days=scatter.days, ratio=figure(scatter.ratio, 2))]
+    text = (
+        "The results give no variance to go by, so the planned one is used. If it is wrong, so are the margins and "
+        "intervals. Give a variance column, or results by day for {days} days or more."
+    )
+    return [Note("planned-variance", text, days=FEWEST_DAYS)]
 
 
 def _excess(history: History) -> list[Note]:
@@ -66,9 +119,10 @@ def _excess(history: History) -> list[Note]:
     return [Note("too-many-items", text, handed=handed, planned=planned)] * (handed > planned)
 
 
-def _traffic(history: History) -> list[Note]:
+def _traffic(history: History, log: Observations) -> list[Note]:
     """A worst case inside the range grows as the root of the items, and one at its edge as the items."""
-    pace, plan = history.latest.pace, history.study.plan
+    forecast = history.dates and history.dates.on(history.dates.today).forecast
+    pace, plan = (int(log.given.sum()) / forecast if forecast else 0) or 1.0, history.study.plan
     if 1 / _NEAR_SIZE < pace < _NEAR_SIZE:
         return []
     factors = [pace**0.5, pace] if pace > 1 else [pace**0.5]
@@ -80,14 +134,16 @@ def _traffic(history: History) -> list[Note]:
         )
     text = (
         "Traffic is {pace} of the forecast. The dates stay and the margins follow the items really seen, but if this "
-        "goes on the expected loss at worst is {loss}."
+        "goes on the expected loss at worst is {loss}.{less}"
     )
-    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss)]
+    less = " That is over fewer items: each loses more, and a wrong winner is likelier."
+    less += " The lead that replaces the first arm is raised, to keep the harm guardrail." * bool(history.latest.harm)
+    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss, less=less * (pace < 1))]
 
 
 def _running_totals(history: History, log: Observations, planned: Counts) -> list[Note]:
     """Items that only ever rise, by steps that fit the plan or steady traffic where the rows themselves do not."""
-    items, totals = log.given, log.given * log.outcomes.mean
+    items, totals = log.given, log.outcomes.total
     sizes, planned = items.sum(axis=1), np.maximum(planned, 1)
     steps = np.diff(sizes, prepend=0)
     if len(log) < 2 or (np.diff(items, axis=0) < 0).any() or not steps.all():
@@ -126,7 +182,7 @@ def _splits(history: History, clock: Clock, log: Observations) -> list[Note]:
     """A sample-ratio check against the split that was advised, however uneven that was."""
     if history.dates:  # a day on or after a look that is still waiting has no advice to be held to
         log = log[: log.before(history.dates.today if history.upcoming is None else history.upcoming)]
-    advised = [(time, items, history.step_at(time).decision) for time, items in zip(log.times, log.given, strict=True)]
+    advised = [(time, items, history.decision_at(time)) for time, items in zip(log.times, log.given, strict=True)]
     odd = [(time, items, each) for time, items, each in advised if each and _is_mismatch(items, each.shares[0])]
     notes = []
     for is_final, (code, text) in enumerate(_MISMATCHES.items()):
@@ -154,10 +210,10 @@ def _is_mismatch(items: Counts, shares: Floats) -> bool:
 def _spreads(history: History, outcomes: Moments) -> list[Note]:
     counts, means, squares = outcomes.count.T, outcomes.mean.T, outcomes.squares.T
     study, far = history.study, []
-    residuals, free = _residuals(
+    deviations, free = residuals(
         counts, means, history.policy.spreads**2 if history.policy.traits.is_drift_proof else None
     )
-    for arm, count, residual, left, within in zip(study.arms, counts, residuals, free, squares, strict=True):
+    for arm, count, residual, left, within in zip(study.arms, counts, deviations, free, squares, strict=True):
         low, high = study.variance_range(arm)
         if not (high and count.sum() > 1):
             continue
@@ -169,7 +225,7 @@ def _spreads(history: History, outcomes: Moments) -> list[Note]:
             freedom = 2 * count.sum() * planned
         # The likelihood ratio spares most logs the slow import.
         ratio = max(estimate / planned, 1e-300)
-        is_surprising = ratio > _MADE_UP and freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
+        is_surprising = ratio > MADE_UP and freedom * (ratio - 1 - math.log(ratio)) > _SURPRISING_CHI_SQUARE / 2
         if is_surprising and not 1 / _FAR_RATIO <= ratio <= _FAR_RATIO:
             from scipy.special import chdtr
 
@@ -183,16 +239,6 @@ def _spreads(history: History, outcomes: Moments) -> list[Note]:
         "hold; plan again with the new figure."
     )
     return [Note("spread", text, names=names, variances=variances)]
-
-
-def _residuals(counts: Floats, means: Floats, variances: Floats | None) -> tuple[Floats, Floats]:
-    """[arm, batch] about each arm's mean and, given `variances`, each batch's level; and the share of variance left."""
-    weights = counts / np.maximum(np.ones(len(counts)) if variances is None else variances, 1e-12)[:, None]
-    pulls = weights / np.maximum(weights.sum(axis=0), 1e-300) * (variances is not None)
-    links, levels = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300), (pulls * means).sum(axis=0)
-    # The normal equations of the arms' means, once the levels are taken out.
-    effects = np.linalg.lstsq(np.eye(len(counts)) - links @ pulls.T, (links * (means - levels)).sum(axis=1), 1e-9)[0]
-    return means - effects[:, None] - (levels - effects @ pulls), (1 - pulls) * (counts > 0)
 
 
 def _baseline(history: History, first: Moments) -> list[Note]:

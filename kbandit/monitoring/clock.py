@@ -2,6 +2,7 @@
 
 import datetime
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -14,11 +15,16 @@ from ..policies.statistics import Decision, Step
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import whole_items
 from ..study.calendar import Timetable
+from ..study.log import ExportedDay, KeptDecision
 from ..study.model import Study
 from ..words import listed, numbered
-from .log_rows import by_batch, date_of, observed
+from .log_rows import Timed, by_batch, has_late_rows, observed
+from .phases import is_other_split
 
 _NEARLY_ALL = 0.9  # of the outcomes that a delay lets a look see: short of this, a longer row is taken in whole
+_UNLIKELY = 3.3  # standard errors: once in 2,000 days
+SAME_SHARE = 0.01
+"""Nobody sets a split more finely."""
 
 
 @dataclass(frozen=True)
@@ -37,14 +43,38 @@ class Look:
     """On a calendar, the items that were forecast for the days that it sees."""
     is_due: bool = True
     """Whether its time has come, and the results that it needs are in."""
+    date: datetime.date | None = None
+    """Outcomes from this date on are not seen, even those of earlier items."""
+    days_late: int = 0
+    """The days by which the look is taken after its planned date."""
+
+    @property
+    def planned(self) -> int:
+        """The time for which the look was planned."""
+        return self.time - self.days_late
 
 
 class Clock(ABC):
     """Holds the log as observations, with `notes` about its rows."""
 
-    observations: Observations
-    notes: list[Note]
     preposition: str
+
+    def __init__(self, study: Study, rows: Timed) -> None:
+        self._study, self._rows = study, rows
+        self.is_late, self.is_dated = has_late_rows(study), all(entry.batch is None for _, entry in rows)
+        self.observations, self.notes = self._observed(rows)
+        self._dates = sorted({each.on for _, entry in rows for each in entry.earlier or ()})
+        self._views = {len(self._dates): self.observations}
+
+    def _observed(self, rows: Timed) -> tuple[Observations, list[Note]]:
+        return observed(self._study, rows, self.is_late, self.named)
+
+    def as_seen_by(self, look: Look) -> Observations:
+        """The observations as they stood on the look's date, before any unit came back."""
+        place = bisect_left(self._dates, look.date) if look.date else len(self._dates)
+        if place not in self._views:
+            self._views[place] = self._observed([(time, row.as_of(look.date)) for time, row in self._rows])[0]
+        return self._views[place]
 
     @abstractmethod
     def first(self) -> Look:
@@ -57,6 +87,10 @@ class Clock(ABC):
     @abstractmethod
     def now(self, last: Look) -> Look:
         """What a look would see at this moment, when `last` has been taken."""
+
+    def if_missed(self, look: Look, before: Decision, decision: Decision) -> Look | None:
+        """The same look taken later, if nobody saw that its decision drops an arm."""
+        return None
 
     def as_acted_on(self, look: Look, decision: Decision) -> Decision:
         """The rule's decision, unless the study keeps another that was acted on."""
@@ -71,11 +105,14 @@ class Clock(ABC):
         """Such as "batches 2 and 3 are", or "Mon 11 Jan is"."""
 
 
-def clock_of(study: Study, today: datetime.date) -> Clock:
-    """A study with a calendar is followed by dates, unless its log has rows without one."""
+def clock_of(study: Study, today: datetime.date, saved_on: datetime.date | None = None) -> Clock:
+    """A study with a calendar is followed by dates, unless its log has rows without one.
+
+    The looks up to `saved_on` have been seen and saved, so none of them was missed.
+    """
     timetable = study.schedule.timetable
     if timetable and all(entry.date for entry in study.log):
-        return DayClock(study, timetable, timetable.day_of(today))
+        return DayClock(study, timetable, timetable.day_of(today), timetable.day_of(saved_on) if saved_on else 0)
     return ItemClock(study)
 
 
@@ -89,8 +126,14 @@ class ItemClock(Clock):
 
     def __init__(self, study: Study) -> None:
         rows, gaps = by_batch(study.log)
-        self.observations, odd = observed(study, rows, self.named)
-        self.notes = odd + gaps
+        logged = {time for time, entry in rows if entry.items or entry.total}
+        super().__init__(study, [(time, entry) for time, entry in rows if time in logged])
+        self.notes += gaps
+        self._days = (
+            {time: entry.day for time, entry in self._rows if isinstance(entry, ExportedDay) or study.export}
+            if self.is_dated
+            else {}
+        )
         self._passed = np.cumsum([0, *self.observations.given.sum(axis=1)])
 
     def first(self) -> Look:
@@ -107,7 +150,7 @@ class ItemClock(Clock):
         missing = int((log.given[:seen] - log.outcomes.count[:seen])[:, int(bandit.has_known_arm) :].sum())
         awaited = max(min(missing, until - int(passed[seen]) + missing), 0)
         time = int(log.times[end]) if end < len(log) else look.time + 1
-        return Look(time, seen, log.given[start:end].sum(axis=0), awaited)
+        return Look(time, seen, log.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
 
     def now(self, last: Look) -> Look:
         return last
@@ -124,24 +167,30 @@ class DayClock(Clock):
 
     preposition = "on"
 
-    def __init__(self, study: Study, timetable: Timetable, today: int) -> None:
-        self.timetable, self.today, calendar = timetable, today, timetable.calendar
+    def __init__(self, study: Study, timetable: Timetable, today: int, saved_on: int = 0) -> None:
+        self.timetable, self.today, self._saved_on, calendar = timetable, today, saved_on, timetable.calendar
         self.delay, self._kept = calendar.delay_days, {timetable.day_of(each.date): each for each in study.decisions}
-        dated = [(timetable.day_of(date_of(entry)), entry) for entry in study.log]
-        rows = [(day, entry.model_copy(update={"part": None}) if entry.part else entry) for day, entry in dated]
-        rows = [(day, entry) for day, entry in rows if 0 <= day < min(calendar.days, today + 1)]
-        parts, self.notes = observed(study, rows, self.named)
-        self.observations = log = parts.whole()
+        last = min(calendar.days + calendar.rollout_days - 1, today)
+        dated = [(timetable.day_of(entry.day), entry) for entry in study.log]
+        rows = [
+            (day, row.model_copy(update={"part": None}) if row.part else row) for day, row in dated if 0 <= day <= last
+        ]
+        super().__init__(study, rows)
+        self.is_dated, log = True, self.observations
         lacks_outcomes = (log.outcomes.count < log.given)[:, int(study.arms[0].is_known) :].any(axis=1)
         awaited = {day for day, entry in rows if entry.total is None} & set(log.times[lacks_outcomes].tolist())
         self.complete: int = min([int(log.times.max(initial=-1)) + 1, *awaited])
         """The days before this are in. Those after the last row, or from one whose totals are awaited, are not."""
-        last = min(calendar.days + calendar.rollout_days - 1, today)
         if outside := {day for day, _ in dated if not 0 <= day <= last}:
             text = "These days are outside the calendar or after today, and are left out: {days}."
             self.notes.append(Note("days-outside", text, days=self.spans(outside)))
-        if missing := {day for day in set(range(self.complete)) - set(log.times) if self._has_traffic(day, day + 1)}:
+        unlogged = set(range(min(self.complete, calendar.days))) - set(log.times)
+        if missing := {day for day in unlogged if self._has_traffic(day, day + 1)}:
             self.notes.append(Note("missing-days", "The results have no rows for {days}.", days=self.spans(missing)))
+
+    def _observed(self, rows: Timed) -> tuple[Observations, list[Note]]:
+        parts, notes = super()._observed(rows)
+        return parts.whole(), notes
 
     def first(self) -> Look:
         return self.on(0)
@@ -149,30 +198,70 @@ class DayClock(Clock):
     def after(self, look: Look, step: Step, bandit: Bandit) -> Look | None:
         timetable, decision = self.timetable, step.decision
         assert decision
-        day = timetable.change_after(timetable.starts[look.time] + int(decision.items[0]))
+        day = timetable.change_after(timetable.starts[look.planned] + int(decision.items[0]))
         if decision.is_final[0]:  # only a holdback is still to end
             day = timetable.calendar.days if timetable.rollout and decision.shares.max() < 1 else None
         if day is None:
             return None
-        return self.on(day, whole_items(decision.shares[0], timetable.starts[day] - timetable.starts[look.time], 0.5))
+        given = whole_items(decision.shares[0], timetable.starts[day] - timetable.starts[look.planned], 0.5)
+        kept = self._kept.get(day)
+        taken_on = timetable.day_of(kept.taken_on) if kept and kept.taken_on else day
+        return self._moved(replace(self.on(day), given=given), max(taken_on, look.time))
 
     def now(self, last: Look) -> Look:
-        return self.on(self.today)
+        look = replace(self.on(self.today), date=None)
+        return last if last.periods > look.periods else look
 
-    def on(self, day: int, given: Counts | None = None) -> Look:
-        """A look on any day."""
+    def on(self, day: int) -> Look:
+        """A look on any day. It sees the experiment's days that are outside the delay."""
         needed = min(max(day - self.delay, 0), self.timetable.calendar.days)
-        end, is_in = min(needed, self.complete), not self._has_traffic(self.complete, needed)
-        is_due = is_in and day <= max(self.today, 0)
-        return Look(day, self.observations.before(end), given, forecast=self.timetable.starts[end], is_due=is_due)
+        end = min(needed, self.complete)
+        is_due = day <= max(self.today, 0) and not self._has_traffic(end, needed)
+        forecast, date = self.timetable.starts[end], self.timetable.date(day)
+        return Look(day, self.observations.before(end), forecast=forecast, is_due=is_due, date=date)
+
+    def _moved(self, look: Look, day: int) -> Look:
+        """The look keeps its forecast, and so its own boundary."""
+        if day <= look.time:
+            return look
+        periods, date = self.observations.before(min(day - self.delay, self.complete)), self.timetable.date(day)
+        is_due = look.is_due and day <= self.today
+        return replace(look, time=day, periods=periods, is_due=is_due, date=date, days_late=day - look.planned)
+
+    def if_missed(self, look: Look, before: Decision, decision: Decision) -> Look | None:
+        kept, dropped = self._kept.get(look.planned), np.flatnonzero(before.active[0] > decision.active[0])
+        if not len(dropped) or look.time <= self._saved_on or (kept and kept.shares):
+            return None
+        later = self.observations[self.observations.before(look.time) :]
+        later, old = later[later.given.any(axis=1)], before.shares[0]
+        if not (
+            len(later)
+            and all(_kept_share(later.given, arm, old[arm], decision.shares[0, arm]) for arm in dropped.tolist())
+        ):
+            return None
+        day = min(self.today, self.complete + self.delay)
+        # If the split has since been changed for good, the look was acted on then, though it was not saved.
+        for time, items in zip(later.times[::-1].tolist(), later.given[::-1], strict=True):
+            if not is_other_split(items.astype(float), old):
+                break
+            day = min(day, time)
+        return self._moved(look, day) if day > look.time else None
+
+    def decisions_with(self, looks: Iterable[Look]) -> tuple[KeptDecision, ...]:
+        """The study's kept decisions, and the dates of those of the `looks` that were taken late."""
+        kept = dict(self._kept)
+        for look in (look for look in looks if look.days_late):
+            due = kept.get(look.planned) or KeptDecision(date=self.timetable.date(look.planned))
+            kept[look.planned] = due.model_copy(update={"taken_on": look.date})
+        return tuple(kept.values())
 
     def as_acted_on(self, look: Look, decision: Decision) -> Decision:
-        if not (kept := self._kept.get(look.time)):
+        if not ((kept := self._kept.get(look.planned)) and kept.shares):
             return decision
         timetable = self.timetable
         end = timetable.starts[timetable.day_of(kept.until)] if kept.until else timetable.items + timetable.rollout
         active = np.array([[arm not in kept.dropped for arm in range(len(kept.shares))]], float)
-        items = np.array([end - timetable.starts[look.time]])
+        items = np.array([end - timetable.starts[look.planned]])
         return replace(decision, items=items, shares=np.array([kept.shares]), active=active)
 
     def planned_items(self, times: Counts, bandit: Bandit) -> Counts:
@@ -189,3 +278,12 @@ class DayClock(Clock):
 
     def _has_traffic(self, first: int, end: int) -> bool:
         return self.timetable.starts[end] > self.timetable.starts[first]
+
+
+def _kept_share(given: Counts, arm: int, old: float, new: float) -> bool:
+    """Whether the arm's share stayed nearer the old one than the new on every day, as far as its items can tell."""
+    own, items, middle = given[:, arm], given.sum(axis=1), (old + new) / 2
+    could_be_old = own >= items * old - _UNLIKELY * np.sqrt(items * old * (1 - old))
+    return bool(
+        old - new > SAME_SHARE and own.sum() >= middle * items.sum() and ((own >= middle * items) | could_be_old).all()
+    )

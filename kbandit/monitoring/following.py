@@ -1,22 +1,65 @@
-"""From a study and its log to a history: finding the rule, and checking the log on the way."""
+"""From a study and its results to a history: finding the rule, and checking the log on the way."""
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..notes import Note
+from ..errors import InputError
+from ..notes import Note, Option
 from ..study.log import LogEntry
 from ..study.model import Study
-from .checks import departures_of
+from ..study.sections import Export
+from ..words import fold
+from .checks import departures_of, variance_notes
 from .clock import clock_of
 from .history import History, follow
-from .restating import with_log
+from .restating import saved_on, with_log
 from .rule import FollowedRule
 
 _NOT_LOCKED = (
     "This study stores no rule, so “{name}” was solved afresh, and another version or [analysis] could change it. "
     "Lock the plan to keep it."
 )
+_NEEDS_OWN_OUTCOMES = (
+    "“{name}” cannot be followed on an export of counts by day, since its arms do not keep even shares side by side, "
+    "and outcomes that come days late would tilt them. If each row holds only its own items' outcomes, {mend}. "
+    "Otherwise export single units ({id}), or follow split-then-commit"
+)
+
+
+@dataclass(frozen=True)
+class Results:
+    """What an export or a log file holds."""
+
+    log: tuple[LogEntry, ...]
+    warnings: tuple[str, ...]
+    export: Export
+    """Where it was read, how and when."""
+    files: tuple[str, ...] = ()
+    """The real paths of the files that were read."""
+
+    def kept_in(self, study: Study) -> Study:
+        """The study with this log, remembering the file. Give it `advice.history.study` to keep its decisions too."""
+        log = tuple(LogEntry.model_construct(**row.stored_keys) for row in self.log)
+        return study.model_copy(update={"log": log, "export": self.export})
+
+    def lost_rows(self, study: Study) -> int:
+        """How many rows of the study's own log have no successor here."""
+
+        def key(entry: LogEntry) -> object:
+            return entry.date if entry.batch is None else entry.batch, fold(entry.arm)
+
+        kept, last = set(map(key, self.log)), {fold(entry.arm): entry.date or "" for entry in self.log}
+
+        def is_merged(entry: LogEntry) -> bool:
+            return bool(self.export.cumulative and entry.date and entry.date < last.get(fold(entry.arm), ""))
+
+        rows = with_aliases(study, self.export).log
+        return sum(bool(row.items or row.total) and key(row) not in kept and not is_merged(row) for row in rows)
+
+
+Log = Sequence[LogEntry] | Results
+"""What can take the place of a study's own log."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +68,17 @@ class Following:
 
     name: str
     history: History
+    reading: tuple[str, ...]
+    """Warnings from reading the results."""
     departures: tuple[str, ...]
     """Warnings that the experiment did not go as planned."""
     remarks: tuple[str, ...]
     """All other warnings, such as about the choice of the rule."""
+    files: tuple[str, ...] = ()
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return *self.departures, *self.remarks
+        return *self.reading, *self.departures, *self.remarks
 
 
 def rule_of(study: Study, threads: int | None = None) -> FollowedRule:
@@ -46,17 +92,56 @@ def rule_of(study: Study, threads: int | None = None) -> FollowedRule:
 
 def follow_study(
     study: Study,
-    log: Sequence[LogEntry] | None = None,
+    log: Log | None = None,
     today: datetime.date | None = None,
     threads: int | None = None,
     rule: FollowedRule | None = None,
 ) -> Following:
     """`log` takes the place of the study's own."""
-    today = today or datetime.date.today()
-    logged = study if log is None else study.model_copy(update={"log": tuple(log)})
-    clock = clock_of(logged, today)  # first, as a bad log should not wait for the plan
+    today, reading, files = today or datetime.date.today(), tuple[str, ...](), tuple[str, ...]()
+    logged, restated = study, list[Note]()
+    if isinstance(log, Results):
+        study, reading, files = with_aliases(study, log.export), log.warnings, log.files
+        logged = study.model_copy(update={"log": log.log, "export": log.export})
+    elif log is not None:
+        logged = study.model_copy(update={"log": tuple(log)})
+    seen_on = saved_on(study)
+    clock = clock_of(logged, today, seen_on)  # first, as a bad log should not wait for the plan
     rule = rule or rule_of(logged, threads)
-    kept, restated = (study, []) if log is None else with_log(study, rule.policy, log, today)
-    history = follow(kept, rule.policy, clock if kept.decisions == study.decisions else clock_of(kept, today))
+    if clock.is_late and not rule.policy.traits.keeps_proportions:
+        raise _needs_own_outcomes(study, rule.name)
+    if log is not None:
+        logged, restated = with_log(study, logged, rule.policy, today)
+        clock = clock if logged.decisions == study.decisions else clock_of(logged, today, seen_on)
+    history = follow(logged, rule.policy, clock)
+    if history.dates and any(look.days_late for look in history.looks):
+        history = replace(
+            history, study=logged.model_copy(update={"decisions": history.dates.decisions_with(history.looks)})
+        )
     unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
-    return Following(rule.name, history, (*restated, *clock.notes, *departures_of(history)), (*unlocked, *rule.notes))
+    departures, remarks = (
+        (*restated, *clock.notes, *departures_of(history)),
+        (*variance_notes(history), *unlocked, *rule.notes),
+    )
+    return Following(rule.name, history, reading, departures, remarks, files)
+
+
+def with_aliases(study: Study, export: Export) -> Study:
+    """With the study's names in its own log, where that still has an arm's old one."""
+    if not export.alias:
+        return study
+    own = {fold(arm.name) for arm in study.arms}
+    aliases = [(old, new) for old, new in export.alias.items() if fold(old) not in own]
+    return study.model_copy(update={"log": tuple(row.renamed(aliases) for row in study.log)})
+
+
+def _needs_own_outcomes(study: Study, name: str) -> InputError:
+    mend = Note("by-exposure", "say so ({option}, which sets by_exposure in [export])", option=Option("by-exposure"))
+    note = Note(
+        "by-exposure",
+        _NEEDS_OWN_OUTCOMES,
+        name=name,
+        mend="set by_exposure = true in [calendar]" if study.calendar else mend,
+        id=Option("id", "COL"),
+    )
+    return InputError(note, ("calendar" if study.calendar else "export", "by_exposure"))

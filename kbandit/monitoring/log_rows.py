@@ -1,6 +1,5 @@
 """A log's rows as observations, by batch or by day."""
 
-import datetime
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -11,7 +10,7 @@ from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note
 from ..observations import Observations
-from ..study.log import LogEntry
+from ..study.log import ExportedDay, LogEntry
 from ..study.model import Study
 from ..words import figure, fold, listed
 
@@ -19,12 +18,16 @@ Timed = Sequence[tuple[int, LogEntry]]
 """Rows, each with its day or its batch's number."""
 
 
-def date_of(entry: LogEntry) -> datetime.date:
-    """Of a row that has one."""
-    try:
-        return datetime.date.fromisoformat(entry.date or "")
-    except ValueError:
-        raise InputError(f"the log's date {entry.date!r} is not written like 2027-01-31") from None
+def has_late_rows(study: Study) -> bool:
+    """Whether the log dates an outcome by the day that it happened, as an export of counts is taken to."""
+    if (
+        (study.calendar and study.calendar.by_exposure)
+        or not study.log
+        or any(row.batch is not None for row in study.log)
+    ):
+        return False
+    exported = next((row for row in study.log if isinstance(row, ExportedDay)), None)
+    return exported.is_late if exported else bool(study.export and study.export.has_late_outcomes)
 
 
 def by_batch(log: Sequence[LogEntry]) -> tuple[Timed, list[Note]]:
@@ -39,8 +42,11 @@ def by_batch(log: Sequence[LogEntry]) -> tuple[Timed, list[Note]]:
     return rows, [Note("missing-batches", "The log has no batch {numbers}.", numbers=listed(missing))] * bool(missing)
 
 
-def observed(study: Study, rows: Timed, named: Callable[..., str]) -> tuple[Observations, list[Note]]:
-    """In order of time, whatever the order of the rows, and notes about odd rows. `named` is the clock's."""
+def observed(study: Study, rows: Timed, is_late: bool, named: Callable[..., str]) -> tuple[Observations, list[Note]]:
+    """In order of time, whatever the order of the rows, and notes about odd rows. `named` is the clock's.
+
+    If the log `is_late`, a row's outcomes may belong to earlier items, and need not fit its own.
+    """
     places = {fold(arm.name): index for index, arm in enumerate(study.arms)}
     places |= {arm.name: index for index, arm in enumerate(study.arms)}
     periods: dict[tuple[int, float, str], dict[int, LogEntry]] = defaultdict(dict)
@@ -58,9 +64,9 @@ def observed(study: Study, rows: Timed, named: Callable[..., str]) -> tuple[Obse
         period[arm] = entry
     # Dates that are not written year first keep the file's order.
     order = sorted(periods, key=lambda key: (*key[:2], key[2] if key[2][:4].isdecimal() else ""))
-    found = _observations(study, [key[0] for key in order], [periods[key] for key in order])
-    impossible = [(time, entry) for time, entry in rows if _is_impossible(study, entry)]
-    return found[found.given.any(axis=1)], [*_repeats_note(repeated, named), *_impossible_note(impossible, named)]
+    found = _observations(study, [key[0] for key in order], [periods[key] for key in order], is_late)
+    impossible = [(time, entry) for time, entry in rows if _is_impossible(study, entry, is_late)]
+    return found, [*_repeats_note(repeated, named), *_impossible_note(impossible, named)]
 
 
 def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntry]:
@@ -76,25 +82,25 @@ def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntr
     return sorted([*(entry for entry in old if not is_replaced(entry)), *new], key=lambda entry: entry.batch or 0)
 
 
-def _observations(study: Study, times: list[int], periods: list[dict[int, LogEntry]]) -> Observations:
+def _observations(study: Study, times: list[int], periods: list[dict[int, LogEntry]], is_late: bool) -> Observations:
     shape, is_binary = (len(periods), len(study.arms)), study.experiment.is_binary
-    given, has_row, (counts, squares) = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros((2, *shape))
-    means = np.full(shape, study.experiment.baseline)
+    given, has_row, (counts, means, squares) = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros((3, *shape))
     for place, entries in enumerate(periods):
         for arm, entry in entries.items():
             cell = place, arm
             given[cell], has_row[cell] = entry.items, True
-            if entry.total is not None and entry.items and not _is_impossible(study, entry):
-                counts[cell], means[cell] = entry.items, entry.total / entry.items
-                squares[cell] = entry.total * (1 - means[cell]) if is_binary else entry.squares
+            if entry.total is not None and not _is_impossible(study, entry, is_late):
+                counts[cell], means[cell] = entry.items, entry.total / max(entry.items, 1)
+                squares[cell] = entry.squares(is_binary)
     return Observations(np.array(times, np.int64), given, Moments.of(counts, means, squares), has_row)
 
 
-def _is_impossible(study: Study, entry: LogEntry) -> bool:
-    if entry.total is None:
+def _is_impossible(study: Study, entry: LogEntry, is_late: bool) -> bool:
+    if not entry.total:
         return False
-    is_count = 0 <= entry.total <= entry.items and entry.total % 1 == 0
-    return bool(entry.total and not entry.items) or (study.experiment.is_binary and not is_count)
+    if study.experiment.is_binary:
+        return entry.total < 0 or entry.total % 1 != 0 or (entry.total > entry.items and not is_late)
+    return not (entry.items or is_late)
 
 
 def _repeats_note(rows: Timed, named: Callable[..., str]) -> list[Note]:

@@ -20,20 +20,43 @@ _SPREAD = 3.0  # standard errors of the true differences: an earlier stop can be
 _SEED = 1
 
 
+class _FixedStream:
+    """Variates from PCG64's raw stream, which NumPy keeps fixed, so that no later NumPy can move a signed interval."""
+
+    def __init__(self, seed: int) -> None:
+        self._bits = np.random.PCG64(seed)
+
+    def random(self, size: int | tuple[int, ...]) -> Floats:
+        return (self._bits.random_raw(size) >> np.uint64(11)) * 2.0**-53
+
+    def normal(self, loc: float, scale: float, size: int | tuple[int, ...]) -> Floats:
+        """By Box and Muller's transform, which gives two for each pair of uniforms."""
+        count = int(np.prod(size))
+        radii, angles = self.random((2, (count + 1) // 2))
+        radii, angles = np.sqrt(-2 * np.log1p(-radii)), (2 * np.pi * angles).astype(np.float32)
+        return loc + scale * np.concatenate([radii * np.cos(angles), radii * np.sin(angles)])[:count].reshape(size)
+
+    def integers(self, high: int) -> int:
+        return int(self._bits.random_raw()) % high
+
+
 def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: float, error: float, noise: float) -> Tail:
-    """The chances of a higher and a lower estimate after so many `items`, `noise` times as noisy as planned."""
-    bandit, random = replace(policy.bandit, rates=None), np.random.default_rng(_SEED)
+    """The chances of a higher and a lower estimate at the deciding look, or after so many `items` if that is sooner.
+
+    The outcomes are `noise` times as noisy as planned.
+    """
+    bandit, random = replace(policy.bandit, rates=None), _FixedStream(_SEED)
     variances, spread = np.array(bandit.variances), _SPREAD * error / noise
-    truths = np.outer(estimate / noise + spread * random.standard_normal(_RUNS), [0, 1])
-    seen, totals, sums = np.zeros((3, _RUNS, 2))
+    truths = np.outer(estimate / noise + random.normal(0, spread, _RUNS), [0, 1])
+    (seen, totals, sums), is_open = np.zeros((3, _RUNS, 2)), np.ones(_RUNS, bool)
 
     def sample(counts: Counts, level: Floats) -> tuple[Floats, float]:
         shares = counts / bandit.items
         room = (items / bandit.items - seen.sum(axis=1)) / np.maximum(shares.sum(axis=1), 1e-300)
-        shares *= np.clip(room, 0, 1)[:, None]  # what comes later counts for nothing, so it need not be right
-        means = truths + np.sqrt(variances / np.where(shares > 0, shares, np.inf)) * random.standard_normal(
-            shares.shape
-        )
+        shares *= (np.clip(room, 0, 1) * is_open)[
+            :, None
+        ]  # what comes later counts for nothing, so it need not be right
+        means = truths + np.sqrt(variances / np.where(shares > 0, shares, np.inf)) * random.normal(0, 1, shares.shape)
         seen[:], totals[:], sums[:] = (
             seen + shares,
             totals + shares * means,
@@ -41,8 +64,10 @@ def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: floa
         )
         return means, np.nan
 
-    for _ in play(replace(policy, bandit=bandit), sample, _RUNS, random):
-        pass
+    for step in play(replace(policy, bandit=bandit), sample, _RUNS, random):
+        is_open &= ~step.names_winner
+        if not is_open.any():
+            break
     pooled = pair_sums(variances, seen, totals / np.maximum(seen, 1e-300))
     found = pooled if method.is_pooled else sums.T
     informations, scores = found[:, found[0] > 0]  # a run that never compared the arms has no estimate to order it by

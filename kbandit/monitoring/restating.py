@@ -1,64 +1,78 @@
 """Taking a new export in place of the last: what it changed, and keeping the decisions that were acted on."""
 
 import datetime
-from collections.abc import Sequence
 
 import numpy as np
 
+from ..errors import InputError
 from ..notes import Note
 from ..policies.base import Policy
 from ..study.log import KeptDecision, LogEntry
 from ..study.model import Study
 from ..words import figure, fold, listed
-from .clock import DayClock
+from .clock import SAME_SHARE, DayClock, clock_of
 from .history import History, follow
-from .log_rows import date_of
-
-_SAME_SHARE = 0.01  # nobody sets a split more finely
 
 
-def with_log(study: Study, policy: Policy, log: Sequence[LogEntry], today: datetime.date) -> tuple[Study, list[str]]:
-    """The study with this log in place of its own, and a note of any old days that now read otherwise.
+def saved_on(study: Study) -> datetime.date | None:
+    """The last date whose look had its results when the study's log was saved. None for a log that was typed."""
+    if not (study.calendar and study.log and study.export and study.export.read_on):
+        return None
+    try:
+        clock = clock_of(study, study.export.read_on)
+    except InputError:  # new results may be about to replace the log that is at fault
+        return None
+    if not isinstance(clock, DayClock):
+        return None
+    days = range(min(clock.today, study.calendar.days + study.calendar.rollout_days), 0, -1)
+    return clock.timetable.date(next((day for day in days if clock.on(day).is_due), 0))
+
+
+def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> tuple[Study, list[Note]]:
+    """The study with its `new` log, and a note of any old days that now read otherwise.
 
     Where those would have changed a decision of an earlier day, the decision is kept in `decisions`.
     """
-    new, timetable = study.model_copy(update={"log": tuple(log)}), study.schedule.timetable
-    if not (timetable and study.log and all(row.date for row in (*study.log, *log))):
+    timetable, own = study.schedule.timetable, {fold(arm.name) for arm in study.arms}
+    if not (timetable and study.log and all(row.date and fold(row.arm) in own for row in (*study.log, *new.log))):
         return new, []
-    read_on = timetable.day_of(study.export.read_on if study.export and study.export.read_on else today)
-    before, after = ({(date_of(row), fold(row.arm)): row for row in each.log} for each in (study, new))
-    settled = min(read_on, timetable.day_of(today)) - timetable.calendar.delay_days  # later days were bound to move
+    read_on = study.export.read_on if study.export and study.export.read_on else today
+    before = {(row.day, fold(row.arm)): row for row in study.log}
+    after = {(row.day, fold(row.arm)): row.as_of(read_on) for row in new.log}
+    settled = min(read_on, today) - datetime.timedelta(timetable.calendar.delay_days)  # later days were bound to move
     changed = sorted(
         key
         for key, row in before.items()
-        if timetable.day_of(key[0]) < settled and row.total is not None and _figures(row) != _figures(after.get(key))
+        if key[0] < settled and row.total is not None and _figures(row.as_of(read_on)) != _figures(after.get(key))
     )
     if not changed:
         return new, []
 
     def history(each: Study, day: int) -> History:
-        return follow(each, policy, DayClock(each, timetable, day))
+        return follow(each, policy, DayClock(each, timetable, day, saved_on=day))
 
-    old = history(study, min(read_on, timetable.day_of(today) - 1))
+    if not policy.traits.keeps_proportions and DayClock(study, timetable, 0).is_late:
+        return new, []  # the old log could not be followed, so nothing of it was acted on
+    old = history(study, min(timetable.day_of(read_on), timetable.day_of(today) - 1))
     assert old.dates
-    for index, (step, day) in enumerate(zip(old.steps, old.times, strict=True)):
-        again, was = history(new, day), step.decision
+    for index, (step, look) in enumerate(zip(old.steps, old.looks, strict=True)):
+        again, was = history(new, look.time), step.decision
         assert was
         now = again.steps[index].decision if len(again.steps) > index else None
-        if now is None or np.abs(now.shares - was.shares).max() > _SAME_SHARE or now.items[0] != was.items[0]:
-            until = timetable.change_after(timetable.starts[day] + int(was.items[0]))
+        if now is None or np.abs(now.shares - was.shares).max() > SAME_SHARE or now.items[0] != was.items[0]:
+            until = timetable.change_after(timetable.starts[look.planned] + int(was.items[0]))
             kept = KeptDecision(
-                date=timetable.date(day),
+                date=timetable.date(look.planned),
+                taken_on=look.date if look.days_late else None,
                 shares=tuple(was.shares[0].tolist()),
                 dropped=tuple(np.flatnonzero(was.active[0] == 0).tolist()),
                 until=None if until is None else timetable.date(until),
             )
-            new = new.model_copy(
-                update={"decisions": (*(each for each in new.decisions if each.date != kept.date), kept)}
-            )
+            others = (each for each in new.decisions if each.date != kept.date)
+            new = new.model_copy(update={"decisions": (*others, kept)})
     examples = [
-        f"“{before[key].arm}” on {timetable.text(timetable.day_of(key[0]))} was {_figures(before[key])} and is now "
-        f"{_figures(after.get(key))}"
+        f"“{before[key].arm}” on {timetable.text(timetable.day_of(key[0]))} was {_figures(before[key].as_of(read_on))} "
+        f"and is now {_figures(after.get(key))}"
         for key in changed
     ]
     days = old.dates.spans({timetable.day_of(date) for date, _ in changed})

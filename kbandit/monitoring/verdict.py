@@ -2,20 +2,21 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..analysis.json_values import plain
-from ..solvers.inference import Inference
-from ..study.log import LogEntry
+from ..solvers.inference import ratio_ends
 from ..study.model import Study
 from ..study.units import Units
 from ..words import figure, listed, percent, rounded
-from .following import Following, follow_study
+from .following import Following, Log, follow_study
 from .history import History
-from .lifts import lift_of, observed_variances
+from .lifts import Measured, lift_of, plain_lift
+
+_CLEAR = 5  # standard errors: a ratio means nothing if its denominator could be near zero
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,16 @@ class Lift:
 
 
 @dataclass(frozen=True)
+class ArmFigures:
+    """What a verdict's figures rest on: an arm's items and mean at the last look that compared it."""
+
+    name: str
+    items: int
+    mean: float | None
+    """None without items. A known arm that is taken at its baseline has that."""
+
+
+@dataclass(frozen=True)
 class Verdict:
     """What `kbandit conclude` prints."""
 
@@ -58,12 +69,17 @@ class Verdict:
     answer: str
     first_level: float | None
     """The first arm's observed mean, or its baseline if it is known."""
+    arms: tuple[ArmFigures, ...]
     lifts: tuple[Lift, ...]
+    holdback: Lift | None
+    """The winner against the first arm's holdback since the decision. It never enters `lifts`."""
     rule: str
     locked: bool
     followed: bool
     """Whether the log shows no departure from the plan."""
     warnings: tuple[str, ...]
+    files: tuple[str, ...] | None
+    """The results that were read, unless the study's own log was followed."""
     history: History = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -73,7 +89,7 @@ class Verdict:
 
 def conclude(
     study: Study,
-    log: Sequence[LogEntry] | None = None,
+    log: Log | None = None,
     threads: int | None = None,
     *,
     today: datetime.date | None = None,
@@ -88,31 +104,55 @@ def conclude(
 def verdict_of(following: Following) -> Verdict:
     """All its intervals hold together, 19 times in 20."""
     history = following.history
-    study, units, known, variances = history.study, history.units, history.latest, observed_variances(history)
-    seen = 0 if study.arms[0].is_known and study.experiment.stable else known.seen[0, 0]
-    level = float(units.levels(known.mean[0])[0]) if seen else units.baseline if study.arms[0].is_known else None
-    # A ratio means nothing if its denominator could be near zero.
-    is_clear = level and (not seen or abs(level) > 5 * units.difference * np.sqrt(variances[0] / seen))
-    lifts = tuple(
-        _lift(history, arm, lift_of(history, arm, variances), level if is_clear else None)
-        for arm in range(1, len(study.arms))
-    )
-    winner = history.winner
+    study, units, winner = history.study, history.units, history.winner
+    compared = [history.as_compared(arm) for arm in range(1, len(study.arms))]
+    first = _arm_figures(max(compared, key=lambda each: each.latest.seen[0, 0]), 0)
+    lifts = tuple(_lift(each, arm, lift_of(history, arm)) for arm, each in enumerate(compared, 1))
     return Verdict(
         None if winner is None else study.arms[winner].name,
         winner is None,
         _answer(units, winner, lifts),
-        level,
+        units.baseline if first.mean is None and study.arms[0].is_known else first.mean,
+        (first, *(_arm_figures(each, arm) for arm, each in enumerate(compared, 1))),
         lifts,
+        _holdback(history),
         following.name,
         study.plan is not None,
         not following.departures,
         following.warnings,
+        following.files or None,
         history,
     )
 
 
-def _lift(history: History, arm: int, found: tuple[Inference, str] | None, level: float | None) -> Lift:
+def _arm_figures(history: History, arm: int) -> ArmFigures:
+    study, known = history.study, history.latest
+    if study.arms[arm].is_known and study.experiment.stable:
+        return ArmFigures(study.arms[arm].name, study.arms[arm].known_from or 0, history.units.baseline)
+    items = round(known.seen[0, arm] * known.items)
+    return ArmFigures(study.arms[arm].name, items, float(history.units.levels(known.mean[0])[arm]) if items else None)
+
+
+def _holdback(history: History) -> Lift | None:
+    clock, winner = history.clock, history.winner
+    if not (clock and winner and history.deciding is not None and history.study.guardrails.control_share):
+        return None
+    periods = clock.observations[
+        clock.observations.before(history.times[history.deciding]) : clock.now(history.looks[-1]).periods
+    ]
+    if not periods.outcomes.count[:, 0].any():
+        return None
+    if clock.is_late:
+        reason = (
+            "The holdback gives no comparison of its own: in counts by day, earlier items' late outcomes would swamp "
+            "those of its few new ones. That takes single units, or outcomes that are dated by exposure."
+        )
+        return Lift(history.study.arms[winner].name, reason=reason)
+    found = plain_lift(history, history.accrual().of(periods), winner)
+    return replace(_lift(history, winner, found), worth=None) if found else None
+
+
+def _lift(history: History, arm: int, found: Measured | None) -> Lift:
     study, units = history.study, history.units
     if found is None:
         pair = f"{units.arms[arm]} and {units.arms[0]}"
@@ -123,7 +163,7 @@ def _lift(history: History, arm: int, found: tuple[Inference, str] | None, level
                 "given. If conditions really were stable, say so in the study (stable = true)."
             )
         return Lift(study.arms[arm].name, reason=reason)
-    (inference, method), items = found, study.rollout or study.items
+    inference, items = found.inference, study.rollout or study.items
     gain = Interval(inference.estimate, inference.low, inference.high).times(units.difference)
     lift = gain.times(units.sign)
     return Lift(
@@ -132,16 +172,37 @@ def _lift(history: History, arm: int, found: tuple[Inference, str] | None, level
         lift.low,
         lift.high,
         inference.p_value,
-        lift.times(1 / abs(level)) if level else None,
+        _relative(history, lift, found),
         gain.times(items * units.value_per_unit) if units.value_per_unit else None,
-        method,
+        found.method,
+    )
+
+
+def _relative(history: History, lift: Interval, found: Measured) -> Interval | None:
+    units = history.units
+    level, doubt = float(units.levels(np.array(found.first_mean))), found.first_variance * units.difference**2
+    if abs(level) <= _CLEAR * doubt**0.5:
+        return None
+    ends = ratio_ends((lift.estimate, lift.low, lift.high), found.variance * units.difference**2, level, doubt)
+    # Outcomes that are never negative cannot fall by more than all of their mean.
+    is_positive = level > 0 and all((row.total or 0) >= 0 for row in history.study.log)
+    least = -1.0 if units.is_binary or is_positive else -np.inf
+    return ends and Interval(max(lift.estimate / abs(level), least), max(ends[0], least), max(ends[1], least))
+
+
+def headline_lift(units: Units, winner: int | None, lifts: Sequence[Lift]) -> Lift:
+    """The lift that the answer is about: the winner's, or else that of the best challenger that has one."""
+    measured = [lift for lift in lifts if lift.estimate is not None]
+    return (
+        lifts[winner - 1]
+        if winner
+        else max(measured, key=lambda lift: units.sign * (lift.estimate or 0), default=lifts[0])
     )
 
 
 def _answer(units: Units, winner: int | None, lifts: Sequence[Lift]) -> str:
     measured = [arm for arm, lift in enumerate(lifts, 1) if lift.estimate is not None]
-    shown = winner or max(measured, key=lambda arm: units.sign * (lifts[arm - 1].estimate or 0), default=1)
-    lift, first = lifts[shown - 1], units.arms[0]
+    lift, first = headline_lift(units, winner, lifts), units.arms[0]
     opening = "The plan has not decided yet, so these figures are interim."
     if winner is not None:
         opening = f"{units.arms[winner]} is the winner."
@@ -149,11 +210,11 @@ def _answer(units: Units, winner: int | None, lifts: Sequence[Lift]) -> str:
         return f"{opening} {lift.reason}"
     size, side = units.difference_text(rounded(abs(lift.estimate), 2)), "higher" if lift.estimate > 0 else "lower"
     relative = f" ({percent(abs(lift.relative.estimate), 2)})" if lift.relative else ""
+    compared = f"{size}{relative} {side} than" if lift.estimate else "the same as"
     ends = " to ".join(f"{'+' * (end > 0)}{figure(end * units.shown_per_unit, 2)}" for end in (lift.low, lift.high))
     parts = [
         opening,
-        f"The {units.level_name} of {units.arms[shown]} is {size}{relative} {side} than that of {first}, with a 95% "
-        f"interval of {ends}.",
+        f"The {units.level_name} of “{lift.arm}” is {compared} that of {first}, with a 95% interval of {ends}.",
     ]
     rivals = [units.arms[arm] for arm in ([winner] if winner else measured) if _spans_zero(lifts[arm - 1])]
     if winner is not None and rivals:

@@ -12,7 +12,7 @@ from ..kernels import native
 from ..solvers.bandit import Bandit
 from ..solvers.plans.tree import Tree, cell_middles
 from ..study.units import Units
-from ..words import counted, figure, percent
+from ..words import counted, percent
 from ..workers import Workers
 from .base import Policy
 from .description import DecisionMap, Path, Rule
@@ -94,7 +94,9 @@ class Branching(Policy):
         seen = known.seen.sum(axis=1) / known.pace
         is_taken = is_due & np.isfinite(errors) & (seen >= ENOUGH_IN * (seen + known.awaited))
         # A lead of exactly 0 lies between two cells, and must not always favour the same arm.
-        z = (leads + self.tree.bias) / errors + 1e-9 * (np.random.PCG64(key).random_raw(len(path)) % 2 - 0.5)
+        z = self._scores(known, leads, errors, int(targets[path[0]])) + 1e-9 * (
+            np.random.PCG64(key).random_raw(len(path)) % 2 - 0.5
+        )
         columns = np.clip(np.floor((z / native.FARTHEST_Z + 1) * native.CELLS / 2) + 1, 0, _COLUMNS - 1)
         path = np.where(is_taken, targets[path] * _COLUMNS + columns.astype(np.int64), path)
         start, end = self.tree.handed[path // _COLUMNS], ends[path]
@@ -111,6 +113,16 @@ class Branching(Policy):
             key,
             path,
         )
+
+    def _scores(self, known: Statistics, leads: Floats, errors: Floats, node: int) -> Floats:
+        """The standard scores that the table is read by, at a look that enters this node."""
+        z, bias = (leads + self.tree.bias) / errors, self.tree.bias
+        if known.strata and known.strata.scatter:
+            z = known.strata.scatter.narrowed(z)
+        if not (known.harm and node >= 0 and self.tree.informations[node] > 0):
+            return z
+        harm, planned = replace(known.harm, gap=known.harm.gap - bias), float(self.tree.informations[node]) ** -0.5
+        return z - harm.rise(planned, float(errors[0]), np.inf if bias else None)
 
     def describe(self, units: Units, name: str) -> Rule:
         sizes, first = self.bandit.sizes, self._split_text(float(self.tree.shares[0, 0]), units)
@@ -141,9 +153,7 @@ class Branching(Policy):
         (lead,), (error,) = self.lead(known)
         if not np.isfinite(error):
             return "there is nothing to compare yet"
-        leader, other = units.arms[::-1] if lead > 0 else units.arms
-        gap = units.difference_text(abs(lead) * units.difference)
-        return f"{leader} is ahead of {other} by {gap} ({figure(round(abs(lead) / error, 2))} standard errors)"
+        return units.lead_text(int(lead > 0), int(lead <= 0), abs(lead), error)
 
     def explain(self, known: Statistics, decision: Decision, units: Units) -> str:
         winner = units.arms[int(decision.shares[0].argmax())]

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
-from ..solvers.crossing import NEVER
-from ..study.units import Units
+from ..solvers.crossing import NEVER, RunningMean
+from ..solvers.probits import Harm
+from ..study.units import LEVEL, Units
 from ..words import counted, figure, listed, percent
 from ..workers import Workers
 from .description import MOST_LISTED, Boundary, Path, Rule
@@ -26,7 +27,9 @@ from .exact.crossing import CountCrossingRegret, CrossingRegret
 from .exact.lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step, by_periods, period_sums
-from .traits import Simulated, Stagewise, Traits, VerdictMethod
+from .traits import Stagewise, Traits, VerdictMethod
+
+_HALVINGS = 12  # of the harm that a rule just keeps: to a hundredth of a standard error or less
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class _Standing:
     leader: int
     gaps: Floats
     errors: Floats
+    doubts_of_first: Floats
+    """The variance of each arm's difference from the first."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,7 @@ class Elimination(PlannedPolicy):
 
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:
-        stagewise = Stagewise(self._continuation)
-        return (Simulated(is_pooled=False), stagewise) if self.traits.splits_unevenly else (stagewise,)
+        return (Stagewise(self._continuation),)
 
     @property
     def _first_weight(self) -> float:
@@ -171,7 +175,8 @@ class Elimination(PlannedPolicy):
         if shift and compared[0] and compared[1:].any():
             effects[0] += shift * np.sqrt(doubts[0, 1 + np.where(compared, effects, -np.inf)[1:].argmax()])
         leader = int(np.where(compared, effects, -np.inf).argmax() if compared.any() else known.active[0].argmax())
-        return _Standing(leader, effects[leader] - effects, np.sqrt(doubts[leader]))
+        gaps, errors = effects[leader] - effects, np.sqrt(doubts[leader])
+        return _Standing(leader, np.where(np.isfinite(errors) & (gaps <= LEVEL * errors), 0, gaps), errors, doubts[0])
 
     def can_compare(self, known: Statistics) -> bool:
         if not known.strata or known.strata.counts[-1][known.active[0] > 0].all():
@@ -182,19 +187,55 @@ class Elimination(PlannedPolicy):
         if not (seen and known.strata):
             return super().split(known, decision, place, seen)
         # The kernel is shown the leader as exact, and each other arm with the whole error of its gap.
-        (bound,), (shift,) = self.lines_at(np.array([place]), np.array([seen]))
-        standing, state = self.standing(known, shift), known.believed()
+        lower, upper = self._limits_at(known, place)
+        bound, standing, state = (upper - lower) / 2, self.standing(known, (upper + lower) / 2), known.believed()
         state[0, 0], state[1, 0], state[3, 0] = -standing.gaps, 1, np.where(known.active[0], standing.errors, 0)
         state[3, 0, standing.leader] = 0
-        return self.by_kernel(self._by_itself(bound, 0), state, known, decision)
+        decision = self.by_kernel(self._by_itself(bound, 0), state, known, decision)
+        if bound or decision.is_final[0] or place < self._last_looks[-1]:
+            return decision
+        tied = np.flatnonzero(decision.active[0])  # the last look ends the test, so the plan's coin settles a tie
+        winner = np.eye(self.bandit.arms)[[tied[np.random.PCG64(decision.key).random_raw() % len(tied)]]]
+        return replace(decision, shares=winner, active=winner)
 
     def limits(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         """The last arm's leads over the first, in standard errors, between which that decision went on."""
         if decision.look != "taken":
             return -np.inf, np.inf
-        places, seen = np.array([self._last_looks[decision.place]]), np.array([self.seen_by(known)])
-        (bound,), (shift,) = self.lines_at(places, seen)
-        return float(shift - bound), float(shift + bound)
+        return self._limits_at(known, self._last_looks[decision.place])
+
+    def _limits_at(self, known: Statistics, place: int) -> tuple[float, float]:
+        """A real look's limits allow for a variance that few days tell, and for less information than planned."""
+        (bound,), (shift,) = self.lines_at(np.array([place]), np.array([self.seen_by(known)]))
+        lower, upper = float(shift - bound), float(shift + bound)
+        if bound >= NEVER:
+            return lower, upper
+        widened = known.strata.scatter.widened if known.strata and known.strata.scatter else float
+        rise, rivals = 0.0, np.flatnonzero(known.active[0] * known.given[0])[1:]
+        if known.harm and known.active[0, 0] and known.given[0, 0] and len(rivals):
+            standing, noises = self.standing(known), self.bandit.variances / np.maximum(known.given[0], 1e-300)
+            rival = rivals[standing.gaps[rivals].argmin()]
+            planned = math.sqrt((noises[0] + noises[rival]) * known.given.sum() / self.timeline.looks[place])
+            observed, tested = math.sqrt(standing.doubts_of_first[rival]), self._least_harm(known.harm) / planned
+            rise = max(widened(upper + tested) - widened(upper) - known.harm.gap / observed, 0)
+        return widened(lower) + rise, widened(upper) + rise
+
+    def _least_harm(self, harm: Harm) -> float:
+        """The guardrail's gap or, if the rule has room to spare, the smaller one that it just keeps."""
+        if harm not in self._least_harms:
+            bandit, looks, each = self.bandit, self.looks, harm.chance / (self.bandit.arms - 1)
+            process = RunningMean(float(np.sort(bandit.variances / self.first_shares)[-2:].sum()), True)
+            lines = self.timeline.looks[looks], self.bounds[looks], None if self.shifts is None else self.shifts[looks]
+            low, high = 0.0, harm.gap
+            for _ in range(_HALVINGS):
+                middle = (low + high) / 2
+                low, high = (low, middle) if Harm(middle, each).room(process, *lines) >= 0 else (middle, high)
+            self._least_harms[harm] = high
+        return self._least_harms[harm]
+
+    @cached_property
+    def _least_harms(self) -> dict[Harm, float]:
+        return {}
 
     @property
     def planned_limits(self) -> Floats:
@@ -328,6 +369,8 @@ class _Wording:
             return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
         margin = f"{figure(upper * found[1])}{' points' * units.is_binary} ({figure(upper)} standard errors)"
         rule = f"a lead over {margin} decides" if upper else "this is the last look"
+        if not upper and decision.is_final[0] and (policy.standing(known).gaps[known.active[0] > 0] == 0).sum() > 1:
+            rule += ", at which a coin settles a tie"
         return f"{found[0]}, and {rule if lower == -upper else self._uneven(lower, upper)}, {end}"
 
     def progress(self, known: Statistics, decision: Decision) -> str:
@@ -399,7 +442,7 @@ class _Wording:
             day = timetable.days_of(policy.bandit.sizes)[1]
             length = f"of {counted(day, 'day')}"
             steps = f"Split {self.split()} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
-        choice = f"the arm with the best {level}; arms that tie for best share them"
+        choice = f"the arm with the best {level}; a coin settles a tie"
         if policy.shifts is not None:
             lead = (
                 f"{figure(self._margins[1, 1])}{' points' * units.is_binary} ({figure(policy.shifts[1])} standard "
@@ -448,11 +491,8 @@ class _Wording:
         if not rivals.any():
             return None
         rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
-        gap, error = (float(each[rival]) * units.difference for each in (standing.gaps, standing.errors))
-        return (
-            f"{units.arms[standing.leader]} is ahead of {units.arms[rival]} by {units.difference_text(gap)} "
-            f"({figure(round(gap / error, 2))} standard errors)"
-        ), error * units.shown_per_unit
+        gap, error = float(standing.gaps[rival]), float(standing.errors[rival])
+        return units.lead_text(standing.leader, rival, gap, error), error * units.difference * units.shown_per_unit
 
     @property
     def _margins(self) -> Floats:

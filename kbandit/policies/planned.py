@@ -81,9 +81,23 @@ class PlannedPolicy(Policy):
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
         """The decision with its shares and the arms still in, by the rule for this batch of the plan."""
         state = known.believed()
+        state[0, :, 0] += self.head_start(known, place) if seen else 0
         if known.pace != 1:
             state[0], state[1] = state[0] * known.pace**0.5, state[1] / known.pace
         return self.by_kernel(self.compiled(np.full(2, place), np.full(2, seen)), state, known, decision)
+
+    def head_start(self, known: Statistics, place: int) -> float:
+        """The first arm's head start as the winner is chosen, which keeps the harm guardrail on less information."""
+        is_last = place == len(self.bandit.sizes) - 1 and (self.looks[place] or self.bandit.rollout)
+        if not (known.harm and known.strata and is_last):
+            return 0.0
+        stated, shares = self.spreads**2, np.maximum(known.seen[0], 1e-300)
+        observed = stated if self.bandit.rates else known.strata.variances(stated)
+        planned, error = (
+            float(each[0] + each[1:].max() + self.bandit.baseline_variance) ** 0.5
+            for each in (stated * known.pace / shares, observed / shares)
+        )
+        return known.harm.rise(planned, error) * error if shares[1:].min() > 1e-300 else 0.0
 
     @staticmethod
     def by_kernel(rule: native.Policy, state: Floats, known: Statistics, decision: Decision) -> Decision:

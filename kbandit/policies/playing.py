@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -24,6 +24,14 @@ class Playable(Protocol):
     def bandit(self) -> Bandit: ...
     def start(self, runs: int = 1) -> Statistics: ...
     def decide(self, known: Statistics, key: int) -> Decision: ...
+
+
+class Chance(Protocol):
+    """The variates that playing draws itself."""
+
+    def random(self, size: tuple[int, ...]) -> Floats: ...
+    def normal(self, loc: float, scale: float, size: int) -> Floats: ...
+    def integers(self, high: int, /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,7 @@ class _Pending:
         return counts, bandit.world.levels(start / bandit.items, reached / bandit.items)[:, None]
 
 
-def play(policy: Playable, sampler: Sampler, runs: int, random: np.random.Generator) -> Iterator[Step]:
+def play(policy: Playable, sampler: Sampler, runs: int, random: Chance) -> Iterator[Step]:
     """Whole experiments side by side, a step for each batch. The last step holds every outcome."""
     bandit, pending = policy.bandit, deque[_Pending]()
     known = replace(policy.start(runs), known_mean=random.normal(0, bandit.baseline_variance**0.5, runs))

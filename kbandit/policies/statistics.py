@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats
+from ..solvers.probits import Harm
 from .strata import Strata
 
 Learning = Literal["nothing", "batches", "items", "opening"]
@@ -73,6 +74,8 @@ class Statistics:
     """A known arm's outcomes that were never logged."""
     pace: float = 1.0
     """On a calendar, the items seen over those forecast. A rule made for the forecast keeps its standard scores."""
+    harm: Harm | None = None
+    """In a real experiment, the guardrail that must hold even with less information than planned."""
     strata: Strata | None = None
     """The outcomes batch by batch, which are kept only for a single run."""
     summand: Callable[[Floats, Floats], Floats] | None = None
@@ -155,6 +158,14 @@ class Step:
     def active(self) -> Floats:
         """The arms that are still in after this step."""
         return (self.decision or self.known).active
+
+    @property
+    def names_winner(self) -> NDArray[np.bool_]:
+        """[run] whether one arm is chosen for good, or is given the whole of the last batch."""
+        if (decision := self.decision) is None:
+            return np.zeros(len(self.known.handed), bool)
+        is_last = (self.known.handed + decision.items >= self.known.items) & (decision.look != "awaited")
+        return decision.is_final | (is_last & (decision.shares.max(axis=1) == 1))
 
 
 def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:

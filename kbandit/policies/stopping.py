@@ -128,7 +128,9 @@ class Stopping(PlannedPolicy):
         if not (seen and self.rule.learns_variance):
             return super().split(known, decision, place, seen)
         look = int(self._nearest(np.array([seen]))[0])
-        lead = (known.mean[:, 1] - known.known_mean) * np.sqrt(seen * known.pace / self.rule.problem.times[look])
+        lead = (known.mean[:, 1] - known.known_mean - self.head_start(known, place)) * np.sqrt(
+            seen * known.pace / self.rule.problem.times[look]
+        )
         going = known.active[:, 1] * self.tables[look].goes_on(lead, known.estimate[:, 1])
         return replace(decision, shares=np.array([1 - going, going]).T, active=np.array([np.ones(len(going)), going]).T)
 
@@ -139,7 +141,8 @@ class Stopping(PlannedPolicy):
         return np.array([1 - going, going])
 
     def _bound(self, known: Statistics) -> float:
-        return float(self.bounds_at(known.seen[0, 1:] / known.pace, known.estimate[0, 1])[0]) / known.pace**0.5
+        planned = float(self.bounds_at(known.seen[0, 1:] / known.pace, known.estimate[0, 1])[0]) / known.pace**0.5
+        return planned + self.head_start(known, self._place(known))
 
     def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         return self._bound(known) if decision.look == "taken" else -np.inf, np.inf

@@ -5,15 +5,38 @@ have the information Σ (diag p − p·pᵀ / Σp) over the strata. For two arms
 the mean of the strata's differences under those weights. Under even splits it equals the pooled lead.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats
 
 _FEWEST_FREEDOM = 30  # below this a sample's spread is off by over 13%, which is worse than a planned one usually is
 _SINGULAR = 1e-13  # of the largest information: above rounding, and below the widest ratio of variances allowed
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """The arms' variances over the planned ones, as so many `days` show it, on so many degrees of `freedom`."""
+
+    ratio: float
+    freedom: int
+    days: int
+
+    def widened(self, z: float) -> float:
+        """The value of Student's t that is as rare as this standard score."""
+        from scipy.special import stdtrit  # slow to import, and most results give their variance
+
+        return float(np.copysign(stdtrit(self.freedom, NormalDist().cdf(-min(abs(z), 8))), z)) if z else 0.0
+
+    def narrowed(self, t: Floats) -> Floats:
+        """The standard scores that are as rare as these values of Student's t."""
+        from scipy.special import ndtri, stdtr
+
+        return np.copysign(ndtri(np.maximum(stdtr(self.freedom, -np.abs(t)), 1e-300)), t)
 
 
 @dataclass(frozen=True)
@@ -24,6 +47,8 @@ class Strata:
     totals: Floats
     squares: Floats
     freedom: Floats
+    scatter: Scatter | None = None
+    """Where the results give no variance, and their days are enough to tell it."""
 
     @classmethod
     def empty(cls, arms: int) -> Self:
@@ -44,12 +69,23 @@ class Strata:
 
     def of_pair(self, arm: int) -> "Strata":
         """The first arm's and this one's outcomes alone."""
-        return Strata(*(each[..., [0, arm]] for each in (self.counts, self.totals, self.squares, self.freedom)))
+        return replace(
+            self, **{name: getattr(self, name)[..., [0, arm]] for name in ("counts", "totals", "squares", "freedom")}
+        )
+
+    def of_arms(self, is_kept: NDArray[np.bool_]) -> "Strata":
+        """With no items for the other arms."""
+        return replace(self, counts=self.counts * is_kept, totals=self.totals * is_kept)
+
+    @property
+    def is_observed(self) -> NDArray[np.bool_]:
+        """Whether each arm's variance within the strata rests on enough items."""
+        return (self.freedom >= _FEWEST_FREEDOM) & (self.squares > 0)
 
     def variances(self, planned: Floats) -> Floats:
-        """Each arm's own within the strata, where that rests on enough items; otherwise the planned one."""
-        is_observed = (self.freedom >= _FEWEST_FREEDOM) & (self.squares > 0) & (planned > 0)
-        return np.where(is_observed, self.squares / np.maximum(self.freedom, 1), planned)
+        """Each arm's own where that `is_observed`; otherwise as the days scatter, or else as planned."""
+        fallback = planned * (self.scatter.ratio if self.scatter else 1)
+        return np.where(self.is_observed & (planned > 0), self.squares / np.maximum(self.freedom, 1), fallback)
 
     def effects(self, variances: Floats) -> tuple[Floats, Floats]:
         """The arms' effects, and [i, j] the variance of their difference: infinite if no strata link the two."""

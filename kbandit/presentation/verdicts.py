@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..monitoring.verdict import Interval, Lift, Verdict
-from ..words import figure, rounded
+from ..monitoring.verdict import Interval, Lift, Verdict, headline_lift
+from ..words import figure, listed, rounded
 from .charts.chart import Chart, Line, Mark, name_tick
 from .tables.text_table import Headline, TextTable
 
@@ -30,10 +30,38 @@ def lifts_table(verdict: Verdict) -> TextTable:
     return TextTable.of([row(lift) for lift in verdict.lifts], "Arm")
 
 
+def arms_table(verdict: Verdict) -> TextTable:
+    """What the lifts rest on."""
+    units = verdict.history.units
+    rows = tuple(
+        (arm.name, f"{arm.items:,}", "" if arm.mean is None else units.level_text(arm.mean)) for arm in verdict.arms
+    )
+    return TextTable(("Arm", "Items compared", units.level_name.capitalize()), rows, (0,))
+
+
+def basis_text(verdict: Verdict) -> str:
+    """The `arms_table` as a sentence."""
+    arms = [f"{items} items on “{name}” ({mean})" for name, items, mean in arms_table(verdict).rows if mean]
+    return f"They rest on {listed(arms, 6)}." if arms else ""
+
+
+def holdback_text(verdict: Verdict) -> str:
+    """The winner against the holdback since the decision, if there is one."""
+    lift, units = verdict.holdback, verdict.history.units
+    if not (lift and (own := _own(lift))):
+        return (lift and lift.reason) or ""
+    shown = own.times(units.shown_per_unit)
+    return (
+        f"Since the decision, the lift of “{lift.arm}” over the holdback of {units.arms[0]} is "
+        f"{_signed(shown.estimate)}{' points' * units.is_binary}, with a 95% interval of {_ends(shown)}. That is a "
+        "separate check, and no part of the verdict."
+    )
+
+
 def gap_reasons(verdict: Verdict) -> list[str]:
     """Why lifts have no figure, where the answer does not already say."""
-    reasons = dict.fromkeys(lift.reason for lift in verdict.lifts)
-    return [reason for reason in reasons if reason and reason not in verdict.answer]
+    told = headline_lift(verdict.history.units, verdict.history.winner, verdict.lifts).reason
+    return [reason for reason in dict.fromkeys(lift.reason for lift in verdict.lifts) if reason and reason != told]
 
 
 def worth_text(verdict: Verdict) -> str:
@@ -72,7 +100,7 @@ def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
 
 def verdict_headlines(verdict: Verdict) -> list[Headline]:
     """The winner, and the lift of the winner or else of the best challenger."""
-    units, measured = verdict.history.units, [lift for lift in verdict.lifts if lift.estimate is not None]
+    units = verdict.history.units
     course = "The plan was followed." if verdict.followed else "With departures from the plan."
     found = [
         Headline(
@@ -82,8 +110,8 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
             "The arm that the plan rolls out. It is the best bet, whether or not its interval excludes zero.",
         )
     ]
-    lift = max(measured, key=lambda each: (each.arm == verdict.winner, units.sign * (each.estimate or 0)), default=None)
-    if lift and (own := _own(lift)):
+    lift = headline_lift(units, verdict.history.winner, verdict.lifts)
+    if own := _own(lift):
         meaning = "The interval allows for the stopping rule and for drift."
         absolute = "points" if units.is_binary else units.difference_unit
         for title, interval, sign, unit, more in (

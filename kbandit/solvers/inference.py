@@ -81,6 +81,30 @@ def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int =
     return Inference(estimate, low, high, p_value) if low <= estimate <= high else None
 
 
+def from_normal(estimate: float, error: float, alpha: float) -> Inference:
+    """For a sample whose size no rule chose."""
+    half, p_value = NormalDist().inv_cdf(1 - alpha / 2) * error, math.erfc(abs(estimate) / error / math.sqrt(2))
+    return Inference(estimate, estimate - half, estimate + half, max(p_value, _SMALLEST_P))
+
+
+def ratio_ends(
+    difference: tuple[float, float, float], variance: float, level: float, level_variance: float
+) -> tuple[float, float] | None:
+    """Fieller's interval for a difference over the size of the `level` that it is taken from. None if it is unbounded.
+
+    `difference` is the estimate and its ends. Each end keeps its distance in the errors of the plain estimate, whose
+    `variance` is given, so any allowance for stopping carries over.
+    """
+    estimate, size, shared, ends = difference[0], abs(level), math.copysign(level_variance, level), []
+    for side, end in zip((-1, 1), difference[1:], strict=True):
+        reach = (end - estimate) ** 2 / variance
+        if (square := size**2 - reach * level_variance) <= 0:
+            return None
+        middle = estimate * size + reach * shared
+        ends.append((middle + side * math.sqrt(max(middle**2 - square * (estimate**2 - reach * variance), 0))) / square)
+    return ends[0], ends[1]
+
+
 def from_mixture(
     estimate: float, informations: Floats, tuning: float, alpha: float, tests: int, shared_variance: float = 0
 ) -> Inference:

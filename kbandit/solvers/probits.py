@@ -24,6 +24,15 @@ class Harm:
         chances = process.exits(seen, bounds, np.array([-self.gap]), 1.2, shifts)[1].sum(axis=(-2, -1))
         return probit(self.chance) - np.vectorize(probit, [float])(chances) - _SPARE
 
+    def rise(self, planned: float, observed: float, needed: float | None = None) -> float:
+        """The standard errors to raise a look's bounds by, where its error is `observed` and was `planned`.
+
+        The guardrail is a test of the lift −gap. A rule with room to spare keeps it while that lift is `needed` errors
+        below zero; by default, as many as a lone look needs whose bound is at most one error below zero.
+        """
+        needed = 1 - probit(self.chance) if needed is None else needed
+        return max(min(needed, self.gap / planned) - self.gap / observed, 0.0)
+
 
 def probit(chance: float) -> float:
     """Finite even at 0 and 1."""

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ..errors import InputError
 from ..words import WEEKDAYS, day_text
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Date, Real, Section, Whole
+from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Real, Section, Whole
 
 
 def _weekday(value: Any) -> Any:
@@ -51,6 +51,12 @@ class Calendar(Section):
         le=limits.DAYS,
         title="Winner kept for (days)",
         description="How long the winner is used after the experiment's end. Its loss counts too",
+    )
+    by_exposure: Flag = Field(
+        False,
+        title="Outcomes are dated by exposure",
+        description="Each exported row of counts holds its own items' outcomes, and no late ones of earlier days. "
+        "Plans with uneven splits need that",
     )
 
     @model_validator(mode="after")

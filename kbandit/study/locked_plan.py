@@ -12,8 +12,8 @@ from ..errors import InputError, Key
 from .fields import Number, Section, Text, Whole
 from .sections import Arm
 
-LABELS = ("name", "published", "practice", "unit", "value_per_unit", "currency")
-"""Keys of the experiment, an arm or a strategy that no stored rule depends on."""
+LABELS = ("name", "published", "practice", "unit", "value_per_unit", "currency", "by_exposure")
+"""Keys of the experiment, the calendar, an arm or a strategy that no stored rule depends on."""
 
 MADE_FOR = ("experiment", "calendar", "guardrails", "arms")
 """The tables that a plan keeps a copy of."""

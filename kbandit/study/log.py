@@ -2,19 +2,32 @@
 
 import datetime
 import math
-from collections.abc import Sequence
-from typing import Annotated, Self
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..errors import InputError
 from ..moments import Moments
+from ..words import aliased
 from . import limits
 from .fields import Date, Number, Real, Section, Text, Whole
+
+LOG_COLUMNS = ("batch", "arm", "items", "total", "variance", "date", "part")
+"""Those of a log file, in the order in which they are copied and pasted."""
 
 
 def _as_text(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+class Earlier(Section):
+    """A row's figures as they stood at a look, before its units came back."""
+
+    on: Date
+    items: Whole = Field(ge=0, le=limits.ITEMS)
+    total: Number
+    variance: Annotated[Number, Field(ge=0)] | None = None
 
 
 class LogEntry(Section):
@@ -32,10 +45,42 @@ class LogEntry(Section):
     """Rows of one batch and arm add up if their dates differ."""
     part: Annotated[Whole, Field(ge=1, le=limits.BATCHES)] | None = None
     """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""
+    sum_of_squares: Real | None = None
+    """What the row adds to the sum of the squared outcomes, where late outcomes leave it no variance of its own."""
+    earlier: Annotated[tuple[Earlier, ...], Field(max_length=limits.DAYS)] | None = None
+    """In order of date. Each also serves the looks before it that have no entry."""
 
     @property
-    def squares(self) -> float:
-        """The sum of squares about the mean; NaN if it was not given."""
+    def day(self) -> datetime.date:
+        """The date of a row that has one."""
+        try:
+            return datetime.date.fromisoformat(self.date or "")
+        except ValueError:
+            raise InputError(f"the log's date {self.date!r} is not written like 2027-01-31") from None
+
+    @property
+    def stored_keys(self) -> dict[str, Any]:
+        """The keys that were given, as a study file holds them."""
+        return {key: getattr(self, key) for key in LogEntry.model_fields if key in self.model_fields_set}
+
+    def renamed(self, aliases: Iterable[tuple[str, str]]) -> "LogEntry":
+        """With the name that its arm's stands for, by (old, new) pairs."""
+        return self.model_copy(update={"arm": aliased(self.arm, aliases)})
+
+    def as_of(self, date: datetime.date | None) -> "LogEntry":
+        """The row as a look on that date saw it."""
+        then = next((each for each in self.earlier or () if date and each.on >= date), None)
+        return (
+            self.model_copy(update={key: getattr(then, key) for key in ("items", "total", "variance")})
+            if then
+            else self
+        )
+
+    def squares(self, is_binary: bool) -> float:
+        """The sum of squares about the mean, or about 0 without items; NaN if it was not given."""
+        raw = self.total if is_binary else self.sum_of_squares
+        if raw is not None:
+            return raw - ((self.total or 0) ** 2 / self.items if self.items else 0)
         return (math.nan if self.variance is None else self.variance) * (self.items - 1) if self.items > 1 else 0.0
 
     @model_validator(mode="after")
@@ -45,17 +90,28 @@ class LogEntry(Section):
         return self
 
 
-def moments_of(rows: Sequence[LogEntry]) -> Moments:
+class ExportedDay(LogEntry):
+    """A row as an export gave it. Once it is stored, the study's [export] says whether it `is_late`."""
+
+    is_late: bool
+    """Whether its total is of the outcomes that happened on its date, whichever day's items they belong to."""
+
+
+def moments_of(rows: Sequence[LogEntry], is_binary: bool) -> Moments:
     """[row] An awaited total counts as 0."""
     means = [(row.total or 0) / max(row.items, 1) for row in rows]
-    return Moments.of([row.items for row in rows], means, [row.squares for row in rows])
+    return Moments.of([row.items for row in rows], means, [row.squares(is_binary) for row in rows])
 
 
 class KeptDecision(Section):
-    """A decision that was acted on, and that restated results would no longer give."""
+    """What the log alone would not tell of a look: that it was taken late, or the decision that was acted on."""
 
     date: Date
-    shares: tuple[Annotated[Real, Field(ge=0, le=1)], ...]
+    """When the look was due."""
+    taken_on: Date | None = None
+    """When it was taken, if it was missed on its date."""
+    shares: tuple[Annotated[Real, Field(ge=0, le=1)], ...] | None = None
+    """Where restated results would no longer give that decision."""
     dropped: tuple[Whole, ...] = ()
     """Arms, counted from 0."""
     until: Date | None = None

@@ -196,7 +196,10 @@ def _check_study(study: Study) -> None:
     if study.experiment.prior:
         check_prior(study, study.experiment.prior, ("experiment", "prior"))
     for index, kept in enumerate(study.decisions):
-        if not study.calendar or len(kept.shares) != len(study.arms) or abs(sum(kept.shares) - 1) > 1e-6:
+        shares = kept.shares
+        if not study.calendar or (
+            shares is not None and (len(shares) != len(study.arms) or abs(sum(shares) - 1) > 1e-6)
+        ):
             raise InputError("needs a calendar, and a share for each arm that add up to 1", ("decisions", index))
     low, high = (study.standard_difference * limits.STANDARD_DIFFERENCE**power for power in (-1, 1))
     if not low <= study.largest_difference <= high:

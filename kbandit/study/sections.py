@@ -89,5 +89,12 @@ class Export(Section):
     sheet: Name | None = None
     encoding: Name | None = None
     decimal: Literal[".", ","] | None = None
+    by_exposure: Flag | None = None
+    """As the calendar's, for a study without one."""
     read_on: Date | None = None
     """When the log was last taken from it."""
+
+    @property
+    def has_late_outcomes(self) -> bool:
+        """Whether its rows date an outcome by the day that it happened, unless the calendar says otherwise."""
+        return bool(self.date and self.count and not (self.id or self.by_exposure))

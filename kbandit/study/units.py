@@ -11,6 +11,9 @@ from ..words import batch_sizes, counted, figure, listed, percent, to_its_error
 from .calendar import Timetable
 from .model import Study
 
+LEVEL = 1e-6
+"""A lead of fewer standard errors than this is the rounding of a tie."""
+
 
 @dataclass(frozen=True)
 class Units:
@@ -121,6 +124,13 @@ class Units:
     @property
     def difference_unit(self) -> str:
         return "percentage points" if self.is_binary else f"{self.loss_unit} per item"
+
+    def lead_text(self, leader: int, other: int, lead: float, error: float) -> str:
+        """From a lead and its standard error in standard units."""
+        if lead <= LEVEL * error:
+            return f"{self.arms[min(leader, other)]} and {self.arms[max(leader, other)]} are level"
+        gap, score = self.difference_text(lead * self.difference), figure(round(lead / error, 2))
+        return f"{self.arms[leader]} is ahead of {self.arms[other]} by {gap} ({score} standard errors)"
 
     def level_text(self, level: float) -> str:
         """A mean or a rate, with enough digits to tell it from the baseline."""

@@ -70,12 +70,12 @@ def test_a_holdback_lasts_until_the_experiment_ends():
 
 def test_on_a_calendar_the_holdback_ends_on_the_day_after_the_last():
     locked = lock(dated({"control_share": 0.1}, rollout_days=7))
-    log = days_log(*((each, arm, 500, 100.0 * arm) for each in range(28) for arm in (0, 1)))
+    look = (run(locked).best.change_dates[0] - day(0)).days
+    splits = [(500, 500)] * look + [(100, 900)] * (28 - look)
+    log = days_log(*((each, arm, splits[each][arm], 100.0 * arm) for each in range(28) for arm in (0, 1)))
     during, after = (advise(locked, log, today=day(number)) for number in (27, 28))
     assert (during.shares["arm 0"], during.next_date, after.shares["arm 0"]) == (pytest.approx(0.1), day(28), 0)
-    assert advise(locked, log, today=day(30)).reason.startswith(
-        f"Decided on {day_text(run(locked).best.change_dates[0])}:"
-    )
+    assert advise(locked, log, today=day(30)).reason.startswith(f"Decided on {day_text(day(look))}:")
 
 
 def test_each_guardrail_has_its_cost(workers):

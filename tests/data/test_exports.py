@@ -126,7 +126,8 @@ def test_an_impossible_step_is_merged_with_the_next_for_every_arm(export):
     text = "".join(
         f"2027-01-{d},arm 0,{n},{y}\n2027-01-{d},arm 1,{10 * (d - 10)},{d - 10}\n" for d, (n, y) in totals.items()
     )
-    found = export("day,arm,n,y\n" + text, **COUNTS, cumulative="day")
+    assert rows(export("day,arm,n,y\n" + text, **COUNTS, cumulative="day"))[2] == (12, 0, 1, 4)  # late outcomes
+    found = export("day,arm,n,y\n" + text, **COUNTS, cumulative="day", by_exposure=True)
     assert rows(found) == [(11, 0, 10, 1), (11, 1, 10, 1), (13, 0, 20, 5), (13, 1, 20, 2)]
     assert "Tue 12 Jan (“arm 0” gains 4 successes among 1 more items). Each is merged" in found.warnings[0]
     assert "Thu 14 Jan (“arm 0” loses 1 items). That is left out" in found.warnings[1]
@@ -143,7 +144,12 @@ def test_a_rolling_export_keeps_the_days_before_it(export, cumulative, second):
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
-        ("day,arm,n,y\n2027-01-11,arm 0,5,1\n2027-01-11,staff,5,1\n", COUNTS, "--skip 'staff'"),
+        ("day,arm,n,y\n2027-01-11,arm 0,5,1\n2027-01-11,staff,5,1\n", COUNTS, "--alias 'staff=arm 1'$"),
+        (
+            "day,arm,n,y\n" + "".join(f"2027-01-11,{arm},5,1\n" for arm in ("arm 0", "arm 1", "staff")),
+            COUNTS,
+            "--skip 'staff'",
+        ),
         ("day,arm,y\n2027-01-11,arm 0,2.5\n", {"date": "day", "arm": "arm", "outcome": "y"}, "other than 0 and 1"),
         ("day,arm,n,y\n2027-01-11,arm 0,5,1\n", COUNTS | {"date": None}, "--date COL"),
         ("day,arm,n,y\n,arm 0,5,1\n", COUNTS, "no row with a date"),

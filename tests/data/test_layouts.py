@@ -45,11 +45,11 @@ def test_a_row_for_each_arm_is_proposed_as_counts_whatever_the_titles():
 
 
 def test_checkpoints_are_ordered_by_time_and_impossible_steps_are_named(tmp_path):
-    rows = "day,arm,users,orders\n2024-01-10,a,130,60\n2024-01-02,a,100,10\n2024-01-09,a,120,45\n2024-01-02,b,90,9\n"
+    rows = "day,arm,users,orders\n2024-01-10,a,130,60\n2024-01-02,a,100,10\n2024-01-09,a,120,7\n2024-01-02,b,90,9\n"
     (tmp_path / "t.csv").write_text(rows)
     summary = summarize(tmp_path / "t.csv", "arm", "orders", "users", cumulative="day")
     assert [(arm.items, arm.mean) for arm in summary.arms] == [(130, 60 / 130), (90, 0.1)]
-    assert "2024-01-09 (row 4: it gains 35 successes among 20 more items)" in summary.notes[0]
+    assert "2024-01-09 (row 4: it loses 3 successes)" in summary.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -129,8 +129,8 @@ def test_real_files_load_as_proposed(name, expected):
     assert all(arm in found for arm in expected)
 
 
-def test_the_real_cumulative_file_has_its_impossible_steps_named():
+def test_the_real_cumulative_file_may_gain_more_successes_than_users():
     summary = proposed(real_file("asos_digital_experiments_dataset.csv").read_text())
     assert summary.is_binary
     assert [arm.name for arm in summary.arms] == ["c", "t"]
-    assert "impossible steps to checkpoint 9.5" in summary.notes[0]
+    assert summary.notes == ()

@@ -5,7 +5,7 @@ from kbandit import InputError, LogEntry, advise, load_study, lock, parse_study,
 from kbandit.data.log_file import pasted_log
 from kbandit.monitoring.log_rows import merged_log
 from kbandit.study.file import to_document
-from tests.helpers import binary_study, document, log_of, study
+from tests.helpers import binary_study, codes, document, log_of, study
 
 SPLIT = {"kind": "split-then-commit"}
 
@@ -102,7 +102,7 @@ def test_a_known_arm_that_strays_from_its_baseline_is_named():
     calm, strayed = (
         advise(setting, log_of((1, 0, 250, total), (1, 1, 250, 500.0))).warnings for total in (510.0, 600.0)
     )
-    assert not calm
+    assert codes(calm) == ["planned-variance"]
     assert "is running at 2.4, not at its baseline of 2" in strayed[0]
 
 
@@ -148,7 +148,7 @@ def test_a_delay_is_logged_in_parts_and_late_totals_rewrite_nothing():
     assert advise(setting, early + rest).next == {"arm 0": 0, "arm 1": 3000}
     arrived = [row.model_copy(update={"part": 2, "total": -500.0 * (row.arm == "arm 1")}) for row in rest]
     later = advise(setting, early + arrived + log_of((2, 1, 3000, None)))
-    assert (later.next["arm 1"], later.warnings) == (1000, ())
+    assert (later.next["arm 1"], codes(later.warnings)) == (1000, ["planned-variance"])
 
 
 def test_old_batches_without_a_total_are_named_once():
@@ -158,7 +158,7 @@ def test_old_batches_without_a_total_are_named_once():
         for arm in (0, 1)
     ]
     warnings = advise(lock(study(strategy={"kind": "equal-split"}, batches=10)), log_of(*rows)).warnings
-    assert [each.split(".")[0] for each in warnings] == ["Batches 1 and 2 lack their totals for “arm 1”"]
+    assert [each.split(".")[0] for each in warnings[:-1]] == ["Batches 1 and 2 lack their totals for “arm 1”"]
 
 
 def test_rows_with_different_dates_add_up():

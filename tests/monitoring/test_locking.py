@@ -45,8 +45,8 @@ def test_lock_takes_the_recommended_the_named_or_the_followed():
 def test_unlocked_advice_names_its_rule_the_better_one_and_that_it_was_solved_afresh():
     advice = advise(study(strategy=SEVERAL, batches=5), log_of((1, 0, 1000, 1.0), (1, 1, 1000, 2.0)))
     assert (advice.rule, advice.locked) == ("Equal split", False)
-    assert "solved afresh" in advice.warnings[0]
-    assert "recommends “Split, then commit, best sizes”" in advice.warnings[1]
+    assert "solved afresh" in advice.warnings[-2]
+    assert "recommends “Split, then commit, best sizes”" in advice.warnings[-1]
 
 
 def test_advice_tosses_no_coin_that_run_does_not_recommend_but_keeps_one_that_was_tossed():

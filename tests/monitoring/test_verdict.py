@@ -69,7 +69,7 @@ def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strate
         conclude(study(variances, strategy, batches=2, stable=flag), log).lifts[0] for flag in (False, True)
     )
     assert (doubtful.estimate, "no honest interval" in doubtful.reason) == (None, True)
-    assert stable.low < stable.estimate == pytest.approx(0.04, abs=1e-3)
+    assert stable.low < stable.estimate == pytest.approx(0.04 if variances[0] else 0.02, abs=1e-3)  # as its look saw it
 
 
 @pytest.mark.parametrize(
@@ -98,17 +98,18 @@ def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, monkey
     assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, 50) < 0.975
 
 
-def test_a_holdbacks_data_sharpen_the_verdict():
+def test_a_holdbacks_data_are_shown_apart_and_never_move_the_verdict():
     locked = lock(parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}))
     half = advise(locked).next["arm 0"]
     rows, rest = [(1, 0, half, 0.0), (1, 1, half, 0.15 * half)], 10_000 - 2 * half
     held = rest // 10
     early, late = (
-        conclude(locked, log_of(*rows, *more)).lifts[0]
+        conclude(locked, log_of(*rows, *more))
         for more in ([], [(2, 0, held, 9.0 * held), (2, 1, rest - held, 9.15 * (rest - held))])
     )
-    assert late.estimate == pytest.approx(0.15, abs=0.005)
-    assert late.high - late.low < 0.7 * (early.high - early.low)
+    half_width = 1.959964 * (1 / held + 1 / (rest - held)) ** 0.5
+    assert (late.lifts, late.arms, early.holdback) == (early.lifts, early.arms, None)
+    assert (late.holdback.estimate, late.holdback.high) == pytest.approx((0.15, 0.15 + half_width))
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,10 @@ class Bins:
 
     @property
     def moments(self) -> Moments:
-        """Of each bin's items."""
-        return Moments.of(self.rows * self.items, self.mean, self.between + self.within)
+        """Of each bin. A row without items has the total of its late outcomes as its mean."""
+        return Moments.of(
+            self.rows * self.items, self.mean * np.where(self.items, 1, self.rows), self.between + self.within
+        )
 
     def are_binary(self, kind: RowKind) -> bool:
         """Whether every item can be a 0 or a 1."""

@@ -48,7 +48,7 @@ class Checkpoints:
         found = [
             f"{label} (row {row.first_row[0]:.0f}: it {fault})"
             for place, (label, row) in enumerate(list(ordered.items())[1:])
-            if (fault := _fault(steps[place], reached[place + 1], is_binary))
+            if (fault := _fault(steps[place], reached[place + 1], is_binary, is_late=True))
         ]
         text = "“{arm}” makes impossible steps to checkpoint {steps}. Only its last checkpoint is used."
         return [Note("impossible-steps", text, arm=self._arm, steps=listed(found, 12))] if found else []
@@ -81,7 +81,7 @@ def times_of(rows: Mapping[str, int], clock: NumberColumn, order: Order | None) 
 
 
 def differenced(
-    checkpoints: Observations, start: Moments, arms: Sequence[str], is_binary: bool
+    checkpoints: Observations, start: Moments, arms: Sequence[str], is_binary: bool, is_late: bool
 ) -> tuple[Observations, list[Note]]:
     """Each day's own figures, and notes on the days that were merged. `start` is what came before the first.
 
@@ -93,27 +93,34 @@ def differenced(
     for place, present in enumerate(has_row):
         whole = checkpoints.outcomes[place]
         steps.append(step := (whole - reached).where(present))
-        faults = [(arm, _fault(step[arm], whole[arm], is_binary)) for arm in np.flatnonzero(present)]
+        faults = [(arm, _fault(step[arm], whole[arm], is_binary, is_late)) for arm in np.flatnonzero(present)]
         faults += [(arm, "has no row") for arm in np.flatnonzero((reached.count > 0) & comes_again[place] & ~present)]
         if fault := next((f"“{arms[int(arm)]}” {fault}" for arm, fault in faults if fault), None):
             merged[place] = f"{day_text(datetime.date.fromordinal(checkpoints.times[place]))} ({fault})"
         else:
             reached = whole.where(present) + reached.where(~present)
     outcomes, kept = Moments.stack(steps), [place for place in range(len(steps)) if place not in merged]
+    # A checkpoint that only repeats the last is a stalled export, and not a day with results.
+    moved = [place for place in kept if steps[place].count.any() or np.abs(steps[place].total).max() > 1e-9]
     mends = {"Each is merged with the next day.": False, "That is left out until a later day makes up for it.": True}
     text = "The running totals make an impossible step on {days}. {mend}"
-    return replace(checkpoints, given=outcomes.count.astype(np.int64), outcomes=outcomes)[kept], [
+    return replace(checkpoints, given=outcomes.count.astype(np.int64), outcomes=outcomes)[moved], [
         Note("impossible-steps", text, days=listed(named), mend=mend)
         for mend, is_last in mends.items()
         if (named := [day for place, day in merged.items() if (place > max(kept, default=-1)) == is_last])
     ]
 
 
-def _fault(step: Moments, whole: Moments, is_binary: bool) -> str | None:
+def _fault(step: Moments, whole: Moments, is_binary: bool, is_late: bool) -> str | None:
+    """Why no real period could add this `step`. Late outcomes need not fit the period's new items."""
     items, total = int(step.count), float(step.total)
     if items < 0:
         return f"loses {-items:,} items"
-    if is_binary and not 0 <= round(total) <= items:
+    if is_binary and round(total) < 0:
+        return f"loses {-round(total):,} successes"
+    if is_late:
+        return None
+    if is_binary and round(total) > items:
         return f"gains {figure(total, 9)} successes among {items:,} more items"
     if not items and abs(total) > _ROUNDING * abs(whole.total):
         return f"gains {figure(total, 6)} with no more items"

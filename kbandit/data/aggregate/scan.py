@@ -1,13 +1,15 @@
 """Adding up one table: the engine groups its rows, and here each group is given to an arm or left out."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Collection, Generator
+from dataclasses import replace
 
 import numpy as np
 
 from ...errors import InputError
 from ...notes import Note, Option
-from ...words import fold, listed
+from ...words import fold, listed, numbered
+from ..checks.repeats import RepeatedRows
 from ..checks.subtotals import Segments, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import TIME_COLUMN, Layout
@@ -34,14 +36,20 @@ def add_up(
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
 
     def scanned(
-        reader: RowReader, by: Split | None, units: Visits | None = None, segments: Segments | None = None
+        reader: RowReader, by: Split | None, units: Visits | None = None, screen: Segments | RepeatedRows | None = None
     ) -> Generator[float, None, Sums]:
-        return _Scan(engine, reader, layout, arms, by, units, segments).run()
+        return _Scan(engine, reader, layout, arms, by, units, screen, repeats).run()
 
-    reader, subtotals = RowReader(table, layout), {}
+    reader, subtotals, repeats = RowReader(table, layout), {}, dict[int, str]()
+    may_repeat = bool(by and by.days and layout.count and not layout.cumulative)
     segments = Segments(engine, reader, layout, by)
-    units_wait = bool(units and segments.columns)  # they cannot give rows back
+    units_wait = bool(units and (segments.columns or may_repeat))  # they cannot give rows back
     sums = yield from scanned(reader, by, None if units_wait else units, segments)
+    if may_repeat and any(tally.rows > 1 for tally in sums.tallies.values()):
+        repeated = RepeatedRows(engine, reader)
+        if repeats := repeated.found((yield from scanned(reader, by, None, repeated))):
+            segments = Segments(engine, reader, layout, by)
+            sums = yield from scanned(reader, by, None, segments)
     for column in segments.suspects():
         try:
             split = yield from scanned(reader, Split(table.header[column]))
@@ -55,6 +63,12 @@ def add_up(
     if not (units or layout.cumulative or reader.keeps_totals) and (rows := total_rows(sums.by_arm(), reader.kind)):
         sums = yield from scanned(RowReader(table, layout, left_out, rows), by)
     sums.notes += [found.note for found in subtotals.values()]
+    if repeats:
+        text = "Rows that were loaded twice count once: {rows} earlier ones, for {days}."
+        days = listed([sums.keys[key] for key in dict.fromkeys(repeats.values())], 5)
+        sums.notes.append(
+            Note("repeated-rows", text, rows=numbered("row", "rows", list(repeats), ("repeats", "repeat")), days=days)
+        )
     return sums
 
 
@@ -67,11 +81,12 @@ class _Scan:
         arms: list[str],
         by: Split | None,
         units: Visits | None,
-        segments: Segments | None,
+        screen: Segments | RepeatedRows | None,
+        left_out: Collection[int],
     ) -> None:
         table = reader.table
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
-        self._reader, self._sums, self._segments = reader, Sums(table.source), segments
+        self._reader, self._sums, self._screen, self._left_out = reader, Sums(table.source), screen, left_out
         self._by = table.column(by.column) if by else None
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
@@ -88,10 +103,11 @@ class _Scan:
 
     def run(self) -> Generator[float, None, Sums]:
         for piece in self._table.pieces(self._engine, [column.index for column in self._reader.figures]):
-            self._take(piece)
+            others = f"FROM ({piece.sql}) WHERE row NOT IN (SELECT unnest({list(self._left_out)}))"
+            self._take(replace(piece, sql=others) if self._left_out else piece)
             yield piece.progress
         self._check_sections()
-        if self._reader.kind is COUNTS and not self._sums.is_binary:
+        if self._reader.kind == COUNTS and not self._sums.is_binary:
             self._accept_fractions()
         if self._clock:
             self._end_checkpoints(self._clock)
@@ -105,7 +121,7 @@ class _Scan:
 
     def _take(self, piece: Piece) -> None:
         keys = self._selection.choose_keys()
-        every_key = keys + (self._segments.keys if self._segments else [])
+        every_key = keys + (self._screen.keys if self._screen else [])
         groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=False), len(keys))
         if _has(groups, State.FAULT):
             self._reader.settle_marks(self._engine, piece)
@@ -118,8 +134,10 @@ class _Scan:
             raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
         if self._units:
             self._units.add(rows, slots)
-        if self._segments:
-            self._segments.add(rows, len(keys))
+        if isinstance(self._screen, RepeatedRows):
+            self._screen.add(rows, len(keys), slots)
+        elif self._screen:
+            self._screen.add(rows, len(keys))
 
     def _place(self, piece: Piece, group: Group) -> Slot | None:
         """Adds a group's rows to their arm's tally, and returns its slot. None if the rows belong to no arm."""
@@ -161,7 +179,7 @@ class _Scan:
             label: int(row.first_row[0]) for each in self._checkpoints.values() for label, row in each.by_label.items()
         }
         # Where the clock is also the key, a slot has one checkpoint, and its label need not be read here.
-        times = dict.fromkeys(rows, 0) if clock.index == self._by else times_of(rows, clock, None)
+        times = dict.fromkeys(rows, 0) if clock.index == self._by else times_of(rows, clock, self._layout.date_order)
         for slot, checkpoints in self._checkpoints.items():
             *_, last = (ordered := checkpoints.in_order(times)).values()
             sums.tallies[slot].add(last)

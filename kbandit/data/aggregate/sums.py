@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...errors import InputError
 from ...words import fold
+from .cohorts import Cohorts
 from .tally import Tally
 
 MOST_ARMS = 1_000
@@ -22,8 +22,8 @@ class Split:
     column: str
     sql: Callable[[str], str] = str
     """The key, from the cell's text."""
-    order: Callable[["Sums"], Mapping[str, Any]] | None = None
-    """What sorts the folded keys. With it, all of a unit's rows count under the first of its keys."""
+    days: Callable[["Sums"], Mapping[str, int]] | None = None
+    """If the key is a date: the ordinal of each folded key. All of a unit's rows then count under its first day."""
 
 
 @dataclass
@@ -40,6 +40,8 @@ class Sums:
     notes: list[str] = field(default_factory=list)
     mixture: str | None = None
     tests_column: str | None = None
+    cohorts: Cohorts | None = None
+    """Where rows are added up by unit and split by day. The tallies then count rows, and these count units."""
 
     def slot(self, key: str, arm: str) -> Slot:
         """The place of their tally, which is begun if need be."""

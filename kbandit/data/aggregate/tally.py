@@ -37,14 +37,18 @@ class Tally:
     _kept_count: int = 0
 
     def add(self, bins: Bins) -> None:
-        """Rows without items count for nothing."""
-        if not len(filled := np.flatnonzero(bins.items)):
+        """A row counts if it has items, or late outcomes."""
+        if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
             return
-        head, tail, moments = filled[0], filled[bins.last_row[filled].argmax()], bins.moments[filled]
-        part = Tally(self.name, moments.sum(), int(bins.rows[filled].sum()), float(bins.within[filled].sum()))
-        part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
-        part.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
-        part._keep(bins.mean[filled], moments.count)
+        moments = bins.moments
+        part = Tally(
+            self.name, moments[is_used].sum(), int(bins.rows[is_used].sum()), float(bins.within[is_used].sum())
+        )
+        if len(filled := np.flatnonzero(bins.items)):
+            head, tail = filled[0], filled[bins.last_row[filled].argmax()]
+            part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
+            part.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
+            part._keep(bins.mean[filled], moments.count[filled])
         self.merge(part)
 
     def merge(self, other: "Tally") -> None:

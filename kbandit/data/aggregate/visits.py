@@ -1,12 +1,14 @@
-"""Rows that belong to units, such as visits to people. A unit's rows are added up, and it must keep to one arm."""
+"""Rows that belong to units, such as visits to people. A unit's rows are added up."""
 
-from collections.abc import Generator, Mapping
-from typing import Any
+from collections.abc import Collection, Generator, Iterator, Mapping
+
+import numpy as np
 
 from ...notes import Note
 from ...words import counted
 from ..parse.row_kinds import ITEM, RowKind
-from ..sources.engine import Engine, literals
+from ..sources.engine import Engine, literal, literals
+from .cohorts import NEVER, Cohorts
 from .grouping import Grouper, State
 from .sums import Slot, Sums
 from .tally import Tally
@@ -19,7 +21,9 @@ class Visits:
 
     def __init__(self, engine: Engine, kind: RowKind, cap: float | None) -> None:
         self._engine, self._kind, self._cap, self._rows = engine, kind, cap, 0
-        self._slots: dict[Slot, int] = {}
+        self._slots: dict[tuple[int, Slot], int] = {}
+        self.file = 0
+        """The number of the file whose rows are being added."""
         figures = ", ".join(f"{name} DOUBLE" for name in kind.figures)
         engine.fetch(f"CREATE TABLE visits (slot INT, unit VARCHAR, share USMALLINT, {figures})")
 
@@ -29,7 +33,7 @@ class Visits:
             return
         keys, meanings = [f"k{index}" for index in range(len(next(iter(slots))))], []
         for cells, slot in slots.items():
-            number = self._slots.setdefault(slot, len(self._slots))
+            number = self._slots.setdefault((self.file, slot), len(self._slots))
             meanings.append(f"({', '.join(filter(None, [str(number), literals(cells)]))})")
         same = " AND ".join(f"rows.{key} IS NOT DISTINCT FROM meanings.{key}::VARCHAR" for key in keys) or "true"
         # A row that lacks its figure still shows in which arm its unit was.
@@ -39,36 +43,75 @@ class Visits:
             JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", *keys])}) ON {same}
             WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d})""")[0][0]
 
-    def replace_rows(self, sums: Sums, column: str, order: Mapping[str, Any] | None) -> Generator[float, None, None]:
-        """Make the tallies count units, not rows. Yields the share done.
+    def forget(self, file: int, slots: Collection[Slot]) -> None:
+        """Leave out these rows of a file."""
+        self._slots = {
+            (own, slot): number for (own, slot), number in self._slots.items() if own != file or slot not in slots
+        }
 
-        With an `order` of the keys, a unit counts once, under its first. Otherwise each key has units of its own.
-        """
+    def replace_rows(self, sums: Sums, column: str) -> Generator[float, None, None]:
+        """Make the tallies count units, not rows. Each key has units of its own. Yields the share done."""
         sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
-        grouper = Grouper(self._engine, self._kind, has_places=True, cap=self._cap)
-        shares = self._rows // _ROWS_AT_ONCE + 1
-        slots, in_two_arms = list(self._slots), 0
-        if order is not None:
-            slots = [slot for slot in slots if slot[0] in order]
-            slots.sort(key=lambda slot: order[slot[0]])
+        grouper, in_two_arms = Grouper(self._engine, self._kind, has_places=True, cap=self._cap), 0
+        slots = list(dict.fromkeys(slot for _, slot in self._slots))
         keys, arms = ({name: at for at, name in enumerate(names)} for names in zip(*slots, strict=True))
-        meanings = ", ".join(
-            f"({self._slots[slot]}, {place}, {keys[slot[0]] * (order is None)}, {arms[slot[1]]})"
-            for place, slot in enumerate(slots)
-        )
-        self._engine.fetch(f"CREATE TABLE slots AS FROM (VALUES {meanings}) AS slots(slot, rank, key, arm)")
         figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
-        for share in range(shares):
-            units = f"""SELECT min(visits.rowid) AS row, min(rank) AS place, {figures},
-                if(min(arm) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state
-                FROM visits JOIN slots USING (slot) WHERE share % {shares} = {share} GROUP BY key, unit"""
+        for rows, done in self._shares({slot: (at, keys[slot[0]], arms[slot[1]]) for at, slot in enumerate(slots)}):
+            units = f"""SELECT min(row) AS row, min(rank) AS place, {figures},
+                if(min(arm) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state FROM ({rows}) GROUP BY key, unit"""
             for group in grouper.groups(units, 0):
                 if group.state == State.FAULT:
                     in_two_arms += group.rows
                 elif tally := sums.tallies.get(slots[group.place]):
                     tally.add(group.bins)
                     sums.is_binary &= self._kind is not ITEM or group.bins.are_binary(ITEM)
-            yield (share + 1) / shares
+            yield done
         if in_two_arms:
             text = "Left out for being seen in more than one arm: {units} of column {column!r}."
             sums.notes.append(Note("several-arms", text, units=counted(in_two_arms, "unit"), column=column))
+
+    def cohorts(self, sums: Sums, days: Mapping[str, int]) -> Generator[float, None, Cohorts]:
+        """The units by their first day, where the keys are these `days`. Arms are numbered as in `sums.arms`."""
+        arms, is_item = {arm: at for at, arm in enumerate(sums.arms)}, self._kind is ITEM
+        origin = self._engine.fetch("SELECT median(a) FROM (FROM visits LIMIT 1000)")[0][0] or 0.0 if is_item else 0.0
+        figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
+        capped = "{0}" if self._cap is None else f"if({{0}} > {literal(self._cap)}, {literal(self._cap)}, {{0}})"
+        now, before = (f"({capped.format(name)} - {literal(origin)})" for name in ("so_far", "earlier"))
+        growth = ["b", "a", "'nan'::DOUBLE"]
+        if is_item:
+            growth = [f"coalesce({now} ^ {power}, 0) - coalesce({before} ^ {power}, 0)" for power in range(3)]
+        parts = []
+        for rows, done in self._shares(
+            {(key, arm): (0, days[key], arms[arm]) for key, arm in sums.tallies if key in days}
+        ):
+            by_day = f"""SELECT unit, key AS day, min(arm) AS low, max(arm) AS high, {figures} FROM ({rows})
+                GROUP BY unit, key"""
+            by_unit = f"""SELECT *, first(day) OVER days AS first_day, first(low) OVER days AS arm,
+                sum(a) OVER days AS so_far,
+                sum(a) OVER (days ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier
+                FROM ({by_day}) WINDOW days AS (PARTITION BY unit ORDER BY day)"""
+            crossed = f"min(if(low = arm AND high = arm, {NEVER}, day)) OVER (PARTITION BY unit)"
+            parts.append(
+                self._engine.arrays(f"""
+                SELECT first_day, arm, crossed, day, count_if(day = first_day) AS units,
+                    {", ".join(f"coalesce(fsum({each}), 0) AS g{at}" for at, each in enumerate(growth))}
+                FROM (SELECT *, {crossed} AS crossed FROM ({by_unit})) GROUP BY ALL ORDER BY ALL""")
+            )
+            yield done
+        columns = np.concatenate(parts, axis=1)
+        first_day, arm, crossed_on, day = columns[:4].astype(np.int64)
+        return Cohorts(first_day, arm, crossed_on, day, columns[4], columns[5:], origin)
+
+    def _shares(self, meanings: Mapping[Slot, tuple[int, int, int]]) -> Iterator[tuple[str, float]]:
+        """Queries that each hold all the rows of some units, with the share then done.
+
+        `meanings` give the rank, key and arm of the slots that are wanted.
+        """
+        values = ", ".join(
+            str((number, *meanings[slot])) for (_, slot), number in self._slots.items() if slot in meanings
+        )
+        self._engine.fetch(f"CREATE TABLE slots AS FROM (VALUES {values}) AS slots(slot, rank, key, arm)")
+        shares = self._rows // _ROWS_AT_ONCE + 1
+        for share in range(shares):
+            rows = f"SELECT visits.rowid AS row, * FROM visits JOIN slots USING (slot) WHERE share % {shares} = {share}"
+            yield rows, (share + 1) / shares

@@ -10,7 +10,7 @@ from typing import Literal
 
 from ...errors import InputError
 from ...notes import Note, Option
-from ...words import day_text
+from ...words import date_text
 from ..sources.engine import literal
 
 Order = Literal["dmy", "mdy", "ymd"]
@@ -100,7 +100,7 @@ def read_dates(
                 whole = [found for found, count in zip(whole, inside, strict=True) if count == max(inside)]
     if whole[1:]:
         label = next(label for label in labels if whole[0][label] != whole[1][label])
-        one, other = (day_text(found[label], with_year=True)[4:] for found in whole[:2])
+        one, other = (date_text(found[label], with_year=True) for found in whole[:2])
         option = Option("date-order", *(next(each for each in read if read[each] == found) for found in whole[:2]))
         text = "{label!r} could be {one} or {other}; say which ({option})"
         raise InputError(Note("date-order", text, label=label, one=one, other=other, option=option))

@@ -1,13 +1,13 @@
 """The kinds of row (one outcome, successes among items, or a summary) in one form, as SQL over the figures a, b, c."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ..layout import Layout
 
 
 @dataclass(frozen=True)
 class RowKind:
-    """`impossible` and `complaint` take a row's figures as {0}, {1} and {2}."""
+    """`impossible` and `complaint` take a row's figures as {0}, {1} and {2}. A kind is the same if it allows more."""
 
     figures: str
     items: str = "1"
@@ -15,7 +15,7 @@ class RowKind:
     scatter: str = "0"
     """The sum of squares about the mean."""
     is_binary: str = "a IN (0, 1)"
-    impossible: str = "false"
+    impossible: str = field(default="false", compare=False)
     complaint: str = ""
 
 
@@ -40,7 +40,7 @@ SUMS = RowKind(
 _MEANS = RowKind(
     "ab",
     items="a",
-    mean="b",
+    mean="if(a = 0, 0, b)",
     is_binary="false",
     impossible="{0} < 0 OR {0} % 1 <> 0",
     complaint="{0:g} items cannot be; check the count column",
@@ -55,9 +55,9 @@ def _summary(variance: str, word: str) -> RowKind:
     return RowKind(
         "abc",
         items="a",
-        mean="b",
+        mean="if(a = 0, 0, b)",
         is_binary=is_rate,
-        scatter=f"if({is_rate}, {as_rate}, {variance} * (a - 1))",
+        scatter=f"if({is_rate}, {as_rate}, {variance} * greatest(a - 1, 0))",
         impossible="{0} < 0 OR {0} % 1 <> 0 OR {2} < 0",
         complaint=f"{{0:g}} items with {word} of {{2:g}} cannot be; check the columns",
     )
@@ -65,8 +65,11 @@ def _summary(variance: str, word: str) -> RowKind:
 
 def row_kind(layout: Layout) -> RowKind:
     """The figures are in the order of `layout.groups`."""
-    if layout.totals_only:
-        return _MEANS if layout.mean else SUMS
     if layout.mean:
-        return _summary("c * c", "a standard deviation") if layout.sd else _summary("c", "a variance")
-    return COUNTS if layout.count else ITEM
+        spread = ("c * c", "a standard deviation") if layout.sd else ("c", "a variance")
+        return _MEANS if layout.totals_only else _summary(*spread)
+    if not layout.count:
+        return ITEM
+    kind, no_count = SUMS if layout.totals_only else COUNTS, "{1} < 0 OR {1} % 1 <> 0"
+    late = replace(kind, impossible=no_count if layout.totals_only else "{0} < 0 OR " + no_count)
+    return late if layout.has_late_outcomes else kind

@@ -9,19 +9,27 @@ from ...monitoring.history import History
 from ...monitoring.verdict import Verdict
 from ...study.log import LogEntry
 from ...study.units import Units
-from ...words import counted, figure, fold, listed, split_text
+from ...words import counted, day_text, figure, fold, listed, split_text
 from ..charts.chart import Chart
 from ..charts.dated_lead import dated_lead_chart
 from ..charts.paths import path_chart
 from ..tables.text_table import TextTable
-from ..text.advice import next_batch_text
-from ..verdicts import gap_reasons, interval_chart, lifts_table, verdict_headlines, worth_text
+from ..text.advice import next_batch_text, source_text
+from ..verdicts import (
+    arms_table,
+    gap_reasons,
+    holdback_text,
+    interval_chart,
+    lifts_table,
+    verdict_headlines,
+    worth_text,
+)
 from .parts import Part, narrowed
 
 _SUMMARY_DEPARTURES = 4
 _METHODS = {
     "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
-    "lead, so it allows for the stopping rule. Outcomes after that look are left out of it.",
+    "lead, so it allows for the stopping rule. Later outcomes are left out of it.",
     "simulated": "A simulated interval plays the plan many times to see which true lifts could give a result like "
     "this, so it allows for the changing sizes and splits.",
     "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
@@ -31,7 +39,7 @@ _METHODS = {
 def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """Who won, by how much, and whether the plan was followed."""
     history, departures = verdict.history, following.departures
-    said = filter(None, [history.study.notes, *gap_reasons(verdict), worth_text(verdict)])
+    said = filter(None, [history.study.notes, *gap_reasons(verdict), worth_text(verdict), holdback_text(verdict)])
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
@@ -44,11 +52,13 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             charts=tuple(filter(None, [interval_chart(verdict)])),
             tables=(lifts_table(verdict),),
         ),
-        Part("How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}",)),
+        Part(
+            "How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}", *filter(None, [_source(following)]))
+        ),
         Part(
             "Was the plan followed?",
             paragraphs=(_followed_text(verdict),),
-            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *following.remarks),
+            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *following.reading, *following.remarks),
         ),
     )
 
@@ -68,7 +78,9 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             charts=(_course_chart(history),),
             tables=(_decisions_table(history),),
         ),
-        Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),)) if methods else None,
+        Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),), tables=(arms_table(verdict),))
+        if methods
+        else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
     )
     return tuple(filter(None, parts))
@@ -79,6 +91,14 @@ def _extent(history: History) -> str:
     count = len({entry.date if history.dates else entry.batch for entry in log})
     periods = counted(count, "day") if history.dates else counted(count, "batch", "batches")
     return f"The log has {counted(sum(entry.items for entry in log), 'item')} on {listed(arms, 5)}, in {periods}."
+
+
+def _source(following: Following) -> str:
+    export = following.history.study.export
+    if following.files or not (export and export.file and export.read_on):
+        return source_text(following.files)
+    names = listed([export.file] if isinstance(export.file, str) else export.file, 4)
+    return f"Results as read from {names} on {day_text(export.read_on, with_year=True)}, and saved in the study."
 
 
 def _followed_text(verdict: Verdict) -> str:

@@ -34,7 +34,7 @@ def days_table(log: Sequence["LogEntry"], is_binary: bool) -> TextTable:
 
     def cells(entry: "LogEntry") -> tuple[str, ...]:
         mean = (entry.total or 0) / max(entry.items, 1)
-        shown = percent(mean) if is_binary else figure(mean, 4)
+        shown = "" if not entry.items else percent(mean) if is_binary else figure(mean, 4)
         return entry.date or "", entry.arm, f"{entry.items:,}", figure(entry.total or 0, 9), shown
 
     header = ("Day", "Arm", "Items", *(("Yes count", "Rate") if is_binary else ("Total", "Mean")))

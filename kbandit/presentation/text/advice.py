@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from ...monitoring.advice import Advice
-from ...monitoring.log_rows import date_of
-from ...study.log import LogEntry
+from ...study.log import LOG_COLUMNS, LogEntry
 from ...words import day_text, listed, percent
 from ..tables.text_table import TextTable
 
@@ -46,6 +45,11 @@ def rule_text(advice: Advice) -> str:
     return f"{'Locked plan' if advice.locked else 'Rule, not locked'}: {advice.rule}."
 
 
+def source_text(files: Sequence[str] | None) -> str:
+    """Which files the results were read from. A study can name any, so the user should see them."""
+    return f"Results read from {listed(files, 4)}." if files else ""
+
+
 def parts_text(advice: Advice) -> str:
     """Empty unless a delay cuts the batch."""
     if not advice.parts:
@@ -69,9 +73,9 @@ def rows_to_log(advice: Advice) -> list[LogEntry]:
         parts = enumerate(advice.parts, 1) if advice.parts else [(None, advice.next)]
         rows = [(part, arm, items) for part, counts in parts for arm, items in counts.items() if items]
         return [LogEntry(batch=advice.batch, arm=arm, items=items, part=part) for part, arm, items in rows]
-    logged = [timetable.day_of(date_of(entry)) for entry in advice.history.study.log]
+    logged = [timetable.day_of(entry.day) for entry in advice.history.study.log]
     for day in range(max([-1, *logged]) + 1, min(dates.today + 1, timetable.calendar.days)):
-        decision = advice.history.step_at(day).decision
+        decision = advice.history.decision_at(day)
         if decision and (items := timetable.starts[day + 1] - timetable.starts[day]):
             date, shares = timetable.date(day).isoformat(), zip(advice.shares, decision.shares[0], strict=True)
             return [LogEntry(date=date, arm=arm, items=round(items * share)) for arm, share in shares if share]
@@ -79,11 +83,13 @@ def rows_to_log(advice: Advice) -> list[LogEntry]:
 
 
 def log_table(entries: Sequence[LogEntry]) -> TextTable:
+    """As a log file has it."""
+    cells = ([getattr(entry, key) for key in LOG_COLUMNS] for entry in entries)
     rows = tuple(
-        tuple("" if value is None else value if isinstance(value, str) else f"{value:.15g}" for _, value in entry)
-        for entry in entries
+        tuple("" if each is None else each if isinstance(each, str) else f"{each:.15g}" for each in row)
+        for row in cells
     )
-    table = TextTable(tuple(LogEntry.model_fields), rows, (1, 5))
+    table = TextTable(LOG_COLUMNS, rows, (1, 5))
     return table.with_columns(
         [index for index in range(len(table.header)) if index < 5 or any(row[index] for row in rows)]
     )

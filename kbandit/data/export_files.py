@@ -1,0 +1,102 @@
+"""The export that a study remembers: its options, and where its files are."""
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..errors import InputError
+from ..files import StrPath
+from ..notes import Note, Option
+from ..study.messages import explain
+from ..study.model import Study
+from ..study.sections import Export
+from ..words import listed
+from .layout import FIGURES
+
+_MOST_FILES = 2_000
+
+
+def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any], folder: StrPath | None) -> Export:
+    """What the study remembers, changed by what is given. Naming the date column starts the columns afresh."""
+    given = {key: value for key, value in options.items() if value not in (None, [], (), {})}
+    given |= {key: value[0] for key, value in given.items() if key in FIGURES and _is_one(value)}
+    known = study.export.model_dump(exclude_none=True) if study.export else {}
+    if "date" in given:
+        known = {key: value for key, value in known.items() if key in ("file", "cap", "alias")}
+    elif "cumulative" in given:
+        known.setdefault("date", given["cumulative"])
+    if files:
+        given["file"] = stored_paths(files, folder)
+    try:
+        return Export.model_validate(known | given)
+    except ValidationError as error:
+        raise explain(error) from None
+
+
+def stored_paths(files: Sequence[StrPath], folder: StrPath | None) -> str | list[str]:
+    """The export's `file`, for a study in this folder."""
+    names = [_stored_path(each, folder) for each in files]
+    return names if names[1:] else names[0]
+
+
+def _stored_path(file: StrPath, folder: StrPath | None) -> str:
+    """From the study's folder, so that the two can move together, unless they share nothing but the root."""
+    path = Path(os.path.abspath(file))  # noqa: PTH100 (a link to the latest export must stay a link)
+    if folder is not None and path.parts[:2] == Path(folder).resolve().parts[:2]:
+        path = Path(os.path.relpath(path.parent.resolve(), Path(folder).resolve()), path.name)
+    return path.as_posix()
+
+
+def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
+    """Where its files are."""
+    names = (export.file,) if isinstance(export.file, str) else export.file or ()
+    return [Path(folder or "", name) for name in names]
+
+
+def files_in(export: Export, folder: StrPath | None, is_named: bool) -> list[Path]:
+    """The files to read, where a folder stands for the files in it.
+
+    Unless the user has named it, a path must lead to regular files: a study from someone else could name a device.
+    """
+    if not (paths := paths_of(export, folder)):
+        raise InputError("name the file of results; the study remembers none")
+    found = []
+    for path in paths:
+        files = _files_under(path) if path.is_dir() else [path]
+        # The files of /proc pass for regular ones, but have no size.
+        if not is_named and path.exists() and not all(each.is_file() and each.stat().st_size for each in files):
+            raise InputError("is empty or not a regular file, so it cannot be the study's export", source=path)
+        found += files
+    return found
+
+
+def unquoted(error: InputError, paths: Sequence[Path]) -> InputError:
+    """An error about a file that only the study names, with nothing of what the file holds."""
+    if error.code == "unreadable":
+        return error
+    fault = {
+        "missing-column": "it lacks the column {name!r}",
+        "strange-arm": "it has an arm that the study lacks. If an arm was renamed, give {alias}",
+        "rolling-units": "it starts after the log's first day, so returning units would be counted again",
+    }.get(error.code, "row {row} cannot be read" if error.row else "it cannot be read with the remembered columns")
+    text = f"does not fit the study that names it: {fault}. To see why, open this file as an export yourself"
+    values = {"name": error.values.get("name"), "row": error.row}
+    values |= {"alias": Option("alias", "OLD=NEW")} if error.code == "strange-arm" else {}
+    return InputError(Note(error.code, text, **values), source=listed(list(map(str, paths)), 4))
+
+
+def _files_under(folder: Path) -> list[Path]:
+    """Without the hidden and empty ones that jobs leave beside their parts."""
+    parts = (each for each in folder.iterdir() if not each.name.startswith((".", "_")) and each.is_file())
+    files = sorted(islice((each for each in parts if each.stat().st_size), _MOST_FILES + 1))
+    if not 0 < len(files) <= _MOST_FILES:
+        raise InputError(f"is a folder, which must hold from 1 to {_MOST_FILES:,} files of results", source=folder)
+    return files
+
+
+def _is_one(value: object) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 1

@@ -1,0 +1,117 @@
+"""Reading an experiment's results from a daily export or a log file."""
+
+import datetime
+import os
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..data.aggregate.cohorts import NEVER, Cohorts
+from ..data.export import Days, layout_in, period_of, read_days
+from ..data.export_files import export_of, files_in, unquoted
+from ..data.layout import FIGURES
+from ..data.log_file import read_log
+from ..data.log_update import updated_log
+from ..data.sources.formats import read_table
+from ..data.sources.table import Table
+from ..errors import InputError
+from ..files import StrPath
+from ..generators import finish
+from ..notes import Note, Option
+from ..study.log import LogEntry
+from ..study.model import Study
+from ..study.sections import Export
+from ..words import counted
+from .following import Results, follow_study, rule_of, with_aliases
+from .rule import FollowedRule
+
+_MOST_PASSES = 30  # each settles at least one more look, and the planned dates all come in the first
+
+
+def read_export(
+    study: Study,
+    file: StrPath | Sequence[StrPath] | None = None,
+    *,
+    folder: StrPath | None = None,
+    today: datetime.date | None = None,
+    **options: Any,
+) -> Results:
+    """A daily export, or a log file, as results for `advise` and `conclude`.
+
+    The `options` are the keys of the study's [export], which also supplies the file and columns that are not given.
+    `folder` is the study file's, where a remembered path starts from. For example,
+    `read_export(study, "days.csv", date="day", arm="variant", count="visitors", outcome="orders")`.
+    """
+    files = [] if file is None else [file] if isinstance(file, str | os.PathLike) else file
+    return finish(read_results(study, export_of(study, files, options, folder), folder, today, is_named=bool(files)))
+
+
+def read_results(
+    study: Study,
+    export: Export,
+    folder: StrPath | None,
+    today: datetime.date | None = None,
+    *,
+    is_named: bool,
+    tables: Sequence[Table] = (),
+    rule: Callable[[], FollowedRule] | None = None,
+) -> Generator[float, None, Results]:
+    """Yields the share read. Without a date column, the file must be a log.
+
+    Unless the file `is_named` by the user, only the study names it, and an error quotes nothing from it. `tables` spare
+    opening the files again, and `rule` solving the plan again.
+    """
+    today, paths = today or datetime.date.today(), files_in(export, folder, is_named)
+    export, files = export.model_copy(update={"read_on": today}), tuple(map(os.path.realpath, paths))
+    study = with_aliases(study, export)
+    try:
+        tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
+        if not export.date:
+            return Results(_log_in(tables, export, study, today), (), export, files)
+        days = yield from read_days(tables, export, study, today)
+        try:
+            log, notes = updated_log(study, export, days.observations, {})
+        except InputError as error:
+            raise error.at(source=days.source) from None
+    except InputError as error:
+        raise error if is_named else unquoted(error, paths) from None
+    results = Results(log, (*notes, *days.notes), export, files)
+    if days.cohorts and days.cohorts.change_later:
+        return _as_each_look_saw(study, results, days, days.cohorts, rule() if rule else rule_of(study))
+    return results
+
+
+def _log_in(tables: Sequence[Table], export: Export, study: Study, today: datetime.date) -> tuple[LogEntry, ...]:
+    if tables[1:] or export.model_dump(include={"arm", "id", "where", "skip", "table", *FIGURES}, exclude_none=True):
+        note = Note("no-date", "name the column that holds each row's date ({option})", option=Option("date", "COL"))
+        raise InputError(note, source=tables[0].source)
+    period = period_of(study, today)
+    (layout := layout_in(export)).check_aliases()
+    log = read_log(tables[0], export.decimal, study.experiment.is_binary, period, export.date_order)
+    return tuple(entry.renamed(layout.alias) for entry in log)
+
+
+def _as_each_look_saw(study: Study, results: Results, days: Days, cohorts: Cohorts, rule: FollowedRule) -> Results:
+    """With each row's figures as they stood at every look, for units that came back.
+
+    A unit that crosses to another arm is left out, unless an advised change of the split explains it. Those changes
+    follow from the looks, and the looks from the rows, so both are settled together.
+    """
+    observations, today = days.observations, results.export.read_on
+    saved_on = {study.export.read_on.toordinal()} if study.export and study.export.read_on else set()
+    looks, changes = saved_on, list[int]()
+    for _ in range(_MOST_PASSES):
+        views = {day: cohorts.as_of(day, changes, observations.times, len(study.arms)) for day in (*looks, NEVER)}
+        outcomes = views.pop(NEVER)
+        now = replace(observations, given=outcomes.count.astype(observations.given.dtype), outcomes=outcomes)
+        results = replace(results, log=updated_log(study, results.export, now, views)[0])
+        history = follow_study(study, results, today, rule=rule).history
+        found = looks | {look.date.toordinal() for look in history.looks[1:] if look.date}, history.change_days
+        if found == (looks, changes):
+            break
+        looks, changes = found
+    if left_out := cohorts.left_out(changes):
+        text = "Left out for being seen in more than one arm: {units} of column {column!r}."
+        note = Note("several-arms", text, units=counted(left_out, "unit"), column=results.export.id)
+        return replace(results, warnings=(*results.warnings, note))
+    return results
