@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from kbandit import LogEntry, parse_study
+from kbandit.study.file import to_document
+from kbandit.study.log import ExportedDay
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -78,3 +80,23 @@ def reserved_elsewhere(path):
             yield
         finally:
             other.kill()
+
+
+def with_tables(setting, **tables):
+    return parse_study(to_document(setting) | tables)
+
+
+def rate_study(boundary, arms=2, **calendar):
+    """A rate of 5% and 8,000 items a day, with a look each Monday at these bounds."""
+    calendar = {"traffic": 8000, "changes": [day(7 * (week + 1)) for week in range(len(boundary))]} | calendar
+    strategy = {"kind": "split-then-commit", "boundary": boundary}
+    return dated_study((None,) * arms, strategy, calendar, batches=None, outcome="binary", baseline=0.05)
+
+
+def counts_log(*days):
+    """As an export of counts gives it. Each day, from the first, has each arm's items and successes."""
+    return [
+        ExportedDay(date=day(number), arm=f"arm {arm}", items=items, total=total, is_late=True)
+        for number, arms in enumerate(days)
+        for arm, (items, total) in enumerate(arms)
+    ]
