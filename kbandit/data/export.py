@@ -14,7 +14,7 @@ from ..observations import Observations
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted, figure, fold, listed
-from .aggregate.cohorts import NEVER, Cohorts
+from .aggregate.cohorts import Cohorts
 from .aggregate.sums import Split, Sums
 from .checks.totals import is_footer
 from .layout import Layout
@@ -62,8 +62,7 @@ def read_days(
     days = _days(sums, days_of(sums), places, len(study.arms), layout, notes)
     if cohorts := sums.cohorts:
         cohorts = cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
-        outcomes = cohorts.as_of(NEVER, [], days.times, len(study.arms))
-        days = replace(days, given=outcomes.count.astype(np.int64), outcomes=outcomes)
+        days = cohorts.in_place_of(days, [])
     return Days(_whole(days, notes) if is_binary else days, cohorts, (*notes, *sums.notes), sums.source)
 
 

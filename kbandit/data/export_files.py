@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ..errors import InputError
-from ..files import StrPath
+from ..files import StrPath, unreadable
 from ..notes import Note, Option
 from ..study.messages import explain
 from ..study.model import Study
@@ -66,22 +66,24 @@ def files_in(export: Export, folder: StrPath | None, is_named: bool) -> list[Pat
         raise InputError("name the file of results; the study remembers none")
     found = []
     for path in paths:
-        files = _files_under(path) if path.is_dir() else [path]
-        # The files of /proc pass for regular ones, but have no size.
-        if not is_named and path.exists() and not all(each.is_file() and each.stat().st_size for each in files):
-            raise InputError("is empty or not a regular file, so it cannot be the study's export", source=path)
+        try:
+            files = _files_under(path) if path.is_dir() else [path]
+            # The files of /proc pass for regular ones, but have no size.
+            if not (is_named or all(each.stat().st_size and each.is_file() for each in files)):
+                raise InputError("is empty or not a regular file, so it cannot be the study's export", source=path)
+        except OSError as error:
+            raise InputError(unreadable(error.strerror), source=path) from None
         found += files
     return found
 
 
 def unquoted(error: InputError, paths: Sequence[Path]) -> InputError:
     """An error about a file that only the study names, with nothing of what the file holds."""
-    if error.code == "unreadable":
-        return error
     fault = {
+        "unreadable": "it is damaged, barred, or not a table",  # the reader's own words may quote it
         "missing-column": "it lacks the column {name!r}",
         "strange-arm": "it has an arm that the study lacks. If an arm was renamed, give {alias}",
-        "rolling-units": "it starts after the log's first day, so returning units would be counted again",
+        "rolling-units": "it starts later than the log does, so returning units would be counted again",
     }.get(error.code, "row {row} cannot be read" if error.row else "it cannot be read with the remembered columns")
     text = f"does not fit the study that names it: {fault}. To see why, open this file as an export yourself"
     values = {"name": error.values.get("name"), "row": error.row}

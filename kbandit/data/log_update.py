@@ -4,11 +4,12 @@ import datetime
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note, Option
@@ -21,6 +22,7 @@ from ..words import counted, day_text, figure, fold, listed, rounded
 from .aggregate.running_totals import differenced
 
 _DIGITS = 12  # of a total or variance: all that survive the summing, so that an unchanged day reads the same again
+_MOST_OF_A_DAY = 0.9
 
 _Stored = dict[tuple[int, int], list[LogEntry]]
 """A log's rows by their date's ordinal and their arm's place."""
@@ -28,39 +30,34 @@ _Stored = dict[tuple[int, int], list[LogEntry]]
 
 def updated_log(
     study: Study, export: Export, days: Observations, earlier: Mapping[int, Moments]
-) -> tuple[tuple[LogEntry, ...], list[str]]:
+) -> tuple[tuple[LogEntry, ...], list[Note]]:
     """In order of date, with notes on what was merged or kept. `earlier` is how the `days` stood on some dates."""
-    stored, arms = _stored_days(study, export), [arm.name for arm in study.arms]
-    firsts = np.where(days.has_row, days.times[:, None], days.times[-1] + 1).min(axis=0)
-    _check_start(study, export, stored, int(days.times[0]))
-    notes: list[str] = []
+    stored, arms, is_binary = _stored_days(study, export), [arm.name for arm in study.arms], study.experiment.is_binary
+    first_days, merged = _first_days(days), list[Note]()
     if export.cumulative:
-        before = [
-            [row for (day, own), rows in stored.items() if own == arm and day < first for row in rows]
-            for arm, first in enumerate(firsts)
-        ]
-        start = Moments.stack([moments_of(rows, study.experiment.is_binary).sum() for rows in before])
-        days, merged = differenced(days, start, arms, study.experiment.is_binary, has_late_outcomes(study, export))
-        notes += merged
-    is_whole = ~np.isin(days.times, partial := _partial_days(days, stored, bool(export.cumulative)))
+        days, start = _with_stored_checkpoints(days, stored, is_binary)
+        first_days = _first_days(days)
+        days, merged = differenced(days, start, arms, is_binary, has_late_outcomes(study, export))
+    partial = _partial_days(days, stored, bool(export.cumulative))
+    if export.id:
+        _check_start(study, stored, int(days.times[0]), partial)
+    is_whole = ~np.isin(days.times, partial)
     days, earlier = days[is_whole], {date: each[is_whole] for date, each in earlier.items()}
-    lasts, places = (
-        np.where(days.has_row, days.times[:, None], 0).max(axis=0, initial=0),
-        dict(zip(days.times.tolist(), range(len(days)), strict=True)),
-    )
+    last_days = np.where(days.has_row, days.times[:, None], 0).max(axis=0, initial=0)
+    has_row = dict(zip(days.times.tolist(), days.has_row, strict=True))
 
     def is_kept(day: int, arm: int) -> bool:
-        lacks_arm = day in places and not (days.has_row[places[day], arm] or export.cumulative)
-        return lacks_arm or day in partial or not firsts[arm] <= day <= lasts[arm]
+        lacks_arm = day in has_row and not (has_row[day][arm] or export.cumulative)
+        return lacks_arm or day in partial or not first_days[arm] <= day <= last_days[arm]
 
     kept = {cell: rows for cell, rows in stored.items() if is_kept(*cell)}
     if sum(map(len, kept.values())) + days.has_row.sum() > limits.LOG_ROWS:
         raise InputError(f"makes over {limits.LOG_ROWS:,} rows of a day and an arm; export only the experiment's days")
     cells = kept | _entries(study, export, days, earlier)
-    if study.experiment.is_binary:
+    if is_binary:
         _check_successes(cells, arms)
     log = tuple(row for cell in sorted(cells) for row in cells[cell])
-    return log, [*notes, *_kept_notes(kept, list(places), partial, arms)]
+    return log, [*merged, *_kept_notes(kept, list(has_row), partial, arms)]
 
 
 def has_late_outcomes(study: Study, export: Export) -> bool:
@@ -82,37 +79,67 @@ def _stored_days(study: Study, export: Export) -> _Stored:
     return stored
 
 
-def _check_start(study: Study, export: Export, stored: _Stored, first: int) -> None:
+def _first_days(days: Observations) -> Counts:
+    """[arm] The day of its first row, or else one after all the days."""
+    return np.where(days.has_row, days.times[:, None], days.times[-1] + 1).min(axis=0)
+
+
+def _with_stored_checkpoints(days: Observations, stored: _Stored, is_binary: bool) -> tuple[Observations, Moments]:
+    """Running totals with the log's in place of any that an arm lacks before its last, and what came before them."""
+
+    def through(last: int, arm: int) -> Moments:
+        rows = [row for (day, own), rows in stored.items() if own == arm and day <= last for row in rows]
+        return moments_of(rows, is_binary).sum()
+
+    comes_again = np.logical_or.accumulate(days.has_row[::-1])[::-1]
+    is_stored = np.array([[(day, arm) in stored for arm in range(days.has_row.shape[1])] for day in days.times])
+    if (is_filled := is_stored & comes_again & ~days.has_row).any():
+        cells = [
+            [through(day, arm) if is_filled[at, arm] else days.outcomes[at, arm] for arm in range(len(is_filled[at]))]
+            for at, day in enumerate(days.times)
+        ]
+        days = replace(days, outcomes=Moments.stack(list(map(Moments.stack, cells))), has_row=days.has_row | is_filled)
+    return days, Moments.stack([through(first - 1, arm) for arm, first in enumerate(_first_days(days))])
+
+
+def _check_start(study: Study, stored: _Stored, first: int, partial: Sequence[int]) -> None:
+    """An export of units must reach back as far as the log does."""
     start = study.calendar.start.toordinal() if study.calendar else 0
-    if export.id and (earlier := [day for day, _ in stored if start <= day < first]):
+    if missed := [day for day, _ in stored if start <= day < first + (first in partial)]:
         text = (
-            "starts on {first}, after the log's first day, so returning units would be counted again as new ones; "
-            "with {option}, export every row from the start on {start}"
+            "starts on {first}, later than the log does, so returning units would be counted again as new ones; "
+            "with {option}, export every row from the start of {start}"
         )
-        raise InputError(
-            Note("rolling-units", text, first=_text(first), start=_text(min(earlier)), option=Option("id"))
-        )
+        raise InputError(Note("rolling-units", text, first=_text(first), start=_text(min(missed)), option=Option("id")))
 
 
 def _partial_days(days: Observations, stored: _Stored, is_cumulative: bool) -> list[int]:
-    """The export's first or last day, if the log goes on past that end and has more of the day."""
+    """The export's first or last day, if the export seems to be cut within it and the log has more of it."""
     if not (stored and len(days)):
         return []
-    is_cut = [min(stored)[0] < days.times[0] and not is_cumulative, max(stored)[0] > days.times[-1]]
+    logged = np.zeros_like(days.given)
+    for place, arm in zip(*days.has_row.nonzero(), strict=True):
+        logged[place, arm] = sum(row.items for row in stored.get((days.times[place], arm), ()))
 
-    def is_short(end: int) -> bool:
-        rows = (row for arm in days.has_row[end].nonzero()[0] for row in stored.get((days.times[end], arm), ()))
-        return bool(days.given[end].sum() < sum(row.items for row in rows))
+    def is_partial(end: int, neighbour: int, log_goes_on: bool) -> bool:
+        if days.given[end].sum() >= logged[end].sum():
+            return False
+        if log_goes_on:
+            return True
+        # Where the log stops on the same day, a cut must be told from a restatement, which moves other days alike.
+        shares = np.divide(days.given, logged, out=np.ones(logged.shape), where=logged > 0)
+        return len(days) > 1 and bool((shares[end] < _MOST_OF_A_DAY * shares[neighbour])[logged[end] > 0].all())
 
-    return sorted({int(days.times[end]) for end in (0, -1) if is_cut[end] and is_short(end)})
+    starts_late = not is_cumulative and is_partial(0, 1, min(stored)[0] < days.times[0])
+    ends_early = is_partial(-1, -2, max(stored)[0] > days.times[-1])
+    return sorted({int(days.times[end]) for end, is_cut in ((0, starts_late), (-1, ends_early)) if is_cut})
 
 
 def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[int, Moments]) -> _Stored:
     is_binary, is_late, cells = study.experiment.is_binary, has_late_outcomes(study, export), _Stored()
     dates = sorted(earlier, reverse=True)
-    views = [
-        np.array([each.count, each.total, each.squares]) for each in (days.outcomes, *map(earlier.__getitem__, dates))
-    ]
+    moments = [days.outcomes, *(earlier[date] for date in dates)]
+    views = [np.array([each.count, each.total, each.squares]) for each in moments]
     for place, arm in zip(*days.has_row.nonzero(), strict=True):
         day, name = int(days.times[place]), study.arms[arm].name
         figures = [_figures(view[:, place, arm], is_binary, is_late) for view in views]
@@ -135,8 +162,8 @@ def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
     found = {"items": int(items), "total": float(round(total)) if is_binary else rounded(total, _DIGITS)}
     if is_binary or math.isnan(squares):
         return found
-    if is_late and (items < 2 or squares < 0):
-        return found | {"sum_of_squares": rounded(squares + total**2 / max(items, 1), _DIGITS)}
+    if is_late and (items < 2 or squares < 0):  # earlier items' outcomes can leave a day no variance of its own
+        return found | {"sum_of_squares": rounded(squares + (total**2 / items if items else 0), _DIGITS)}
     return found | ({"variance": rounded(max(squares, 0) / (items - 1), _DIGITS)} if items > 1 else {})
 
 

@@ -1,6 +1,5 @@
 """Each arm's figures, from tables of any layout."""
 
-import datetime
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,14 +12,14 @@ from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
 from ..notes import Note
-from ..words import counted, day_text, fold, listed
+from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
 from .aggregate.visits import Visits
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
-from .checks.repeats import overlaps
+from .checks.overlaps import drop_overlaps
 from .layout import Layout, Names
 from .parse.row_kinds import ITEM, row_kind
 from .sources.engine import open_engine
@@ -96,7 +95,7 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
             parts.append((yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)))
             _check_filled(parts[-1], layout)
         if by and by.days and parts[1:]:
-            sums.notes += _without_overlaps(parts, by.days, units, bool(layout.count))
+            sums.notes += drop_overlaps(parts, _days_of_all(parts, by.days), units, bool(layout.count))
         for part, name in zip(parts, names, strict=True):
             named = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
             sums.merge(replace(part, notes=list(named)) if parts[1:] else part)
@@ -113,23 +112,12 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
     return sums
 
 
-def _without_overlaps(
-    files: list[Sums], days_of: Callable[[Sums], Mapping[str, int]], units: Visits | None, has_counts: bool
-) -> list[Note]:
-    """Takes out of each file the days that another file holds too."""
+def _days_of_all(files: Sequence[Sums], days_of: Callable[[Sums], Mapping[str, int]]) -> Mapping[str, int]:
+    """The files' dates are read together, as one file's may not show their order of day and month."""
     every = Sums(files[0].source)
     for sums in files:
         every.merge(sums)
-    days = days_of(every)  # together, as one file's dates may not show their order of day and month
-    shared = set()
-    for file, slots in enumerate(overlaps(files, days, has_counts)):
-        files[file].tallies = {slot: tally for slot, tally in files[file].tallies.items() if slot not in slots}
-        shared |= {days[key] for key, _ in slots}
-        if units:
-            units.forget(file, slots)
-    dates = listed([day_text(datetime.date.fromordinal(day)) for day in sorted(shared)], 5)
-    text = "The files overlap on {dates}. What they hold twice counts once, from the later or fuller file."
-    return [Note("overlap", text, dates=dates)] if shared else []
+    return days_of(every)
 
 
 def _as_step(work: Generator[float, None, Value], step: int, steps: int) -> Generator[float, None, Value]:

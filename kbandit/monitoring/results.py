@@ -6,7 +6,8 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..data.aggregate.cohorts import NEVER, Cohorts
+from ..data.aggregate.cohorts import Cohorts
+from ..data.aggregate.visits import several_arms_note
 from ..data.export import Days, layout_in, period_of, read_days
 from ..data.export_files import export_of, files_in, unquoted
 from ..data.layout import FIGURES
@@ -21,7 +22,7 @@ from ..notes import Note, Option
 from ..study.log import LogEntry
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted
+from ..words import fold
 from .following import Results, follow_study, rule_of, with_aliases
 from .rule import FollowedRule
 
@@ -67,7 +68,10 @@ def read_results(
     try:
         tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
         if not export.date:
-            return Results(_log_in(tables, export, study, today), (), export, files)
+            log = _log_in(tables, export, study, today)
+            if not is_named:
+                _check_arms(log, study)
+            return Results(log, (), export, files)
         days = yield from read_days(tables, export, study, today)
         try:
             log, notes = updated_log(study, export, days.observations, {})
@@ -91,27 +95,31 @@ def _log_in(tables: Sequence[Table], export: Export, study: Study, today: dateti
     return tuple(entry.renamed(layout.alias) for entry in log)
 
 
+def _check_arms(log: Sequence[LogEntry], study: Study) -> None:
+    """Now, since the error from following such a log would quote the name."""
+    if {fold(entry.arm) for entry in log} - {fold(arm.name) for arm in study.arms}:
+        raise InputError(Note("strange-arm", "has an arm that the study lacks"))
+
+
 def _as_each_look_saw(study: Study, results: Results, days: Days, cohorts: Cohorts, rule: FollowedRule) -> Results:
     """With each row's figures as they stood at every look, for units that came back.
 
     A unit that crosses to another arm is left out, unless an advised change of the split explains it. Those changes
     follow from the looks, and the looks from the rows, so both are settled together.
     """
-    observations, today = days.observations, results.export.read_on
+    rows, today = days.observations, results.export.read_on
     saved_on = {study.export.read_on.toordinal()} if study.export and study.export.read_on else set()
     looks, changes = saved_on, list[int]()
     for _ in range(_MOST_PASSES):
-        views = {day: cohorts.as_of(day, changes, observations.times, len(study.arms)) for day in (*looks, NEVER)}
-        outcomes = views.pop(NEVER)
-        now = replace(observations, given=outcomes.count.astype(observations.given.dtype), outcomes=outcomes)
-        results = replace(results, log=updated_log(study, results.export, now, views)[0])
+        views = {day: cohorts.as_of(day, changes, rows.times, len(study.arms)) for day in looks}
+        log, notes = updated_log(study, results.export, cohorts.in_place_of(rows, changes), views)
+        results = replace(results, log=log, warnings=(*notes, *days.notes))
         history = follow_study(study, results, today, rule=rule).history
         found = looks | {look.date.toordinal() for look in history.looks[1:] if look.date}, history.change_days
         if found == (looks, changes):
             break
         looks, changes = found
     if left_out := cohorts.left_out(changes):
-        text = "Left out for being seen in more than one arm: {units} of column {column!r}."
-        note = Note("several-arms", text, units=counted(left_out, "unit"), column=results.export.id)
+        note = several_arms_note(left_out, results.export.id or "")
         return replace(results, warnings=(*results.warnings, note))
     return results

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from kbandit import summarize
 from kbandit.data.sources import grid, text
+from tests.data.daily import Command
 
 
 @pytest.fixture
@@ -20,3 +22,15 @@ def small_pieces(monkeypatch):
     """So that a small file crosses every boundary that a large one does."""
     monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
     monkeypatch.setattr(grid, "PIECE_BYTES", 400)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """A command on the study in an empty current folder."""
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(22)

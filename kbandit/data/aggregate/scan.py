@@ -1,7 +1,7 @@
 """Adding up one table: the engine groups its rows, and here each group is given to an arm or left out."""
 
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +9,15 @@ import numpy as np
 from ...errors import InputError
 from ...notes import Note, Option
 from ...words import fold, listed, numbered
-from ..checks.repeats import RepeatedRows
-from ..checks.subtotals import Segments, subtotal_in
+from ..checks.repeats import RepeatedRows, RowHashes
+from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import TIME_COLUMN, Layout
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_missing
 from ..parse.row_kinds import COUNTS, ITEM
 from ..parse.row_reader import RowReader
-from ..sources.engine import Engine, Piece, text_of
+from ..sources.engine import Engine, Piece, literal, text_of
 from ..sources.table import Table
 from .grouping import MOST_GROUPS, Group, Grouper, State
 from .running_totals import Checkpoints, times_of
@@ -29,6 +29,9 @@ from .visits import Visits
 _RATE_COLUMN = re.compile(r"%|\b(rate|ratio|percent|share|c[tv]?r)\b|_rate", re.IGNORECASE)
 _WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a table seldom shorter
 
+_Screen = Segments | RowHashes | RepeatedRows
+"""A check that is shown every row as the table is added up."""
+
 
 def add_up(
     engine: Engine, table: Table, layout: Layout, arms: list[str], by: Split | None, units: Visits | None
@@ -36,20 +39,23 @@ def add_up(
     """Yields the share read. `arms` are a row's arms if no column names them; `units` is given the rows too."""
 
     def scanned(
-        reader: RowReader, by: Split | None, units: Visits | None = None, screen: Segments | RepeatedRows | None = None
+        reader: RowReader, by: Split | None, units: Visits | None = None, screens: Sequence[_Screen] = ()
     ) -> Generator[float, None, Sums]:
-        return _Scan(engine, reader, layout, arms, by, units, screen, repeats).run()
+        return _Scan(engine, reader, layout, arms, by, units, screens, bool(repeats)).run()
 
     reader, subtotals, repeats = RowReader(table, layout), {}, dict[int, str]()
-    may_repeat = bool(by and by.days and layout.count and not layout.cumulative)
     segments = Segments(engine, reader, layout, by)
-    units_wait = bool(units and (segments.columns or may_repeat))  # they cannot give rows back
-    sums = yield from scanned(reader, by, None if units_wait else units, segments)
-    if may_repeat and any(tally.rows > 1 for tally in sums.tallies.values()):
-        repeated = RepeatedRows(engine, reader)
-        if repeats := repeated.found((yield from scanned(reader, by, None, repeated))):
+    hashes = [RowHashes(engine, reader)] if by and by.days and layout.count and not layout.cumulative else []
+    units_wait = bool(units and (segments.columns or hashes))  # they cannot give rows back
+    sums = yield from scanned(reader, by, None if units_wait else units, [segments, *hashes])
+    if any(each.any_repeat() for each in hashes):
+        repeated = RepeatedRows(engine, reader, segments.indexes)
+        yield from scanned(reader, by, None, [repeated])
+        if repeats := repeated.found(sums.is_binary):
+            numbers = literal(",".join(map(str, repeats)))  # far quicker to parse than a list
+            engine.fetch(f"CREATE OR REPLACE TABLE repeats AS SELECT unnest(split({numbers}, ','))::BIGINT AS row")
             segments = Segments(engine, reader, layout, by)
-            sums = yield from scanned(reader, by, None, segments)
+            sums = yield from scanned(reader, by, None, [segments])
     for column in segments.suspects():
         try:
             split = yield from scanned(reader, Split(table.header[column]))
@@ -63,13 +69,16 @@ def add_up(
     if not (units or layout.cumulative or reader.keeps_totals) and (rows := total_rows(sums.by_arm(), reader.kind)):
         sums = yield from scanned(RowReader(table, layout, left_out, rows), by)
     sums.notes += [found.note for found in subtotals.values()]
-    if repeats:
-        text = "Rows that were loaded twice count once: {rows} earlier ones, for {days}."
-        days = listed([sums.keys[key] for key in dict.fromkeys(repeats.values())], 5)
-        sums.notes.append(
-            Note("repeated-rows", text, rows=numbered("row", "rows", list(repeats), ("repeats", "repeat")), days=days)
-        )
+    sums.notes += [_repeats_note(repeats, sums)] if repeats else []
+    sums.labels = constant_labels(reader, layout, by) if by and by.days else {}
     return sums
+
+
+def _repeats_note(repeats: dict[int, str], sums: Sums) -> Note:
+    text = "Rows that were loaded twice count once: {rows} earlier ones, for {days}."
+    rows = numbered("row", "rows", list(repeats), ("repeats", "repeat"))
+    days = listed([sums.keys[key] for key in dict.fromkeys(repeats.values())], 5)
+    return Note("repeated-rows", text, rows=rows, days=days)
 
 
 class _Scan:
@@ -81,12 +90,12 @@ class _Scan:
         arms: list[str],
         by: Split | None,
         units: Visits | None,
-        screen: Segments | RepeatedRows | None,
-        left_out: Collection[int],
+        screens: Sequence[_Screen],
+        has_repeats: bool,
     ) -> None:
         table = reader.table
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
-        self._reader, self._sums, self._screen, self._left_out = reader, Sums(table.source), screen, left_out
+        self._reader, self._sums, self._screens, self._has_repeats = reader, Sums(table.source), screens, has_repeats
         self._by = table.column(by.column) if by else None
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
@@ -103,8 +112,8 @@ class _Scan:
 
     def run(self) -> Generator[float, None, Sums]:
         for piece in self._table.pieces(self._engine, [column.index for column in self._reader.figures]):
-            others = f"FROM ({piece.sql}) WHERE row NOT IN (SELECT unnest({list(self._left_out)}))"
-            self._take(replace(piece, sql=others) if self._left_out else piece)
+            others = f"FROM ({piece.sql}) WHERE row NOT IN (FROM repeats)"
+            self._take(replace(piece, sql=others) if self._has_repeats else piece)
             yield piece.progress
         self._check_sections()
         if self._reader.kind == COUNTS and not self._sums.is_binary:
@@ -121,12 +130,11 @@ class _Scan:
 
     def _take(self, piece: Piece) -> None:
         keys = self._selection.choose_keys()
-        every_key = keys + (self._screen.keys if self._screen else [])
-        groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=False), len(keys))
+        groups = self._grouper.groups(rows := self._rows(piece, keys, thorough=False), len(keys))
         if _has(groups, State.FAULT):
             self._reader.settle_marks(self._engine, piece)
         if _has(groups, State.FAULT, State.BLANK, State.HEADER):
-            groups = self._grouper.groups(rows := self._reader.query(piece, every_key, thorough=True), len(keys))
+            groups = self._grouper.groups(rows := self._rows(piece, keys, thorough=True), len(keys))
         if (kept := self._sections.kept(self._engine, rows, groups)) != rows:
             groups = self._grouper.groups(rows := kept, len(keys))
         slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
@@ -134,10 +142,17 @@ class _Scan:
             raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
         if self._units:
             self._units.add(rows, slots)
-        if isinstance(self._screen, RepeatedRows):
-            self._screen.add(rows, len(keys), slots)
-        elif self._screen:
-            self._screen.add(rows, len(keys))
+        for screen in self._screens:
+            screen.add(rows, len(keys), slots)
+
+    def _rows(self, piece: Piece, keys: list[str], thorough: bool) -> str:
+        """A query for the piece's rows. Those that screens or units will read again are parsed only once."""
+        more = {name: sql for screen in self._screens for name, sql in screen.columns.items()}
+        rows = self._reader.query(piece, keys, more, thorough)
+        if not (more or self._units):
+            return rows
+        self._engine.fetch(f"CREATE OR REPLACE TABLE parsed AS {rows}")
+        return "FROM parsed"
 
     def _place(self, piece: Piece, group: Group) -> Slot | None:
         """Adds a group's rows to their arm's tally, and returns its slot. None if the rows belong to no arm."""

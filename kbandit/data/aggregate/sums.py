@@ -40,6 +40,8 @@ class Sums:
     notes: list[str] = field(default_factory=list)
     mixture: str | None = None
     tests_column: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    """What all of one file's rows seem to say in a column that is not read, such as their country; by its title."""
     cohorts: Cohorts | None = None
     """Where rows are added up by unit and split by day. The tallies then count rows, and these count units."""
 

@@ -11,6 +11,7 @@ from .grouping import Bins
 
 _MOST_KEPT_VALUES, _VALUES_AFTER_MERGING = 20_000, 2_000  # a thousand arms then take at most 320 MB
 _COST_OF_A_PART = 20  # in values, so that many small parts are merged too
+_MOST_PARTS = 100
 _NOTHING = Moments.of(0, 0, 0)
 
 
@@ -27,12 +28,12 @@ class Tally:
     """One arm's moments, with what the checks need to know of its rows."""
 
     name: str
-    moments: Moments = _NOTHING
     rows: int = 0
     within: float = 0.0
     """The part of the sum of squares that lies within rows."""
     first: End | None = None
     last: End | None = None
+    _parts: list[Moments] = field(default_factory=list)
     _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
     _kept_count: int = 0
 
@@ -41,9 +42,8 @@ class Tally:
         if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
             return
         moments = bins.moments
-        part = Tally(
-            self.name, moments[is_used].sum(), int(bins.rows[is_used].sum()), float(bins.within[is_used].sum())
-        )
+        part = Tally(self.name, int(bins.rows[is_used].sum()), float(bins.within[is_used].sum()))
+        part._parts = [moments[is_used].sum()]
         if len(filled := np.flatnonzero(bins.items)):
             head, tail = filled[0], filled[bins.last_row[filled].argmax()]
             part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
@@ -55,7 +55,9 @@ class Tally:
         """Take in another tally's rows."""
         if not other.rows:
             return
-        self.moments = self.moments + other.moments if self.rows else other.moments
+        self._parts.append(other.moments)
+        if len(self._parts) > _MOST_PARTS:
+            self._parts = [self.moments]
         self.within += other.within
         self.rows += other.rows
         self.first = min(filter(None, (self.first, other.first)), default=None)
@@ -69,6 +71,13 @@ class Tally:
         if self._kept_count > _MOST_KEPT_VALUES:
             self._kept = [_merged(self._kept, _VALUES_AFTER_MERGING)]
             self._kept_count = len(self._kept[0][0])
+
+    @property
+    def moments(self) -> Moments:
+        """Of all the rows. The parts are added up only now, as many take hardly longer than two."""
+        if self._parts[1:]:
+            self._parts = [Moments.stack(self._parts).sum()]
+        return self._parts[0] if self._parts else _NOTHING
 
     @property
     def items(self) -> int:

@@ -4,16 +4,23 @@ from collections.abc import Collection, Generator, Iterator, Mapping
 
 import numpy as np
 
+from ...arrays import Floats
 from ...notes import Note
 from ...words import counted
 from ..parse.row_kinds import ITEM, RowKind
-from ..sources.engine import Engine, literal, literals
-from .cohorts import NEVER, Cohorts
+from ..sources.engine import Engine, literals
+from .cohorts import Cohorts, DatedRows, cohorts_by_day
 from .grouping import Grouper, State
 from .sums import Slot, Sums
 from .tally import Tally
 
 _ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
+
+
+def several_arms_note(units: int, column: str) -> Note:
+    """The warning that so many units were left out."""
+    text = "Left out for being seen in more than one arm: {units} of column {column!r}."
+    return Note("several-arms", text, units=counted(units, "unit"), column=column)
 
 
 class Visits:
@@ -67,40 +74,33 @@ class Visits:
                     sums.is_binary &= self._kind is not ITEM or group.bins.are_binary(ITEM)
             yield done
         if in_two_arms:
-            text = "Left out for being seen in more than one arm: {units} of column {column!r}."
-            sums.notes.append(Note("several-arms", text, units=counted(in_two_arms, "unit"), column=column))
+            sums.notes.append(several_arms_note(in_two_arms, column))
 
     def cohorts(self, sums: Sums, days: Mapping[str, int]) -> Generator[float, None, Cohorts]:
         """The units by their first day, where the keys are these `days`. Arms are numbered as in `sums.arms`."""
         arms, is_item = {arm: at for at, arm in enumerate(sums.arms)}, self._kind is ITEM
-        origin = self._engine.fetch("SELECT median(a) FROM (FROM visits LIMIT 1000)")[0][0] or 0.0 if is_item else 0.0
-        figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
-        capped = "{0}" if self._cap is None else f"if({{0}} > {literal(self._cap)}, {literal(self._cap)}, {{0}})"
-        now, before = (f"({capped.format(name)} - {literal(origin)})" for name in ("so_far", "earlier"))
-        growth = ["b", "a", "'nan'::DOUBLE"]
-        if is_item:
-            growth = [f"coalesce({now} ^ {power}, 0) - coalesce({before} ^ {power}, 0)" for power in range(3)]
-        parts = []
-        for rows, done in self._shares(
-            {(key, arm): (0, days[key], arms[arm]) for key, arm in sums.tallies if key in days}
-        ):
-            by_day = f"""SELECT unit, key AS day, min(arm) AS low, max(arm) AS high, {figures} FROM ({rows})
-                GROUP BY unit, key"""
-            by_unit = f"""SELECT *, first(day) OVER days AS first_day, first(low) OVER days AS arm,
-                sum(a) OVER days AS so_far,
-                sum(a) OVER (days ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier
-                FROM ({by_day}) WINDOW days AS (PARTITION BY unit ORDER BY day)"""
-            crossed = f"min(if(low = arm AND high = arm, {NEVER}, day)) OVER (PARTITION BY unit)"
-            parts.append(
-                self._engine.arrays(f"""
-                SELECT first_day, arm, crossed, day, count_if(day = first_day) AS units,
-                    {", ".join(f"coalesce(fsum({each}), 0) AS g{at}" for at, each in enumerate(growth))}
-                FROM (SELECT *, {crossed} AS crossed FROM ({by_unit})) GROUP BY ALL ORDER BY ALL""")
-            )
+        ((median,),) = self._engine.fetch("SELECT coalesce(median(a), 0) FROM (FROM visits LIMIT 1000)")
+        origin, parts = median if is_item else 0.0, list[Floats]()
+        meanings = {(key, arm): (0, days[key], arms[arm]) for key, arm in sums.tallies if key in days}
+        for rows, done in self._shares(meanings):
+            unit, day, arm, items, outcome = self._engine.arrays(f"""
+                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), coalesce(a, 0) FROM ({rows})
+                JOIN (SELECT unit, row_number() OVER () - 1 AS number FROM (SELECT DISTINCT unit FROM ({rows})))
+                USING (unit)""")
+            visits = DatedRows(unit.astype(np.int64), day.astype(np.int64), arm.astype(np.int64), items, outcome)
+            parts += cohorts_by_day(visits, is_item, self._cap, origin)
             yield done
-        columns = np.concatenate(parts, axis=1)
-        first_day, arm, crossed_on, day = columns[:4].astype(np.int64)
-        return Cohorts(first_day, arm, crossed_on, day, columns[4], columns[5:], origin)
+        return Cohorts.joined(parts, origin)
+
+    def share_in_both(self, file: int, other: int, keys: Collection[str]) -> float:
+        """The share of a file's units with these keys that the other file has with them too."""
+
+        def has_unit(which: int) -> str:
+            numbers = [number for (own, slot), number in self._slots.items() if own == which and slot[0] in keys]
+            return f"bool_or(list_contains({numbers}, slot))"
+
+        units = f"SELECT {has_unit(other)} AS in_both FROM visits GROUP BY unit HAVING {has_unit(file)}"
+        return float(self._engine.fetch(f"SELECT coalesce(avg(in_both::INT), 0) FROM ({units})")[0][0])
 
     def _shares(self, meanings: Mapping[Slot, tuple[int, int, int]]) -> Iterator[tuple[str, float]]:
         """Queries that each hold all the rows of some units, with the share then done.

@@ -1,102 +1,139 @@
-"""Results that a dated export holds twice: rows that a job loaded again, and files that overlap."""
+"""Rows of counts that a job loaded into a dated export again."""
 
-import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import combinations
+import re
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Counts, Floats
 from ..aggregate.grouping import State
-from ..aggregate.sums import Slot, Sums
+from ..aggregate.sums import Slot
 from ..parse.row_reader import RowReader
 from ..sources.engine import Engine, text_of
 
-_UNLIKELY = 0.005  # a chance that two real rows agree: about that of 80 items with 3 successes
-_RESTATED = 0.02  # of a day's items: about as far as a later export moves them
-
-_Cells = dict[tuple[int, str], tuple[float, float]]
-"""The items and total of each day and arm."""
+UNLIKELY = 0.005
+"""A chance that two real rows agree: about that of 80 items with 3 successes."""
+_ROW_NUMBERS = re.compile(r"|unnamed: \d+|__index_level_\d+__|index|level_0|\.\.\.1", re.IGNORECASE)  # pandas' and R's
 
 
-def chance_of_agreeing(items: float, total: float, is_binary: bool) -> float:
-    """That two independent rows of this size have the same figures, if each figure varies as a Poisson count does."""
-    is_whole = math.isclose(total, round(total))  # as so many sales at one price would be
-    events = total if is_binary else min(abs(total), items) if is_whole else items
-    return 1 / math.sqrt((1 + 4 * math.pi * items) * (1 + 4 * math.pi * events))
+def chance_of_equal_counts(counts: Floats) -> Floats:
+    """That two independent Poisson counts of about this size are equal."""
+    return 1 / np.sqrt(1 + 4 * np.pi * counts)
+
+
+def chance_of_agreeing(items: Floats, totals: Floats, is_binary: bool) -> Floats:
+    """That two independent rows of this size have the same items and total."""
+    is_whole = np.isclose(totals, totals.round(), rtol=1e-9)  # as so many sales at one price would be
+    events = totals if is_binary else np.where(is_whole, np.minimum(np.abs(totals), items), items)
+    return chance_of_equal_counts(items) * chance_of_equal_counts(np.abs(events))
+
+
+class RowHashes:
+    """Shows cheaply whether any two rows may be identical."""
+
+    def __init__(self, engine: Engine, reader: RowReader) -> None:
+        self._engine = engine
+        # Cell by cell, since the engine's hashes of long and similar texts often collide.
+        self.columns = {"hashed": f"hash({', '.join(f'c{index}' for index in _compared(reader))})"}
+        """The SQL of what `add` needs in its rows, by name."""
+        engine.fetch("CREATE OR REPLACE TABLE hashes (hashed UBIGINT)")
+
+    def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
+        """Take a piece's rows."""
+        self._engine.fetch(f"INSERT INTO hashes SELECT hashed FROM ({rows}) WHERE state = {State.USED:d} AND place = 0")
+
+    def any_repeat(self) -> bool:
+        """Of all the rows taken."""
+        return bool(self._engine.fetch("SELECT count(DISTINCT hashed) < count(*) FROM hashes")[0][0])
+
+
+class _Twins(NamedTuple):
+    """An entry for each row that is identical to another. A part is all the rows of one day and arm."""
+
+    chance: Floats
+    """That an independent row has the same figures."""
+    row: Counts
+    original: Counts
+    """The first of the identical rows."""
+    part: Counts
+    """The first row of its part."""
+    size: Counts
+    """The rows of its part."""
+    rivals: Counts
+    """The other rows of its part and segment, any of which it might equal by chance."""
 
 
 class RepeatedRows:
-    """Finds the rows of counts that equal an earlier one in every titled column."""
+    """Finds the rows that equal an earlier one in every column. `segments` are columns such as the country."""
 
-    def __init__(self, engine: Engine, reader: RowReader) -> None:
+    def __init__(self, engine: Engine, reader: RowReader, segments: Collection[int]) -> None:
         self._engine, self._kind = engine, reader.kind
         self._slots: dict[tuple[str | None, ...], Slot] = {}
-        cells = (f"trim({text_of(index)})" for index, title in enumerate(reader.table.header) if title)
-        self.keys = [f"md5_number(to_json([{', '.join(cells)}]))"]
-        """The SQL of what tells rows apart."""
-        columns = "row BIGINT, place INT, keys VARCHAR[], cells UHUGEINT, items DOUBLE, total DOUBLE"
+        self.columns = {"cells": f"md5_number({_joined(_compared(reader))})", "segment": f"hash({_joined(segments)})"}
+        """The SQL of what `add` needs in its rows, by name."""
+        columns = "row BIGINT, place INT, keys VARCHAR[], segment UBIGINT, cells UHUGEINT, items DOUBLE, total DOUBLE"
         engine.fetch(f"CREATE OR REPLACE TABLE counted ({columns})")
 
-    def add(self, rows: str, others: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
-        """`rows` is a query whose keys are so many `others`, and then this one's."""
+    def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
+        """Take a piece's rows, which have so many `keys`. `slots` has those keys whose rows count."""
         self._slots |= slots
-        keys, kind = ", ".join(f"k{index}" for index in range(others)), self._kind
+        items, listed_keys = self._kind.items, ", ".join(f"k{index}" for index in range(keys))
         self._engine.fetch(f"""
             INSERT INTO counted
-            SELECT row, place, [{keys}], k{others}, {kind.items}, greatest({kind.items}, 1) * {kind.mean}
+            SELECT row, place, [{listed_keys}], segment, cells, coalesce({items}, 0),
+                coalesce(greatest({items}, 1) * {self._kind.mean}, 0)
             FROM ({rows}) WHERE state = {State.USED:d}""")
 
-    def found(self, sums: Sums) -> dict[int, str]:
+    def found(self, is_binary: bool) -> dict[int, str]:
         """The number of each row that repeats another beyond chance, and its day's key."""
-        groups = self._engine.fetch("""
-            SELECT first(keys), list(DISTINCT row), list([items, total]) FILTER (WHERE row = start)
-            FROM (SELECT *, min(row) OVER (PARTITION BY cells) AS start FROM counted)
-            GROUP BY cells HAVING max(row) > min(row)""")
-        repeats: dict[int, str] = {}
-        for keys, rows, figures in groups:
-            if (slot := self._slots.get(tuple(keys))) in sums.tallies:
-                chances = (
-                    chance_of_agreeing(items, total, sums.is_binary) for items, total in figures if total is not None
-                )
-                if (sums.tallies[slot].rows - 1) * math.prod(chances) < _UNLIKELY:
-                    repeats |= dict.fromkeys(sorted(rows)[1:], slot[0])
-        return dict(sorted(repeats.items()))
+        self._engine.fetch("""
+            CREATE OR REPLACE TABLE parts AS
+            SELECT keys, min(row) AS part, count(*) AS size FROM counted WHERE place = 0 GROUP BY keys""")
+        parts = self._engine.fetch("SELECT keys, part FROM parts")
+        days = {part: slot[0] for keys, part in parts if (slot := self._slots.get(tuple(keys)))}
+        twins = self._twins(is_binary)
+        is_repeat = (twins.rivals * twins.chance < UNLIKELY) | _in_days_loaded_again(twins, days)
+        is_repeat &= twins.row != twins.original
+        repeats = zip(twins.row[is_repeat].tolist(), twins.part[is_repeat].tolist(), strict=True)
+        return {row: days[part] for row, part in sorted(repeats) if part in days}
+
+    def _twins(self, is_binary: bool) -> _Twins:
+        *numbers, items, totals = self._engine.arrays("""
+            WITH originals AS (SELECT cells, min(row) AS original FROM counted GROUP BY ALL HAVING max(row) > original),
+                segments AS (SELECT keys, segment, count_if(place = 0) - 1 AS rivals FROM counted GROUP BY ALL)
+            SELECT row, original, part, size, rivals, items, total FROM counted
+            JOIN originals USING (cells) JOIN segments USING (keys, segment) JOIN parts USING (keys)
+            ORDER BY part, original, row""")
+        # Where each arm has its own columns, a row comes once for each arm, and all of them must agree.
+        starts = np.flatnonzero(np.diff(numbers[0], prepend=0))
+        chance = np.multiply.reduceat(chance_of_agreeing(items, totals, is_binary), starts)
+        return _Twins(chance, *(each[starts].astype(np.int64) for each in numbers))
 
 
-def overlaps(files: Sequence[Sums], days: Mapping[str, int], has_counts: bool) -> list[set[Slot]]:
-    """For each file, the slots that another file holds too, and more fully or later. `days` date the keys.
-
-    Files that share days with unlike figures, such as one for each country, do not overlap: they add up.
-    """
-    cells = [_cells(sums, days) for sums in files]
-    spans = [(min(each)[0], max(each)[0]) if each else (0, 0) for each in cells]
-    outdated: list[set[tuple[int, str]]] = [set() for _ in files]
-    for old, new in combinations(sorted(range(len(files)), key=lambda file: spans[file][::-1]), 2):
-        if spans[old][1] >= spans[new][0] and _overlap(cells[old], cells[new], spans[old], spans[new], has_counts):
-            for cell in cells[old].keys() & cells[new].keys():
-                outdated[new if cells[new][cell][0] < cells[old][cell][0] * (1 - _RESTATED) else old].add(cell)
-    return [
-        {(key, arm) for key, arm in sums.tallies if (days.get(key), arm) in gone}
-        for sums, gone in zip(files, outdated, strict=True)
-    ]
+def _in_days_loaded_again(twins: _Twins, days: Mapping[int, str]) -> NDArray[np.bool_]:
+    """Whether all the rows of a row's part come equally often, on a day on which some part does so beyond chance."""
+    doubled, sure_days = [], set()
+    for part, start, count in zip(*np.unique(twins.part, return_index=True, return_counts=True), strict=True):
+        own = slice(start, start + count)
+        _, originals, copies = np.unique(twins.original[own], return_index=True, return_counts=True)
+        if part in days and count == twins.size[start] and copies.min() == copies.max():
+            doubled.append(part)
+            if _chance_of_pairing(twins.chance[own][originals]) < UNLIKELY:
+                sure_days.add(days[part])
+    return np.isin(twins.part, [part for part in doubled if days[part] in sure_days])
 
 
-def _cells(sums: Sums, days: Mapping[str, int]) -> _Cells:
-    cells: _Cells = defaultdict(lambda: (0, 0))
-    for (key, arm), tally in sums.tallies.items():
-        if key in days and tally.rows:
-            items, total = cells[days[key], arm]
-            cells[days[key], arm] = items + tally.items, total + tally.total
-    return cells
+def _chance_of_pairing(chances: Floats) -> float:
+    """That each of these rows has a twin by chance. The k-th pair could be made in 2k - 1 ways."""
+    return float(np.minimum(np.sort(chances) * np.arange(1, 2 * len(chances), 2), 1).prod())
 
 
-def _overlap(old: _Cells, new: _Cells, old_span: tuple[int, int], new_span: tuple[int, int], has_counts: bool) -> bool:
-    if not (shared := old.keys() & new.keys()):
-        return False
-    same = [old[cell] for cell in shared if old[cell][0] == new[cell][0] and math.isclose(old[cell][1], new[cell][1])]
-    if 2 * len(same) >= len(shared) and math.prod(chance_of_agreeing(*each, False) for each in same) < _UNLIKELY:
-        return True
-    if old_span[1] == new_span[1] or old_span[0] > new_span[0]:
-        return False
-    if old_span[1] == new_span[0]:  # a day of counts is exported from its start, but single items may be cut anywhere
-        return has_counts and old_span[0] < new_span[0]
-    return 2 * sum(math.isclose(old[cell][0], new[cell][0], rel_tol=_RESTATED) for cell in shared) >= len(shared)
+def _compared(reader: RowReader) -> list[int]:
+    titles = enumerate(reader.table.header)
+    return [index for index, title in titles if index in reader.columns or not _ROW_NUMBERS.fullmatch(title)]
+
+
+def _joined(columns: Collection[int]) -> str:
+    return "concat(" + "".join(f"{text_of(index)}, chr(31), " for index in columns) + "'')"

@@ -2,14 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...errors import InputError
 from ...notes import Note, Option
 from ..aggregate.grouping import State
-from ..aggregate.sums import Split, Sums
+from ..aggregate.sums import Slot, Split, Sums
 from ..aggregate.tally import Tally
 from ..layout import TIME_COLUMN, Layout
+from ..parse.dates import is_date
 from ..parse.numbers import is_number
 from ..parse.row_kinds import ITEM, RowKind
 from ..parse.row_reader import RowReader
@@ -55,25 +57,21 @@ class Segments:
         self._engine, self._items = engine, reader.kind.items
         # Single items have no subtotals, and running totals are refused if an arm has several segments.
         has_none = reader.kind is ITEM or reader.keeps_totals or layout.cumulative
-        self.columns = [] if has_none else _segment_columns(reader, layout, by)
+        self.indexes = [] if has_none else _segment_columns(reader, layout, by)
+        self.columns = {f"s{index}": f"coalesce({text_of(index)}, '')" for index in self.indexes}
+        """The SQL of what `add` needs in its rows, by name."""
         if self.columns:
             engine.fetch("CREATE OR REPLACE TABLE segments (arm UBIGINT, col INT, value VARCHAR, items DOUBLE)")
 
-    @property
-    def keys(self) -> list[str]:
-        """The SQL for the cells of those columns."""
-        return [f"coalesce({text_of(column)}, '')" for column in self.columns]
-
-    def add(self, rows: str, others: int) -> None:
-        """Count a piece's items. `rows` is a query with `others` keys first, and then these `keys`."""
+    def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
+        """Count the items of a piece's rows, which have so many `keys`."""
         if not self.columns:
             return
-        arm = ", ".join(["place", *(f"k{index}" for index in range(others))])
-        keys = {f"k{index}": column for index, column in enumerate(self.columns, others)}
-        which = " ".join(f"WHEN {key} IS NOT NULL THEN {column}" for key, column in keys.items())
+        arm, names = ", ".join(["place", *(f"k{index}" for index in range(keys))]), ", ".join(self.columns)
+        which = " ".join(f"WHEN s{index} IS NOT NULL THEN {index}" for index in self.indexes)
         self._engine.fetch(f"""
-            INSERT INTO segments SELECT hash({arm}), CASE {which} END, coalesce({", ".join(keys)}), sum({self._items})
-            FROM ({rows}) WHERE state = {State.USED:d} GROUP BY {arm}, GROUPING SETS ({", ".join(keys)})""")
+            INSERT INTO segments SELECT hash({arm}), CASE {which} END, coalesce({names}), sum({self._items})
+            FROM ({rows}) WHERE state = {State.USED:d} GROUP BY {arm}, GROUPING SETS ({names})""")
 
     def suspects(self) -> list[int]:
         """The columns with a value that says "all", or that has a whole multiple of the rest of some arm's items."""
@@ -89,7 +87,18 @@ class Segments:
         return sorted(column for (column,) in found)
 
 
+def constant_labels(reader: RowReader, layout: Layout, by: Split | None) -> dict[str, str]:
+    """By title, the value of each column of segments that is the same in all the first rows, and is no date."""
+    table, labels = reader.table, {}
+    for index in _segment_columns(reader, layout, by):
+        value, *others = {key_of(row[index]) for row in table.first_rows} or {""}
+        if value and not others and not is_date(value):
+            labels[key_of(table.header[index])] = value
+    return labels
+
+
 def _segment_columns(reader: RowReader, layout: Layout, by: Split | None) -> list[int]:
+    """The columns that no option names, and whose text may group the rows, such as a country's."""
     table, found = reader.table, []
     taken = {table.column(name) for name in (*layout.columns, by and by.column) if name}
     for index, title in enumerate(table.header):

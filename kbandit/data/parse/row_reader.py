@@ -42,14 +42,15 @@ class RowReader:
         self.keeps_totals = any(table.column(name) == self.label and value == "*" for name, value in layout.where)
         self._says_total = {} if self.keeps_totals else self._total_patterns(layout, next(filled))
 
-    def query(self, piece: Piece, keys: list[str], thorough: bool) -> str:
+    def query(self, piece: Piece, keys: list[str], more: Mapping[str, str], thorough: bool) -> str:
         """For row, the keys as k0, k1, …, state, unit, and place with the figures a, b, c: a row for each arm in it.
 
-        Only a `thorough` query parses the other columns too, to tell an empty row or a comment from missing figures.
+        `more` is the SQL of further columns, by name. Only a `thorough` query parses every column, to tell an empty row
+        or a comment from missing figures.
         """
         values = ", ".join(f"{column.sql(thorough)} AS f{column.index}" for column in self.figures)
         columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
-        columns.append(f"{self._unit_sql()} AS unit")
+        columns += [f"{sql} AS {name}" for name, sql in {**more, "unit": self._unit_sql()}.items()]
         places = [
             map(str, range(len(self.groups))),
             *((f"f{each.index}" for each in part) for part in zip(*self.groups, strict=True)),
