@@ -3,12 +3,12 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from kbandit import load_study
-from kbandit.files import reserved
 from tests.data.daily import COUNTS, added_up, counts, saved, shop, write
 from tests.data.test_late_outcomes import running
 from tests.helpers import day
@@ -80,12 +80,20 @@ def test_an_arm_that_was_renamed_by_hand_keeps_its_log(run, rows, first):
     assert saved() == added_up((at, arm.replace("B", "Blue"), n, y) for at, arm, n, y in rows)
 
 
+@ON_LINUX
 def test_two_saves_at_once_keep_each_others_rows(rows):
-    files = write("one.csv", rows[10:12]), write("other.csv", rows[12:])
-    command = [sys.executable, "-m", "kbandit", "advise", "shop.toml"]
-    with reserved("shop.toml"):
-        both = [subprocess.Popen([*command, file, "--save", "--today", str(day(7))]) for file in files]
-    assert [each.wait() for each in both] == [0, 0]
+    def saving(file):
+        words = ["advise", "shop.toml", file, "--save", "--today", str(day(7))]
+        return subprocess.Popen([sys.executable, "-m", "kbandit", *words])
+
+    os.mkfifo("slow")
+    first = saving("slow")
+    with Path("slow").open("wb") as slow:  # opens once the first has loaded the study and begun to read
+        second = saving(write("other.csv", rows[12:]))
+        with suppress(subprocess.TimeoutExpired):
+            second.wait(2)
+        slow.write(Path(write("one.csv", rows[10:12])).read_bytes())
+    assert (first.wait(), second.wait()) == (0, 0)
     assert saved() == added_up(rows)
 
 
