@@ -1,4 +1,7 @@
-"""Runs the named benchmarks, or all, and prints a Markdown table for each."""
+"""Runs the named benchmarks, or all those of speed, and prints a Markdown table for each.
+
+`coverage` and `harm` take minutes, and run only when they are named.
+"""
 
 import os
 import subprocess

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.coverage import coverage
 from kbandit import LogEntry, advise, conclude, lock, parse_study
 from kbandit.presentation.verdicts import lifts_table
 from tests.helpers import binary_study, document, log_of, study
@@ -72,32 +71,6 @@ def test_whole_batches_give_an_interval_only_in_a_stable_world(variances, strate
     assert stable.low < stable.estimate == pytest.approx(0.04 if variances[0] else 0.02, abs=1e-3)  # as its look saw it
 
 
-@pytest.mark.parametrize(
-    ("setting", "trend"),
-    [
-        (study((1.0, 0.4), BEST, batches=5), 50),
-        (binary_study(BEST, items=100_000, batches=4), 10),
-        (study((0, 1.0), {"kind": "minimax", "schedule": "optimal", "coin": False}, batches=4, stable=True), 0),
-    ],
-    ids=["amounts", "rates", "known arm"],
-)
-def test_two_armed_intervals_hold_95_times_in_100(setting, trend):
-    assert 0.925 < coverage(setting, [0, 2, 4, 8], 600, trend) < 0.975
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [
-        study((1.0, 0.3), BEST | {"kind": "minimax"}, batches=3),
-        parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}),
-    ],
-    ids=["best of all plans", "holdback"],
-)
-def test_intervals_from_simulating_the_rule_hold_95_times_in_100(setting, monkeypatch):
-    monkeypatch.setattr("kbandit.monitoring.ordering._RUNS", 3000)
-    assert 0.925 < coverage(setting, [0, 2, 4, 8], 500, 50) < 0.975
-
-
 def test_a_holdbacks_data_are_shown_apart_and_never_move_the_verdict():
     locked = lock(parse_study(document(strategy=BEST, batches=3) | {"guardrails": {"control_share": 0.1}}))
     half = advise(locked).next["arm 0"]
@@ -110,20 +83,6 @@ def test_a_holdbacks_data_are_shown_apart_and_never_move_the_verdict():
     half_width = 1.959964 * (1 / held + 1 / (rest - held)) ** 0.5
     assert (late.lifts, late.arms, early.holdback) == (early.lifts, early.arms, None)
     assert (late.holdback.estimate, late.holdback.high) == pytest.approx((0.15, 0.15 + half_width))
-
-
-@pytest.mark.parametrize(
-    ("setting", "trend"),
-    [
-        (study((1.0,) * 5, BEST, batches=4), 50),
-        (study((1.0,) * 3, {"kind": "test-then-roll"}), 50),
-        (binary_study({"kind": "thompson"}, arms=3, items=100_000, batches=5), 10),
-        (study((1.0, 1.0), {"kind": "greedy"}, batches=6, stable=True), 0),
-    ],
-    ids=["five arms", "one look", "thompson", "whole batches"],
-)
-def test_all_intervals_hold_together_under_any_rule(setting, trend):
-    assert coverage(setting, [0, 3, 8], 300, trend) > 0.93
 
 
 def test_the_sentence_and_the_table_round_a_lift_alike():
