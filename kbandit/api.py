@@ -12,8 +12,10 @@ from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .history.study_from_data import Plan, plan
 from .monitoring.advice import Advice, advise
+from .monitoring.amend import amend
 from .monitoring.following import Results
 from .monitoring.lock import lock
+from .monitoring.record import Amended
 from .monitoring.results import read_export
 from .monitoring.verdict import ArmFigures, Lift, Verdict, conclude
 from .reporting import write_report
@@ -27,6 +29,7 @@ from .workers import Workers
 
 __all__ = [
     "Advice",
+    "Amended",
     "ArmFigures",
     "ArmSummary",
     "Cancelled",
@@ -47,6 +50,7 @@ __all__ = [
     "Verdict",
     "Workers",
     "advise",
+    "amend",
     "conclude",
     "finish",
     "fit_lifts",

@@ -34,6 +34,13 @@ class Observations:
         """How many periods are earlier than this time."""
         return int(self.times.searchsorted(time))
 
+    def without(self, times: set[int]) -> Self:
+        """With no items or outcomes at these times."""
+        if not times:
+            return self
+        counts = np.broadcast_to(~np.isin(self.times, list(times))[:, None], self.given.shape)
+        return replace(self, given=self.given * counts, outcomes=self.outcomes.where(counts))
+
     def whole(self) -> Self:
         """With the parts of each batch added up."""
         starts = np.flatnonzero(np.diff(self.times, prepend=self.times[:1] - 1))

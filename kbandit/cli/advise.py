@@ -59,7 +59,7 @@ def following_of(options: argparse.Namespace) -> Following:
     with reserved(options.study) if options.save else nullcontext():
         study = load_study(options.study)
         rule = cache(partial(rule_of, study, options.threads))
-        results, notes = _results(options, study, rule)
+        results, notes = results_of(options, study, rule)
         try:
             solved = rule() if rule.cache_info().currsize else None
             following = follow_study(study, results, options.today, options.threads, solved)
@@ -81,12 +81,13 @@ def _save(options: argparse.Namespace, study: Study, results: Results, following
     save_study(results.kept_in(following.history.study), options.study)
 
 
-def _results(
+def results_of(
     options: argparse.Namespace, study: Study, rule: Callable[[], FollowedRule]
 ) -> tuple[Results | None, list[Note]]:
     """None if the study's own log is to be followed, with a note if that is because its export is gone."""
     folder = folder_of(options.study)
-    given = {key: value for key, value in (vars(options) | layout_of(options).options).items() if key in _EXPORT_KEYS}
+    typed = vars(options) | layout_of(options).options if "date" in options else {}
+    given = {key: value for key, value in typed.items() if key in _EXPORT_KEYS}
     is_asked_for = options.file or options.save or any(given.values())
     if not (is_asked_for or (study.export and study.export.file)):
         return None, []

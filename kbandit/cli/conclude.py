@@ -4,6 +4,7 @@ import argparse
 
 from ..monitoring.verdict import verdict_of
 from ..presentation.text.advice import source_text
+from ..presentation.text.amendments import amendment_text
 from ..presentation.verdicts import arms_table, gap_reasons, holdback_text, lifts_table, worth_text
 from .advise import add_advise_arguments, following_of
 from .terminal import joined, paragraph, show, table
@@ -14,6 +15,12 @@ add_conclude_arguments = add_advise_arguments
 def conclude(options: argparse.Namespace) -> None:
     """Give the winner, and each arm's lift over the first with an interval that allows for the rule."""
     found = verdict_of(following_of(options))
-    said = [worth_text(found), *gap_reasons(found), holdback_text(found), source_text(found.files)]
+    said = [
+        worth_text(found),
+        *gap_reasons(found),
+        holdback_text(found),
+        *map(amendment_text, found.amendments),
+        source_text(found.files),
+    ]
     parts = [paragraph(found.answer), table(lifts_table(found)), table(arms_table(found)), *map(paragraph, said)]
     show(options, found.to_json(), joined(parts, found.warnings))

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from ..errors import InputError
 
-COMMANDS = ("run", "summarize", "plan", "prior", "lock", "advise", "conclude", "replay", "sweep", "report")
+COMMANDS = ("run", "summarize", "plan", "prior", "lock", "advise", "amend", "conclude", "replay", "sweep", "report")
 """Each has a module NAME with a function NAME, whose docstring is the help, and perhaps add_NAME_arguments."""
 _WITHOUT_STUDY = ("summarize", "plan", "prior")
 _MOST_THREADS = 256
@@ -103,4 +103,5 @@ def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
             add_arguments(added)
         added.add_argument("--json", action="store_true", help="print one JSON object")
         added.add_argument("--threads", type=_threads, metavar="N", help="worker threads (default: every core)")
-    return parser.parse_args(arguments)
+    # Only a command's own parser can take a file that follows an option.
+    return added.parse_intermixed_args(arguments[1:]) if arguments[0] in COMMANDS else parser.parse_args(arguments)

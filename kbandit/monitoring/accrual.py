@@ -53,6 +53,7 @@ class Accrual:
             **{name: getattr(allocated, name) for name in _ALLOCATION},
             awaited=look.awaited / known.items,
             pace=1.0 if look.forecast is None else float(pace) or 1.0,
+            keeps_dates=look.forecast is not None,
             harm=Harm(rails.harm / self._units.difference, rails.harm_chance) if rails.harm else None,
         )
 

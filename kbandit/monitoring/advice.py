@@ -35,6 +35,8 @@ class Advice:
     finished: bool
     committed: bool
     """Whether one arm has been chosen for good."""
+    holds: tuple[str, ...]
+    """Why the decision that is due is held, if it is. The split then stands."""
     rule: str
     locked: bool
     reason: str
@@ -76,14 +78,15 @@ def advice_of(following: Following) -> Advice:
     if timetable and not dates and not (history.is_finished or step.decision.is_final[0]):
         upcoming = timetable.change_after(int(step.known.handed[0] + step.decision.items[0]))
     return Advice(
-        len(history.steps) if dates else history.times[-1],
+        len({look.planned for look in history.looks}) if dates else history.times[-1],
         dict(zip(names, np.sum(parts, axis=0).tolist(), strict=True)),
         dict(zip(names, step.decision.shares[0].tolist(), strict=True)),
         dict(zip(names, chances.tolist(), strict=True)),
         tuple(dict(zip(names, part.tolist(), strict=True)) for part in parts) if len(parts) > 1 else None,
         timetable.date(max(upcoming, dates.today if dates else 0)) if timetable and upcoming else None,
         history.is_finished,
-        bool(step.decision.is_final[0]),
+        bool(step.decision.is_final[0]) and not history.holds,
+        tuple(hold.note for hold in history.holds),
         following.name,
         history.study.plan is not None,
         _dated_reason(history, dates) if dates else history.reason(),
@@ -112,7 +115,7 @@ def _parts(history: History) -> list[Counts]:
 def _dated_reason(history: History, dates: DayClock) -> str:
     day, today, timetable, decision = history.times[-1], dates.today, dates.timetable, history.steps[-1].decision
     assert decision
-    if today <= day:
+    if today <= day or history.holds:
         return history.reason()
     if history.upcoming is None:
         day = day if history.deciding is None else history.times[history.deciding]  # a holdback's end is no decision

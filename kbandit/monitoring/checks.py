@@ -1,13 +1,16 @@
 """What in a log should worry the analyst. Each kind of note is given once, however many batches it is about."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
 from ..arrays import Counts, Floats
 from ..moments import Moments
-from ..notes import Note
+from ..notes import Note, Option
 from ..observations import Observations
+from ..solvers.probits import probit
+from ..study.limits import DAYS
 from ..words import figure, listed, percent, split_text
 from .clock import Clock
 from .history import History
@@ -18,6 +21,7 @@ _SURPRISE = 0.001  # the p-value below which chance is ruled out
 _SURPRISING_CHI_SQUARE = 10.83  # the same, at one degree of freedom
 _FAR_RATIO = 2.0  # of variances: the loss then moves by a fifth or more
 _NEAR_SIZE = 1.25  # batches within this factor of a size are taken to be meant as that size
+_USUAL_RISK = 0.05  # of a wrong winner, as an example to scale
 _MISMATCHES = {
     "sample-ratio": "Sample-ratio mismatch {how}. The advice uses what really happened.",
     "dropped-arm-served": (
@@ -68,7 +72,10 @@ def _kept_decisions(history: History) -> list[Note]:
 
 def _late_looks(history: History) -> list[Note]:
     text = "The look of {due} was missed and the split stood, so it was taken on {day}, on all the results by then."
-    late, clock = [look for look in history.looks if look.days_late], history.clock
+    clock, dates = history.clock, history.dates
+    amended = [dates.timetable.day_of(each.date) for each in history.study.amendments if dates]
+    # A look that waited for an amendment was held, not missed.
+    late = [each for each in history.looks if each.days_late and each.resumes is None and each.time not in amended]
     return [
         Note("missed-look", text, due=clock.named([each.planned]), day=clock.named([each.time]))
         for each in late
@@ -82,7 +89,7 @@ def _carried_over(clock: Clock, phases: list[Phase]) -> list[Note]:
     if counted[1:]:
         text = (
             "The split changed {when}. The arms are compared within each run of one split, but late outcomes that are "
-            "carried over from one can tilt the next."
+            "carried over from one can tilt the next, against the arm that had the smaller share."
         )
         when = f"{clock.preposition} {clock.named(each.periods.times[0] for each in counted[1:])}"
         notes.append(Note("carried-over", text, when=when))
@@ -122,6 +129,19 @@ def _excess(history: History) -> list[Note]:
 def _traffic(history: History, log: Observations) -> list[Note]:
     """A worst case inside the range grows as the root of the items, and one at its edge as the items."""
     forecast = history.dates and history.dates.on(history.dates.today).forecast
+    if forecast and history.dates:
+        forecast -= int(
+            history.dates.forecast(
+                np.array(
+                    [
+                        day
+                        for day in history.dates.left_out
+                        if day < min(history.dates.complete, history.dates.today - history.dates.delay)
+                    ],
+                    int,
+                )
+            ).sum()
+        )
     pace, plan = (int(log.given.sum()) / forecast if forecast else 0) or 1.0, history.study.plan
     if 1 / _NEAR_SIZE < pace < _NEAR_SIZE:
         return []
@@ -136,9 +156,34 @@ def _traffic(history: History, log: Observations) -> list[Note]:
         "Traffic is {pace} of the forecast. The dates stay and the margins follow the items really seen, but if this "
         "goes on the expected loss at worst is {loss}.{less}"
     )
-    less = " That is over fewer items: each loses more, and a wrong winner is likelier."
-    less += " The lead that replaces the first arm is raised, to keep the harm guardrail." * bool(history.latest.harm)
-    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss, less=less * (pace < 1))]
+    less = _shortfall(history, pace) if pace < 1 else ""
+    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss, less=less)]
+
+
+def _shortfall(history: History, pace: float) -> str:
+    """What fewer items than were first planned cost. Standard errors grow as one over their root."""
+    study, share = history.study, pace * history.study.items / history.study.first_plan[0]
+    raised = " The lead that replaces the first arm is raised, to keep the harm guardrail." * bool(history.latest.harm)
+    if share * _NEAR_SIZE > 1 or not study.calendar:
+        return " The longer test makes up the items that were first planned." + raised
+    text = (
+        " That is over fewer items: each loses up to {factor} times as much, and a wrong winner is likelier, about "
+        "{chance} where the plan risked {planned}.{raised}{offer}"
+    )
+    days, step = study.calendar.days / share, 1 if study.calendar.days % 7 else 7
+    longer = Option("days", str(min(math.ceil(days / step - 0.1) * step, DAYS)))
+    offer = Note(
+        "lengthen", " A test of {days} days would restore both (amend {option}).", days=longer.value, option=longer
+    )
+    return Note(
+        "shortfall",
+        text,
+        factor=figure(share**-0.5, 2),
+        chance=percent(NormalDist().cdf(probit(_USUAL_RISK) * share**0.5), 2),
+        planned=percent(_USUAL_RISK),
+        raised=raised,
+        offer=offer if history.winner is None else "",
+    )
 
 
 def _running_totals(history: History, log: Observations, planned: Counts) -> list[Note]:

@@ -1,14 +1,18 @@
 """When an experiment's looks come, and what each can see: by the items given out, or by the calendar."""
 
+import copy
 import datetime
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import count
+from typing import Self
 
 import numpy as np
 
-from ..arrays import Counts
+from ..arrays import Counts, Floats
+from ..errors import InputError
 from ..notes import Note
 from ..observations import Observations
 from ..policies.statistics import Decision, Step
@@ -47,6 +51,10 @@ class Look:
     """Outcomes from this date on are not seen, even those of earlier items."""
     days_late: int = 0
     """The days by which the look is taken after its planned date."""
+    resumes: int | None = None
+    """The amendment, from 0, whose new plan takes over at this moment."""
+    reason: str = ""
+    """For a look on an amendment's record: why it decided as it did."""
 
     @property
     def planned(self) -> int:
@@ -58,13 +66,27 @@ class Clock(ABC):
     """Holds the log as observations, with `notes` about its rows."""
 
     preposition: str
+    _nouns: tuple[str, str]
 
     def __init__(self, study: Study, rows: Timed) -> None:
         self._study, self._rows = study, rows
         self.is_late, self.is_dated = has_late_rows(study), all(entry.batch is None for _, entry in rows)
-        self.observations, self.notes = self._observed(rows)
+        self.left_out = {time for each in study.amendments for time in each.leave_out}
+        """The periods that count for no arm."""
+        self._logged, self.notes = self._observed(rows)
         self._dates = sorted({each.on for _, entry in rows for each in entry.earlier or ()})
+        self._leave_out(set())
+
+    def _leave_out(self, times: set[int]) -> None:
+        self.left_out = self.left_out | times
+        self.observations = self._logged.without(self.left_out)
         self._views = {len(self._dates): self.observations}
+
+    def without(self, times: set[int]) -> Self:
+        """The same clock, with these periods left out too."""
+        other = copy.copy(self)
+        other._leave_out(times)
+        return other
 
     def _observed(self, rows: Timed) -> tuple[Observations, list[Note]]:
         return observed(self._study, rows, self.is_late, self.named)
@@ -73,7 +95,8 @@ class Clock(ABC):
         """The observations as they stood on the look's date, before any unit came back."""
         place = bisect_left(self._dates, look.date) if look.date else len(self._dates)
         if place not in self._views:
-            self._views[place] = self._observed([(time, row.as_of(look.date)) for time, row in self._rows])[0]
+            rows = [(time, row.as_of(look.date)) for time, row in self._rows]
+            self._views[place] = self._observed(rows)[0].without(self.left_out)
         return self._views[place]
 
     @abstractmethod
@@ -83,6 +106,22 @@ class Clock(ABC):
     @abstractmethod
     def after(self, look: Look, step: Step, bandit: Bandit) -> Look | None:
         """The next look, if there is to be one."""
+
+    @abstractmethod
+    def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:
+        """The look after `look` that an amendment records at this time."""
+
+    @abstractmethod
+    def items_by(self, time: int) -> int:
+        """The items that are out before this time; on a calendar, as forecast."""
+
+    def is_future(self, time: int) -> bool:
+        """Whether this time is after today."""
+        return False
+
+    def is_kept(self, look: Look) -> bool:
+        """Whether the study keeps this look's decision, as it was acted on."""
+        return False
 
     @abstractmethod
     def now(self, last: Look) -> Look:
@@ -104,6 +143,24 @@ class Clock(ABC):
     def named(self, times: Iterable[int], verbs: tuple[str, str] = ("", ""), capital: bool = False) -> str:
         """Such as "batches 2 and 3 are", or "Mon 11 Jan is"."""
 
+    @abstractmethod
+    def typed(self, time: int) -> str:
+        """A period as `amend` takes it."""
+
+    @abstractmethod
+    def time_of(self, period: datetime.date | int) -> int:
+        """Of a period that the user names."""
+
+    def these(self, number: int) -> str:
+        """Such as "that day" or "those days"."""
+        return f"those {self._nouns[1]}" if number > 1 else f"that {self._nouns[0]}"
+
+    def spans(self, times: set[int], most: int = 6) -> str:
+        """Such as "Mon 11 Jan to Wed 13 Jan and Fri 15 Jan"."""
+        firsts, lasts = (sorted(time for time in times if time + step not in times) for step in (-1, 1))
+        spans = zip(firsts, lasts, strict=True)
+        return listed([" to ".join(self.named([time]) for time in dict.fromkeys(span)) for span in spans], most)
+
 
 def clock_of(study: Study, today: datetime.date, saved_on: datetime.date | None = None) -> Clock:
     """A study with a calendar is followed by dates, unless its log has rows without one.
@@ -122,7 +179,7 @@ class ItemClock(Clock):
     Each sees only the outcomes that the plan's delay lets it, so totals that are typed in later never rewrite it.
     """
 
-    preposition = "in"
+    preposition, _nouns = "in", ("batch", "batches")
 
     def __init__(self, study: Study) -> None:
         rows, gaps = by_batch(study.log)
@@ -134,7 +191,7 @@ class ItemClock(Clock):
             if self.is_dated
             else {}
         )
-        self._passed = np.cumsum([0, *self.observations.given.sum(axis=1)])
+        self._passed = np.cumsum([0, *self._logged.given.sum(axis=1)])
 
     def first(self) -> Look:
         return Look(int(self.observations.times[0]) if len(self.observations) else 1, 0)
@@ -150,10 +207,32 @@ class ItemClock(Clock):
         missing = int((log.given[:seen] - log.outcomes.count[:seen])[:, int(bandit.has_known_arm) :].sum())
         awaited = max(min(missing, until - int(passed[seen]) + missing), 0)
         time = int(log.times[end]) if end < len(log) else look.time + 1
-        return Look(time, seen, log.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
+        return Look(time, seen, self._logged.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
+
+    def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:
+        look = replace(look, given=None, resumes=None, reason="")
+        while look.time < time and (later := self.after(look, step, bandit)) and later.given is not None:
+            look = later if look.given is None else replace(later, given=look.given + later.given)
+        return look
+
+    def items_by(self, time: int) -> int:
+        return int(self._passed[self.observations.before(time)])
 
     def now(self, last: Look) -> Look:
         return last
+
+    def typed(self, time: int) -> str:
+        return str(time)
+
+    def time_of(self, period: datetime.date | int) -> int:
+        if isinstance(period, datetime.date):
+            batches = {time for time, row in self._rows if row.date == period.isoformat()}
+            if len(batches) != 1:
+                raise InputError(f"its log has no one batch of {period.isoformat()}; name the batch by its number")
+            return batches.pop()
+        if period not in self.observations.times:
+            raise InputError(f"its log has no batch {period}")
+        return period
 
     def planned_items(self, times: Counts, bandit: Bandit) -> Counts:
         return np.resize(bandit.sizes, len(times))
@@ -165,7 +244,7 @@ class ItemClock(Clock):
 class DayClock(Clock):
     """The dates stay whatever the traffic. So the rule keeps time by the forecast, and sees the real outcomes."""
 
-    preposition = "on"
+    preposition, _nouns = "on", ("day", "days")
 
     def __init__(self, study: Study, timetable: Timetable, today: int, saved_on: int = 0) -> None:
         self.timetable, self.today, self._saved_on, calendar = timetable, today, saved_on, timetable.calendar
@@ -179,12 +258,13 @@ class DayClock(Clock):
         self.is_dated, log = True, self.observations
         lacks_outcomes = (log.outcomes.count < log.given)[:, int(study.arms[0].is_known) :].any(axis=1)
         awaited = {day for day, entry in rows if entry.total is None} & set(log.times[lacks_outcomes].tolist())
-        self.complete: int = min([int(log.times.max(initial=-1)) + 1, *awaited])
+        end = next(day for day in count(int(log.times.max(initial=-1)) + 1) if day not in self.left_out or day >= today)
+        self.complete: int = min([end, *awaited])
         """The days before this are in. Those after the last row, or from one whose totals are awaited, are not."""
         if outside := {day for day, _ in dated if not 0 <= day <= last}:
             text = "These days are outside the calendar or after today, and are left out: {days}."
             self.notes.append(Note("days-outside", text, days=self.spans(outside)))
-        unlogged = set(range(min(self.complete, calendar.days))) - set(log.times)
+        unlogged = set(range(min(self.complete, calendar.days))) - set(log.times) - self.left_out
         if missing := {day for day in unlogged if self._has_traffic(day, day + 1)}:
             self.notes.append(Note("missing-days", "The results have no rows for {days}.", days=self.spans(missing)))
 
@@ -203,10 +283,28 @@ class DayClock(Clock):
             day = timetable.calendar.days if timetable.rollout and decision.shares.max() < 1 else None
         if day is None:
             return None
-        given = whole_items(decision.shares[0], timetable.starts[day] - timetable.starts[look.planned], 0.5)
         kept = self._kept.get(day)
         taken_on = timetable.day_of(kept.taken_on) if kept and kept.taken_on else day
-        return self._moved(replace(self.on(day), given=given), max(taken_on, look.time))
+        return self._following(look, decision, day, max(taken_on, look.time))
+
+    def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:
+        assert step.decision
+        found = self._following(look, step.decision, time - days_late, time)
+        # A new plan takes over between two looks, with no items given out by the rule's own time.
+        return replace(found, given=None, forecast=self.on(time).forecast) if found.planned == look.planned else found
+
+    def _following(self, look: Look, decision: Decision, planned: int, day: int) -> Look:
+        given = whole_items(decision.shares[0], self.items_by(planned) - self.items_by(look.planned), 0.5)
+        return self._moved(replace(self.on(planned), given=given), day)
+
+    def items_by(self, time: int) -> int:
+        return self.timetable.starts[min(max(time, 0), self.timetable.calendar.days)]
+
+    def is_future(self, time: int) -> bool:
+        return time > max(self.today, 0)
+
+    def is_kept(self, look: Look) -> bool:
+        return bool((kept := self._kept.get(look.planned)) and kept.shares)
 
     def now(self, last: Look) -> Look:
         look = replace(self.on(self.today), date=None)
@@ -229,8 +327,8 @@ class DayClock(Clock):
         return replace(look, time=day, periods=periods, is_due=is_due, date=date, days_late=day - look.planned)
 
     def if_missed(self, look: Look, before: Decision, decision: Decision) -> Look | None:
-        kept, dropped = self._kept.get(look.planned), np.flatnonzero(before.active[0] > decision.active[0])
-        if not len(dropped) or look.time <= self._saved_on or (kept and kept.shares):
+        dropped = np.flatnonzero(before.active[0] > decision.active[0])
+        if not len(dropped) or look.time <= self._saved_on or self.is_kept(look):
             return None
         later = self.observations[self.observations.before(look.time) :]
         later, old = later[later.given.any(axis=1)], before.shares[0]
@@ -250,7 +348,7 @@ class DayClock(Clock):
     def decisions_with(self, looks: Iterable[Look]) -> tuple[KeptDecision, ...]:
         """The study's kept decisions, and the dates of those of the `looks` that were taken late."""
         kept = dict(self._kept)
-        for look in (look for look in looks if look.days_late):
+        for look in (look for look in looks if look.days_late and look.resumes is None and not look.reason):
             due = kept.get(look.planned) or KeptDecision(date=self.timetable.date(look.planned))
             kept[look.planned] = due.model_copy(update={"taken_on": look.date})
         return tuple(kept.values())
@@ -270,11 +368,19 @@ class DayClock(Clock):
     def named(self, times: Iterable[int], verbs: tuple[str, str] = ("", ""), capital: bool = False) -> str:
         return numbered("", "", [self.timetable.text(int(day)) for day in times], verbs)
 
-    def spans(self, days: set[int]) -> str:
-        """Such as "Mon 11 Jan to Wed 13 Jan and Fri 15 Jan"."""
-        firsts, lasts = (sorted(day for day in days if day + step not in days) for step in (-1, 1))
-        spans = zip(firsts, lasts, strict=True)
-        return listed([" to ".join(map(self.timetable.text, dict.fromkeys(span))) for span in spans])
+    def forecast(self, days: Counts) -> Floats:
+        """The items of each of these days; 0 after the experiment's end."""
+        return np.append(np.diff(self.timetable.starts), 0.0)[np.minimum(days, self.timetable.calendar.days)]
+
+    def typed(self, time: int) -> str:
+        return self.timetable.date(time).isoformat()
+
+    def time_of(self, period: datetime.date | int) -> int:
+        if not isinstance(period, datetime.date):
+            raise InputError(f"is followed by dates, so name a day like {self.typed(0)}, not {period}")
+        if not 0 <= (day := self.timetable.day_of(period)) < (days := self.timetable.calendar.days):
+            raise InputError(f"{period.isoformat()} is outside the test, {self.typed(0)} to {self.typed(days - 1)}")
+        return day
 
     def _has_traffic(self, first: int, end: int) -> bool:
         return self.timetable.starts[end] > self.timetable.starts[first]

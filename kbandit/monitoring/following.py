@@ -12,19 +12,22 @@ from ..study.sections import Export
 from ..words import fold
 from .checks import departures_of, variance_notes
 from .clock import clock_of
-from .history import History, follow
-from .restating import saved_on, with_log
+from .follow import follow
+from .history import History
+from .restating import acted_on_until, saved_on, with_log
 from .rule import FollowedRule
+from .trend import period_notes
 
 _NOT_LOCKED = (
     "This study stores no rule, so “{name}” was solved afresh, and another version or [analysis] could change it. "
     "Lock the plan to keep it."
 )
 _NEEDS_OWN_OUTCOMES = (
-    "“{name}” cannot be followed on an export of counts by day, since its arms do not keep even shares side by side, "
-    "and outcomes that come days late would tilt them. If each row holds only its own items' outcomes, {mend}. "
-    "Otherwise export single units ({id}), or follow split-then-commit"
+    "{what} on an export of counts by day, since {why}. If each row holds only its own items' outcomes, {mend}. "
+    "Otherwise export single units ({id}){or_else}"
 )
+STILL_COLLECTING = "the older arms still collect late outcomes"
+_UNEVEN = "its arms do not keep even shares side by side, and outcomes that come days late would tilt them"
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,9 @@ def follow_study(
     today: datetime.date | None = None,
     threads: int | None = None,
     rule: FollowedRule | None = None,
+    is_saved: bool = True,
 ) -> Following:
-    """`log` takes the place of the study's own."""
+    """`log` takes the place of the study's own. Unless it `is_saved`, no look of the study counts as seen already."""
     today, reading, files = today or datetime.date.today(), tuple[str, ...](), tuple[str, ...]()
     logged, restated = study, list[Note]()
     if isinstance(log, Results):
@@ -105,14 +109,20 @@ def follow_study(
         logged = study.model_copy(update={"log": log.log, "export": log.export})
     elif log is not None:
         logged = study.model_copy(update={"log": tuple(log)})
-    seen_on = saved_on(study)
+    seen_on = saved_on(study) if is_saved else None
     clock = clock_of(logged, today, seen_on)  # first, as a bad log should not wait for the plan
     rule = rule or rule_of(logged, threads)
     if clock.is_late and not rule.policy.traits.keeps_proportions:
-        raise _needs_own_outcomes(study, rule.name)
+        raise needs_own_outcomes(study, f"“{rule.name}” cannot be followed", _UNEVEN, ", or follow split-then-commit")
+    if clock.is_late and any(
+        len(look.shares) < len(study.arms) and each.resumes_at for each in study.amendments for look in each.looks
+    ):
+        raise needs_own_outcomes(study, "An added arm cannot be compared", STILL_COLLECTING)
     if log is not None:
         logged, restated = with_log(study, logged, rule.policy, today)
-        clock = clock if logged.decisions == study.decisions else clock_of(logged, today, seen_on)
+        acted_on = seen_on and acted_on_until(study, rule.policy, seen_on)
+        if (logged.decisions, acted_on) != (study.decisions, seen_on):
+            clock = clock_of(logged, today, acted_on)
     history = follow(logged, rule.policy, clock)
     if history.dates and any(look.days_late for look in history.looks):
         history = replace(
@@ -121,7 +131,7 @@ def follow_study(
     unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
     departures, remarks = (
         (*restated, *clock.notes, *departures_of(history)),
-        (*variance_notes(history), *unlocked, *rule.notes),
+        (*period_notes(history), *variance_notes(history), *unlocked, *rule.notes),
     )
     return Following(rule.name, history, reading, departures, remarks, files)
 
@@ -135,12 +145,15 @@ def with_aliases(study: Study, export: Export) -> Study:
     return study.model_copy(update={"log": tuple(row.renamed(aliases) for row in study.log)})
 
 
-def _needs_own_outcomes(study: Study, name: str) -> InputError:
+def needs_own_outcomes(study: Study, what: str, why: str, or_else: str = "") -> InputError:
+    """The refusal of something that late outcomes would make wrong."""
     mend = Note("by-exposure", "say so ({option}, which sets by_exposure in [export])", option=Option("by-exposure"))
     note = Note(
         "by-exposure",
         _NEEDS_OWN_OUTCOMES,
-        name=name,
+        what=what,
+        why=why,
+        or_else=or_else,
         mend="set by_exposure = true in [calendar]" if study.calendar else mend,
         id=Option("id", "COL"),
     )

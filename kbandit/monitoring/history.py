@@ -1,9 +1,8 @@
 """One experiment under a policy, batch by batch, whether real or played."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +16,7 @@ from ..study.units import Units
 from ..workers import Workers
 from .accrual import Accrual
 from .clock import SAME_SHARE, Clock, DayClock, Look
-from .rule import coin_key
+from .holds import Hold
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class History:
     """The day of the next decision. If that is not after today, it waits for results."""
     truth: tuple[float, float] | None = None
     """The last arm's true lead and variance, in a played experiment."""
+    holds: tuple[Hold, ...] = ()
+    """Why the decision that is due has not been taken."""
 
     @property
     def dates(self) -> DayClock | None:
@@ -50,7 +51,7 @@ class History:
 
     def decision_at(self, time: int) -> Decision | None:
         """The decision that was in force on that day, or for that batch."""
-        return _decision_at(self.steps, self.times, time)
+        return self.steps[max(bisect_right(self.times, time) - 1, 0)].decision
 
     @property
     def change_days(self) -> list[int]:
@@ -91,32 +92,36 @@ class History:
     @cached_property
     def deciding(self) -> int | None:
         """The place of the step that named the winner, if one has. Later steps only repeat its choice."""
-        named = [(place, _chosen(step)) for place, step in enumerate(self.steps) if step.decision]
-        if (winner := named[-1][1]) is None:
+        named = [(place, step.chosen) for place, step in enumerate(self.steps) if step.decision]
+        if (winner := named[-1][1]) is None or self.holds:
             return None
         return 1 + max((place for place, arm in named if arm != winner), default=-1)
 
     def as_compared(self, arm: int) -> "History":
         """Up to the look at which this arm and the first parted, or the winner was named. Later data cannot move it."""
-        parted = (place for place, step in enumerate(self.steps) if not step.active[0, [0, arm]].all())
-        place = next(parted, self.deciding)
+        parted = 1 + max((at for at, step in enumerate(self.steps) if step.active[0, [0, arm]].all()), default=-1)
+        place = parted if parted < len(self.steps) else self.deciding
         known = self.steps[place or 0].known
         # A plan that only opens each arm in turn names its last batch before it has seen anything to decide by.
         if place is None or not (known.seen[0, arm] or self.steps[place].active.sum() == 1):
             return self
-        return replace(self, steps=self.steps[: place + 1], looks=self.looks[: place + 1], latest=known)
+        return self._until(place)
+
+    def as_decided(self) -> "History":
+        """Up to the look that named the winner, if one has."""
+        return self if self.deciding is None else self._until(self.deciding)
+
+    def _until(self, place: int) -> "History":
+        return replace(
+            self, steps=self.steps[: place + 1], looks=self.looks[: place + 1], latest=self.steps[place].known
+        )
 
     @property
     def winner(self) -> int | None:
         """The arm that was chosen for good or for the last batch; at the end, the best of those favoured last."""
         if self.deciding is not None:
-            return _chosen(self.steps[self.deciding])
-        if not self.is_finished:
-            return None
-        shares = next(step.decision for step in self.steps[::-1] if step.decision).shares[0]
-        assert self.latest.strata
-        effects = self.latest.strata.effects(np.maximum(self.policy.spreads**2, 1e-12))[0]
-        return int(np.where(shares >= shares.max() - 1e-6, effects, -np.inf).argmax())
+            return self.steps[self.deciding].chosen
+        return best_arm(self) if self.is_finished and not self.holds else None
 
     @cached_property
     def units(self) -> Units:
@@ -126,50 +131,27 @@ class History:
     def shares(self) -> Floats:
         """[batch, arm] the split that each batch really had."""
         given = np.diff([step.known.given[0] for step in self.steps], axis=0)
-        return given / given.sum(axis=1, keepdims=True)
+        return given / np.maximum(given.sum(axis=1, keepdims=True), 1e-300)
 
     def reason(self, index: int = -1) -> str:
         """Why that batch goes where it does."""
-        step = self.steps[index]
+        step, look = self.steps[index], self.looks[index] if self.looks else None
+        if self.holds and step is self.steps[-1]:
+            return " ".join(hold.note for hold in self.holds)
+        if look and look.reason:
+            return look.reason
         if step.decision is None:
             return "All the items have been given out."
-        return self.policy.explain(step.known, step.decision, self.units)
+        why = self.policy.explain(step.known, step.decision, self.units)
+        return f"{self.study.amendments[look.resumes].change} {why}" if look and look.resumes is not None else why
 
 
-def _chosen(step: Step) -> int | None:
-    if not (step.decision and step.names_winner[0]):
-        return None
-    return int((step.decision.active if step.decision.is_final[0] else step.decision.shares)[0].argmax())
-
-
-def _decision_at(steps: Sequence[Step], times: Sequence[int], time: int) -> Decision | None:
-    return steps[max(bisect_right(times, time) - 1, 0)].decision
-
-
-def follow(study: Study, policy: Policy, clock: Clock) -> History:
-    """Every decision that is due. It starts from the first, so that a correction anywhere is taken into account."""
-    steps, looks, times = list[Step](), list[Look](), list[int]()
-    accrual = Accrual(study, policy, clock, partial(_decision_at, steps, times))
-
-    def taken(look: Look, allocated: Statistics) -> Step:
-        known = accrual.at(look, allocated)
-        if look.forecast is None and known.handed[0] >= known.items:
-            return Step(known)
-        return Step(known, clock.as_acted_on(look, policy.decide(known, coin_key(study.coin_seed, len(steps)))))
-
-    look, allocated, before = clock.first(), policy.start(), None
-    while True:
-        step = taken(look, allocated)
-        if before and step.decision and (later := clock.if_missed(look, before, step.decision)):
-            look, step = later, taken(later, allocated)
-        steps.append(step)
-        looks.append(look)
-        times.append(look.time)
-        following = clock.after(look, step, policy.bandit)
-        if following is None or following.given is None or not following.is_due:
-            latest, upcoming = accrual.at(clock.now(look), step.known), following.time if following else None
-            return History(study, policy, tuple(steps), latest, clock, tuple(looks), upcoming)
-        look, allocated, before = following, step.known.after(step.decision, following.given[None]), step.decision
+def best_arm(history: History) -> int:
+    """Of those that the last decision favoured, by all the outcomes."""
+    shares = next(step.decision for step in history.steps[::-1] if step.decision).shares[0]
+    assert history.latest.strata
+    effects = history.latest.strata.effects(np.maximum(history.policy.spreads**2, 1e-12))[0]
+    return int(np.where(shares >= shares.max() - 1e-6, effects, -np.inf).argmax())
 
 
 def play(

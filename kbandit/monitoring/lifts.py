@@ -10,9 +10,11 @@ from ..arrays import Floats
 from ..policies.statistics import Statistics
 from ..policies.traits import Pooled, Simulated, Stagewise
 from ..solvers.inference import Inference, from_mixture, from_normal, from_tail, stagewise_tail
+from ..study.amendments import Amendment
 from ..study.units import LEVEL
 from .history import History
 from .ordering import simulated_tail
+from .outlook import Interim, amended_tail
 
 ALPHA = 0.05
 """For all of a verdict's intervals together."""
@@ -117,12 +119,13 @@ def _by_best_method(history: History, estimator: Estimator) -> tuple[Inference, 
     study, latest, bandit, arm = history.study, history.latest, history.policy.bandit, estimator.arm
     tests, variances, seen = len(study.arms) - 1, estimator.variances[[0, arm]], latest.seen[0, [0, arm]]
     shared = study.baseline_variance if estimator.against_baseline else 0.0
-    tuning = _TUNED_FOR / 10 * bandit.own / (bandit.arms * variances.sum())
+    items, arms = study.first_plan  # the tuning must not follow the results
+    tuning = _TUNED_FOR / 10 * items / bandit.items / (arms * variances.sum())
     estimate, variance = estimator(latest)
     can_pool = study.experiment.stable and not estimator.against_baseline and seen.all()
     for method in history.policy.verdict_methods:
         match method:
-            case Simulated(is_pooled=is_pooled) if can_pool or not is_pooled:
+            case Simulated(is_pooled=is_pooled) if (can_pool or not is_pooled) and not _replans(history):
                 plain = estimator.pooled(latest) if is_pooled else (estimate, variance)
                 if found := _simulated(history, estimator, method, *plain):
                     return found, "simulated", plain[1]
@@ -138,6 +141,13 @@ def _by_best_method(history: History, estimator: Estimator) -> tuple[Inference, 
         "always-valid",
         variance + shared,
     )
+
+
+def _replans(history: History) -> list[tuple[Amendment, Statistics]]:
+    """The amendments that changed the plan once there were results, each with what was known then."""
+    steps = zip(history.looks, history.steps, strict=False)
+    found = [(history.study.amendments[look.resumes], step.known) for look, step in steps if look.resumes is not None]
+    return [(amendment, known) for amendment, known in found if amendment.after_results]
 
 
 def _simulated(
@@ -178,4 +188,21 @@ def _stagewise(
             looks = {earlier: each for earlier, each in looks.items() if earlier > doubt} | {doubt: region}
     lower, upper = np.array(list(looks.values())).reshape(-1, 2).T
     tail = stagewise_tail(np.array([*looks, variance]), lower, upper, estimate, shared)
-    return from_tail(tail, estimate, math.sqrt(variance + shared), ALPHA, tests)
+    found, interims = from_tail(tail, estimate, math.sqrt(variance + shared), ALPHA, tests), []
+    for amendment, known in _replans(history):
+        lead, doubt = estimator(known)
+        if math.isinf(doubt):
+            continue
+        # With nothing new since, the amendment itself may have ended the test, at a moment that no plan allowed for.
+        is_ended = doubt <= variance and history.steps[-1].names_winner[0]
+        if tests > 1 or amendment.withdrawn or is_ended or not amendment.outlook:
+            return None
+        if doubt > variance:
+            interims.append(Interim.of(lead, doubt, float(known.seen.sum() * known.items), np.array(amendment.outlook)))
+    if not (found and interims):
+        return found
+    taken = np.column_stack([[*looks, variance], [*lower, estimate], [*upper, estimate]])
+    exact = from_tail(amended_tail(taken, interims, shared), estimate, math.sqrt(variance + shared), ALPHA)
+    return exact and Inference(
+        found.estimate, min(exact.low, found.estimate), max(exact.high, found.estimate), exact.p_value
+    )

@@ -6,6 +6,7 @@ had the same splits, since their items are then equally old. Once one is dropped
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from ..observations import Observations
 from ..policies.statistics import Decision
 
 _BEYOND_CHANCE = 15.0  # χ² of one arm's count: once in 10,000 days
+_BRIEF = 2  # periods
 _MATERIAL = 0.1  # of an arm's share: a split of 54/46 tilts nothing that could be seen
 
 
@@ -36,7 +38,7 @@ class Phase:
     periods: Observations
     is_as_advised: bool
     counts: bool
-    """False once the arms have parted from an advised split, whose late outcomes would swamp the smaller share."""
+    """False once the arms have parted from an advised split for good, as late outcomes swamp a small share."""
 
 
 class Phases:
@@ -54,21 +56,41 @@ class Phases:
         self._extend(periods)
         end, found = min(periods, len(self._live)), list[Phase]()
         starts = [start for start in self._starts if start < end]
-        for start, stop in zip(starts, [*starts[1:], end], strict=False):
-            live, own = np.array(self._live[start:stop]), self._observations[start:stop]
-            own = replace(own, given=own.given * live, outcomes=own.outcomes.where(live))
-            is_as_advised = not is_other_split(own.given.sum(axis=0) * live[-1], self._advised[stop - 1])
-            found.append(Phase(own, is_as_advised, is_as_advised or not any(each.is_as_advised for each in found)))
-        return found
+        spans = [(start, stop) for start, stop in pairwise([*starts, end]) if self._live[start].any()]
+        for start, stop in self._bridged(spans):
+            own = self._own(start, stop)
+            found.append(Phase(own, self._is_as_advised(start, stop), counts=True))
+        last = max((place for place, each in enumerate(found) if each.is_as_advised), default=len(found))
+        return [replace(each, counts=place <= last) for place, each in enumerate(found)]
+
+    def _own(self, start: int, stop: int) -> Observations:
+        live, own = np.array(self._live[start:stop]), self._observations[start:stop]
+        return replace(own, given=own.given * live, outcomes=own.outcomes.where(live))
+
+    def _is_as_advised(self, start: int, stop: int) -> bool:
+        items = self._observations.given[start:stop].sum(axis=0) * self._live[stop - 1]
+        return not is_other_split(items, self._advised[stop - 1])
+
+    def _bridged(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """A brief upset between two runs of the advised split, such as a load that came a day late, ends no phase."""
+        joined, advised = list[tuple[int, int]](), None
+        for start, stop in spans:
+            if self._is_as_advised(start, stop):
+                if advised is not None and 0 < start - joined[advised][1] <= _BRIEF and self._live[start - 1].any():
+                    start = joined[advised][0]
+                    del joined[advised:]
+                advised = len(joined)
+            joined.append((start, stop))
+        return joined
 
     def _extend(self, periods: int) -> None:
         for period in range(len(self._live), periods):
             decision = self._decision_at(int(self._observations.times[period]))
-            if decision is None or decision.is_final[0]:
+            if decision is None:
                 return
-            live = decision.active[0] > 0
+            live = (decision.active[0] > 0) & ~decision.is_final[0]
             items, so_far = self._observations.given[period] * live, self._items * live
-            if not self._starts or is_other_split(items, so_far, so_far.sum()):
+            if not self._starts or live.any() != self._live[-1].any() or is_other_split(items, so_far, so_far.sum()):
                 self._starts.append(period)
                 so_far = 0 * so_far
             self._items = so_far + items

@@ -11,7 +11,8 @@ from ..study.log import KeptDecision, LogEntry
 from ..study.model import Study
 from ..words import figure, fold, listed
 from .clock import SAME_SHARE, DayClock, clock_of
-from .history import History, follow
+from .follow import follow
+from .history import History
 
 
 def saved_on(study: Study) -> datetime.date | None:
@@ -26,6 +27,15 @@ def saved_on(study: Study) -> datetime.date | None:
         return None
     days = range(min(clock.today, study.calendar.days + study.calendar.rollout_days), 0, -1)
     return clock.timetable.date(next((day for day in days if clock.on(day).is_due), 0))
+
+
+def acted_on_until(study: Study, policy: Policy, seen_on: datetime.date) -> datetime.date:
+    """`saved_on`, unless the saved results held a look: then the day before that look."""
+    clock = clock_of(study, seen_on, seen_on)
+    if clock.is_late and not policy.traits.keeps_proportions:
+        return seen_on
+    old = follow(study, policy, clock)
+    return old.dates.timetable.date(old.looks[-1].planned - 1) if old.holds and old.dates else seen_on
 
 
 def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> tuple[Study, list[Note]]:
@@ -56,6 +66,8 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
     old = history(study, min(timetable.day_of(read_on), timetable.day_of(today) - 1))
     assert old.dates
     for index, (step, look) in enumerate(zip(old.steps, old.looks, strict=True)):
+        if look.reason or look.resumes is not None or (old.holds and step is old.steps[-1]):
+            continue  # the record already keeps it, or it was held and so not acted on
         again, was = history(new, look.time), step.decision
         assert was
         now = again.steps[index].decision if len(again.steps) > index else None

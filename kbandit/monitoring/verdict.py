@@ -11,10 +11,11 @@ from ..analysis.json_values import plain
 from ..solvers.inference import ratio_ends
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, listed, percent, rounded
+from ..words import day_text, figure, listed, percent, rounded
 from .following import Following, Log, follow_study
 from .history import History
 from .lifts import Measured, lift_of, plain_lift
+from .record import Amended, amendments_of
 
 _CLEAR = 5  # standard errors: a ratio means nothing if its denominator could be near zero
 
@@ -67,6 +68,8 @@ class Verdict:
     """None while the plan has not decided; the figures are then `interim`."""
     interim: bool
     answer: str
+    holds: tuple[str, ...]
+    """Why the decision that is due is held, if it is. There is then no winner."""
     first_level: float | None
     """The first arm's observed mean, or its baseline if it is known."""
     arms: tuple[ArmFigures, ...]
@@ -76,7 +79,8 @@ class Verdict:
     rule: str
     locked: bool
     followed: bool
-    """Whether the log shows no departure from the plan."""
+    """Whether the log shows no departure from the plan, and the plan was not amended once there were results."""
+    amendments: tuple[Amended, ...]
     warnings: tuple[str, ...]
     files: tuple[str, ...] | None
     """The results that were read, unless the study's own log was followed."""
@@ -107,18 +111,22 @@ def verdict_of(following: Following) -> Verdict:
     study, units, winner = history.study, history.units, history.winner
     compared = [history.as_compared(arm) for arm in range(1, len(study.arms))]
     first = _arm_figures(max(compared, key=lambda each: each.latest.seen[0, 0]), 0)
-    lifts = tuple(_lift(each, arm, lift_of(history, arm)) for arm, each in enumerate(compared, 1))
+    lifts = tuple(
+        _lift(each, arm, _with_earlier(each, arm, lift_of(history, arm))) for arm, each in enumerate(compared, 1)
+    )
     return Verdict(
         None if winner is None else study.arms[winner].name,
         winner is None,
-        _answer(units, winner, lifts),
+        _answer(history, lifts),
+        tuple(hold.note for hold in history.holds),
         units.baseline if first.mean is None and study.arms[0].is_known else first.mean,
         (first, *(_arm_figures(each, arm) for arm, each in enumerate(compared, 1))),
         lifts,
         _holdback(history),
         following.name,
         study.plan is not None,
-        not following.departures,
+        not (following.departures or history.holds or any(each.after_results for each in study.amendments)),
+        amendments_of(study),
         following.warnings,
         following.files or None,
         history,
@@ -150,6 +158,17 @@ def _holdback(history: History) -> Lift | None:
         return Lift(history.study.arms[winner].name, reason=reason)
     found = plain_lift(history, history.accrual().of(periods), winner)
     return replace(_lift(history, winner, found), worth=None) if found else None
+
+
+def _with_earlier(history: History, arm: int, found: Measured | None) -> Measured | None:
+    """A reopened test's interval takes in those that it had given, or a second try could replace an unwelcome one."""
+    units, reopened = history.units, [look.resumes for look in history.looks if look.resumes is not None]
+    for reached in (history.study.amendments[number].reached for number in reopened):
+        if found and reached and arm <= len(reached.lifts) and (old := reached.lifts[arm - 1]):
+            now, ends = found.inference, [end * units.sign / units.difference for end in old[:2]]
+            wider = replace(now, low=min(now.low, *ends), high=max(now.high, *ends), p_value=max(now.p_value, old[2]))
+            found = replace(found, inference=wider)
+    return found
 
 
 def _lift(history: History, arm: int, found: Measured | None) -> Lift:
@@ -200,12 +219,28 @@ def headline_lift(units: Units, winner: int | None, lifts: Sequence[Lift]) -> Li
     )
 
 
-def _answer(units: Units, winner: int | None, lifts: Sequence[Lift]) -> str:
+def _opening(history: History) -> str:
+    units, winner, amendments = history.units, history.winner, history.study.amendments
+    opening = "The plan has not decided yet, so these figures are interim."
+    if history.holds:
+        opening = f"{history.reason()} These figures are interim."
+    elif winner is not None and history.deciding is not None:
+        resumes = history.looks[history.deciding].resumes if history.looks else None
+        gone = listed([units.arms[arm] for arm in amendments[resumes].withdrawn]) if resumes is not None else ""
+        opening = f"{units.arms[winner]} is the winner{f', by the withdrawal of {gone}' * bool(gone)}."
+    elif winner is not None:
+        opening = f"{units.arms[winner]} is the winner."
+    if earlier := next((each for each in amendments if each.reached and each.reached.winner != winner), None):
+        assert earlier.reached
+        named = units.arms[earlier.reached.winner]
+        opening += f" Before the amendment of {day_text(earlier.date)}, the plan had named {named}."
+    return opening
+
+
+def _answer(history: History, lifts: Sequence[Lift]) -> str:
+    units, winner, opening = history.units, history.winner, _opening(history)
     measured = [arm for arm, lift in enumerate(lifts, 1) if lift.estimate is not None]
     lift, first = headline_lift(units, winner, lifts), units.arms[0]
-    opening = "The plan has not decided yet, so these figures are interim."
-    if winner is not None:
-        opening = f"{units.arms[winner]} is the winner."
     if lift.estimate is None or lift.low is None or lift.high is None:
         return f"{opening} {lift.reason}"
     size, side = units.difference_text(rounded(abs(lift.estimate), 2)), "higher" if lift.estimate > 0 else "lower"

@@ -69,6 +69,10 @@ class Policy(ABC):
         """What is known before the first batch."""
         return Statistics.start(runs, self.bandit.items, self.spreads)
 
+    def resumed(self, known: Statistics, looked_at: int) -> Statistics:
+        """What is known as this rule takes over from another, whose last look came after so many items."""
+        return replace(known, looks=0, path=None)
+
     def chances(self, known: Statistics, decision: Decision) -> Floats:
         """Each arm's expected share before any coin was tossed, in the first run."""
         return decision.shares[0]

@@ -202,7 +202,7 @@ class Elimination(PlannedPolicy):
         """The last arm's leads over the first, in standard errors, between which that decision went on."""
         if decision.look != "taken":
             return -np.inf, np.inf
-        return self._limits_at(known, self._last_looks[decision.place])
+        return decision.limits or self._limits_at(known, self._last_looks[decision.place])
 
     def _limits_at(self, known: Statistics, place: int) -> tuple[float, float]:
         """A real look's limits allow for a variance that few days tell, and for less information than planned."""

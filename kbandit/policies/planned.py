@@ -25,6 +25,7 @@ from .statistics import Decision, Statistics
 
 COMPLETE = 0.9  # of a batch's items: a look on a tenth fewer loses nothing visible
 _SHORT = 0.5  # of a batch's items: enough where the log keeps step with the plan, since the next chance is a batch away
+_HOPELESS = 1e4  # standard errors of the whole experiment
 ENOUGH_IN = 0.95  # of the outcomes that a look needs: a few that never come must not stall the experiment
 
 
@@ -61,9 +62,14 @@ class PlannedPolicy(Policy):
         """Whether the outcomes that are in say anything about the arms."""
         return True
 
+    def resumed(self, known: Statistics, looked_at: int) -> Statistics:
+        looks = self._last_looks[int(self._thresholds.searchsorted(looked_at, "right")) - 1]
+        # A test that is still open needs its last look, however late that now comes.
+        return replace(known, looks=min(looks, max(self._last_looks[-1] - 1, 0)), path=None)
+
     def decide(self, known: Statistics, key: int) -> Decision:
         place, seen = self._place(known), self.seen_by(known)
-        items, due = self._size(place, int(known.handed[0])), self._last_looks[place]
+        items, due = self._size(place, int(known.handed[0]), known.keeps_dates), self._last_looks[place]
         decision = Decision(np.full(len(known.handed), items), known.active, known.active, place, "none", key)
         if not self._last_looks[-1]:
             return self.split(known, decision, place, seen)
@@ -75,13 +81,16 @@ class PlannedPolicy(Policy):
         if seen >= ENOUGH_IN * needed and self.can_compare(known):
             return self.split(known, replace(decision, look="taken"), due, seen)
         # Until then the split stands, for no more items than would make up for the missing ones.
-        stopgap = min(items, max(round((known.awaited or needed) * self.bandit.items), self.bandit.arms))
+        stopgap = min(items, max(round((known.awaited or needed or 1) * self.bandit.items), self.bandit.arms))
         return self.split(known, replace(decision, items=np.full(len(known.handed), stopgap), look="awaited"), place, 0)
 
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
         """The decision with its shares and the arms still in, by the rule for this batch of the plan."""
         state = known.believed()
         state[0, :, 0] += self.head_start(known, place) if seen else 0
+        if known.strata and not self._last_looks[-1]:  # a rule that only scores arms must find a withdrawn one hopeless
+            is_out = known.active[0] == 0
+            state[0, 0, is_out], state[1:3, 0, is_out] = state[0].min() - _HOPELESS, 1
         if known.pace != 1:
             state[0], state[1] = state[0] * known.pace**0.5, state[1] / known.pace
         return self.by_kernel(self.compiled(np.full(2, place), np.full(2, seen)), state, known, decision)
@@ -203,9 +212,9 @@ class PlannedPolicy(Policy):
             return count
         return max(place, known.looks)
 
-    def _size(self, place: int, handed: int) -> int:
+    def _size(self, place: int, handed: int, keeps_dates: bool = False) -> int:
         """A small gap from the plan is spread over the remaining batches; a batch well under way is completed."""
         size, start, left = self.bandit.sizes[place], int(self._starts[place]), self.bandit.items - handed
-        if place == 0 or handed > start + size / 4:
+        if place == 0 or handed > start + size / 4 or keeps_dates:
             return min(max(start + size - handed, 1), left)
         return max(round(left * size / (self.bandit.items - start)), 1)

@@ -35,6 +35,8 @@ class Decision:
     """The seed of the coins that were tossed."""
     path: Counts | None = None
     """[run] in a plan that branches, the branch taken."""
+    limits: tuple[float, float] | None = None
+    """For a decision on an amendment's record: the leads between which it went on, in standard errors."""
 
     @property
     def is_final(self) -> NDArray[np.bool_]:
@@ -74,6 +76,8 @@ class Statistics:
     """A known arm's outcomes that were never logged."""
     pace: float = 1.0
     """On a calendar, the items seen over those forecast. A rule made for the forecast keeps its standard scores."""
+    keeps_dates: bool = False
+    """On a calendar, where each batch ends on its planned day however late it began."""
     harm: Harm | None = None
     """In a real experiment, the guardrail that must hold even with less information than planned."""
     strata: Strata | None = None
@@ -166,6 +170,13 @@ class Step:
             return np.zeros(len(self.known.handed), bool)
         is_last = (self.known.handed + decision.items >= self.known.items) & (decision.look != "awaited")
         return decision.is_final | (is_last & (decision.shares.max(axis=1) == 1))
+
+    @property
+    def chosen(self) -> int | None:
+        """The arm that a single run names as its winner, if it names one."""
+        if not (self.decision and self.names_winner[0]):
+            return None
+        return int((self.decision.active if self.decision.is_final[0] else self.decision.shares)[0].argmax())
 
 
 def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:

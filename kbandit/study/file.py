@@ -2,7 +2,7 @@
 
 import secrets
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +30,19 @@ def parse_study(document: Mapping[str, Any]) -> Study:
         raise explain(error) from None
 
 
-def load_study(path: StrPath, unlock: bool = False) -> Study:
-    """Read a study file, or raise an InputError that names it. To `unlock` leaves out its stored rule."""
+def load_study(path: StrPath, unlock: bool | Callable[[Document], Document] = False) -> Study:
+    """Read a study file, or raise an InputError that names it. To `unlock` leaves out its stored rule.
+
+    A function that does so, such as `unlocked_on_record`, may be given in place of True.
+    """
     return study_in(read_text(path, limits.FILE_BYTES), path, unlock)
 
 
-def study_in(text: str, path: StrPath | None = None, unlock: bool = False) -> Study:
+def study_in(text: str, path: StrPath | None = None, unlock: bool | Callable[[Document], Document] = False) -> Study:
     """The study that a file's text describes. `path` is for the message."""
     try:
         document = tomllib.loads(text)
-        return parse_study(unlocked(document) if unlock else document)
+        return parse_study((unlocked if unlock is True else unlock or dict)(document))
     except InputError as error:
         raise error.at(source=path) from None
     except (ValueError, RecursionError) as error:

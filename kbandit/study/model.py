@@ -10,6 +10,7 @@ from ..notes import Amount, Note
 from ..registry import Registry
 from ..words import figure, listed
 from . import limits
+from .amendments import Amendment, check_amendments
 from .calendar import Calendar
 from .experiment import Experiment
 from .fields import Flag, Positive, Section, Text
@@ -21,7 +22,7 @@ from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export
 
 FORMAT = 1
-BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "scenarios")
+BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "amendments", "scenarios")
 """The keys that are no input to making a rule."""
 
 
@@ -78,6 +79,7 @@ class Study(Section):
     plan: LockedPlan | None = None
     export: Export | None = None
     decisions: tuple[KeptDecision, ...] = Field((), max_length=limits.DAYS)
+    amendments: tuple[Amendment, ...] = Field((), max_length=limits.AMENDMENTS)
     log: tuple[LogEntry, ...] = Field((), max_length=limits.LOG_ROWS)
     scenarios: tuple[Scenario, ...] = Field((), max_length=limits.SCENARIOS)
 
@@ -118,6 +120,19 @@ class Study(Section):
     @property
     def is_still(self) -> bool:
         return not (self.experiment.trend or self.experiment.cycle or self.is_delayed)
+
+    @property
+    def withdrawn(self) -> list[int]:
+        """The places of the arms that amendments took out."""
+        return [arm for each in self.amendments for arm in each.withdrawn]
+
+    @property
+    def first_plan(self) -> tuple[int, int]:
+        """The items and the number of arms as they were planned before any results had been seen."""
+        old = next((each.replaced for each in self.amendments if each.replaced and each.after_results), None)
+        if old is None:
+            return self.items, len(self.arms)
+        return sum(old["rule"]["bandit"]["sizes"]) - old["rule"]["bandit"]["rollout"], len(old["arms"])
 
     @property
     def coin_seed(self) -> int:
@@ -191,6 +206,7 @@ def _check_study(study: Study) -> None:
     study.guardrails.check_dates(study.calendar)
     schedule_of(study.experiment, study.calendar, study.guardrails.least_days)
     _check_arms(study)
+    check_amendments(study.amendments, [arm.name for arm in study.arms])
     if study.guardrails.harm is not None:
         check_difference(study, -study.guardrails.harm, ("guardrails", "harm"))
     if study.experiment.prior:

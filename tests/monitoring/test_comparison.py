@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from kbandit import LogEntry, advise, lock, run
+from kbandit import LogEntry, advise, amend, lock, run
 from kbandit.policies.strata import Strata
 from kbandit.presentation.tables.plan import plan_table
 from tests.helpers import binary_study, log_of, study
@@ -132,7 +132,7 @@ def test_the_printed_margin_is_the_one_that_is_followed():
     for factor, commits in ((0.9, False), (1.1, True)):
         lead = factor * float(margin) / 100
         log = log_of((1, 0, many, round(many * (0.03 - 0.4 * lead))), (1, 1, few, round(few * (0.03 + 0.6 * lead))))
-        advice = advise(setting, log)
+        advice = advise(amend(setting, log, reason="the split was uneven on purpose", accept=True))
         assert (advice.committed, advice.next["arm 1"] > 0) == (commits, True)
 
 

@@ -19,11 +19,14 @@ def allocation_table(advice: Advice) -> TextTable:
 def next_batch_text(advice: Advice) -> str:
     """What to do now, in a sentence: in percent on a calendar, and otherwise in items."""
     if advice.finished:
-        return "The experiment is finished."
+        return "The experiment is finished" + (", but its decision is held." if advice.holds else ".")
+    held = "Held. " * bool(advice.holds)
     if not advice.history.units.timetable:
         parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
-        return f"Batch {advice.batch}: give {listed(parts, _MOST_NAMED)}."
+        return f"{held}Batch {advice.batch}: give {listed(parts, _MOST_NAMED)}."
     split = _split_text({f"“{name}”": percent(round(share, 3)) for name, share in advice.shares.items() if share})
+    if held:
+        return f"Held. Keep giving {split} until the hold is settled."
     if (
         (dates := advice.history.dates)
         and (upcoming := advice.history.upcoming) is not None

@@ -1,0 +1,176 @@
+"""Whether a decision must wait, because it rests on results that look wrong."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from ..notes import Note, Option
+from ..policies.statistics import Decision
+from ..study.model import Study
+from ..words import listed, split_text
+from .clock import Clock, DayClock, Look
+from .phases import Phase
+from .suspects import MANY_EVENTS, Periods, Suspect
+
+_WRONG_SPLIT = 3.9  # standard errors: an arm's items are so far off once in 10,000 looks
+_TILTED = 2.5  # standard errors between the phases' lifts, in the direction that late outcomes would give
+_PART_DAY, _PART_OF_LOOK, _WEEK = 0.5, 0.05, 7
+_FAULTS = {
+    ("split", True): "{arm} had far fewer items than its share",
+    ("split", False): "{arm} had far more items than its share",
+    ("level", True): "the {level} of {arm} was far lower than usual beside the other arms",
+    ("level", False): "the {level} of {arm} was far higher than usual beside the other arms",
+    ("silence", True): "no arm had any outcome",
+    ("traffic", True): "there was far less traffic than usual",
+    ("traffic", False): "there was far more traffic than usual",
+}
+
+
+@dataclass(frozen=True)
+class Hold:
+    """One reason why a decision is held."""
+
+    note: Note
+    periods: tuple[int, ...] = ()
+    """Those that could be left out or accepted. Without any, accepting lifts every hold of this kind."""
+
+
+class Inspection:
+    """The checks on what one look sees. `is_live` marks the arms that are in as it is taken."""
+
+    def __init__(
+        self, study: Study, clock: Clock, look: Look, is_live: np.ndarray, decision_at: Callable[[int], Decision | None]
+    ) -> None:
+        self._study, self._clock, self._look = study, clock, look
+        self._log = log = clock.as_seen_by(look)[: look.periods].whole()
+        decisions = [decision_at(time) for time in log.times.tolist()]
+        advised = np.array([each.shares[0] if each else 0 * is_live for each in decisions], float).reshape(
+            log.given.shape
+        )
+        self.periods = Periods(study, log, advised, is_live, clock.is_late)
+        self._accepted = {time for each in study.amendments for time in each.accepted}
+
+    @cached_property
+    def _odd(self) -> list[Suspect]:
+        if not (len(self._log) and len(self.periods.arms)):
+            return []
+        return self.periods.suspects(
+            self._clock.forecast(self._log.times) if isinstance(self._clock, DayClock) else None
+        )
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        """The odd periods that have not been accepted."""
+        return [each for each in self._odd if each.time not in self._accepted]
+
+    def faults_text(self, suspects: Sequence[Suspect]) -> str:
+        """Such as "on Wed 13 Jan the rate of “B” was far lower than usual beside the other arms"."""
+        clock, level, parts = self._clock, "rate" if self._study.experiment.is_binary else "mean", []
+        ordered = sorted(suspects, key=lambda each: (each.kind, each.arm or 0, each.is_low))
+        for (kind, arm, is_low), alike in groupby(ordered, lambda each: (each.kind, each.arm, each.is_low)):
+            fault = _FAULTS[kind, is_low].format(arm=f"“{self._study.arms[arm or 0].name}”", level=level)
+            parts.append(f"{clock.preposition} {clock.named(each.time for each in alike)} {fault}")
+        return listed(parts, 4)
+
+    def holds(self, phases: Sequence[Phase], losers: Sequence[int], differs: Callable[[set[int]], bool]) -> list[Hold]:
+        """`losers` are the arms that the decision drops. `differs` tells whether it would without some periods."""
+        lifted = {kind for each in self._study.amendments for kind in each.lifted}
+        found = [self._no_events(), self._part_day(), self._wrong_split(), self._carried_over(phases, losers)]
+        holds = [each for each in found if each and each.note.code not in lifted]
+        told = {time for each in holds for time in each.periods}
+        suspects = [each for each in self.suspects if each.time not in told]
+        if suspects and differs(times := {each.time for each in suspects}):
+            text = "The decision is held: {faults}, and it would be another without {these}. {ways}"
+            these = self._clock.these(len(times))
+            note = Note("suspect-periods", text, faults=self.faults_text(suspects), these=these, ways=self._ways(times))
+            holds.insert(0, Hold(note, tuple(sorted(times))))
+        return holds
+
+    def _ways(self, times: set[int]) -> Note:
+        text = "Leave {them} out (amend {leave_out}), or accept {them} (amend {accept})."
+        leave_out = Option("leave-out", " ".join(map(self._clock.typed, sorted(times))))
+        return Note(
+            "ways-on", text, them="them" if len(times) > 1 else "it", leave_out=leave_out, accept=Option("accept")
+        )
+
+    def _no_events(self) -> Hold | None:
+        study, whole, baseline = self._study, self._log.outcomes.sum(), self._study.experiment.baseline
+        events = whole.count * (baseline if study.experiment.is_binary else baseline**2 / study.largest_variance)
+        is_silent = ~self._log.outcomes.total.any(axis=0) & (events >= MANY_EVENTS)
+        if not (silent := [f"“{study.arms[arm].name}”" for arm in self.periods.arms if is_silent[arm]]):
+            return None
+        text = (
+            "The decision is held: {arms} had no outcomes at all {when}, where the baseline expects many. Mend the "
+            "tracking or the export, leave those out (amend {leave_out}), or accept that (amend {accept})."
+        )
+        when = f"{self._clock.preposition} {self._clock.spans(set(self._log.times.tolist()))}"
+        options = {"leave_out": Option("leave-out"), "accept": Option("accept")}
+        return Hold(Note("no-events", text, arms=listed(silent), when=when, **options))
+
+    def _part_day(self) -> Hold | None:
+        clock, log = self._clock, self._log
+        if not (isinstance(clock, DayClock) and len(log) > 2) or (day := int(log.times[-1])) in self._accepted:
+            return None
+        sizes, forecast = log.given.sum(axis=1), clock.forecast(log.times)
+        before = np.flatnonzero((log.times >= day - _WEEK) & (log.times < day) & (sizes > 0) & (forecast > 0))
+        if day in clock.left_out or not len(before):
+            return None
+        # A day that is forecast to be quieter than any of those may be so.
+        quietest = sizes[before].min() * min(forecast[-1] / forecast[before].min(), 1)
+        if sizes[-1] >= _PART_DAY * quietest or quietest - sizes[-1] <= _PART_OF_LOOK * sizes.sum():
+            return None
+        text = (
+            "The decision is held: {day} seems to be only partly in, with {items:,} items where the quietest day of "
+            "the week before had {usual:,}. Export the results again. If that is all of the day: {ways}"
+        )
+        values = {"day": clock.named([day]), "items": int(sizes[-1]), "usual": int(sizes[before].min())}
+        return Hold(Note("part-day", text, **values, ways=self._ways({day})), (day,))
+
+    def _wrong_split(self) -> Hold | None:
+        """Over the periods that are not odd by themselves, and not those of a ramp."""
+        periods, times = self.periods, self._log.times
+        is_usual = ~np.isin(times, [each.time for each in self._odd]) & (np.arange(len(times)) >= periods.ramp)
+        items, expected, scores = periods.split_scores(is_usual)
+        each_alone = [
+            periods.split_scores(np.arange(len(times)) == place)[2].max() for place in np.flatnonzero(is_usual)[:2]
+        ]
+        if scores.max() < _WRONG_SPLIT or (is_usual.sum() == 2 and min(each_alone) < 1):
+            return None
+        text = (
+            "The decision is held: the split is wrong throughout. {when} it was {real}, not {advised} as advised, "
+            "which chance cannot explain, so the arms may not hold like items. Find the cause, or accept it "
+            "(amend {accept})."
+        )
+        when = f"{self._clock.preposition.capitalize()} {self._clock.spans(set(times[is_usual].tolist()))}"
+        real, advised = (split_text((each[periods.arms] / each.sum()).tolist()) for each in (items, expected))
+        return Hold(Note("wrong-split", text, when=when, real=real, advised=advised, accept=Option("accept")))
+
+    def _carried_over(self, phases: Sequence[Phase], losers: Sequence[int]) -> Hold | None:
+        """After a ramp, the first arm's many earlier items go on giving outcomes, and make the others look worse."""
+        first, study = int(self.periods.arms[0]), self._study
+        if not (self.periods.ramp and phases[1:]):
+            return None
+        ramp, rest = (
+            self._log[cut].outcomes.sum() for cut in (slice(self.periods.ramp), slice(self.periods.ramp, None))
+        )
+        for arm in (
+            arm for arm in self.periods.arms[1:] if ramp.count[arm] and rest.count[arm] and ramp.mean[first] > 0
+        ):
+            growth = rest.mean[[first, arm]].mean() / ramp.mean[first]  # the level rises as outcomes come in
+            tilt = (rest.mean[arm] - rest.mean[first]) - (ramp.mean[arm] - ramp.mean[first])
+            variances = study.largest_variance / np.array([ramp.count * max(growth, 1), rest.count])[:, [first, arm]]
+            is_favoured = first in losers if study.experiment.sign < 0 else arm in losers
+            if is_favoured and tilt < -_TILTED * np.sqrt(variances.sum()):
+                text = (
+                    "The decision is held: since the split changed {when}, “{first}” has had more outcomes than its "
+                    "new items explain. Late ones from its larger share before then may decide this. Leave out the "
+                    "days until they have come in (amend {leave_out}) and lengthen the test, or accept it "
+                    "(amend {accept})."
+                )
+                when = f"{self._clock.preposition} {self._clock.named([self._log.times[self.periods.ramp]])}"
+                options = {"leave_out": Option("leave-out"), "accept": Option("accept")}
+                return Hold(Note("tilted", text, when=when, first=study.arms[first].name, **options))
+        return None

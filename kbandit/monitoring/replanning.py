@@ -1,0 +1,241 @@
+"""Planning the rest of an experiment again, once its length or its arms have changed."""
+
+import datetime
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..analysis.assess import assess
+from ..arrays import Floats
+from ..errors import InputError
+from ..evaluation.context import Evaluation
+from ..generators import last
+from ..policies.base import Policy
+from ..policies.elimination import Elimination
+from ..solvers.crossing import NEVER
+from ..solvers.probits import least_rise, probit
+from ..strategies import kinds
+from ..strategies.base import Strategy
+from ..study.file import Document, parse_study, strategy_document
+from ..study.model import Study
+from ..workers import Workers
+from .history import History
+from .lock import plan_of
+from .outlook import Interim, outlook_of
+
+_SPLIT = "split-then-commit"
+_WEEK = 7
+
+
+def replanned(history: History, document: Document, active: Floats, workers: Workers) -> Document:
+    """The amended `document`, locked to a rule that keeps the looks already taken. `active` are the arms now in.
+
+    The looks still to come move in proportion to the length, and their bounds are made for the arms that are in.
+    """
+    old, before, plan = history.policy, history.study, history.study.plan
+    assert plan
+    document = {key: value for key, value in document.items() if key not in ("plan", "decisions")}
+    is_added, strategy = len(active) > len(before.arms), dict(plan.strategy)
+    # A rule that branches has no place to go on from, and only one that compares within batches can take in an arm.
+    if not isinstance(old, Elimination) and (
+        is_added or history.steps[-1].known.path is not None or old.traits.complexity > 3
+    ):
+        strategy = {"kind": _SPLIT}
+    taken, now = batches_taken(history), _now(history)
+    study, sizes = _moved(history, document, taken, now)
+    document, settings = _with_strategy(document, plan.strategy, strategy, len(study.sizes) - 1)
+    evaluation = Evaluation(study := parse_study(document), workers)
+    if isinstance(old, Elimination) or strategy["kind"] != plan.strategy["kind"]:
+        policy: Policy = _elimination(history, evaluation, settings, sizes, active, now if is_added else 0)
+    else:
+        design = settings.design(evaluation)
+        policy = (design.coin_free or design).policy
+    result = last(assess(settings, evaluation, policy)).result
+    return document | {"plan": plan_of(study, result) | {"seed": plan.seed}}
+
+
+def _now(history: History) -> int:
+    """The items that are out; on a calendar, as forecast."""
+    assert history.clock
+    return history.clock.items_by(history.dates.today if history.dates else history.times[-1])
+
+
+def batches_taken(history: History) -> int:
+    """How many of the rule's batch ends lie behind: those of the looks that were taken."""
+    step = history.steps[-1]
+    after = step.known.after(step.decision, np.zeros(step.known.given.shape, np.int64))
+    ends = np.cumsum(history.policy.bandit.sizes[:-1])
+    if step.active.sum() == 1:
+        return len(ends)
+    return after.looks if isinstance(history.policy, Elimination) else int(ends.searchsorted(_now(history), "right"))
+
+
+def _moved(history: History, document: Document, taken: int, now: int) -> tuple[Study, tuple[int, ...]]:
+    """The amended study without its strategies, and the rule's sizes in it. Any listed sizes or dates are rewritten."""
+    before, experiment = history.study, document["experiment"]
+    ends = np.cumsum(history.policy.bandit.sizes[:-1]).tolist()
+    if timetable := before.schedule.timetable:
+        days, today = (
+            document["calendar"]["days"],
+            timetable.change_after(now) if not history.dates else history.dates.today,
+        )
+        if before.calendar and before.calendar.changes is not None and days != timetable.calendar.days:
+            _move_dates(
+                document, before, taken and timetable.days_of(history.policy.bandit.sizes)[taken], today or days
+            )
+        items = timetable.items * days / timetable.calendar.days
+    else:
+        items = experiment["items"]
+    is_same = items == before.items
+    own = (
+        ends
+        if is_same
+        else [
+            *(min(end, int(items) - 1) for end in ends[:taken]),
+            *(max(round(end * items / before.items), now + 1) for end in ends[taken:]),
+        ]
+    )
+    if not timetable and isinstance(experiment["batches"], list) and not is_same:
+        own = sorted({end for end in own if end < items})
+        listed = np.cumsum(experiment["batches"][:-1]).tolist()
+        stretched = [end if end <= now else max(round(end * items / before.items), now + 1) for end in listed]
+        experiment["batches"] = np.diff([0, *sorted({end for end in stretched if end < items}), items]).tolist()
+    study = parse_study(document | {"strategies": [], "amendments": []})
+    sizing = study.schedule.sizing
+    if study.calendar and not is_same:
+        allowed = np.array(getattr(sizing, "ends", ()))
+        later = allowed[allowed > now]
+        if own[taken:] and not len(later):
+            raise InputError("leaves no day for the looks that are still to come; give more days", ("calendar", "days"))
+        own = [*own[:taken], *(int(later[np.abs(later - end).argmin()]) for end in own[taken:])]
+    own = sorted(
+        {
+            min(end, sizing.last) if place >= taken and not is_same else end
+            for place, end in enumerate(own)
+            if end < sizing.items
+        }
+    )
+    return study, tuple(np.diff([0, *own, sizing.items]).tolist())
+
+
+def _move_dates(document: Document, before: Study, last_taken: int, today: int) -> None:
+    """Listed dates move by whole weeks if they all lay whole weeks from the start."""
+    calendar, days = before.calendar, document["calendar"]["days"]
+    assert calendar
+    listed = [(date - calendar.start).days for date in calendar.changes or ()]
+    step, latest = _WEEK if not any(day % _WEEK for day in listed) else 1, days - (not before.rollout)
+    stretched = (max(round(day * days / calendar.days / step) * step, today + 1) for day in listed if day > last_taken)
+    moved = {*(day for day in listed if day <= last_taken), *(min(day, latest) for day in stretched)}
+    document["calendar"]["changes"] = [(calendar.start + datetime.timedelta(day)).isoformat() for day in sorted(moved)]
+
+
+def _with_strategy(document: Document, old: Document, new: Document, looks: int) -> tuple[Document, Strategy]:
+    """The locked strategy as it fits the amended study, beside those other listed strategies that still do."""
+    arms = len(document["arms"])
+    for key in ("a", "assumed_variances"):
+        if isinstance(new.get(key), list):
+            new[key] = [*new[key], *new[key][-1:] * (arms - len(new[key]))]
+    for key in ("boundary", "totals"):
+        if key in new and len(new[key]) != looks:
+            new[key] = [*new[key][: looks - 1], *new[key][-1:]]
+    if "test_items" in new and new["test_items"] >= document["experiment"].get("items", np.inf):
+        del new["test_items"]
+
+    def fits(strategy: Document) -> bool:
+        try:
+            parse_study(document | {"strategies": [strategy], "amendments": []})
+        except InputError:
+            return False
+        return True
+
+    if document.get("strategies"):
+        others = [each for each in document["strategies"] if _unlabelled(each) != _unlabelled(old) and fits(each)]
+        document = document | {"strategies": [new, *others]}
+    return document, kinds()[new["kind"]].model_validate(new)
+
+
+def _unlabelled(strategy: Document) -> dict[str, Any]:
+    return {key: value for key, value in strategy.items() if key not in ("name", "published")}
+
+
+def _elimination(
+    history: History, evaluation: Evaluation, settings: Strategy, sizes: tuple[int, ...], active: Floats, since: int
+) -> Elimination:
+    """The old bounds for the looks that were taken. Unless the user set them, the rest are solved from `since`."""
+    old, taken, study = history.policy, min(batches_taken(history), len(sizes) - 1), evaluation.study
+    bandit = replace(evaluation.bandit if old.bandit.has_known_arm else evaluation.distrusting, sizes=sizes)
+    lines = np.array([np.full(len(sizes), NEVER), np.zeros(len(sizes))])
+    if isinstance(old, Elimination):
+        kept = np.array([old.bounds, 0 * old.bounds if old.shifts is None else old.shifts])
+        lines[:, : taken + 1], coming = kept[:, : taken + 1], len(sizes) - taken - 1
+        lines[:, taken + 1 :] = kept[:, len(old.bounds) - coming :]
+    is_solved = settings.kind in (_SPLIT, "test-then-roll", "minimax", "bayes") and not getattr(
+        settings, "boundary", None
+    )
+    if is_solved and active.sum() > 1 and taken + 1 < len(sizes):
+        solved = _solved(study, sizes, active, since, taken, bandit.has_known_arm, evaluation.workers)
+        lines[:, taken + 1 :] = solved[:, taken + 1 - len(sizes) :]
+    start = old if isinstance(old, Elimination) else Elimination(bandit, lines[0], None, study.guardrails.control_share)
+    policy = replace(start, bandit=bandit, bounds=lines[0], shifts=lines[1] if lines[1].any() else None)
+    return _guarded(history, policy, taken)
+
+
+def _solved(
+    study: Study, sizes: tuple[int, ...], active: Floats, since: int, taken: int, trusts: bool, workers: Workers
+) -> Floats:
+    """[bound or shift, batch] of split-then-commit among the arms that are in, over the items `since`."""
+    ends = np.cumsum(sizes[:-1])
+    ends = np.maximum(ends[taken:] - since, 1 + np.arange(len(ends) - taken)) if since else ends
+    items, experiment = max(study.items - since, int(ends[-1]) + 1), study.experiment
+    keys = experiment.model_dump(
+        mode="json", include={"outcome", "baseline", "better", "goal", "prior"}, exclude_none=True
+    )
+    keys |= {"items": items, "batches": np.diff([0, *ends, items]).tolist(), "rollout_items": study.rollout}
+    document = {
+        "experiment": keys | {"largest_difference": study.largest_difference},
+        "arms": [
+            arm.model_dump(mode="json", exclude_unset=True)
+            for arm, is_in in zip(study.arms, active, strict=True)
+            if is_in
+        ],
+        "guardrails": study.guardrails.model_dump(exclude={"least_days"}, exclude_unset=True) if active[0] else {},
+        "analysis": {"seed": study.analysis.seed},
+        "strategies": [{"kind": _SPLIT, "trust_baseline": trusts}],
+    }
+    rest = parse_study(document)
+    policy = (
+        kinds()[_SPLIT].model_validate(strategy_document(rest.strategies[0])).design(Evaluation(rest, workers)).policy
+    )
+    assert isinstance(policy, Elimination)
+    return np.array([policy.bounds, 0 * policy.bounds if policy.shifts is None else policy.shifts])
+
+
+def _guarded(history: History, policy: Elimination, taken: int) -> Elimination:
+    """Two arms' new looks are raised until, given the lead so far, harm is no likelier than under the old plan.
+
+    That keeps the guardrail even for someone who amends only when the lead is close.
+    """
+    old, known = history.policy, history.latest
+    if not (known.harm and isinstance(old, Elimination) and policy.bandit.arms == old.bandit.arms == 2):
+        return policy
+    standing, items = old.standing(known), float(known.seen.sum() * known.items)
+    if not (known.active.all() and np.isfinite(error := float(standing.errors.max()))):
+        return policy
+    lead, gap = float(standing.gaps[0] - standing.gaps[1]), known.harm.gap
+    is_coming = policy.looks & (np.arange(len(policy.bounds)) > taken)
+
+    def chance(rule: Elimination) -> float:
+        outlook = outlook_of(rule, replace(known, items=rule.bandit.items), taken)
+        interim = Interim.of(lead, error**2, items, outlook)
+        return interim.tail(interim.looks)(-gap)[0]
+
+    def raised(height: float) -> Elimination:
+        return (
+            replace(policy, shifts=(0 if policy.shifts is None else policy.shifts) + height * is_coming)
+            if height
+            else policy
+        )
+
+    allowed = chance(old)
+    return raised(least_rise(lambda height: probit(allowed) - probit(chance(raised(height)))))
