@@ -12,7 +12,7 @@ from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .history.study_from_data import Plan, plan
 from .monitoring.advice import Advice, advise
-from .monitoring.amend import amend
+from .monitoring.amend import amend, unlock
 from .monitoring.following import Results
 from .monitoring.lock import lock
 from .monitoring.record import Amended
@@ -69,5 +69,6 @@ __all__ = [
     "save_study",
     "summarize",
     "sweep",
+    "unlock",
     "write_report",
 ]

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
-from ..notes import Note
+from ..notes import Note, Option
 from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
@@ -106,6 +106,11 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
     if sums.skipped_rows:
         text = "{rows} with no arm, a missing figure or a total had to be skipped."
         sums.notes.append(Note("skipped-rows", text, rows=counted(sums.skipped_rows, "row")))
+    if unmatched := [repr(code) for code in layout.skip if code not in sums.skips_found]:
+        text = "No arm or figure is {values}, so {option} left nothing out for that.{days}"
+        days = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
+        values = {"values": listed(unmatched), "option": Option("skip"), "days": days if by and by.days else ""}
+        sums.notes.append(Note("skip-unmatched", text, **values))
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)
@@ -141,6 +146,8 @@ def _check_filled(sums: Sums, layout: Layout) -> None:
     if not any(tally.items for tally in sums.tallies.values()):
         needed = listed([repr(name) for name in (layout.arm, layout.id, *layout.groups[0]) if name])
         filtered = " that passes the filter" if layout.where else ""
+        if any(tally.rows for tally in sums.tallies.values()):
+            raise InputError(f"has no items yet: every row{filtered} counts 0", source=sums.source)
         raise InputError(f"has no row with {needed}{filtered}", source=sums.source)
 
 

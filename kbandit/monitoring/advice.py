@@ -8,6 +8,7 @@ import numpy as np
 
 from ..analysis.json_values import plain
 from ..arrays import Counts
+from ..notes import Note, Option
 from ..solvers.schedule import whole_items
 from ..study.model import Study
 from .clock import DayClock
@@ -124,7 +125,9 @@ def _dated_reason(history: History, dates: DayClock) -> str:
     if history.upcoming > today:
         return f"No change until {timetable.text(history.upcoming)}. {standing}"
     needed = timetable.text(history.upcoming - 1 - timetable.calendar.delay_days)
-    return (
-        f"The look on {timetable.text(history.upcoming)} waits for the results up to {needed}; the split stands. "
-        f"{standing}"
+    text = (
+        "The look on {day} waits for the results up to {needed}; the split stands. {standing} If those days will "
+        "never come in, leave them out (amend {option})."
     )
+    values = {"day": timetable.text(history.upcoming), "needed": needed, "standing": standing}
+    return Note("look-waits", text, **values, option=Option("leave-out"))

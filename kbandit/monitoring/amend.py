@@ -19,11 +19,11 @@ from ..study.locked_plan import MADE_FOR, unlocked
 from ..study.model import Study
 from ..words import counted, fold, listed
 from ..workers import Workers
+from .backward_image import looks_left
 from .clock import Clock
 from .following import STILL_COLLECTING, Following, Log, Results, follow_study, needs_own_outcomes
 from .history import History
-from .lock import lock
-from .outlook import outlook_of
+from .lock import locked_as_followed
 from .replanning import batches_taken, replanned
 from .verdict import verdict_of
 
@@ -76,7 +76,9 @@ def amend(
         raise InputError(f"was last amended on {last.isoformat()}, so it cannot be amended as of an earlier day")
     if not study.plan:
         rows = log.log if isinstance(log, Results) else study.log if log is None else tuple(log)
-        study = study.model_copy(update={"plan": lock(study.model_copy(update={"log": rows}), None, threads).plan})
+        study = study.model_copy(
+            update={"plan": locked_as_followed(study.model_copy(update={"log": rows}), threads).plan}
+        )
     following = _followed(study, log, today)
     history, document = following.history, to_document(following.history.study)
     keys, said = _record(following), list[str]()
@@ -96,6 +98,11 @@ def amend(
     amended = parse_study(_appended(history.study, document, today, reason, " ".join(said), keys))
     # A look that the amendment frees from a hold is taken now, and that too must be kept.
     return follow_study(amended, today=_seen_by(amended, today), is_saved=False).history.study
+
+
+def unlock(study: Study, reason: str = "", today: datetime.date | None = None) -> Study:
+    """The study without its stored rule, to be edited and locked again. With results, that is an amendment."""
+    return parse_study(unlocked_on_record(to_document(study), reason, today))
 
 
 def unlocked_on_record(document: Document, reason: str = "", today: datetime.date | None = None) -> Document:
@@ -210,7 +217,7 @@ def _resumption(following: Following) -> Document:
     time = max(history.dates.today, 0) if history.dates else history.times[-1]
     if not (isinstance(policy, Elimination) and policy.bandit.arms == 2 and history.winner is None):
         return {"resumes_at": time}
-    return {"resumes_at": time, "outlook": outlook_of(policy, history.latest, batches_taken(history)).tolist()}
+    return {"resumes_at": time, "looks_left": looks_left(policy, history.latest, batches_taken(history)).tolist()}
 
 
 # The change itself. Each function adds a sentence to `said`.
@@ -298,13 +305,13 @@ def _resize(history: History, document: Document, change: Change, said: list[str
         document["experiment"].pop("items", None)
     document["calendar" if study.calendar else "experiment"][f"{noun}s"] = new
     said.append(f"The length changed from {old:,} to {counted(new, noun)}.")
+    if history.steps[-1].active.sum() == 1 and not change.add:
+        said.append("The decision that was reached stands.")
     return True
 
 
 def _add(history: History, document: Document, names: Sequence[str], said: list[str]) -> None:
     study, clock = history.study, history.clock
-    if names and history.steps[-1].active.sum() == 1:
-        raise InputError("has been decided, so no arm can join; plan a new test of the winner against it")
     has_begun = history.dates and history.dates.today > 0
     is_late = clock and (
         clock.is_late or (has_begun and not study.log and not (study.calendar and study.calendar.by_exposure))

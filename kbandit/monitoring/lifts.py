@@ -12,9 +12,9 @@ from ..policies.traits import Pooled, Simulated, Stagewise
 from ..solvers.inference import Inference, from_mixture, from_normal, from_tail, stagewise_tail
 from ..study.amendments import Amendment
 from ..study.units import LEVEL
+from .backward_image import Interim, amended_tail
 from .history import History
 from .ordering import simulated_tail
-from .outlook import Interim, amended_tail
 
 ALPHA = 0.05
 """For all of a verdict's intervals together."""
@@ -195,10 +195,12 @@ def _stagewise(
             continue
         # With nothing new since, the amendment itself may have ended the test, at a moment that no plan allowed for.
         is_ended = doubt <= variance and history.steps[-1].names_winner[0]
-        if tests > 1 or amendment.withdrawn or is_ended or not amendment.outlook:
+        if tests > 1 or amendment.withdrawn or is_ended or not amendment.looks_left:
             return None
         if doubt > variance:
-            interims.append(Interim.of(lead, doubt, float(known.seen.sum() * known.items), np.array(amendment.outlook)))
+            interims.append(
+                Interim.of(lead, doubt, float(known.seen.sum() * known.items), np.array(amendment.looks_left))
+            )
     if not (found and interims):
         return found
     taken = np.column_stack([[*looks, variance], [*lower, estimate], [*upper, estimate]])

@@ -103,6 +103,11 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
     return parse_study(to_document(study) | {"plan": plan_of(study, chosen)})
 
 
+def locked_as_followed(study: Study, threads: int | None) -> Study:
+    """The study locked to the rule that its advice has been following."""
+    return parse_study(to_document(study) | {"plan": plan_of(study, followed(run(study, threads)))})
+
+
 def _named(result: Result, name: str) -> StrategyResult:
     offered = result.with_alternatives
     found = [each for each in offered if fold(each.name) == fold(name)]

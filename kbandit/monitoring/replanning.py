@@ -1,6 +1,7 @@
 """Planning the rest of an experiment again, once its length or its arms have changed."""
 
 import datetime
+from bisect import bisect_right
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..generators import last
 from ..policies.base import Policy
+from ..policies.branching import Branching
 from ..policies.elimination import Elimination
 from ..solvers.crossing import NEVER
 from ..solvers.probits import least_rise, probit
@@ -20,9 +22,9 @@ from ..strategies.base import Strategy
 from ..study.file import Document, parse_study, strategy_document
 from ..study.model import Study
 from ..workers import Workers
+from .backward_image import Interim, looks_left
 from .history import History
 from .lock import plan_of
-from .outlook import Interim, outlook_of
 
 _SPLIT = "split-then-commit"
 _WEEK = 7
@@ -38,16 +40,18 @@ def replanned(history: History, document: Document, active: Floats, workers: Wor
     document = {key: value for key, value in document.items() if key not in ("plan", "decisions")}
     is_added, strategy = len(active) > len(before.arms), dict(plan.strategy)
     # A rule that branches has no place to go on from, and only one that compares within batches can take in an arm.
-    if not isinstance(old, Elimination) and (
-        is_added or history.steps[-1].known.path is not None or old.traits.complexity > 3
-    ):
+    if isinstance(old, Branching) or (is_added and not isinstance(old, Elimination)):
         strategy = {"kind": _SPLIT}
     taken, now = batches_taken(history), _now(history)
+    if active.sum() == 1:  # a test that stays decided has no look to move
+        taken = len(old.bandit.sizes) - 1
+    elif is_added and taken >= len(old.bandit.sizes) - 1 and (taken or now >= before.items):
+        raise InputError("has no look left at which a new arm could be compared; plan a new test against the winner")
     study, sizes = _moved(history, document, taken, now)
     document, settings = _with_strategy(document, plan.strategy, strategy, len(study.sizes) - 1)
     evaluation = Evaluation(study := parse_study(document), workers)
     if isinstance(old, Elimination) or strategy["kind"] != plan.strategy["kind"]:
-        policy: Policy = _elimination(history, evaluation, settings, sizes, active, now if is_added else 0)
+        policy: Policy = _elimination(history, evaluation, settings, sizes, active, taken, now if is_added else 0)
     else:
         design = settings.design(evaluation)
         policy = (design.coin_free or design).policy
@@ -63,60 +67,42 @@ def _now(history: History) -> int:
 
 def batches_taken(history: History) -> int:
     """How many of the rule's batch ends lie behind: those of the looks that were taken."""
-    step = history.steps[-1]
-    after = step.known.after(step.decision, np.zeros(step.known.given.shape, np.int64))
-    ends = np.cumsum(history.policy.bandit.sizes[:-1])
-    if step.active.sum() == 1:
-        return len(ends)
-    return after.looks if isinstance(history.policy, Elimination) else int(ends.searchsorted(_now(history), "right"))
+    step, ends = history.steps[-1], np.cumsum(history.policy.bandit.sizes[:-1])
+    if isinstance(history.policy, Elimination) and step.active.sum() > 1:
+        return step.known.after(step.decision, np.zeros(step.known.given.shape, np.int64)).looks
+    passed = int(ends.searchsorted(_now(history), "right"))
+    return max(passed, step.decision.place if step.decision and isinstance(history.policy, Elimination) else 0)
 
 
 def _moved(history: History, document: Document, taken: int, now: int) -> tuple[Study, tuple[int, ...]]:
     """The amended study without its strategies, and the rule's sizes in it. Any listed sizes or dates are rewritten."""
-    before, experiment = history.study, document["experiment"]
-    ends = np.cumsum(history.policy.bandit.sizes[:-1]).tolist()
-    if timetable := before.schedule.timetable:
-        days, today = (
-            document["calendar"]["days"],
-            timetable.change_after(now) if not history.dates else history.dates.today,
-        )
-        if before.calendar and before.calendar.changes is not None and days != timetable.calendar.days:
-            _move_dates(
-                document, before, taken and timetable.days_of(history.policy.bandit.sizes)[taken], today or days
-            )
-        items = timetable.items * days / timetable.calendar.days
-    else:
-        items = experiment["items"]
-    is_same = items == before.items
-    own = (
-        ends
-        if is_same
-        else [
-            *(min(end, int(items) - 1) for end in ends[:taken]),
-            *(max(round(end * items / before.items), now + 1) for end in ends[taken:]),
-        ]
+    before, experiment, sizes = history.study, document["experiment"], history.policy.bandit.sizes
+    timetable, ends = before.schedule.timetable, np.cumsum(sizes[:-1]).tolist()
+    stretch = (
+        document["calendar"]["days"] / timetable.calendar.days if timetable else experiment["items"] / before.items
     )
-    if not timetable and isinstance(experiment["batches"], list) and not is_same:
-        own = sorted({end for end in own if end < items})
-        listed = np.cumsum(experiment["batches"][:-1]).tolist()
-        stretched = [end if end <= now else max(round(end * items / before.items), now + 1) for end in listed]
-        experiment["batches"] = np.diff([0, *sorted({end for end in stretched if end < items}), items]).tolist()
+
+    def stretched(ends: list[int], behind: int) -> list[int]:
+        return [*ends[:behind], *(max(round(end * stretch), now + 1) for end in ends[behind:])]
+
+    if stretch != 1 and timetable and timetable.calendar.changes is not None:
+        today = history.dates.today if history.dates else timetable.change_after(now)
+        _move_dates(document, before, timetable.days_of(sizes)[taken], today or 0)
+    elif stretch != 1 and not timetable and isinstance(experiment["batches"], list):
+        listed, items = np.cumsum(experiment["batches"][:-1]).tolist(), experiment["items"]
+        inner = {end for end in stretched(listed, bisect_right(listed, now)) if end < items}
+        experiment["batches"] = np.diff([0, *sorted(inner), items]).tolist()
     study = parse_study(document | {"strategies": [], "amendments": []})
     sizing = study.schedule.sizing
-    if study.calendar and not is_same:
-        allowed = np.array(getattr(sizing, "ends", ()))
-        later = allowed[allowed > now]
-        if own[taken:] and not len(later):
-            raise InputError("leaves no day for the looks that are still to come; give more days", ("calendar", "days"))
-        own = [*own[:taken], *(int(later[np.abs(later - end).argmin()]) for end in own[taken:])]
-    own = sorted(
-        {
-            min(end, sizing.last) if place >= taken and not is_same else end
-            for place, end in enumerate(own)
-            if end < sizing.items
-        }
-    )
-    return study, tuple(np.diff([0, *own, sizing.items]).tolist())
+    if stretch != 1:
+        coming = [min(end, sizing.last) for end in stretched(ends, taken)[taken:]]
+        if timetable and coming:
+            if not len(later := np.array([end for end in getattr(sizing, "ends", ()) if end > now])):
+                reason = "leaves no day for the looks that are still to come; give more days"
+                raise InputError(reason, ("calendar", "days"))
+            coming = [int(later[np.abs(later - end).argmin()]) for end in coming]
+        ends = sorted({end for end in (*ends[:taken], *coming) if end < sizing.items})
+    return study, tuple(np.diff([0, *ends, sizing.items]).tolist())
 
 
 def _move_dates(document: Document, before: Study, last_taken: int, today: int) -> None:
@@ -160,10 +146,16 @@ def _unlabelled(strategy: Document) -> dict[str, Any]:
 
 
 def _elimination(
-    history: History, evaluation: Evaluation, settings: Strategy, sizes: tuple[int, ...], active: Floats, since: int
+    history: History,
+    evaluation: Evaluation,
+    settings: Strategy,
+    sizes: tuple[int, ...],
+    active: Floats,
+    taken: int,
+    since: int,
 ) -> Elimination:
     """The old bounds for the looks that were taken. Unless the user set them, the rest are solved from `since`."""
-    old, taken, study = history.policy, min(batches_taken(history), len(sizes) - 1), evaluation.study
+    old, taken, study = history.policy, min(taken, len(sizes) - 1), evaluation.study
     bandit = replace(evaluation.bandit if old.bandit.has_known_arm else evaluation.distrusting, sizes=sizes)
     lines = np.array([np.full(len(sizes), NEVER), np.zeros(len(sizes))])
     if isinstance(old, Elimination):
@@ -226,8 +218,8 @@ def _guarded(history: History, policy: Elimination, taken: int) -> Elimination:
     is_coming = policy.looks & (np.arange(len(policy.bounds)) > taken)
 
     def chance(rule: Elimination) -> float:
-        outlook = outlook_of(rule, replace(known, items=rule.bandit.items), taken)
-        interim = Interim.of(lead, error**2, items, outlook)
+        left = looks_left(rule, replace(known, items=rule.bandit.items), taken)
+        interim = Interim.of(lead, error**2, items, left)
         return interim.tail(interim.looks)(-gap)[0]
 
     def raised(height: float) -> Elimination:

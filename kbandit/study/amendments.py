@@ -64,7 +64,7 @@ class Amendment(Section):
     """Whether a longer plan may go on with a test that had been decided."""
     looks: tuple[TakenLook, ...] = Field((), max_length=limits.LOG_ROWS)
     """Those since the amendment before."""
-    outlook: tuple[tuple[Real, Real, Real], ...] = ()
+    looks_left: tuple[tuple[Real, Real, Real], ...] = ()
     """The looks that the old plan had left: the items that each would see, and its limits in standard errors."""
     reached: Reached | None = None
     replaced: dict[str, Any] | None = None

@@ -140,10 +140,22 @@ class _Scan:
         slots = {group.keys: slot for group in groups if (slot := self._place(piece, group))}
         if len(groups) == MOST_GROUPS:
             raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
+        self._find_skips(piece, groups)
         if self._units:
             self._units.add(rows, slots)
         for screen in self._screens:
             screen.add(rows, len(keys), slots)
+
+    def _find_skips(self, piece: Piece, groups: Sequence[Group]) -> None:
+        reader, found = self._reader, self._sums.skips_found
+        for code in set(self._layout.skip) - found:
+            if reader.arm is not None and any(
+                fold(self._selection.cell(each, reader.arm)) == fold(code) for each in groups
+            ):
+                found.add(code)
+            elif self._layout.is_wide or any(each.state != State.USED for each in groups):
+                holds = " OR ".join(column.holds_sql([code], thorough=True) for column in reader.figures)
+                found.update(code for _ in self._engine.fetch(f"SELECT 1 FROM ({piece.sql}) WHERE {holds} LIMIT 1"))
 
     def _rows(self, piece: Piece, keys: list[str], thorough: bool) -> str:
         """A query for the piece's rows. Those that screens or units will read again are parsed only once."""

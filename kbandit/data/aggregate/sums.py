@@ -36,6 +36,8 @@ class Sums:
     arms: dict[str, str] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)
     skipped_rows: int = 0
+    skips_found: set[str] = field(default_factory=set)
+    """The values to be skipped that some cell holds."""
     is_binary: bool = True
     notes: list[str] = field(default_factory=list)
     mixture: str | None = None
@@ -76,6 +78,7 @@ class Sums:
         for (key, _), tally in other.tallies.items():
             self.tallies[self.slot(other.keys[key], tally.name)].merge(tally)
         self.skipped_rows += other.skipped_rows
+        self.skips_found |= other.skips_found
         self.is_binary &= other.is_binary
         self.notes += other.notes
         self.mixture = self.mixture or other.mixture

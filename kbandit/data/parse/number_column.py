@@ -68,17 +68,23 @@ class NumberColumn:
 
     def sql(self, thorough: bool) -> str:
         """The engine's reading of the column: NULL where missing, and NaN where unreadable, surely so if `thorough`."""
-        grid, stored = self.table.grid, f"n{self.index}"
-        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head)
-        value = parsed if grid.delimiter else stored if self.index in grid.numeric else f"coalesce({stored}, {parsed})"
-        if not self._skip:
-            return value
-        texts, numbers = literals(code.strip().lower() for code in self._skip), ["NULL"]
-        for code in self._skip:
+        value = self._value_sql(thorough)
+        return f"CASE WHEN {self.holds_sql(self._skip, thorough)} THEN NULL ELSE {value} END" if self._skip else value
+
+    def holds_sql(self, codes: Sequence[str], thorough: bool) -> str:
+        """Whether a cell holds one of these codes."""
+        texts, numbers = literals(code.strip().lower() for code in codes), ["NULL"]
+        for code in codes:
             with suppress(ValueError):  # as a number, -999 is -999.0 too
                 numbers.append(literal(parse_number(code, self.mark or ".")))
-        is_code = f"lower(trim({text_of(self.index)})) IN ({texts}) OR {value} IN ({', '.join(numbers)})"
-        return f"CASE WHEN {is_code} THEN NULL ELSE {value} END"
+        return (
+            f"lower(trim({text_of(self.index)})) IN ({texts}) OR {self._value_sql(thorough)} IN ({', '.join(numbers)})"
+        )
+
+    def _value_sql(self, thorough: bool) -> str:
+        grid, stored = self.table.grid, f"n{self.index}"
+        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head)
+        return parsed if grid.delimiter else stored if self.index in grid.numeric else f"coalesce({stored}, {parsed})"
 
     def _likely_mark(self, doubtful: list[str], unmarked: float | None) -> Mark | None:
         """Every marked cell is like 1.234 or 1,234; `unmarked` is the largest whole number beside them."""

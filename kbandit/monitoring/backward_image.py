@@ -18,7 +18,7 @@ _LEAST_GROWTH = 1.01  # of the information from one look to the next: an overdue
 _REACH, _HALVINGS = 9, 32  # standard errors within which an image is sought
 
 
-def outlook_of(policy: Elimination, known: Statistics, taken: int) -> Floats:
+def looks_left(policy: Elimination, known: Statistics, taken: int) -> Floats:
     """[look, 3] for the looks after batch `taken`: the items that each should see, and its two limits.
 
     The limits are in standard errors. The last row ends the test, so its limits are equal.
@@ -46,10 +46,10 @@ class Interim:
     """[look, 3] each one's variance, and the estimates between which the test would go on."""
 
     @classmethod
-    def of(cls, estimate: float, variance: float, items: float, outlook: Floats) -> "Interim":
-        """`items` have been seen, and `outlook` is as `outlook_of` gives it."""
-        variances = variance / growth(outlook[:, 0], items)
-        return cls(estimate, variance, np.column_stack([variances, outlook[:, 1:] * np.sqrt(variances)[:, None]]))
+    def of(cls, estimate: float, variance: float, items: float, left: Floats) -> "Interim":
+        """`items` have been seen, and `left` is as `looks_left` gives it."""
+        variances = variance / growth(left[:, 0], items)
+        return cls(estimate, variance, np.column_stack([variances, left[:, 1:] * np.sqrt(variances)[:, None]]))
 
     def tail(self, looks: Floats) -> Tail:
         """Given this interim, for a test that goes on at each of these looks and ends at the last one's limit."""
