@@ -63,7 +63,7 @@ class Look:
 
 
 class Clock(ABC):
-    """Holds the log as observations, with `notes` about its rows."""
+    """Holds the log as it was `logged`, the `observations` of it that count, and `notes` about its rows."""
 
     preposition: str
     _nouns: tuple[str, str]
@@ -73,13 +73,13 @@ class Clock(ABC):
         self.is_late, self.is_dated = has_late_rows(study), all(entry.batch is None for _, entry in rows)
         self.left_out = {time for each in study.amendments for time in each.leave_out}
         """The periods that count for no arm."""
-        self._logged, self.notes = self._observed(rows)
+        self.logged, self.notes = self._observed(rows)
         self._dates = sorted({each.on for _, entry in rows for each in entry.earlier or ()})
         self._leave_out(set())
 
     def _leave_out(self, times: set[int]) -> None:
         self.left_out = self.left_out | times
-        self.observations = self._logged.without(self.left_out)
+        self.observations = self.logged.without(self.left_out)
         self._views = {len(self._dates): self.observations}
 
     def without(self, times: set[int]) -> Self:
@@ -191,7 +191,7 @@ class ItemClock(Clock):
             if self.is_dated
             else {}
         )
-        self._passed = np.cumsum([0, *self._logged.given.sum(axis=1)])
+        self._passed = np.cumsum([0, *self.logged.given.sum(axis=1)])
 
     def first(self) -> Look:
         return Look(int(self.observations.times[0]) if len(self.observations) else 1, 0)
@@ -207,7 +207,7 @@ class ItemClock(Clock):
         missing = int((log.given[:seen] - log.outcomes.count[:seen])[:, int(bandit.has_known_arm) :].sum())
         awaited = max(min(missing, until - int(passed[seen]) + missing), 0)
         time = int(log.times[end]) if end < len(log) else look.time + 1
-        return Look(time, seen, self._logged.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
+        return Look(time, seen, self.logged.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
 
     def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:
         look = replace(look, given=None, resumes=None, reason="")
