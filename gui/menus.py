@@ -13,6 +13,7 @@ from ..resources import EXAMPLES, HELP
 from ..study.file import load_study
 from . import theme
 from .dialogs.past_tests_dialog import learn_from_past_tests
+from .document.amending import can_amend
 from .document.draft import StudyDraft
 from .document.plan_lock import unlock
 from .document.study_files import StudyFiles
@@ -89,8 +90,9 @@ def add_study_menu(
     pin: Callable[[], None],
     replay: Callable[[], None],
     lock: Callable[[], None],
+    amend: Callable[[], None],
 ) -> None:
-    """The history, the lock, scenarios, replay and the calculation."""
+    """The history, the lock, amendments, scenarios, replay and the calculation."""
     menu = window.menuBar().addMenu("&Study")
     undo, redo = add_action(menu, "&Undo", draft.undo, _Key.Undo), add_action(menu, "&Redo", draft.redo)
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
@@ -98,6 +100,8 @@ def add_study_menu(
     draft.changed.connect(lambda: redo.setEnabled(draft.can_redo))
     menu.addSeparator()
     locking = add_action(menu, "&Lock the plan", lock, "Ctrl+L")
+    amending = add_action(menu, "A&mend…", amend, "Ctrl+E")
+    draft.changed.connect(lambda: amending.setEnabled(can_amend(draft)))
     unlocking = add_action(menu, "U&nlock the plan…", partial(unlock, window, draft))
     draft.changed.connect(lambda: locking.setEnabled("plan" not in draft.document))
     draft.changed.connect(lambda: unlocking.setEnabled("plan" in draft.document))

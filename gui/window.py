@@ -1,5 +1,7 @@
 """The main window: the form, the views and the progress bar."""
 
+import datetime
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from . import theme
 from .dialogs.import_dialog import with_past_data
 from .dialogs.new_study import Welcome
 from .dialogs.replay_dialog import ReplayDialog
+from .document.amending import amend_draft
 from .document.draft import StudyDraft
 from .document.plan_lock import locked, may_lock
 from .document.recovery import Recovery
@@ -59,8 +62,8 @@ class MainWindow(QMainWindow):
         self.what_if = WhatIfView(self.draft, self.calculation.cache)
         self.views: list[View] = [
             self.plan,
-            RunView(self.draft, self.calculation.cache),
-            ResultView(),
+            RunView(self.draft, self.calculation.cache, self.amend),
+            ResultView(self.amend),
             self.compare,
             self.what_if,
             SaddleView(self.draft),
@@ -70,7 +73,7 @@ class MainWindow(QMainWindow):
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
         self._lay_out()
         add_file_menu(self, self.files, self.report)
-        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay, self.lock)
+        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay, self.lock, self.amend)
         add_examples_menu(self, self.show_example)
         add_view_menu(self, self.tabs, [self.relative_lifts, self.standard_units], self.appearance, self.set_appearance)
         add_help_menu(self)
@@ -163,6 +166,11 @@ class MainWindow(QMainWindow):
         if may_lock(self, result, strategy):
             self.draft.replace(locked(self.draft.document, result, strategy, self.calculation.cache))
             self.statusBar().showMessage(f"Locked to “{strategy.name}”. Save the study, and follow it in Run.")
+
+    def amend(self, leave_out: Sequence[datetime.date | int] = ()) -> None:
+        """Ask for an amendment, with these days or batches ready to be left out."""
+        if amend_draft(self, self.draft, self.calculation, leave_out):
+            self.statusBar().showMessage("Amended. Save the study, and save its dates again if they have moved.")
 
     def replay(self) -> None:
         if result := self.calculation.result:

@@ -11,6 +11,7 @@ from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
 from ...errors import InputError
 from ...notes import Note, Option, worded
+from ...presentation.text.holds import needs_amending, without_commands
 from ..form import typed
 from ..widgets.basic import combo, narrow_combo
 from ..widgets.layouts import form_layout, row
@@ -45,7 +46,12 @@ def in_form_words(message: str | InputError, **instead: str) -> str:
             field += f" {value.value}"
         return instead.get(value.name, field)
 
-    return worded(message.note if isinstance(message, InputError) else message, show)
+    return worded(without_commands(message.note if isinstance(message, InputError) else message), show)
+
+
+def in_window_words(note: str) -> str:
+    """A note for a view, which points to the button if an amendment would settle it."""
+    return in_form_words(note) + " Use “Amend…”." * needs_amending(note)
 
 
 class ColumnPicker(QPushButton):

@@ -82,9 +82,7 @@ class StudyDraft(QObject):
         self.path, self.notes, self._saved = path and path.absolute(), notes, document if saved else None
         self.file_fingerprint = fingerprint(document) if path and saved else None
         self.source = source
-        self._past.clear()
-        self._future.clear()
-        self._last_edit = (None, 0.0)
+        self._forget_history()
         self.opened.emit()
         self._adopt(document, None, reshape=True)
 
@@ -144,6 +142,16 @@ class StudyDraft(QObject):
         """One step of the history, or part of the last if that too was a recent edit of `key`."""
         self._record(key)
         self._adopt(document, self.renaming and self.renaming.after(self.document, document), reshape)
+
+    def put_on_record(self, document: Document) -> None:
+        """Take a document with a new amendment. The history ends, since no earlier step has that on its record."""
+        self._forget_history()
+        self._adopt(document, None, reshape=True)
+
+    def _forget_history(self) -> None:
+        self._past.clear()
+        self._future.clear()
+        self._last_edit = (None, 0.0)
 
     def _record(self, key: Key | None) -> None:
         if not (key and key == self._last_edit[0] and time.monotonic() - self._last_edit[1] < _MERGE_SECONDS):

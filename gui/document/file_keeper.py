@@ -104,7 +104,9 @@ class FileKeeper(QObject):
         path, document = self._draft.path, self._copy.document
         if not (path and document):
             return False
-        self._draft.replace(document)
+        is_amended = len(document.get("amendments", ())) > len(self._draft.get(("amendments",)) or ())
+        # Unsaved work must stay within reach of Undo, even past an amendment that was made elsewhere.
+        (self._draft.put_on_record if is_amended and not self._draft.is_modified else self._draft.replace)(document)
         self._draft.mark_saved(path, fingerprint(document))
         self.noticed.emit(f"{path.name} changed on disk and was reloaded.")
         return True

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 from ...data.summary import Summary
 from ...errors import InputError
 from ...history.study_from_data import with_range
+from ...monitoring.amend import unlocked_on_record
 from ...resources import EXAMPLES
 from ...study.file import Document, load_study, to_document
 from ...study.reshaping import keep_timing
@@ -22,6 +23,7 @@ from ..widgets.open_cells import finish_typing
 from ..widgets.saving import choose_target
 from .draft import StudyDraft
 from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
+from .plan_lock import reason_to_unlock
 
 _STUDIES = "kbandit studies (*.kbandit *.toml)"
 _MOST_RECENT = 8
@@ -95,12 +97,23 @@ class StudyFiles(QObject):
     def _open_unlocked(self, path: Path, refusal: InputError) -> None:
         """Offer to open the study without its locked plan, if its only fault is an edit that the lock forbids."""
         try:
-            document = to_document(load_study(path, unlock=True))
+            has_begun = bool(load_study(path, unlock=True).log)
         except InputError:
             message(self._window, str(refusal))
             return
-        if confirmed(self._window, f"{refusal}.\n\nOpen it without its locked plan?", _Button.Open):
-            self._draft.open(document, path, saved=False)
+        question, reason = f"{refusal}.\n\nOpen it without its locked plan?", None
+        if has_begun:
+            reason = reason_to_unlock(self._window, question)
+        elif confirmed(self._window, question, _Button.Open):
+            reason = ""
+        if reason is None:
+            return
+        try:
+            study = load_study(path, unlock=partial(unlocked_on_record, reason=reason))
+        except InputError as error:
+            message(self._window, str(error))
+            return
+        self._draft.open(to_document(study), path, saved=False)
 
     def choose_data(self) -> None:
         if path := choose_data_file(self._window, "Import past results", self._folder()):

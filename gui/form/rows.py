@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLabel, QLayout, QWidget
 
 from ...errors import InputError, Key
 from ...notes import Amount, worded
+from ...presentation.text.holds import without_commands
 from ...study.fields import Section
 from ...study.file import Document
 from ...words import rounded
@@ -125,7 +126,7 @@ class Rows:
                 typed.write(rounded(each.value, each.digits), whole, 6) if whole and isinstance(each, Amount) else each
             )
 
-        reason = worded(error.reason, as_typed)
+        reason = worded(without_commands(error.reason), as_typed)
         text = reason if field else f"{name.replace('_', ' ')} {reason}".strip()
         return f"{text[:1].upper()}{text[1:]}{'' if text.endswith('?') else '.'}"
 

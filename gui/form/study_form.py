@@ -8,7 +8,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFrame, QLayout, QLineEdit, QScrollArea, QSlider, QWidget
 
+from ...errors import InputError
 from ...study import limits, reshaping
+from ...study.amendments import check_amendments
 from ...study.experiment import Experiment
 from ...study.file import Document
 from ...study.guardrails import Guardrails
@@ -17,7 +19,8 @@ from ...study.model import Study
 from ...study.sections import Analysis, Arm
 from ..document.draft import StudyDraft
 from ..document.plan_lock import unlock
-from ..widgets.basic import Text, button, remove_button
+from ..document.renaming import arm_names
+from ..widgets.basic import Text, button, message, remove_button
 from ..widgets.layouts import column, panel, row
 from . import typed
 from .fields import ValueEdit, choice_box, keyed
@@ -123,16 +126,24 @@ class StudyForm(QScrollArea):
         if len(keys) > 1:
             yield row(Text("Name", "faint"), Text("Variance of one item", "faint", wrap=False))
         for index in range(len(arms)):
-            remove = remove_button(
-                f"arm {index + 1}", partial(rows.reshape, partial(reshaping.remove_arm, index=index))
-            )
+            remove = remove_button(f"arm {index + 1}", partial(self._remove_arm, index))
             remove.setEnabled(len(arms) > 2 and not rows.is_locked)
             fields = [rows.editor(("arms", index, key), Arm) for key in keys]
             for field in fields:
                 field.setAccessibleName(f"{field.accessibleName()} of arm {index + 1}")
             yield row(*fields, remove)
             yield rows.fault(("arms", index))
+        yield rows.fault(("arms",))
         yield self._known()
+
+    def _remove_arm(self, index: int) -> None:
+        names = arm_names(self._draft.document)
+        try:
+            check_amendments(self._draft.last_valid.amendments, names[:index] + names[index + 1 :])
+        except InputError:
+            message(self, f"“{names[index]}” is on the test's record, so it must stay. Withdraw it with “Amend…”.")
+        else:
+            self._rows.reshape(partial(reshaping.remove_arm, index=index))
 
     def _known(self) -> QLayout:
         """One tick stands for both keys, as a count of past items makes the arm known too."""

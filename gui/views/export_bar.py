@@ -14,7 +14,7 @@ from ...study.model import Study
 from ...words import counted, day_text, percent
 from ..dialogs.data_dialog import choose_data_file
 from ..dialogs.export_dialog import ExportDialog
-from ..dialogs.layout_form import in_form_words
+from ..dialogs.layout_form import in_form_words, in_window_words
 from ..document.draft import StudyDraft
 from ..jobs.runner import JobRunner
 from ..widgets.basic import Text, button, confirmed, message, plain_tip
@@ -47,9 +47,9 @@ class ExportBar(QWidget):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What the last reading found, for as long as the log is its own."""
-        log, notes = self._notes
-        return notes if log == self._draft.get(("log",)) else ()
+        """What the last reading found, for as long as the log is its own and the plan has not been amended since."""
+        subject, notes = self._notes
+        return notes if subject == (self._draft.get(("log",)), self._draft.get(("amendments",))) else ()
 
     def read(self, results: Results | None = None) -> None:
         """Take these results, or else read the remembered export."""
@@ -84,7 +84,7 @@ class ExportBar(QWidget):
         lost = results.lost_rows(before)
         if not lost or confirmed(self, f"The log has {counted(lost, 'row')} that this export lacks. Replace it?"):
             keys = {key: value for key, value in to_document(after).items() if key in ("log", "export", "decisions")}
-            self._notes = keys["log"], tuple(map(in_form_words, notes))
+            self._notes = (keys["log"], self._draft.get(("amendments",))), tuple(map(in_window_words, notes))
             self.arrived.emit(keys)
 
     def _fail(self, text: str) -> None:

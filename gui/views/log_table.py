@@ -1,13 +1,16 @@
 """The log of finished batches, as a table that can be corrected."""
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QWidget
+from PySide6.QtWidgets import QAbstractItemDelegate, QApplication, QHeaderView, QWidget
 
+from ...errors import InputError
 from ...presentation.tables.text_table import TextTable
 from ...presentation.text.advice import log_table
+from ...presentation.text.amendments import left_out_rows
 from ...study.file import Document
 from ...study.log import LogEntry
 from ...study.messages import explain
@@ -30,6 +33,7 @@ class LogModel(QAbstractTableModel):
         self.keys: tuple[str, ...] = ()
         """The columns that this log has any use for."""
         self._is_binary = False
+        self._left_out: set[tuple[int | None, str | None]] = set()
         draft.changed.connect(self._follow)
 
     def rowCount(self, parent: ModelIndex | None = None) -> int:
@@ -47,12 +51,16 @@ class LogModel(QAbstractTableModel):
         return "Yes count" if self._is_binary and self.keys[section] == "total" else self.keys[section].capitalize()
 
     def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
-            return None
-        key = self.keys[index.column()]
-        return typed.write(self.rows[index.row()].get(key)) or (
-            "awaited" if key == "total" and role == Qt.ItemDataRole.DisplayRole else ""
-        )
+        entry, key = self.rows[index.row()], self.keys[index.column()]
+        is_left_out = (entry.get("batch"), entry.get("date")) in self._left_out
+        if role == Qt.ItemDataRole.EditRole:
+            return typed.write(entry.get(key))
+        if role == Qt.ItemDataRole.DisplayRole:
+            text = typed.write(entry.get(key)) or "awaited" * (key == "total")
+            return f"Left out: {text}" if is_left_out and key == "arm" else text
+        if is_left_out and role == Qt.ItemDataRole.ForegroundRole:
+            return QApplication.palette().placeholderText()
+        return "An amendment leaves this row out" if is_left_out and role == Qt.ItemDataRole.ToolTipRole else None
 
     def setData(self, index: ModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         key, text = self.keys[index.column()], str(value).strip()
@@ -78,11 +86,14 @@ class LogModel(QAbstractTableModel):
             *rows or [["date" if self._draft.get(("calendar",)) else "batch"]]
         )
         keys = tuple(key for key in _KEYS if key in used)
+        was_left_out = self._left_out
+        with suppress(InputError):  # Run says what is wrong with the log
+            self._left_out = left_out_rows(self._draft.study) if self._draft.study else was_left_out
         if (len(rows), keys, is_binary) != (len(self.rows), self.keys, self._is_binary):
             self.beginResetModel()
             self.rows, self.keys, self._is_binary = rows, keys, is_binary
             self.endResetModel()
-        elif rows != self.rows:
+        elif rows and (rows, self._left_out) != (self.rows, was_left_out):
             self.rows = rows
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, self.columnCount() - 1))
 

@@ -1,9 +1,15 @@
 """The verdict of the real experiment."""
 
+from collections.abc import Callable
+
 from ...analysis.result import Result
 from ...monitoring.following import Following
-from ...monitoring.verdict import Verdict, verdict_of
+from ...monitoring.verdict import Verdict, headline_lift, verdict_of
+from ...presentation.charts.chart import Chart
+from ...presentation.charts.periods import period_chart
 from ...presentation.display import Display
+from ...presentation.text.amendments import amendment_text
+from ...presentation.text.holds import answer_text
 from ...presentation.verdicts import (
     basis_text,
     gap_reasons,
@@ -14,10 +20,11 @@ from ...presentation.verdicts import (
     worth_text,
 )
 from ..charts.view import ChartView
+from ..dialogs.layout_form import in_window_words
 from ..jobs.background import Background, in_one_step
-from ..widgets.basic import Notes, Text
+from ..widgets.basic import Notes, Text, button
 from ..widgets.cards import Cards
-from ..widgets.layouts import column, panel
+from ..widgets.layouts import column, panel, row, stretched
 from ..widgets.table_view import TableView
 from .base import View
 from .real_log import RealLog
@@ -25,21 +32,31 @@ from .real_log import RealLog
 _NO_LOG = "No results yet. Log them in Run, and the winner and each arm's lift will appear here."
 _MOST_ROWS = 5
 
+_Found = tuple[Verdict, dict[str, Chart]]
+"""With the lift by period of each arm that has one."""
+
 
 class ResultView(View):
     """Shows what `kbandit conclude` prints."""
 
     title = "Result"
 
-    def __init__(self) -> None:
+    def __init__(self, amend: Callable[[], None]) -> None:
         super().__init__()
         self.verdict: Verdict | None = None
         self._log = RealLog(self, self.refresh)
-        self._verdict: Background[Verdict] = Background(self, self.refresh)
+        self._verdict: Background[_Found] = Background(self, self.refresh)
         self.answer, self.cards, self.note, self.cautions = Text(tone="answer"), Cards(), Text(tone="faint"), Notes()
         self.chart, self.table = ChartView(), TableView("Each arm's lift")
-        self._figures = panel(column(self.chart, self.table, self.note, grow=self.chart))
-        layout = column(self.answer, self.cards, self._figures, self.cautions, grow=self._figures, margin=10)
+        self.periods, self.amendments, self.amend = ChartView(), Notes("amendments", "plain"), button("Amend…", amend)
+        self._period_charts: dict[str, Chart] = {}
+        charts = stretched(row(self.chart, self.periods), 1, 1)
+        self._figures = panel(column(charts, self.table, self.note, grow=charts))
+        heading = row(self.answer, self.amend, grow=self.answer)
+        layout = column(
+            heading, self.cards, self._figures, self.amendments, self.cautions, grow=self._figures, margin=10
+        )
+        self.table.selectionModel().currentRowChanged.connect(lambda index: self._draw_periods(index.row()))
         layout.addStretch(0)
         self.setLayout(layout)
 
@@ -47,29 +64,49 @@ class ResultView(View):
         super().clear()
         self.verdict = None
         self.answer.say("")
+        self.amend.hide()
+        self.amendments.list(())
         self.cautions.list(())
         self.cards.fill(())
         self._figures.hide()
 
     def draw(self, result: Result, display: Display) -> None:
         following = self._log.following(result)
-        if following and (verdict := self._verdict_of(following)):
+        if following and (found := self._verdict.get(following, None, in_one_step(lambda _: _found(following)))):
+            verdict, self._period_charts = found
             self._show(verdict, display)
             return
         self.clear()
-        self.answer.say((self._log.failure or self._verdict.failure or "Working…") if result.study.log else _NO_LOG)
-
-    def _verdict_of(self, following: Following) -> Verdict | None:
-        return self._verdict.get(following, None, in_one_step(lambda _: verdict_of(following)))
+        failure = in_window_words(self._log.failure or self._verdict.failure)
+        self.answer.say((failure or "Working…") if result.study.log else _NO_LOG)
 
     def _show(self, verdict: Verdict, display: Display) -> None:
         self.verdict, chart = verdict, interval_chart(verdict, display.is_relative)
-        self.answer.say(verdict.answer)
+        self.answer.say(answer_text(verdict))
+        self.amend.setVisible(bool(verdict.holds))
         self.cards.fill(verdict_headlines(verdict))
         self._figures.setVisible(chart is not None)
         self.chart.draw(chart)
         self.table.fill(lifts_table(verdict))
         self.table.fit_height(_MOST_ROWS)
         about = f"Under “{verdict.rule}”. All the intervals hold together, 19 times in 20."
-        self.note.say(" ".join(filter(None, [about, basis_text(verdict), worth_text(verdict), holdback_text(verdict)])))
-        self.cautions.list([*gap_reasons(verdict), *verdict.warnings])
+        hint = "Click an arm for its lift over time." * (len(self._period_charts) > 1)
+        said = [about, basis_text(verdict), worth_text(verdict), holdback_text(verdict), hint]
+        self.note.say(" ".join(filter(None, said)))
+        self._draw_periods(self.table.currentIndex().row())
+        self.amendments.list(map(amendment_text, reversed(verdict.amendments)))
+        self.cautions.list([*gap_reasons(verdict), *map(in_window_words, verdict.warnings)])
+
+    def _draw_periods(self, place: int) -> None:
+        """For the arm in this row of the table or, without one, the arm that the answer is about."""
+        if verdict := self.verdict:
+            history, lifts = verdict.history, verdict.lifts
+            lift = lifts[place] if 0 <= place < len(lifts) else headline_lift(history.units, history.winner, lifts)
+            self.periods.setVisible(lift.arm in self._period_charts)
+            self.periods.draw(self._period_charts.get(lift.arm))
+
+
+def _found(following: Following) -> _Found:
+    verdict = verdict_of(following)
+    charts = {lift.arm: period_chart(verdict.history, arm) for arm, lift in enumerate(verdict.lifts, 1)}
+    return verdict, {name: chart for name, chart in charts.items() if chart}

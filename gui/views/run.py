@@ -1,12 +1,12 @@
 """The real experiment: results in, the split to set out."""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from ...analysis.result import Result
 from ...data.export import period_of
@@ -23,17 +23,19 @@ from ...presentation.charts.dated_lead import dated_lead_chart
 from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
 from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
+from ...presentation.text.amendments import left_out_rows
 from ...study.file import Document, strategy_document, to_document
 from ...study.log import LogEntry
 from ...study.model import Study
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
-from ..dialogs.layout_form import in_form_words
+from ..dialogs.layout_form import in_form_words, in_window_words
+from ..document.amending import can_amend
 from ..document.draft import StudyDraft
 from ..document.plan_lock import carry_over, locked
 from ..jobs.background import Background, in_one_step
 from ..jobs.result_cache import ResultCache
-from ..widgets.basic import Notes, Text, add_action, button, message, named, narrow_combo, set_entries
+from ..widgets.basic import Notes, Text, add_action, button, choice, message, named, narrow_combo, set_entries
 from ..widgets.layouts import column, row, stretched
 from .base import View
 from .export_bar import ExportBar
@@ -41,6 +43,11 @@ from .log_table import LogModel, LogTable
 
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
 _DATED_HINT = "Open your tool's daily export once, and press Refresh on the days after. Or paste or type each day."
+_WOULD_RETURN = (
+    "These rows come from the export, so Refresh would bring them back. Leave them out for good instead? That goes "
+    "on the record, and takes the same days or batches from every arm."
+)
+_Button = QMessageBox.StandardButton
 
 
 class RunView(View):
@@ -48,9 +55,12 @@ class RunView(View):
 
     title = "Run"
 
-    def __init__(self, draft: StudyDraft, cache: ResultCache) -> None:
+    def __init__(
+        self, draft: StudyDraft, cache: ResultCache, amend: Callable[[Sequence[datetime.date | int]], None]
+    ) -> None:
+        """`amend` takes the periods to offer for leaving out."""
         super().__init__()
-        self._draft, self._cache = draft, cache
+        self._draft, self._cache, self._amend = draft, cache, amend
         self.advice: Advice | None = None
         self._advice: Background[Advice] = Background(self, self.refresh)
         self._unlocked_log: object = None
@@ -63,6 +73,9 @@ class RunView(View):
         add_action(self.log, "Paste rows", self.paste, QKeySequence.StandardKey.Paste)
         add_action(self.log, "Remove rows", self.remove, QKeySequence.StandardKey.Delete)
         self.give = button("Log this batch", self.log_advised)
+        self.amend = button("Amend…", partial(amend, ()))
+        self.amend.setToolTip("Leave out days, change the length or the arms, or accept a hold")
+        self.hold = Text(tone="caution")
         self._hint = Text(_HINT, "faint")
         buttons = [
             button("Paste", self.paste),
@@ -71,9 +84,10 @@ class RunView(View):
         ]
         charts = column(self.path, self.belief)
         body = stretched(row(column(self.export, self.log, row(*buttons, None), self._hint), charts), 4, 5)
-        heading = row(self.next, self.give, self.picker, grow=self.next)
-        self.setLayout(column(heading, self.note, self.cautions, body, grow=body, margin=6))
+        heading = row(self.next, self.amend, self.give, self.picker, grow=self.next)
+        self.setLayout(column(heading, self.hold, self.note, self.cautions, body, grow=body, margin=6))
         self.model.refused.connect(lambda text: self.cautions.list([text]))
+        draft.changed.connect(lambda: self.amend.setVisible(can_amend(draft)))
         self.export.arrived.connect(self._store)
         self.picker.currentIndexChanged.connect(self._put_first)
 
@@ -82,6 +96,7 @@ class RunView(View):
         self.advice = None
         self.next.say("Waiting for the comparison to finish…")
         self.note.say("")
+        self.hold.say("")
         self.cautions.list(())
         self.give.setEnabled(False)
 
@@ -89,7 +104,15 @@ class RunView(View):
         study, plan, advice = result.study, result.study.plan, None
         set_entries(self.picker, [f"Locked: {plan.name}"] if plan else [each.name for each in result.strategies])
         self.picker.setEnabled(not plan and result.is_final)
-        asked = study.log, study.decisions, study.arms, study.calendar, study.export, datetime.date.today()
+        asked = (
+            study.log,
+            study.decisions,
+            study.amendments,
+            study.arms,
+            study.calendar,
+            study.export,
+            datetime.date.today(),
+        )
         if plan:
             advice = self._advice.get(self, (plan.checksum, asked), in_one_step(lambda _: advise(study)))
         elif _is_settled(result):
@@ -99,7 +122,7 @@ class RunView(View):
             self.clear()
             if (plan or _is_settled(result)) and self._advice.failure:
                 self.next.say("There is no advice until the log is mended.")
-                self.cautions.list([self._advice.failure])
+                self.cautions.list([in_window_words(self._advice.failure)])
         elif not plan and self._unlocked_log is self._draft.get(("log",)) is not None:
             self._unlocked_log = None
             self._draft.replace(self._locked(self._draft.document))
@@ -111,8 +134,10 @@ class RunView(View):
     def _show(self, advice: Advice, result: Result, display: Display) -> None:
         self.advice, history, done = advice, advice.history, len(advice.history.steps) - 1
         self.next.say(next_batch_text(advice))
-        self.note.say(" ".join(filter(None, [advice.reason, chances_text(advice), parts_text(advice)])))
-        self.cautions.list([*self.export.notes, *advice.warnings])
+        self.hold.say("\n".join(map(in_window_words, advice.holds)))
+        why = "" if advice.holds else advice.reason
+        self.note.say(" ".join(filter(None, [why, chances_text(advice), parts_text(advice)])))
+        self.cautions.list([*self.export.notes, *map(in_window_words, advice.warnings)])
         self.give.setText("Log a day" if history.dates else "Log this batch")
         self.give.setEnabled(bool(rows_to_log(advice)))
         if history.dates and not self.log.currentIndex().isValid():
@@ -133,9 +158,27 @@ class RunView(View):
 
     def remove(self) -> None:
         gone = {index.row() for index in self.log.selectionModel().selectedIndexes()}
+        if periods := self._exported_periods(gone):
+            answer = choice(self, _WOULD_RETURN, {_Button.Yes: "Leave out…", _Button.Discard: "Remove anyway"})
+            if answer == _Button.Yes:
+                self._amend(periods)
+            if answer != _Button.Discard:
+                return
         self._draft.set(
             ("log",), [entry for place, entry in enumerate(self.model.rows) if place not in gone] or None, merge=False
         )
+
+    def _exported_periods(self, places: set[int]) -> list[datetime.date | int]:
+        """The days or batches of these rows, if Refresh would bring them back and they still count."""
+        study = self._draft.study
+        if not (study and study.export and study.export.file):
+            return []
+        try:
+            left_out, by_date = left_out_rows(study), study.calendar and all(row.date for row in study.log)
+            rows = (row for at, row in enumerate(study.log) if at in places and (row.batch, row.date) not in left_out)
+            return [row.day if by_date or row.batch is None else row.batch for row in rows]
+        except InputError:  # a row that cannot be placed can only be removed
+            return []
 
     def _import(self) -> None:
         if path := choose_data_file(self, "Import finished batches"):

@@ -1,7 +1,7 @@
 """Small widgets that several parts of the window use."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -48,10 +48,11 @@ class Text(QLabel):
 class Notes(QWidget):
     """Warnings: the first two in full, and any others behind a button, so that they cannot squeeze the charts."""
 
-    def __init__(self) -> None:
+    def __init__(self, plural: str = "notes", tone: Tone = "caution") -> None:
         super().__init__()
+        self._plural = plural
         self.notes: tuple[str, ...] = ()
-        self._text = Text(tone="caution")
+        self._text = Text(tone=tone)
         self._all = button("", lambda: message(self, "\n\n".join(self.notes)))
         self.setLayout(row(self._text, self._all, grow=self._text))
         self.list(())
@@ -59,7 +60,7 @@ class Notes(QWidget):
     def list(self, notes: Iterable[str]) -> None:
         self.notes = tuple(dict.fromkeys(notes))
         self._text.say("\n".join(self.notes[:_MOST_NOTES]))
-        self._all.setText(f"All {len(self.notes)} notes…")
+        self._all.setText(f"All {len(self.notes)} {self._plural}…")
         self._all.setVisible(len(self.notes) > _MOST_NOTES)
         self.setVisible(bool(self.notes))
 
@@ -118,6 +119,16 @@ def message(
 ) -> int:
     box = QMessageBox(QMessageBox.Icon.Warning, "kbandit", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
+    return answer_to(box)
+
+
+def choice(parent: QWidget, question: str, labels: Mapping[QMessageBox.StandardButton, str]) -> int:
+    """Which of these buttons was pressed, or Cancel. The first is the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, "kbandit", question, QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    for answer, label in labels.items():
+        box.addButton(answer).setText(label)
+    box.setDefaultButton(next(iter(labels)))
     return answer_to(box)
 
 

@@ -101,12 +101,11 @@ def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
 def verdict_headlines(verdict: Verdict) -> list[Headline]:
     """The winner, and the lift of the winner or else of the best challenger."""
     units = verdict.history.units
-    course = "The plan was followed." if verdict.followed else "With departures from the plan."
     found = [
         Headline(
             "Winner",
-            verdict.winner or "None yet",
-            "All figures are interim." if verdict.interim else course,
+            verdict.winner or ("Held" if verdict.holds else "None yet"),
+            _course(verdict),
             "The arm that the plan rolls out. It is the best bet, whether or not its interval excludes zero.",
         )
     ]
@@ -124,6 +123,14 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
                 title += ", interim" * verdict.interim
                 found.append(Headline(title, shown, detail, f"{meaning} {more}".strip(), unit))
     return found
+
+
+def _course(verdict: Verdict) -> str:
+    if any(each.after_results for each in verdict.amendments):
+        return f"{'Interim. ' * verdict.interim}Amended after results had been seen."
+    if verdict.interim:
+        return "All figures are interim."
+    return "The plan was followed." if verdict.followed else "With departures from the plan."
 
 
 def _own(lift: Lift) -> Interval | None:

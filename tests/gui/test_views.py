@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from kbandit.gui.charts.view import ChartView
+from kbandit.gui.document import plan_lock
 from kbandit.gui.menus import fill_examples
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication, QMenu, QPushButton
 
 from kbandit import advise, load_study
 from tests.helpers import binary_study, study
@@ -166,7 +167,7 @@ def test_every_example_opens_from_the_menu_and_draws(drive, qtbot):
     assert {view for text, view in views.items() if text.startswith("Live")} == {"Compare", "Posterior", "Saddle point"}
 
 
-def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, messages):
+def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive, monkeypatch):
     user = drive(study(strategy=[{"kind": "equal-split"}, SPLIT], batches=4))
     user.result()
     user.window.lock()
@@ -176,7 +177,7 @@ def test_a_locked_form_is_frozen_until_it_is_unlocked_and_the_log_is_kept(drive,
         0,
         1,
     ]
-    messages.reply = QMessageBox.StandardButton.Yes
+    monkeypatch.setattr(plan_lock, "reason_to_unlock", lambda *_: "")
     next(each for each in user.window.form.widget().findChildren(QPushButton) if each.text() == "Unlock…").click()
     user.idle()
     freed = user.window.draft.study

@@ -1,6 +1,7 @@
 """The path of one experiment up to a batch."""
 
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -11,8 +12,24 @@ from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, name_tick, p
 
 
 def day_by_day(history: History) -> History:
-    """One that is followed by dates, with a step for each day's results and no decisions. Any other is unchanged."""
-    return replace(history, steps=tuple(map(Step, history.daily))) if history.dates else history
+    """One that is followed by dates, with a step for each day's results and no decisions.
+
+    Any other gets one step for each batch: where an amendment decided a batch again, the later.
+    """
+    if history.dates:
+        return replace(history, steps=tuple(map(Step, history.daily)))
+    kept = list({done: place for place, done in enumerate(_batches_done(history))}.values())
+    if len(kept) == len(history.steps):
+        return history
+    steps, looks = tuple(history.steps[at] for at in kept), tuple(history.looks[at] for at in kept)
+    return replace(history, steps=steps, looks=looks)
+
+
+def _batches_done(history: History) -> list[int]:
+    """At each step. An amendment's step can share its batch with the step before."""
+    if history.dates or not history.looks:
+        return list(range(len(history.steps)))
+    return list(accumulate((int(old != new) for old, new in pairwise(history.times)), initial=0))
 
 
 def moment_text(history: History, index: int) -> str:
@@ -30,18 +47,23 @@ def path_chart(history: History, index: int) -> Chart:
     """Against the boundary where the rule has one, and otherwise each arm's running mean."""
     units, steps = history.units, history.steps[: index + 1]
     style = path_style(len(history.steps))
-    last = max(len(history.policy.bandit.sizes), index)
+    done = _batches_done(history)[: index + 1]
+    last = max(len(history.policy.bandit.sizes), done[-1])
+
+    def places(count: int) -> Floats:
+        """The steps', and then those of the looks to come."""
+        return np.append(done, done[-1] + np.arange(1.0, count))[:count]
 
     def line(heights: Floats, name: str, colour: int, style: LineStyle) -> Line:
         shown = np.flatnonzero(np.isfinite(heights))
-        return Line(shown.astype(float), heights[shown], name, colour, style)
+        return Line(places(len(heights))[shown], heights[shown], name, colour, style)
 
     if path := history.policy.path(steps, units):
         lines = [line(side, path.boundary_name * (not place), 1, "dashed") for place, side in enumerate(path.boundary)]
         # A boundary of one look has no line to draw.
         dots = tuple(Mark(side.x[0], side.y[0], "", 1, 7) for side in lines if len(side.x) == 1)
         lines.append(line(path.values, path.name, 0, style))
-        x_range = (-0.2, max(last, len(path.boundary[0])) + 0.2)
+        x_range = (-0.2, max(last, places(len(path.boundary[0]))[-1] + 1) + 0.2)
         return replace(batch_chart("The path against the boundary", path.label, lines, x_range), marks=dots)
     means = np.array(
         [np.where(np.isinf(errors), np.nan, mean) for mean, errors in (s.known.first_run() for s in steps)]

@@ -22,6 +22,7 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
     plan = plan_in(result, following)
     compared = () if verdict and is_summary else at_truth_of(result, plan, workers)
     kind = "Plan for approval" if verdict is None else "Interim result" if verdict.interim else "Result"
+    kind += ", held" * bool(verdict and verdict.holds)
     details: tuple[Part, ...] = ()
     if verdict and following:
         summary = verdict_summary(verdict, following)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
 from ...monitoring.advice import advice_of
 from ...monitoring.following import Following
@@ -13,8 +14,11 @@ from ...words import counted, day_text, figure, fold, listed, split_text
 from ..charts.chart import Chart
 from ..charts.dated_lead import dated_lead_chart
 from ..charts.paths import path_chart
+from ..charts.periods import period_chart
 from ..tables.text_table import TextTable
 from ..text.advice import next_batch_text, source_text
+from ..text.amendments import amendments_table, left_out_rows
+from ..text.holds import answer_text, without_commands
 from ..verdicts import (
     arms_table,
     gap_reasons,
@@ -26,7 +30,7 @@ from ..verdicts import (
 )
 from .parts import Part, narrowed
 
-_SUMMARY_DEPARTURES = 4
+_SUMMARY_DEPARTURES, _SUMMARY_AMENDMENTS, _MOST_PERIOD_CHARTS = 4, 5, 6
 _METHODS = {
     "stage-wise": "A stage-wise interval orders all possible results by the look that ended the test and then by the "
     "lead, so it allows for the stopping rule. Later outcomes are left out of it.",
@@ -43,29 +47,38 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
+    why = "" if verdict.holds else f" {advice.reason}"  # the answer gives a hold
+    cautions = (*departures[:_SUMMARY_DEPARTURES], *more, *following.reading, *following.remarks)
     return (
         Part(
             "The verdict",
-            verdict.answer,
+            answer_text(verdict),
             figures=tuple(verdict_headlines(verdict)),
             paragraphs=tuple(said),
             charts=tuple(filter(None, [interval_chart(verdict)])),
             tables=(lifts_table(verdict),),
         ),
-        Part(
-            "How it went", paragraphs=(f"{_extent(history)} {advice.reason}{now}", *filter(None, [_source(following)]))
-        ),
+        Part("How it went", paragraphs=(f"{_extent(history)}{why}{now}", *filter(None, [_source(following)]))),
         Part(
             "Was the plan followed?",
-            paragraphs=(_followed_text(verdict),),
-            cautions=(*departures[:_SUMMARY_DEPARTURES], *more, *following.reading, *following.remarks),
+            paragraphs=(_followed_text(verdict, bool(departures)),),
+            cautions=tuple(map(without_commands, cautions)),
         ),
+        *_amendments_summary(verdict),
     )
 
 
+def _amendments_summary(verdict: Verdict) -> tuple[Part, ...]:
+    if not (count := len(verdict.amendments)):
+        return ()
+    more = (f"These are the last {_SUMMARY_AMENDMENTS} of {count}. The full report lists them all.",)
+    table = amendments_table(verdict.amendments[-_SUMMARY_AMENDMENTS:])
+    return (Part("Amendments", paragraphs=more * (count > _SUMMARY_AMENDMENTS), tables=(table,)),)
+
+
 def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
-    """The departures that the summary had no room for, each decision, and the log."""
-    history, departures = verdict.history, following.departures
+    """What the summary had no room for, each decision, the lift by period, and the log."""
+    history, departures = verdict.history, tuple(map(without_commands, following.departures))
     methods = [
         _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
     ]
@@ -73,17 +86,28 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
+        Part("All the amendments", tables=(amendments_table(verdict.amendments),))
+        if len(verdict.amendments) > _SUMMARY_AMENDMENTS
+        else None,
         Part(
             "The plan's decisions",
             charts=(_course_chart(history),),
             tables=(_decisions_table(history),),
         ),
+        _periods_part(history),
         Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),), tables=(arms_table(verdict),))
         if methods
         else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
     )
     return tuple(filter(None, parts))
+
+
+def _periods_part(history: History) -> Part | None:
+    arms = sorted(range(1, len(history.study.arms)), key=lambda arm: arm != history.winner)
+    charts = tuple(islice(filter(None, (period_chart(history, arm) for arm in arms)), _MOST_PERIOD_CHARTS))
+    about = f"Each period's own lift over {history.units.arms[0]}. A steady lift scatters about one level."
+    return Part("The lift over time", paragraphs=(about,), charts=charts) if charts else None
 
 
 def _extent(history: History) -> str:
@@ -101,11 +125,18 @@ def _source(following: Following) -> str:
     return f"Results as read from {names} on {day_text(export.read_on, with_year=True)}, and saved in the study."
 
 
-def _followed_text(verdict: Verdict) -> str:
+def _followed_text(verdict: Verdict, has_departures: bool) -> str:
     plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
-    if not verdict.followed:
-        return f"Not all went as planned. The log departs from {plan}:"
-    return f"Yes. The log shows no departure from {plan}."
+    said = []
+    if late := sum(each.after_results for each in verdict.amendments):
+        said.append(f"Not as it was first made: it has {counted(late, 'amendment')} from after results had been seen.")
+    if verdict.holds:
+        said.append("A decision is held." if late else "That cannot be said while a decision is held.")
+    if has_departures:
+        return " ".join([*(said or ["Not all went as planned."]), f"The log departs from {plan}:"])
+    if said:
+        return " ".join([*said, f"Otherwise the log shows no departure from {plan}."])
+    return f"Yes{', as amended before any results' * bool(verdict.amendments)}. The log shows no departure from {plan}."
 
 
 def _course_chart(history: History) -> Chart:
@@ -117,13 +148,17 @@ def _course_chart(history: History) -> Chart:
 
 
 def _decisions_table(history: History) -> TextTable:
-    timetable, rows = history.units.timetable, []
-    for index, step in enumerate(history.steps):
+    rows = []
+    last_amended = max((index for index, look in enumerate(history.looks) if look.resumes is not None), default=0)
+    for index, (step, look) in enumerate(zip(history.steps, history.looks, strict=True)):
         if step.decision is None:
             break
-        when = timetable.text(history.times[index]) if timetable and history.dates else str(index + 1)
-        rows.append((when, split_text(step.decision.shares[0].tolist()), history.reason(index)))
-        if step.decision.is_final[0]:
+        when = history.dates.timetable.text(look.time) if history.dates else str(look.time)
+        when += ", amended" * (look.resumes is not None)
+        holds = history.holds if step is history.steps[-1] else ()
+        why = " ".join(without_commands(hold.note) for hold in holds) or history.reason(index)
+        rows.append((when, split_text(step.decision.shares[0].tolist()), why))
+        if step.decision.is_final[0] and index >= last_amended:
             break
     return TextTable(("From" if history.dates else "Batch", "Split advised (%)", "Why"), tuple(rows), (0, 1, 2))
 
@@ -136,9 +171,11 @@ def _log_table(history: History) -> TextTable:
     places = {fold(arm.name): place for place, arm in enumerate(history.study.arms)}
     arms = sorted({entry.arm for entry in history.study.log}, key=lambda arm: (places.get(fold(arm), len(places)), arm))
     title = "Day" if history.dates else "Batch"
+    left_out = {(batch or 0, date or "") for batch, date in left_out_rows(history.study)}
 
     def when(batch: int, date: str, part: int) -> str:
-        return date if history.dates else ", ".join(filter(None, [str(batch), f"part {part}" * bool(part), date]))
+        text = date if history.dates else ", ".join(filter(None, [str(batch), f"part {part}" * bool(part), date]))
+        return text + " (left out)" * ((batch, date) in left_out)
 
     rows = tuple((when(*key), *("; ".join(cells[key][arm]) for arm in arms)) for key in sorted(cells))
     return TextTable((title, *arms), rows, (0,))
