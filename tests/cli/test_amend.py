@@ -64,3 +64,11 @@ def test_a_skip_that_matches_nothing_says_so(kbandit):
     (note,) = (each for each in notes if "--skip" in each)
     assert note.startswith("No arm or figure is '2027-01-13', so --skip left nothing out")
     assert "amend --leave-out" in note
+
+
+def test_a_held_look_is_not_taken_as_acted_on_when_the_export_is_mended_later(kbandit, tmp_path, capsys):
+    assert kbandit("advise", "days.csv", *COLUMNS, "--save", "--json")["holds"]
+    rows = [f"{day(at)},arm {arm},{4000 + at},{200 + 28 * arm}\n" for at in range(10) for arm in (0, 1)]
+    (tmp_path / "days.csv").write_text("day,arm,visitors,orders\n" + "".join(rows))
+    assert main(["advise", "shop.toml", "--today", "2027-01-21", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["reason"].startswith("“arm 1” is ahead")

@@ -7,7 +7,18 @@ from scipy.stats import kstest, norm
 from kbandit import InputError, advise, amend, conclude, load_study, lock, parse_study, save_study, unlock
 from kbandit.monitoring.backward_image import Interim, amended_tail
 from kbandit.study.file import to_document
-from tests.helpers import binary_study, codes, counts_log, dated_study, day, days_log, log_of, rate_study, study
+from tests.helpers import (
+    binary_study,
+    codes,
+    counts_log,
+    dated_study,
+    day,
+    days_log,
+    log_of,
+    rate_study,
+    study,
+    with_tables,
+)
 
 SPLIT = {"kind": "split-then-commit"}
 QUICK = {"runs": 500}
@@ -215,3 +226,30 @@ def test_the_backward_image_of_an_unchanged_plan_is_the_outcome_itself():
     for place, estimate in ((0, 2.9), (1, -1.2), (1, 1.5), (2, 0.3)):
         taken = np.vstack([looks[:place], [looks[place, 0], estimate, estimate]])
         assert interim.image(taken, 0.2) == pytest.approx(taken, abs=1e-4)
+
+
+def test_a_late_lengthening_counts_the_added_days_for_less():
+    """Someone who saw the lead on the eve of the last look could have chosen the length by it."""
+    setting, log = lock(rate_study([0.0], changes=[day(14)])), even_days(*[(200, 204)] * 27)
+    widths = []
+    for today in (0, 13):
+        longer = amend(setting, log[: 2 * today], reason="to be sure", today=day(today), days=54)
+        (lift,) = conclude(longer, log, today=day(27)).lifts
+        widths.append(lift.high - lift.low)
+    information = (13 / 14**0.5 + 14**0.5 / 14**0.5) ** 2  # in days, of the weighted statistic
+    assert widths[1] / widths[0] == pytest.approx((27 / information) ** 0.5, rel=0.01)
+
+
+def test_lengthening_a_close_race_does_not_make_harm_likelier():
+    setting = dated_study(
+        strategy=SPLIT, calendar={"days": 14, "rollout_days": 200, "changes": [day(14)]}, batches=None
+    )
+    setting = lock(with_tables(setting, guardrails={"harm": 0.02}))
+    log = even_days(*[(0.0, -4.0)] * 13, items=500)  # a day more could hardly make “arm 1” win
+    limits = [
+        advise(amend(setting, seen, reason="more", today=day(len(seen) // 2), days=28)).history.policy.planned_limits[
+            1, -1
+        ]
+        for seen in ([], log)
+    ]
+    assert limits[1] > limits[0] + 1

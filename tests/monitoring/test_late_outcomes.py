@@ -76,3 +76,10 @@ def test_a_calendar_is_recommended_uneven_splits_only_by_exposure():
     assert (plain.best.kind, by_exposure.best.kind) == ("equal-split", "growthbook")
     assert "dated by exposure would allow" in plain.answer
     assert "by-exposure" in codes(run(dated_study(strategy=rivals[1:])).warnings)
+
+
+def test_a_load_that_is_made_up_the_next_day_tilts_nothing():
+    usual, short, made_up = ((4000, 400), (4000, 400)), ((4000, 400), (500, 20)), ((4000, 400), (7500, 780))
+    log = counts_log(*[usual] * 3, short, made_up, *[usual] * 2)
+    verdict = conclude(rate_study([3.0, 0.0]), log, today=day(7))
+    assert (verdict.lifts[0].estimate, [arm.items for arm in verdict.arms]) == (0, [28_000, 28_000])

@@ -2,10 +2,10 @@
 
 import pytest
 
-from kbandit import Results, advise, conclude, parse_study
+from kbandit import Results, advise, conclude, lock, parse_study
 from kbandit.study.file import to_document
 from kbandit.study.sections import Export
-from tests.helpers import codes, counts_log, day, rate_study
+from tests.helpers import codes, counts_log, dated_study, day, days_log, rate_study
 
 FIRST_AHEAD = [((4000, 206), (4000, 194))] * 7  # 1.63 standard errors
 LEVELLING = [((4000, 190), (4000, 210))] * 3
@@ -81,3 +81,12 @@ def test_overdue_looks_are_all_taken_now():
 def test_a_last_look_that_was_missed_sees_the_days_after_the_calendar():
     setting = rate_study([0.0], days=7, rollout_days=30)
     assert [shares(setting, days, len(days)) for days in (FIRST_AHEAD, FIRST_AHEAD + SECOND_AHEAD)] == [0, 1]
+
+
+def test_a_look_that_had_to_wait_leaves_the_later_ones_on_their_dates():
+    strategy, calendar = {"kind": "split-then-commit", "schedule": "optimal"}, {"days": 20, "rollout_days": 180}
+    setting = lock(dated_study(strategy=strategy, calendar=calendar, batches=5, largest_difference=0.4))
+    planned = setting.schedule.timetable.days_of(advise(setting, today=day(0)).history.policy.bandit.sizes)
+    log = days_log(*((number, arm, 500, 1.0 + arm) for number in range(planned[1], 20) for arm in (0, 1)))
+    advice = advise(setting, log, today=day(20))
+    assert (advice.history.times[-3:], advice.committed) == (planned[-3:], True)
