@@ -219,8 +219,7 @@ class _Follower:
         """A decided test goes on only under a plan that is longer, and has a decision still to come."""
         if not (amendment.may_reopen and amendment.replaced and self._steps[-1].active.sum() == 1):
             return False
-        old, sizes = amendment.replaced["rule"]["bandit"], self._policy.bandit.sizes
-        is_longer = self._study.items > sum(old["sizes"]) - old["rollout"]
+        sizes, is_longer = self._policy.bandit.sizes, self._study.items > amendment.items_before
         return bool(
             is_longer and (len(sizes) == 1 or sum(sizes[:-1]) > self._clock.items_by(amendment.resumes_at or 0))
         )

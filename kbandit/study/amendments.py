@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from ..errors import InputError
+from ..notes import Note, Option
 from . import limits
 from .fields import Date, Flag, Real, Section, Text, Whole
 from .locked_plan import checksum
@@ -78,6 +79,13 @@ class Amendment(Section):
         draft = cls.model_validate(given | {"checksum": ""})
         return draft.model_copy(update={"checksum": draft.seal(earlier)})
 
+    @property
+    def items_before(self) -> int:
+        """The experiment's items under the plan that was `replaced`."""
+        assert self.replaced
+        bandit = self.replaced["rule"]["bandit"]
+        return int(sum(bandit["sizes"]) - bandit.get("rollout", 0))
+
     def seal(self, earlier: Sequence["Amendment"]) -> str:
         """Over the keys that were written, so that keys added by later releases cannot upset it."""
         written = self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
@@ -102,5 +110,5 @@ def check_amendments(amendments: Sequence[Amendment], names: Sequence[str]) -> N
         )
         is_moved = any(name != was and name in old for name, was in zip(names, old, strict=False))
         if len(names) < needed or is_moved:
-            reason = "must keep the arms of the record, in their order; to take one out, withdraw it (amend --drop)"
-            raise InputError(reason, ("arms",))
+            text = "must keep the arms of the record, in their order; to take one out, withdraw it (amend {option})"
+            raise InputError(Note("recorded-arms", text, option=Option("drop")), ("arms",))

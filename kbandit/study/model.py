@@ -129,10 +129,10 @@ class Study(Section):
     @property
     def first_plan(self) -> tuple[int, int]:
         """The items and the number of arms as they were planned before any results had been seen."""
-        old = next((each.replaced for each in self.amendments if each.replaced and each.after_results), None)
-        if old is None:
-            return self.items, len(self.arms)
-        return sum(old["rule"]["bandit"]["sizes"]) - old["rule"]["bandit"]["rollout"], len(old["arms"])
+        for each in self.amendments:
+            if each.replaced and each.after_results:
+                return each.items_before, len(each.replaced["arms"])
+        return self.items, len(self.arms)
 
     @property
     def coin_seed(self) -> int:

@@ -1,10 +1,12 @@
 """Amendments: what stands, what is planned again, and what the verdict says of them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.stats import kstest, norm
 
-from kbandit import InputError, advise, amend, conclude, load_study, lock, parse_study, save_study, unlock
+from kbandit import InputError, LogEntry, advise, amend, conclude, load_study, lock, parse_study, save_study, unlock
 from kbandit.monitoring.backward_image import Interim, amended_tail
 from kbandit.study.file import to_document
 from tests.helpers import (
@@ -124,6 +126,7 @@ def test_a_withdrawn_leader_gets_nothing_and_never_wins(strategy):
     while not (advice := advise(setting, log)).finished:
         assert advice.next["arm 2"] == 0
         assert advice.next["arm 1"] >= advice.next["arm 0"] - 1
+        assert not (strategy["kind"] == "greedy" and advice.next["arm 0"])
         log += log_of(*((advice.batch, arm[-1], n, 0.25 * n * int(arm[-1])) for arm, n in advice.next.items() if n))
     assert conclude(setting, log).winner == "arm 1"
 
@@ -253,3 +256,17 @@ def test_lengthening_a_close_race_does_not_make_harm_likelier():
         for seen in ([], log)
     ]
     assert limits[1] > limits[0] + 1
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("locked").glob("*.toml")), ids=lambda path: path.stem)
+def test_a_plan_that_an_earlier_release_locked_can_be_lengthened(path):
+    setting, log = load_study(path), []
+    advice = advise(setting, log, today=day(-999))
+    log = [
+        LogEntry(batch=1, arm=arm, items=items, total=round(items * 0.03) + 1, variance=1)
+        for arm, items in advice.next.items()
+        if items
+    ]
+    length = {"days": 2 * setting.calendar.days} if setting.calendar else {"items": 2 * setting.items}
+    longer = amend(with_tables(setting, analysis=QUICK), log, reason="more", today=day(-999), **length)
+    assert (longer.first_plan[0], len(conclude(longer).amendments)) == (setting.items, 1)
