@@ -4,11 +4,13 @@ import datetime
 from pathlib import Path
 
 import numpy as np
+from kbandit.gui.dialogs.amend_dialog import AmendDialog
 from kbandit.gui.menus import CALENDAR_EXAMPLE
 from kbandit.gui.views.posterior import PosteriorView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
+from PySide6.QtWidgets import QApplication
 
 from kbandit import advise, load_study, parse_study
 from kbandit.study.file import Document, to_document
@@ -59,6 +61,24 @@ def _run_for(window: MainWindow, days: int) -> None:
     window.draft.set(("log",), log)
 
 
+def _amend(window: MainWindow) -> None:
+    """The running test, had its new arm's tracking been dead for two days."""
+    log = window.draft.document["log"]
+    dead = sorted({row["date"] for row in log})[3:5]
+    window.draft.set(
+        ("log",), [row | {"total": 0} if row["date"] in dead and row["arm"] == "new" else row for row in log]
+    )
+    assert window.draft.study
+    dialog = AmendDialog(window, window.draft.study)
+    dialog.show()
+    dialog.reason.setText("The order event was not sent from the new page")
+    while not (dialog.apply.isEnabled() or dialog.fault.text()):
+        QApplication.processEvents()
+    settle(window)
+    dialog.grab().save(str(_IMAGES / "amend.png"))
+    dialog.reject()
+
+
 def _experiment(window: MainWindow) -> None:
     shop = _example(CALENDAR_EXAMPLE.stem)
     _open(window, shop, "Plan")
@@ -74,6 +94,7 @@ def _experiment(window: MainWindow) -> None:
     _run_for(window, 15)
     window.show_view("Run")
     _take(window, "run")
+    _amend(window)
     _run_for(window, 44)
     window.show_view("Result")
     _take(window, "result")

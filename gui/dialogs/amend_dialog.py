@@ -26,7 +26,7 @@ from ..widgets.tick_list import TickList
 from .layout_form import in_form_words
 
 _PAUSE_MS = 250
-_WIDTH, _PREVIEW_LINES = 700, 7
+_WIDTH, _PREVIEW_LINES = 700, 5
 _NO_REASON_YET = "(a preview)"
 _PROMPT = "Choose a change, and what it would do appears here."
 _RECORD = "An amendment goes on the record with its date and reason, and cannot be undone."
@@ -92,7 +92,7 @@ class AmendDialog(QDialog):
         layout = column(self.about, self._fields, outcome, Text(_RECORD, "faint"), buttons, grow=outcome, margin=12)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(layout)
-        self.resize(_WIDTH, self.heightForWidth(_WIDTH))
+        self.resize(_WIDTH, 0)
 
     def _fit(self, spare_lines: int = 0) -> None:
         """Grow to hold the wrapped text, which Qt does not do for a window."""

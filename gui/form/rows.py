@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFormLayout, QLabel, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLayout, QWidget
 
 from ...errors import InputError, Key
 from ...notes import Amount, worded
@@ -88,6 +88,13 @@ class Rows:
         label.setToolTip(widget.toolTip())
         label.setBuddy(widget)
         form.addRow(label, column(row(widget, *beside, grow=None if beside else widget), self.fault(key, widget)))
+
+    def add_wide_tick(self, form: QFormLayout, key: Key, model: type[Section]) -> None:
+        """A tick with its title beside it. As a label, a long title would push every field out of the form."""
+        tick = self.editor(key, model)
+        assert isinstance(tick, QCheckBox)
+        tick.setText(tick.accessibleName())
+        form.addRow(column(tick, self.fault(key, tick)))
 
     def _beside(self, name: str, widget: QWidget) -> list[QWidget]:
         if name in _SLIDERS and isinstance(widget, ValueEdit):

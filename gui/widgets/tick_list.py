@@ -14,13 +14,16 @@ class TickList(QListWidget):
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._entries: dict[int, QListWidgetItem] = {}
+        self.setFixedHeight(self.fontMetrics().height())
 
     def fill(self, texts: Mapping[int, str], most_rows: int) -> None:
         """All unticked, and just high enough for so many rows."""
         self.clear()
         self._entries = {key: QListWidgetItem(text, self) for key, text in texts.items()}
         self.tick(texts, False)
-        self.setFixedHeight(max(self.sizeHintForRow(0), 16) * max(min(len(texts), most_rows), 1) + 6)
+        self.doItemsLayout()
+        height = self.visualItemRect(self.item(0)).height() if texts else 0
+        self.setFixedHeight(height * min(len(texts), most_rows) + 2 * self.frameWidth() + 2)
 
     def tick(self, keys: Collection[int], is_ticked: bool = True) -> None:
         """Keys that the list lacks are passed over."""

@@ -8,6 +8,7 @@ from .charts.chart import Chart, Line, Mark, name_tick
 from .tables.text_table import Headline, TextTable
 
 _SMALLEST_SHOWN_P = 0.0001
+_MOST_LABELLED = 3  # more labels would cover the next lift, and the table has the figures
 
 
 def lifts_table(verdict: Verdict) -> TextTable:
@@ -82,7 +83,7 @@ def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
             shown = own.times(100 if relative else units.shown_per_unit)
             ends = np.array([shown.low, shown.high])
             lines.append(Line(ends, np.full(2, height), "", place, "dashed" if verdict.interim else "linked"))
-            marks.append(Mark(shown.estimate, height, _whole(shown), place, 13))
+            marks.append(Mark(shown.estimate, height, _whole(shown) * (len(rows) <= _MOST_LABELLED), place, 13))
     if not lines:
         return None
     low, high = min(0, *(line.x[0] for line in lines)), max(0, *(line.x[1] for line in lines))

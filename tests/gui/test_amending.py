@@ -1,13 +1,16 @@
 """Five ordinary mishaps, and the record that they leave, through the window."""
 
 import datetime
+from functools import partial
 
 import pytest
 from kbandit.gui.dialogs.amend_dialog import AmendDialog
 from kbandit.gui.document import plan_lock, study_files
-from PySide6.QtWidgets import QApplication, QMessageBox, QToolButton
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QToolButton
 
 from kbandit import amend, load_study, lock, parse_study, save_study
+from kbandit.presentation.charts.paths import day_by_day
 from tests.helpers import binary_study
 
 TODAY = datetime.date.today()
@@ -100,6 +103,7 @@ def test_dead_tracking_is_held_and_left_out_for_good(running, amending, tmp_path
     run, draft = user.view("Run"), user.window.draft
     assert run.next.text().startswith("Held.")
     assert run.hold.text().endswith("Leave them out, or accept them. Use “Amend…”.")
+    assert run.path.chart.lines[0].x.tolist() == [7, 14, 21]
     result = user.view("Result")
     assert (result.cards.headlines[0].figure, "--" in result.answer.text()) == ("Held", False)
     assert [line.x.tolist() for line in result.periods.chart.lines if line.name == "Looks wrong"] == [[3, 4]]
@@ -185,7 +189,7 @@ def test_one_of_five_emails_is_withdrawn_and_another_added(drive, amending, mess
     send_wave()
     assert [line.x.tolist() for line in run.path.chart.lines[::5]] == [[1, 1, 2], [2]]
     assert user.view("Result").verdict.lifts[-1].estimate is not None
-    assert user.view("Posterior").batch.maximum() > 0
+    assert len(day_by_day(run.advice.history).steps) == 3
     monkeypatch.setattr(plan_lock, "reason_to_unlock", lambda *_: "")
     plan_lock.unlock(user.window, user.window.draft)
     buttons = user.window.form.widget().findChildren(QToolButton)
@@ -193,17 +197,24 @@ def test_one_of_five_emails_is_withdrawn_and_another_added(drive, amending, mess
     assert (len(user.window.draft.study.arms), "is on the test's record" in messages[-1]) == (6, True)
 
 
-def test_unlocking_after_results_goes_on_the_record(running, monkeypatch):
+def test_unlocking_after_results_goes_on_the_record(running):
     user = running(*steady(7, lead=30))
     draft = user.window.draft
-    for reason, is_locked in ((None, True), ("longer", False)):
-        monkeypatch.setattr(plan_lock, "reason_to_unlock", lambda *_, reason=reason: reason)
+
+    def answer(is_cancelled):
+        dialog = QApplication.activeModalWidget()
+        dialog.findChild(QLineEdit).setText("longer")
+        dialog.done(not is_cancelled)
+
+    for is_locked in (True, False):
+        QTimer.singleShot(0, partial(answer, is_locked))
         plan_lock.unlock(user.window, draft)
         assert (bool(draft.study.plan), draft.can_undo) == (is_locked, is_locked)
     user.result()
     result = user.view("Result")
     user.idle()
     assert "had already been named the winner" in result.amendments.notes[0]
+    assert result.amendments.notes[0].endswith("Reason: “longer”")
     assert result.cards.headlines[0].detail == "Amended after results had been seen."
 
 
@@ -223,3 +234,11 @@ def test_an_amendment_made_elsewhere_cannot_be_undone(running, tmp_path):
     assert window.files.keeper.has_changed()
     assert window.files.keeper.reload()
     assert (len(window.draft.study.amendments), window.draft.can_undo) == (1, False)
+
+
+def test_the_form_of_a_calendar_fits_its_width_and_exposure_can_be_set_while_locked(running):
+    user = running(*steady(3))
+    form = user.window.form
+    assert form.widget().width() <= form.viewport().width()
+    user.control("calendar.by_exposure").click()
+    assert (user.window.draft.study.calendar.by_exposure, bool(user.window.draft.study.plan)) == (True, True)

@@ -26,7 +26,7 @@ def dated_lead_chart(history: History) -> Chart:
         return Line(places[shown], heights[: len(places)][shown], name, colour, style)
 
     title, boundary = "The real lead against the boundary", policy.boundary(units)
-    if (path := policy.path(history.steps, units)) and (so_far := policy.path(list(map(Step, daily)), units)):
+    if (path := policy.path(_as_if_taken(history), units)) and (so_far := policy.path(list(map(Step, daily)), units)):
         looks = [*history.times, *(day for day in planned if day > history.times[-1])]
         label, sides = path.label, [line(looks, side, "", 1, "dashed") for side in path.boundary]
         names = [path.boundary_name, ""]
@@ -56,6 +56,14 @@ def dated_lead_chart(history: History) -> Chart:
         x_range=(-0.1 * end, 1.16 * end),
         x_ticks=ticks,
     )
+
+
+def _as_if_taken(history: History) -> tuple[Step, ...]:
+    """The steps, such that a held look still shows its boundary. A plan that branches has none until it is taken."""
+    *earlier, last = history.steps
+    if not (history.holds and last.decision and last.decision.look == "awaited" and last.decision.path is None):
+        return history.steps
+    return *earlier, Step(last.known, replace(last.decision, look="taken"))
 
 
 def _effects(history: History, known: Statistics) -> Floats:

@@ -129,7 +129,8 @@ def _followed_text(verdict: Verdict, has_departures: bool) -> str:
     plan = f"{'the locked plan' if verdict.locked else 'the rule'}, “{verdict.rule}”"
     said = []
     if late := sum(each.after_results for each in verdict.amendments):
-        said.append(f"Not as it was first made: it has {counted(late, 'amendment')} from after results had been seen.")
+        times = {1: "once", 2: "twice"}.get(late, f"{late} times")
+        said.append(f"Not as it was first made: it was amended {times} after results had been seen.")
     if verdict.holds:
         said.append("A decision is held." if late else "That cannot be said while a decision is held.")
     if has_departures:

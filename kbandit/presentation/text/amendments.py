@@ -8,7 +8,7 @@ from ...monitoring.log_rows import by_batch
 from ...monitoring.record import Amended
 from ...study.model import Study
 from ...study.units import Units
-from ...words import day_text, figure, listed
+from ...words import day_text, figure, listed, rounded
 from ..tables.text_table import TextTable
 from .advice import next_batch_text
 from .holds import without_commands
@@ -43,7 +43,7 @@ def period_choices(history: History) -> dict[int, str]:
     texts = dict.fromkeys(range(history.dates.timetable.calendar.days) if history.dates else log.times.tolist(), "")
     for time, counts, means in zip(log.times.tolist(), log.outcomes.count, log.outcomes.mean, strict=True):
         if time in texts and counts.any():
-            levels = listed([units.level_text(mean) for mean in means[counts > 0]], 5)
+            levels = listed([units.level_text(rounded(mean, 3)) for mean in means[counts > 0]], 5)
             texts[time] = f": {levels}, from {round(counts.sum()):,} items{' – looks wrong' * (time in held)}"
     return {
         time: clock.named([time], capital=True) + text for time, text in texts.items() if time not in clock.left_out
