@@ -22,7 +22,8 @@ def loss_change_text(old: Study, new: Study) -> str:
     if new.amendments[-1].replaced is None:
         return f"The plan's expected loss at worst stays {loss}, which assumes that every item counts."
     was = f", where it was {figure(old.plan.worst_loss)}" if old.plan and old.plan.worst_loss else ""
-    return f"Followed from the start, and with the items as planned, the amended plan's expected loss at worst is {loss}{was}."
+    given = "Followed from the start, and with the items as planned"
+    return f"{given}, the amended plan's expected loss at worst is {loss}{was}."
 
 
 def preview_lines(before: Advice, after: Advice) -> list[str]:
