@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from ..study.model import Study
 from ..study.sections import Export
 from ..words import listed
 from .layout import FIGURES
-
-_MOST_FILES = 2_000
+from .sources.folders import is_folder, tables_in
 
 
 def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any], folder: StrPath | None) -> Export:
@@ -58,7 +56,7 @@ def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
 
 
 def files_in(export: Export, folder: StrPath | None, is_named: bool) -> list[Path]:
-    """The files to read, where a folder stands for the files in it.
+    """The tables to read: files, and folders of Parquet parts. Any other folder stands for the files in it.
 
     Unless the user has named it, a path must lead to regular files: a study from someone else could name a device.
     """
@@ -66,14 +64,16 @@ def files_in(export: Export, folder: StrPath | None, is_named: bool) -> list[Pat
         raise InputError("name the file of results; the study remembers none")
     found = []
     for path in paths:
+        if is_folder(path):  # which gives only regular files
+            found += tables_in(path)
+            continue
         try:
-            files = _files_under(path) if path.is_dir() else [path]
             # The files of /proc pass for regular ones, but have no size.
-            if not (is_named or all(each.stat().st_size and each.is_file() for each in files)):
+            if not (is_named or (path.stat().st_size and path.is_file())):
                 raise InputError("is empty or not a regular file, so it cannot be the study's export", source=path)
         except OSError as error:
             raise InputError(unreadable(error.strerror), source=path) from None
-        found += files
+        found.append(path)
     return found
 
 
@@ -89,15 +89,6 @@ def unquoted(error: InputError, paths: Sequence[Path]) -> InputError:
     values = {"name": error.values.get("name"), "row": error.row}
     values |= {"alias": Option("alias", "OLD=NEW")} if error.code == "strange-arm" else {}
     return InputError(Note(error.code, text, **values), source=listed(list(map(str, paths)), 4))
-
-
-def _files_under(folder: Path) -> list[Path]:
-    """Without the hidden and empty ones that jobs leave beside their parts."""
-    parts = (each for each in folder.iterdir() if not each.name.startswith((".", "_")) and each.is_file())
-    files = sorted(islice((each for each in parts if each.stat().st_size), _MOST_FILES + 1))
-    if not 0 < len(files) <= _MOST_FILES:
-        raise InputError(f"is a folder, which must hold from 1 to {_MOST_FILES:,} files of results", source=folder)
-    return files
 
 
 def _is_one(value: object) -> bool:

@@ -68,10 +68,11 @@ class Segments:
         if not self.columns:
             return
         arm, names = ", ".join(["place", *(f"k{index}" for index in range(keys))]), ", ".join(self.columns)
-        which = " ".join(f"WHEN s{index} IS NOT NULL THEN {index}" for index in self.indexes)
+        cells = f"unnest({self.indexes}) AS col, unnest([{names}]) AS value"  # GROUPING SETS takes 5 MB a column
         self._engine.fetch(f"""
-            INSERT INTO segments SELECT hash({arm}), CASE {which} END, coalesce({names}), sum({self._items})
-            FROM ({rows}) WHERE state = {State.USED:d} GROUP BY {arm}, GROUPING SETS ({names})""")
+            INSERT INTO segments SELECT arm, col, value, sum(size) FROM (
+                SELECT hash({arm}) AS arm, {self._items} AS size, {cells} FROM ({rows}) WHERE state = {State.USED:d}
+            ) GROUP BY ALL""")
 
     def suspects(self) -> list[int]:
         """The columns with a value that says "all", or that has a whole multiple of the rest of some arm's items."""

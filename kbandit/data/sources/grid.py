@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .engine import Engine, Piece, literal
+from .engine import Engine, Piece, literal, text_of
 
 Cell = str | float
 """Text, or a number that the file stores as one."""
@@ -16,6 +16,7 @@ HEAD_ROWS = 2_000  # enough to find the header and to guess the columns, and rea
 LONGEST_CELL = 1_000_000  # in characters; a longer one is surely a quote left open
 PIECE_BYTES = 32 * 2**20  # a quarter of a second's work: Cancel is prompt, and planning a query is a small part of it
 FIRST_PIECE = 32  # times smaller, so that a wrong column is refused at once
+FIRST_RECORD = 2  # where a format names its columns, the names count as row 1, as in any other table
 _LONGEST_LINE = 8 * LONGEST_CELL  # in bytes: two such cells, in any script
 
 
@@ -32,6 +33,8 @@ class Grid(ABC):
     """The paths that the engine must open itself."""
     numeric: Collection[int] = ()
     """The columns that can hold nothing but numbers."""
+    has_titles = False
+    """Whether the format names its columns, so that the first row is surely the header."""
     quotes_names = False
     """Whether every line begins with a quote, as R writes them."""
 
@@ -46,6 +49,19 @@ class Grid(ABC):
     def encoding_advice(self, names: Iterable[str]) -> str:
         """A sentence if these names, read from the file, may be garbled."""
         return ""
+
+
+def head_of(engine: Engine, titles: Sequence[str], rows: str) -> list[Sequence[Cell]]:
+    """The titles, and below them the `rows` of a query like a piece's."""
+    width = len(titles)
+    columns = ", ".join([*map(text_of, range(width)), *(f"n{index}" for index in range(width))])
+    cells = (zip(row[:width], row[width:], strict=True) for row in engine.fetch(f"SELECT {columns} FROM ({rows})"))
+    return [titles, *([text or "" if number is None else number for text, number in row] for row in cells)]
+
+
+def label_sql(number: str) -> str:
+    """A stored number's text as a label, in which 1.0 is 1."""
+    return rf"regexp_replace({number}, '\.0+$', '')"
 
 
 class Block(NamedTuple):

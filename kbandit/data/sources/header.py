@@ -30,6 +30,8 @@ def with_columns(table: Table, wanted: Sequence[Collection[str]]) -> Table:
 
 def guessed_table(grid: Grid) -> Table:
     """Before any columns are asked for, the header is the row of text about as full as the rows that follow it."""
+    if grid.has_titles:
+        return _table(grid, 1)
     rows = enumerate((list(map(cell_text, row)) for row in grid.head), 1)
     sample = list(islice((row for row in rows if any(row[1]) and not row[1][0].startswith("# ")), _SAMPLE_ROWS))
     if not sample:

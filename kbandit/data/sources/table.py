@@ -82,7 +82,7 @@ class Table:
             return index
         titles = [repr(title) for title in self.header if title]
         template = "has no column {name!r}; its columns are {titles}"
-        if len(titles) == 1:
+        if len(titles) == 1 and not self.grid.has_titles:
             template = "has only one column, {titles}, and no {name!r}; separate columns by commas, semicolons or tabs"
         if advice := self.grid.encoding_advice(self.header):
             template += ". {advice}"

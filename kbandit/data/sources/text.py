@@ -21,6 +21,7 @@ _BLOCK_BYTES = 2**17  # stays in the processor's cache while it is decoded and c
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 50_000  # detecting the delimiter in more is slow, and no surer
 _GZIP = b"\x1f\x8b"
+_TIGHT_RATIO, _ALWAYS_MEASURED = 30, 4 * 10**6  # real tables pack to a tenth or so; the second is in packed bytes
 _ADVICE = Note("encoding", "name the file's encoding ({option})", option=Option("encoding", "cp1251", "shift_jis"))
 
 
@@ -37,13 +38,13 @@ class Text:
         self._opened, self.source, self._stated = opened, source, encoding
         self.guessed: str | None = None
         """The encoding, if none was stated, once a block has shown it."""
-        self.progress = 0.0
+        self.progress, self._is_measured = 0.0, False
 
     def blocks(self) -> Iterator[str]:
         """Whole lines, each ending in a bare line feed."""
         line_ends, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
-        for count, decoded in enumerate(self._decoded()):
-            text = rest + line_ends.decode(decoded if count else decoded.removeprefix("\ufeff"))
+        for decoded in self.decoded():
+            text = rest + line_ends.decode(decoded)
             text = text.replace("\0", "")  # fixed-width exports pad with it
             end = text.rfind("\n") + 1
             rest = text[end:]
@@ -53,6 +54,21 @@ class Text:
                 yield text[:end]
         if rest:
             yield rest + "\n"
+
+    def encoding_advice(self, names: Iterable[str]) -> str:
+        """A sentence if these names, read from the text, may be garbled."""
+        is_legacy = self.guessed == "cp1252"
+        if doubtful := next((name for name in names if "\ufffd" in name or (is_legacy and not name.isascii())), None):
+            read_as = "Windows-1252" if is_legacy else "Unicode"
+            template = "The text was read as {read_as}. If “{name}” looks wrong, {advice}."
+            return Note("guessed-encoding", template, read_as=read_as, name=doubtful, advice=_ADVICE)
+        return ""
+
+    def decoded(self) -> Iterator[str]:
+        """The text in blocks that may end anywhere, without a byte-order mark."""
+        blocks = self._decoded()
+        yield next(blocks).removeprefix("\ufeff")
+        yield from blocks
 
     def _decoded(self) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self._stated)() if self._stated else None
@@ -82,15 +98,26 @@ class Text:
             file.seek(0)
             stream = gzip.GzipFile(fileobj=file) if is_zipped else file
             try:
+                if is_zipped and not self._is_measured:
+                    self._measure(stream, file)
                 while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
-                    if stream.tell() > MOST_BYTES:
-                        reason = f"unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB"
-                        raise InputError(reason, source=self.source)
+                    self._check_size(stream.tell())
                     self.progress = file.tell() / size
                     yield block
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 damage = Note("unreadable", "is a damaged gzip file ({cause})", cause=str(error))
                 raise InputError(damage, source=self.source) from None
+
+    def _measure(self, stream: gzip.GzipFile | BinaryIO, file: BinaryIO) -> None:
+        """Unpacking is far quicker than parsing, so run ahead for as long as the file is packed unusually tightly."""
+        while stream.read(_BLOCK_BYTES) and stream.tell() > _TIGHT_RATIO * (file.tell() - _ALWAYS_MEASURED):
+            self._check_size(stream.tell())
+        stream.seek(0)
+        self._is_measured = True
+
+    def _check_size(self, unpacked: int) -> None:
+        if unpacked > MOST_BYTES:
+            raise InputError(f"unpacks to more than the limit of {MOST_BYTES // 10**6:,} MB", source=self.source)
 
 
 class TextGrid(Grid):
@@ -117,12 +144,7 @@ class TextGrid(Grid):
                     yield TextGrid(self._text, delimiter)
 
     def encoding_advice(self, names: Iterable[str]) -> str:
-        is_legacy = self._text.guessed == "cp1252"
-        if doubtful := next((name for name in names if "\ufffd" in name or (is_legacy and not name.isascii())), None):
-            read_as = "Windows-1252" if is_legacy else "Unicode"
-            template = "The text was read as {read_as}. If “{name}” looks wrong, {advice}."
-            return Note("guessed-encoding", template, read_as=read_as, name=doubtful, advice=_ADVICE)
-        return ""
+        return self._text.encoding_advice(names)
 
     def _rows(self) -> Rows:
         return Rows(self._text.blocks(), self.delimiter, self.source)
