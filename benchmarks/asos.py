@@ -74,6 +74,11 @@ class Outcome:
         return bool(self.verdict and self.verdict.winner)
 
     @property
+    def holds(self) -> list[str]:
+        """The codes of the holds on its decision."""
+        return [hold.note.code for hold in self.verdict.history.holds] if self.verdict else []
+
+    @property
     def gap(self) -> float:
         """The verdict's lift less the file's difference on that day, in standard errors. NaN without a lift."""
         if not self.verdict or (estimate := self.verdict.lifts[0].estimate) is None:
@@ -109,6 +114,7 @@ class Outcome:
 
 _COUNTS: dict[str, Callable[[Outcome], bool]] = {
     "Decide": lambda each: each.decides,
+    "Held": lambda each: bool(each.holds),
     "Lift within ¼ standard error": lambda each: each.is_close,
     "Interval holds the last difference": lambda each: each.covers,
     "Last export refused": lambda each: each.refusal is not None,
@@ -177,7 +183,10 @@ def _export(series: Series, before: int, path: Path) -> dict[str, str]:
 
 
 def _followed(series: Series, study: Study, days: Sequence[int]) -> Outcome:
-    """Exports, asks and saves on the morning of each of the days. The real split stayed even, so a decision ends it."""
+    """Exports, asks and saves on the morning of each of the days. It ends at a hold, or at the decision.
+
+    After a decision the file would be of no use, as the real split stayed even.
+    """
     with TemporaryDirectory() as folder:
         export = Path(folder, "totals.csv")
         for day in days:
@@ -186,7 +195,7 @@ def _followed(series: Series, study: Study, days: Sequence[int]) -> Outcome:
             try:
                 results = kbandit.read_export(study, export, today=today, **options)
                 advice = kbandit.advise(study, results, today=today)
-                if advice.committed or day == days[-1]:
+                if advice.committed or advice.holds or day == days[-1]:
                     break
             except InputError as error:
                 if day < days[-1]:  # the user tries again with the next export
@@ -214,8 +223,9 @@ def _details(outcomes: Sequence[Outcome]) -> Iterator[str]:
     for each in outcomes:
         if not (each.decides and each.is_close):
             said = each.refusal or f"lift {each.gap:+.2f}, plain means {each.plain_gap:+.2f}; {', '.join(each.codes)}"
-            state = "decides" if each.decides else "does not decide"
+            state = "decides" if each.decides else "is held" if each.holds else "does not decide"
             yield f"- {each.series.experiment} {state} after {each.day} of {each.series.days} days: {said}"
+            yield from (f"  {hold}" for hold in (each.verdict.holds if each.verdict else ()))
 
 
 def main(path: str, *experiments: str) -> None:

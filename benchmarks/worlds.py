@@ -71,6 +71,11 @@ def _date(day: int) -> datetime.date:
     return START + datetime.timedelta(day)
 
 
+def late_shares(late: float, days: int) -> Floats:
+    """[days] the share of a day's orders that come on that day and on each after it, when some are `late`."""
+    return np.append(1 - late, late / _MEAN_LAG * (1 - 1 / _MEAN_LAG) ** np.arange(days - 1))
+
+
 class _Site(ABC):
     """Serves the arms day by day, and reports on them."""
 
@@ -106,8 +111,7 @@ class _Counts(_Site):
         super().__init__(study, world, means, random)
         self._items, self._totals = np.zeros((2, 2 * _HORIZON, len(means)))
         self._rows: list[LogEntry] = []
-        lags = world.late / _MEAN_LAG * (1 - 1 / _MEAN_LAG) ** np.arange(_HORIZON - 1)
-        self._lags = np.append(1 - world.late, lags)
+        self._lags = late_shares(world.late, _HORIZON)
 
     def serve(self, shares: Floats, level: float) -> None:
         random, day, variances = self.random, self.day, [None] * len(shares)

@@ -1,5 +1,6 @@
 """Whether a decision must wait, because it rests on results that look wrong."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,22 +8,26 @@ from itertools import groupby
 
 import numpy as np
 
+from ..arrays import Floats
 from ..notes import Note, Option
 from ..policies.statistics import Decision
 from ..study.model import Study
-from ..words import listed, split_text
+from ..words import listed
+from .carryover import carryover_of
 from .clock import Clock, DayClock, Look
 from .phases import Phase
 from .suspects import MANY_EVENTS, Periods, Suspect
 
 _WRONG_SPLIT = 3.9  # standard errors: an arm's items are so far off once in 10,000 looks
-_TILTED = 2.5  # standard errors between the phases' lifts, in the direction that late outcomes would give
+_LATE, _TILTED, _BEHIND = 2.5, 0.5, 3.0
+"""In standard errors: the evidence that outcomes come late, a tilt that matters, and a lead that no tilt explains."""
 _PART_DAY, _PART_OF_LOOK, _WEEK = 0.5, 0.05, 7
 _FAULTS = {
     ("split", True): "{arm} had far fewer items than its share",
     ("split", False): "{arm} had far more items than its share",
     ("level", True): "the {level} of {arm} was far lower than usual beside the other arms",
     ("level", False): "the {level} of {arm} was far higher than usual beside the other arms",
+    ("dead", True): "{arm} had no outcomes while the other arms did",
     ("silence", True): "no arm had any outcome",
     ("traffic", True): "there was far less traffic than usual",
     ("traffic", False): "there was far more traffic than usual",
@@ -44,13 +49,12 @@ class Inspection:
     def __init__(
         self, study: Study, clock: Clock, look: Look, is_live: np.ndarray, decision_at: Callable[[int], Decision | None]
     ) -> None:
-        self._study, self._clock, self._look = study, clock, look
+        self._study, self._clock, self._look, self._is_live = study, clock, look, is_live
         self._log = log = clock.as_seen_by(look)[: look.periods].whole()
         decisions = [decision_at(time) for time in log.times.tolist()]
-        advised = np.array([each.shares[0] if each else 0 * is_live for each in decisions], float).reshape(
-            log.given.shape
-        )
-        self.periods = Periods(study, log, advised, is_live, clock.is_late)
+        shares = [each.shares[0] if each else 0 * is_live for each in decisions]
+        self._advised = np.array(shares, float).reshape(log.given.shape)
+        self.periods = Periods(study, log, self._advised, is_live, clock.is_late)
         self._accepted = {time for each in study.amendments for time in each.accepted}
 
     @cached_property
@@ -122,6 +126,8 @@ class Inspection:
         quietest = sizes[before].min() * min(forecast[-1] / forecast[before].min(), 1)
         if sizes[-1] >= _PART_DAY * quietest or quietest - sizes[-1] <= _PART_OF_LOOK * sizes.sum():
             return None
+        if self.periods.has_outcomes_in_full(len(log) - 1):
+            return None
         text = (
             "The decision is held: {day} seems to be only partly in, with {items:,} items where the quietest day of "
             "the week before had {usual:,}. Export the results again. If that is all of the day: {ways}"
@@ -145,32 +151,55 @@ class Inspection:
             "(amend {accept})."
         )
         when = f"{self._clock.preposition.capitalize()} {self._clock.spans(set(times[is_usual].tolist()))}"
-        real, advised = (split_text((each[periods.arms] / each.sum()).tolist()) for each in (items, expected))
+        real, advised = _told_apart(items[periods.arms], expected[periods.arms])
         return Hold(Note("wrong-split", text, when=when, real=real, advised=advised, accept=Option("accept")))
 
     def _carried_over(self, phases: Sequence[Phase], losers: Sequence[int]) -> Hold | None:
-        """After a ramp, the first arm's many earlier items go on giving outcomes, and make the others look worse."""
-        first, study = int(self.periods.arms[0]), self._study
-        if not (self.periods.ramp and phases[1:]):
+        """After a ramp, the first arm's many earlier items go on giving outcomes, and tilt each comparison with it."""
+        study, log, first = self._study, self._log, int(self.periods.arms[0])
+        if not (phases and losers):
             return None
-        ramp, rest = (
-            self._log[cut].outcomes.sum() for cut in (slice(self.periods.ramp), slice(self.periods.ramp, None))
-        )
-        for arm in (
-            arm for arm in self.periods.arms[1:] if ramp.count[arm] and rest.count[arm] and ramp.mean[first] > 0
-        ):
-            growth = rest.mean[[first, arm]].mean() / ramp.mean[first]  # the level rises as outcomes come in
-            tilt = (rest.mean[arm] - rest.mean[first]) - (ramp.mean[arm] - ramp.mean[first])
-            variances = study.largest_variance / np.array([ramp.count * max(growth, 1), rest.count])[:, [first, arm]]
-            is_favoured = first in losers if study.experiment.sign < 0 else arm in losers
-            if is_favoured and tilt < -_TILTED * np.sqrt(variances.sum()):
+        items, ramp = self._served()
+        if not ramp:
+            return None
+        compared = [np.isin(log.times, each.periods.times) for each in phases if each.counts]
+        for arm in self.periods.arms[1:].tolist():
+            pair = [first, arm]
+            found = carryover_of(log, items, pair, compared, self.periods.variance)
+            if not found or found.evidence < _LATE or abs(found.tilt) < _TILTED:
+                continue
+            harmed = arm if study.experiment.sign * found.tilt < 0 else first
+            if harmed in losers and found.lead * np.sign(found.tilt) < _BEHIND:
                 text = (
                     "The decision is held: since the split changed {when}, “{first}” has had more outcomes than its "
                     "new items explain. Late ones from its larger share before then may decide this. Leave out the "
                     "days until they have come in (amend {leave_out}) and lengthen the test, or accept it "
                     "(amend {accept})."
                 )
-                when = f"{self._clock.preposition} {self._clock.named([self._log.times[self.periods.ramp]])}"
+                when = f"{self._clock.preposition} {self._clock.named([log.times[ramp]])}"
                 options = {"leave_out": Option("leave-out"), "accept": Option("accept")}
                 return Hold(Note("tilted", text, when=when, first=study.arms[first].name, **options))
         return None
+
+    def _served(self) -> tuple[Floats, int]:
+        """[period, arm] the items whose outcomes can come later, and how many periods at the start were a ramp.
+
+        Leaving a day out does not stop its items from giving outcomes.
+        """
+        items, is_out = self._log.given.astype(float), np.isin(self._log.times, list(self._clock.left_out))
+        if not is_out.any():
+            return items, self.periods.ramp
+        logged = self._clock.logged[: self._look.periods].whole()
+        ramp = Periods(self._study, logged, self._advised, self._is_live, is_late=True).ramp
+        # After the ramp, a day is left out because its figures are in doubt. So it gets the usual ones.
+        items[is_out] = np.median(logged.given[ramp:], axis=0)
+        items[:ramp] = logged.given[:ramp]
+        return items, ramp
+
+
+def _told_apart(real: Floats, advised: Floats) -> tuple[str, str]:
+    """Two splits in percent, with enough decimals to differ. Among millions of items, 50.04/49.96 is no chance."""
+    percents = [100 * each / each.sum() for each in (real, advised)]
+    decimals = max(1, math.ceil(-math.log10(np.abs(percents[0] - percents[1]).max())))
+    first, second = ("/".join(f"{round(share, decimals):.9g}" for share in each) for each in percents)
+    return first, second

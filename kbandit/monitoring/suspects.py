@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats
@@ -15,7 +16,12 @@ from ..study.model import Study
 
 MANY_EVENTS = 20
 """If so many are expected, none at all is no chance."""
-_FAR = 4.0  # standard deviations of the other periods, before allowing for how few they are
+_FAR = 4.0  # standard deviations of the other periods
+# Few periods tell their scatter poorly, so the reach grows by this share over their degrees of freedom. A split should
+# scatter by chance alone. Levels often scatter more, and without a variance the periods are all there is to go by.
+_SPLIT_DOUBT, _LEVEL_DOUBT, _BLIND_DOUBT = 1.0, 2.25, 12.0
+_RUNS = (2, 3)  # so many periods in a row are also judged together, as a fault often lasts
+_NEARBY = 21  # periods, over which the scatter is taken to be steady
 FEWEST_PERIODS = 3
 """With fewer, none can be told to be the odd one."""
 _WEEK = 7
@@ -24,6 +30,7 @@ _MATERIAL_SPLIT = 0.03  # of an arm's items
 _RAMPED = 0.8  # of a challenger's usual items: under this at the start, it was being ramped up
 _HIGH, _LOW = 1.8, 0.4  # of the usual traffic
 _SALE = 3.0  # standard errors by which the level must rise for high traffic to be a sale
+_IN_FULL = 0.75  # of the usual day's outcomes: a day with more has not lost its results, however few its new items
 
 Mask = NDArray[np.bool_]
 
@@ -33,7 +40,7 @@ class Suspect:
     """What is odd about one period."""
 
     time: int
-    kind: Literal["split", "level", "silence", "traffic"]
+    kind: Literal["split", "level", "dead", "silence", "traffic"]
     arm: int | None = None
     is_low: bool = True
 
@@ -58,7 +65,7 @@ class Periods:
         self.items, self._advised = log.given * is_live, advised * is_live
         self._counts, self._totals = log.outcomes.count * is_live, log.outcomes.total * is_live
         self.arms = np.flatnonzero(is_live)
-        self._variance, self._is_variance_known = self._item_variance(is_live)
+        self.variance, self._is_variance_known = self._item_variance(is_live)
 
     def _item_variance(self, is_live: Mask) -> tuple[float, bool]:
         """An amount's, from within the periods where they give it."""
@@ -72,8 +79,9 @@ class Periods:
 
     def suspects(self, forecast: Floats | None) -> list[Suspect]:
         """In order of time, at most one for a period. Traffic is checked only against a `forecast`."""
-        found = [*([] if forecast is None else self._odd_traffic(forecast)), *self._odd_levels()]
-        found += [*self._silences(), *self._odd_splits()]
+        silences = [*self._dead_arms(), *self._silences()]
+        found = [] if forecast is None else self._odd_traffic(forecast)
+        found += [*self._odd_levels({each.time for each in silences}), *silences, *self._odd_splits()]
         return sorted({each.time: each for each in found}.values(), key=lambda each: each.time)
 
     @property
@@ -111,7 +119,7 @@ class Periods:
         expected = sizes * shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
         excess = np.sign(items - expected) * np.maximum(np.abs(items - expected) - 1, 0)
         scores = excess / np.sqrt(np.maximum(expected * (1 - expected / sizes), 1))
-        is_odd = np.column_stack([_outliers(each, is_scaled=True) for each in scores.T]) & (
+        is_odd = np.column_stack([_outliers(each, _SPLIT_DOUBT) for each in scores.T]) & (
             np.abs(excess) > _MATERIAL_SPLIT * expected
         )
         found = []
@@ -124,7 +132,7 @@ class Periods:
         """Against the first arm that is still in. Late outcomes can be set against the items `so_far` instead."""
         pair = [self.arms[0], arm]
         counts, totals = self._counts[:, pair], self._totals[:, pair]
-        mean, variance = totals.sum() / max(counts.sum(), 1), self._variance
+        mean, variance = totals.sum() / max(counts.sum(), 1), self.variance
         if so_far and mean > 0:  # a day's outcomes stand for as many items as would usually give them
             reached = np.cumsum(counts, axis=0)
             counts = (
@@ -142,17 +150,23 @@ class Periods:
         errors = np.sqrt(np.maximum((variances / counts).sum(axis=1), 1e-300))
         return Differences(periods, np.diff(totals / counts, axis=1)[:, 0], errors, levels)
 
-    def _odd_levels(self) -> list[Suspect]:
-        found = []
+    def _odd_levels(self, silent: set[int]) -> list[Suspect]:
+        """The `silent` periods are odd already, and must not set the standard for the others."""
+        found, is_heard = [], ~np.isin(self.times, list(silent))
+        doubt = _LEVEL_DOUBT if self._is_variance_known else _BLIND_DOUBT
         for arm in self.arms[1:].tolist():
             scores = np.full((1 + self._is_late, len(self.times)), np.inf)
             for row, so_far in enumerate((False, True)[: len(scores)]):
                 differences = self.differences(arm, so_far)
-                scores[row, differences.periods] = _deviations(differences)
+                is_kept = is_heard[differences.periods]
+                scores[row, differences.periods[is_kept]] = _deviations(differences, is_kept)
             periods = np.flatnonzero(np.isfinite(scores).any(axis=0))
             least = np.take_along_axis(scores, np.abs(scores).argmin(axis=0)[None], 0)[0, periods]
             if len(periods) >= FEWEST_PERIODS:
-                found += [self._blamed(period, arm) for period in periods[_outliers(least, self._is_variance_known)]]
+                least = _evened(least)
+                is_odd = _outliers(least, doubt)
+                is_odd[~is_odd] = _odd_run(least[~is_odd], doubt)
+                found += [self._blamed(period, arm) for period in periods[is_odd]]
         return found
 
     def _blamed(self, period: int, arm: int) -> Suspect:
@@ -163,16 +177,47 @@ class Periods:
         side = int(np.abs(strays).argmax())
         return Suspect(int(self.times[period]), "level", pair[side], bool(strays[side] < 0))
 
+    def _events(self, counts: Floats, mean: float) -> Floats:
+        """How many outcomes other than 0 these items should give. For amounts it is a lower bound."""
+        if (experiment := self._study.experiment).is_binary:
+            return counts * mean
+        # Around a baseline of 0, a total of 0 is as usual as any.
+        return counts * (mean**2 / self.variance if experiment.baseline else 0.0)
+
+    def _dead_arms(self) -> list[Suspect]:
+        """One arm without any outcome, beside others with many. That needs no scatter, so two periods can show it."""
+        found = []
+        for arm in self.arms.tolist():
+            counts, totals = self._counts[:, arm], self._totals[:, arm]
+            other_counts, other_totals = self._counts.sum(axis=1) - counts, self._totals.sum(axis=1) - totals
+            is_heard = (totals != 0) & (other_totals != 0)
+            if not (counts[is_heard].sum() and other_counts[is_heard].sum() and other_totals[is_heard].sum()):
+                continue
+            usual = other_totals[is_heard].sum() / other_counts[is_heard].sum()
+            # Less is expected in a period that was quiet for the others too.
+            quiet = np.clip(other_totals / np.maximum(other_counts, 1) / usual, 0, 1)
+            events = self._events(counts * quiet, totals[is_heard].sum() / counts[is_heard].sum())
+            found += [
+                Suspect(time, "dead", arm) for time in self.times[(totals == 0) & (events >= MANY_EVENTS)].tolist()
+            ]
+        return found
+
     def _silences(self) -> list[Suspect]:
         counts, totals = self._counts.sum(axis=1), self._totals.sum(axis=1)
-        mean = totals.sum() / max(counts[totals != 0].sum(), 1)
-        events = counts * (mean if self._study.experiment.is_binary else mean**2 / self._variance)
+        events = self._events(counts, totals.sum() / max(counts[totals != 0].sum(), 1))
         is_silent = ~self._totals.any(axis=1) & (events >= MANY_EVENTS)
         # Late outcomes may take days to begin.
         return [
             Suspect(time, "silence")
             for time in self.times[is_silent & (np.cumsum(totals != 0) >= self._is_late)].tolist()
         ]
+
+    def has_outcomes_in_full(self, period: int) -> bool:
+        """Whether a day's late outcomes are as many as in the week before. Then only its new items were few."""
+        totals = self._log.outcomes.total.sum(axis=1)
+        before = totals[max(period - _WEEK, 0) : period]
+        before = before[before > 0]
+        return bool(self._is_late and len(before) and totals[period] > _IN_FULL * _median(before))
 
     def _odd_traffic(self, forecast: Floats) -> list[Suspect]:
         """A day that is unlike the usual one, both days beside it, and the same weekday in other weeks."""
@@ -186,12 +231,18 @@ class Periods:
         others = np.array(
             [*(by_day[times + _WEEK + step] for step in (-_WEEK, -1, 1, _WEEK)), np.roll(paces, 1), usual + 0 * paces]
         )
-        is_sale = levels > _median(levels) + _SALE * np.sqrt(self._variance / sizes)
+        is_sale = levels > _median(levels) + _SALE * np.sqrt(self.variance / sizes)
+        if self._is_late:  # many of a sale's outcomes come on the day after
+            is_sale[:-1] |= is_sale[1:]
         # The row after a gap may hold all of its days.
         is_high = (paces / np.diff(times, prepend=-1) > _HIGH * np.fmax.reduce(others)) & ~is_sale
         is_low = paces < _LOW * np.fmin.reduce(others)
         is_odd = (is_high | is_low) & (np.abs(1 - usual / paces) * np.sqrt(sizes) > 2 * _FAR)
-        return [Suspect(int(times[at]), "traffic", is_low=bool(is_low[at])) for at in np.flatnonzero(is_odd) if at]
+        return [
+            Suspect(int(times[at]), "traffic", is_low=bool(is_low[at]))
+            for at in np.flatnonzero(is_odd)
+            if at and not (is_low[at] and self.has_outcomes_in_full(periods[at]))  # a test may start at any hour
+        ]
 
 
 def _median(values: NDArray[Any]) -> Floats:
@@ -200,29 +251,58 @@ def _median(values: NDArray[Any]) -> Floats:
     return np.take_along_axis(ordered, np.array([(counts - 1) // 2, counts // 2]), 0).mean(axis=0)
 
 
-def _deviations(differences: Differences) -> Floats:
+def _usual(values: Floats, errors: Floats) -> float:
+    """A weighted median, so that many periods in which an arm had few items do not outvote the telling ones."""
+    order = np.argsort(values)
+    weights = 1 / errors[order]
+    return float(np.interp(weights.sum() / 2, np.cumsum(weights) - weights / 2, values[order]))
+
+
+def _deviations(differences: Differences, is_kept: Mask) -> Floats:
     """Standard scores about the usual lift. That is an amount or a share of the level, whichever fits better."""
-    values, levels = differences.values, differences.levels
+    values, levels, errors = differences.values[is_kept], differences.levels[is_kept], differences.errors[is_kept]
     if not len(values):
         return values
-    fixed = values - _median(values)
+    fixed = values - _usual(values, errors)
     if not (levels > 0).all():
-        return fixed / differences.errors
-    relative = values - levels * _median(values / levels)
-    return np.where(np.abs(fixed) < np.abs(relative), fixed, relative) / differences.errors
+        return fixed / errors
+    relative = values - levels * _usual(values / levels, errors / levels)
+    return np.where(np.abs(fixed) < np.abs(relative), fixed, relative) / errors
 
 
-def _outliers(scores: Floats, is_scaled: bool) -> Mask:
-    """A forward search: from the nearer half, each next score joins while it is within reach of their scatter.
+def _evened(scores: Floats) -> Floats:
+    """Scaled down where the periods nearby scatter more than is usual, as they do late in a long test of totals."""
+    if len(scores) <= _NEARBY:
+        return scores
+    sizes = np.abs(scores)
+    nearby = np.pad(_median(sliding_window_view(sizes, _NEARBY).T), _NEARBY // 2, mode="edge")
+    return scores / np.maximum(nearby / max(float(_median(sizes)), 1), 1)
 
-    If the scores are `is_scaled` by a known error, that is evidence on the scatter too, and its floor.
-    """
+
+def _reach(squares: Floats, freedom: Counts | int, doubt: float) -> Floats:
+    """The score beyond which a period is odd, beside others with this sum of squares, or with that of chance."""
+    return _FAR * np.sqrt(np.maximum(squares / freedom, 1)) * (1 + doubt / freedom)
+
+
+def _outliers(scores: Floats, doubt: float) -> Mask:
+    """A forward search: from the nearer half, each next score joins while it is within reach of their scatter."""
     order = np.argsort(np.abs(scores))
-    sizes, prior = np.abs(scores[order]), 4 * is_scaled
-    freedom = prior + np.arange(1, len(sizes))
-    spreads = np.sqrt(np.maximum((prior + np.cumsum(sizes**2)[:-1]) / freedom, 1))
-    is_far = sizes[1:] > _FAR * spreads * (1 + (1.5 if is_scaled else 12) / freedom)
+    sizes = np.abs(scores[order])
+    freedom = np.maximum(np.arange(len(sizes) - 1), 1)  # one is spent on the median
+    is_far = sizes[1:] > _reach(np.cumsum(sizes**2)[:-1], freedom, doubt)
     is_far[: len(sizes) // 2] = False
     found = np.zeros(len(scores), bool)
     found[order[1:]] = np.logical_or.accumulate(is_far)
+    return found
+
+
+def _odd_run(scores: Floats, doubt: float) -> Mask:
+    """The few periods in a row whose mean is furthest from the others', if that is beyond reach."""
+    count, found, furthest = len(scores), np.zeros(len(scores), bool), 1.0
+    centred = scores - scores.mean()
+    for length in (each for each in _RUNS if 2 * each < count):
+        gaps = np.abs(np.convolve(centred, np.ones(length), "valid")) / np.sqrt(length * (1 - length / count))
+        ratios = gaps / _reach(centred @ centred - gaps**2, count - 2, doubt)
+        if ratios.max() > furthest:
+            furthest, found = ratios.max(), np.isin(np.arange(count) - ratios.argmax(), range(length))
     return found

@@ -12,7 +12,7 @@ from .holds import Inspection
 from .suspects import FEWEST_PERIODS
 
 _TREND_PERIODS, _MOST_TYPED = 5, 10
-_CLEAR = 3.0  # standard errors, for the better of two shapes: about 1 steady lift in 200
+_CLEAR = 2.6  # standard errors, for the better of two shapes: about 1 steady lift in 50
 _NOVELTY = 2.0  # periods in which a novelty falls to a third
 
 
