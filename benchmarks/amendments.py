@@ -20,7 +20,7 @@ from .worlds import START
 _PLAN, _DAYS, _LONGER, _PEEK = Plan(), 28, 56, 26
 _BOUNDARY = [2.8, 0]  # standard errors, after two weeks and after four
 _SIGNIFICANT = NormalDist().inv_cdf(0.975)
-_RUNS = 300
+_RUNS = 400
 
 
 def _date(day: int) -> datetime.date:

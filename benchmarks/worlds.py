@@ -1,6 +1,7 @@
 """Made-up experiments on a calendar, in worlds that break the plan's model. They share no simulation with kbandit.
 
 A user asks on each date that the advice names, sets the split that it gives, and concludes after some roll-out.
+At a hold for a ramp's late outcomes the user leaves out the first two weeks. Any other hold is accepted.
 """
 
 import datetime
@@ -12,12 +13,12 @@ from typing import Literal
 import numpy as np
 
 import kbandit
-from kbandit import LogEntry, Results, Study, Verdict
+from kbandit import Advice, LogEntry, Results, Study, Verdict
 from kbandit.arrays import Floats
 from kbandit.study.sections import Export
 
 START = datetime.date(2027, 1, 11)
-_MEAN_LAG, _RAMP_SHARE = 4, 0.1
+_MEAN_LAG, _RAMP_SHARE, _WASH_OUT = 4, 0.1, 14
 _HORIZON = 100  # days: more than any experiment here and the part of its roll-out that is played
 
 
@@ -186,6 +187,13 @@ class _Visits(_Site):
         return self._read(study, path, self._lines, id="user", outcome="amount")
 
 
+def _past_the_hold(advice: Advice, results: Results, today: datetime.date) -> Study:
+    study = advice.history.study
+    is_tilted = not study.amendments and any(hold.note.code == "tilted" for hold in advice.history.holds)
+    days = [_date(day) for day in range(_WASH_OUT * is_tilted)]
+    return kbandit.amend(study, results, reason="held", today=today, leave_out=days, accept=not days, threads=1)
+
+
 def follow(
     study: Study, world: World, means: Floats, random: np.random.Generator, path: Path, concludes: bool = True
 ) -> Trial:
@@ -203,6 +211,9 @@ def follow(
         serve_until((advice.next_date - START).days + world.missed_days)
         results = site.results(study, path)
         advice = kbandit.advise(study, results, today=_date(site.day))
+        while advice.holds:
+            study = _past_the_hold(advice, results, _date(site.day))
+            advice = kbandit.advise(study, results, today=_date(site.day))
         study = results.kept_in(advice.history.study) if world.saves else study
         shares = np.array(list(advice.shares.values()))
         if winner is None and (advice.committed or not advice.next_date):

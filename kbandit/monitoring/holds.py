@@ -27,7 +27,6 @@ _FAULTS = {
     ("split", False): "{arm} had far more items than its share",
     ("level", True): "the {level} of {arm} was far lower than usual beside the other arms",
     ("level", False): "the {level} of {arm} was far higher than usual beside the other arms",
-    ("dead", True): "{arm} had no outcomes while the other arms did",
     ("silence", True): "no arm had any outcome",
     ("traffic", True): "there was far less traffic than usual",
     ("traffic", False): "there was far more traffic than usual",

@@ -40,7 +40,7 @@ class Suspect:
     """What is odd about one period."""
 
     time: int
-    kind: Literal["split", "level", "dead", "silence", "traffic"]
+    kind: Literal["split", "level", "silence", "traffic"]
     arm: int | None = None
     is_low: bool = True
 
@@ -198,7 +198,7 @@ class Periods:
             quiet = np.clip(other_totals / np.maximum(other_counts, 1) / usual, 0, 1)
             events = self._events(counts * quiet, totals[is_heard].sum() / counts[is_heard].sum())
             found += [
-                Suspect(time, "dead", arm) for time in self.times[(totals == 0) & (events >= MANY_EVENTS)].tolist()
+                Suspect(time, "level", arm) for time in self.times[(totals == 0) & (events >= MANY_EVENTS)].tolist()
             ]
         return found
 

@@ -9,6 +9,7 @@ from benchmarks import holds
 from kbandit import advise, amend, conclude
 from tests.helpers import codes, counts_log, day, log_of, rate_study, study, with_tables
 
+WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 ORDERS = [(200, 246), (211, 238), (192, 251), (205, 232), (188, 244), (209, 255), (197, 236)]
 B_WINS = [[(4000, a), (4000, b)] for a, b in ORDERS]
 """A week in which B leads by 5.3 standard errors."""
@@ -16,7 +17,7 @@ LEVEL = [[(4000, a), (4000, b - 42)] for a, b in ORDERS]
 
 
 def changed(days, **replaced):
-    return [replaced.get(name, usual) for name, usual in zip("mon tue wed thu fri sat sun".split(), days, strict=False)]
+    return [replaced.get(name, usual) for name, usual in zip(WEEK, days, strict=True)]
 
 
 def scaled(arms, items, orders):
@@ -40,7 +41,7 @@ def test_a_clean_week_decides_without_a_word():
 @pytest.mark.parametrize(
     ("faulty", "said"),
     [
-        ({"wed": [(4000, 192), (4000, 0)]}, "on Wed 13 Jan “arm 1” had no outcomes"),
+        ({"wed": [(4000, 192), (4000, 0)]}, "on Wed 13 Jan the rate of “arm 1” was far lower"),
         ({"sun": [(4000, 197), (4000, 20)]}, "on Sun 17 Jan the rate of “arm 1” was far lower"),
         ({"mon": [(4000, 200), (4000, 420)]}, "on Mon 11 Jan the rate of “arm 1” was far higher"),
         ({"thu": [(4000, 205), (9000, 190)]}, "on Thu 14 Jan “arm 1” had far more items"),
@@ -116,7 +117,9 @@ def test_a_last_day_that_is_partly_in_is_held(items, orders, expected):
     assert held(advice_on(changed(B_WINS, sun=scaled(B_WINS[6], items, orders)))) == expected
 
 
-@pytest.mark.parametrize(("size", "excess", "said"), [(4000, 240, "47/53, not 50/50"), (4_000_000, 3200, "49.96/50.04")])
+@pytest.mark.parametrize(
+    ("size", "excess", "said"), [(4000, 240, "47/53, not 50/50"), (4_000_000, 3200, "49.96/50.04")]
+)
 def test_a_split_that_is_wrong_throughout_is_held(size, excess, said):
     days = [[(size - excess, a * size // 4000), (size + excess, b * size // 4000)] for a, b in ORDERS]
     assert said in next(note for note in advice_on(days, traffic=2 * size).holds if note.code == "wrong-split")
