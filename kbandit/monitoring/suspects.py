@@ -20,7 +20,6 @@ _FAR = 4.0  # standard deviations of the other periods
 # Few periods tell their scatter poorly, so the reach grows by this share over their degrees of freedom. A split should
 # scatter by chance alone. Levels often scatter more, and without a variance the periods are all there is to go by.
 _SPLIT_DOUBT, _LEVEL_DOUBT, _BLIND_DOUBT = 1.0, 2.25, 12.0
-_RUNS = (2, 3)  # so many periods in a row are also judged together, as a fault often lasts
 _NEARBY = 21  # periods, over which the scatter is taken to be steady
 FEWEST_PERIODS = 3
 """With fewer, none can be told to be the odd one."""
@@ -165,7 +164,7 @@ class Periods:
             if len(periods) >= FEWEST_PERIODS:
                 least = _evened(least)
                 is_odd = _outliers(least, doubt)
-                is_odd[~is_odd] = _odd_run(least[~is_odd], doubt)
+                is_odd[~is_odd] = _odd_pair(least[~is_odd], doubt)
                 found += [self._blamed(period, arm) for period in periods[is_odd]]
         return found
 
@@ -296,13 +295,15 @@ def _outliers(scores: Floats, doubt: float) -> Mask:
     return found
 
 
-def _odd_run(scores: Floats, doubt: float) -> Mask:
-    """The few periods in a row whose mean is furthest from the others', if that is beyond reach."""
-    count, found, furthest = len(scores), np.zeros(len(scores), bool), 1.0
-    centred = scores - scores.mean()
-    for length in (each for each in _RUNS if 2 * each < count):
-        gaps = np.abs(np.convolve(centred, np.ones(length), "valid")) / np.sqrt(length * (1 - length / count))
-        ratios = gaps / _reach(centred @ centred - gaps**2, count - 2, doubt)
-        if ratios.max() > furthest:
-            furthest, found = ratios.max(), np.isin(np.arange(count) - ratios.argmax(), range(length))
+def _odd_pair(scores: Floats, doubt: float) -> Mask:
+    """The two periods in a row that are together furthest from the others, if that is beyond reach.
+
+    A fault often outlasts a period. A longer run of moderate scores is as likely a real change in the lift.
+    """
+    count, found = len(scores), np.zeros(len(scores), bool)
+    if count >= 2 + FEWEST_PERIODS:
+        centred = scores - scores.mean()
+        gaps = np.abs(centred[:-1] + centred[1:]) / np.sqrt(2 * (1 - 2 / count))
+        first = int(gaps.argmax())
+        found[first : first + 2] = gaps[first] > _reach(centred @ centred - gaps[first] ** 2, count - 2, doubt)
     return found
