@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLayout, QWidget
 
 from ...data.proposal import Proposal
-from ...data.sources.formats import pasted_table, read_table
+from ...data.sources.formats import pasted_table, read_tables
 from ...data.sources.table import Table
 from ...notes import Note
 from ...presentation.tables.data_files import preview_table
@@ -20,7 +20,9 @@ from ..widgets.layouts import column, row
 from ..widgets.table_view import TableView
 from .layout_form import LayoutForm, in_form_words
 
-_DATA = "Tables (*.csv *.tsv *.txt *.gz *.parquet *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
+_DATA = (
+    "Tables (*.csv *.tsv *.txt *.json *.jsonl *.ndjson *.gz *.parquet *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
+)
 _ENCODINGS = {
     "Automatic": None,
     "Unicode (UTF-8)": "utf-8",
@@ -46,6 +48,12 @@ _ENCODINGS = {
 def choose_data_file(parent: QWidget, title: str, folder: str = "") -> Path | None:
     """Ask for a data file. None if the user cancels."""
     name = QFileDialog.getOpenFileName(parent, title, folder, _DATA)[0]
+    return Path(name) if name else None
+
+
+def choose_data_folder(parent: QWidget, title: str, folder: str = "") -> Path | None:
+    """Ask for a folder of data files, which no system's dialog offers beside files. None if the user cancels."""
+    name = QFileDialog.getExistingDirectory(parent, title, folder)
     return Path(name) if name else None
 
 
@@ -155,7 +163,7 @@ class DataDialog(QDialog):
         self.preview.fill(None)
 
         def read(_: object) -> tuple[list[Table], Proposal]:
-            tables = [read_table(file, **opening) for file in files] or [pasted_table(str(source))]
+            tables = read_tables(files, **opening) or [pasted_table(str(source))]
             return tables, self.proposal(tables)
 
         self._tables = []

@@ -15,7 +15,7 @@ from ...monitoring.amend import unlocked_on_record
 from ...resources import EXAMPLES
 from ...study.file import Document, load_study, to_document
 from ...study.reshaping import keep_timing
-from ..dialogs.data_dialog import choose_data_file
+from ..dialogs.data_dialog import choose_data_file, choose_data_folder
 from ..dialogs.import_dialog import ImportDialog
 from ..dialogs.new_study import NewStudyGuide
 from ..widgets.basic import answer_to, confirmed, message
@@ -117,6 +117,10 @@ class StudyFiles(QObject):
 
     def choose_data(self) -> None:
         if path := choose_data_file(self._window, "Import past results", self._folder()):
+            self.import_data(path)
+
+    def choose_folder(self) -> None:
+        if path := choose_data_folder(self._window, "Import a folder of past results", self._folder()):
             self.import_data(path)
 
     def import_data(self, source: Path | str) -> None:

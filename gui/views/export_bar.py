@@ -12,7 +12,7 @@ from ...monitoring.results import read_results
 from ...study.file import to_document
 from ...study.model import Study
 from ...words import counted, day_text, percent
-from ..dialogs.data_dialog import choose_data_file
+from ..dialogs.data_dialog import choose_data_file, choose_data_folder
 from ..dialogs.export_dialog import ExportDialog
 from ..dialogs.layout_form import in_form_words, in_window_words
 from ..document.draft import StudyDraft
@@ -36,9 +36,11 @@ class ExportBar(QWidget):
         self._notes: tuple[object, tuple[str, ...]] = None, ()
         self.open, self.refresh = button("Open an export…", self._choose), button("Refresh", self.read)
         self.open.setToolTip("A file with the results by day: a row for each day and arm, each item, or running totals")
+        self.open_folder = button("Open a folder…", lambda: self._choose(is_folder=True))
+        self.open_folder.setToolTip("An export that is a folder of files, such as the parts of a Parquet table")
         self.refresh.setToolTip("Read the same file again, with the same columns")
         self.cancel, self.status = button("Cancel", self._stop), Text(" ", "faint")
-        self.setLayout(row(self.refresh, self.open, self.cancel, self.status, grow=self.status))
+        self.setLayout(row(self.refresh, self.open, self.open_folder, self.cancel, self.status, grow=self.status))
         self.runner.progressed.connect(lambda share: self.status.say(f"Reading… {percent(round(share, 2))}"))
         self.runner.finished.connect(self._take)
         self.runner.failed.connect(self._fail)
@@ -66,10 +68,11 @@ class ExportBar(QWidget):
         self.runner.start(work)
         self._update()
 
-    def _choose(self) -> None:
+    def _choose(self, *, is_folder: bool = False) -> None:
         export = self._draft.last_valid.export
         near = [path.parent for path in paths_of(export, self._draft.folder)] if export else []
-        if path := choose_data_file(self, "Open an export", str((*near, self._draft.folder or "")[0])):
+        choose = choose_data_folder if is_folder else choose_data_file
+        if path := choose(self, "Open an export", str((*near, self._draft.folder or "")[0])):
             dialog = ExportDialog(self, path, self._draft.last_valid, self._draft.folder)
             if dialog.exec():
                 self.read(dialog.results)
@@ -102,7 +105,7 @@ class ExportBar(QWidget):
         paths = paths_of(export, self._draft.folder) if export else []
         self.refresh.setVisible(bool(paths))
         self.cancel.setVisible(is_running)
-        for widget in (self.refresh, self.open):
+        for widget in (self.refresh, self.open, self.open_folder):
             widget.setEnabled(bool(self._draft.study) and not is_running)
         read_on = f", read on {day_text(export.read_on)}" if export and export.read_on else ""
         self.status.say("Reading…" if is_running else f"{paths[0].name}{read_on}" if paths else " ")

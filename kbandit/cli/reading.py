@@ -14,7 +14,7 @@ from ..notes import Note, Option
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     """The files of past results, and which of their columns is which."""
     add = parser.add_argument
-    add("file", metavar="FILE", help="CSV or TSV (also gzipped), Parquet or a spreadsheet")
+    add("file", metavar="FILE", help="CSV, TSV or JSON (also gzipped), Parquet, a spreadsheet, or a folder")
     add("more_files", nargs="*", default=[], metavar="MORE", help="more files; without --arm, each file is an arm")
     add_column_arguments(parser, with_control=True)
 
