@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
 from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
@@ -26,6 +26,7 @@ _SUMS = "The total of some items"
 _MEANS = {"A count and a mean or rate": ("count", "mean", "cumulative")}
 _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Month first": "mdy", "Year first": "ymd"}
 _MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
+_BLANKS = {"In doubt": None, "Zero": "zero", "Unknown: skip the row": "skip"}
 _BY_SHAPE = {name for used in _SHAPES.values() for name in used}
 _LABELS = {"date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
 _LABELS |= {name.replace("_", "-"): about.label for name, about in OPTIONS.items()}
@@ -106,7 +107,9 @@ class LayoutForm(QWidget):
         self._has_one_file = True
         self._offered_aliases: tuple[tuple[str, str], ...] = ()
         self.shape, self.decimal, self.order = combo(self._shapes), combo(_MARKS), combo(_ORDERS)
-        self.key = narrow_combo(20)
+        self.key, self.blank, self.independent = narrow_combo(20), combo(_BLANKS), QCheckBox()
+        self.independent.setAccessibleName(OPTIONS["independent"].label)
+        self.independent.toggled.connect(self._edited)
         self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
         typed_in = options_of("number", "values", "renames", "table")
@@ -119,6 +122,8 @@ class LayoutForm(QWidget):
             **self.edits,
             "decimal": self.decimal,
             "date_order": self.order,
+            "blank": self.blank,
+            "independent": self.independent,
         }
         self._form = form_layout()
         self.setLayout(self._form)
@@ -131,7 +136,13 @@ class LayoutForm(QWidget):
             else:
                 self._form.addRow(about.label, self._fields[name])
                 self._fields[name].setToolTip(about.help[:1].upper() + about.help[1:])
-        for field in (self.edits["table"], self.order, *[self.boxes["control"]] * (key == "date")):
+        for field in (
+            self.edits["table"],
+            self.order,
+            self.blank,
+            self.independent,
+            *[self.boxes["control"]] * (key == "date"),
+        ):
             self._form.setRowVisible(field, False)
         for edit in self.findChildren(QLineEdit):
             edit.textEdited.connect(self._edited)
@@ -164,6 +175,10 @@ class LayoutForm(QWidget):
                 self.edits[name].setText(typed.write(getattr(layout, name)))
             for name in options_of("values"):
                 self.edits[name].setText("; ".join(getattr(layout, name)) or self.edits[name].text())
+            self.blank.setCurrentIndex(list(_BLANKS.values()).index(layout.blank))
+            self.independent.setChecked(layout.independent)
+            self._form.setRowVisible(self.blank, bool(layout.blank))
+            self._form.setRowVisible(self.independent, layout.independent)
             if layout.alias:
                 self._offered_aliases = layout.alias
                 self.edits["alias"].setText(_aliases_text(layout.alias))
@@ -189,10 +204,16 @@ class LayoutForm(QWidget):
             box.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
 
     def ask_for(self, message: str) -> None:
-        """Few files hold several tables or doubtful dates, so those fields stay hidden until a note names them."""
-        hidden: dict[str | None, QWidget] = {"table": self.edits["table"], "date-order": self.order}
-        if isinstance(message, Note) and message.field in hidden:
-            self._form.setRowVisible(hidden[message.field], True)
+        """Few files need these fields, so they stay hidden until a note names them."""
+        hidden = {
+            "table": self.edits["table"],
+            "date-order": self.order,
+            "blank": self.blank,
+            "independent": self.independent,
+        }
+        for value in message.values.values() if isinstance(message, Note) else ():
+            if (name := value.name if isinstance(value, Option) else getattr(value, "field", None)) in hidden:
+                self._form.setRowVisible(hidden[name], True)
 
     def set_cap(self, value: float) -> None:
         """Fill in the cap, as if it were typed."""
@@ -229,6 +250,10 @@ class LayoutForm(QWidget):
                 return int(text) if text.isdecimal() else "all" if text == "all" else None
             case "order":
                 return _ORDERS[self.order.currentText()]
+            case "blank":
+                return _BLANKS[self.blank.currentText()]
+            case "flag":
+                return self.independent.isChecked()
             case "mark":
                 return _MARKS[self.decimal.currentText()]
 

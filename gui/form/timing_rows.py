@@ -59,7 +59,7 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
     form.addRow(summary)
     rows.add_fields(form, ("calendar",), Calendar, ["delay_days"])
     rows.add_wide_tick(form, ("calendar", "by_exposure"), Calendar)
-    rows.add_fields(form, ("calendar",), Calendar, ["rollout_days"])
+    rows.add_fields(form, ("calendar",), Calendar, ["rollout_days", "time_zone"])
     rows.add_fields(form, ("experiment",), Experiment, rows.given(("experiment",), ["items", "rollout_items"]))
 
 

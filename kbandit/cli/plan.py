@@ -27,7 +27,6 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--items", type=whole_number, metavar="N", help="items to split, unless --traffic gives them")
     add("--batches", type=whole_number, required=True, metavar="K", help="batches to split into")
     add("--rollout-items", type=whole_number, default=0, metavar="N", help="items that the winner serves afterwards")
-    add("--independent", action="store_true", help="single items are randomised, not rows of counts")
     add("--save", metavar="STUDY", help="also save the study, with the best strategy first")
     add_force_argument(parser)
     add = parser.add_argument_group("on a calendar").add_argument

@@ -39,6 +39,8 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "mark": {"metavar": "MARK", "choices": [".", ","]},
         "order": {"choices": ORDERS},
         "arm": {"metavar": "NAME"},
+        "blank": {"choices": ["zero", "skip"]},
+        "flag": {"action": "store_true"},
     }
     for name, about in OPTIONS.items():
         if with_control or name != "control":

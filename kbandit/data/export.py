@@ -9,20 +9,23 @@ import numpy as np
 
 from ..errors import InputError
 from ..moments import Moments
-from ..notes import Note, Option
+from ..notes import Note
 from ..observations import Observations
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, figure, fold, listed
+from ..words import counted, figure, fold
 from .aggregate.cohorts import Cohorts
 from .aggregate.sums import Split, Sums
+from .arm_places import arm_places
 from .checks.totals import is_footer
 from .layout import Layout
 from .log_update import has_late_outcomes
-from .parse.dates import Period, day_sql, naming_cells, read_dates
+from .parse.dates import Period, naming_cells, read_dates
 from .parse.numbers import is_missing
 from .sources.table import Table
-from .summarizing import sums_of
+from .summarizing import check_has_arms, sums_of
+from .time_zones import key_sql
+from .weeks import dated_by_last_day
 
 _NEARLY_WHOLE = 0.01
 
@@ -47,22 +50,31 @@ def read_days(
     column, is_binary = export.date, study.experiment.is_binary
     layout, notes = _layout(export, study)
 
+    check_has_arms(layout, len(tables))
+
     def days_of(sums: Sums) -> dict[str, int]:
         return _ordinals(sums, column, export, period_of(study, today))
 
     # Running totals need each checkpoint apart, and are few.
     is_clock = fold(layout.cumulative or "") == fold(column)
-    sums = yield from sums_of(tables, layout, Split(column, str if is_clock else day_sql, days_of))
+    sums = yield from sums_of(
+        tables, layout, Split(column, key_sql(tables[0], column, study, layout, is_clock), days_of)
+    )
     if sums.mixture:
         raise InputError(sums.mixture, source=sums.source)
     if is_binary and not (sums.is_binary or layout.count):
         reason = f"column {sums.outcome!r} holds values other than 0 and 1, but the study's outcome is yes or no"
         raise InputError(reason, source=sums.source)
-    places = _arm_places(sums, layout, study, notes)
+    places = arm_places(sums, layout, study, notes)
     days = _days(sums, days_of(sums), places, len(study.arms), layout, notes)
     if cohorts := sums.cohorts:
         cohorts = cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
         days = cohorts.in_place_of(days, [])
+    if (timetable := study.schedule.timetable) and layout.count and not (layout.cumulative or layout.id):
+        days, weekly = dated_by_last_day(days, column, timetable, today)
+        notes += weekly
+        if not len(days):
+            raise InputError(Note("weeks", "has a row for each week, and no week is over yet"), source=sums.source)
     return Days(_whole(days, notes) if is_binary else days, cohorts, (*notes, *sums.notes), sums.source)
 
 
@@ -105,32 +117,6 @@ def _ordinals(sums: Sums, column: str, export: Export, period: Period) -> dict[s
         raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
     with naming_cells(rows, column, sums.source):
         return {fold(label): date.toordinal() for label, date in read_dates(rows, period, export.date_order).items()}
-
-
-def _arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> dict[str, int]:
-    """The place in the study of each of the file's arms."""
-    own = {fold(arm.name): place for place, arm in enumerate(study.arms)}
-    filled = {arm for (_, arm), tally in sums.tallies.items() if tally.rows}
-    if not (strange := [name for arm, name in sums.arms.items() if arm in filled and arm not in own]):
-        return own
-    if not layout.arm and len(sums.arms) == len(own) and not own.keys() & sums.arms.keys():
-        order = dict.fromkeys(fold(layout.renamed(name)) for name in layout.arm_names) if layout.is_wide else sums.arms
-        pairs = [f"{sums.arms[key]!r} is “{arm.name}”" for key, arm in zip(order, study.arms, strict=True)]
-        notes.append(Note("arms-by-order", "The arms were matched in the order given: {pairs}.", pairs=listed(pairs)))
-        return {key: place for place, key in enumerate(order)}
-    text = "has {strange}, but the study's arms are {own}. If an arm was renamed, give {alias}"
-    absent = next((arm.name for arm in study.arms if fold(arm.name) not in filled), None)
-    values = {
-        "strange": listed(list(map(repr, strange)), 4),
-        "own": listed([repr(arm.name) for arm in study.arms]),
-        "alias": Option("alias", repr(f"{strange[0]}={absent or 'ARM'}")),
-    }
-    if layout.arm and absent is None:
-        text, values = (
-            text + "; if it is no arm, leave it out ({skip})",
-            values | {"skip": Option("skip", repr(strange[0]))},
-        )
-    raise InputError(Note("strange-arm", text, **values), source=sums.source)
 
 
 def _days(

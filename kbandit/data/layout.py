@@ -13,7 +13,11 @@ from ..words import aliased, fold
 from .parse.dates import Order
 from .parse.numbers import Mark
 
-STUDY_COLUMN = re.compile(r"(experiment|trial|study|metric)([ _]?(id|name))?", re.IGNORECASE)
+STUDY_COLUMN = re.compile(
+    r"experiment|trial|study|metric|(experiment|expt?|trial|study|metric|(a/?b[ _]?)?test|(feature[ _]?)?flag)"
+    r"[ _.-]?(id|name|key|slug)",
+    re.IGNORECASE,
+)
 """A column whose values are different experiments, which must not be pooled by accident."""
 TIME_COLUMN = re.compile("time|date|day|week", re.IGNORECASE)
 ERROR_COLUMN = re.compile(r"(?<![a-z])(sem?|(std?|standard)[ ._]?err(or)?)(?![a-z])", re.IGNORECASE)
@@ -28,7 +32,9 @@ _SPREADS = {
 Names = str | Sequence[str] | None
 _Texts = tuple[str, ...]
 _Pairs = tuple[tuple[str, str], ...]
-Kind = Literal["column", "columns", "number", "filters", "renames", "values", "table", "mark", "order", "arm"]
+Kind = Literal[
+    "column", "columns", "number", "filters", "renames", "values", "table", "mark", "order", "arm", "blank", "flag"
+]
 
 
 class About(NamedTuple):
@@ -81,6 +87,12 @@ class Layout:
         float | None, About("number", "Ca&p values at", "count an item's outcome above this as this", "no cap")
     ] = None
     """With `id`, the item is the unit."""
+    blank: Annotated[
+        Literal["zero", "skip"] | None, About("blank", "An empty outcome &is", "what an empty outcome means")
+    ] = None
+    independent: Annotated[
+        bool, About("flag", "Each row was randomised", "single items were randomised, even if a column of ids repeats")
+    ] = False
     where: Annotated[_Pairs, About("filters", "Only rows where", "use only these rows", "(no filter)")] = ()
     """(column, value): rows must match one value of each column named. "*" matches any."""
     skip: Annotated[
@@ -114,7 +126,7 @@ class Layout:
         """
         options |= {name: _several(options.get(name)) for name in options_of("columns", "values")}
         filters = tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
-        options["alias"] = aliases_in(options.get("alias"))
+        options |= {"alias": aliases_in(options.get("alias")), "independent": bool(options.get("independent"))}
         return cls(**options, where=filters)
 
     @property
@@ -124,7 +136,7 @@ class Layout:
         for column, value in self.where:
             where.setdefault(column, []).append(value)
         own = {name: getattr(self, name) for name in OPTIONS if name != "control"}
-        own["alias"] = dict(self.alias)
+        own |= {"alias": dict(self.alias), "independent": self.independent or None}
         return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
 
     def renamed(self, arm: str) -> str:
@@ -141,6 +153,10 @@ class Layout:
                 template = "{option} makes {old!r} both {first!r} and {new!r}; keep one"
                 raise InputError(Note("bad-alias", template, option=Option("alias"), old=old, first=first, new=new))
 
+    def has_arms(self, files: int) -> bool:
+        """False if all the rows are of one group, as before any test."""
+        return bool(self.arm) or self.is_wide or files > 1
+
     def check(self, files: int = 1) -> None:
         """Raise an InputError unless the columns make one of the layouts."""
         is_summary = bool(self.mean or self.variance or self.sd)
@@ -150,7 +166,7 @@ class Layout:
         if not (is_summary or self.outcome):
             raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
         lengths = {len(getattr(self, name)) for name in FIGURES} - {0}
-        if len(lengths) > 1 or (lengths != {1} if self.arm else lengths == {1} and files == 1):
+        if len(lengths) > 1 or (self.arm and lengths != {1}):
             raise InputError(
                 "name the arm column and one column for each figure, or give a column or a file for each arm"
             )
@@ -161,6 +177,8 @@ class Layout:
         if self.id and (is_summary or self.cumulative or self.is_wide):
             template = "{option} adds up a unit's rows, so each must hold an outcome or counts of one arm"
             raise InputError(Note("bad-layout", template, option=Option("id")))
+        if self.blank not in (None, "zero", "skip"):
+            raise InputError(Note("bad-layout", "{option} takes 'zero' or 'skip'", option=Option("blank")))
         if self.cap is not None and (self.count or not math.isfinite(self.cap)):
             raise InputError("a cap must be a number, and needs a row for each item")
         if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):

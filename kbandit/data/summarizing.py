@@ -17,6 +17,7 @@ from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
 from .aggregate.visits import Visits
+from .checks.blanks import all_zero_notes, check_blanks
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .checks.overlaps import drop_overlaps
@@ -53,7 +54,15 @@ def summarize(
 def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
     """Yields the share read so far. Without an arm column or a column for each arm, each table is an arm."""
     sums = yield from sums_of(tables, layout, None)
-    return _summary(sums, sums.by_arm(), layout)
+    found = _summary(sums, sums.by_arm(), layout)
+    if layout.has_arms(len(tables)):
+        return found
+    note = Note(
+        "no-arms",
+        "All the rows are taken as one group. If a column names arms, give it ({option}).",
+        option=Option("arm", "COL"),
+    )
+    return replace(found, notes=(*found.notes, note), has_arms=False)
 
 
 def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Generator[float, None, dict[str, Summary]]:
@@ -61,6 +70,7 @@ def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Genera
 
     Each has the arms that occur with that value, and the notes and skipped rows of the whole.
     """
+    check_has_arms(layout, len(tables))
     sums = yield from sums_of(tables, layout, Split(column))
     parts: dict[str, list[Tally]] = {}
     places = {arm: place for place, arm in enumerate(sums.arms)}
@@ -70,6 +80,13 @@ def summarize_by(tables: Sequence[Table], layout: Layout, column: str) -> Genera
         key: _summary(sums, sorted(tallies, key=lambda tally: places[fold(tally.name)]), layout)
         for key, tallies in parts.items()
     }
+
+
+def check_has_arms(layout: Layout, files: int) -> None:
+    """Refuse a layout that puts all the rows in one group."""
+    layout.check(files)
+    if not layout.has_arms(files):
+        raise InputError("name the arm column and one column for each figure, or give a column or a file for each arm")
 
 
 def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Generator[float, None, Sums]:
@@ -99,6 +116,7 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         for part, name in zip(parts, names, strict=True):
             named = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
             sums.merge(replace(part, notes=list(named)) if parts[1:] else part)
+        check_blanks(sums, layout)
         if units and by and by.days:
             sums.cohorts = yield from _as_step(units.cohorts(sums, by.days(sums)), steps - 1, steps)
         elif units:
@@ -111,6 +129,7 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         days = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
         values = {"values": listed(unmatched), "option": Option("skip"), "days": days if by and by.days else ""}
         sums.notes.append(Note("skip-unmatched", text, **values))
+    sums.notes += all_zero_notes(sums)
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)
@@ -172,7 +191,9 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         return values, counts / counts.sum()
 
     return Summary(
-        tuple(ArmSummary(each.name, each.items, each.mean, each.variance, outcomes(each)) for each in tallies),
+        tuple(
+            ArmSummary(each.name, each.items, each.mean, each.variance, outcomes(each), each.values) for each in tallies
+        ),
         sums.skipped_rows,
         sums.is_binary,
         dispersion(tallies) if is_counted else None,

@@ -1,6 +1,7 @@
 """What a data file says about each arm."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..arrays import Floats
@@ -8,7 +9,7 @@ from ..notes import Note, Option
 from ..words import fold
 
 _NOTABLE_DISPERSION = 2.0
-_CONTROLS = ("control", "original", "baseline")
+CONTROLS = ("control", "original", "baseline")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class ArmSummary:
     """With the divisor n - 1; None with fewer than two items."""
     outcomes: tuple[Floats, Floats] | None = field(default=None, repr=False, compare=False)
     """The values that occur and their chances, if the file shows them."""
+    values: Callable[[], tuple[Floats, Floats]] | None = field(default=None, repr=False, compare=False)
+    """Gives the rows' values far more finely than `outcomes` has them, and the items of each."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Summary:
     """The cap that was applied: larger outcomes were counted as this."""
     tests_column: str | None = None
     """Set if a column seems to tell many tests apart."""
+    has_arms: bool = True
+    """False if all the rows are of one group, as before any test."""
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -66,7 +71,7 @@ def with_control_first(summary: Summary) -> Summary:
     if summary.has_control:
         return summary
     # The bare word before such names as "Control group", but never "no control".
-    patterns = [*_CONTROLS, *(rf"(?!no[nt]?\b)(.*[\W_])?{name}([\W_].*)?" for name in _CONTROLS)]
+    patterns = [*CONTROLS, *(rf"(?!no[nt]?\b)(.*[\W_])?{name}([\W_].*)?" for name in CONTROLS)]
     for pattern in patterns:
         if len(found := [arm for arm in summary.arms if re.fullmatch(pattern, fold(arm.name))]) == 1:
             arms = (found[0], *(arm for arm in summary.arms if arm is not found[0]))

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal
 
@@ -84,6 +84,10 @@ def check_arms(summary: Summary) -> None:
 
 def outline(summary: Summary, independent: bool = False) -> tuple[Document, tuple[str, ...]]:
     """All of a study that the data decide, and warnings about them. Once it has items, give it to `with_range`."""
+    if not summary.has_arms:  # the challenger is expected to vary as today's results do
+        summary = replace(
+            summary, arms=tuple(replace(summary.arms[0], name=name) for name in ("control", "new")), has_control=True
+        )
     check_arms(summary)
     summary = with_control_first(summary)
     arms, notes, pooled = summary.arms, list(summary.notes), summary.pooled_variance
@@ -104,7 +108,7 @@ def outline(summary: Summary, independent: bool = False) -> tuple[Document, tupl
         if flat := [repr(arm.name) for arm in arms if not arm.variance]:
             notes.append(f"The outcome never varied in {listed(flat)}, so the pooled variance is used there.")
     else:
-        notes += _rare_event_notes(baseline, sum(arm.items for arm in arms))
+        notes += _rare_event_notes(baseline, sum(arm.items for arm in arms[: None if summary.has_arms else 1]))
     if seen := _credible_difference(summary, inflation):
         experiment["largest_difference"] = seen
     if summary.tests_column:

@@ -15,7 +15,7 @@ from ..policies.elimination import Elimination
 from ..study import limits, reshaping
 from ..study.amendments import Amendment, Reached, TakenLook
 from ..study.file import Document, parse_study, to_document
-from ..study.locked_plan import MADE_FOR, unlocked
+from ..study.locked_plan import LABELS, MADE_FOR, unlocked
 from ..study.model import Study
 from ..words import counted, fold, listed
 from ..workers import Workers
@@ -145,8 +145,8 @@ def _as_locked(document: Document, plan: Document) -> Study:
     tables |= {table: copy.deepcopy(plan[table]) for table in MADE_FOR if table in plan}
     for arm, name in zip(tables["arms"], names, strict=False):  # an arm may have been renamed
         arm["name"] = name if name not in (each["name"] for each in plan["arms"]) else arm["name"]
-    if "calendar" in tables and "by_exposure" in document.get("calendar", {}):
-        tables["calendar"]["by_exposure"] = document["calendar"]["by_exposure"]
+    if "calendar" in tables:
+        tables["calendar"] |= {key: value for key, value in document.get("calendar", {}).items() if key in LABELS}
     return parse_study(tables)
 
 

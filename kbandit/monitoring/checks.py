@@ -167,8 +167,8 @@ def _shortfall(history: History, pace: float) -> str:
     if share * _NEAR_SIZE > 1 or not study.calendar:
         return " The longer test makes up the items that were first planned." + raised
     text = (
-        " That is less only as it is over fewer items: each loses up to {factor} times as much, and a wrong winner is likelier, about "
-        "{chance} where the plan risked {planned}.{raised}{offer}"
+        " That is less only as it is over fewer items: each loses up to {factor} times as much, and a wrong "
+        "winner is likelier, about {chance} where the plan risked {planned}.{raised}{offer}"
     )
     days, step = study.calendar.days / share, 1 if study.calendar.days % 7 else 7
     longer = Option("days", str(min(math.ceil(days / step - 0.1) * step, DAYS)))

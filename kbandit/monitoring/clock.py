@@ -26,6 +26,7 @@ from .log_rows import Timed, by_batch, has_late_rows, observed
 from .phases import is_other_split
 
 _NEARLY_ALL = 0.9  # of the outcomes that a delay lets a look see: short of this, a longer row is taken in whole
+_WEEK, _DAYS_IN_A_ROW = 7, 1.5  # a row with this many days' forecast items is not a single day's
 _UNLIKELY = 3.3  # standard errors: once in 2,000 days
 SAME_SHARE = 0.01
 """Nobody sets a split more finely."""
@@ -265,6 +266,11 @@ class DayClock(Clock):
             text = "These days are outside the calendar or after today, and are left out: {days}."
             self.notes.append(Note("days-outside", text, days=self.spans(outside)))
         unlogged = set(range(min(self.complete, calendar.days))) - set(log.times) - self.left_out
+        # A row for each week is dated by its last day, and holds the six before.
+        weeks = log.times[self.logged.given.sum(axis=1) > 0] if study.export and study.export.count else []
+        if len(weeks) and weeks[0] > 0 and (np.diff(weeks[:-1]) % _WEEK == 0).all() and (np.diff(weeks) > 1).all():
+            is_whole = self.logged.given.sum() > _DAYS_IN_A_ROW * self.forecast(np.array(weeks)).sum()
+            unlogged -= {day - back for day in weeks for back in range(_WEEK)} if is_whole else set()
         if missing := {day for day in unlogged if self._has_traffic(day, day + 1)}:
             self.notes.append(Note("missing-days", "The results have no rows for {days}.", days=self.spans(missing)))
 

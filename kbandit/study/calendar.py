@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from ..errors import InputError
 from ..words import WEEKDAYS, day_text
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Real, Section, Whole
+from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Real, Section, Text, Whole
 
 
 def _weekday(value: Any) -> Any:
@@ -57,6 +57,11 @@ class Calendar(Section):
         title="Outcomes are dated by exposure",
         description="Each exported row of counts holds its own items' outcomes, and no late ones of earlier days. "
         "Plans with uneven splits need that",
+    )
+    time_zone: Text | None = Field(
+        None,
+        title="Time zone",
+        description="Such as Europe/Berlin. Moments that an export writes with a zone or an offset fall on its days",
     )
 
     @model_validator(mode="after")

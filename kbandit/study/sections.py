@@ -79,6 +79,8 @@ class Export(Section):
     sd: Names | None = None
     id: Name | None = None
     cumulative: Name | None = None
+    blank: Literal["zero", "skip"] | None = None
+    independent: Flag | None = None
     where: dict[str, Annotated[Annotated[str, ONE] | Annotated[tuple[str, ...], MANY], BY_SHAPE]] | None = None
     skip: Names | None = None
     alias: dict[Name, Name] | None = None

@@ -87,6 +87,8 @@ def test_a_look_that_had_to_wait_leaves_the_later_ones_on_their_dates():
     strategy, calendar = {"kind": "split-then-commit", "schedule": "optimal"}, {"days": 20, "rollout_days": 180}
     setting = lock(dated_study(strategy=strategy, calendar=calendar, batches=5, largest_difference=0.4))
     planned = setting.schedule.timetable.days_of(advise(setting, today=day(0)).history.policy.bandit.sizes)
-    log = days_log(*((number, arm, 500, float(arm)) for number in range(planned[1], 20) for arm in (0, 1)))
+    log = days_log(
+        *((number, arm, 500, float(arm)) for number in range(20) for arm in range(1 + (number >= planned[1])))
+    )
     advice = advise(setting, log, today=day(25))
     assert (advice.history.times[-3:], advice.committed) == (planned[-3:], True)

@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...notes import Note, Option
 from ...words import fold, listed, numbered
 from ..checks.repeats import RepeatedRows, RowHashes
+from ..checks.returning import SAMPLE, check_units, unit_columns, unit_sql
 from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import TIME_COLUMN, Layout
@@ -108,6 +109,8 @@ class _Scan:
         self._spans: dict[str, tuple[int, int]] = {}  # the first and last row with figures, of each arm
         self._first_rows: dict[str, int] = {}  # with figures or without
         self._totals: dict[str, None] = {}
+        self._several_arms: dict[str, None] = {}
+        self._unit_columns = unit_columns(table, layout)
         self._most_successes = 0.0
 
     def run(self) -> Generator[float, None, Sums]:
@@ -122,6 +125,9 @@ class _Scan:
             self._end_checkpoints(self._clock)
         self._drop_notes()
         self._drop_totals()
+        if self._several_arms:
+            text = "Left out, as the units that saw multiple arms: {arms}."
+            self._sums.notes.append(Note("several-arms", text, arms=listed(list(self._several_arms))))
         grid = self._table.grid
         self._sums.notes += filter(None, [column.doubt for column in self._reader.figures])
         self._sums.notes += filter(None, [grid.encoding_advice([*self._sums.arms.values(), *self._sums.keys.values()])])
@@ -141,6 +147,10 @@ class _Scan:
         if len(groups) == MOST_GROUPS:
             raise InputError(f"splits into over {MOST_GROUPS:,} groups of rows", source=self._table.source)
         self._find_skips(piece, groups)
+        while slots and self._unit_columns:
+            column, top = self._unit_columns.pop(), replace(piece, sql=f"FROM ({piece.sql}) LIMIT {SAMPLE}")
+            sample = self._reader.query(top, keys, {"candidate": unit_sql(column)}, thorough=False)
+            check_units(self._engine, self._table, column, sample, slots, bool(self._layout.arm))
         if self._units:
             self._units.add(rows, slots)
         for screen in self._screens:
@@ -174,12 +184,16 @@ class _Scan:
         arm, slot, is_used = selection.arm_of(group), None, False
         if selection.is_total(group, arm):
             self._totals[f"row {group.first_row}" if group.state == State.TOTAL else f"“{arm}”"] = None
+        elif arm is not None and selection.is_several_arms(arm):
+            self._several_arms[repr(arm)] = None
+            return None
         elif arm is not None and group.state != State.SUBTOTAL:
             if group.state == State.FAULT:
                 raise self._reader.fault(self._engine, piece, group.first_row)
             slot = sums.slot("" if self._by is None else selection.cell(group, self._by), arm)
             self._first_rows.setdefault(slot[1], group.first_row)
             is_used = group.state == State.USED and self._add(slot, group)
+            sums.blank_rows += group.rows * (group.state == State.MISSING)
         sums.skipped_rows += group.rows if group.place == 0 and not is_used else 0
         return slot
 
@@ -193,7 +207,10 @@ class _Scan:
         else:
             tally.add(bins)
         first, last = self._spans.get(slot[1], (group.first_row, 0))
-        self._spans[slot[1]] = first, max(last, group.last_row)
+        # A remark under the table has an empty outcome too, and must not pass for an arm's only zero.
+        if not (self._layout.blank == "zero" and not last and group.rows == 1 and not bins.mean.any()):
+            self._spans[slot[1]] = first, max(last, group.last_row)
+        self._sums.has_zero |= bool((bins.mean == 0).any())
         self._selection.note_studies(group)
         self._sums.is_binary &= bins.are_binary(self._reader.kind)
         self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))

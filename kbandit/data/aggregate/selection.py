@@ -13,6 +13,7 @@ from .grouping import Group, State
 
 _MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them
 _RULED_OUT = "\x01"  # no filter asks for it
+_SEVERAL_ARMS = re.compile(r"[$_(\[]+(multiple|mixed)[_)\]]*|multiple[ _](exposures?|variants?|variations?)")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
@@ -74,6 +75,10 @@ class Selection:
     def is_given_as_arm(self, name: str) -> bool:
         """Whether the user named this arm, as the control, in a filter or in an alias. It is then never a total."""
         return self._reader.keeps_totals or fold(name) in self._given_arms
+
+    def is_several_arms(self, arm: str) -> bool:
+        """Whether this is a platform's name for the units that saw several arms."""
+        return bool(_SEVERAL_ARMS.fullmatch(fold(arm))) and not self.is_given_as_arm(arm)
 
     def is_total(self, group: Group, arm: str | None) -> bool:
         """Whether the group's cells call it a total. Its sums are checked elsewhere."""

@@ -36,6 +36,9 @@ class Sums:
     arms: dict[str, str] = field(default_factory=dict)
     keys: dict[str, str] = field(default_factory=dict)
     skipped_rows: int = 0
+    blank_rows: int = 0
+    """Those of the skipped rows that have an arm, and lack a figure."""
+    has_zero: bool = False
     skips_found: set[str] = field(default_factory=set)
     """The values to be skipped that some cell holds."""
     is_binary: bool = True
@@ -78,6 +81,8 @@ class Sums:
         for (key, _), tally in other.tallies.items():
             self.tallies[self.slot(other.keys[key], tally.name)].merge(tally)
         self.skipped_rows += other.skipped_rows
+        self.blank_rows += other.blank_rows
+        self.has_zero |= other.has_zero
         self.skips_found |= other.skips_found
         self.is_binary &= other.is_binary
         self.notes += other.notes

@@ -114,7 +114,9 @@ def _merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floa
     counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)
     if len(values) <= most:
         return values, counts
-    place = (np.cumsum(counts) / counts.sum() + (values - values[0]) / (values[-1] - values[0])) / 2
+    # The zeros of those who bought nothing take one bin, and must not use up the ranks of the others.
+    ranks = np.cumsum(np.where(values == 0, np.minimum(counts, counts[values != 0].sum() / most), counts))
+    place = (ranks / ranks[-1] + (values - values[0]) / (values[-1] - values[0])) / 2
     bins = np.unique(np.floor(place * (most - 1)), return_inverse=True)[1]
     weights = np.bincount(bins, counts).astype(float)
     return values[0] + np.bincount(bins, counts * (values - values[0])) / weights, weights

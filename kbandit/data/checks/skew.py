@@ -40,7 +40,7 @@ def items_needed(arm: ArmSummary) -> float:
 
 def offered_cap(summary: Summary) -> Cap | None:
     """A cap to suggest, if a few large amounts make much of the variance."""
-    laws = [(arm.outcomes[0], arm.outcomes[1] * arm.items) for arm in summary.arms if arm.outcomes]
+    laws = [arm.values() for arm in summary.arms if arm.outcomes and arm.values]
     if summary.is_binary or summary.cap is not None or not laws:
         return None
     values, counts = map(np.concatenate, zip(*laws, strict=True))

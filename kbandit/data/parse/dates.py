@@ -1,4 +1,4 @@
-"""Days as people and their tools write them. A time of day and its zone are dropped: the day is the one written."""
+"""Days as people and their tools write them. The day is the one written, unless a study names its time zone."""
 
 import datetime
 import re
@@ -18,6 +18,8 @@ ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
 
 _TIME = r"(?i)(T|\b)\d\d?(:\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?| *[ap]m|\d{4}Z) *(Z|UTC|GMT)? *([+-]\d\d(:?\d\d)?)?"
 """In a pattern for both Python and the engine."""
+INSTANT = r"(?i)\d{4}-\d\d-\d\d[T ](\d\d:\d\d)(:\d\d(\.\d+)?)? *(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)"
+"""A time with its zone, as machines write it; for both Python and the engine."""
 _NUMBER = re.compile(r"\d{5,}([.,]\d+)?([eE]\+?\d+)?")
 _MONTHS = (
     "jan|ene|gen|jaen",
@@ -51,6 +53,19 @@ def day_sql(cell: str) -> str:
     return f"""CASE WHEN {cell} LIKE '____-__-__%' THEN left({cell}, 10)
         WHEN {number} IS NULL THEN regexp_replace({cell}, {literal(_TIME)}, ' ') {floors}
         WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
+
+
+def zoned_sql(cell: str, zone: str, is_day: bool = True) -> str:
+    """An instant's day, or else its time, in this zone. NULL for a cell that states no zone and is no Unix time."""
+    number = f"TRY_CAST({cell} AS DOUBLE)"
+    clocks = " ".join(
+        f"WHEN {number} BETWEEN {low} AND {high} THEN to_timestamp({number} / {day // 86_400})"
+        for low, high, day in _CLOCKS
+    )
+    text = f"regexp_replace(trim({cell}), ' *(UTC|GMT)$| +([+-])', '\\2', 'i')"
+    stated = f"WHEN regexp_full_match(trim({cell}), {literal(INSTANT)}) THEN TRY_CAST({text} AS TIMESTAMPTZ)"
+    local = f"timezone({literal(zone)}, CASE {stated} {clocks} END)"
+    return f"{local}{'::DATE' * is_day}::VARCHAR"
 
 
 @contextmanager

@@ -25,7 +25,7 @@ class RowReader:
         self, table: Table, layout: Layout, subtotals: Mapping[int, str] | None = None, totals: Sequence[int] = ()
     ) -> None:
         self.table, self.kind, self._totals = table, row_kind(layout), totals
-        self._subtotals = subtotals or {}
+        self._subtotals, self._blank_is_zero = subtotals or {}, layout.blank == "zero" and bool(layout.outcome)
         self.groups = [self._columns(layout, names) for names in layout.groups]
         """The columns of each arm that a row has figures for."""
         self.figures = [column for group in self.groups for column in group]
@@ -48,7 +48,7 @@ class RowReader:
         `more` is the SQL of further columns, by name. Only a `thorough` query parses every column, to tell an empty row
         or a comment from missing figures.
         """
-        values = ", ".join(f"{column.sql(thorough)} AS f{column.index}" for column in self.figures)
+        values = ", ".join(f"{self._figure_sql(column, thorough)} AS f{column.index}" for column in self.figures)
         columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
         columns += [f"{sql} AS {name}" for name, sql in {**more, "unit": self._unit_sql()}.items()]
         places = [
@@ -59,6 +59,14 @@ class RowReader:
             columns.append(f"unnest([{parts}]) AS {name}" if len(self.groups) > 1 else f"{parts} AS {name}")
         columns.append(f"{self._state(thorough)} AS state")
         return f"SELECT row, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
+
+    def _figure_sql(self, column: NumberColumn, thorough: bool) -> str:
+        """An empty outcome can be 0 only in a row that has something else, unless the table has no other column."""
+        if not (self._blank_is_zero and any(column is group[0] for group in self.groups)):
+            return column.sql(thorough)
+        seen = self.columns if self.arm is not None else range(len(self.table.header))
+        is_row = f"trim(concat({', '.join(map(text_of, seen))})) <> ''" if len(seen) > 1 else "true"
+        return f"coalesce({column.sql(thorough)}, if({is_row}, 0, NULL))"
 
     def settle_marks(self, engine: Engine, piece: Piece) -> None:
         """Look in a piece for the decimal marks that are still unknown."""
