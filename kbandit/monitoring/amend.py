@@ -111,7 +111,7 @@ def unlocked_on_record(document: Document, reason: str = "", today: datetime.dat
     The study may have been edited since it was locked: its looks are recorded under the plan as it was made.
     """
     rest, plan, today = unlocked(document), document.get("plan"), today or datetime.date.today()
-    if not (isinstance(plan, dict) and document.get("log")):
+    if not (isinstance(plan, dict) and (document.get("log") or "read_on" in (document.get("export") or ()))):
         return rest
     keys: dict[str, Any] = {"after_results": True}
     with suppress(InputError, LookupError, TypeError):  # an edited plan, or a log that it cannot follow, has no looks

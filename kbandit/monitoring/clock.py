@@ -192,7 +192,10 @@ class ItemClock(Clock):
             if self.is_dated
             else {}
         )
-        self._passed = np.cumsum([0, *self.logged.given.sum(axis=1)])
+        # Units that are later left out, for crossing to another arm, must not move a look that was taken.
+        first_seen = [(time, row.as_of(datetime.date.min)) for time, row in self._rows]
+        self._given = (self._observed(first_seen)[0] if self._dates else self.logged).given
+        self._passed = np.cumsum([0, *self._given.sum(axis=1)])
 
     def first(self) -> Look:
         return Look(int(self.observations.times[0]) if len(self.observations) else 1, 0)
@@ -208,7 +211,7 @@ class ItemClock(Clock):
         missing = int((log.given[:seen] - log.outcomes.count[:seen])[:, int(bandit.has_known_arm) :].sum())
         awaited = max(min(missing, until - int(passed[seen]) + missing), 0)
         time = int(log.times[end]) if end < len(log) else look.time + 1
-        return Look(time, seen, self.logged.given[start:end].sum(axis=0), awaited, date=self._days.get(time))
+        return Look(time, seen, self._given[start:end].sum(axis=0), awaited, date=self._days.get(time))
 
     def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:
         look = replace(look, given=None, resumes=None, reason="")

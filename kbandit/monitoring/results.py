@@ -109,7 +109,8 @@ def _as_each_look_saw(study: Study, results: Results, days: Days, cohorts: Cohor
     """
     rows, today = days.observations, results.export.read_on
     saved_on = {study.export.read_on.toordinal()} if study.export and study.export.read_on else set()
-    looks, changes = saved_on, list[int]()
+    # At first every day may have brought a change, or leaving out those whom a real one moved would hide it.
+    looks, changes = saved_on, list(range(int(rows.times[0]), int(cohorts.day.max()) + 1))
     for _ in range(_MOST_PASSES):
         views = {day: cohorts.as_of(day, changes, rows.times, len(study.arms)) for day in looks}
         log, notes = updated_log(study, results.export, cohorts.in_place_of(rows, changes), views)

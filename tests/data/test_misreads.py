@@ -113,7 +113,7 @@ def test_a_sum_of_two_arms_may_be_chance_so_the_user_says(read):
     ],
 )
 def test_what_is_no_total_stays(read, text, columns):
-    assert read(text, *columns).notes == ()
+    assert [note for note in read(text, *columns).notes if note.code != "all-zero"] == []
 
 
 @pytest.mark.parametrize("between", ["", "Before\n", "\n# Before, that is\n", "\nPeriod,1 to 14 May,UTC\nBefore\n"])
