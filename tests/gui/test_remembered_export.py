@@ -3,9 +3,11 @@
 import pytest
 from kbandit.gui.dialogs.export_dialog import ExportDialog
 from kbandit.gui.document import study_files
-from PySide6.QtWidgets import QMessageBox
+from kbandit.gui.views.export_bar import ExportBar
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from kbandit import load_study, read_export, save_study
+from tests.data.test_formats import save_parquet
 from tests.gui.test_data_dialogs import days_text, shop
 
 COLUMNS = {"date": "when", "arm": "page", "count": "visitors", "outcome": "orders"}
@@ -126,3 +128,18 @@ def test_the_dialog_shows_takes_and_checks_aliases(drive, path, qtbot):
     qtbot.waitUntil(dialog.use.isEnabled)
     assert dialog.results.log[0].total == 201
     dialog.reject()
+
+
+def test_a_folder_is_chosen_as_an_export(user, path, qtbot, monkeypatch):
+    def accept(dialog):
+        qtbot.waitUntil(lambda: dialog.use.isEnabled() or bool(dialog.fault.text()), timeout=20_000)
+        assert not dialog.fault.text()
+        return 1
+
+    (folder := path.with_name("parts")).mkdir()
+    save_parquet(folder / "part-0.parquet", f"FROM read_csv('{path.with_name('days.csv')}')")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    monkeypatch.setattr(ExportDialog, "exec", accept)
+    user.view("Run").findChild(ExportBar).open_folder.click()
+    qtbot.waitUntil(lambda: user.window.draft.get(("export", "file")) == "parts", timeout=20_000)
+    assert orders(user.window) == {"A": 100, "B": 101}

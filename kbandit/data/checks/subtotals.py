@@ -75,16 +75,18 @@ class Segments:
             ) GROUP BY ALL""")
 
     def suspects(self) -> list[int]:
-        """The columns with a value that says "all", or that has a whole multiple of the rest of some arm's items."""
+        """The columns with a value that says "all", or whose items could total the rest of some arm's."""
         if not self.columns:
             return []
         found = self._engine.fetch(f"""
             SELECT DISTINCT col FROM (
                 SELECT col, lower(trim(value)) AS key, sum(items) AS own,
-                    sum(sum(items)) OVER (PARTITION BY arm, col) - sum(items) AS rest
+                    sum(sum(items)) OVER (PARTITION BY arm, col) - sum(items) AS rest,
+                    count(*) OVER (PARTITION BY arm, col) - 1 AS others
                 FROM segments GROUP BY arm, col, key
             )
-            WHERE own > 0 AND rest > 0 AND (own % rest = 0 OR regexp_full_match(key, {literal(_SAYS_ALL.pattern)}))""")
+            WHERE own > 0 AND rest > 0 AND (regexp_full_match(key, {literal(_SAYS_ALL.pattern)})
+                OR if(key IN {_UNNAMED}, own % rest = 0, own = rest AND others > 1))""")
         return sorted(column for (column,) in found)
 
 

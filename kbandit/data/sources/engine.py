@@ -49,6 +49,10 @@ class Engine:
         """Run a statement, and return all its rows."""
         return self._connection.execute(sql).fetchall()
 
+    def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
+        """Run a query, and yield its rows one at a time. No other statement may run until the last."""
+        return iter(self._connection.execute(sql).fetchone, None)
+
     def arrays(self, sql: str) -> list[Floats]:
         """Run a query for numbers that are never NULL, and return its columns."""
         return [np.asarray(column, float) for column in self._connection.execute(sql).fetchnumpy().values()]
