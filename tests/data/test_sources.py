@@ -48,7 +48,7 @@ def test_json(tmp_path, monkeypatch, name, content):
 
 def test_json_fields_that_are_nested_late_or_missing(tmp_path):
     rows = [{"it's/~": 1.0, "order": None}] * 2500 + [{"it's/~": 1, "order": {"sum": y}} for y in (1.234, float("nan"))]
-    summary = summarize(save(tmp_path / "t.json", json.dumps(rows)), "it's/~", "order.sum")
+    summary = summarize(save(tmp_path / "t.json", json.dumps(rows)), "it's/~", "order.sum", blank="skip")
     assert (figures(summary), summary.skipped_rows) == ([("1", 1, 1.234, None)], 2501)
 
 
