@@ -17,7 +17,7 @@ from .monitoring.following import Results
 from .monitoring.lock import lock
 from .monitoring.record import Amended
 from .monitoring.results import read_export
-from .monitoring.verdict import ArmFigures, Lift, Verdict, conclude
+from .monitoring.verdict import ArmFigures, Lift, MetricLifts, Verdict, conclude
 from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.log import LogEntry
@@ -37,6 +37,7 @@ __all__ = [
     "InputError",
     "Lift",
     "LogEntry",
+    "MetricLifts",
     "PastLift",
     "PastTests",
     "Plan",

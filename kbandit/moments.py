@@ -40,6 +40,29 @@ class Moments:
         return cls(count, origin[..., None], (mean - origin)[..., None], squares[..., None, None])
 
     @classmethod
+    def unpacked(cls, count: ArrayLike, figures: ArrayLike, width: int) -> "Moments":
+        """From […, figure] as `packed` gives them. Without the cross-products, the spread is unknown."""
+        count, figures = np.asarray(count, float), np.asarray(figures, float)
+        totals, products = figures[..., :width], np.full((*count.shape, width, width), np.nan)
+        if figures.shape[-1] > width:
+            rows, columns = np.triu_indices(width)
+            products[..., rows, columns] = products[..., columns, rows] = figures[..., width:]
+        means = totals / np.where(count, count, np.inf)[..., None]
+        return cls(count, means, np.where(count[..., None] == 0, totals, 0), products)
+
+    def packed(self) -> Floats:
+        """[…, figure] each column's total, and then the upper triangle of the cross-products, row by row."""
+        rows, columns = np.triu_indices(self.sums.shape[-1])
+        return np.concatenate(
+            [self.count[..., None] * self.origin + self.sums, self.cross_products[..., rows, columns]], -1
+        )
+
+    def mapped(self, weights: Floats, constants: Floats) -> "Moments":
+        """Of new columns, each a constant plus a weighted sum of the old. `weights` are […, old, new]."""
+        origin, sums = ((each[..., None, :] @ weights)[..., 0, :] for each in (self.origin, self.sums))
+        return Moments(self.count, origin + constants, sums, weights.swapaxes(-1, -2) @ self.products @ weights)
+
+    @classmethod
     def stack(cls, parts: Sequence["Moments"]) -> "Moments":
         """Along a new first axis."""
         return cls(*map(np.array, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -1,6 +1,7 @@
 """The record of an experiment: what each arm was given in each period, and what came of it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -21,6 +22,8 @@ class Observations:
     outcomes: Moments
     """Of the items whose outcomes are in."""
     has_row: NDArray[np.bool_]
+    metrics: Mapping[str, Moments] = field(default_factory=dict)
+    """The columns of each of the study's other metrics, by its name."""
 
     def __len__(self) -> int:
         return len(self.times)
@@ -28,7 +31,7 @@ class Observations:
     def __getitem__(self, periods: Any) -> Self:
         """Some of the periods, by a slice or a mask."""
         arrays = {name: getattr(self, name)[periods] for name in ("times", "given", "outcomes", "has_row")}
-        return replace(self, **arrays)
+        return replace(self, **arrays, metrics={name: each[periods] for name, each in self.metrics.items()})
 
     def before(self, time: int) -> int:
         """How many periods are earlier than this time."""
@@ -39,13 +42,24 @@ class Observations:
         if not times:
             return self
         counts = np.broadcast_to(~np.isin(self.times, list(times))[:, None], self.given.shape)
-        return replace(self, given=self.given * counts, outcomes=self.outcomes.where(counts))
+        return replace(self.with_outcomes_of(counts), given=self.given * counts)
+
+    def with_outcomes_of(self, cells: NDArray[np.bool_]) -> Self:
+        """With the outcomes of only these [period, arm]; the others are awaited."""
+        metrics = {name: each.where(cells) for name, each in self.metrics.items()}
+        return replace(self, outcomes=self.outcomes.where(cells), metrics=metrics)
 
     def whole(self) -> Self:
         """With the parts of each batch added up."""
         starts = np.flatnonzero(np.diff(self.times, prepend=self.times[:1] - 1))
         if len(starts) == len(self):
             return self
-        outcomes = Moments.stack([self.outcomes[start:end].sum() for start, end in pairwise([*starts, len(self)])])
+
+        def added(parts: Moments) -> Moments:
+            return Moments.stack([parts[start:end].sum() for start, end in pairwise([*starts, len(self)])])
+
         given, has_row = np.add.reduceat(self.given, starts), np.logical_or.reduceat(self.has_row, starts)
-        return replace(self, times=self.times[starts], given=given, outcomes=outcomes, has_row=has_row)
+        metrics = {name: added(each) for name, each in self.metrics.items()}
+        return replace(
+            self, times=self.times[starts], given=given, outcomes=added(self.outcomes), has_row=has_row, metrics=metrics
+        )

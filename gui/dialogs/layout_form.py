@@ -17,7 +17,7 @@ from ..widgets.basic import combo, narrow_combo
 from ..widgets.layouts import form_layout, row
 
 _SHAPES = {
-    "One item": ("outcome", "id", "cap"),
+    "One item": ("outcome", "id", "cap", "events", "event_date", "per", "before"),
     "Successes among some items": ("outcome", "count", "id", "cumulative"),
     "A count, mean and variance": ("count", "mean", "variance", "cumulative"),
     "A count, mean and standard deviation": ("count", "mean", "sd", "cumulative"),
@@ -112,7 +112,7 @@ class LayoutForm(QWidget):
         self.independent.toggled.connect(self._edited)
         self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
-        typed_in = options_of("number", "values", "renames", "table")
+        typed_in = options_of("number", "values", "renames", "table", "file", "name")
         self.edits = {name: QLineEdit(placeholderText=OPTIONS[name].empty) for name in typed_in}
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self._filter_rows = [row(box, value) for box, value in self.filters]
@@ -242,6 +242,8 @@ class LayoutForm(QWidget):
                 return math.nan if isinstance(number, str) else number  # the layout's check refuses NaN
             case "filters":
                 return tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box))
+            case "file" | "name":
+                return text or None
             case "values":
                 return parts
             case "renames":  # untouched, they stand as offered, as a name may itself hold ; or =

@@ -57,7 +57,7 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
     _add_traffic(rows, form)
     _add_changes(rows, form)
     form.addRow(summary)
-    rows.add_fields(form, ("calendar",), Calendar, ["delay_days"])
+    rows.add_fields(form, ("calendar",), Calendar, ["window_days", "delay_days"])
     rows.add_wide_tick(form, ("calendar", "by_exposure"), Calendar)
     rows.add_fields(form, ("calendar",), Calendar, ["rollout_days", "time_zone"])
     rows.add_fields(form, ("experiment",), Experiment, rows.given(("experiment",), ["items", "rollout_items"]))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 from ..errors import InputError
 from ..files import folder_of, reserved
@@ -95,10 +96,13 @@ def results_of(
     from ..monitoring.results import read_results
 
     export = export_of(study, files_of(options) if options.file else [], given, folder)
-    if not is_asked_for and (gone := [path for path in paths_of(export, folder) if not path.exists()]):
+    if not is_asked_for and (
+        gone := [path for path in (*paths_of(export, folder), Path(folder, export.events or "")) if not path.exists()]
+    ):
         text = "The export {path} is not there, so this follows the log as it was saved{when}."
         return None, [
             Note("export-gone", text, path=gone[0], when=f" on {day_text(export.read_on)}" if export.read_on else "")
         ]
-    reading = read_results(study, export, folder, options.today, is_named=bool(options.file), rule=rule)
+    is_named = bool(options.file and (given.get("events") or not export.events))
+    reading = read_results(study, export, folder, options.today, is_named=is_named, rule=rule)
     return with_bar(reading, lambda share: (share, "Reading")), []

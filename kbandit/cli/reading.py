@@ -40,6 +40,8 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "order": {"choices": ORDERS},
         "arm": {"metavar": "NAME"},
         "blank": {"choices": ["zero", "skip"]},
+        "file": {"metavar": "FILE"},
+        "name": {"metavar": "COL"},
         "flag": {"action": "store_true"},
     }
     for name, about in OPTIONS.items():

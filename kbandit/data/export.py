@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..moments import Moments
-from ..notes import Note
+from ..notes import Note, Option
 from ..observations import Observations
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, figure, fold
-from .aggregate.cohorts import Cohorts
+from ..words import counted, day_text, figure, fold
+from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
+from .aggregate.tally import Tally
 from .arm_places import arm_places
 from .checks.totals import is_footer
 from .layout import Layout
@@ -34,12 +36,39 @@ _NEARLY_WHOLE = 0.01
 class Days:
     """What a dated export holds. The times are dates' ordinals, and the arms are the study's."""
 
-    observations: Observations
-    """Running totals are not yet differenced."""
+    rows: Observations
+    """Running totals are not yet differenced, and rows not yet added up by unit."""
+    measures: list[Moments]
+    """Each metric's columns in the `rows`, the deciding one's first."""
     cohorts: Cohorts | None
     """Where rows are added up by unit."""
+    layout: Layout
+    delay: int
+    today: int
+    covered: int
+    """The last day whose units have all their outcomes in the export."""
     notes: tuple[str, ...]
     source: str
+
+    @property
+    def change_later(self) -> bool:
+        """Whether an earlier day's figures were others at an earlier look."""
+        return bool(self.cohorts and self.cohorts.change_later) or self.layout.deciding.width > 1
+
+    def seen_on(self, day: int, changes: Sequence[int] = ()) -> Observations:
+        """From the rows before this day; at NEVER, from all. The advised split changed on the `changes`."""
+        rows, deciding = self.rows, self.layout.deciding
+        own, *others = (
+            self.cohorts.as_of(day, changes, rows.times, rows.given.shape[1]) if self.cohorts else self.measures
+        )
+        if deciding.width > 1:  # its coefficients come from the days that a look on that day sees
+            basis = own[rows.times < min(day, self.today) - self.delay].sum()
+            own = deciding.reduced(own, basis if (basis.count > 1).sum() == own.count.any(axis=0).sum() else own.sum())
+        given = own.count.astype(np.int64)
+        metrics = {metric.name: each for metric, each in zip(self.layout.metrics, others, strict=True)}
+        found = Observations(rows.times, given, own, rows.has_row | (given > 0), metrics)
+        is_in = np.broadcast_to((rows.times <= self.covered)[:, None], given.shape)
+        return found if day < NEVER or is_in.all() else found.with_outcomes_of(is_in)
 
 
 def read_days(
@@ -52,7 +81,7 @@ def read_days(
 
     check_has_arms(layout, len(tables))
 
-    def days_of(sums: Sums) -> dict[str, int]:
+    def days_of(sums: Sums, column: str) -> dict[str, int]:
         return _ordinals(sums, column, export, period_of(study, today))
 
     # Running totals need each checkpoint apart, and are few.
@@ -66,16 +95,45 @@ def read_days(
         reason = f"column {sums.outcome!r} holds values other than 0 and 1, but the study's outcome is yes or no"
         raise InputError(reason, source=sums.source)
     places = arm_places(sums, layout, study, notes)
-    days = _days(sums, days_of(sums), places, len(study.arms), layout, notes)
-    if cohorts := sums.cohorts:
-        cohorts = cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
-        days = cohorts.in_place_of(days, [])
+    days = _days(sums, days_of(sums, column), places, len(study.arms), layout, notes)
+    cohorts = sums.cohorts and sums.cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
     if (timetable := study.schedule.timetable) and layout.count and not (layout.cumulative or layout.id):
         days, weekly = dated_by_last_day(days, column, timetable, today)
         notes += weekly
         if not len(days):
             raise InputError(Note("weeks", "has a row for each week, and no week is over yet"), source=sums.source)
-    return Days(_whole(days, notes) if is_binary else days, cohorts, (*notes, *sums.notes), sums.source)
+    days, covered = _whole(days, notes) if is_binary else days, NEVER
+    if layout.window is not None or sums.last_event is not None:
+        last = min(int(days.times[-1]) if sums.last_event is None else sums.last_event, today.toordinal() - 1)
+        covered = last - (layout.window or 0)
+        notes += _stale_notes(last, covered, int(days.times[-1]), today)
+    measures = [days.metrics.get("", days.outcomes) if layout.deciding.width > 1 else days.outcomes]
+    measures += [days.metrics[each.name] for each in layout.metrics]
+    delay = study.calendar.delay_days if study.calendar else 0
+    return Days(days, measures, cohorts, layout, delay, today.toordinal(), covered, (*notes, *sums.notes), sums.source)
+
+
+def _stale_notes(last: int, covered: int, last_exposed: int, today: datetime.date) -> list[Note]:
+    """If the clock says that more days' windows are over than the export covers."""
+    if covered >= last_exposed or last >= today.toordinal() - 1:
+        return []
+    text = "The outcomes go only up to {last}, so the units from {first} on do not count yet. Export them again."
+    last_day, first = (day_text(datetime.date.fromordinal(max(each, 1))) for each in (last, covered + 1))
+    return [Note("stale-export", text, last=last_day, first=first)]
+
+
+def check_fit(study: Study, export: Export) -> None:
+    """Refuse an export that cannot give what the study asks for."""
+    calendar = study.calendar
+    if calendar and calendar.window_days is not None and export.date and not (export.id or calendar.by_exposure):
+        text = (
+            "cannot be applied to this export, whose rows do not show when each unit was first seen. Export dated rows "
+            "of units ({option}); or, if the window was applied as the export was made, set by_exposure"
+        )
+        raise InputError(Note("window", text, option=Option("id", "COL")), ("calendar", "window_days"))
+    if study.experiment.is_binary and (name := "per" if export.per else export.before and "before"):
+        text = "is yes or no, but {option} makes it an amount; plan the study with that option too"
+        raise InputError(Note("binary-metric", text, option=Option(name)), ("experiment", "outcome"))
 
 
 def period_of(study: Study, today: datetime.date) -> Period:
@@ -93,6 +151,9 @@ def layout_in(export: Export) -> Layout:
 def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
     layout, notes, is_binary = layout_in(export), list[str](), study.experiment.is_binary
     layout = replace(layout, has_late_outcomes=has_late_outcomes(study, export) and not layout.cumulative)
+    layout = replace(
+        layout, metrics=study.metrics, window=study.calendar.window_days if study.calendar and layout.id else None
+    )
     if layout.count:
         if layout.cap is not None:
             text = (
@@ -125,6 +186,7 @@ def _days(
     """A day may be spelt in several ways; its largest running total is its last."""
     times = sorted(set(dates.values()))
     cells: dict[tuple[int, int], Moments] = {}
+    measured: dict[tuple[int, int], Tally] = defaultdict(lambda: Tally(""))
     for (key, arm), tally in sums.tallies.items():
         if key in dates and tally.rows:
             cell, found = (dates[key], places[arm]), tally.moments
@@ -132,6 +194,7 @@ def _days(
                 latest = max(found, earlier, key=lambda each: (each.count, each.total))
                 found = latest if layout.cumulative else found + earlier
             cells[cell] = found
+            measured[cell].add_measures(tally.measures)
     if undated := sum(tally.rows for (key, _), tally in sums.tallies.items() if key not in dates):
         notes.append(Note("undated", "{rows} without a date had to be skipped.", rows=counted(undated, "row")))
     nothing = Moments.of(0, 0, 0)
@@ -141,7 +204,14 @@ def _days(
     if layout.totals_only:
         outcomes = replace(outcomes, products=outcomes.products * math.nan)
     has_row = np.array([[(time, arm) in cells for arm in range(arms)] for time in times])
-    return Observations(np.array(times), outcomes.count.astype(np.int64), outcomes, has_row)
+    metrics = {}
+    for place, metric in enumerate(
+        (layout.deciding, *layout.metrics) if layout.metrics or layout.deciding.width > 1 else ()
+    ):
+        empty = Moments.unpacked(0, np.zeros(metric.width * (metric.width + 3) // 2), metric.width)
+        grid = [[(measured[time, arm].measures[place:] or [empty])[0] for arm in range(arms)] for time in times]
+        metrics[metric.name] = Moments.stack(list(map(Moments.stack, grid)))
+    return Observations(np.array(times), outcomes.count.astype(np.int64), outcomes, has_row, metrics)
 
 
 def _whole(days: Observations, notes: list[str]) -> Observations:

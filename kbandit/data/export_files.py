@@ -24,9 +24,11 @@ def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any]
     given |= {key: value[0] for key, value in given.items() if key in FIGURES and _is_one(value)}
     known = study.export.model_dump(exclude_none=True) if study.export else {}
     if "date" in given:
-        known = {key: value for key, value in known.items() if key in ("file", "cap", "alias")}
+        known = {key: value for key, value in known.items() if key in ("file", "cap", "alias", "per", "before")}
     elif "cumulative" in given:
         known.setdefault("date", given["cumulative"])
+    if "events" in given:
+        given["events"] = _stored_path(given["events"], folder)
     if files:
         given["file"] = stored_paths(files, folder)
     try:
@@ -50,9 +52,17 @@ def _stored_path(file: StrPath, folder: StrPath | None) -> str:
 
 
 def paths_of(export: Export, folder: StrPath | None) -> list[Path]:
-    """Where its files are."""
+    """Where its files are, but for any of events."""
     names = (export.file,) if isinstance(export.file, str) else export.file or ()
     return [Path(folder or "", name) for name in names]
+
+
+def events_path(export: Export, folder: StrPath | None, is_named: bool) -> Path | None:
+    """Where its events are, if they have a file of their own. It is checked as in `files_in`."""
+    if not export.events:
+        return None
+    files_in(export.model_copy(update={"file": export.events}), folder, is_named)
+    return Path(folder or "", export.events)
 
 
 def files_in(export: Export, folder: StrPath | None, is_named: bool) -> list[Path]:
@@ -83,6 +93,9 @@ def unquoted(error: InputError, paths: Sequence[Path]) -> InputError:
         "unreadable": "it is damaged, barred, or not a table",  # the reader's own words may quote it
         "missing-column": "it lacks the column {name!r}",
         "strange-arm": "it has an arm that the study lacks. If an arm was renamed, give {alias}",
+        "blanks": "many of its outcomes are empty, and none is 0",
+        "repeating-ids": "a column of ids repeats",
+        "time-zone": "its dates need a time_zone in the calendar, such as Europe/Berlin",
         "rolling-units": "it starts later than the log does, so returning units would be counted again",
     }.get(error.code, "row {row} cannot be read" if error.row else "it cannot be read with the remembered columns")
     text = f"does not fit the study that names it: {fault}. To see why, open this file as an export yourself"

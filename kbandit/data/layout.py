@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from ..errors import InputError
 from ..notes import Note, Option
+from ..study.metrics import ROWS, Metric
 from ..words import aliased, fold
 from .parse.dates import Order
 from .parse.numbers import Mark
@@ -29,11 +30,27 @@ _SPREADS = {
     "error": (ERROR_COLUMN, "a standard error"),
 }
 
+NOTHING = "\x01nothing"
+"""In place of the outcome's column: 0 for every row, as an exposure has no outcome of its own."""
+
 Names = str | Sequence[str] | None
 _Texts = tuple[str, ...]
 _Pairs = tuple[tuple[str, str], ...]
 Kind = Literal[
-    "column", "columns", "number", "filters", "renames", "values", "table", "mark", "order", "arm", "blank", "flag"
+    "column",
+    "columns",
+    "number",
+    "filters",
+    "renames",
+    "values",
+    "table",
+    "mark",
+    "order",
+    "arm",
+    "blank",
+    "flag",
+    "file",
+    "name",
 ]
 
 
@@ -77,6 +94,24 @@ class Layout:
             "(each row is its own unit)",
         ),
     ] = None
+    events: Annotated[
+        str | None,
+        About(
+            "file",
+            "Outcomes from file",
+            "a file of events, joined on the unit; the main file holds the exposures",
+            "(this file)",
+        ),
+    ] = None
+    event_date: Annotated[
+        str | None, About("name", "Its day column", "the events' column of dates, if it has another name", "(the same)")
+    ] = None
+    per: Annotated[
+        str | None, About("column", "Per", "the metric is the outcome's sum over this column's sum", "(each unit)")
+    ] = None
+    before: Annotated[
+        str | None, About("column", "Adjust by", "a value from before the test, to adjust by (CUPED)", "(nothing)")
+    ] = None
     cumulative: Annotated[
         str | None,
         About(
@@ -117,6 +152,14 @@ class Layout:
     """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
     has_late_outcomes: bool = False
     """A row's outcomes may belong to the items of earlier rows, so they need not fit its own."""
+    metrics: tuple[Metric, ...] = ()
+    """The others, to be read in the same pass."""
+    window: int | None = None
+    """The days after a unit's first on which its rows still count."""
+    outcome_where: _Pairs = ()
+    """Rows that do not match add nothing to the outcome that decides, but still count for other metrics."""
+    elsewhere: frozenset[int] = frozenset()
+    """The terms that are read from the other of the exposures and the events."""
 
     @classmethod
     def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":
@@ -125,9 +168,9 @@ class Layout:
         `alias` maps old names to new, or lists them as "OLD=NEW".
         """
         options |= {name: _several(options.get(name)) for name in options_of("columns", "values")}
-        filters = tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
+        options |= {"events": os.fspath(options["events"])} if options.get("events") else {}
         options |= {"alias": aliases_in(options.get("alias")), "independent": bool(options.get("independent"))}
-        return cls(**options, where=filters)
+        return cls(**options, where=filters_in(where))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -138,6 +181,11 @@ class Layout:
         own = {name: getattr(self, name) for name in OPTIONS if name != "control"}
         own |= {"alias": dict(self.alias), "independent": self.independent or None}
         return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
+
+    @property
+    def deciding(self) -> Metric:
+        """How the outcome comes down to one number for a unit."""
+        return Metric.model_construct(name="", per=self.per, before=self.before)
 
     def renamed(self, arm: str) -> str:
         """The arm that a name in the file stands for."""
@@ -163,10 +211,10 @@ class Layout:
         has_spread = self.totals_only or bool(self.variance) != bool(self.sd)
         if is_summary and (self.outcome or not (self.count and self.mean and has_spread)):
             raise InputError("a summary needs the count, the mean and either the variance or the sd, and no outcome")
-        if not (is_summary or self.outcome):
+        if not (is_summary or self.outcome or self.events):
             raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
         lengths = {len(getattr(self, name)) for name in FIGURES} - {0}
-        if len(lengths) > 1 or (self.arm and lengths != {1}):
+        if len(lengths) > 1 or (self.arm and lengths - {1}):
             raise InputError(
                 "name the arm column and one column for each figure, or give a column or a file for each arm"
             )
@@ -187,7 +235,33 @@ class Layout:
         if len(set(names)) < len(names):
             raise InputError("the arm, the outcome and the other figures must be different columns")
         self._check_spreads()
+        self._check_metrics()
         self.check_aliases()
+
+    def _check_metrics(self) -> None:
+        if self.events and (self.count or self.is_wide or not self.id):
+            text = "{events} needs a row for each exposure, and the column that joins the two files ({id})"
+            raise InputError(Note("bad-layout", text, id=Option("id", "COL"), events=Option("events")))
+        is_single = not (self.count or self.is_wide)
+        for name in ("per", "before"):
+            if getattr(self, name) and not is_single:
+                text = "{option} needs a row for each item or visit, as sums do not show how columns vary together"
+                raise InputError(Note("bad-layout", text, option=Option(name)))
+        if self.per and (fold(self.per),) == tuple(map(fold, self.outcome)):
+            raise InputError(
+                Note("bad-layout", "{option} must be another column than the outcome", option=Option("per"))
+            )
+        for place, metric in enumerate(self.metrics):
+            if self.is_wide or self.cumulative or self.mean:
+                reason = "cannot be read from running totals, summaries, or a column for each arm; export daily sums"
+                raise InputError(reason, ("metrics", place))
+            for key in ("before", "cap") if self.count else ():
+                if getattr(metric, key) is not None:
+                    raise InputError(
+                        "needs a row for each item or visit, and the export has counts", ("metrics", place, key)
+                    )
+            if not (metric.outcome or self.events or (metric.where and is_single)):
+                raise InputError("is missing; name its column in the export", ("metrics", place, "outcome"))
 
     def _check_spreads(self) -> None:
         """The numbers cannot tell a variance from an sd or a standard error, so check the columns' titles."""
@@ -214,7 +288,11 @@ class Layout:
     def columns(self) -> list[str]:
         """Every column that an option names. The header must hold them all."""
         figures = (name for group in self.groups for name in group)
-        return [name for name in (self.arm, *figures, self.cumulative, self.id, *dict(self.where)) if name]
+        return [
+            name
+            for name in (self.arm, *figures, self.cumulative, self.id, *dict(self.where))
+            if name and name not in (ROWS, NOTHING)
+        ]
 
     @property
     def arm_names(self) -> list[str]:
@@ -242,6 +320,11 @@ def aliases_in(given: Mapping[str, str] | Names) -> _Pairs:
     """Pairs of an old and a new name. Text is split at its last "=", since the user cannot choose the file's names."""
     pairs = given.items() if isinstance(given, Mapping) else (text.rpartition("=")[::2] for text in _several(given))
     return tuple((str(old).strip(), str(new).strip()) for old, new in pairs)
+
+
+def filters_in(where: Mapping[str, Names] | None) -> _Pairs:
+    """Pairs of a column and one of its wanted values."""
+    return tuple((column, value) for column, values in (where or {}).items() for value in _several(values))
 
 
 def _several(names: Names) -> tuple[str, ...]:

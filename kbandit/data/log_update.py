@@ -29,7 +29,7 @@ _Stored = dict[tuple[int, int], list[LogEntry]]
 
 
 def updated_log(
-    study: Study, export: Export, days: Observations, earlier: Mapping[int, Moments]
+    study: Study, export: Export, days: Observations, earlier: Mapping[int, Observations]
 ) -> tuple[tuple[LogEntry, ...], list[Note]]:
     """In order of date, with notes on what was merged or kept. `earlier` is how the `days` stood on some dates."""
     stored, arms, is_binary = _stored_days(study, export), [arm.name for arm in study.arms], study.experiment.is_binary
@@ -67,7 +67,7 @@ def has_late_outcomes(study: Study, export: Export) -> bool:
 
 def is_same_measure(old: Export | None, new: Export) -> bool:
     """Whether the rows of two exports can stand in one log. A typed log is taken to fit any export."""
-    keys = {"outcome", "count", "mean", "id", "where", "cap"}
+    keys = {"outcome", "count", "mean", "id", "where", "cap", "per", "before"}
     return not (old and old.date) or old.model_dump(include=keys) == new.model_dump(include=keys)
 
 
@@ -135,14 +135,20 @@ def _partial_days(days: Observations, stored: _Stored, is_cumulative: bool) -> l
     return sorted({int(days.times[end]) for end, is_cut in ((0, starts_late), (-1, ends_early)) if is_cut})
 
 
-def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[int, Moments]) -> _Stored:
+def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[int, Observations]) -> _Stored:
     is_binary, is_late, cells = study.experiment.is_binary, has_late_outcomes(study, export), _Stored()
     dates = sorted(earlier, reverse=True)
-    moments = [days.outcomes, *(earlier[date] for date in dates)]
-    views = [np.array([each.count, each.total, each.squares]) for each in moments]
+    seen = [days, *(earlier[date] for date in dates)]
+    views = [np.array([each.outcomes.count, each.outcomes.total, each.outcomes.squares]) for each in seen]
+    packed = [{name: moments.packed() for name, moments in each.metrics.items()} for each in seen]
     for place, arm in zip(*days.has_row.nonzero(), strict=True):
         day, name = int(days.times[place]), study.arms[arm].name
-        figures = [_figures(view[:, place, arm], is_binary, is_late) for view in views]
+        figures = [
+            _figures(view[:, place, arm], is_binary, is_late) | _metric_figures(metrics, place, arm)
+            for view, metrics in zip(views, packed, strict=True)
+        ]
+        if days.given[place, arm] > days.outcomes.count[place, arm] and not export.cumulative:
+            figures = [{"items": int(days.given[place, arm])}]  # their window is not over
         # An entry also serves the dates before it, so one that equals the next is not needed.
         stood = [
             {"on": datetime.date.fromordinal(date), **then}
@@ -165,6 +171,14 @@ def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
     if is_late and (items < 2 or squares < 0):  # earlier items' outcomes can leave a day no variance of its own
         return found | {"sum_of_squares": rounded(squares + (total**2 / items if items else 0), _DIGITS)}
     return found | ({"variance": rounded(max(squares, 0) / (items - 1), _DIGITS)} if items > 1 else {})
+
+
+def _metric_figures(packed: Mapping[str, Floats], place: int, arm: int) -> dict[str, Any]:
+    found = {
+        name: [rounded(each, _DIGITS) for each in own[place, arm].tolist() if not math.isnan(each)]
+        for name, own in packed.items()
+    }
+    return {"metrics": found} if found else {}
 
 
 def _check_successes(cells: _Stored, arms: list[str]) -> None:

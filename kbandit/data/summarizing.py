@@ -1,6 +1,6 @@
 """Each arm's figures, from tables of any layout."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,19 +12,22 @@ from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
 from ..notes import Note, Option
+from ..study.metrics import ROWS
 from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
-from .aggregate.visits import Visits
+from .aggregate.visits import EVENTS, Visits
 from .checks.blanks import all_zero_notes, check_blanks
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .checks.overlaps import drop_overlaps
+from .events import last_covered, split_layout
 from .layout import Layout, Names
 from .parse.row_kinds import ITEM, row_kind
+from .reduced_summary import reduced_summary
 from .sources.engine import open_engine
-from .sources.formats import read_tables
+from .sources.formats import read_table, read_tables
 from .sources.header import with_columns
 from .sources.table import Table
 from .summary import ArmSummary, Summary
@@ -94,32 +97,57 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
     layout.check(len(tables))
     if not tables or len({Path(table.source).resolve() for table in tables}) < len(tables):
         raise InputError("give at least one file, and each only once")
-    tables = [
-        with_columns(table, [(name,) for name in (*layout.columns, by and by.column) if name]) for table in tables
-    ]
+    if layout.events and not layout.outcome:  # a unit with any event is a yes
+        layout = replace(layout, cap=1.0)
+    own, events, of_events, events_by = layout, None, layout, by
+    if layout.events:
+        own, of_events, events, events_by = split_layout(layout, tables, read_table(layout.events), by)
+    tables = [with_columns(table, [(name,) for name in (*own.columns, by and by.column) if name]) for table in tables]
     sums, kind = Sums(listed([table.source for table in tables], 4)), row_kind(layout)
-    sums.tests_column = None if by else tests_column(tables[0], layout)
+    sums.tests_column = None if by else tests_column(tables[0], own)
     if not layout.is_wide:
-        sums.outcome = tables[0].header[tables[0].column((layout.mean or layout.outcome)[0])]
-    steps = len(tables) + bool(layout.id)
-    with open_engine(sums.source, [path for table in tables for path in table.grid.readable]) as engine:
-        units = Visits(engine, kind, layout.cap) if layout.id else None
+        source, named = events or tables[0], layout.mean or layout.outcome
+        sums.outcome = source.header[source.column(named[0])] if named and named[0] != ROWS else "events"
+    steps = len(tables) + bool(layout.id) + bool(events)
+    with open_engine(
+        sums.source, [path for table in (*tables, events) if table for path in table.grid.readable]
+    ) as engine:
+        units = Visits(engine, layout) if layout.id else None
         parts, names = [], _file_names(tables)
         for step, (table, name) in enumerate(zip(tables, names, strict=True)):
             arms = [] if layout.arm else layout.arm_names if layout.is_wide else [name]
             if units:
                 units.file = step
-            parts.append((yield from _as_step(add_up(engine, table, layout, arms, by, units), step, steps)))
-            _check_filled(parts[-1], layout)
+            parts.append((yield from _as_step(add_up(engine, table, own, arms, by, units), step, steps)))
+            _check_filled(parts[-1], own)
         if by and by.days and parts[1:]:
-            sums.notes += drop_overlaps(parts, _days_of_all(parts, by.days), units, bool(layout.count))
+            sums.notes += drop_overlaps(parts, by.days(_merged(parts), by.column), units, bool(layout.count))
         for part, name in zip(parts, names, strict=True):
-            named = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
-            sums.merge(replace(part, notes=list(named)) if parts[1:] else part)
-        check_blanks(sums, layout)
+            notes = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
+            sums.merge(replace(part, notes=list(notes)) if parts[1:] else part)
+        check_blanks(sums, own)
+        outcomes = sums
+        if units and events:
+            units.file = len(tables)
+            outcomes = yield from _as_step(
+                add_up(engine, events, of_events, [EVENTS], events_by, units), steps - 2, steps
+            )
+            outcomes.outcome, sums.mixture = sums.outcome, sums.mixture or outcomes.mixture
+            sums.notes += outcomes.notes
+            sums.is_binary &= outcomes.is_binary
+            sums.skipped_rows, sums.skips_found = (
+                sums.skipped_rows + outcomes.skipped_rows,
+                sums.skips_found | outcomes.skips_found,
+            )
+        sums.notes += all_zero_notes(outcomes)
         if units and by and by.days:
-            sums.cohorts = yield from _as_step(units.cohorts(sums, by.days(sums)), steps - 1, steps)
+            days = by.days(sums, by.column)
+            has_events = events_by and outcomes is not sums and any(each.rows for each in outcomes.tallies.values())
+            event_days = by.days(outcomes, events_by.column) if events_by and has_events else {}
+            sums.last_event = last_covered(outcomes, event_days, days) if events else None
+            sums.cohorts = yield from _as_step(units.cohorts(sums, days, event_days), steps - 1, steps)
         elif units:
+            sums.is_binary |= bool(events)
             yield from _as_step(units.replace_rows(sums, layout.id or ""), steps - 1, steps)
     if sums.skipped_rows:
         text = "{rows} with no arm, a missing figure or a total had to be skipped."
@@ -129,19 +157,18 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         days = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
         values = {"values": listed(unmatched), "option": Option("skip"), "days": days if by and by.days else ""}
         sums.notes.append(Note("skip-unmatched", text, **values))
-    sums.notes += all_zero_notes(sums)
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())
     _put_control_first(sums, layout.control)
     return sums
 
 
-def _days_of_all(files: Sequence[Sums], days_of: Callable[[Sums], Mapping[str, int]]) -> Mapping[str, int]:
-    """The files' dates are read together, as one file's may not show their order of day and month."""
+def _merged(files: Sequence[Sums]) -> Sums:
+    """To read the files' dates together, as one file's may not show their order of day and month."""
     every = Sums(files[0].source)
     for sums in files:
         every.merge(sums)
-    return days_of(every)
+    return every
 
 
 def _as_step(work: Generator[float, None, Value], step: int, steps: int) -> Generator[float, None, Value]:
@@ -190,7 +217,7 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         values, counts = tally.values(_VALUES_FOR_REPLAY)
         return values, counts / counts.sum()
 
-    return Summary(
+    found = Summary(
         tuple(
             ArmSummary(each.name, each.items, each.mean, each.variance, outcomes(each), each.values) for each in tallies
         ),
@@ -205,3 +232,4 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
         cap=layout.cap,
         tests_column=sums.tests_column,
     )
+    return found if layout.deciding.width == 1 else reduced_summary(found, tallies, sums.samples, layout.deciding)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ..arrays import Floats
 from ..notes import Note, Option
+from ..study.metrics import Metric
 from ..words import fold
 
 _NOTABLE_DISPERSION = 2.0
@@ -49,6 +50,10 @@ class Summary:
     """The cap that was applied: larger outcomes were counted as this."""
     tests_column: str | None = None
     """Set if a column seems to tell many tests apart."""
+    metric: Metric | None = None
+    """Set if the figures are of a ratio, or are adjusted by an earlier value."""
+    variance_left: float = 1.0
+    """The share of the variance that adjusting leaves."""
     has_arms: bool = True
     """False if all the rows are of one group, as before any test."""
 

@@ -43,7 +43,7 @@ def plan(
     `independent`: assigned one by one, with only the rows' levels differing. `calendar` is the study's table of that
     name; with its `traffic`, `items` may be None.
     """
-    document, notes = outline(summary, independent)
+    document, notes = outline(summary, independent, (calendar or {}).get("days"))
     given = {"items": items, "batches": batches, "better": better, "rollout_items": rollout_items or None}
     document["experiment"] |= {key: value for key, value in given.items() if value is not None}
     return Plan(parse_study(with_range(document | ({"calendar": calendar} if calendar else {}))), notes)
@@ -82,7 +82,7 @@ def check_arms(summary: Summary) -> None:
         raise InputError("not enough data: the outcome never varies, so its spread is unknown", source=summary.source)
 
 
-def outline(summary: Summary, independent: bool = False) -> tuple[Document, tuple[str, ...]]:
+def outline(summary: Summary, independent: bool = False, days: int | None = None) -> tuple[Document, tuple[str, ...]]:
     """All of a study that the data decide, and warnings about them. Once it has items, give it to `with_range`."""
     if not summary.has_arms:  # the challenger is expected to vary as today's results do
         summary = replace(
@@ -122,7 +122,26 @@ def outline(summary: Summary, independent: bool = False) -> tuple[Document, tupl
     seed = zlib.crc32(repr([(arm.items, f"{arm.mean:.9g}") for arm in arms]).encode())
     title = f"{summary.outcome} by arm"[: limits.NAME_LENGTH]
     document = {"title": title, "experiment": experiment, "arms": described, "analysis": {"seed": seed}}
-    return document | ({} if summary.cap is None else {"export": {"cap": summary.cap}}), tuple(notes)
+    metric = summary.metric
+    read_as = {"cap": summary.cap, "per": metric and metric.per, "before": metric and metric.before}
+    read_as = {key: value for key, value in read_as.items() if value is not None}
+    return document | ({"export": read_as} if read_as else {}), (*notes, *_adjustment_notes(summary, days))
+
+
+def _adjustment_notes(summary: Summary, days: int | None) -> list[str]:
+    """A loss grows as the root of the variance, and the items that a given certainty takes grow as the variance."""
+    if not (summary.metric and summary.metric.before):
+        return []
+    left = max(summary.variance_left, 1e-6)
+    longer = (
+        f"{counted(round(days / left), 'day')}, not {days:,}"
+        if isinstance(days, int)
+        else f"{figure(1 / left, 2)} times the items"
+    )
+    return [
+        f"Adjusting by {summary.metric.before!r} takes {percent(1 - left, 2)} off the variance, and so about "
+        f"{percent(1 - left**0.5, 2)} off the loss. Without it, the same certainty would take {longer}."
+    ]
 
 
 def _with_error(variance: float, freedom: int) -> float | list[float]:

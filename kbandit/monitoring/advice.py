@@ -90,7 +90,7 @@ def advice_of(following: Following) -> Advice:
         tuple(hold.note for hold in history.holds),
         following.name,
         history.study.plan is not None,
-        _dated_reason(history, dates) if dates else history.reason(),
+        history.held_text or (_dated_reason(history, dates) if dates else history.reason()),
         following.warnings,
         following.files or None,
         history,
@@ -116,7 +116,7 @@ def _parts(history: History) -> list[Counts]:
 def _dated_reason(history: History, dates: DayClock) -> str:
     day, today, timetable, decision = history.times[-1], dates.today, dates.timetable, history.steps[-1].decision
     assert decision
-    if today <= day or history.holds:
+    if today <= day:
         return history.reason()
     if history.upcoming is None:
         day = day if history.deciding is None else history.times[history.deciding]  # a holdback's end is no decision

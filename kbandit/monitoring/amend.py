@@ -16,6 +16,7 @@ from ..study import limits, reshaping
 from ..study.amendments import Amendment, Reached, TakenLook
 from ..study.file import Document, parse_study, to_document
 from ..study.locked_plan import LABELS, MADE_FOR, unlocked
+from ..study.metrics import guards_of
 from ..study.model import Study
 from ..words import counted, fold, listed
 from ..workers import Workers
@@ -24,6 +25,7 @@ from .clock import Clock
 from .following import STILL_COLLECTING, Following, Log, Results, follow_study, needs_own_outcomes
 from .history import History
 from .lock import locked_as_followed
+from .metrics import guard_changes
 from .replanning import batches_taken, replanned
 from .verdict import verdict_of
 
@@ -67,7 +69,14 @@ def amend(
     change = Change(_several(leave_out), days, items, _several(drop), _several(add), accept)
     if not reason.strip():
         raise InputError(Note("no-reason", "an amendment needs its reason ({option})", option=Option("reason", "TEXT")))
-    if not (change.leave_out or change.drop or change.add or change.accept or {days, items} != {None}):
+    if not (
+        change.leave_out
+        or change.drop
+        or change.add
+        or change.accept
+        or {days, items} != {None}
+        or guard_changes(study)
+    ):
         raise InputError(
             "say what changes: leave out periods, set the length, withdraw or add an arm, or accept a hold"
         )
@@ -85,6 +94,11 @@ def amend(
     keys |= _periods(history, change, said)
     withdrawn = _withdrawn(history, change.drop, said)
     document = copy.deepcopy(document)
+    if guards := guard_changes(history.study):
+        said.append(f"{guards[0].upper()}{guards[1:]}.")
+        document["export"]["guards"] = [
+            each.model_dump(mode="json", exclude_unset=True) for each in guards_of(study.metrics)
+        ]
     is_resized = _resize(history, document, change, said)
     _add(history, document, change.add, said)
     active = np.append(history.steps[-1].active[0], np.ones(len(change.add)))
@@ -240,15 +254,16 @@ def _periods(history: History, change: Change, said: list[str]) -> Document:
         keys["accepted"] = sorted(
             {time for hold in history.holds for time in hold.periods} - set(keys.get("leave_out", ()))
         )
-        keys["lifted"] = [hold.note.code for hold in history.holds if not hold.periods]
+        keys["lifted"] = [hold.kind for hold in history.holds if not hold.periods]
         accepted = [clock.spans(set(keys["accepted"]), _MOST_SPANS)] * bool(keys["accepted"]) + [
-            _LIFTED[code] for code in keys["lifted"]
+            _LIFTED[hold.note.code].format(**hold.note.values) for hold in history.holds if not hold.periods
         ]
         said.append(f"The hold was lifted, accepting {listed(accepted) or 'the rest'}.")
     return keys
 
 
 _LIFTED = {
+    "guard-broken": "that “{arm}” breaks the guard on “{metric}”",
     "wrong-split": "a split that is wrong throughout",
     "no-events": "an arm without outcomes",
     "tilted": "late outcomes from before the split changed",

@@ -14,6 +14,7 @@ from .checks import departures_of, variance_notes
 from .clock import clock_of
 from .follow import follow
 from .history import History
+from .metrics import guard_notes
 from .restating import acted_on_until, saved_on, with_log
 from .rule import FollowedRule
 from .trend import period_notes
@@ -130,7 +131,7 @@ def follow_study(
         )
     unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
     departures, remarks = (
-        (*restated, *clock.notes, *departures_of(history)),
+        (*restated, *clock.notes, *guard_notes(logged), *departures_of(history)),
         (*period_notes(history), *variance_notes(history), *unlocked, *rule.notes),
     )
     return Following(rule.name, history, reading, departures, remarks, files)

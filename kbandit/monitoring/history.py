@@ -17,6 +17,7 @@ from ..workers import Workers
 from .accrual import Accrual
 from .clock import SAME_SHARE, Clock, DayClock, Look
 from .holds import Hold
+from .metrics import daily_looks, planned_looks
 
 
 @dataclass(frozen=True)
@@ -133,11 +134,26 @@ class History:
         given = np.diff([step.known.given[0] for step in self.steps], axis=0)
         return given / np.maximum(given.sum(axis=1, keepdims=True), 1e-300)
 
+    @property
+    def is_look_held(self) -> bool:
+        """Whether the last step is a look that was held. A guard can also hold the advice between two looks."""
+        decision = self.steps[-1].decision
+        return bool(self.holds) and (decision is None or decision.look == "awaited")
+
+    @property
+    def held_text(self) -> str:
+        return " ".join(hold.note for hold in self.holds)
+
+    @property
+    def comparisons(self) -> int:
+        """The most moments at which the metrics that do not decide could have been read for a verdict."""
+        return daily_looks(self.study) if self.winner is None else planned_looks(self.study, self.policy)
+
     def reason(self, index: int = -1) -> str:
         """Why that batch goes where it does."""
         step, look = self.steps[index], self.looks[index] if self.looks else None
-        if self.holds and step is self.steps[-1]:
-            return " ".join(hold.note for hold in self.holds)
+        if self.is_look_held and step is self.steps[-1]:
+            return self.held_text
         if look and look.reason:
             return look.reason
         if step.decision is None:

@@ -39,7 +39,13 @@ class Hold:
 
     note: Note
     periods: tuple[int, ...] = ()
-    """Those that could be left out or accepted. Without any, accepting lifts every hold of this kind."""
+    """Those that could be left out or accepted. Without any, accepting lifts every hold of this `kind`."""
+    about: str = ""
+    """What narrows the kind, such as a guard and an arm."""
+
+    @property
+    def kind(self) -> str:
+        return f"{self.note.code} {self.about}".strip()
 
 
 class Inspection:

@@ -11,6 +11,7 @@ from ..moments import Moments
 from ..notes import Note
 from ..observations import Observations
 from ..study.log import ExportedDay, LogEntry
+from ..study.metrics import Metric
 from ..study.model import Study
 from ..words import figure, fold, listed
 
@@ -92,7 +93,25 @@ def _observations(study: Study, times: list[int], periods: list[dict[int, LogEnt
             if entry.total is not None and not _is_impossible(study, entry, is_late):
                 counts[cell], means[cell] = entry.items, entry.total / max(entry.items, 1)
                 squares[cell] = entry.squares(is_binary)
-    return Observations(np.array(times, np.int64), given, Moments.of(counts, means, squares), has_row)
+    return Observations(
+        np.array(times, np.int64),
+        given,
+        Moments.of(counts, means, squares),
+        has_row,
+        {each.name: _metric(each, periods, shape) for each in study.metrics},
+    )
+
+
+def _metric(metric: Metric, periods: list[dict[int, LogEntry]], shape: tuple[int, int]) -> Moments:
+    """Rows that lack it, or have it from when it had other columns, have no items."""
+    width = metric.width
+    counts, figures = np.zeros(shape), np.zeros((*shape, width * (width + 3) // 2))
+    for place, entries in enumerate(periods):
+        for arm, entry in entries.items():
+            if len(own := (entry.metrics or {}).get(metric.name, ())) in (width, figures.shape[-1]):
+                counts[place, arm], figures[place, arm] = entry.items, np.nan
+                figures[place, arm, : len(own)] = own
+    return Moments.unpacked(counts, figures, width)
 
 
 def _is_impossible(study: Study, entry: LogEntry, is_late: bool) -> bool:

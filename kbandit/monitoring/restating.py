@@ -35,7 +35,7 @@ def acted_on_until(study: Study, policy: Policy, seen_on: datetime.date) -> date
     if clock.is_late and not policy.traits.keeps_proportions:
         return seen_on
     old = follow(study, policy, clock)
-    return old.dates.timetable.date(old.looks[-1].planned - 1) if old.holds and old.dates else seen_on
+    return old.dates.timetable.date(old.looks[-1].planned - 1) if old.is_look_held and old.dates else seen_on
 
 
 def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> tuple[Study, list[Note]]:
@@ -66,7 +66,7 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
     old = history(study, min(timetable.day_of(read_on), timetable.day_of(today) - 1))
     assert old.dates
     for index, (step, look) in enumerate(zip(old.steps, old.looks, strict=True)):
-        if look.reason or look.resumes is not None or (old.holds and step is old.steps[-1]):
+        if look.reason or look.resumes is not None or (old.is_look_held and step is old.steps[-1]):
             continue  # the record already keeps it, or it was held and so not acted on
         again, was = history(new, look.time), step.decision
         assert was
@@ -82,6 +82,10 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
             )
             others = (each for each in new.decisions if each.date != kept.date)
             new = new.model_copy(update={"decisions": (*others, kept)})
+    if new.export and (new.export.per or new.export.before):  # any new row moves every day's adjusted figures a little
+        changed = [key for key in changed if key not in after or after[key].items != before[key].as_of(read_on).items]
+    if not changed:
+        return new, []
     examples = [
         f"“{before[key].arm}” on {timetable.text(timetable.day_of(key[0]))} was {_figures(before[key].as_of(read_on))} "
         f"and is now {_figures(after.get(key))}"

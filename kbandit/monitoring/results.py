@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..data.aggregate.cohorts import Cohorts
+from ..data.aggregate.cohorts import NEVER
 from ..data.aggregate.visits import several_arms_note
-from ..data.export import Days, layout_in, period_of, read_days
-from ..data.export_files import export_of, files_in, unquoted
+from ..data.export import Days, check_fit, layout_in, period_of, read_days
+from ..data.export_files import events_path, export_of, files_in, unquoted
 from ..data.layout import FIGURES
 from ..data.log_file import read_log
 from ..data.log_update import updated_log
@@ -20,6 +20,7 @@ from ..files import StrPath
 from ..generators import finish
 from ..notes import Note, Option
 from ..study.log import LogEntry
+from ..study.metrics import guards_of
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import fold
@@ -44,7 +45,12 @@ def read_export(
     `read_export(study, "days.csv", date="day", arm="variant", count="visitors", outcome="orders")`.
     """
     files = [] if file is None else [file] if isinstance(file, str | os.PathLike) else file
-    return finish(read_results(study, export_of(study, files, options, folder), folder, today, is_named=bool(files)))
+    export = export_of(study, files, options, folder)
+    return finish(
+        read_results(
+            study, export, folder, today, is_named=bool(files and (options.get("events") or not export.events))
+        )
+    )
 
 
 def read_results(
@@ -63,7 +69,11 @@ def read_results(
     opening the files again, and `rule` solving the plan again.
     """
     today, paths = today or datetime.date.today(), files_in(export, folder, is_named)
-    export, files = export.model_copy(update={"read_on": today}), tuple(map(os.path.realpath, paths))
+    check_fit(study, export)
+    events, has_results = events_path(export, folder, is_named), study.log and study.export and study.export.read_on
+    guards = study.export.guards if study.export and has_results else guards_of(study.metrics) or None
+    export = export.model_copy(update={"read_on": today} | ({"guards": guards} if guards or export.guards else {}))
+    files = tuple(os.path.realpath(path) for path in (*paths, events) if path)
     study = with_aliases(study, export)
     try:
         tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
@@ -72,16 +82,18 @@ def read_results(
             if not is_named:
                 _check_arms(log, study)
             return Results(log, (), export, files)
-        days = yield from read_days(tables, export, study, today)
+        days = yield from read_days(tables, export.model_copy(update={"events": events and str(events)}), study, today)
         try:
-            log, notes = updated_log(study, export, days.observations, {})
+            log, notes = updated_log(study, export, days.seen_on(NEVER), {})
         except InputError as error:
             raise error.at(source=days.source) from None
     except InputError as error:
-        raise error if is_named else unquoted(error, paths) from None
+        raise (
+            error if is_named or error.key[:1] == ("metrics",) else unquoted(error, [*paths, *filter(None, [events])])
+        ) from None
     results = Results(log, (*notes, *days.notes), export, files)
-    if days.cohorts and days.cohorts.change_later:
-        return _as_each_look_saw(study, results, days, days.cohorts, rule() if rule else rule_of(study))
+    if days.change_later:
+        return _as_each_look_saw(study, results, days, rule() if rule else rule_of(study))
     return results
 
 
@@ -101,26 +113,26 @@ def _check_arms(log: Sequence[LogEntry], study: Study) -> None:
         raise InputError(Note("strange-arm", "has an arm that the study lacks"))
 
 
-def _as_each_look_saw(study: Study, results: Results, days: Days, cohorts: Cohorts, rule: FollowedRule) -> Results:
-    """With each row's figures as they stood at every look, for units that came back.
+def _as_each_look_saw(study: Study, results: Results, days: Days, rule: FollowedRule) -> Results:
+    """With each row's figures as they stood at every look, for units that came back and for adjusted metrics.
 
     A unit that crosses to another arm is left out, unless an advised change of the split explains it. Those changes
     follow from the looks, and the looks from the rows, so both are settled together.
     """
-    rows, today = days.observations, results.export.read_on
+    cohorts, today = days.cohorts, results.export.read_on
     saved_on = {study.export.read_on.toordinal()} if study.export and study.export.read_on else set()
     # At first every day may have brought a change, or leaving out those whom a real one moved would hide it.
-    looks, changes = saved_on, list(range(int(rows.times[0]), int(cohorts.day.max()) + 1))
+    looks, changes = saved_on, list(range(int(days.rows.times[0]), int(cohorts.day.max()) + 1)) if cohorts else []
     for _ in range(_MOST_PASSES):
-        views = {day: cohorts.as_of(day, changes, rows.times, len(study.arms)) for day in looks}
-        log, notes = updated_log(study, results.export, cohorts.in_place_of(rows, changes), views)
+        views = {day: days.seen_on(day, changes) for day in looks}
+        log, notes = updated_log(study, results.export, days.seen_on(NEVER, changes), views)
         results = replace(results, log=log, warnings=(*notes, *days.notes))
         history = follow_study(study, results, today, rule=rule).history
         found = looks | {look.date.toordinal() for look in history.looks[1:] if look.date}, history.change_days
         if found == (looks, changes):
             break
         looks, changes = found
-    if left_out := cohorts.left_out(changes):
+    if left_out := cohorts and cohorts.left_out(changes):
         note = several_arms_note(left_out, results.export.id or "")
         return replace(results, warnings=(*results.warnings, note))
     return results

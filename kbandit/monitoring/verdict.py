@@ -9,12 +9,14 @@ import numpy as np
 
 from ..analysis.json_values import plain
 from ..solvers.inference import ratio_ends
+from ..study.metrics import Metric
 from ..study.model import Study
 from ..study.units import Units
 from ..words import day_text, figure, listed, percent, rounded
 from .following import Following, Log, follow_study
 from .history import History
 from .lifts import Measured, lift_of, plain_lift
+from .metrics import Compared, Status, compared, interval_edge, p_value_of, status_of
 from .record import Amended, amendments_of
 
 _CLEAR = 5  # standard errors: a ratio means nothing if its denominator could be near zero
@@ -48,6 +50,18 @@ class Lift:
     """In money, if the arm served the roll-out or, without one, as many items as the experiment has."""
     method: str | None = None
     reason: str | None = None
+    status: Status | None = None
+    """Of a guard: kept, unclear or broken."""
+    levels: tuple[float, float] | None = None
+    """Of a metric that does not decide: the first arm's and this arm's."""
+
+
+@dataclass(frozen=True)
+class MetricLifts:
+    """One of the study's other metrics."""
+
+    name: str
+    lifts: tuple[Lift, ...]
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,7 @@ class Verdict:
     """The first arm's observed mean, or its baseline if it is known."""
     arms: tuple[ArmFigures, ...]
     lifts: tuple[Lift, ...]
+    metrics: tuple[MetricLifts, ...]
     holdback: Lift | None
     """The winner against the first arm's holdback since the decision. It never enters `lifts`."""
     rule: str
@@ -109,19 +124,27 @@ def verdict_of(following: Following) -> Verdict:
     """All its intervals hold together, 19 times in 20."""
     history = following.history
     study, units, winner = history.study, history.units, history.winner
-    compared = [history.as_compared(arm) for arm in range(1, len(study.arms))]
-    first = _arm_figures(max(compared, key=lambda each: each.latest.seen[0, 0]), 0)
+    pairs = [history.as_compared(arm) for arm in range(1, len(study.arms))]
+    first = _arm_figures(max(pairs, key=lambda each: each.latest.seen[0, 0]), 0)
     lifts = tuple(
-        _lift(each, arm, _with_earlier(each, arm, lift_of(history, arm))) for arm, each in enumerate(compared, 1)
+        _lift(each, arm, _with_earlier(each, arm, lift_of(history, arm))) for arm, each in enumerate(pairs, 1)
+    )
+    edge = interval_edge(history.comparisons)
+    metrics = tuple(
+        MetricLifts(
+            metric.name, tuple(_metric_lift(history, each, metric, arm, edge) for arm, each in enumerate(pairs, 1))
+        )
+        for metric in study.metrics
     )
     return Verdict(
         None if winner is None else study.arms[winner].name,
         winner is None,
-        _answer(history, lifts),
+        _answer(history, lifts, metrics),
         tuple(hold.note for hold in history.holds),
         units.baseline if first.mean is None and study.arms[0].is_known else first.mean,
-        (first, *(_arm_figures(each, arm) for arm, each in enumerate(compared, 1))),
+        (first, *(_arm_figures(each, arm) for arm, each in enumerate(pairs, 1))),
         lifts,
+        metrics,
         _holdback(history),
         following.name,
         study.plan is not None,
@@ -131,6 +154,26 @@ def verdict_of(following: Following) -> Verdict:
         following.files or None,
         history,
     )
+
+
+def _metric_lift(history: History, pair: History, metric: Metric, arm: int, edge: float) -> Lift:
+    """`pair` is the history up to where the arm and the first parted."""
+    name, clock = history.study.arms[arm].name, history.clock
+    assert clock
+    look = clock.now(history.looks[-1]) if pair is history else pair.looks[-1]
+    found = compared(metric, arm, clock, look, history.accrual())
+    status = status_of(history.study, metric, found, edge)
+    if not isinstance(found, Compared):
+        return Lift(name, reason=found, status=status)
+    lift, level = (
+        (found.estimate, found.estimate - found.reach(edge), found.estimate + found.reach(edge)),
+        found.levels[0],
+    )
+    ends = abs(level) > _CLEAR * found.first_variance**0.5 and ratio_ends(
+        lift, found.error**2, level, found.first_variance
+    )
+    relative = Interval(found.estimate / abs(level), *ends) if ends else None
+    return Lift(name, *lift, p_value_of(found, edge), relative, method="repeated", status=status, levels=found.levels)
 
 
 def _arm_figures(history: History, arm: int) -> ArmFigures:
@@ -219,17 +262,24 @@ def headline_lift(units: Units, winner: int | None, lifts: Sequence[Lift]) -> Li
     )
 
 
-def _opening(history: History) -> str:
+def _opening(history: History, metrics: Sequence[MetricLifts]) -> str:
     units, winner, amendments = history.units, history.winner, history.study.amendments
     opening = "The plan has not decided yet, so these figures are interim."
     if history.holds:
-        opening = f"{history.reason()} These figures are interim."
+        opening = f"{history.held_text} These figures are interim."
     elif winner is not None and history.deciding is not None:
         resumes = history.looks[history.deciding].resumes if history.looks else None
         gone = listed([units.arms[arm] for arm in amendments[resumes].withdrawn]) if resumes is not None else ""
         opening = f"{units.arms[winner]} is the winner{f', by the withdrawal of {gone}' * bool(gone)}."
     elif winner is not None:
         opening = f"{units.arms[winner]} is the winner."
+    doubts = [
+        f"“{each.name}” is {status}"
+        for each in metrics
+        if winner and (status := each.lifts[winner - 1].status) in ("unclear", "broken")
+    ]
+    if doubts:
+        opening = f"{opening.removesuffix('.')}, but the guard on {listed(doubts)}."
     if earlier := next((each for each in amendments if each.reached and each.reached.winner != winner), None):
         assert earlier.reached
         named = units.arms[earlier.reached.winner]
@@ -237,8 +287,8 @@ def _opening(history: History) -> str:
     return opening
 
 
-def _answer(history: History, lifts: Sequence[Lift]) -> str:
-    units, winner, opening = history.units, history.winner, _opening(history)
+def _answer(history: History, lifts: Sequence[Lift], metrics: Sequence[MetricLifts]) -> str:
+    units, winner, opening = history.units, history.winner, _opening(history, metrics)
     measured = [arm for arm, lift in enumerate(lifts, 1) if lift.estimate is not None]
     lift, first = headline_lift(units, winner, lifts), units.arms[0]
     if lift.estimate is None or lift.low is None or lift.high is None:

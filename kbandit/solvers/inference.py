@@ -8,6 +8,7 @@ such chance is known, a confidence sequence holds under every rule, at the price
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -85,6 +86,21 @@ def from_normal(estimate: float, error: float, alpha: float) -> Inference:
     """For a sample whose size no rule chose."""
     half, p_value = NormalDist().inv_cdf(1 - alpha / 2) * error, math.erfc(abs(estimate) / error / math.sqrt(2))
     return Inference(estimate, estimate - half, estimate + half, max(p_value, _SMALLEST_P))
+
+
+@cache
+def repeated_edge(chance: float, looks: int) -> float:
+    """The standard score that a running mean rises above, at any of so many looks, with at most this chance.
+
+    It is the less of Bonferroni's and that for watching all the time from the first of equal looks (Siegmund, 1985).
+    """
+    normal = NormalDist()
+    low, high = 1.0, -normal.inv_cdf(chance / looks)
+    for _ in range(40):
+        edge = (low + high) / 2
+        is_rare = normal.cdf(-edge) + edge * normal.pdf(edge) * math.log(looks) / 2 <= chance
+        low, high = (low, edge) if is_rare else (edge, high)
+    return high
 
 
 def ratio_ends(

@@ -56,7 +56,7 @@ class Amendment(Section):
     leave_out: tuple[Time, ...] = ()
     accepted: tuple[Time, ...] = ()
     """Suspect periods that count as they are."""
-    lifted: tuple[Text, ...] = ()
+    lifted: tuple[Sentence, ...] = ()
     """The kinds of hold that no longer apply."""
     withdrawn: tuple[Place, ...] = ()
     resumes_at: Time | None = None

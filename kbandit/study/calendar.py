@@ -42,6 +42,11 @@ class Calendar(Section):
     changes: Annotated[tuple[Date, ...], Field(max_length=limits.DAYS)] | None = Field(
         None, title="Change dates", description="The very dates on which the split can change, if they are fixed"
     )
+    window_days: Annotated[Whole, Field(ge=0, le=limits.DAYS)] | None = Field(
+        None,
+        title="Outcomes count for (days)",
+        description="A unit's outcomes count until the end of this many days after its first. Empty is for ever",
+    )
     delay_days: Whole = Field(
         0, ge=0, le=limits.DAYS, title="Delay in days", description="How many days a day's outcomes take to come in"
     )
@@ -66,6 +71,11 @@ class Calendar(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if (self.window_days or 0) > self.delay_days:
+            if "delay_days" in self.model_fields_set:
+                reason = f"cannot be less than the window of {self.window_days} days; remove it"
+                raise InputError(reason, ("delay_days",))
+            self.__dict__["delay_days"] = self.window_days  # a default, so it is not written to the file
         if self.changes is not None and self.change_on:
             raise InputError("is not needed when the dates are listed in changes; remove one of them", ("change_on",))
         for before, date in pairwise([self.start, *(self.changes or ())]):

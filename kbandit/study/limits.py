@@ -13,6 +13,7 @@ CURVE_POINTS = 1_000
 NAME_LENGTH = 200
 SENTENCE_LENGTH = 2_000
 AMENDMENTS = 200
+METRICS = 20
 MAGNITUDE = 1e100
 """Of any mean or variance; the smallest variance is its inverse."""
 VARIANCE_RATIO = 1e12

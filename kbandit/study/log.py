@@ -16,6 +16,9 @@ from .fields import Date, Number, Real, Section, Text, Whole
 LOG_COLUMNS = ("batch", "arm", "items", "total", "variance", "date", "part")
 """Those of a log file, in the order in which they are copied and pasted."""
 
+Packed = Annotated[dict[Text, Annotated[tuple[Real, ...], Field(max_length=14)]], Field(max_length=limits.METRICS)]
+"""By a metric's name: its columns' totals, and then their cross-products if those are known."""
+
 
 def _as_text(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime.date) else value
@@ -28,6 +31,7 @@ class Earlier(Section):
     items: Whole = Field(ge=0, le=limits.ITEMS)
     total: Number
     variance: Annotated[Number, Field(ge=0)] | None = None
+    metrics: Packed | None = None
 
 
 class LogEntry(Section):
@@ -47,8 +51,12 @@ class LogEntry(Section):
     """So do its parts, which a delay can cut it into. They are in the order in which they were given out."""
     sum_of_squares: Real | None = None
     """What the row adds to the sum of the squared outcomes, where late outcomes leave it no variance of its own."""
+    metrics: Packed | None = None
     earlier: Annotated[tuple[Earlier, ...], Field(max_length=limits.DAYS)] | None = None
     """In order of date. Each also serves the looks before it that have no entry."""
+
+    def __hash__(self) -> int:
+        return hash((self.batch, self.arm, self.items, self.total, self.date))
 
     @property
     def day(self) -> datetime.date:
@@ -71,7 +79,7 @@ class LogEntry(Section):
         """The row as a look on that date saw it."""
         then = next((each for each in self.earlier or () if date and each.on >= date), None)
         return (
-            self.model_copy(update={key: getattr(then, key) for key in ("items", "total", "variance")})
+            self.model_copy(update={key: getattr(then, key) for key in ("items", "total", "variance", "metrics")})
             if then
             else self
         )

@@ -17,12 +17,13 @@ from .fields import Flag, Positive, Section, Text
 from .guardrails import Guardrails
 from .locked_plan import LABELS, LockedPlan, PlanConflict, compare
 from .log import KeptDecision, LogEntry
+from .metrics import Metric
 from .priors import PriorFamily, PriorPoint
 from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export
 
 FORMAT = 1
-BOOKKEEPING = ("title", "notes", "log", "plan", "export", "decisions", "amendments", "scenarios")
+BOOKKEEPING = ("title", "notes", "metrics", "log", "plan", "export", "decisions", "amendments", "scenarios")
 """The keys that are no input to making a rule."""
 
 
@@ -75,6 +76,7 @@ class Study(Section):
         (), max_length=limits.STRATEGIES
     )
     """If there are none, all that apply are compared."""
+    metrics: tuple[Metric, ...] = Field((), max_length=limits.METRICS)
     analysis: Analysis = Analysis.model_construct()
     plan: LockedPlan | None = None
     export: Export | None = None
@@ -206,6 +208,9 @@ def _check_study(study: Study) -> None:
     study.guardrails.check_dates(study.calendar)
     schedule_of(study.experiment, study.calendar, study.guardrails.least_days)
     _check_arms(study)
+    for index, metric in enumerate(study.metrics):
+        if any(metric.name == other.name for other in study.metrics[:index]):
+            raise InputError(f"two metrics are called {metric.name!r}; rename one", ("metrics", index, "name"))
     check_amendments(study.amendments, [arm.name for arm in study.arms])
     if study.guardrails.harm is not None:
         check_difference(study, -study.guardrails.harm, ("guardrails", "harm"))

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from ..errors import InputError
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Number, Positive, Real, Section, Size, Text, Whole
+from .metrics import Metric
 
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
 
@@ -78,6 +79,11 @@ class Export(Section):
     variance: Names | None = None
     sd: Names | None = None
     id: Name | None = None
+    events: Name | None = None
+    """A second file, with the outcomes; from the study file's folder."""
+    event_date: Name | None = None
+    per: Name | None = None
+    before: Name | None = None
     cumulative: Name | None = None
     blank: Literal["zero", "skip"] | None = None
     independent: Flag | None = None
@@ -93,6 +99,8 @@ class Export(Section):
     decimal: Literal[".", ","] | None = None
     by_exposure: Flag | None = None
     """As the calendar's, for a study without one."""
+    guards: tuple[Metric, ...] | None = None
+    """As they were when the first results were saved, or at the last amendment."""
     read_on: Date | None = None
     """When the log was last taken from it."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 
 from ...arrays import Counts, Floats
 from ...moments import Moments
-from ...observations import Observations
+from ..parse.terms import Terms
 
 NEVER = 10**7
 """A day later than any date's ordinal."""
+NO_ARM = -1
+"""Of an event, which is not an exposure."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +33,18 @@ class Cohorts:
     units: Floats
     """Those that are new on that day."""
     growth: Floats
-    """[count, sum or sum of squares, entry] what that day's rows add to the units' moments about the `origin`."""
+    """[figure, entry] what that day's rows add to the units' count, and to each metric's sums and sums of products."""
     origin: float
+    """The sums of the outcome that decides are about this."""
+    widths: tuple[int, ...]
+    """The columns of each metric."""
 
     @classmethod
-    def joined(cls, parts: Sequence[Floats], origin: float) -> "Cohorts":
+    def joined(cls, parts: Sequence[Floats], origin: float, widths: tuple[int, ...]) -> "Cohorts":
         """From the parts that `cohorts_by_day` gives."""
         columns = np.concatenate(parts, axis=1)
         first_day, arm, crossed, day = columns[:4].astype(np.int64)
-        return cls(first_day, arm, crossed, day, columns[4], columns[5:], origin)
+        return cls(first_day, arm, crossed, day, columns[4], columns[5:], origin, widths)
 
     @property
     def change_later(self) -> bool:
@@ -54,20 +60,22 @@ class Cohorts:
         arm, is_kept = np.maximum(places[self.arm], 0), places[self.arm] >= 0
         return replace(self, first_day=first_day, arm=arm, units=self.units * is_kept, growth=self.growth * is_kept)
 
-    def as_of(self, day: int, changes: Sequence[int], times: Counts, arms: int) -> Moments:
-        """[time, arm] from the rows before this `day`. `changes` are the days on which the advised split changed."""
+    def as_of(self, day: int, changes: Sequence[int], times: Counts, arms: int) -> list[Moments]:
+        """Each metric's [time, arm], from the rows before this `day`. The advised split changed on the `changes`."""
         is_seen = (self.day < day) & ~self._is_left_out(day, changes)
         cells = times.searchsorted(self.first_day[is_seen]) * arms + self.arm[is_seen]
-        count, sums, squares = (
+        figures = (
             np.bincount(cells, each[is_seen], len(times) * arms).astype(float).reshape(-1, arms) for each in self.growth
         )
-        return Moments(count, np.full((*count.shape, 1), self.origin), sums[..., None], squares[..., None, None])
-
-    def in_place_of(self, rows: Observations, changes: Sequence[int]) -> Observations:
-        """The units as they stand now, on the days and arms of their `rows`."""
-        outcomes = self.as_of(NEVER, changes, rows.times, rows.has_row.shape[1])
-        given = outcomes.count.astype(np.int64)
-        return Observations(rows.times, given, outcomes, rows.has_row | (given > 0))
+        count, found = next(figures), list[Moments]()
+        for width in self.widths:
+            sums, products = np.stack([next(figures) for _ in range(width)], -1), np.empty((*count.shape, width, width))
+            for one, other in combinations_with_replacement(range(width), 2):
+                products[..., one, other] = products[..., other, one] = next(figures)
+            origin = np.zeros(sums.shape)
+            origin[..., 0] = 0 if found else self.origin
+            found.append(Moments(count, origin, sums, products))
+        return found
 
     def left_out(self, changes: Sequence[int]) -> int:
         """The units that were seen in another arm with no advised change to explain it."""
@@ -86,38 +94,76 @@ class DatedRows(NamedTuple):
     day: Counts
     arm: Counts
     items: Floats
-    outcome: Floats
+    values: Floats
+    """[term, row] NaN where one is missing. The row's own outcome comes last."""
+    second: Floats
+    """Its time, where that is known and there are events to be ordered by it; otherwise NaN."""
+
+    def in_windows(self, window: int | None) -> "DatedRows":
+        """From each unit's first exposure to the end of its window, with the events in their units' arms."""
+        is_exposure = self.arm != NO_ARM
+        if window is None and is_exposure.all():
+            return self
+        units, arms = int(self.unit.max()) + 1, max(int(self.arm.max()) + 1, 1)
+        first, start = np.full(units, NEVER * arms), np.full(units, np.inf)
+        np.minimum.at(first, self.unit[is_exposure], (self.day * arms + self.arm)[is_exposure])
+        first_day, first_arm = np.divmod(first[self.unit], arms)
+        is_first = is_exposure & (self.day == first_day)
+        np.minimum.at(start, self.unit[is_first], np.nan_to_num(self.second[is_first], nan=-np.inf))
+        is_early = (self.day < first_day) | ((self.day == first_day) & (self.second < start[self.unit]))
+        kept = np.flatnonzero(~is_early & (self.day <= first_day + (NEVER if window is None else window)))
+        return DatedRows(*(each[..., kept] for each in self._replace(arm=np.where(is_exposure, self.arm, first_arm))))
 
 
-def cohorts_by_day(rows: DatedRows, is_item: bool, cap: float | None, origin: float) -> Iterator[Floats]:
-    """For each day, an array with a row for each field of `Cohorts`, and three for the growth.
+def cohorts_by_day(rows: DatedRows, is_item: bool, terms: Terms, origin: float) -> Iterator[Floats]:
+    """For each day, an array with a row for each field of `Cohorts`, and the rest for the growth.
 
-    If a unit `is_item`, its outcome is the sum of its rows', up to the `cap`. Otherwise its rows hold counts of items.
+    If a unit `is_item`, its outcome is the sum of its rows', up to any cap. Otherwise its rows hold counts of items.
     """
     if not len(rows.unit):
         return
     groups, group_of = _groups(rows)
-    has_figure, so_far = np.zeros(len(group_of), bool), np.zeros(len(group_of))
-
-    def moments(units: Counts) -> Floats:
-        gaps = np.minimum(so_far[units], np.inf if cap is None else cap) - origin
-        return np.array([np.ones(len(units)), gaps, gaps**2]) * has_figure[units]
-
+    has_figure, so_far = np.zeros(len(group_of), bool), np.zeros((len(rows.values), len(group_of)))
+    is_before = np.array([*(term.is_before for term in terms.all), False])
+    so_far[is_before] = np.nan
     order = rows.day.argsort(kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(rows.day[order])) + 1):
         day, (units, place) = rows.day[own[0]], np.unique(rows.unit[own], return_inverse=True)
-        items, outcomes = np.bincount(place, rows.items[own]), np.bincount(place, rows.outcome[own])
+        items, values = np.bincount(place, rows.items[own]), rows.values[:, own]
+        added = np.array([np.bincount(place, each) for each in np.nan_to_num(values)])
         if is_item:
-            before = moments(units)
-            has_figure[units] |= items > 0
-            so_far[units] += outcomes
-            growth = moments(units) - before
+            old, had = so_far[:, units], has_figure[units]
+            new = old + added
+            for term in np.flatnonzero(is_before):  # the first that is given
+                is_given, new[term] = ~np.isnan(values[term]), np.nan
+                new[term, place[is_given][::-1]] = values[term, is_given][::-1]
+                new[term] = np.where(np.isnan(old[term]), new[term], old[term])
+            so_far[:, units], has_figure[units] = new, had | (items > 0)
+            growth = _figures(has_figure[units], new, terms, origin)
+            growth[:, had] -= _figures(had[had], old[:, had], terms, origin)
         else:
-            growth = np.array([items, outcomes, np.full(len(units), np.nan)])
+            growth = _figures(items, added, terms, None)
         present, group = np.unique(group_of[units], return_inverse=True)
         new_units = np.bincount(group) * (groups[0, present] == day)
         sums = [np.bincount(group, each) for each in growth]
         yield np.array([*groups[:, present], np.full(len(present), day), new_units, *sums])
+
+
+def _figures(count: NDArray[np.bool_] | Floats, values: Floats, terms: Terms, origin: float | None) -> Floats:
+    """[figure, unit] as in `Cohorts.growth`. Without an `origin` the values are totals, which have no products."""
+    figures = [count.astype(float)]
+    for place, measure in enumerate(terms.measures):
+        outcome = np.minimum(values[measure.outcome], np.inf if measure.cap is None else measure.cap)
+        columns = [
+            outcome if place else outcome - (origin or 0),
+            *([] if measure.per is None else [values[measure.per]]),
+        ]
+        if measure.before is not None:
+            columns += [np.nan_to_num(values[measure.before]), 1.0 - np.isnan(values[measure.before])]
+        weight = np.nan if origin is None else count
+        figures += [each if origin is None else each * count for each in columns]
+        figures += [one * other * weight for one, other in combinations_with_replacement(columns, 2)]
+    return np.array(figures)
 
 
 def _groups(rows: DatedRows) -> tuple[Counts, Counts]:

@@ -4,7 +4,7 @@ Within a group, rows are split further into bins of equal items and, for single 
 keeps the sums of squares stable, and gives the outcomes' distribution without a second pass.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -13,7 +13,7 @@ import numpy as np
 from ...arrays import Floats
 from ...moments import Moments
 from ..parse.row_kinds import ITEM, RowKind
-from ..sources.engine import Engine, literal
+from ..sources.engine import Engine, literal, literals
 
 MOST_GROUPS = 200_000
 """In one piece. Those beyond are not returned, so reaching it must be refused."""
@@ -158,6 +158,12 @@ class Grouper:
                 is_new = all(abs(mean - centre) >= _reach(centre) for centre in self._centres)
                 self._centres += [mean] if is_new and len(self._centres) < _MOST_CENTRES else []
         return len(self._centres) > before
+
+
+def keys_in_sql(wanted: Collection[tuple[str | None, ...]]) -> str:
+    """Whether a row's keys k0, k1, … are among those `wanted`."""
+    keys = ", ".join(f"k{index}" for index in range(len(next(iter(wanted)))))
+    return f"[{keys}] IN ({', '.join(f'[{literals(cells)}]::VARCHAR[]' for cells in wanted)})" if keys else "true"
 
 
 def _reach(centre: float) -> float:

@@ -14,13 +14,15 @@ from ..checks.returning import SAMPLE, check_units, unit_columns, unit_sql
 from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import TIME_COLUMN, Layout
+from ..parse.dates import second_sql
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_missing
 from ..parse.row_kinds import COUNTS, ITEM
 from ..parse.row_reader import RowReader
 from ..sources.engine import Engine, Piece, literal, text_of
 from ..sources.table import Table
-from .grouping import MOST_GROUPS, Group, Grouper, State
+from .grouping import MOST_GROUPS, Group, Grouper, State, keys_in_sql
+from .measuring import moments_by, sample_of
 from .running_totals import Checkpoints, times_of
 from .sections import Sections
 from .selection import Selection
@@ -114,7 +116,7 @@ class _Scan:
         self._most_successes = 0.0
 
     def run(self) -> Generator[float, None, Sums]:
-        for piece in self._table.pieces(self._engine, [column.index for column in self._reader.figures]):
+        for piece in self._table.pieces(self._engine, [column.index for column in self._reader.numbers]):
             others = f"FROM ({piece.sql}) WHERE row NOT IN (FROM repeats)"
             self._take(replace(piece, sql=others) if self._has_repeats else piece)
             yield piece.progress
@@ -129,7 +131,7 @@ class _Scan:
             text = "Left out, as the units that saw multiple arms: {arms}."
             self._sums.notes.append(Note("several-arms", text, arms=listed(list(self._several_arms))))
         grid = self._table.grid
-        self._sums.notes += filter(None, [column.doubt for column in self._reader.figures])
+        self._sums.notes += filter(None, dict.fromkeys(column.doubt for column in self._reader.numbers))
         self._sums.notes += filter(None, [grid.encoding_advice([*self._sums.arms.values(), *self._sums.keys.values()])])
         self._sums.mixture = self._selection.mixture(sum(tally.rows for tally in self._sums.tallies.values()))
         return self._sums
@@ -153,8 +155,18 @@ class _Scan:
             check_units(self._engine, self._table, column, sample, slots, bool(self._layout.arm))
         if self._units:
             self._units.add(rows, slots)
+        elif self._reader.terms and not self._layout.id:
+            self._measure(f"FROM ({rows}) WHERE state = {State.USED:d}", len(keys), slots)
         for screen in self._screens:
             screen.add(rows, len(keys), slots)
+
+    def _measure(self, rows: str, keys: int, slots: dict[tuple[str | None, ...], Slot]) -> None:
+        reader, names = self._reader, [f"k{index}" for index in range(keys)]
+        for cells, measures in moments_by(self._engine, rows, names, reader.terms, reader.kind):
+            if cells in slots:
+                self._sums.tallies[slots[cells]].add_measures(measures)
+        if slots and self._by is None and self._layout.deciding.width > 1:
+            self._sums.samples.append(sample_of(self._engine, f"{rows} AND {keys_in_sql(slots)}", reader.terms))
 
     def _find_skips(self, piece: Piece, groups: Sequence[Group]) -> None:
         reader, found = self._reader, self._sums.skips_found
@@ -170,8 +182,11 @@ class _Scan:
     def _rows(self, piece: Piece, keys: list[str], thorough: bool) -> str:
         """A query for the piece's rows. Those that screens or units will read again are parsed only once."""
         more = {name: sql for screen in self._screens for name, sql in screen.columns.items()}
+        if self._units:
+            is_timed = self._layout.events and self._by is not None
+            more["second"] = second_sql(text_of(self._by or 0)) if is_timed else "NULL::DOUBLE"
         rows = self._reader.query(piece, keys, more, thorough)
-        if not (more or self._units):
+        if not (more or self._reader.terms):
             return rows
         self._engine.fetch(f"CREATE OR REPLACE TABLE parsed AS {rows}")
         return "FROM parsed"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from ...arrays import Floats
 from ...errors import InputError
 from ...words import fold
 from .cohorts import Cohorts
@@ -22,8 +23,8 @@ class Split:
     column: str
     sql: Callable[[str], str] = str
     """The key, from the cell's text."""
-    days: Callable[["Sums"], Mapping[str, int]] | None = None
-    """If the key is a date: the ordinal of each folded key. All of a unit's rows then count under its first day."""
+    days: Callable[["Sums", str], Mapping[str, int]] | None = None
+    """If the key is a date: each folded key's ordinal, given the column. A unit's rows count under its first day."""
 
 
 @dataclass
@@ -49,6 +50,10 @@ class Sums:
     """What all of one file's rows seem to say in a column that is not read, such as their country; by its title."""
     cohorts: Cohorts | None = None
     """Where rows are added up by unit and split by day. The tallies then count rows, and these count units."""
+    last_event: int | None = None
+    """The last day that a file of events is taken to cover."""
+    samples: list[Floats] = field(default_factory=list)
+    """[unit, column] some units' columns of the metric that decides, where it has several."""
 
     def slot(self, key: str, arm: str) -> Slot:
         """The place of their tally, which is begun if need be."""
@@ -83,6 +88,7 @@ class Sums:
         self.skipped_rows += other.skipped_rows
         self.blank_rows += other.blank_rows
         self.has_zero |= other.has_zero
+        self.samples += other.samples
         self.skips_found |= other.skips_found
         self.is_binary &= other.is_binary
         self.notes += other.notes

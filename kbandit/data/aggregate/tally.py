@@ -33,6 +33,8 @@ class Tally:
     """The part of the sum of squares that lies within rows."""
     first: End | None = None
     last: End | None = None
+    measures: list[Moments] = field(default_factory=list)
+    """Each metric's columns, the deciding one's first, if any column is read beside the outcome."""
     _parts: list[Moments] = field(default_factory=list)
     _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
     _kept_count: int = 0
@@ -53,6 +55,7 @@ class Tally:
 
     def merge(self, other: "Tally") -> None:
         """Take in another tally's rows."""
+        self.add_measures(other.measures)
         if not other.rows:
             return
         self._parts.append(other.moments)
@@ -65,11 +68,18 @@ class Tally:
         for values, counts in other._kept:
             self._keep(values, counts)
 
+    def add_measures(self, measures: list[Moments]) -> None:
+        """Take in the metrics of further rows."""
+        both = self.measures and measures
+        self.measures = (
+            [own + new for own, new in zip(self.measures, measures, strict=True)] if both else self.measures or measures
+        )
+
     def _keep(self, values: Floats, counts: Floats) -> None:
         self._kept.append((values, counts))
         self._kept_count += len(values) + _COST_OF_A_PART
         if self._kept_count > _MOST_KEPT_VALUES:
-            self._kept = [_merged(self._kept, _VALUES_AFTER_MERGING)]
+            self._kept = [merged(self._kept, _VALUES_AFTER_MERGING)]
             self._kept_count = len(self._kept[0][0])
 
     @property
@@ -105,10 +115,10 @@ class Tally:
 
     def values(self, most: int = _VALUES_AFTER_MERGING) -> tuple[Floats, Floats]:
         """The rows' means in order, pooled into at most `most`, and the items that have each."""
-        return _merged(self._kept, most) if self._kept else (np.empty(0), np.empty(0))
+        return merged(self._kept, most) if self._kept else (np.empty(0), np.empty(0))
 
 
-def _merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
+def merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
     """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
     values, places = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
     counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)

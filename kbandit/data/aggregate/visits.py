@@ -7,13 +7,18 @@ import numpy as np
 from ...arrays import Floats
 from ...notes import Note
 from ...words import counted
-from ..parse.row_kinds import ITEM, RowKind
+from ..layout import Layout
+from ..parse.row_kinds import ITEM, row_kind
+from ..parse.terms import Terms
 from ..sources.engine import Engine, literals
-from .cohorts import Cohorts, DatedRows, cohorts_by_day
+from .cohorts import NO_ARM, Cohorts, DatedRows, cohorts_by_day
 from .grouping import Grouper, State
+from .measuring import moments_by, sample_of
 from .sums import Slot, Sums
 from .tally import Tally
 
+EVENTS = "\x01events"
+"""The arm of rows that have none: an event's is that of its unit."""
 _ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
 
 
@@ -26,12 +31,14 @@ def several_arms_note(units: int, column: str) -> Note:
 class Visits:
     """Keeps the rows in the engine until all are in."""
 
-    def __init__(self, engine: Engine, kind: RowKind, cap: float | None) -> None:
-        self._engine, self._kind, self._cap, self._rows = engine, kind, cap, 0
+    def __init__(self, engine: Engine, layout: Layout) -> None:
+        self._engine, self._layout, self._kind, self._terms = engine, layout, row_kind(layout), Terms(layout)
         self._slots: dict[tuple[int, Slot], int] = {}
+        self._rows = 0
         self.file = 0
         """The number of the file whose rows are being added."""
-        figures = ", ".join(f"{name} DOUBLE" for name in kind.figures)
+        self._further = [*self._terms.names, *["second"] * bool(layout.events)]
+        figures = ", ".join(f"{name} DOUBLE" for name in (*self._kind.figures, *self._further))
         engine.fetch(f"CREATE TABLE visits (slot INT, unit VARCHAR, share USMALLINT, {figures})")
 
     def add(self, rows: str, slots: dict[tuple[str | None, ...], Slot]) -> None:
@@ -44,7 +51,9 @@ class Visits:
             meanings.append(f"({', '.join(filter(None, [str(number), literals(cells)]))})")
         same = " AND ".join(f"rows.{key} IS NOT DISTINCT FROM meanings.{key}::VARCHAR" for key in keys) or "true"
         # A row that lacks its figure still shows in which arm its unit was.
-        figures = ", ".join(f"if(state = {State.USED:d}, {name}, NULL)" for name in self._kind.figures)
+        figures = ", ".join(
+            [*(f"if(state = {State.USED:d}, {name}, NULL)" for name in self._kind.figures), *self._further]
+        )
         self._rows += self._engine.fetch(f"""
             INSERT INTO visits SELECT slot, unit, hash(unit) % 65536, {figures} FROM ({rows}) AS rows
             JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", *keys])}) ON {same}
@@ -59,13 +68,27 @@ class Visits:
     def replace_rows(self, sums: Sums, column: str) -> Generator[float, None, None]:
         """Make the tallies count units, not rows. Each key has units of its own. Yields the share done."""
         sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
-        grouper, in_two_arms = Grouper(self._engine, self._kind, has_places=True, cap=self._cap), 0
-        slots = list(dict.fromkeys(slot for _, slot in self._slots))
+        grouper, in_two_arms = Grouper(self._engine, self._kind, has_places=True, cap=self._layout.cap), 0
+        slots = list(dict.fromkeys(slot for _, slot in self._slots if slot[1] != EVENTS))
         keys, arms = ({name: at for at, name in enumerate(names)} for names in zip(*slots, strict=True))
-        figures = ", ".join(f"fsum({name}) AS {name}" for name in self._kind.figures)
-        for rows, done in self._shares({slot: (at, keys[slot[0]], arms[slot[1]]) for at, slot in enumerate(slots)}):
-            units = f"""SELECT min(row) AS row, min(rank) AS place, {figures},
-                if(min(arm) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state FROM ({rows}) GROUP BY key, unit"""
+        meanings = {slot: (at, keys[slot[0]], arms[slot[1]]) for at, slot in enumerate(slots)}
+        meanings |= {(key, EVENTS): (len(slots), at, NO_ARM) for key, at in keys.items()}
+        figures = [f"fsum({name}) AS {name}" for name in self._kind.figures]
+        figures += [
+            f"{'first' if term.is_before else 'fsum'}({name}) FILTER ({name} IS NOT NULL) AS {name}"
+            for name, term in zip(self._terms.names, self._terms.all, strict=True)
+        ]
+        for rows, done in self._shares(meanings):
+            units = f"""SELECT min(row) AS row, min(rank) AS place, {", ".join(figures)},
+                if(min(nullif(arm, {NO_ARM})) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state FROM ({rows})
+                GROUP BY key, unit HAVING max(arm) <> {NO_ARM}"""
+            if self._terms:
+                self._engine.fetch(f"CREATE OR REPLACE TABLE units AS {units}")
+                units, used = "FROM units", f"FROM units WHERE state = {State.USED:d} AND a IS NOT NULL"
+                for (place,), measures in moments_by(self._engine, used, ["place"], self._terms, self._kind):
+                    if tally := sums.tallies.get(slots[place]):
+                        tally.add_measures(measures)
+                sums.samples.append(sample_of(self._engine, used, self._terms))
             for group in grouper.groups(units, 0):
                 if group.state == State.FAULT:
                     in_two_arms += group.rows
@@ -76,21 +99,29 @@ class Visits:
         if in_two_arms:
             sums.notes.append(several_arms_note(in_two_arms, column))
 
-    def cohorts(self, sums: Sums, days: Mapping[str, int]) -> Generator[float, None, Cohorts]:
-        """The units by their first day, where the keys are these `days`. Arms are numbered as in `sums.arms`."""
-        arms, is_item = {arm: at for at, arm in enumerate(sums.arms)}, self._kind is ITEM
+    def cohorts(
+        self, sums: Sums, days: Mapping[str, int], event_days: Mapping[str, int]
+    ) -> Generator[float, None, Cohorts]:
+        """The units by their first day, where the keys are these days. Arms are numbered as in `sums.arms`."""
+        arms, is_item, layout = {arm: at for at, arm in enumerate(sums.arms)}, self._kind is ITEM, self._layout
         ((median,),) = self._engine.fetch("SELECT coalesce(median(a), 0) FROM (FROM visits LIMIT 1000)")
         origin, parts = median if is_item else 0.0, list[Floats]()
         meanings = {(key, arm): (0, days[key], arms[arm]) for key, arm in sums.tallies if key in days}
+        meanings |= {(key, EVENTS): (0, day, NO_ARM) for key, day in event_days.items()}
+        further = "".join(f"coalesce({name}, 'NaN'::DOUBLE), " for name in self._further)
         for rows, done in self._shares(meanings):
-            unit, day, arm, items, outcome = self._engine.arrays(f"""
-                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), coalesce(a, 0) FROM ({rows})
+            unit, day, arm, items, *values = self._engine.arrays(f"""
+                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0) FROM ({rows})
                 JOIN (SELECT unit, row_number() OVER () - 1 AS number FROM (SELECT DISTINCT unit FROM ({rows})))
                 USING (unit)""")
-            visits = DatedRows(unit.astype(np.int64), day.astype(np.int64), arm.astype(np.int64), items, outcome)
-            parts += cohorts_by_day(visits, is_item, self._cap, origin)
+            second = values.pop(-2) if layout.events else np.full(len(unit), np.nan)
+            visits = DatedRows(
+                unit.astype(np.int64), day.astype(np.int64), arm.astype(np.int64), items, np.array(values), second
+            )
+            if len(unit):
+                parts += cohorts_by_day(visits.in_windows(layout.window), is_item, self._terms, origin)
             yield done
-        return Cohorts.joined(parts, origin)
+        return Cohorts.joined(parts, origin, tuple(each.width for each in (layout.deciding, *layout.metrics)))
 
     def share_in_both(self, file: int, other: int, keys: Collection[str]) -> float:
         """The share of a file's units with these keys that the other file has with them too."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from ...errors import InputError
 from ...notes import Note, Option
-from ..aggregate.grouping import State
+from ..aggregate.grouping import State, keys_in_sql
 from ..layout import Layout
 from ..parse.row_reader import NO_NAME
 from ..sources.engine import Engine, literals, text_of
@@ -41,13 +41,9 @@ def check_units(
 
     Each arm may number its own units from 1, so an id repeats only within an arm.
     """
-    keys = [f"k{index}" for index in range(len(next(iter(used))))]
-    is_used = (
-        f"[{', '.join(keys)}] IN ({', '.join(f'[{literals(cells)}]::VARCHAR[]' for cells in used)})" if keys else "true"
-    )
     ((filled, units),) = engine.fetch(f"""
         SELECT count(candidate), count(DISTINCT (candidate, {"k0" if has_arm else 0})) FROM ({rows})
-        WHERE state = {State.USED:d} AND candidate IS NOT NULL AND {is_used}""")
+        WHERE state = {State.USED:d} AND candidate IS NOT NULL AND {keys_in_sql(used)}""")
     if units >= _FEWEST_UNITS and filled - units > max(_MANY * filled, 1):
         text = (
             "column {column!r} repeats, with {units:,} values in {rows:,} rows. If those were randomised, add up their "

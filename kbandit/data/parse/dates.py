@@ -55,6 +55,17 @@ def day_sql(cell: str) -> str:
         WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
 
 
+def second_sql(cell: str) -> str:
+    """A Unix time, or a time written year first, in seconds. NULL for a bare day, and for other ways of writing."""
+    number = f"TRY_CAST({cell} AS DOUBLE)"
+    clocks = " ".join(
+        f"WHEN {number} BETWEEN {low} AND {high} THEN {number} / {day // 86_400}" for low, high, day in _CLOCKS
+    )
+    has_time = f"{cell} LIKE '%:%' AND {cell} NOT LIKE '%00:00:00'"  # a spreadsheet gives a bare day that time
+    written = f"if({has_time}, epoch(TRY_CAST({cell} AS TIMESTAMP)), NULL)"
+    return f"CASE WHEN {cell} LIKE '____-__-__%' THEN {written} {clocks} END"
+
+
 def zoned_sql(cell: str, zone: str, is_day: bool = True) -> str:
     """An instant's day, or else its time, in this zone. NULL for a cell that states no zone and is no Unix time."""
     number = f"TRY_CAST({cell} AS DOUBLE)"

@@ -110,6 +110,23 @@ class NumberColumn:
         return "."
 
 
+class Constant(NumberColumn):
+    """The same figure for every row. It takes the place of the column at `index`, which is not read as a number."""
+
+    def __init__(self, table: Table, index: int, value: float) -> None:
+        super().__init__(table, index, ".")
+        self._value = value
+
+    def read(self, row: int, cell: Cell) -> float:
+        return self._value
+
+    def _value_sql(self, thorough: bool) -> str:
+        return literal(self._value)
+
+    def holds_sql(self, codes: Sequence[str], thorough: bool) -> str:
+        return "false"
+
+
 def _shown_mark(cells: Iterable[Cell]) -> Mark | None:
     """The decimal mark of the first cell that can be read only one way."""
     for cell in cells:

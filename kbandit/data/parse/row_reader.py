@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...errors import InputError
 from ...study import limits
+from ...study.metrics import ROWS
 from ..aggregate.grouping import State
 from ..checks.totals import SAYS_FOOTER, SAYS_TOTAL, says_total
-from ..layout import Layout
+from ..layout import NOTHING, Layout
 from ..sources.engine import Engine, Piece, literal, literals, text_of
 from ..sources.table import Table, cell_text
-from .number_column import NumberColumn
+from .number_column import Constant, NumberColumn
 from .numbers import is_number
 from .row_kinds import ITEM, row_kind
+from .terms import Terms, matching_sql
 
 NO_NAME = ("", "na", "n/a", "#n/a", "#n/a!", "nan", "null")
 """What stands where an arm or a unit is unknown."""
@@ -29,6 +31,14 @@ class RowReader:
         self.groups = [self._columns(layout, names) for names in layout.groups]
         """The columns of each arm that a row has figures for."""
         self.figures = [column for group in self.groups for column in group]
+        self.terms, self._outcome_where = Terms(layout), layout.outcome_where
+        self._further = {
+            place: self._column(layout, term.column)
+            for place, term in enumerate(self.terms.all)
+            if place not in layout.elsewhere
+        }
+        self.numbers = [each for each in (*self.figures, *self._further.values()) if not isinstance(each, Constant)]
+        """Every column that is read as numbers."""
         self.arm = table.column(layout.arm) if layout.arm else None
         self.unit = table.column(layout.id) if layout.id else None
         self.columns = [index for index in (self.arm, self.unit) if index is not None]
@@ -49,6 +59,7 @@ class RowReader:
         or a comment from missing figures.
         """
         values = ", ".join(f"{self._figure_sql(column, thorough)} AS f{column.index}" for column in self.figures)
+        values += "".join(f", {column.sql(thorough)} AS e{place}" for place, column in self._further.items())
         columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
         columns += [f"{sql} AS {name}" for name, sql in {**more, "unit": self._unit_sql()}.items()]
         places = [
@@ -57,11 +68,20 @@ class RowReader:
         ]
         for name, parts in zip(("place", *self.kind.figures), map(", ".join, places), strict=True):
             columns.append(f"unnest([{parts}]) AS {name}" if len(self.groups) > 1 else f"{parts} AS {name}")
+        for place, term in enumerate(self.terms.all):
+            own = (
+                f"if({matching_sql(self.table, term.where)}, e{place}, NULL)"
+                if place in self._further
+                else "NULL::DOUBLE"
+            )
+            columns.append(f"{own} AS x{place}")
         columns.append(f"{self._state(thorough)} AS state")
         return f"SELECT row, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
 
     def _figure_sql(self, column: NumberColumn, thorough: bool) -> str:
         """An empty outcome can be 0 only in a row that has something else, unless the table has no other column."""
+        if self._outcome_where:
+            return f"if({matching_sql(self.table, self._outcome_where)}, {column.sql(thorough)}, 0)"
         if not (self._blank_is_zero and any(column is group[0] for group in self.groups)):
             return column.sql(thorough)
         seen = self.columns if self.arm is not None else range(len(self.table.header))
@@ -70,7 +90,7 @@ class RowReader:
 
     def settle_marks(self, engine: Engine, piece: Piece) -> None:
         """Look in a piece for the decimal marks that are still unknown."""
-        unsettled = [column for column in self.figures if column.mark is None]
+        unsettled = [column for column in self.numbers if column.mark is None]
         for column in reversed(unsettled):  # items before their successes, which follow their mark
             cell = text_of(column.index)
             marked = f"n{column.index} IS NULL AND (contains({cell}, '.') OR contains({cell}, ','))"
@@ -83,23 +103,30 @@ class RowReader:
         try:
             self.table.check_width(row, cells)
             groups = [[column.read(row, cells[column.index]) for column in group] for group in self.groups]
+            for column in self._further.values():
+                column.read(row, cells[column.index])
         except InputError as error:
             return error
         for values in (values for values in groups if None not in values):
             if engine.fetch(f"SELECT {self.kind.impossible.format(*map(literal, values))}")[0][0]:
                 return self.table.fault(row, self.kind.complaint.format(*values))
-        odd = [cell_text(cells[column.index]) for column in self.figures]
+        odd = [cell_text(cells[column.index]) for column in self.numbers]
         return self.table.fault(row, f"write {', '.join(map(repr, odd))} in plain digits")
 
-    def _columns(self, layout: Layout, names: tuple[str, ...]) -> list[NumberColumn]:
-        def column(name: str, whole: bool = False, among: NumberColumn | None = None) -> NumberColumn:
-            index = self.table.column(name)
-            return NumberColumn(self.table, index, layout.decimal, whole=whole, among=among, skip=layout.skip)
+    def _column(
+        self, layout: Layout, name: str, whole: bool = False, among: NumberColumn | None = None
+    ) -> NumberColumn:
+        if name in (ROWS, NOTHING):
+            return Constant(self.table, self.table.column(layout.id) if layout.id else 0, float(name == ROWS))
+        return NumberColumn(
+            self.table, self.table.column(name), layout.decimal, whole=whole, among=among, skip=layout.skip
+        )
 
+    def _columns(self, layout: Layout, names: tuple[str, ...]) -> list[NumberColumn]:
         if layout.count and layout.outcome:
-            items = column(names[1], whole=True)
-            return [column(names[0], among=None if layout.totals_only else items), items]
-        return [column(name, whole=name in layout.count) for name in names]
+            items = self._column(layout, names[1], whole=True)
+            return [self._column(layout, names[0], among=None if layout.totals_only else items), items]
+        return [self._column(layout, name, whole=name in layout.count) for name in names]
 
     def _total_patterns(self, layout: Layout, first: int) -> dict[int, str]:
         """For each column that may call its row a total: not a filter's, nor one that says so throughout."""
@@ -128,11 +155,13 @@ class RowReader:
         is_clean = [
             *(f"{cell} IS NULL" for cell in beyond),
             *(f"abs(f{column.index}) <= {most}" for column in self.figures),
+            *(f"coalesce(abs(e{place}) <= {most}, true)" for place in self._further),
             *(f"NOT {each}" for each in impossible),
         ]
         is_fault = [
             *(f"trim({cell}) <> ''" for cell in beyond),
             *(f"abs(f{column.index}) > {most}" for column in self.figures),  # NaN is above everything
+            *(f"abs(e{place}) > {most}" for place in self._further),
             *(f"{_filled(group)} AND {each}" for group, each in zip(groups, impossible, strict=True)),
         ]
         is_total = [_says(text_of(index), pattern) for index, pattern in self._says_total.items()]
@@ -143,7 +172,7 @@ class RowReader:
         ]
         is_header = _all(f"lower(trim({text_of(i)})) = lower({literal(table.header[i])})" for i in self.columns)
         # A title can pass for a figure, as y does for yes. Then it takes the arm's title to tell the header by.
-        can_pass = self.arm is not None and all(is_number(column.title) for column in self.figures)
+        can_pass = self.arm is not None and all(is_number(column.title) for column in self.numbers)
         arm = text_of(self.arm or 0)
         may_be_header = (
             f"if({arm} = {literal(table.header[self.arm or 0])}, {is_header}, false)" if can_pass else "false"

@@ -1,0 +1,64 @@
+"""Exposures in one file and outcomes in another: which columns each is read for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..study.metrics import ROWS
+from .aggregate.sums import Split, Sums
+from .layout import NOTHING, Layout
+from .parse.terms import Terms
+from .sources.header import with_columns
+from .sources.table import Table
+
+_NO_SURPRISE = 4  # expected events: none come by chance once in 55 times
+
+
+def split_layout(
+    layout: Layout, exposures: Sequence[Table], events: Table, by: Split | None
+) -> tuple[Layout, Layout, Table, Split | None]:
+    """The layouts of the exposures and of the events, and the events' table and key.
+
+    A column is read from the events if they have it; but a value from before the test, from the exposures.
+    """
+    assert layout.id
+    outcome, key = layout.outcome or (ROWS,), by and replace(by, column=layout.event_date or by.column)
+    events = with_columns(
+        events, [(name,) for name in (layout.id, *outcome, key and key.column) if name and name != ROWS]
+    )
+    exposed, terms = with_columns(exposures[0], [(layout.id,)]), Terms(layout).all
+
+    def is_in(table: Table, column: str) -> bool:
+        return column == ROWS or table.find(column) is not None
+
+    in_events = {
+        at
+        for at, term in enumerate(terms)
+        if is_in(events, term.column) and not (term.is_before and is_in(exposed, term.column))
+    }
+    # A filter on the kind of event must leave the other kinds in, for the metrics that count those.
+    kinds = {name for term in terms for name, _ in term.where}
+    own = [each for each in layout.where if is_in(events, each[0])]
+    of_events = replace(
+        layout,
+        arm=None,
+        outcome=outcome,
+        control=None,
+        alias=(),
+        table=None,
+        cap=None,
+        blank="skip",
+        where=tuple(each for each in own if each[0] not in kinds),
+        outcome_where=tuple(each for each in own if each[0] in kinds),
+        elsewhere=frozenset(range(len(terms))) - in_events,
+    )
+    where = tuple(each for each in layout.where if is_in(exposed, each[0]) or each not in own)
+    return replace(layout, outcome=(NOTHING,), where=where, elsewhere=frozenset(in_events)), of_events, events, key
+
+
+def last_covered(events: Sums, event_days: Mapping[str, int], days: Mapping[str, int]) -> int:
+    """The last day with an event, or a later one with exposures if events are so rare that the gap is no surprise."""
+    first, last = min(days.values()), max(event_days.values(), default=0)
+    rows = sum(tally.rows for (key, _), tally in events.tallies.items() if event_days.get(key, 0) >= first)
+    quiet = _NO_SURPRISE * (last - first + 1) / rows if rows else math.inf
+    return max(last, int(min(max(days.values()), last + quiet)))
