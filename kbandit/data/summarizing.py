@@ -154,8 +154,8 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
         sums.notes.append(Note("skipped-rows", text, rows=counted(sums.skipped_rows, "row")))
     if unmatched := [repr(code) for code in layout.skip if code not in sums.skips_found]:
         text = "No arm or figure is {values}, so {option} left nothing out for that.{days}"
-        days = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
-        values = {"values": listed(unmatched), "option": Option("skip"), "days": days if by and by.days else ""}
+        hint = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
+        values = {"values": listed(unmatched), "option": Option("skip"), "days": hint if by and by.days else ""}
         sums.notes.append(Note("skip-unmatched", text, **values))
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +112,10 @@ class DatedRows(NamedTuple):
         np.minimum.at(start, self.unit[is_first], np.nan_to_num(self.second[is_first], nan=-np.inf))
         is_early = (self.day < first_day) | ((self.day == first_day) & (self.second < start[self.unit]))
         kept = np.flatnonzero(~is_early & (self.day <= first_day + (NEVER if window is None else window)))
-        return DatedRows(*(each[..., kept] for each in self._replace(arm=np.where(is_exposure, self.arm, first_arm))))
+        arm = np.where(is_exposure, self.arm, first_arm)[kept]
+        return DatedRows(
+            self.unit[kept], self.day[kept], arm, self.items[kept], self.values[:, kept], self.second[kept]
+        )
 
 
 def cohorts_by_day(rows: DatedRows, is_item: bool, terms: Terms, origin: float) -> Iterator[Floats]:
@@ -149,7 +152,7 @@ def cohorts_by_day(rows: DatedRows, is_item: bool, terms: Terms, origin: float) 
         yield np.array([*groups[:, present], np.full(len(present), day), new_units, *sums])
 
 
-def _figures(count: NDArray[np.bool_] | Floats, values: Floats, terms: Terms, origin: float | None) -> Floats:
+def _figures(count: NDArray[Any], values: NDArray[Any], terms: Terms, origin: float | None) -> Floats:
     """[figure, unit] as in `Cohorts.growth`. Without an `origin` the values are totals, which have no products."""
     figures = [count.astype(float)]
     for place, measure in enumerate(terms.measures):
