@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks import holds
-from kbandit import advise, amend, conclude
+from kbandit import advise, amend
+from kbandit.monitoring.suspects import Periods
 from tests.helpers import codes, counts_log, day, log_of, rate_study, study, with_tables
 
 WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -94,8 +95,10 @@ def test_days_that_all_scatter_widely_are_not_odd():
 
 def test_days_with_few_items_in_an_arm_do_not_make_the_telling_days_odd():
     starved = [[(4, 0), (4000, 240)]] * 9
-    found = conclude(rate_study([9, 9, 0], by_exposure=True), counts_log(*LEVEL, *starved), today=day(16))
-    assert not any("rate of" in note for note in (*found.holds, *found.warnings) if "usual" in note)
+    history = advice_on([*LEVEL, *starved], (9, 9, 0), by_exposure=True).history
+    log = history.clock.observations
+    as_served = log.given / log.given.sum(axis=1, keepdims=True)
+    assert Periods(history.study, log, as_served, np.ones(2, bool), is_late=False).suspects(None) == []
 
 
 def test_totals_of_zero_are_usual_around_a_baseline_of_zero():
