@@ -13,19 +13,22 @@ from kbandit.strategies import kinds
 from kbandit.study.calendar import Calendar
 from kbandit.study.experiment import Experiment
 from kbandit.study.guardrails import Guardrails
+from kbandit.study.metrics import Metric
 from kbandit.study.sections import Analysis, Arm
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "study-file", "commands", "data-files"])
+@pytest.mark.parametrize("page", ["tutorial", "tutorial-metrics", "study-file", "commands", "data-files"])
 def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     commands, manual = [], (ROOT / "docs" / f"{page}.md").read_text("utf-8")
     for language, name, text in BLOCK.findall(manual):
         if name:
             (tmp_path / name).write_text(text, "utf-8")
+        if language == "python" and page.startswith("tutorial"):
+            subprocess.run([sys.executable, "-c", text], check=True)
         commands += [shlex.split(line)[1:] for line in text.replace("\\\n", "").splitlines() if language == "sh"]
     assert commands
     for command in commands:
@@ -33,7 +36,7 @@ def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
             subprocess.run([sys.executable, "-m", "kbandit", *command], check=True)
         else:
             assert main(command) == 0, capsys.readouterr().err
-    if page == "tutorial":
+    if page.startswith("tutorial"):
         printed, quoted = " ".join(capsys.readouterr().out.split()), re.findall(r'"(.+?)"', BLOCK.sub("", manual))
         assert quoted
         assert [words for words in quoted if words not in printed] == []
@@ -54,7 +57,7 @@ def test_every_key_is_in_the_manual():
     page = (ROOT / "docs" / "study-file.md").read_text("utf-8")
     keys = {
         key
-        for model in (Experiment, Calendar, Guardrails, Arm, Analysis, *kinds().values())
+        for model in (Experiment, Calendar, Guardrails, Arm, Analysis, Metric, *kinds().values())
         for key in model.model_fields
     }
     assert [key for key in sorted(keys | set(kinds())) if f"`{key}" not in page] == []

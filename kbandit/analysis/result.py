@@ -13,6 +13,7 @@ from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from .answer import answer_text, edge_text
+from .guard_lengths import guard_length_notes
 from .json_values import plain
 from .strategy_result import StrategyResult
 
@@ -94,7 +95,11 @@ class Result:
     @property
     def warnings(self) -> tuple[str, ...]:
         shown = self.strategies if self.study.strategies else self.ranking[:1]
-        found = [*self.notes, *(warning for strategy in shown for warning in strategy.warnings)]
+        found = [
+            *self.notes,
+            *guard_length_notes(self.study),
+            *(warning for strategy in shown for warning in strategy.warnings),
+        ]
         found += [*self.best.warnings, edge_text(self.study, self.best)] if self.best else []
         found += [_NEEDS_OWN_OUTCOMES] if self.best and not self.best.suits(self.study) else []
         is_gaussian = any(each.is_gaussian for each in self.strategies)

@@ -35,6 +35,7 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--traffic", type=number, nargs="+", metavar="N", help="items a day: one number, or seven from Monday")
     add("--change-on", type=lambda typed: typed.split(","), metavar="DAYS", help="such as mon,thu (default: any day)")
     add("--delay-days", type=whole_number, metavar="N", help="how long a day's outcomes take to come in")
+    add("--window-days", type=whole_number, metavar="N", help="how long after its first day a unit's outcomes count")
     add("--rollout-days", type=whole_number, metavar="N", help="how long the winner is used afterwards")
 
 
