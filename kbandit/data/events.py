@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..study.metrics import ROWS
+from ..metric_form import ROWS
 from .aggregate.sums import Split, Sums
 from .layout import NOTHING, Layout
 from .parse.terms import Terms

@@ -205,9 +205,7 @@ def _days(
         outcomes = replace(outcomes, products=outcomes.products * math.nan)
     has_row = np.array([[(time, arm) in cells for arm in range(arms)] for time in times])
     metrics = {}
-    for place, metric in enumerate(
-        (layout.deciding, *layout.metrics) if layout.metrics or layout.deciding.width > 1 else ()
-    ):
+    for place, metric in enumerate(layout.forms if layout.metrics or layout.deciding.width > 1 else ()):
         empty = Moments.unpacked(0, np.zeros(metric.width * (metric.width + 3) // 2), metric.width)
         grid = [[(measured[time, arm].measures[place:] or [empty])[0] for arm in range(arms)] for time in times]
         metrics[metric.name] = Moments.stack(list(map(Moments.stack, grid)))

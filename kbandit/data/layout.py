@@ -5,14 +5,17 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from ..errors import InputError
+from ..metric_form import ROWS, MetricForm
 from ..notes import Note, Option
-from ..study.metrics import ROWS, Metric
 from ..words import aliased, fold
 from .parse.dates import Order
 from .parse.numbers import Mark
+
+if TYPE_CHECKING:  # a summary does not wait for the study's models to load
+    from ..study.metrics import Metric
 
 STUDY_COLUMN = re.compile(
     r"experiment|trial|study|metric|(experiment|expt?|trial|study|metric|(a/?b[ _]?)?test|(feature[ _]?)?flag)"
@@ -152,7 +155,7 @@ class Layout:
     """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
     has_late_outcomes: bool = False
     """A row's outcomes may belong to the items of earlier rows, so they need not fit its own."""
-    metrics: tuple[Metric, ...] = ()
+    metrics: tuple["Metric", ...] = ()
     """The others, to be read in the same pass."""
     window: int | None = None
     """The days after a unit's first on which its rows still count."""
@@ -183,9 +186,14 @@ class Layout:
         return own | {"where": {column: each if each[1:] else each[0] for column, each in where.items()}}
 
     @property
-    def deciding(self) -> Metric:
+    def deciding(self) -> MetricForm:
         """How the outcome comes down to one number for a unit."""
-        return Metric.model_construct(name="", per=self.per, before=self.before)
+        return MetricForm(self.per, self.before)
+
+    @property
+    def forms(self) -> tuple[MetricForm, ...]:
+        """Of every metric, the deciding one first."""
+        return self.deciding, *(metric.form for metric in self.metrics)
 
     def renamed(self, arm: str) -> str:
         """The arm that a name in the file stands for."""

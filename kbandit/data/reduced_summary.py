@@ -7,15 +7,15 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..metric_form import MetricForm
 from ..moments import Moments
-from ..study.metrics import Metric
 from .aggregate.tally import Tally, merged
 from .summary import ArmSummary, Summary
 
 _VALUES_FOR_REPLAY = 120
 
 
-def reduced_summary(plain: Summary, tallies: Sequence[Tally], samples: Sequence[Floats], metric: Metric) -> Summary:
+def reduced_summary(plain: Summary, tallies: Sequence[Tally], samples: Sequence[Floats], metric: MetricForm) -> Summary:
     """Each arm's mean and variance are exact. The shape of its outcomes, for a replay, is that of all the `samples`."""
     places = [place for place, tally in enumerate(tallies) if tally.measures]
     if not places:
@@ -29,13 +29,13 @@ def reduced_summary(plain: Summary, tallies: Sequence[Tally], samples: Sequence[
         items, mean, squares = int(own.count), float(own.mean), max(float(own.squares), 0)
         outcomes = shape and (mean + shape[0] * (squares / items) ** 0.5, shape[1])
         arms[place] = ArmSummary(arms[place].name, items, mean, squares / (items - 1) if items > 1 else None, outcomes)
-    unadjusted = float(metric.model_copy(update={"before": None}).reduced(basis, basis).squares.sum())
+    unadjusted = float(replace(metric, before=None).reduced(basis, basis).squares.sum())
     left = min(float(found.squares.sum()) / unadjusted, 1) if unadjusted > 0 else 1.0
     outcome = f"{plain.outcome} per {metric.per}" if metric.per else plain.outcome
     return replace(plain, arms=tuple(arms), is_binary=False, outcome=outcome, metric=metric, variance_left=left)
 
 
-def _shape(samples: Sequence[Floats], metric: Metric, basis: Moments) -> tuple[Floats, Floats] | None:
+def _shape(samples: Sequence[Floats], metric: MetricForm, basis: Moments) -> tuple[Floats, Floats] | None:
     """Values with the mean 0 and the variance 1, and their chances."""
     if not (samples and len(columns := np.concatenate(samples))):
         return None

@@ -11,8 +11,8 @@ from ..arrays import Floats
 from ..errors import InputError
 from ..files import StrPath
 from ..generators import finish
+from ..metric_form import ROWS
 from ..notes import Note, Option
-from ..study.metrics import ROWS
 from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ..arrays import Floats
+from ..metric_form import MetricForm
 from ..notes import Note, Option
-from ..study.metrics import Metric
 from ..words import fold
 
 _NOTABLE_DISPERSION = 2.0
@@ -50,7 +50,7 @@ class Summary:
     """The cap that was applied: larger outcomes were counted as this."""
     tests_column: str | None = None
     """Set if a column seems to tell many tests apart."""
-    metric: Metric | None = None
+    metric: MetricForm | None = None
     """Set if the figures are of a ratio, or are adjusted by an earlier value."""
     variance_left: float = 1.0
     """The share of the variance that adjusting leaves."""

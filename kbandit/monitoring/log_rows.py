@@ -104,7 +104,7 @@ def _observations(study: Study, times: list[int], periods: list[dict[int, LogEnt
 
 def _metric(metric: Metric, periods: list[dict[int, LogEntry]], shape: tuple[int, int]) -> Moments:
     """Rows that lack it, or have it from when it had other columns, have no items."""
-    width = metric.width
+    width = metric.form.width
     counts, figures = np.zeros(shape), np.zeros((*shape, width * (width + 3) // 2))
     for place, entries in enumerate(periods):
         for arm, entry in entries.items():

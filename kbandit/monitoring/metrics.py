@@ -65,7 +65,7 @@ def compared(metric: Metric, arm: int, clock: Clock, look: Look, accrual: Accrua
     basis = moments.sum()
     if metric.per and not basis.means[[0, arm], 1].all():
         return f"An arm has no “{metric.per}” yet."
-    return _within(metric.reduced(moments, basis)[:, [0, arm]], strata)
+    return _within(metric.form.reduced(moments, basis)[:, [0, arm]], strata)
 
 
 def _within(pair: Moments, strata: np.ndarray) -> Compared | str:

@@ -121,7 +121,7 @@ class Visits:
             if len(unit):
                 parts += cohorts_by_day(visits.in_windows(layout.window), is_item, self._terms, origin)
             yield done
-        return Cohorts.joined(parts, origin, tuple(each.width for each in (layout.deciding, *layout.metrics)))
+        return Cohorts.joined(parts, origin, tuple(each.width for each in layout.forms))
 
     def share_in_both(self, file: int, other: int, keys: Collection[str]) -> float:
         """The share of a file's units with these keys that the other file has with them too."""

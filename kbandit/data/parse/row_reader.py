@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...errors import InputError
+from ...metric_form import ROWS
 from ...study import limits
-from ...study.metrics import ROWS
 from ..aggregate.grouping import State
 from ..checks.totals import SAYS_FOOTER, SAYS_TOTAL, says_total
 from ..layout import NOTHING, Layout

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...study.metrics import ROWS, Metric
+from ...metric_form import ROWS, MetricForm
 from ..layout import Layout, filters_in
 from ..sources.engine import literal, literals, text_of
 from ..sources.table import Table
@@ -45,10 +45,12 @@ class Terms:
 
     def __init__(self, layout: Layout) -> None:
         self.all: list[Term] = []
-        self.measures = [self._measure(OWN, layout.cap, layout.deciding)]
+        self.measures = [self._measure(OWN, layout.cap, layout.deciding, ())]
         for metric in layout.metrics:
             outcome = self._place(Term(metric.outcome or ROWS, filters_in(metric.where)))
-            self.measures.append(self._measure(outcome, metric.cap if metric.outcome else 1, metric))
+            self.measures.append(
+                self._measure(outcome, metric.cap if metric.outcome else 1, metric.form, filters_in(metric.where))
+            )
 
     def __bool__(self) -> bool:
         return bool(self.all)
@@ -63,8 +65,10 @@ class Terms:
         """The titles of all that they read."""
         return [name for term in self.all for name in (term.column, *dict(term.where)) if name != ROWS]
 
-    def _measure(self, outcome: int, cap: float | None, metric: Metric) -> Measure:
-        per = self._place(Term(metric.per, filters_in(metric.where))) if metric.per else None
+    def _measure(
+        self, outcome: int, cap: float | None, metric: MetricForm, where: tuple[tuple[str, str], ...]
+    ) -> Measure:
+        per = self._place(Term(metric.per, where)) if metric.per else None
         return Measure(outcome, cap, per, self._place(Term(metric.before, is_before=True)) if metric.before else None)
 
     def _place(self, term: Term) -> int:
