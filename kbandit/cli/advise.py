@@ -28,7 +28,7 @@ _EXPORT_KEYS = set(Export.model_fields) - {"file"}
 def advise(options: argparse.Namespace) -> None:
     """Give the split to set now, under the locked rule or else the study's first strategy."""
     found = advice_of(following_of(options))
-    allocation = "" if found.finished else table(allocation_table(found))
+    allocation = table(allocation_table(found)) if any(found.next.values()) else ""
     said = f"{next_batch_text(found)} {parts_text(found)}", found.reason
     parts = [*map(paragraph, said), allocation, paragraph(rule_text(found)), paragraph(source_text(found.files))]
     show(options, found.to_json(), joined(parts, found.warnings))

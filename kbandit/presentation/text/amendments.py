@@ -19,6 +19,8 @@ def loss_change_text(old: Study, new: Study) -> str:
     if not (new.plan and new.plan.worst_loss):
         return ""
     loss = f"{figure(new.plan.worst_loss)} {Units.of(new).loss_unit}".strip()
+    if new.amendments[-1].replaced is None and new.amendments[-1].withdrawn:
+        return f"The stated loss of {loss} at worst was for a test that could still choose among all its arms."
     if new.amendments[-1].replaced is None:
         return f"The plan's expected loss at worst stays {loss}, which assumes that every item counts."
     was = f", where it was {figure(old.plan.worst_loss)}" if old.plan and old.plan.worst_loss else ""
