@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLayout, QLi
 from ...errors import InputError
 from ...monitoring.advice import Advice, advise
 from ...monitoring.amend import Change, amend
+from ...monitoring.metrics import guard_changes, guard_notes
 from ...presentation.text.amendments import period_choices, preview_lines
 from ...presentation.text.holds import needs_amending, without_commands
 from ...study import limits
@@ -42,6 +43,7 @@ class AmendDialog(QDialog):
         self.amended: Study | None = None
         self._study, self._offered = study, leave_out
         self._advice: Advice | None = None
+        self._broken: set[int] = set()
         self._previewed: Change | None = None
         # Planning again cannot be interrupted, so the runner outlives the dialog, which can then close at once.
         self.runner = JobRunner(parent)
@@ -107,21 +109,26 @@ class AmendDialog(QDialog):
         for period in self._offered:
             with suppress(InputError):  # a row outside the test counts for nothing already
                 offered.add(history.clock.time_of(period))
-        notes = advice.holds or list(filter(needs_amending, advice.warnings))
+        notes = [*(advice.holds or filter(needs_amending, advice.warnings))]
+        notes += [note for note in guard_notes(study) if note not in notes]
         self.about.say("\n".join(map(without_commands, notes)))
         self.periods.fill(period_choices(history), 6)
         self.periods.tick(offered or self._held)
         self.withdraw.fill({at: arm.name for at, arm in enumerate(study.arms) if at not in study.withdrawn}, 5)
+        broken = {hold.note.values["arm"] for hold in history.holds if hold.note.code == "guard-broken"}
+        self._broken = {at for at, arm in enumerate(study.arms) if arm.name in broken}
+        self.withdraw.tick(() if offered else self._broken)
         self._form.setRowVisible(self.periods, self.periods.count() > 0)
         self._form.setRowVisible(self.accept_hold, bool(advice.holds))
         self._fields.setEnabled(True)
         self._edited()
         self._fit(_PREVIEW_LINES)
         self.periods.bring_into_sight(min(self.periods.ticked or [history.clock.now(history.looks[-1]).time - 3]))
-        (self.reason if self.periods.ticked else self.periods).setFocus()
+        (self.reason if self._change() != Change() or guard_changes(study) else self.periods).setFocus()
 
     def _choose_way(self, is_accepted: bool) -> None:
-        """Accepting a hold is the alternative to leaving its periods out."""
+        """Accepting a hold is the alternative to leaving its periods out, or withdrawing its arm."""
+        self.withdraw.tick(self._broken, not is_accepted)
         self.periods.tick(self._held, not is_accepted)
         self._edited()
 
@@ -157,7 +164,7 @@ class AmendDialog(QDialog):
         except InputError as error:
             self._failed(error.note)
             return
-        if change == Change():
+        if change == Change() and not guard_changes(study):
             self._tell(_PROMPT)
             return
 

@@ -41,6 +41,8 @@ class StudyDraft(QObject):
     """Before both, when another study takes this one's place."""
     saved = Signal()
     """When the study has become the same as its file."""
+    columns_changed = Signal()
+    """After `changed`, when a metric needs figures that only the export has."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -193,10 +195,11 @@ class StudyDraft(QObject):
 
 
 def _moved(document: Document, old: Path | None, new: Path | None) -> Document:
-    """The document with its export's path starting from the `new` folder in place of the `old`."""
-    if old == new or not (file := document.get("export", {}).get("file")):
-        return document
-    return _with(document, ("export", "file"), stored_paths(paths_of(Export(file=file), old), new))
+    """The document with its export's paths starting from the `new` folder in place of the `old`."""
+    for key in ("file", "events") if old != new else ():
+        if file := document.get("export", {}).get(key):
+            document = _with(document, ("export", key), stored_paths(paths_of(Export(file=file), old), new))
+    return document
 
 
 def _with(table: Any, key: Key, value: Any) -> Any:

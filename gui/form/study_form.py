@@ -24,6 +24,7 @@ from ..widgets.basic import Text, button, message, remove_button
 from ..widgets.layouts import column, panel, row
 from . import typed
 from .fields import ValueEdit, choice_box, keyed
+from .metric_rows import metric_rows
 from .prior_editor import prior_editor
 from .rows import Rows
 from .strategy_rows import strategy_rows
@@ -64,7 +65,14 @@ class StudyForm(QScrollArea):
         if old := self.takeWidget():
             old.deleteLater()  # not at once: its button may be the caller
         self._rows, self._looks = Rows(self._draft, self._relative, opened), Text(" ", "faint")
-        parts = (*self._lock(), self._experiment(), *self._arms(), *strategy_rows(self._rows), *self._folds())
+        parts = (
+            *self._lock(),
+            self._experiment(),
+            *self._arms(),
+            *metric_rows(self._rows, self),
+            *strategy_rows(self._rows),
+            *self._folds(),
+        )
         layout = column(*parts, self._rows.fault(()), None, margin=10)
         layout.setSpacing(4)
         self.setWidget(panel(layout))

@@ -11,12 +11,13 @@ from ...study.calendar import Calendar
 from ...study.experiment import Experiment
 from ...study.model import Study
 from ...words import WEEKDAYS, counted
-from ..widgets.basic import Text, named
+from ..widgets.basic import Text, halved, named
 from ..widgets.layouts import column, panel, row
 from .fields import ValueEdit, choice_box, keyed
 from .rows import Rows
 
 _DAYS = [day[:3].lower() for day in WEEKDAYS]
+_LONGEST_LABEL = 22  # characters: more on one line would push the fields out of the form
 _CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "changes"}
 
 
@@ -57,10 +58,20 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
     _add_traffic(rows, form)
     _add_changes(rows, form)
     form.addRow(summary)
-    rows.add_fields(form, ("calendar",), Calendar, ["window_days", "delay_days"])
+    _add_optional(rows, form, "window_days", "No limit")
+    rows.add_fields(form, ("calendar",), Calendar, ["delay_days"])
     rows.add_wide_tick(form, ("calendar", "by_exposure"), Calendar)
-    rows.add_fields(form, ("calendar",), Calendar, ["rollout_days", "time_zone"])
+    rows.add_fields(form, ("calendar",), Calendar, ["rollout_days"])
+    _add_optional(rows, form, "time_zone", "Like Europe/Berlin")
     rows.add_fields(form, ("experiment",), Experiment, rows.given(("experiment",), ["items", "rollout_items"]))
+
+
+def _add_optional(rows: Rows, form: QFormLayout, name: str, placeholder: str) -> None:
+    field = rows.editor(("calendar", name), Calendar)
+    assert isinstance(field, ValueEdit)
+    field.setPlaceholderText(placeholder)
+    title = field.accessibleName()
+    rows.add(form, "\n".join(halved(title)) if len(title) > _LONGEST_LABEL else title, ("calendar", name), field)
 
 
 def _change(rows: Rows, change: Callable[..., None], **choice: object) -> None:

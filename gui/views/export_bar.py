@@ -46,6 +46,7 @@ class ExportBar(QWidget):
         self.runner.failed.connect(self._fail)
         draft.changed.connect(self._update)
         draft.opened.connect(self._stop)
+        draft.columns_changed.connect(self._read_metrics)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -67,6 +68,10 @@ class ExportBar(QWidget):
 
         self.runner.start(work)
         self._update()
+
+    def _read_metrics(self) -> None:
+        if (study := self._draft.study) and study.log and study.export and study.export.file:
+            self.read()
 
     def _choose(self, *, is_folder: bool = False) -> None:
         export = self._draft.last_valid.export
@@ -92,9 +97,9 @@ class ExportBar(QWidget):
 
     def _fail(self, text: str) -> None:
         self._update()
-        message(
-            self, f"{in_form_words(text)}.\n\nThe log is unchanged. “Open an export…” chooses the file and columns."
-        )
+        mend = "“Open an export…” chooses the file and columns"
+        mend += ", and “Edit…” in the form those of another metric" * bool(self._draft.get(("metrics",)))
+        message(self, f"{in_form_words(text)}.\n\nThe log is unchanged. {mend}.")
 
     def _stop(self) -> None:
         self.runner.cancel()

@@ -64,6 +64,9 @@ class LogModel(QAbstractTableModel):
 
     def setData(self, index: ModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         key, text = self.keys[index.column()], str(value).strip()
+        if text == self.data(index, Qt.ItemDataRole.EditRole):
+            self.refusal = ""
+            return True
         # A corrected row no longer has the figures that the export gave it at earlier looks.
         entry = (
             self.rows[index.row()]
@@ -77,7 +80,7 @@ class LogModel(QAbstractTableModel):
             self.refused.emit(self.refusal)
             return False
         self.refusal = ""
-        self._draft.set(("log", index.row()), checked.model_dump(exclude_none=True), merge=False)
+        self._draft.set(("log", index.row()), checked.model_dump(mode="json", exclude_none=True), merge=False)
         return True
 
     def _follow(self) -> None:

@@ -8,6 +8,7 @@ from ...monitoring.verdict import Verdict, headline_lift, verdict_of
 from ...presentation.charts.chart import Chart
 from ...presentation.charts.periods import period_chart
 from ...presentation.display import Display
+from ...presentation.tables.metrics import metrics_table, metrics_text
 from ...presentation.text.amendments import amendment_text
 from ...presentation.text.holds import answer_text
 from ...presentation.verdicts import (
@@ -30,7 +31,7 @@ from .base import View
 from .real_log import RealLog
 
 _NO_LOG = "No results yet. Log them in Run, and the winner and each arm's lift will appear here."
-_MOST_ROWS = 5
+_MOST_ROWS, _MOST_METRIC_ROWS = 5, 10
 
 _Found = tuple[Verdict, dict[str, Chart]]
 """With the lift by period of each arm that has one."""
@@ -51,7 +52,8 @@ class ResultView(View):
         self.periods, self.amendments, self.amend = ChartView(), Notes("amendments", "plain"), button("Amend…", amend)
         self._period_charts: dict[str, Chart] = {}
         charts = stretched(row(self.chart, self.periods), 1, 1)
-        self._figures = panel(column(charts, self.table, self.note, grow=charts))
+        self._stack = column(charts, self.table, self.note, grow=charts)
+        self._figures = panel(self._stack)
         heading = row(self.answer, self.amend, grow=self.answer)
         layout = column(
             heading, self.cards, self._figures, self.amendments, self.cautions, grow=self._figures, margin=10
@@ -85,13 +87,24 @@ class ResultView(View):
         self.answer.say(answer_text(verdict))
         self.amend.setVisible(bool(verdict.holds))
         self.cards.fill(verdict_headlines(verdict))
-        self._figures.setVisible(chart is not None)
+        self._figures.setVisible(chart is not None or bool(verdict.metrics))
+        self.chart.setVisible(not verdict.metrics)  # their table draws the lifts itself
         self.chart.draw(chart)
-        self.table.fill(lifts_table(verdict))
-        self.table.fit_height(_MOST_ROWS)
-        about = f"Under “{verdict.rule}”. All the intervals hold together, 19 times in 20."
+        self.table.fill(metrics_table(verdict) if verdict.metrics else lifts_table(verdict))
+        if self._stack.indexOf(self.table) != (place := 0 if verdict.metrics else 1):  # the metrics come first
+            self._stack.removeWidget(self.table)
+            self._stack.insertWidget(place, self.table)
+        self.table.fit_height(_MOST_METRIC_ROWS if verdict.metrics else _MOST_ROWS)
+        together = "All the intervals hold together, 19 times in 20."
+        about = f"Under “{verdict.rule}”. {metrics_text(verdict) if verdict.metrics else together}"
         hint = "Click an arm for its lift over time." * (len(self._period_charts) > 1)
-        said = [about, basis_text(verdict), worth_text(verdict), holdback_text(verdict), hint]
+        said = [
+            about,
+            "" if verdict.metrics else basis_text(verdict),
+            worth_text(verdict),
+            holdback_text(verdict),
+            hint,
+        ]
         self.note.say(" ".join(filter(None, said)))
         self._draw_periods(self.table.currentIndex().row())
         self.amendments.list(map(amendment_text, reversed(verdict.amendments)))
@@ -101,7 +114,7 @@ class ResultView(View):
         """For the arm in this row of the table or, without one, the arm that the answer is about."""
         if verdict := self.verdict:
             history, lifts = verdict.history, verdict.lifts
-            lift = lifts[place] if 0 <= place < len(lifts) else headline_lift(history.units, history.winner, lifts)
+            lift = lifts[place % len(lifts)] if place >= 0 else headline_lift(history.units, history.winner, lifts)
             self.periods.setVisible(lift.arm in self._period_charts)
             self.periods.draw(self._period_charts.get(lift.arm))
 

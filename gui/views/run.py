@@ -111,6 +111,7 @@ class RunView(View):
             study.arms,
             study.calendar,
             study.export,
+            study.metrics,
             datetime.date.today(),
         )
         if plan:

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtCore import QAbstractTableModel, QLocale, QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ...presentation.tables.meanings import MEANINGS
 from ...presentation.tables.text_table import TextTable
+from .. import theme
+from . import whiskers
 from .basic import add_action, halved, plain_tip
 from .saving import save_as
 
@@ -46,6 +48,16 @@ class _Model(QAbstractTableModel):
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
+class _WhiskerCells(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: ModelIndex) -> None:
+        model, plain = index.model(), QStyleOptionViewItem(option)
+        assert isinstance(model, _Model)
+        plain.state &= ~QStyle.StateFlag.State_Selected  # the highlight would hide the whisker
+        super().paint(painter, plain, index)
+        if whisker := model.table.whiskers[index.row()]:
+            whiskers.draw_whisker(painter, QRectF(option.rect), whisker, theme.current())
+
+
 class CopyableTable(QTableView):
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -72,6 +84,7 @@ class TableView(CopyableTable):
         super().__init__(name)
         self._model = _Model(self)
         self._most_rows: int | None = None
+        self._whisker_cells = _WhiskerCells(self)
         self.setModel(self._model)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
@@ -91,6 +104,9 @@ class TableView(CopyableTable):
         columns = zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)
         longest = [sorted(dict.fromkeys(cells[1:]), key=len)[-8:] for cells in columns]
         titles = tuple(map(_lines, table.header, longest))
+        for column, cells_of in ((old.whisker_column, None), (table.whisker_column, self._whisker_cells)):
+            if column is not None:
+                self.setItemDelegateForColumn(column, cells_of)  # type: ignore[arg-type]
         if titles == self._model.titles and len(table.rows) == len(old.rows):
             self._model.table = table
             self.viewport().update()
@@ -100,6 +116,8 @@ class TableView(CopyableTable):
             self._model.endResetModel()
         for index, (lines, cells) in enumerate(zip(titles, longest, strict=True)):
             self.setColumnWidth(index, min(max(map(self.fontMetrics().horizontalAdvance, (*lines, *cells))) + 16, 460))
+        if table.whisker_column is not None:
+            self.setColumnWidth(table.whisker_column, whiskers.WIDTH)
 
     @property
     def needed_width(self) -> int:

@@ -3,6 +3,7 @@
 import argparse
 
 from ..monitoring.verdict import verdict_of
+from ..presentation.tables.metrics import metrics_table
 from ..presentation.text.advice import source_text
 from ..presentation.text.amendments import amendment_text
 from ..presentation.verdicts import arms_table, gap_reasons, holdback_text, lifts_table, worth_text
@@ -22,5 +23,6 @@ def conclude(options: argparse.Namespace) -> None:
         *map(amendment_text, found.amendments),
         source_text(found.files),
     ]
-    parts = [paragraph(found.answer), table(lifts_table(found)), table(arms_table(found)), *map(paragraph, said)]
+    tables = [lifts_table(found), *[metrics_table(found, is_drawn=False)] * bool(found.metrics), arms_table(found)]
+    parts = [paragraph(found.answer), *map(table, tables), *map(paragraph, said)]
     show(options, found.to_json(), joined(parts, found.warnings))

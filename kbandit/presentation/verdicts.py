@@ -17,15 +17,17 @@ def lifts_table(verdict: Verdict) -> TextTable:
     title = f"Lift over {units.arms[0]}{' (points)' * units.is_binary}"
 
     def row(lift: Lift) -> dict[str, str]:
-        own = _own(lift)
+        own = own_interval(lift)
         p_value = "" if lift.p_value is None else figure(max(lift.p_value, _SMALLEST_SHOWN_P), 2)
         return {
             "Arm": lift.arm,
-            title: _signed(own.estimate * units.shown_per_unit) if own else "none",
+            title: signed(own.estimate * units.shown_per_unit) if own else "none",
             "95% interval": _ends(own.times(units.shown_per_unit)) if own else "",
             "p-value": "< " * bool(own and (lift.p_value or 0) < _SMALLEST_SHOWN_P) + p_value,
-            "Relative (%)": _whole(lift.relative.times(100)) if lift.relative else "",
-            f"Worth {f'({units.currency})' * bool(units.currency)}".strip(): _whole(lift.worth) if lift.worth else "",
+            "Relative (%)": interval_text(lift.relative.times(100)) if lift.relative else "",
+            f"Worth {f'({units.currency})' * bool(units.currency)}".strip(): interval_text(lift.worth)
+            if lift.worth
+            else "",
         }
 
     return TextTable.of([row(lift) for lift in verdict.lifts], "Arm")
@@ -49,12 +51,12 @@ def basis_text(verdict: Verdict) -> str:
 def holdback_text(verdict: Verdict) -> str:
     """The winner against the holdback since the decision, if there is one."""
     lift, units = verdict.holdback, verdict.history.units
-    if not (lift and (own := _own(lift))):
+    if not (lift and (own := own_interval(lift))):
         return (lift and lift.reason) or ""
     shown = own.times(units.shown_per_unit)
     return (
         f"Since the decision, the lift of “{lift.arm}” over the holdback of {units.arms[0]} is "
-        f"{_signed(shown.estimate)}{' points' * units.is_binary}, with a 95% interval of {_ends(shown)}. That is a "
+        f"{signed(shown.estimate)}{' points' * units.is_binary}, with a 95% interval of {_ends(shown)}. That is a "
         "separate check, and no part of the verdict."
     )
 
@@ -79,11 +81,11 @@ def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
     rows = -np.arange(float(len(verdict.lifts)))
     y_range, lines, marks = (rows[-1] - 0.7, 0.7), [], []
     for place, (lift, height) in enumerate(zip(verdict.lifts, rows, strict=True), 1):
-        if own := lift.relative if relative else _own(lift):
+        if own := lift.relative if relative else own_interval(lift):
             shown = own.times(100 if relative else units.shown_per_unit)
             ends = np.array([shown.low, shown.high])
             lines.append(Line(ends, np.full(2, height), "", place, "dashed" if verdict.interim else "linked"))
-            marks.append(Mark(shown.estimate, height, _whole(shown) * (len(rows) <= _MOST_LABELLED), place, 13))
+            marks.append(Mark(shown.estimate, height, interval_text(shown) * (len(rows) <= _MOST_LABELLED), place, 13))
     if not lines:
         return None
     low, high = min(0, *(line.x[0] for line in lines)), max(0, *(line.x[1] for line in lines))
@@ -111,7 +113,7 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
         )
     ]
     lift = headline_lift(units, verdict.history.winner, verdict.lifts)
-    if own := _own(lift):
+    if own := own_interval(lift):
         meaning = "The interval allows for the stopping rule and for drift."
         absolute = "points" if units.is_binary else units.difference_unit
         for title, interval, sign, unit, more in (
@@ -120,7 +122,7 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
             ("Worth", lift.worth, "", units.currency, worth_text(verdict)),
         ):
             if interval:
-                shown, detail = _signed(interval.estimate) + sign, f"95% interval: {_ends(interval, sign)}"
+                shown, detail = signed(interval.estimate) + sign, f"95% interval: {_ends(interval, sign)}"
                 title += ", interim" * verdict.interim
                 found.append(Headline(title, shown, detail, f"{meaning} {more}".strip(), unit))
     return found
@@ -134,17 +136,17 @@ def _course(verdict: Verdict) -> str:
     return "The plan was followed." if verdict.followed else "With departures from the plan."
 
 
-def _own(lift: Lift) -> Interval | None:
+def own_interval(lift: Lift) -> Interval | None:
     return None if lift.estimate is None else Interval(lift.estimate, lift.low or 0, lift.high or 0)
 
 
-def _signed(value: float) -> str:
+def signed(value: float) -> str:
     return "+" * (value > 0) + figure(rounded(value, 3 if abs(value) >= 100 else 2), 2)
 
 
 def _ends(interval: Interval, sign: str = "") -> str:
-    return f"{_signed(interval.low)}{sign} to {_signed(interval.high)}{sign}"
+    return f"{signed(interval.low)}{sign} to {signed(interval.high)}{sign}"
 
 
-def _whole(interval: Interval) -> str:
-    return f"{_signed(interval.estimate)} ({_ends(interval)})"
+def interval_text(interval: Interval) -> str:
+    return f"{signed(interval.estimate)} ({_ends(interval)})"

@@ -15,6 +15,7 @@ from ..charts.chart import Chart
 from ..charts.dated_lead import dated_lead_chart
 from ..charts.paths import path_chart
 from ..charts.periods import period_chart
+from ..tables.metrics import metrics_table, metrics_text
 from ..tables.text_table import TextTable
 from ..text.advice import next_batch_text, source_text
 from ..text.amendments import amendments_table, left_out_rows
@@ -54,9 +55,9 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             "The verdict",
             answer_text(verdict),
             figures=tuple(verdict_headlines(verdict)),
-            paragraphs=tuple(said),
-            charts=tuple(filter(None, [interval_chart(verdict)])),
-            tables=(lifts_table(verdict),),
+            paragraphs=(*said, *[metrics_text(verdict)] * bool(verdict.metrics)),
+            charts=() if verdict.metrics else _lift_charts(verdict),
+            tables=(metrics_table(verdict) if verdict.metrics else lifts_table(verdict),),
         ),
         Part("How it went", paragraphs=(f"{_extent(history)}{why}{now}", *filter(None, [_source(following)]))),
         Part(
@@ -66,6 +67,10 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         ),
         *_amendments_summary(verdict),
     )
+
+
+def _lift_charts(verdict: Verdict) -> tuple[Chart, ...]:
+    return tuple(filter(None, [interval_chart(verdict)]))
 
 
 def _amendments_summary(verdict: Verdict) -> tuple[Part, ...]:
@@ -83,11 +88,17 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
     ]
     together = "All the intervals hold together 19 times in 20." * (len(verdict.lifts) > 1)
+    others = "Each other metric's interval holds 19 times in 20 by itself, at every look at once." * bool(
+        verdict.metrics
+    )
     about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
         Part("All the amendments", tables=(amendments_table(verdict.amendments),))
         if len(verdict.amendments) > _SUMMARY_AMENDMENTS
+        else None,
+        Part("The metric that decides", charts=_lift_charts(verdict), tables=(lifts_table(verdict),))
+        if verdict.metrics
         else None,
         Part(
             "The plan's decisions",
@@ -95,7 +106,11 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             tables=(_decisions_table(history),),
         ),
         _periods_part(history),
-        Part("How the intervals are made", paragraphs=(" ".join([*methods, together]),), tables=(arms_table(verdict),))
+        Part(
+            "How the intervals are made",
+            paragraphs=(" ".join(filter(None, [*methods, together, others])),),
+            tables=(arms_table(verdict),),
+        )
         if methods
         else None,
         Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),

@@ -27,11 +27,27 @@ class Headline:
 
 
 @dataclass(frozen=True)
+class Whisker:
+    """A lift and its interval to draw in a cell, on a scale from -1 to 1."""
+
+    low: float
+    estimate: float
+    high: float
+    side: int
+    """1 for good news, -1 for bad, and 0 if it is unclear."""
+    limit: float | None = None
+    """A guard's tolerance."""
+
+
+@dataclass(frozen=True)
 class TextTable:
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     text_columns: tuple[int, ...] = ()
     """The others hold numbers."""
+    whiskers: tuple[Whisker | None, ...] = ()
+    """One for each row, if any. They are drawn in the `whisker_column`, whose cells are empty."""
+    whisker_column: int | None = None
 
     @classmethod
     def of(cls, rows: Sequence[dict[str, str]], *text_titles: str) -> "TextTable":

@@ -1,0 +1,112 @@
+"""One table of every metric: each arm's level, the lift with its interval, and the status."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...monitoring.verdict import Interval, Lift, Verdict
+from ...study.metrics import ROWS, Metric
+from ...words import figure
+from ..verdicts import interval_text, own_interval, signed
+from .text_table import TextTable, Whisker
+
+_DRAWN = "Drawn"
+_Row = tuple[dict[str, str], Whisker | None]
+
+
+def metrics_table(verdict: Verdict, is_drawn: bool = True) -> TextTable:
+    """The metric that decides comes first. With several challengers, each has a row under every metric."""
+    study, is_pair = verdict.history.study, len(verdict.lifts) == 1
+    found = _deciding_rows(verdict)
+    for metric, each in zip(study.metrics, verdict.metrics, strict=True):
+        found += _metric_rows(metric, each.lifts)
+    whiskers = tuple(whisker for _, whisker in found)
+    is_drawn = is_drawn and any(whiskers)
+    titles = {
+        "metric": "Metric",
+        "arm": "Arm" * (not is_pair),
+        "first": study.arms[0].name,
+        "own": study.arms[1].name if is_pair else "This arm",
+        "lift": "Lift (95% interval)",
+        "drawn": _DRAWN * is_drawn,
+        "relative": "Relative" * any(cells["relative"] for cells, _ in found),
+        "status": "Status",
+    }
+    keys = [key for key, title in titles.items() if title]
+    table = TextTable(
+        tuple(titles[key] for key in keys),
+        tuple(tuple(cells.get(key, "") for key in keys) for cells, _ in found),
+        tuple(at for at, key in enumerate(keys) if key in ("metric", "arm", "drawn", "status")),
+    )
+    return replace(table, whiskers=whiskers, whisker_column=keys.index("drawn")) if is_drawn else table
+
+
+def metrics_text(verdict: Verdict) -> str:
+    """How to read the drawn lifts."""
+    has_guards = any(metric.is_guard for metric in verdict.history.study.metrics)
+    return (
+        f"Each metric is drawn to its own scale, about a line at zero{'; a dashed line is a tolerance' * has_guards}."
+    )
+
+
+def _deciding_rows(verdict: Verdict) -> list[_Row]:
+    units, export = verdict.history.units, verdict.history.study.export
+    outcome = export.outcome if export and isinstance(export.outcome, str) else None
+    name = "events" if outcome == ROWS else outcome or units.level_name.capitalize()
+    name += f" per {'event' if export.per == ROWS else export.per}" if export and export.per else ""
+    name += ", adjusted" * bool(export and export.before)
+    rows = []
+    for lift, arm in zip(verdict.lifts, verdict.arms[1:], strict=True):
+        shown = (lifted := own_interval(lift)) and lifted.times(units.shown_per_unit)
+        first, own = (
+            "" if each is None else _level(each * units.shown_per_unit, shown) + "%" * units.is_binary
+            for each in (verdict.first_level, arm.mean)
+        )
+        status = "Decides" + ": the winner" * (lift.arm == verdict.winner) + ". No figure yet" * (shown is None)
+        text = interval_text(shown) + units.points if shown else ""
+        rows.append({"first": first, "own": own, "lift": text, "status": status})
+    return _finished(name, rows, verdict.lifts, units.sign, None)
+
+
+def _metric_rows(metric: Metric, lifts: Sequence[Lift]) -> list[_Row]:
+    rows = []
+    for lift in lifts:
+        shown = own_interval(lift)
+        first, own = (_level(each, shown) for each in lift.levels) if lift.levels else ("", "")
+        guard = f"Guard {lift.status} (tolerance {figure(metric.tolerance or 0)})" if lift.status else ""
+        status = ". ".join(filter(None, [guard, lift.reason])) or (_direction(metric.sign, shown) if shown else "")
+        rows.append({"first": first, "own": own, "lift": interval_text(shown) if shown else "", "status": status})
+    limit = None if metric.tolerance is None else -metric.sign * metric.tolerance
+    return _finished(metric.name, rows, lifts, metric.sign, limit)
+
+
+def _finished(
+    name: str, rows: list[dict[str, str]], lifts: Sequence[Lift], sign: int, limit: float | None
+) -> list[_Row]:
+    """Add what all rows have. One metric's whiskers share a scale."""
+    reach = max(abs(end or 0) for lift in lifts for end in (lift.low, lift.high, limit)) or 1
+    found: list[_Row] = []
+    for cells, lift in zip(rows, lifts, strict=True):
+        relative = f"{signed(100 * lift.relative.estimate)}%" if lift.relative else ""
+        whisker = None
+        if own := own_interval(lift):
+            shown, side = own.times(1 / reach), _side(sign, own)
+            side = {"kept": 1, "unclear": 0, "broken": -1}[lift.status] if lift.status else side
+            whisker = Whisker(shown.low, shown.estimate, shown.high, side, None if limit is None else limit / reach)
+        found.append((cells | {"metric": name, "arm": lift.arm, "relative": relative}, whisker))
+    return found
+
+
+def _side(sign: int, lift: Interval) -> int:
+    """1 if the whole interval is on the good side of zero, -1 if on the bad, and otherwise 0."""
+    return sign * ((lift.low > 0) - (lift.high < 0))
+
+
+def _direction(sign: int, lift: Interval) -> str:
+    return {1: "Better", 0: "No clear change", -1: "Worse"}[_side(sign, lift)]
+
+
+def _level(level: float, lift: Interval | None) -> str:
+    """With as many digits as the lift's error allows."""
+    widths = abs(level) / ((lift.high - lift.low) or math.inf) if lift else 1
+    return figure(level, min(max(2 + int(math.log10(max(widths, 1))), 3), 12))
