@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...metric_form import ROWS
 from ...monitoring.verdict import Interval, Lift, Verdict
-from ...study.metrics import ROWS, Metric
+from ...study.metrics import Metric
 from ...words import figure
 from ..verdicts import interval_text, own_interval, signed
 from .text_table import TextTable, Whisker
