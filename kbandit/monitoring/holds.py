@@ -13,7 +13,7 @@ from ..notes import Note, Option
 from ..policies.statistics import Decision
 from ..study.model import Study
 from ..words import listed
-from .carryover import carryover_of
+from .carryover import Carryover, carryover_of
 from .clock import Clock, DayClock, Look
 from .phases import Phase
 from .suspects import MANY_EVENTS, Periods, Suspect
@@ -159,20 +159,21 @@ class Inspection:
         real, advised = _told_apart(items[periods.arms], expected[periods.arms])
         return Hold(Note("wrong-split", text, when=when, real=real, advised=advised, accept=Option("accept")))
 
+    def carryovers(self, phases: Sequence[Phase]) -> dict[int, Carryover]:
+        """By arm, where a ramp left the first arm with late outcomes that tilt the comparison enough to matter."""
+        items, ramp = self._served() if phases else (self._advised, 0)
+        compared = [np.isin(self._log.times, each.periods.times) for each in phases if each.counts]
+        first, *others = self.periods.arms.tolist()
+        found = {
+            arm: carryover_of(self._log, items, [first, arm], compared, self.periods.variance) for arm in others if ramp
+        }
+        return {
+            arm: each for arm, each in found.items() if each and each.evidence >= _LATE and abs(each.tilt) >= _TILTED
+        }
+
     def _carried_over(self, phases: Sequence[Phase], losers: Sequence[int]) -> Hold | None:
-        """After a ramp, the first arm's many earlier items go on giving outcomes, and tilt each comparison with it."""
         study, log, first = self._study, self._log, int(self.periods.arms[0])
-        if not (phases and losers):
-            return None
-        items, ramp = self._served()
-        if not ramp:
-            return None
-        compared = [np.isin(log.times, each.periods.times) for each in phases if each.counts]
-        for arm in self.periods.arms[1:].tolist():
-            pair = [first, arm]
-            found = carryover_of(log, items, pair, compared, self.periods.variance)
-            if not found or found.evidence < _LATE or abs(found.tilt) < _TILTED:
-                continue
+        for arm, found in self.carryovers(phases if losers else ()).items():
             harmed = arm if study.experiment.sign * found.tilt < 0 else first
             if harmed in losers and found.lead * np.sign(found.tilt) < _BEHIND:
                 text = (
@@ -181,7 +182,7 @@ class Inspection:
                     "days until they have come in (amend {leave_out}) and lengthen the test, or accept it "
                     "(amend {accept})."
                 )
-                when = f"{self._clock.preposition} {self._clock.named([log.times[ramp]])}"
+                when = f"{self._clock.preposition} {self._clock.named([log.times[self._served()[1]]])}"
                 options = {"leave_out": Option("leave-out"), "accept": Option("accept")}
                 return Hold(Note("tilted", text, when=when, first=study.arms[first].name, **options))
         return None

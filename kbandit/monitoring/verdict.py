@@ -3,12 +3,13 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from ..analysis.json_values import plain
-from ..solvers.inference import ratio_ends
+from ..solvers.inference import Inference, ratio_ends
 from ..study.metrics import Metric
 from ..study.model import Study
 from ..study.units import Units
@@ -18,7 +19,9 @@ from .history import History
 from .lifts import Measured, lift_of, plain_lift
 from .metrics import Compared, Status, compared, interval_edge, p_value_of, status_of
 from .record import Amended, amendments_of
+from .trend import inspection_of
 
+_TILT_DOUBT = 1.25  # the late share and the lag are only roughly fitted
 _CLEAR = 5  # standard errors: a ratio means nothing if its denominator could be near zero
 
 
@@ -127,7 +130,8 @@ def verdict_of(following: Following) -> Verdict:
     pairs = [history.as_compared(arm) for arm in range(1, len(study.arms))]
     first = _arm_figures(max(pairs, key=lambda each: each.latest.seen[0, 0]), 0)
     lifts = tuple(
-        _lift(each, arm, _with_earlier(each, arm, lift_of(history, arm))) for arm, each in enumerate(pairs, 1)
+        _lift(each, arm, _with_earlier(each, arm, _with_tilt(history, arm, lift_of(history, arm))))
+        for arm, each in enumerate(pairs, 1)
     )
     edge = interval_edge(history.comparisons)
     metrics = tuple(
@@ -201,6 +205,21 @@ def _holdback(history: History) -> Lift | None:
         return Lift(history.study.arms[winner].name, reason=reason)
     found = plain_lift(history, history.accrual().of(periods), winner)
     return replace(_lift(history, winner, found), worth=None) if found else None
+
+
+def _with_tilt(history: History, arm: int, found: Measured | None) -> Measured | None:
+    """After a ramp with late outcomes, the interval also reaches to where the lift would be without their tilt."""
+    if not (found and history.clock and history.clock.is_late):
+        return found
+    inspection = inspection_of(history, arm)
+    carried = inspection.carryovers(history.accrual().phases.within(len(inspection.periods.times))).get(arm)
+    if carried is None:
+        return found
+    now, shift = found.inference, -_TILT_DOUBT * history.units.sign * carried.tilt * found.variance**0.5
+    low, high = now.low + min(shift, 0), now.high + max(shift, 0)
+    p_value = max(now.p_value, min(2 * NormalDist().cdf(-abs(now.estimate + shift) / found.variance**0.5), 1))
+    is_reversed = now.estimate * (now.estimate + shift) <= 0
+    return replace(found, inference=Inference(now.estimate, low, high, 1.0 if is_reversed else p_value))
 
 
 def _with_earlier(history: History, arm: int, found: Measured | None) -> Measured | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import holds
-from kbandit import advise, amend
+from kbandit import advise, amend, conclude
 from kbandit.monitoring.suspects import Periods
 from tests.helpers import codes, counts_log, day, log_of, rate_study, study, with_tables
 
@@ -172,3 +172,11 @@ def test_clean_experiments_are_hardly_ever_held():
 def test_dead_tracking_in_late_counts_never_names_the_wrong_winner():
     fault = replace(holds.FAULTS["B's outcomes lost for two days"], first_day=5)
     assert holds.fates(holds.Scene(holds.COUNTS, late=0.6, fault=fault), holds.LEAD, 15)["wrong"] == 0
+
+
+def test_the_interval_of_an_arm_that_wins_despite_a_ramp_reaches_its_true_lift():
+    setting, log = rate_study([0.0], changes=[day(14)]), counts_log(*ramped(0.6, (0.05, 0.07), 14))
+    verdict, arrived = conclude(setting, log, today=day(14)), holds.late_shares(0.6, 14).cumsum()[:11].mean()
+    (lift,) = verdict.lifts
+    assert verdict.winner == "arm 1"
+    assert lift.low < lift.estimate + 0.005 < 0.02 * arrived < lift.high
