@@ -25,7 +25,7 @@ lint: .venv/installed
 
 benchmark: .venv/installed
 	$(BIN)/python installer/qt_libraries.py --headless
-	$(BIN)/pip install --quiet numba mabwiser
+	$(BIN)/pip install --quiet numba mabwiser tea-tasting polars
 	$(BIN)/python -m benchmarks $(ONLY)
 
 validation screenshots: .venv/installed

@@ -19,6 +19,7 @@ BENCHMARKS = (
     "monitoring",
     "commands",
     "reading",
+    "metrics_speed",
     "window",
 )
 

@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..metric_form import ROWS
+from ..notes import Note
+from ..words import fold
 from .aggregate.sums import Split, Sums
+from .aggregate.visits import Visits
 from .layout import NOTHING, Layout
 from .parse.terms import Terms
 from .sources.header import with_columns
@@ -37,7 +40,7 @@ def split_layout(
         if is_in(events, term.column) and not (term.is_before and is_in(exposed, term.column))
     }
     # A filter on the kind of event must leave the other kinds in, for the metrics that count those.
-    kinds = {name for term in terms for name, _ in term.where}
+    kinds = {fold(name) for term in terms for name, _ in term.where}
     own = [each for each in layout.where if is_in(events, each[0])]
     of_events = replace(
         layout,
@@ -47,9 +50,9 @@ def split_layout(
         alias=(),
         table=None,
         cap=None,
-        blank="skip",
-        where=tuple(each for each in own if each[0] not in kinds),
-        outcome_where=tuple(each for each in own if each[0] in kinds),
+        blank=layout.blank or "skip",
+        where=tuple(each for each in own if fold(each[0]) not in kinds),
+        outcome_where=tuple(each for each in own if fold(each[0]) in kinds),
         elsewhere=frozenset(range(len(terms))) - in_events,
     )
     where = tuple(each for each in layout.where if is_in(exposed, each[0]) or each not in own)
@@ -59,6 +62,20 @@ def split_layout(
 def last_covered(events: Sums, event_days: Mapping[str, int], days: Mapping[str, int]) -> int:
     """The last day with an event, or a later one with exposures if events are so rare that the gap is no surprise."""
     first, last = min(days.values()), max(event_days.values(), default=0)
+    # Events that all lie before the test still show how often they come.
+    first = first if last >= first else min(event_days.values(), default=first)
     rows = sum(tally.rows for (key, _), tally in events.tallies.items() if event_days.get(key, 0) >= first)
     quiet = _NO_SURPRISE * (last - first + 1) / rows if rows else math.inf
     return max(last, int(min(max(days.values()), last + quiet)))
+
+
+def take_in_events(sums: Sums, events: Sums, units: Visits, layout: Layout) -> None:
+    """Add to the exposures' sums what reading the events has found. Their figures are with the `units`."""
+    events.outcome, sums.mixture = sums.outcome, sums.mixture or events.mixture
+    sums.notes += events.notes
+    sums.is_binary &= events.is_binary
+    sums.skipped_rows += events.skipped_rows
+    sums.skips_found |= events.skips_found
+    if any(tally.rows for tally in events.tallies.values()) and not units.has_exposed_event():
+        text = "None of the events is of an exposed unit. Check that both files write column {column!r} alike."
+        sums.notes.append(Note("events-unmatched", text, column=layout.id))

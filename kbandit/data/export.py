@@ -86,9 +86,11 @@ def read_days(
 
     # Running totals need each checkpoint apart, and are few.
     is_clock = fold(layout.cumulative or "") == fold(column)
-    sums = yield from sums_of(
-        tables, layout, Split(column, key_sql(tables[0], column, study, layout, is_clock), days_of)
+    key, zone = (
+        key_sql(tables[0], column, study, layout, is_clock),
+        study.calendar.time_zone if study.calendar else None,
     )
+    sums = yield from sums_of(tables, layout, Split(column, key, days_of, zone))
     if sums.mixture:
         raise InputError(sums.mixture, source=sums.source)
     if is_binary and not (sums.is_binary or layout.count):

@@ -160,7 +160,7 @@ class Layout:
     window: int | None = None
     """The days after a unit's first on which its rows still count."""
     outcome_where: _Pairs = ()
-    """Rows that do not match add nothing to the outcome that decides, but still count for other metrics."""
+    """Rows that do not match add nothing, but for metrics with a filter of their own on that column."""
     elsewhere: frozenset[int] = frozenset()
     """The terms that are read from the other of the exposures and the events."""
 

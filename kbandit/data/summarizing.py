@@ -22,7 +22,7 @@ from .checks.blanks import all_zero_notes, check_blanks
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .checks.overlaps import drop_overlaps
-from .events import last_covered, split_layout
+from .events import last_covered, split_layout, take_in_events
 from .layout import Layout, Names
 from .parse.row_kinds import ITEM, row_kind
 from .reduced_summary import reduced_summary
@@ -132,13 +132,7 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
             outcomes = yield from _as_step(
                 add_up(engine, events, of_events, [EVENTS], events_by, units), steps - 2, steps
             )
-            outcomes.outcome, sums.mixture = sums.outcome, sums.mixture or outcomes.mixture
-            sums.notes += outcomes.notes
-            sums.is_binary &= outcomes.is_binary
-            sums.skipped_rows, sums.skips_found = (
-                sums.skipped_rows + outcomes.skipped_rows,
-                sums.skips_found | outcomes.skips_found,
-            )
+            take_in_events(sums, outcomes, units, layout)
         sums.notes += all_zero_notes(outcomes)
         if units and by and by.days:
             days = by.days(sums, by.column)

@@ -97,7 +97,7 @@ class DatedRows(NamedTuple):
     values: Floats
     """[term, row] NaN where one is missing. The row's own outcome comes last."""
     second: Floats
-    """Its time, where that is known and there are events to be ordered by it; otherwise NaN."""
+    """Its time of day, where that is known and there are events to be ordered by it; otherwise NaN."""
 
     def in_windows(self, window: int | None) -> "DatedRows":
         """From each unit's first exposure to the end of its window, with the events in their units' arms."""

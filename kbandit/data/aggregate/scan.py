@@ -14,7 +14,7 @@ from ..checks.returning import SAMPLE, check_units, unit_columns, unit_sql
 from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import TIME_COLUMN, Layout
-from ..parse.dates import second_sql
+from ..parse.dates import second_sql, zoned_sql
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_missing
 from ..parse.row_kinds import COUNTS, ITEM
@@ -100,6 +100,10 @@ class _Scan:
         self._engine, self._table, self._layout, self._units = engine, table, layout, units
         self._reader, self._sums, self._screens, self._has_repeats = reader, Sums(table.source), screens, has_repeats
         self._by = table.column(by.column) if by else None
+        self._second = "NULL::DOUBLE"
+        if by and by.days and layout.events:
+            moment = text_of(table.column(by.column))
+            self._second = second_sql(f"coalesce({zoned_sql(moment, by.zone, False)}, {moment})" if by.zone else moment)
         clock = table.column(layout.cumulative) if layout.cumulative else None
         self._clock = None if clock is None else NumberColumn(table, clock, layout.decimal)
         extra = {} if clock is None else {clock: text_of(clock)}
@@ -183,8 +187,7 @@ class _Scan:
         """A query for the piece's rows. Those that screens or units will read again are parsed only once."""
         more = {name: sql for screen in self._screens for name, sql in screen.columns.items()}
         if self._units:
-            is_timed = self._layout.events and self._by is not None
-            more["second"] = second_sql(text_of(self._by or 0)) if is_timed else "NULL::DOUBLE"
+            more["second"] = self._second
         rows = self._reader.query(piece, keys, more, thorough)
         if not (more or self._reader.terms):
             return rows

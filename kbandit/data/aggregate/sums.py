@@ -25,6 +25,8 @@ class Split:
     """The key, from the cell's text."""
     days: Callable[["Sums", str], Mapping[str, int]] | None = None
     """If the key is a date: each folded key's ordinal, given the column. A unit's rows count under its first day."""
+    zone: str | None = None
+    """Where the days are, for times that state a zone of their own."""
 
 
 @dataclass

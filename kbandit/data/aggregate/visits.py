@@ -123,6 +123,16 @@ class Visits:
             yield done
         return Cohorts.joined(parts, origin, tuple(each.width for each in layout.forms))
 
+    def has_exposed_event(self) -> bool:
+        """Whether any event is of an exposed unit. Usually the first few events tell."""
+        first = min((number for (_, slot), number in self._slots.items() if slot[1] == EVENTS), default=None)
+        return first is not None and any(
+            self._engine.fetch(f"""
+                SELECT 1 FROM visits WHERE slot < {first}
+                AND unit IN (SELECT unit FROM visits WHERE slot >= {first} {limit}) LIMIT 1""")
+            for limit in ("LIMIT 1000", "")
+        )
+
     def share_in_both(self, file: int, other: int, keys: Collection[str]) -> float:
         """The share of a file's units with these keys that the other file has with them too."""
 

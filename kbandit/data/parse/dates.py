@@ -56,14 +56,18 @@ def day_sql(cell: str) -> str:
 
 
 def second_sql(cell: str) -> str:
-    """A Unix time, or a time written year first, in seconds. NULL for a bare day, and for other ways of writing."""
-    number = f"TRY_CAST({cell} AS DOUBLE)"
+    """The cell's time of day as it is written, in seconds. NULL for midnight, which is how a bare day may be given."""
+    number = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
     clocks = " ".join(
-        f"WHEN {number} BETWEEN {low} AND {high} THEN {number} / {day // 86_400}" for low, high, day in _CLOCKS
+        f"WHEN {number} BETWEEN {low} AND {high} THEN {number} % {day} * 86400 / {day}"
+        for low, high, day in [(*_SERIALS, 1), *_CLOCKS]
     )
-    has_time = f"{cell} LIKE '%:%' AND {cell} NOT LIKE '%00:00:00'"  # a spreadsheet gives a bare day that time
-    written = f"if({has_time}, epoch(TRY_CAST({cell} AS TIMESTAMP)), NULL)"
-    return f"CASE WHEN {cell} LIKE '____-__-__%' THEN {written} {clocks} END"
+    clock = rf"epoch(TRY_CAST(regexp_extract({cell}, '\d\d?:\d\d(:\d\d(\.\d+)?)?') AS TIME))"
+    is_am, is_pm = (f"regexp_matches({cell}, '(?i)[0-9] *{half}[.]?m')" for half in "ap")
+    written = f"CASE WHEN {is_am} THEN {clock} % 43200 WHEN {is_pm} THEN {clock} % 43200 + 43200 ELSE {clock} END"
+    return f"""nullif(CASE WHEN {cell} LIKE '____-__-__' THEN NULL
+        WHEN {cell} LIKE '____-__-_____:__:__' THEN epoch(TRY_CAST({cell} AS TIMESTAMP)) % 86400
+        WHEN contains({cell}, ':') THEN {written} {clocks} END, 0)"""
 
 
 def zoned_sql(cell: str, zone: str, is_day: bool = True) -> str:

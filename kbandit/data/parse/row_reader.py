@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ...errors import InputError
 from ...metric_form import ROWS
 from ...study import limits
+from ...words import fold
 from ..aggregate.grouping import State
 from ..checks.totals import SAYS_FOOTER, SAYS_TOTAL, says_total
 from ..layout import NOTHING, Layout
@@ -13,7 +14,7 @@ from ..sources.table import Table, cell_text
 from .number_column import Constant, NumberColumn
 from .numbers import is_number
 from .row_kinds import ITEM, row_kind
-from .terms import Terms, matching_sql
+from .terms import Term, Terms, matching_sql
 
 NO_NAME = ("", "na", "n/a", "#n/a", "#n/a!", "nan", "null")
 """What stands where an arm or a unit is unknown."""
@@ -69,19 +70,22 @@ class RowReader:
         for name, parts in zip(("place", *self.kind.figures), map(", ".join, places), strict=True):
             columns.append(f"unnest([{parts}]) AS {name}" if len(self.groups) > 1 else f"{parts} AS {name}")
         for place, term in enumerate(self.terms.all):
-            own = (
-                f"if({matching_sql(self.table, term.where)}, e{place}, NULL)"
-                if place in self._further
-                else "NULL::DOUBLE"
-            )
+            own = f"if({self._counts_sql(term)}, e{place}, NULL)" if place in self._further else "NULL::DOUBLE"
             columns.append(f"{own} AS x{place}")
         columns.append(f"{self._state(thorough)} AS state")
         return f"SELECT row, {', '.join(columns)} FROM (SELECT *, {values} FROM ({piece.sql}))"
 
+    def _counts_sql(self, term: Term) -> str:
+        """Whether a row adds to a term. The export's filter on a column holds unless the term has its own."""
+        own = {fold(name) for name, _ in term.where}
+        others = [each for each in self._outcome_where if not (term.is_before or fold(each[0]) in own)]
+        return matching_sql(self.table, [*term.where, *others])
+
     def _figure_sql(self, column: NumberColumn, thorough: bool) -> str:
         """An empty outcome can be 0 only in a row that has something else, unless the table has no other column."""
         if self._outcome_where:
-            return f"if({matching_sql(self.table, self._outcome_where)}, {column.sql(thorough)}, 0)"
+            value = f"coalesce({column.sql(thorough)}, 0)" if self._blank_is_zero else column.sql(thorough)
+            return f"if({matching_sql(self.table, self._outcome_where)}, {value}, 0)"
         if not (self._blank_is_zero and any(column is group[0] for group in self.groups)):
             return column.sql(thorough)
         seen = self.columns if self.arm is not None else range(len(self.table.header))
