@@ -1,12 +1,14 @@
 """Retakes the manual's pictures from the real window: `make screenshots`."""
 
 import datetime
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from kbandit.gui.dialogs.amend_dialog import AmendDialog
 from kbandit.gui.menus import CALENDAR_EXAMPLE
 from kbandit.gui.views.posterior import PosteriorView
+from kbandit.gui.views.run import RunView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
@@ -79,6 +81,30 @@ def _amend(window: MainWindow) -> None:
     dialog.reject()
 
 
+def _metrics(window: MainWindow, folder: Path) -> None:
+    """A week of made-up visitors, whom the new page sells more to and refunds more often."""
+    shop, random = _example(CALENDAR_EXAMPLE.stem), np.random.default_rng(1)
+    start, rows = datetime.date.today() - datetime.timedelta(7), ["day,page,orders,revenue,refunds"]
+    for date in (start + datetime.timedelta(day) for day in range(7)):
+        for (arm, rate), refunds in zip(_TRUE_RATES.items(), (0.06, 0.16), strict=True):
+            for order in random.binomial(1, rate, round(shop["calendar"]["traffic"][date.weekday()] / 2)):
+                rows.append(f"{date},{arm},{order},{order * random.gamma(4, 15):.2f},{random.binomial(order, refunds)}")
+    (file := folder / "visitors.csv").write_text("\n".join(rows))
+    shop["calendar"]["start"] = start.isoformat()
+    shop["export"] = {"file": str(file), "date": "day", "arm": "page", "outcome": "orders"}
+    shop["metrics"] = [
+        {"name": "revenue a visitor", "outcome": "revenue"},
+        {"name": "order value", "outcome": "revenue", "per": "orders"},
+        {"name": "refund rate", "outcome": "refunds", "per": "orders", "better": "lower", "tolerance": 0.02},
+    ]
+    _open(window, shop, "Run")
+    show_view(window, RunView).export.read()
+    settle(window)
+    window.show_view("Result")
+    window.form.verticalScrollBar().setValue(window.form.verticalScrollBar().maximum())
+    _take(window, "metrics")
+
+
 def _experiment(window: MainWindow) -> None:
     shop = _example(CALENDAR_EXAMPLE.stem)
     _open(window, shop, "Plan")
@@ -98,6 +124,8 @@ def _experiment(window: MainWindow) -> None:
     _run_for(window, 44)
     window.show_view("Result")
     _take(window, "result")
+    with tempfile.TemporaryDirectory() as folder:
+        _metrics(window, Path(folder))
 
 
 def _papers(window: MainWindow) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLayout, QWidget
 
-from ...data.proposal import Proposal
-from ...data.sources.formats import pasted_table, read_tables
+from ...data.layout import Layout
+from ...data.proposal import Proposal, propose_events
+from ...data.sources.formats import pasted_table, read_table, read_tables
 from ...data.sources.table import Table
 from ...notes import Note
 from ...presentation.tables.data_files import preview_table
@@ -67,6 +68,9 @@ class DataDialog(QDialog):
         self.files = [source] if isinstance(source, Path) else []
         self._tables: list[Table] = []
         self._reader, self._worker = JobRunner(self), JobRunner(self)
+        self._events_reader = JobRunner(self)
+        self.is_binary = False
+        """Whether the outcome is known to be a yes or no."""
         self.preview, self.sheet = TableView("The file's first rows"), named(QComboBox(), "Sheet")
         self.columns = columns
         self.status, self.cautions, self.fault = Text(tone="faint"), Notes(), Text(tone="fault")
@@ -105,10 +109,13 @@ class DataDialog(QDialog):
         for box in (self.encoding, self.sheet):
             box.currentIndexChanged.connect(self._read)
         self.columns.changed.connect(self.work_again)
+        self.columns.events_asked.connect(self._choose_events)
+        self.columns.events_changed.connect(self._read_events)
+        self._events_reader.finished.connect(lambda found: self.columns.offer_events(*found))
         self._reader.finished.connect(self._show_table)
         self._worker.progressed.connect(lambda share: self.status.say(f"Adding up… {percent(round(share, 2))}"))
         self._worker.finished.connect(self.show_found)
-        for runner in (self._reader, self._worker):
+        for runner in (self._reader, self._events_reader, self._worker):
             runner.failed.connect(self.show_fault)
             self.finished.connect(runner.shut_down)
         self._read()
@@ -126,7 +133,7 @@ class DataDialog(QDialog):
 
     def work_again(self) -> None:
         """Start the job afresh, after any field has changed."""
-        if self._tables:
+        if self._tables and not self._events_reader.is_running:
             self._wait("Adding up…")
             work = self.work(self._tables)
             self._worker.start(lambda _: work)
@@ -149,6 +156,27 @@ class DataDialog(QDialog):
         if names := QFileDialog.getOpenFileNames(self, "Add files", str(self.files[0].parent), _DATA)[0]:
             self.add_files(list(map(Path, names)))
 
+    def _choose_events(self) -> None:
+        near = self.columns.events or (self.files[0] if self.files else None)
+        if path := choose_data_file(self, "Open the file of events", str(near.parent) if near else ""):
+            self.columns.set_events(path)
+
+    def _read_events(self, guesses: bool = True) -> None:
+        """Fetch the events' columns for the form, which then asks for the work."""
+        path, tables, key, is_binary = self.columns.events, self._tables, self.columns.chosen_key(), self.is_binary
+        if not tables:
+            return
+        self._wait("Reading…")
+
+        def read(_: object) -> tuple[list[str], Layout | None]:
+            if not path:
+                return [], self.proposal(tables).layout
+            events = read_table(path)
+            guess = propose_events(tables[0], events, key, is_binary) if guesses else None
+            return list(filter(None, events.header)), guess
+
+        self._events_reader.start(in_one_step(read))
+
     def _wait(self, status: str) -> None:
         self._worker.cancel()
         self.show_found(None)
@@ -160,6 +188,7 @@ class DataDialog(QDialog):
     def _read(self) -> None:
         source, files, opening = self._source, self.files, self.opening
         self._wait("Reading…")
+        self._events_reader.cancel()
         self.preview.fill(None)
 
         def read(_: object) -> tuple[list[Table], Proposal]:
@@ -179,7 +208,9 @@ class DataDialog(QDialog):
             self.sheet.show()
         for widget in (self.encoding, self._encoding_label):
             widget.setVisible(bool(self.files) and any(each.grid.delimiter for each in self._tables))
-        self.columns.offer([title for title in table.header if title], proposal.layout, len(self._tables), proposal.key)
+        self.columns.offer([title for title in table.header if title], proposal, len(self._tables))
+        if self.columns.events:
+            self._read_events(guesses=False)
 
     def _in_own_words(self, text: str) -> str:
         self.columns.ask_for(text)

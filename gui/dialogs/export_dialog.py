@@ -1,11 +1,12 @@
 """Choosing the columns of a daily export, with the log that they give."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from ...data.export_files import export_of
+from ...data.export_files import events_path, export_of
 from ...data.proposal import Proposal, propose_export
 from ...data.sources.table import Table
 from ...errors import InputError
@@ -29,6 +30,7 @@ class ExportDialog(DataDialog):
         self.setWindowTitle(f"Open the export {source.name}")
         self.results: Results | None = None
         self._study, self._folder = study, folder
+        self.is_binary = study.experiment.is_binary
         self.days, self.extent = TableView("Each day's results"), Text()
         about = Calendar.model_fields["by_exposure"]
         self.by_exposure = QCheckBox(about.title or "")
@@ -39,7 +41,14 @@ class ExportDialog(DataDialog):
         self.by_exposure.setHidden(bool(study.calendar) and not self.by_exposure.isChecked())  # a calendar has its own
 
     def proposal(self, tables: list[Table]) -> Proposal:
-        return propose_export(self._study, *tables)
+        found, export = propose_export(self._study, *tables), self._study.export
+        if not (export and found.layout.events):
+            return found
+        try:
+            events = events_path(export, self._folder, is_named=False)
+        except InputError:  # it is gone, and the user must choose another
+            return replace(found, layout=replace(found.layout, events=None, outcome=()))
+        return replace(found, layout=replace(found.layout, events=str(events)))
 
     def work(self, tables: list[Table]) -> Generator[float, None, Results]:
         study, files, folder, form = self._study, self.files, self._folder, self.columns

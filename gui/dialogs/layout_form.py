@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -9,12 +10,14 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QPushButto
 
 from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
+from ...data.proposal import Proposal
 from ...errors import InputError
+from ...metric_form import ROWS
 from ...notes import Note, Option, worded
 from ...presentation.text.holds import needs_amending, without_commands
 from ..form import typed
-from ..widgets.basic import combo, narrow_combo
-from ..widgets.layouts import form_layout, row
+from ..widgets.basic import button, combo, narrow_combo, remove_button
+from ..widgets.layouts import form_layout, panel, row
 
 _SHAPES = {
     "One item": ("outcome", "id", "cap", "events", "event_date", "per", "before"),
@@ -32,6 +35,7 @@ _LABELS = {"date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
 _LABELS |= {name.replace("_", "-"): about.label for name, about in OPTIONS.items()}
 _PLACEHOLDERS = ("", "COL", "VALUE", "COLUMN=VALUE")
 _FILTERS = 3
+_ANY_EVENT, _EVENT_COUNT = "(any event)", "(the number of events)"
 
 
 def in_form_words(message: str | InputError, **instead: str) -> str:
@@ -63,6 +67,8 @@ class ColumnPicker(QPushButton):
     def __init__(self) -> None:
         super().__init__()
         self.takes_several = False
+        self.nothing = ""
+        """What it means to choose no column, where that may be done."""
         self.chosen: tuple[str, ...] = ()
         self.setAutoDefault(False)
         self.setMenu(QMenu(self))
@@ -72,8 +78,10 @@ class ColumnPicker(QPushButton):
     def offer(self, titles: list[str], chosen: tuple[str, ...]) -> None:
         """Replace the menu's columns."""
         self.menu().clear()
+        if self.nothing:
+            self.menu().addAction(self.nothing, lambda: self.toggle_column(""))
         for title in titles:
-            action = self.menu().addAction(title.replace("&", "&&"))
+            action = self.menu().addAction(_shown(title).replace("&", "&&"))
             action.setCheckable(True)
             action.setData(title)
             action.triggered.connect(lambda _=False, title=title: self.toggle_column(title))
@@ -87,7 +95,7 @@ class ColumnPicker(QPushButton):
 
     def _choose(self, chosen: tuple[str, ...]) -> None:
         self.chosen = chosen
-        self.setText(", ".join(chosen).replace("&", "&&") or "Choose…")
+        self.setText(", ".join(map(_shown, chosen)).replace("&", "&&") or self.nothing or "Choose…")
         for action in self.menu().actions():
             action.setChecked(action.data() in chosen)
 
@@ -99,20 +107,29 @@ class LayoutForm(QWidget):
     """
 
     changed = Signal()
+    events_asked = Signal()
+    """When the user wants to choose a file of events."""
+    events_changed = Signal()
+    """When `events` is another file or none. The form then waits for `offer_events`."""
 
     def __init__(self, key: Literal["date", "test"] | None = None, sums: bool = False) -> None:
         super().__init__()
         self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
         self._shapes |= _MEANS if key == "date" else {}
-        self._has_one_file = True
+        self._has_one_file, self._key, self._is_rate = True, key, key == "date" and not sums
+        self._titles: list[str] = []
+        self.events: Path | None = None
+        self.choose_events = button("", self.events_asked.emit)
+        self.choose_events.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.drop_events = remove_button("the file of events", lambda: self.set_events(None))
         self._offered_aliases: tuple[tuple[str, str], ...] = ()
         self.shape, self.decimal, self.order = combo(self._shapes), combo(_MARKS), combo(_ORDERS)
         self.key, self.blank, self.independent = narrow_combo(20), combo(_BLANKS), QCheckBox()
         self.independent.setAccessibleName(OPTIONS["independent"].label)
         self.independent.toggled.connect(self._edited)
-        self.boxes = {name: narrow_combo(20) for name in options_of("column", "arm")}
+        self.boxes = {name: narrow_combo(20) for name in options_of("column", "name", "arm")}
         self.pickers = {name: ColumnPicker() for name in FIGURES}
-        typed_in = options_of("number", "values", "renames", "table", "file", "name")
+        typed_in = options_of("number", "values", "renames", "table")
         self.edits = {name: QLineEdit(placeholderText=OPTIONS[name].empty) for name in typed_in}
         self.filters = [(narrow_combo(12), QLineEdit(placeholderText="is…")) for _ in range(_FILTERS)]
         self._filter_rows = [row(box, value) for box, value in self.filters]
@@ -120,6 +137,7 @@ class LayoutForm(QWidget):
             **self.boxes,
             **self.pickers,
             **self.edits,
+            "events": panel(row(self.choose_events, self.drop_events, grow=self.choose_events)),
             "decimal": self.decimal,
             "date_order": self.order,
             "blank": self.blank,
@@ -151,6 +169,8 @@ class LayoutForm(QWidget):
             box.currentIndexChanged.connect(self._edited)
         for picker in self.pickers.values():
             picker.changed.connect(self._edited)
+        self._show_events(None)
+        self._edited()  # or the dialog would open tall enough for every field
 
     def _add_filters(self, label: str) -> None:
         for place, (box, value) in enumerate(self.filters):
@@ -159,13 +179,14 @@ class LayoutForm(QWidget):
             value.setAccessibleName(f"Filter {place + 1} value")
             value.setMaximumWidth(150)
 
-    def offer(self, titles: list[str], layout: Layout, files: int = 1, key: str | None = None) -> None:
-        """Fill the fields with a table's columns, set as in `layout`."""
+    def offer(self, titles: list[str], proposal: Proposal, files: int = 1) -> None:
+        """Fill the fields with a table's columns, set as proposed."""
+        layout, key, self._titles = proposal.layout, proposal.key, titles
         filters = [*layout.where, *[("", "")] * _FILTERS]
         empty = {name: about.empty for name, about in OPTIONS.items()}
-        empty["arm"] = "(each file is an arm)" if files > 1 else "(each has its own columns)"
+        empty["arm"] = "(each file is an arm)" if files > 1 else "(none, or each has its columns)"
         boxes = [(self.key, "Choose…", key)]
-        boxes += [(self.boxes[name], empty[name], getattr(layout, name)) for name in options_of("column")]
+        boxes += [(self.boxes[name], empty[name], getattr(layout, name)) for name in options_of("column", "name")]
         boxes += [(box, empty["where"], column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
         with QSignalBlocker(self):
             named = {name for name in FIGURES if getattr(layout, name)}
@@ -177,31 +198,56 @@ class LayoutForm(QWidget):
                 self.edits[name].setText("; ".join(getattr(layout, name)) or self.edits[name].text())
             self.blank.setCurrentIndex(list(_BLANKS.values()).index(layout.blank))
             self.independent.setChecked(layout.independent)
-            self._form.setRowVisible(self.blank, bool(layout.blank))
+            self._form.setRowVisible(self.blank, bool(layout.blank) or proposal.has_many_blanks)
             self._form.setRowVisible(self.independent, layout.independent)
             if layout.alias:
                 self._offered_aliases = layout.alias
                 self.edits["alias"].setText(_aliases_text(layout.alias))
             for box, nothing, chosen in boxes:
-                box.clear()
-                box.addItems([nothing, *titles])
-                box.setCurrentText(chosen or nothing)
+                _fill(box, nothing, titles, chosen)
             for (_, edit), (_, value) in zip(self.filters, filters, strict=False):
                 edit.setText(value)
             for name, picker in self.pickers.items():
+                picker.nothing = ""
                 picker.offer(titles, getattr(layout, name))
+            self._show_events(Path(layout.events) if layout.events else None)
             self._has_one_file = files == 1
             self.offer_arms(())
+        self._edited()
+
+    def set_events(self, path: Path | None) -> None:
+        """Take the outcomes from this file, or from the main one."""
+        self._show_events(path)
+        self.events_changed.emit()
+
+    def _show_events(self, path: Path | None) -> None:
+        self.events = path
+        self.choose_events.setText(path.name.replace("&", "&&") if path else "Choose a file of events…")
+        self.drop_events.setVisible(bool(path))
+
+    def offer_events(self, titles: list[str], guess: Layout | None = None) -> None:
+        """List the events' columns, or without events the main file's again. A `guess` replaces what is chosen."""
+        outcome, own = self.pickers["outcome"], [*titles, ROWS] if self.events else self._titles
+        both = list(dict.fromkeys([*self._titles, *titles]))
+        chosen = guess.outcome if guess else outcome.chosen
+        with QSignalBlocker(self):
+            outcome.nothing = _ANY_EVENT * bool(self.events)
+            outcome.offer(own, tuple(title for title in chosen if title in own))
+            # A denominator, an earlier value or a filter may be in either file.
+            lists = [(self.boxes["event_date"], titles), (self.boxes["per"], list(dict.fromkeys([*own, *both])))]
+            for box, offered in (*lists, (self.boxes["before"], both), *((box, both) for box, _ in self.filters)):
+                _fill(box, box.itemText(0), offered, _title(box) if _title(box) in offered else None)
+            if guess and self.events:
+                self.shape.setCurrentIndex(0)
+                self.boxes["id"].setCurrentText(guess.id or self.boxes["id"].currentText())
+                self.boxes["event_date"].setCurrentText(guess.event_date or self.boxes["event_date"].itemText(0))
         self._edited()
 
     def offer_arms(self, names: Sequence[str]) -> None:
         """List the arms from which the control is chosen."""
         box = self.boxes["control"]
         with QSignalBlocker(box):
-            chosen = _title(box)
-            box.clear()
-            box.addItems([OPTIONS["control"].empty, *names])
-            box.setCurrentIndex(names.index(chosen) + 1 if chosen and chosen in names else 0)
+            _fill(box, OPTIONS["control"].empty, names, _title(box) if _title(box) in names else None)
 
     def ask_for(self, message: str) -> None:
         """Few files need these fields, so they stay hidden until a note names them."""
@@ -212,7 +258,9 @@ class LayoutForm(QWidget):
             "independent": self.independent,
         }
         for value in message.values.values() if isinstance(message, Note) else ():
-            if (name := value.name if isinstance(value, Option) else getattr(value, "field", None)) in hidden:
+            if isinstance(value, Note):  # a refusal wraps its reason
+                self.ask_for(value)
+            elif (name := value.name if isinstance(value, Option) else getattr(value, "field", None)) in hidden:
                 self._form.setRowVisible(hidden[name], True)
 
     def set_cap(self, value: float) -> None:
@@ -226,14 +274,24 @@ class LayoutForm(QWidget):
 
     def chosen(self) -> Layout:
         """What the visible fields say."""
-        unused = _BY_SHAPE - set(self._shapes[self.shape.currentText()])
+        unused = self._unused()
         return Layout(**{name: self._value(name) for name in OPTIONS if name not in unused})
+
+    def _unused(self) -> set[str]:
+        unused = _BY_SHAPE - set(self._shapes[self.shape.currentText()])
+        if not (self.events and self._key == "date"):
+            unused.add("event_date")
+        if self._key == "test":
+            unused.add("events")
+        if self._is_rate:  # either would make it an amount
+            unused |= {name for name in ("per", "before") if not _title(self.boxes[name])}
+        return unused
 
     def _value(self, name: str) -> Any:
         text = self.edits[name].text().strip() if name in self.edits else ""
         parts = tuple(filter(None, map(str.strip, text.split(";"))))
         match OPTIONS[name].kind:
-            case "column" | "arm":
+            case "column" | "name" | "arm":
                 return _title(self.boxes[name])
             case "columns":
                 return self.pickers[name].chosen
@@ -241,9 +299,9 @@ class LayoutForm(QWidget):
                 number = typed.read_number(text) if text else None
                 return math.nan if isinstance(number, str) else number  # the layout's check refuses NaN
             case "filters":
-                return tuple((box.currentText(), value.text()) for box, value in self.filters if _title(box))
-            case "file" | "name":
-                return text or None
+                return tuple((_title(box), value.text()) for box, value in self.filters if _title(box))
+            case "file":
+                return self.events and str(self.events)
             case "values":
                 return parts
             case "renames":  # untouched, they stand as offered, as a name may itself hold ; or =
@@ -261,9 +319,9 @@ class LayoutForm(QWidget):
 
     def _edited(self) -> None:
         for name in _BY_SHAPE:
-            self._form.setRowVisible(self._fields[name], name in self._shapes[self.shape.currentText()])
+            self._form.setRowVisible(self._fields[name], name not in self._unused())
         for picker in self.pickers.values():
-            picker.takes_several = _title(self.boxes["arm"]) is None and self._has_one_file
+            picker.takes_several = _title(self.boxes["arm"]) is None and self._has_one_file and not self.events
         for place in range(1, _FILTERS):
             is_needed = any(_title(box) for box, _ in self.filters[place - 1 :])
             self._form.setRowVisible(self._filter_rows[place], is_needed)
@@ -275,4 +333,17 @@ def _aliases_text(aliases: Sequence[tuple[str, str]]) -> str:
 
 
 def _title(box: QComboBox) -> str | None:
-    return box.currentText() if box.currentIndex() > 0 else None
+    return box.currentData() if box.currentIndex() > 0 else None
+
+
+def _shown(title: str) -> str:
+    return _EVENT_COUNT if title == ROWS else title
+
+
+def _fill(box: QComboBox, nothing: str, titles: Sequence[str], chosen: str | None) -> None:
+    """A chosen column that is not among the titles is kept, as it may be the events'."""
+    box.clear()
+    box.addItem(nothing)
+    for title in dict.fromkeys(filter(None, [*titles, chosen])):
+        box.addItem(_shown(title), title)
+    box.setCurrentIndex(box.findData(chosen) if chosen else 0)

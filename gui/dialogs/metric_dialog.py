@@ -18,7 +18,7 @@ from ..widgets.layouts import column, form_layout
 _NUMBERS = ("cap", "tolerance", "variance")
 _EMPTY = {
     "outcome": "A column, or * for the number of events",
-    "per": "Each unit",
+    "per": "Each unit; or a column, or * for each event",
     "before": "Nothing",
     "cap": "No cap",
     "where": "Such as kind=refund; country=DE",

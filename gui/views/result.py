@@ -31,7 +31,7 @@ from .base import View
 from .real_log import RealLog
 
 _NO_LOG = "No results yet. Log them in Run, and the winner and each arm's lift will appear here."
-_MOST_ROWS, _MOST_METRIC_ROWS = 5, 10
+_MOST_ROWS, _MOST_METRIC_ROWS = 5, 12
 
 _Found = tuple[Verdict, dict[str, Chart]]
 """With the lift by period of each arm that has one."""
@@ -95,6 +95,10 @@ class ResultView(View):
             self._stack.removeWidget(self.table)
             self._stack.insertWidget(place, self.table)
         self.table.fit_height(_MOST_METRIC_ROWS if verdict.metrics else _MOST_ROWS)
+        if bad := [
+            at for at, each in enumerate(self.table.table.whiskers) if each and each.limit is not None and each.side < 0
+        ]:
+            self.table.scrollTo(self.table.model().index(bad[0], 0))  # a broken guard is never out of sight
         together = "All the intervals hold together, 19 times in 20."
         about = f"Under “{verdict.rule}”. {metrics_text(verdict) if verdict.metrics else together}"
         hint = "Click an arm for its lift over time." * (len(self._period_charts) > 1)

@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..study.model import Study
 from ..words import fold
 from .checks.many_tests import tests_column
+from .checks.returning import UNIT_COLUMN
 from .checks.totals import is_footer, says_total
 from .export import layout_in
 from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout, aliases_in
@@ -29,6 +30,10 @@ _SHARED = _pattern(r"^conversions$")  # ad platforms give them with decimals
 _COUNT = _pattern(r"^n$|count|items|users|visitors|impressions|population|trials|sessions|size")
 _MEAN = _pattern("mean|average")
 _LABEL = _pattern(r"^$|^(row ?names?|id|index)$|_id$|date|time")
+_BEFORE = _pattern(r"^(pre|prior|prev|previous|past|before)[ _.-]|[ _.-](pre|prior|prev|before)$")
+_SEGMENT = _pattern(r"(country|region|city|device|platform|browser|os|channel|source|gender|sex|language)([ _]\w+)?")
+_MANY_BLANKS = 0.25
+_FEWEST_UNITS = 20  # with fewer values, a column called "customer" may well say new or returning
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Proposal:
     first_rows: tuple[tuple[Cell, ...], ...]
     key: str | None = None
     """The column of the date or the test, where one is wanted."""
+    has_many_blanks: bool = False
+    """Among the first outcomes, so that it matters what a blank means."""
 
 
 def propose(table: Table, *others: Table, key: str | None = None, arm: str | None = None) -> Proposal:
@@ -59,32 +66,26 @@ def propose(table: Table, *others: Table, key: str | None = None, arm: str | Non
         for title, cells in columns.items()
         if not _LABEL.search(title) and (found := _numbers(table, title, cells))
     }
-    layout = _layout(columns, numbers, bool(others), arm)
+    layout = _unit_layout(columns, numbers, bool(others), arm)
     filters = [
         title
         for title in columns
         if title != layout.arm and (STUDY_COLUMN.fullmatch(title) or (layout.mean and title.endswith("_id")))
     ]
     layout = replace(layout, where=tuple((title, cell_text(columns[title][0])) for title in filters if rows))
-    return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]), key)
+    outcomes = columns[layout.outcome[0]] if len(layout.outcome) == 1 else []
+    has_many_blanks = sum(map(is_missing, outcomes)) > _MANY_BLANKS * len(outcomes)
+    return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]), key, has_many_blanks)
 
 
 def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     """The layout that the study remembers, if its columns are there, or else a guess from its arms and any dates."""
     export, names = study.export, {fold(arm.name) for arm in study.arms}
-    if export and export.date and {export.date, *layout_in(export).columns} <= set(table.header):
+    if export and export.date and {export.date, *_own_columns(layout_in(export))} <= set(table.header):
         return replace(propose(table), layout=layout_in(export), key=export.date)
     aliases = aliases_in(export.alias if export else None)
     names |= {fold(old) for old, _ in aliases}
-    cells = {
-        title: {key_of(row[index]) for row in table.first_rows[:_SHOWN_ROWS]}
-        for index, title in enumerate(table.header)
-        if title
-    }
-    dated = [title for title, texts in cells.items() if 2 * sum(map(is_date, texts)) > len(texts)]
-    # Counts of five digits pass for a spreadsheet's dates, so a title must vouch for those.
-    dated = [title for title in dated if TIME_COLUMN.search(title) or not all(map(str.isdecimal, cells[title]))]
-    key = max(dated, key=lambda title: bool(TIME_COLUMN.search(title)), default=None)
+    cells, key = _texts(table), _date_column(table)
     arms = [title for title, texts in cells.items() if names & texts]
     arm = max(arms, key=lambda title: (len(names & cells[title]), bool(_ARM.search(title))), default=None)
     found = propose(table, *others, key=key, arm=arm)
@@ -92,12 +93,87 @@ def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     counts = tuple(title for title in cells if _COUNT.search(title) and title not in (key, *layout.columns))
     if not layout.count and counts and not _LABEL.search(counts[0]):  # a day's revenue exceeds its items
         layout = replace(layout, count=counts[: len(layout.outcome)])
+    if export or study.experiment.is_binary:  # the metric is the one that was planned for
+        layout = replace(layout, per=export.per if export else None, before=export.before if export else None)
     return replace(found, layout=replace(layout, cap=export.cap if export else None, alias=aliases))
+
+
+def propose_events(exposures: Table, events: Table, key: str | None, is_binary: bool) -> Layout:
+    """The `id` that joins the two, and the events' `outcome` and `event_date`. `key` is the exposures' date."""
+    shared = [title for title in events.header if title and title != key and title in exposures.header]
+    unit = max(shared, key=lambda title: (bool(UNIT_COLUMN.fullmatch(title)), "id" in fold(title)), default=None)
+    cells = {title: [row[at] for row in events.first_rows] for at, title in enumerate(events.header) if title}
+    amounts = [title for title, own in cells.items() if _OUTCOME.search(title) and _numbers(events, title, own)]
+    outcome = () if is_binary else tuple(title for title in amounts if not _LABEL.search(title))[:1]
+    return Layout(outcome=outcome, id=unit, event_date=None if not key or key in cells else _date_column(events))
+
+
+def _own_columns(layout: Layout) -> list[str]:
+    """Those that the main file must have."""
+    return list(filter(None, (layout.arm, layout.id))) if layout.events else layout.columns
+
+
+def _texts(table: Table) -> dict[str, set[str]]:
+    """The values in each column's first rows."""
+    rows = table.first_rows[:_SHOWN_ROWS]
+    return {title: {key_of(row[index]) for row in rows} for index, title in enumerate(table.header) if title}
+
+
+def _date_column(table: Table) -> str | None:
+    cells = _texts(table)
+    dated = [title for title, texts in cells.items() if 2 * sum(map(is_date, texts)) > len(texts)]
+    # Counts of five digits pass for a spreadsheet's dates, so a title must vouch for those.
+    dated = [title for title in dated if TIME_COLUMN.search(title) or not all(map(str.isdecimal, cells[title]))]
+    return max(dated, key=lambda title: bool(TIME_COLUMN.search(title)), default=None)
 
 
 def propose_tests(table: Table, *others: Table) -> Proposal:
     """A guess for a history of tests, with the column that tells the tests apart."""
     return propose(table, *others, key=tests_column(table, replace(propose(table, *others).layout, where=())))
+
+
+def _unit_layout(
+    columns: dict[str, list[Cell]], numbers: dict[str, list[float]], has_others: bool, known_arm: str | None
+) -> Layout:
+    """The layout, with the unit's id and its earlier value where the rows are of single units or their visits."""
+    units = [
+        title
+        for title, cells in columns.items()
+        if UNIT_COLUMN.fullmatch(title) and title != known_arm and len(set(cells)) >= _FEWEST_UNITS
+    ]
+    earlier = [title for title in numbers if _BEFORE.search(title) and not _ARM.search(title)]
+    others = {title: cells for title, cells in columns.items() if title not in (*units, *earlier)}
+    if not (others and (units or earlier)):
+        layout = _layout(columns, numbers, has_others, known_arm)
+        is_kept = known_arm or layout.count or not layout.arm or _ARM.search(layout.arm) or not _is_other(layout.arm)
+        return layout if is_kept else replace(layout, arm=None)
+    measures = {title: values for title, values in numbers.items() if title in others}
+    has_arm = known_arm or any(_may_name_arms(title, cells, title in numbers) for title, cells in others.items())
+    if measures and not has_arm:
+        layout = Layout(outcome=(max(reversed(measures), key=lambda title: bool(_OUTCOME.search(title))),))
+    else:
+        layout = _layout(others, measures, has_others, known_arm)
+    if layout.count or layout.is_wide:
+        return _layout(columns, numbers, has_others, known_arm)
+    outcome, unit = layout.outcome[0], units[0] if units else None
+    if outcome not in numbers and (len(others) == 1 or TIME_COLUMN.search(outcome) or _SEGMENT.fullmatch(outcome)):
+        # These are exposures, whose outcomes are in another file.
+        return Layout(layout.arm or (outcome if has_arm and len(others) == 1 else None), id=unit)
+    # Adjusting a yes or no would turn a rate into an amount.
+    is_amount = not set(numbers.get(outcome, ())) <= {0, 1}
+    before = max(earlier, key=lambda title: fold(outcome) in fold(title), default=None) if is_amount else None
+    return replace(layout, id=unit, before=before)
+
+
+def _may_name_arms(title: str, cells: list[Cell], is_number: bool) -> bool:
+    if _ARM.search(title):
+        return True
+    return not (is_number or _is_other(title)) and len(set(cells)) <= max(len(cells) / 3, 2)
+
+
+def _is_other(title: str) -> bool:
+    """Whether the title says that its column is something else than the arm."""
+    return bool(_LABEL.search(title) or TIME_COLUMN.search(title) or _SEGMENT.fullmatch(title))
 
 
 def _layout(

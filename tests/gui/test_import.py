@@ -55,7 +55,7 @@ def test_units_and_skipped_values(opened, arms, qtbot):
 
 def test_a_file_for_each_arm(opened, arms, tmp_path):
     dialog = opened("amount\n1\n3\n", name="old.csv")
-    assert (arms(dialog), dialog.use.isEnabled()) == ([], False)
+    assert arms(dialog) == [("old", "2", "2")]
     (tmp_path / "new.csv").write_text("amount\n2\n6\n")
     dialog.add_files([tmp_path / "new.csv"])
     assert arms(dialog) == [("old", "2", "2"), ("new", "2", "4")]

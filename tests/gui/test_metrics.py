@@ -4,11 +4,15 @@ import datetime
 
 import numpy as np
 import pytest
+from kbandit.gui.dialogs import data_dialog
 from kbandit.gui.dialogs.amend_dialog import AmendDialog
+from kbandit.gui.dialogs.export_dialog import ExportDialog
+from kbandit.gui.dialogs.import_dialog import ImportDialog
 from kbandit.gui.dialogs.metric_dialog import MetricDialog
 from kbandit.gui.report.rendering import html_report
 
 from kbandit import conclude, load_study, read_export, save_study
+from kbandit.data.layout import Layout
 from kbandit.presentation.report.parts import Part, Report
 from kbandit.presentation.tables.metrics import metrics_table
 from tests.gui.test_data_dialogs import START, shop
@@ -121,3 +125,44 @@ def test_edits_and_save_as_keep_the_metrics_and_the_events(user, tmp_path, monke
     assert (saved.export.events, saved.export.guards) == ("../orders.csv", before.export.guards)
     window.draft.undo()
     assert window.draft.study.export.events == "../orders.csv"
+
+
+def test_the_events_are_chosen_and_shown_again(drive, tmp_path, qtbot, monkeypatch):
+    window, remembering = drive(shop()).window, load_study(checkout(tmp_path))
+    monkeypatch.setattr(data_dialog, "choose_data_file", lambda *_: tmp_path / "orders.csv")
+    for study in (shop(), remembering):
+        dialog = ExportDialog(window, tmp_path / "visits.csv", study, tmp_path)
+        form = dialog.columns
+        if not study.export:
+            qtbot.waitUntil(lambda dialog=dialog: bool(dialog.fault.text()))
+            assert not form.boxes["event_date"].isVisibleTo(dialog)
+            form.choose_events.click()
+        qtbot.waitUntil(dialog.use.isEnabled, timeout=20_000)
+        assert dialog.results.export.model_dump(include=set(EXPORT)) == EXPORT
+        listed = [action.text() for action in form.pickers["outcome"].menu().actions()]
+        assert listed == ["(any event)", "user_id", "at", "revenue", "refunded", "(the number of events)"]
+        assert not form.boxes["per"].isVisibleTo(dialog)
+        dialog.reject()
+
+
+def test_past_data_of_single_users_are_proposed_and_blanks_are_asked_about(drive, qtbot):
+    rows = (f"{user},{'DE' if user % 2 else 'FR'},{user % 7},{user + 1 if user % 3 else ''}\n" for user in range(90))
+    dialog = ImportDialog(drive(shop()).window, "user_id,country,pre_spend,spend\n" + "".join(rows))
+    qtbot.waitUntil(lambda: "An empty outcome is" in dialog.fault.text())
+    assert dialog.columns.chosen() == Layout(outcome=("spend",), id="user_id", before="pre_spend")
+    assert dialog.columns.blank.isVisibleTo(dialog)
+    dialog.columns.blank.setCurrentText("Zero")
+    qtbot.waitUntil(dialog.use.isEnabled)
+    dialog.reject()
+
+
+def test_a_refusal_of_repeating_ids_shows_the_way_out(drive, qtbot):
+    rows = (f"{user % 40},{'AB'[user % 2]},{user % 7}\n" for user in range(200))
+    dialog = ImportDialog(drive(shop()).window, "user_id,arm,spend\n" + "".join(rows))
+    qtbot.waitUntil(dialog.use.isEnabled)
+    assert not dialog.columns.independent.isVisibleTo(dialog)
+    dialog.columns.boxes["id"].setCurrentIndex(0)
+    qtbot.waitUntil(lambda: dialog.columns.independent.isVisibleTo(dialog))
+    dialog.columns.independent.click()
+    qtbot.waitUntil(dialog.use.isEnabled)
+    dialog.reject()
