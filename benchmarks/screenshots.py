@@ -82,7 +82,7 @@ def _amend(window: MainWindow) -> None:
 
 
 def _metrics(window: MainWindow, folder: Path) -> None:
-    """A week of made-up visitors, whom the new page sells more to and refunds more often."""
+    """A week of made-up visitors, whose orders on the new page are refunded more often."""
     shop, random = _example(CALENDAR_EXAMPLE.stem), np.random.default_rng(1)
     start, rows = datetime.date.today() - datetime.timedelta(7), ["day,page,orders,revenue,refunds"]
     for date in (start + datetime.timedelta(day) for day in range(7)):

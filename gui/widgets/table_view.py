@@ -16,6 +16,7 @@ from .saving import save_as
 ModelIndex = QModelIndex | QPersistentModelIndex
 _EMPTY = TextTable((), ())
 _MEASURED_ROWS = 50
+_LONG = 40  # characters: a cell with more may be cut short
 
 
 class _Model(QAbstractTableModel):
@@ -32,6 +33,8 @@ class _Model(QAbstractTableModel):
     def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
             return f" {self.table.rows[index.row()][index.column()]} "
+        if role == Qt.ItemDataRole.ToolTipRole and len(text := self.table.rows[index.row()][index.column()]) > _LONG:
+            return plain_tip(text)
         return self._alignment(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:

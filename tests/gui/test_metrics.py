@@ -9,6 +9,7 @@ from kbandit.gui.dialogs.amend_dialog import AmendDialog
 from kbandit.gui.dialogs.export_dialog import ExportDialog
 from kbandit.gui.dialogs.import_dialog import ImportDialog
 from kbandit.gui.dialogs.metric_dialog import MetricDialog
+from kbandit.gui.document.metric_edits import with_metric
 from kbandit.gui.report.rendering import html_report
 
 from kbandit import conclude, load_study, read_export, save_study
@@ -91,11 +92,20 @@ def test_metrics_are_edited_under_a_lock(user, monkeypatch, messages):
     edit_metric(user, monkeypatch, "metrics.0.edit", name="basket")
     assert list(shown(user).items())[1::2] == [("basket", "No clear change"), ("refunds", "Better")]
     assert (draft.document["plan"], messages) == (plan, [])
+    assert user.control("calendar.time_zone").isEnabled()
     edit_metric(user, monkeypatch, "metrics.0.edit", outcome="no such column")
     assert "no such column" in messages[0]
     assert "does not have this metric" in shown(user)["basket"]
     user.control("metrics.0.remove").click()
     assert set(draft.study.log[0].metrics) == {"refund rate", "refunds"}
+
+
+def test_figures_at_earlier_looks_follow_their_metric():
+    old = {"name": "a", "outcome": "x"}
+    document = {"metrics": [old], "log": [{"metrics": {"a": [2]}, "earlier": [{"metrics": {"a": [1]}}]}]}
+    renamed = with_metric(document, 0, old | {"name": "b"})
+    assert renamed["log"] == [{"metrics": {"b": [2]}, "earlier": [{"metrics": {"b": [1]}}]}]
+    assert with_metric(document, 0, old | {"per": "y"})["log"] == [{"earlier": [{}]}]
 
 
 def test_guards_are_amended(user, monkeypatch, qtbot):
