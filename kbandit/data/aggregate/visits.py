@@ -19,6 +19,7 @@ from .tally import Tally
 
 EVENTS = "\x01events"
 """The arm of rows that have none: an event's is that of its unit."""
+_SHARES = 2**16
 _ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
 
 
@@ -54,10 +55,11 @@ class Visits:
         figures = ", ".join(
             [*(f"if(state = {State.USED:d}, {name}, NULL)" for name in self._kind.figures), *self._further]
         )
+        # In order of share, so that reading a share back passes over most of the table, which may be on disk.
         self._rows += self._engine.fetch(f"""
-            INSERT INTO visits SELECT slot, unit, hash(unit) % 65536, {figures} FROM ({rows}) AS rows
+            INSERT INTO visits SELECT slot, unit, hash(unit) % {_SHARES} AS share, {figures} FROM ({rows}) AS rows
             JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", *keys])}) ON {same}
-            WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d})""")[0][0]
+            WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d}) ORDER BY share, row""")[0][0]
 
     def forget(self, file: int, slots: Collection[Slot]) -> None:
         """Leave out these rows of a file."""
@@ -111,8 +113,9 @@ class Visits:
         further = "".join(f"coalesce({name}, 'NaN'::DOUBLE), " for name in self._further)
         for rows, done in self._shares(meanings):
             unit, day, arm, items, *values = self._engine.arrays(f"""
-                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0) FROM ({rows})
-                JOIN (SELECT unit, row_number() OVER () - 1 AS number FROM (SELECT DISTINCT unit FROM ({rows})))
+                WITH rows AS MATERIALIZED ({rows})
+                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0) FROM rows
+                JOIN (SELECT unit, row_number() OVER () - 1 AS number FROM (SELECT DISTINCT unit FROM rows))
                 USING (unit)""")
             second = values.pop(-2) if layout.events else np.full(len(unit), np.nan)
             visits = DatedRows(
@@ -154,5 +157,6 @@ class Visits:
         self._engine.fetch(f"CREATE TABLE slots AS FROM (VALUES {values}) AS slots(slot, rank, key, arm)")
         shares = self._rows // _ROWS_AT_ONCE + 1
         for share in range(shares):
-            rows = f"SELECT visits.rowid AS row, * FROM visits JOIN slots USING (slot) WHERE share % {shares} = {share}"
+            is_own = f"share BETWEEN {_SHARES * share // shares} AND {_SHARES * (share + 1) // shares - 1}"
+            rows = f"SELECT visits.rowid AS row, * FROM visits JOIN slots USING (slot) WHERE {is_own}"
             yield rows, (share + 1) / shares

@@ -61,8 +61,9 @@ class RowReader:
         """
         values = ", ".join(f"{self._figure_sql(column, thorough)} AS f{column.index}" for column in self.figures)
         values += "".join(f", {column.sql(thorough)} AS e{place}" for place, column in self._further.items())
+        values += f", {self._unit_sql()} AS unit"
         columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
-        columns += [f"{sql} AS {name}" for name, sql in {**more, "unit": self._unit_sql()}.items()]
+        columns += [*(f"{sql} AS {name}" for name, sql in more.items()), "unit"]
         places = [
             map(str, range(len(self.groups))),
             *((f"f{each.index}" for each in part) for part in zip(*self.groups, strict=True)),
@@ -146,8 +147,13 @@ class RowReader:
         }
 
     def _unit_sql(self) -> str:
-        unit = "NULL" if self.unit is None else f"trim({text_of(self.unit)})"
-        return f"if(lower({unit}) IN ({literals(NO_NAME)}), NULL, {unit})"
+        """Trimming is slow, so an id in ASCII that has no space and is no word for "unknown" is spared it."""
+        if self.unit is None:
+            return "NULL"
+        cell = text_of(self.unit)
+        is_name = f"(strlen({cell}) > {max(map(len, NO_NAME))} OR {cell} BETWEEN '0' AND ':')"
+        return f"""CASE WHEN {is_name} AND strlen({cell}) = length({cell}) AND NOT contains({cell}, ' ') THEN {cell}
+            WHEN lower(trim({cell})) NOT IN ({literals(NO_NAME)}) THEN trim({cell}) END"""
 
     def _state(self, thorough: bool) -> str:
         """Each test is made only of the rows that fail the ones before, so a clean row costs little."""
@@ -155,7 +161,7 @@ class RowReader:
         beyond = list(map(text_of, range(len(table.header), table.width)))
         groups = [[f"f{column.index}" for column in group] for group in self.groups]
         impossible = [f"({self.kind.impossible.format(*group)})" for group in groups]
-        has_unit = [] if self.unit is None else [f"{self._unit_sql()} IS NOT NULL"]
+        has_unit = [] if self.unit is None else ["unit IS NOT NULL"]
         is_clean = [
             *(f"{cell} IS NULL" for cell in beyond),
             *(f"abs(f{column.index}) <= {most}" for column in self.figures),
