@@ -13,7 +13,7 @@ import duckdb
 import kbandit
 from kbandit.data.sources.engine import literal
 
-from .timing import Rows, duration
+from .timing import Rows, duration, peak_memory
 
 _UNITS, _VISITS, _VISITORS, _ORDERS = 5 * 10**6, 10**7, 4 * 10**6, 10**6
 _REPEATS = 2
@@ -53,6 +53,7 @@ def _metrics(path: Path) -> Rows:
         own, theirs, peer = _best(ours, alone, _tea_tasting(path, is_five))
         yield f"{_UNITS:,} units, {name}, against DuckDB", _against(own, theirs), _TARGET
         yield "The same against tea-tasting", _against(own, peer), ""
+    yield "Peak memory, five metrics", _memory(str(path), _OTHERS, None, before="earlier"), "bounded"
 
 
 def _join(visits: Path, orders: Path) -> Rows:
@@ -73,6 +74,12 @@ def _join(visits: Path, orders: Path) -> Rows:
         FROM exposed LEFT JOIN spent USING (unit) WHERE first::DATE < DATE '{_START}' + 23 GROUP BY first::DATE, arm""")
     own, theirs = _best(_ours(visits, [], 5, id="unit", events=str(orders)), alone)
     yield f"{_VISITS:,} visits joined with {_ORDERS:,} orders, against DuckDB", _against(own, theirs), ""
+    yield "Peak memory of that join", _memory(str(visits), [], 5, id="unit", events=str(orders)), "bounded"
+
+
+def _memory(*arguments: object, **options: str) -> str:
+    _, megabytes = peak_memory(f"from {__name__} import _ours\n_ours(*{arguments!r}, **{options!r})()")
+    return f"{megabytes:.0f} MB"
 
 
 def _write(path: Path, query: str) -> None:
