@@ -16,6 +16,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="CSV, TSV or JSON (also gzipped), Parquet, a spreadsheet, or a folder")
     add("more_files", nargs="*", default=[], metavar="MORE", help="more files; without --arm, each file is an arm")
+    add("--date", metavar="COL", help="with --events, the column of dates (default: one that both files have)")
     add_column_arguments(parser, with_control=True)
 
 
@@ -89,7 +90,8 @@ def layout_of(options: argparse.Namespace) -> Layout:
         if not equals:
             raise InputError(Note("bad-option", "{option} needs the form COLUMN=VALUE", option=Option("where", typed)))
         where.setdefault(column, []).append(value)
-    layout = Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where})
+    dates = {"date": getattr(options, "date", None), "window": getattr(options, "window_days", None)}
+    layout = Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where} | dates)
     layout.check_aliases()  # now, since a study's table of aliases could not hold one name twice
     return layout
 

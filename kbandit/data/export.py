@@ -19,11 +19,10 @@ from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally
 from .arm_places import arm_places
-from .checks.totals import is_footer
+from .day_keys import ordinals
 from .layout import Layout
 from .log_update import has_late_outcomes
-from .parse.dates import Period, naming_cells, read_dates
-from .parse.numbers import is_missing
+from .parse.dates import Period
 from .sources.table import Table
 from .summarizing import check_has_arms, sums_of
 from .time_zones import key_sql
@@ -82,7 +81,7 @@ def read_days(
     check_has_arms(layout, len(tables))
 
     def days_of(sums: Sums, column: str) -> dict[str, int]:
-        return _ordinals(sums, column, export, period_of(study, today))
+        return ordinals(sums, column, export.date_order, period_of(study, today))
 
     # Running totals need each checkpoint apart, and are few.
     is_clock = fold(layout.cumulative or "") == fold(column)
@@ -168,18 +167,6 @@ def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
     elif is_binary and layout.id:  # a unit that succeeds twice has still said yes once
         layout = replace(layout, cap=1.0)
     return layout, notes
-
-
-def _ordinals(sums: Sums, column: str, export: Export, period: Period) -> dict[str, int]:
-    """The date of each key that has figures and is meant as a date."""
-    rows: dict[str, int] = {}
-    for (key, _), tally in sums.tallies.items():
-        if tally.rows and not (is_missing(key) or is_footer(key)):
-            rows.setdefault(sums.keys[key], tally.first.row if tally.first else 0)
-    if not rows:
-        raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
-    with naming_cells(rows, column, sums.source):
-        return {fold(label): date.toordinal() for label, date in read_dates(rows, period, export.date_order).items()}
 
 
 def _days(

@@ -157,6 +157,8 @@ class Layout:
     """A row's outcomes may belong to the items of earlier rows, so they need not fit its own."""
     metrics: tuple["Metric", ...] = ()
     """The others, to be read in the same pass."""
+    date: str | None = None
+    """In a summary, the column of dates that tells which of a unit's rows count."""
     window: int | None = None
     """The days after a unit's first on which its rows still count."""
     outcome_where: _Pairs = ()

@@ -22,6 +22,7 @@ from .checks.blanks import all_zero_notes, check_blanks
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
 from .checks.overlaps import drop_overlaps
+from .day_keys import ordering_days
 from .events import last_covered, split_layout, take_in_events
 from .layout import Layout, Names
 from .parse.row_kinds import ITEM, row_kind
@@ -56,7 +57,10 @@ def summarize(
 
 def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
     """Yields the share read so far. Without an arm column or a column for each arm, each table is an arm."""
-    sums = yield from sums_of(tables, layout, None)
+    sums = yield from sums_of(tables, layout, by := ordering_days(tables[0], layout) if tables else None)
+    if layout.id and not by and (layout.events or layout.window is not None):
+        text = "No column of dates was found, so all of a unit's outcomes count, whenever they came ({option})."
+        sums.notes.append(Note("no-date", text, option=Option("date", "COL")))
     found = _summary(sums, sums.by_arm(), layout)
     if layout.has_arms(len(tables)):
         return found
@@ -139,7 +143,11 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
             has_events = events_by and outcomes is not sums and any(each.rows for each in outcomes.tallies.values())
             event_days = by.days(outcomes, events_by.column) if events_by and has_events else {}
             sums.last_event = last_covered(outcomes, event_days, days) if events else None
-            sums.cohorts = yield from _as_step(units.cohorts(sums, days, event_days), steps - 1, steps)
+            if by.only_orders:
+                sums.is_binary |= bool(events)
+                yield from _as_step(units.replace_rows(sums, layout.id or "", days, event_days), steps - 1, steps)
+            else:
+                sums.cohorts = yield from _as_step(units.cohorts(sums, days, event_days), steps - 1, steps)
         elif units:
             sums.is_binary |= bool(events)
             yield from _as_step(units.replace_rows(sums, layout.id or ""), steps - 1, steps)
@@ -149,7 +157,11 @@ def sums_of(tables: Sequence[Table], layout: Layout, by: Split | None) -> Genera
     if unmatched := [repr(code) for code in layout.skip if code not in sums.skips_found]:
         text = "No arm or figure is {values}, so {option} left nothing out for that.{days}"
         hint = Note("leave-out", " To leave out days, amend the plan (amend {option}).", option=Option("leave-out"))
-        values = {"values": listed(unmatched), "option": Option("skip"), "days": hint if by and by.days else ""}
+        values = {
+            "values": listed(unmatched),
+            "option": Option("skip"),
+            "days": hint if by and by.days and not by.only_orders else "",
+        }
         sums.notes.append(Note("skip-unmatched", text, **values))
     if kind is ITEM and not sums.is_binary and layout.cap is None:
         sums.notes += outlier_notes(sums.by_arm())

@@ -109,15 +109,16 @@ def test_a_filter_on_the_kind_holds_for_every_metric_without_its_own(run, random
         }
 
 
-def test_a_summary_has_no_dates_and_takes_all_of_a_units_events(run, random, small_pieces):
+def test_a_summary_without_dates_takes_all_of_a_units_events(run, random, small_pieces):
     write(*(rows := world(random, users=30)))
+    Path("done.csv").write_text(Path("done.csv").read_text().replace("at,", "note,", 1))
     users = {row[1]: row for row in rows[0]}.values()
     events, arms = [[row for row in rows[1] if row[1] == user[1]] for user in users], [user[2] for user in users]
     found = summarize("seen.csv", "arm", "y", id="user", events="done.csv", per="*", before="x")
     values = reduced(arms, list(map(spent, events)), list(map(len, events)), [user[3] for user in users])
     assert_summary(found, arms, values)
     found = summarize("seen.csv", "arm", id="user", events="done.csv")
-    assert found.is_binary
+    assert (found.is_binary, codes(found.notes)) == (True, ["no-date"])
     assert_summary(found, arms, [float(bool(own)) for own in events])
 
 
@@ -186,3 +187,19 @@ def test_empty_amounts_may_be_zeros(run, random):
     write(seen, [(*row[:3], np.nan if row[2] == "refund" else row[3]) for row in done])
     assert "skipped" not in str(run("advise", *AMOUNTS, "--blank", "zero", today=10)["warnings"])
     assert_log(joined(seen, done), lambda own: spent(own, "order"))
+
+
+@pytest.mark.parametrize("window", [None, 1])
+def test_a_summary_counts_only_the_events_from_the_exposure_to_the_end_of_the_window(random, tmp_path, window):
+    seen, done = world(random)
+    for name, header, rows in (("seen.csv", SEEN, seen), ("done.csv", DONE, done)):
+        (tmp_path / name).write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
+    summary = summarize(tmp_path / "seen.csv", "arm", "y", id="user", events=tmp_path / "done.csv", window=window)
+    first = {row[1]: row for row in sorted(seen, reverse=True)}
+    for arm in summary.arms:
+        own = [
+            sum(r[3] for r in done if r[1] == user and r[0] >= at and (r[0].date() - at.date()).days <= (window or 99))
+            for at, user, name, _ in first.values()
+            if name == arm.name
+        ]
+        assert (arm.items, arm.mean, arm.variance) == pytest.approx((len(own), np.mean(own), np.var(own, ddof=1)))

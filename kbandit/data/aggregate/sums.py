@@ -27,6 +27,8 @@ class Split:
     """If the key is a date: each folded key's ordinal, given the column. A unit's rows count under its first day."""
     zone: str | None = None
     """Where the days are, for times that state a zone of their own."""
+    only_orders: bool = False
+    """The dates only tell which of a unit's rows count, and the tallies are of all days together."""
 
 
 @dataclass

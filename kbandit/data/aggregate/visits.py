@@ -67,22 +67,37 @@ class Visits:
             (own, slot): number for (own, slot), number in self._slots.items() if own != file or slot not in slots
         }
 
-    def replace_rows(self, sums: Sums, column: str) -> Generator[float, None, None]:
-        """Make the tallies count units, not rows. Each key has units of its own. Yields the share done."""
-        sums.tallies = {slot: Tally(tally.name) for slot, tally in sums.tallies.items()}
+    def replace_rows(
+        self,
+        sums: Sums,
+        column: str,
+        days: Mapping[str, int] | None = None,
+        event_days: Mapping[str, int] | None = None,
+    ) -> Generator[float, None, None]:
+        """Make the tallies count units, not rows. Yields the share done.
+
+        Each key has units of its own, unless the keys are these `days`, which then tell only which rows count.
+        """
+        sums.tallies = {("" if days else key, arm): Tally(tally.name) for (key, arm), tally in sums.tallies.items()}
         grouper, in_two_arms = Grouper(self._engine, self._kind, has_places=True, cap=self._layout.cap), 0
         slots = list(dict.fromkeys(slot for _, slot in self._slots if slot[1] != EVENTS))
-        keys, arms = ({name: at for at, name in enumerate(names)} for names in zip(*slots, strict=True))
+        keys, arms = ({name: at for at, name in enumerate(dict.fromkeys(names))} for names in zip(*slots, strict=True))
         meanings = {slot: (at, keys[slot[0]], arms[slot[1]]) for at, slot in enumerate(slots)}
         meanings |= {(key, EVENTS): (len(slots), at, NO_ARM) for key, at in keys.items()}
+        if days:
+            meanings = {(key, arm): (arms[arm], days[key], arms[arm]) for key, arm in slots if key in days}
+            meanings |= {(key, EVENTS): (len(arms), day, NO_ARM) for key, day in (event_days or {}).items()}
+            slots = [("", arm) for arm in arms]
         figures = [f"fsum({name}) AS {name}" for name in self._kind.figures]
         figures += [
             f"{'first' if term.is_before else 'fsum'}({name}) FILTER ({name} IS NOT NULL) AS {name}"
             for name, term in zip(self._terms.names, self._terms.all, strict=True)
         ]
         for rows, done in self._shares(meanings):
+            counted_rows = self._in_windows(rows, sums.last_event or max(days.values())) if days else rows
             units = f"""SELECT min(row) AS row, min(rank) AS place, {", ".join(figures)},
-                if(min(nullif(arm, {NO_ARM})) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state FROM ({rows})
+                if(min(nullif(arm, {NO_ARM})) = max(arm), {State.USED:d}, {State.FAULT:d}) AS state
+                FROM ({counted_rows})
                 GROUP BY key, unit HAVING max(arm) <> {NO_ARM}"""
             if self._terms:
                 self._engine.fetch(f"CREATE OR REPLACE TABLE units AS {units}")
@@ -100,6 +115,15 @@ class Visits:
             yield done
         if in_two_arms:
             sums.notes.append(several_arms_note(in_two_arms, column))
+
+    def _in_windows(self, rows: str, last: int) -> str:
+        """From each unit's first exposure to the end of its window, if that is by the `last` day. All get one key."""
+        window, second = self._layout.window, "second" if self._layout.events else "NULL::DOUBLE"
+        first = f"min((key, coalesce({second}, '-inf'::DOUBLE))) AS first FROM ({rows}) WHERE arm <> {NO_ARM}"
+        ends = "true" if window is None else f"key <= first[1] + {window:d} AND first[1] + {window:d} <= {last:d}"
+        return f"""SELECT * EXCLUDE (first) REPLACE (0 AS key) FROM ({rows})
+            JOIN (SELECT unit, {first} GROUP BY unit) USING (unit)
+            WHERE (key, coalesce({second}, 'inf'::DOUBLE)) >= first AND {ends}"""
 
     def cohorts(
         self, sums: Sums, days: Mapping[str, int], event_days: Mapping[str, int]

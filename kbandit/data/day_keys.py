@@ -1,0 +1,46 @@
+"""Rows that are added up by their day: which column holds it, and which date each key is."""
+
+import datetime
+
+from ..errors import InputError
+from ..words import fold
+from .aggregate.sums import Split, Sums
+from .checks.totals import is_footer
+from .layout import TIME_COLUMN, Layout
+from .parse.dates import Order, Period, day_sql, is_date, naming_cells, read_dates
+from .parse.numbers import is_missing
+from .sources.formats import read_table
+from .sources.table import Table, key_of
+
+
+def ordinals(sums: Sums, column: str, order: Order | None, period: Period) -> dict[str, int]:
+    """The date of each key that has figures and is meant as a date."""
+    rows: dict[str, int] = {}
+    for (key, _), tally in sums.tallies.items():
+        if tally.rows and not (is_missing(key) or is_footer(key)):
+            rows.setdefault(sums.keys[key], tally.first.row if tally.first else 0)
+    if not rows:
+        raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
+    with naming_cells(rows, column, sums.source):
+        return {fold(label): date.toordinal() for label, date in read_dates(rows, period, order).items()}
+
+
+def ordering_days(table: Table, layout: Layout) -> Split | None:
+    """The dates by which a summary leaves out events from before an exposure, and rows after a window.
+
+    Unless the layout names their column, it is the first of dates that the events have too.
+    """
+    if not (layout.id and (layout.events or layout.window is not None)):
+        return None
+    events = read_table(layout.events) if layout.events and not (layout.date or layout.event_date) else None
+    dated = (
+        title
+        for index, title in enumerate(table.header)
+        if title not in layout.columns and (events is None or events.find(title) is not None)
+        if (cells := [key_of(row[index]) for row in table.first_rows[:20]]) and all(map(is_date, cells))
+        if TIME_COLUMN.search(title) or not any(map(str.isdecimal, cells))  # a large number passes for a date
+    )
+    if not (column := layout.date or next(dated, None)):
+        return None
+    period = Period(datetime.date.today())
+    return Split(column, day_sql, lambda sums, own: ordinals(sums, own, layout.date_order, period), only_orders=True)
