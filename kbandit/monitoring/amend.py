@@ -103,7 +103,7 @@ def amend(
     _add(history, document, change.add, said)
     active = np.append(history.steps[-1].active[0], np.ones(len(change.add)))
     active[withdrawn] = 0
-    if is_resized or change.add or (withdrawn and active.sum() > 1 and isinstance(history.policy, Elimination)):
+    if is_resized or change.add or (withdrawn and active.sum() > 1 and Elimination.matching(history.policy)):
         keys |= {"replaced": document["plan"]}
         with Workers(threads) as workers:
             document = replanned(history, document, active, workers)
@@ -206,7 +206,8 @@ def _taken_look(history: History, place: int) -> TakenLook | None:
     step, look, policy = history.steps[place], history.looks[place], history.policy
     if (decision := step.decision) is None:
         return None
-    leads = policy.limits(step.known, decision) if isinstance(policy, Elimination) else (-np.inf, np.inf)
+    bounded = Elimination.matching(policy)
+    leads = bounded.limits(step.known, decision) if bounded else (-np.inf, np.inf)
     keys = {
         "days_late": look.days_late,
         "dropped": tuple(np.flatnonzero(decision.active[0] == 0).tolist()),
@@ -227,9 +228,9 @@ def _taken_look(history: History, place: int) -> TakenLook | None:
 
 def _resumption(following: Following) -> Document:
     """When a new plan takes over, and what the old one still had to come."""
-    history, policy = following.history, following.history.policy
+    history, policy = following.history, Elimination.matching(following.history.policy)
     time = max(history.dates.today, 0) if history.dates else history.times[-1]
-    if not (isinstance(policy, Elimination) and policy.bandit.arms == 2 and history.winner is None):
+    if not (policy and policy.bandit.arms == 2 and history.winner is None):
         return {"resumes_at": time}
     return {"resumes_at": time, "looks_left": looks_left(policy, history.latest, batches_taken(history)).tolist()}
 

@@ -111,8 +111,8 @@ def daily_looks(study: Study) -> int:
 
 def planned_looks(study: Study, policy: Policy) -> int:
     """At how many moments the plan could have ended. Unless those were fixed in advance, it is any day."""
-    is_fixed = isinstance(policy, Elimination) and not any(each.after_results for each in study.amendments)
-    return max(int(policy.looks.sum()), 1) if is_fixed and isinstance(policy, Elimination) else daily_looks(study)
+    bounded, is_amended = Elimination.matching(policy), any(each.after_results for each in study.amendments)
+    return max(int(bounded.looks.sum()), 1) if bounded and not is_amended else daily_looks(study)
 
 
 def interval_edge(looks: int) -> float:

@@ -13,7 +13,6 @@ from ..errors import InputError
 from ..evaluation.context import Evaluation
 from ..generators import last
 from ..policies.base import Policy
-from ..policies.branching import Branching
 from ..policies.elimination import Elimination
 from ..solvers.crossing import NEVER
 from ..solvers.probits import least_rise, probit
@@ -40,7 +39,7 @@ def replanned(history: History, document: Document, active: Floats, workers: Wor
     document = {key: value for key, value in document.items() if key not in ("plan", "decisions")}
     is_added, strategy = len(active) > len(before.arms), dict(plan.strategy)
     # A rule that branches has no place to go on from, and only one that compares within batches can take in an arm.
-    if isinstance(old, Branching) or (is_added and not isinstance(old, Elimination)):
+    if old.traits.branches or (is_added and not Elimination.matching(old)):
         strategy = {"kind": _SPLIT}
     taken, now = batches_taken(history), _now(history)
     if active.sum() == 1:  # a test that stays decided has no look to move
@@ -50,7 +49,7 @@ def replanned(history: History, document: Document, active: Floats, workers: Wor
     study, sizes = _moved(history, document, taken, now)
     document, settings = _with_strategy(document, plan.strategy, strategy, len(study.sizes) - 1)
     evaluation = Evaluation(study := parse_study(document), workers)
-    if isinstance(old, Elimination) or strategy["kind"] != plan.strategy["kind"]:
+    if Elimination.matching(old) or strategy["kind"] != plan.strategy["kind"]:
         policy: Policy = _elimination(history, evaluation, settings, sizes, active, taken, now if is_added else 0)
     else:
         design = settings.design(evaluation)
@@ -68,10 +67,10 @@ def _now(history: History) -> int:
 def batches_taken(history: History) -> int:
     """How many of the rule's batch ends lie behind: those of the looks that were taken."""
     step, ends = history.steps[-1], np.cumsum(history.policy.bandit.sizes[:-1])
-    if isinstance(history.policy, Elimination) and step.active.sum() > 1:
+    if Elimination.matching(history.policy) and step.active.sum() > 1:
         return step.known.after(step.decision, np.zeros(step.known.given.shape, np.int64)).looks
     passed = int(ends.searchsorted(_now(history), "right"))
-    return max(passed, step.decision.place if step.decision and isinstance(history.policy, Elimination) else 0)
+    return max(passed, step.decision.place if step.decision and Elimination.matching(history.policy) else 0)
 
 
 def _moved(history: History, document: Document, taken: int, now: int) -> tuple[Study, tuple[int, ...]]:
@@ -155,10 +154,10 @@ def _elimination(
     since: int,
 ) -> Elimination:
     """The old bounds for the looks that were taken. Unless the user set them, the rest are solved from `since`."""
-    old, taken, study = history.policy, min(taken, len(sizes) - 1), evaluation.study
-    bandit = replace(evaluation.bandit if old.bandit.has_known_arm else evaluation.distrusting, sizes=sizes)
+    old, taken, study = Elimination.matching(history.policy), min(taken, len(sizes) - 1), evaluation.study
+    bandit = replace(evaluation.bandit if history.policy.bandit.has_known_arm else evaluation.distrusting, sizes=sizes)
     lines = np.array([np.full(len(sizes), NEVER), np.zeros(len(sizes))])
-    if isinstance(old, Elimination):
+    if old:
         kept = np.array([old.bounds, 0 * old.bounds if old.shifts is None else old.shifts])
         lines[:, : taken + 1], coming = kept[:, : taken + 1], len(sizes) - taken - 1
         lines[:, taken + 1 :] = kept[:, len(old.bounds) - coming :]
@@ -168,7 +167,7 @@ def _elimination(
     if is_solved and active.sum() > 1 and taken + 1 < len(sizes):
         solved = _solved(study, sizes, active, since, taken, bandit.has_known_arm, evaluation.workers)
         lines[:, taken + 1 :] = solved[:, taken + 1 - len(sizes) :]
-    start = old if isinstance(old, Elimination) else Elimination(bandit, lines[0], None, study.guardrails.control_share)
+    start = old or Elimination(bandit, lines[0], None, study.guardrails.control_share)
     policy = replace(start, bandit=bandit, bounds=lines[0], shifts=lines[1] if lines[1].any() else None)
     return _guarded(history, policy, taken)
 
@@ -196,10 +195,9 @@ def _solved(
         "strategies": [{"kind": _SPLIT, "trust_baseline": trusts}],
     }
     rest = parse_study(document)
-    policy = (
-        kinds()[_SPLIT].model_validate(strategy_document(rest.strategies[0])).design(Evaluation(rest, workers)).policy
-    )
-    assert isinstance(policy, Elimination)
+    design = kinds()[_SPLIT].model_validate(strategy_document(rest.strategies[0])).design(Evaluation(rest, workers))
+    policy = Elimination.matching(design.policy)
+    assert policy
     return np.array([policy.bounds, 0 * policy.bounds if policy.shifts is None else policy.shifts])
 
 
@@ -208,8 +206,8 @@ def _guarded(history: History, policy: Elimination, taken: int) -> Elimination:
 
     That keeps the guardrail even for someone who amends only when the lead is close.
     """
-    old, known = history.policy, history.latest
-    if not (known.harm and isinstance(old, Elimination) and policy.bandit.arms == old.bandit.arms == 2):
+    old, known = Elimination.matching(history.policy), history.latest
+    if not (known.harm and old and policy.bandit.arms == old.bandit.arms == 2):
         return policy
     standing, items = old.standing(known), float(known.seen.sum() * known.items)
     if not (known.active.all() and np.isfinite(error := float(standing.errors.max()))):

@@ -47,6 +47,7 @@ class Branching(Policy):
             is_drift_proof=not self.is_steady,
             ignores_drift=not (self.is_steady or self.bandit.rates),
             splits_unevenly=True,
+            branches=True,
             complexity=4,
             arm_classes=(0, 1),  # a cell at a level lead must favour one of them
             mapped_batches=range(1, len(self.bandit.sizes)),

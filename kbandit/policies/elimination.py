@@ -21,6 +21,7 @@ from ..solvers.probits import Harm
 from ..study.units import LEVEL, Units
 from ..words import counted, figure, listed, percent
 from ..workers import Workers
+from .base import Policy
 from .description import MOST_LISTED, Boundary, Path, Rule
 from .exact.base import AverageGap, ExactRegret
 from .exact.crossing import CountCrossingRegret, CrossingRegret
@@ -83,6 +84,11 @@ class Elimination(PlannedPolicy):
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:
         return (Stagewise(self._continuation),)
+
+    @classmethod
+    def matching(cls, policy: Policy) -> Self | None:
+        """The policy, if it drops arms by bounds at fixed looks. An amendment can keep some and move the others."""
+        return policy if isinstance(policy, cls) else None
 
     @property
     def _first_weight(self) -> float:

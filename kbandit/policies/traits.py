@@ -26,6 +26,8 @@ class Traits:
     """Each unknown arm gets a whole batch before any decision: the bandit's `opening_batches`."""
     least_first_share: float = 0.0
     """The share that the first arm is sure to keep until the experiment ends."""
+    branches: bool = False
+    """Its sizes follow the data, so it has no place to go on from at another length."""
     complexity: int = 3
     """How hard the rule is to run, from 0 to 4: no look, one look, a boundary, moving splits, or moving dates too."""
     arm_classes: Sequence[Hashable] | None = None
