@@ -10,9 +10,7 @@ from ..errors import InputError
 from ..metric_form import MetricForm
 from ..moments import Moments
 from .aggregate.tally import Tally, merged
-from .summary import ArmSummary, Summary
-
-_VALUES_FOR_REPLAY = 120
+from .summary import VALUES_FOR_REPLAY, ArmSummary, Summary
 
 
 def reduced_summary(plain: Summary, tallies: Sequence[Tally], samples: Sequence[Floats], metric: MetricForm) -> Summary:
@@ -41,7 +39,7 @@ def _shape(samples: Sequence[Floats], metric: MetricForm, basis: Moments) -> tup
         return None
     units = Moments.unpacked(np.ones((len(columns), 1)), columns[:, None], metric.width)
     values = metric.reduced(units, Moments.stack([basis.sum()])).mean[:, 0]
-    values, counts = merged([(values, np.ones(len(values)))], _VALUES_FOR_REPLAY)
+    values, counts = merged([(values, np.ones(len(values)))], VALUES_FOR_REPLAY)
     chances = counts / counts.sum()
     values = values - chances @ values
     return values / (float(chances @ values**2) ** 0.5 or 1), chances

@@ -31,10 +31,9 @@ from .sources.engine import open_engine
 from .sources.formats import read_table, read_tables
 from .sources.header import with_columns
 from .sources.table import Table
-from .summary import ArmSummary, Summary
+from .summary import VALUES_FOR_REPLAY, ArmSummary, Summary
 
 Value = TypeVar("Value")
-_VALUES_FOR_REPLAY = 120  # a replay's time grows with them, and more would not move its figures
 
 
 def summarize(
@@ -220,7 +219,7 @@ def _summary(sums: Sums, tallies: list[Tally], layout: Layout) -> Summary:
             return None
         if is_counted:
             return np.array([0.0, 1.0]), np.array([max(1 - tally.mean, 0), max(tally.mean, 0)])
-        values, counts = tally.values(_VALUES_FOR_REPLAY)
+        values, counts = tally.values(VALUES_FOR_REPLAY)
         return values, counts / counts.sum()
 
     found = Summary(

@@ -9,6 +9,8 @@ from ..metric_form import MetricForm
 from ..notes import Note, Option
 from ..words import fold
 
+VALUES_FOR_REPLAY = 120
+"""Of an arm's `outcomes`. A replay's time grows with them, and more would not move its figures."""
 _NOTABLE_DISPERSION = 2.0
 CONTROLS = ("control", "original", "baseline")
 

@@ -213,19 +213,12 @@ def _guarded(history: History, policy: Elimination, taken: int) -> Elimination:
     if not (known.active.all() and np.isfinite(error := float(standing.errors.max()))):
         return policy
     lead, gap = float(standing.gaps[0] - standing.gaps[1]), known.harm.gap
-    is_coming = policy.looks & (np.arange(len(policy.bounds)) > taken)
 
     def chance(rule: Elimination) -> float:
         left = looks_left(rule, replace(known, items=rule.bandit.items), taken)
         interim = Interim.of(lead, error**2, items, left)
         return interim.tail(interim.looks)(-gap)[0]
 
-    def raised(height: float) -> Elimination:
-        return (
-            replace(policy, shifts=(0 if policy.shifts is None else policy.shifts) + height * is_coming)
-            if height
-            else policy
-        )
-
     allowed = chance(old)
-    return raised(least_rise(lambda height: probit(allowed) - probit(chance(raised(height)))))
+    height = least_rise(lambda height: probit(allowed) - probit(chance(policy.raised(height, taken))))
+    return policy.raised(height, taken)

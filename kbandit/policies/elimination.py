@@ -128,11 +128,10 @@ class Elimination(PlannedPolicy):
             shifts = np.where(moves, np.interp(seen, self.timeline.looks[sloping], planned[sloping]), shifts)
         return bounds, shifts
 
-    def raised(self, height: float) -> Self:
-        """The same rule with so much more of a head start for the first arm at every look."""
-        return (
-            replace(self, shifts=(0 if self.shifts is None else self.shifts) + height * self.looks) if height else self
-        )
+    def raised(self, height: float, after: int = -1) -> Self:
+        """The same rule with so much more of a head start for the first arm, at every look `after` this batch."""
+        moves = self.looks & (np.arange(len(self.bounds)) > after)
+        return replace(self, shifts=(0 if self.shifts is None else self.shifts) + height * moves) if height else self
 
     @property
     def _observed_rate(self) -> tuple[float, float]:
