@@ -1,6 +1,5 @@
 """A study's result, and which of its strategies is recommended."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from ..study.units import Units, standard_bandit
 from .answer import answer_text, edge_text
 from .guard_lengths import guard_length_notes
 from .json_values import plain
+from .ranking import ranked
 from .strategy_result import StrategyResult
 
 _PRACTICES = ("fixed-test", "group-sequential", "growthbook", "thompson", "equal-split", "test-then-roll")
@@ -27,8 +27,6 @@ _AS_GAUSSIAN = Note(
     "as-gaussian",
     "These figures take the yes/no outcomes as Gaussian. The automatic method checks whether that is safe.",
 )
-_NEAR = 0.05
-"""A simpler plan is preferred while it loses no more than this share over the best."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class Result:
         done = self.strategies[: max(self.settled, self.expected == 1 or not self.study.strategies)]
         if self.study.plan and not any(each.locked for each in done):
             return ()
-        return _ranked(self.study, [each for each in done if each.worst])
+        return ranked(self.study, [each for each in done if each.worst])
 
     @property
     def best(self) -> StrategyResult | None:
@@ -141,25 +139,3 @@ class Progress:
     stage: str
     result: Result
     """All that is known so far."""
-
-
-def _ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[StrategyResult, ...]:
-    """The strategy to follow first, then the others by their loss, with those that break a guardrail last.
-
-    A locked one leads, as it is the plan. Unless the world is stable, any drift-proof plan comes before all others.
-    On a calendar, a plan that daily counts can follow comes before that, unless outcomes are dated by exposure.
-    """
-    goal, stable = study.experiment.goal, study.experiment.stable
-    order = sorted(strategies, key=lambda each: (not each.locked, bool(each.followable.breaks), each.loss_by(goal)))
-    allowed = [each for each in order if not each.followable.breaks]
-    if not allowed or order[0].locked:
-        return tuple(order)
-    allowed = [each for each in allowed if each.suits(study)] or allowed
-    order.sort(key=lambda each: each is not allowed[0])
-    if stable and study.arms[0].is_known:
-        return tuple(order)
-    if safe := [each for each in allowed if stable or each.drift_proof]:
-        near = (each for each in safe if each.loss_by(goal) <= safe[0].loss_by(goal) * (1 + _NEAR))
-        simplest = min(near, key=lambda each: each.policy.traits.complexity)
-        order.sort(key=lambda each: each is not simplest)
-    return tuple(order)

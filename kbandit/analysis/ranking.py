@@ -1,0 +1,31 @@
+"""Which strategy is recommended, and the order of the others."""
+
+from collections.abc import Sequence
+
+from ..study.model import Study
+from .strategy_result import StrategyResult
+
+_NEAR = 0.05
+"""A simpler plan is preferred while it loses no more than this share over the best."""
+
+
+def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[StrategyResult, ...]:
+    """The strategy to follow first, then the others by their loss, with those that break a guardrail last.
+
+    A locked one leads, as it is the plan. Unless the world is stable, any drift-proof plan comes before all others.
+    On a calendar, a plan that daily counts can follow comes before that, unless outcomes are dated by exposure.
+    """
+    goal, stable = study.experiment.goal, study.experiment.stable
+    order = sorted(strategies, key=lambda each: (not each.locked, bool(each.followable.breaks), each.loss_by(goal)))
+    allowed = [each for each in order if not each.followable.breaks]
+    if not allowed or order[0].locked:
+        return tuple(order)
+    allowed = [each for each in allowed if each.suits(study)] or allowed
+    order.sort(key=lambda each: each is not allowed[0])
+    if stable and study.arms[0].is_known:
+        return tuple(order)
+    if safe := [each for each in allowed if stable or each.drift_proof]:
+        near = (each for each in safe if each.loss_by(goal) <= safe[0].loss_by(goal) * (1 + _NEAR))
+        simplest = min(near, key=lambda each: each.policy.traits.complexity)
+        order.sort(key=lambda each: each is not simplest)
+    return tuple(order)
