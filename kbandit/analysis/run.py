@@ -32,7 +32,7 @@ def run_live(
     evaluation = Evaluation(study, workers, is_watched=is_watched)
     locked = next((index for index, each in enumerate(strategies) if study.is_locked_to(each)), None)
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
-    efforts = _efforts(study, strategies)
+    efforts = efforts_of(study, strategies)
     shared = {effort: replace(evaluation, effort=effort) for effort in efforts}
     streams = [
         assess(each, shared[efforts[index]], stored if index == locked else None, solved)
@@ -70,7 +70,8 @@ def run_live(
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)
 
 
-def _efforts(study: Study, strategies: list[Strategy]) -> list[float]:
+def efforts_of(study: Study, strategies: list[Strategy]) -> list[float]:
+    """Each strategy's share of the default runs."""
     if len(strategies) < _MANY:
         return [min(1.0, 3 / len(strategies))] * len(strategies)
     usual = min(3 / len(strategies), _USUAL_EFFORT)
