@@ -17,6 +17,7 @@ from .monitoring.following import Results
 from .monitoring.lock import lock
 from .monitoring.record import Amended
 from .monitoring.results import read_export
+from .monitoring.today import Standing, today
 from .monitoring.verdict import ArmFigures, Lift, MetricLifts, Verdict, conclude
 from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
@@ -45,6 +46,7 @@ __all__ = [
     "Replayed",
     "Result",
     "Results",
+    "Standing",
     "StrategyResult",
     "Study",
     "Summary",
@@ -70,6 +72,7 @@ __all__ = [
     "save_study",
     "summarize",
     "sweep",
+    "today",
     "unlock",
     "write_report",
 ]

@@ -7,6 +7,11 @@ import pytest
 from kbandit import Workers
 
 
+@pytest.fixture(autouse=True)
+def private_today_list(tmp_path, monkeypatch):
+    monkeypatch.setenv("KBANDIT_TODAY", str(tmp_path / "settings" / "today.txt"))
+
+
 @pytest.fixture
 def workers():
     with Workers(2) as pool:

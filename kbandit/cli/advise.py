@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 from ..errors import InputError
 from ..files import folder_of, reserved
@@ -17,7 +16,7 @@ from ..presentation.text.advice import allocation_table, next_batch_text, parts_
 from ..study.file import load_study, save_study
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, day_text
+from ..words import counted
 from .progress import with_bar
 from .reading import add_column_arguments, date, files_of, layout_of
 from .terminal import joined, paragraph, show, table
@@ -92,17 +91,12 @@ def results_of(
     is_asked_for = options.file or options.save or any(given.values())
     if not (is_asked_for or (study.export and study.export.file)):
         return None, []
-    from ..data.export_files import export_of, paths_of  # slow to import, and the log needs no reading
-    from ..monitoring.results import read_results
+    from ..data.export_files import export_of  # slow to import, and the log needs no reading
+    from ..monitoring.results import gone_note, read_results
 
     export = export_of(study, files_of(options) if options.file else [], given, folder)
-    if not is_asked_for and (
-        gone := [path for path in (*paths_of(export, folder), Path(folder, export.events or "")) if not path.exists()]
-    ):
-        text = "The export {path} is not there, so this follows the log as it was saved{when}."
-        return None, [
-            Note("export-gone", text, path=gone[0], when=f" on {day_text(export.read_on)}" if export.read_on else "")
-        ]
+    if not is_asked_for and (gone := gone_note(export, folder)):
+        return None, [gone]
     is_named = bool(options.file and (given.get("events") or not export.events))
     reading = read_results(study, export, folder, options.today, is_named=is_named, rule=rule)
     return with_bar(reading, lambda share: (share, "Reading")), []

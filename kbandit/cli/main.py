@@ -14,9 +14,23 @@ from typing import NoReturn
 
 from ..errors import InputError
 
-COMMANDS = ("run", "summarize", "plan", "prior", "lock", "advise", "amend", "conclude", "replay", "sweep", "report")
+COMMANDS = (
+    "run",
+    "summarize",
+    "plan",
+    "prior",
+    "lock",
+    "today",
+    "advise",
+    "amend",
+    "conclude",
+    "replay",
+    "sweep",
+    "report",
+)
 """Each has a module NAME with a function NAME, whose docstring is the help, and perhaps add_NAME_arguments."""
-_WITHOUT_STUDY = ("summarize", "plan", "prior")
+_WITHOUT_STUDY = ("summarize", "plan", "prior", "today")
+_OTHER_WORDS = {"status": "today", "list": "today", "verdict": "conclude", "result": "conclude", "version": "--version"}
 _MOST_THREADS = 256
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than a command imports, none of which is garbage
@@ -36,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: Sequence[str]) -> int:
     try:
-        if not arguments or (len(arguments) == 1 and arguments[0] not in COMMANDS and not arguments[0].startswith("-")):
+        if not arguments or not (arguments[0] in COMMANDS or arguments[0].startswith("-")):
+            _check_study(arguments)
             from .window import open_window
 
             return open_window(arguments[0] if arguments else None)
@@ -50,6 +65,26 @@ def _dispatch(arguments: Sequence[str]) -> int:
     except SystemExit as end:  # from the parser, as after --help
         return int(end.code or 0)
     return 0
+
+
+def _check_study(arguments: Sequence[str]) -> None:
+    """Refuse what is neither a command nor one study file, before the window is loaded."""
+    if not arguments or (len(arguments) == 1 and os.path.isfile(arguments[0])):  # noqa: PTH113 (it never raises)
+        return
+    word = arguments[0]
+    if os.path.isdir(word):  # noqa: PTH112
+        raise InputError(f"is a folder; name a study in it, or see its tests with “kbandit today {word}”", source=word)
+    if os.path.exists(word):  # noqa: PTH110
+        if arguments[1:]:
+            raise InputError("the window opens one study, and a command comes before its study (see kbandit --help)")
+    elif any(mark in word for mark in "./\\"):
+        raise InputError("there is no such study file", source=word)
+    else:
+        from difflib import get_close_matches
+
+        near = get_close_matches(word.lower(), [*COMMANDS, *_OTHER_WORDS], 1)
+        hint = f"; did you mean “{_OTHER_WORDS.get(near[0], near[0])}”?" if near else ""
+        raise InputError(f"{word!r} is neither a command nor a file{hint} (see kbandit --help)")
 
 
 def _write_out(text: str) -> int:

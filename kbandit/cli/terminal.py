@@ -32,8 +32,8 @@ def table(shown: TextTable) -> str:
     )
 
 
-def paragraph(text: str) -> str:
-    return textwrap.fill(_printable(text), _WIDTH)
+def paragraph(text: str, indent: int = 0) -> str:
+    return textwrap.fill(_printable(text), _WIDTH, initial_indent=" " * indent, subsequent_indent=" " * indent)
 
 
 def _printable(text: str) -> str:

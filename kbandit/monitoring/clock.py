@@ -271,11 +271,24 @@ class DayClock(Clock):
         unlogged = set(range(min(self.complete, calendar.days))) - set(log.times) - self.left_out
         # A row for each week is dated by its last day, and holds the six before.
         weeks = log.times[self.logged.given.sum(axis=1) > 0] if study.export and study.export.count else []
+        self._is_weekly = False
         if len(weeks) and weeks[0] > 0 and (np.diff(weeks[:-1]) % _WEEK == 0).all() and (np.diff(weeks) > 1).all():
-            is_whole = self.logged.given.sum() > _DAYS_IN_A_ROW * self.forecast(np.array(weeks)).sum()
-            unlogged -= {day - back for day in weeks for back in range(_WEEK)} if is_whole else set()
-        if missing := {day for day in unlogged if self._has_traffic(day, day + 1)}:
-            self.notes.append(Note("missing-days", "The results have no rows for {days}.", days=self.spans(missing)))
+            self._is_weekly = self.logged.given.sum() > _DAYS_IN_A_ROW * self.forecast(np.array(weeks)).sum()
+            unlogged -= {day - back for day in weeks for back in range(_WEEK)} if self._is_weekly else set()
+        self._gaps = {day for day in unlogged if self._has_traffic(day, day + 1)}
+        if self._gaps:
+            self.notes.append(Note("missing-days", "The results have no rows for {days}.", days=self.spans(self._gaps)))
+
+    def lacking(self) -> list[int]:
+        """The days whose outcomes should be in by today, and are not."""
+        needed, export = min(self.today - self.delay, self.timetable.calendar.days), self._study.export
+        awaited = {day for day, row in self._rows if row.total is None}
+        is_in = set(self.observations.times.tolist()) - awaited | self.left_out
+        late = [day for day in range(self.complete, needed) if day not in is_in and self._has_traffic(day, day + 1)]
+        if self._is_weekly and needed < min(self.complete + _WEEK, self.timetable.calendar.days):
+            late = late if any(self.complete < day - self.delay <= needed for day in self.timetable.change_days) else []
+        gaps = () if export and export.cumulative else self._gaps  # the next running total holds a day that has none
+        return sorted(day for day in {*gaps, *late} if day < needed)
 
     def _observed(self, rows: Timed) -> tuple[Observations, list[Note]]:
         parts, notes = super()._observed(rows)

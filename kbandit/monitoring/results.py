@@ -4,12 +4,13 @@ import datetime
 import os
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ..data.aggregate.cohorts import NEVER
 from ..data.aggregate.visits import several_arms_note
 from ..data.export import Days, check_fit, layout_in, period_of, read_days
-from ..data.export_files import events_path, export_of, files_in, unquoted
+from ..data.export_files import events_path, export_of, files_in, paths_of, unquoted
 from ..data.layout import FIGURES
 from ..data.log_file import read_log
 from ..data.log_update import updated_log
@@ -23,7 +24,7 @@ from ..study.log import LogEntry
 from ..study.metrics import guards_of
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import fold
+from ..words import day_text, fold
 from .following import Results, follow_study, rule_of, with_aliases
 from .rule import FollowedRule
 
@@ -51,6 +52,19 @@ def read_export(
             study, export, folder, today, is_named=bool(files and (options.get("events") or not export.events))
         )
     )
+
+
+def gone_file(export: Export, folder: StrPath | None) -> Path | None:
+    """The first of a remembered export's files that is not there."""
+    paths = [*paths_of(export, folder), Path(folder or "", export.events or "")]
+    return next((path for path in paths if not os.path.exists(path)), None)  # noqa: PTH110 (it never raises)
+
+
+def gone_note(export: Export, folder: StrPath | None) -> Note | None:
+    """Set if the export is not there. The study's own log is then followed."""
+    text = "The export {path} is not there, so this follows the log as it was saved{when}."
+    path, when = gone_file(export, folder), f" on {day_text(export.read_on)}" if export.read_on else ""
+    return path and Note("export-gone", text, path=path, when=when)
 
 
 def read_results(

@@ -24,7 +24,7 @@ def next_batch_text(advice: Advice) -> str:
     if not advice.history.units.timetable:
         parts = [f"{count:,} to “{name}”" for name, count in advice.next.items() if count]
         return f"{held}Batch {advice.batch}: give {listed(parts, _MOST_NAMED)}."
-    split = _split_text({f"“{name}”": percent(round(share, 3)) for name, share in advice.shares.items() if share})
+    split = shares_text(advice)
     if held:
         return f"Held. Keep giving {split} until the hold is settled."
     if (
@@ -36,7 +36,9 @@ def next_batch_text(advice: Advice) -> str:
     return f"Give {split}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
 
 
-def _split_text(shares: dict[str, str]) -> str:
+def shares_text(advice: Advice) -> str:
+    """Such as "100% to “new”"."""
+    shares = {f"“{name}”": percent(round(share, 3)) for name, share in advice.shares.items() if share}
     first, *others = shares.values()
     if len(others) > 1 and set(others) == {first}:
         return f"{first} each to {listed(list(shares), _MOST_NAMED)}"
