@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from ...data.export_files import events_path, export_of
+from ...data.layout_checks import check_aliases
 from ...data.proposal import Proposal, propose_export
 from ...data.sources.table import Table
 from ...errors import InputError
@@ -62,7 +63,7 @@ class ExportDialog(DataDialog):
         def read() -> Generator[float, None, Results]:
             if not options["date"]:
                 raise InputError("Choose the column that holds each row's date.")
-            layout.check_aliases()
+            check_aliases(layout)
             export = export_of(study.model_copy(update={"export": None}), files, options, folder)
             return (yield from read_results(study, export, folder, is_named=True, tables=tables))
 

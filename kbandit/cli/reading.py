@@ -2,9 +2,12 @@
 
 import argparse
 import datetime
+import glob
+import os
 from typing import Any, Literal
 
 from ..data.layout import OPTIONS, Kind, Layout
+from ..data.layout_checks import check_aliases
 from ..data.parse.dates import ORDERS
 from ..data.parse.numbers import parse_number
 from ..errors import InputError
@@ -41,7 +44,7 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "order": {"choices": ORDERS},
         "arm": {"metavar": "NAME"},
         "blank": {"choices": ["zero", "skip"]},
-        "file": {"metavar": "FILE"},
+        "file": {"metavar": "FILE", "type": one_file},
         "name": {"metavar": "COL"},
         "flag": {"action": "store_true"},
     }
@@ -79,7 +82,22 @@ def date(typed: str) -> datetime.date:
 
 def files_of(options: argparse.Namespace) -> list[str]:
     """All the data files that were given."""
-    return [options.file, *options.more_files]
+    return [file for typed in (options.file, *options.more_files) for file in _matches(typed)]
+
+
+def one_file(typed: str) -> str:
+    """An argument that names one file, or one folder of parts."""
+    first, *others = _matches(typed)
+    if others:
+        raise argparse.ArgumentTypeError(f"{typed!r} names {len(others) + 1} files; give one, or a folder of Parquet")
+    return first
+
+
+def _matches(typed: str) -> list[str]:
+    """The files that * and ? stand for, since Windows' shells leave that to the program. Brackets are not special."""
+    if os.path.lexists(typed):
+        return [typed]
+    return sorted(glob.glob(typed.replace("[", "[[]"))) or [typed]  # noqa: PTH207 (Path.glob takes no absolute pattern)
 
 
 def layout_of(options: argparse.Namespace) -> Layout:
@@ -92,7 +110,7 @@ def layout_of(options: argparse.Namespace) -> Layout:
         where.setdefault(column, []).append(value)
     dates = {"date": getattr(options, "date", None), "window": getattr(options, "window_days", None)}
     layout = Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where} | dates)
-    layout.check_aliases()  # now, since a study's table of aliases could not hold one name twice
+    check_aliases(layout)  # now, since a study's table of aliases could not hold one name twice
     return layout
 
 

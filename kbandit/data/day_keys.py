@@ -6,11 +6,11 @@ from ..errors import InputError
 from ..words import fold
 from .aggregate.sums import Split, Sums
 from .checks.totals import is_footer
-from .layout import TIME_COLUMN, Layout
+from .layout import Layout
 from .parse.dates import Order, Period, day_sql, is_date, naming_cells, read_dates
 from .parse.numbers import is_missing
-from .sources.formats import read_table
 from .sources.table import Table, key_of
+from .titles import TIME_COLUMN
 
 
 def ordinals(sums: Sums, column: str, order: Order | None, period: Period) -> dict[str, int]:
@@ -25,18 +25,17 @@ def ordinals(sums: Sums, column: str, order: Order | None, period: Period) -> di
         return {fold(label): date.toordinal() for label, date in read_dates(rows, period, order).items()}
 
 
-def ordering_days(table: Table, layout: Layout) -> Split | None:
+def ordering_days(table: Table, events: Table | None, layout: Layout) -> Split | None:
     """The dates by which a summary leaves out events from before an exposure, and rows after a window.
 
     Unless the layout names their column, it is the first of dates that the events have too.
     """
     if not (layout.id and (layout.events or layout.window is not None)):
         return None
-    events = read_table(layout.events) if layout.events and not (layout.date or layout.event_date) else None
     dated = (
         title
         for index, title in enumerate(table.header)
-        if title not in layout.columns and (events is None or events.find(title) is not None)
+        if title not in layout.columns and (events is None or layout.event_date or events.find(title) is not None)
         if (cells := [key_of(row[index]) for row in table.first_rows[:20]]) and all(map(is_date, cells))
         if TIME_COLUMN.search(title) or not any(map(str.isdecimal, cells))  # a large number passes for a date
     )

@@ -15,16 +15,17 @@ from ..observations import Observations
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted, day_text, figure, fold
+from .adding_up import sums_of
 from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally
 from .arm_places import arm_places
 from .day_keys import ordinals
 from .layout import Layout
+from .layout_checks import check_has_arms
 from .log_update import has_late_outcomes
 from .parse.dates import Period
 from .sources.table import Table
-from .summarizing import check_has_arms, sums_of
 from .time_zones import key_sql
 from .weeks import dated_by_last_day
 

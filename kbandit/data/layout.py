@@ -1,37 +1,17 @@
 """The options that say how a table is read, each described once."""
 
-import math
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
-from ..errors import InputError
 from ..metric_form import ROWS, MetricForm
-from ..notes import Note, Option
-from ..words import aliased, fold
+from ..words import aliased
 from .parse.dates import Order
 from .parse.numbers import Mark
 
 if TYPE_CHECKING:  # a summary does not wait for the study's models to load
     from ..study.metrics import Metric
-
-STUDY_COLUMN = re.compile(
-    r"experiment|trial|study|metric|(experiment|expt?|trial|study|metric|(a/?b[ _]?)?test|(feature[ _]?)?flag)"
-    r"[ _.-]?(id|name|key|slug)",
-    re.IGNORECASE,
-)
-"""A column whose values are different experiments, which must not be pooled by accident."""
-TIME_COLUMN = re.compile("time|date|day|week", re.IGNORECASE)
-ERROR_COLUMN = re.compile(r"(?<![a-z])(sem?|(std?|standard)[ ._]?err(or)?)(?![a-z])", re.IGNORECASE)
-SD_COLUMN = re.compile(r"(?<![a-z])(s\.?d|std?[ ._]?dev|std|standard[ ._]?deviation)(?![a-z])", re.IGNORECASE)
-VARIANCE_COLUMN = re.compile(r"variance|^var\b", re.IGNORECASE)
-_SPREADS = {
-    "variance": (VARIANCE_COLUMN, "a variance"),
-    "sd": (SD_COLUMN, "a standard deviation"),
-    "error": (ERROR_COLUMN, "a standard error"),
-}
 
 NOTHING = "\x01nothing"
 """In place of the outcome's column: 0 for every row, as an exposure has no outcome of its own."""
@@ -201,88 +181,9 @@ class Layout:
         """The arm that a name in the file stands for."""
         return aliased(arm, self.alias)
 
-    def check_aliases(self) -> None:
-        """Raise an InputError unless each alias gives one name for another."""
-        for old, new in self.alias:
-            if not (fold(old) and fold(new)):
-                template = "{option} needs the form OLD=NEW, not {given!r}"
-                raise InputError(Note("bad-alias", template, option=Option("alias"), given=old or new))
-            if fold(first := self.renamed(old)) != fold(new):
-                template = "{option} makes {old!r} both {first!r} and {new!r}; keep one"
-                raise InputError(Note("bad-alias", template, option=Option("alias"), old=old, first=first, new=new))
-
     def has_arms(self, files: int) -> bool:
         """False if all the rows are of one group, as before any test."""
         return bool(self.arm) or self.is_wide or files > 1
-
-    def check(self, files: int = 1) -> None:
-        """Raise an InputError unless the columns make one of the layouts."""
-        is_summary = bool(self.mean or self.variance or self.sd)
-        has_spread = self.totals_only or bool(self.variance) != bool(self.sd)
-        if is_summary and (self.outcome or not (self.count and self.mean and has_spread)):
-            raise InputError("a summary needs the count, the mean and either the variance or the sd, and no outcome")
-        if not (is_summary or self.outcome or self.events):
-            raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
-        lengths = {len(getattr(self, name)) for name in FIGURES} - {0}
-        if len(lengths) > 1 or (self.arm and lengths - {1}):
-            raise InputError(
-                "name the arm column and one column for each figure, or give a column or a file for each arm"
-            )
-        if self.cumulative and not self.count:
-            raise InputError("cumulative checkpoints need a count column")
-        if self.cumulative and files > 1 and (self.arm or self.is_wide):
-            raise InputError("running totals cannot be added up across files; give only the latest file")
-        if self.id and (is_summary or self.cumulative or self.is_wide):
-            template = "{option} adds up a unit's rows, so each must hold an outcome or counts of one arm"
-            raise InputError(Note("bad-layout", template, option=Option("id")))
-        if self.blank not in (None, "zero", "skip"):
-            raise InputError(Note("bad-layout", "{option} takes 'zero' or 'skip'", option=Option("blank")))
-        if self.cap is not None and (self.count or not math.isfinite(self.cap)):
-            raise InputError("a cap must be a number, and needs a row for each item")
-        if not (self.table in (None, "all") or (isinstance(self.table, int) and self.table > 0)):
-            raise InputError(Note("bad-layout", "{option} takes a number from 1, or 'all'", option=Option("table")))
-        names = [fold(name) for name in (self.arm, self.id, *(name for each in self.groups for name in each)) if name]
-        if len(set(names)) < len(names):
-            raise InputError("the arm, the outcome and the other figures must be different columns")
-        self._check_spreads()
-        self._check_metrics()
-        self.check_aliases()
-
-    def _check_metrics(self) -> None:
-        if self.events and (self.count or self.is_wide or not self.id):
-            text = "{events} needs a row for each exposure, and the column that joins the two files ({id})"
-            raise InputError(Note("bad-layout", text, id=Option("id", "COL"), events=Option("events")))
-        is_single = not (self.count or self.is_wide)
-        for name in ("per", "before"):
-            if getattr(self, name) and not is_single:
-                text = "{option} needs a row for each item or visit, as sums do not show how columns vary together"
-                raise InputError(Note("bad-layout", text, option=Option(name)))
-        if self.per and (fold(self.per),) == tuple(map(fold, self.outcome)):
-            raise InputError(
-                Note("bad-layout", "{option} must be another column than the outcome", option=Option("per"))
-            )
-        for place, metric in enumerate(self.metrics):
-            if self.is_wide or self.cumulative or self.mean:
-                reason = "cannot be read from running totals, summaries, or a column for each arm; export daily sums"
-                raise InputError(reason, ("metrics", place))
-            for key in ("before", "cap") if self.count else ():
-                if getattr(metric, key) is not None:
-                    raise InputError(
-                        "needs a row for each item or visit, and the export has counts", ("metrics", place, key)
-                    )
-            if not (metric.outcome or self.events or (metric.where and is_single)):
-                raise InputError("is missing; name its column in the export", ("metrics", place, "outcome"))
-
-    def _check_spreads(self) -> None:
-        """The numbers cannot tell a variance from an sd or a standard error, so check the columns' titles."""
-        for given, name in [*(("variance", name) for name in self.variance), *(("sd", name) for name in self.sd)]:
-            meant = [kind for kind, (title, _) in _SPREADS.items() if title.search(name)]
-            if meant and given not in meant:
-                mend = "the sd, which is that times √count" if meant[0] == "error" else "it as {meant}"
-                template = "column {name!r} is given as {given} but looks like {looks}; give " + mend
-                values = {"name": name, "given": Option(given), "meant": Option(meant[0])}
-                looks = _SPREADS[meant[0]][1]
-                raise InputError(Note("wrong-spread", template + ", or else rename it", looks=looks, **values))
 
     @property
     def groups(self) -> list[tuple[str, ...]]:

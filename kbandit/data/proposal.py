@@ -10,12 +10,13 @@ from .checks.many_tests import tests_column
 from .checks.returning import UNIT_COLUMN
 from .checks.totals import is_footer, says_total
 from .export import layout_in
-from .layout import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN, Layout, aliases_in
+from .layout import Layout, aliases_in
 from .parse.dates import is_date
 from .parse.number_column import NumberColumn
 from .parse.numbers import is_missing, is_number
 from .sources.grid import Cell
 from .sources.table import Table, cell_text, key_of
+from .titles import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN
 
 _SHOWN_ROWS = 100
 

@@ -12,6 +12,7 @@ from ..data.aggregate.visits import several_arms_note
 from ..data.export import Days, check_fit, layout_in, period_of, read_days
 from ..data.export_files import events_path, export_of, files_in, paths_of, unquoted
 from ..data.layout import FIGURES
+from ..data.layout_checks import check_aliases
 from ..data.log_file import read_log
 from ..data.log_update import updated_log
 from ..data.sources.formats import read_table
@@ -116,7 +117,7 @@ def _log_in(tables: Sequence[Table], export: Export, study: Study, today: dateti
         note = Note("no-date", "name the column that holds each row's date ({option})", option=Option("date", "COL"))
         raise InputError(note, source=tables[0].source)
     period = period_of(study, today)
-    (layout := layout_in(export)).check_aliases()
+    check_aliases(layout := layout_in(export))
     log = read_log(tables[0], export.decimal, study.experiment.is_binary, period, export.date_order)
     return tuple(entry.renamed(layout.alias) for entry in log)
 

@@ -102,3 +102,16 @@ def test_too_many_arms_are_refused(read):
 
 def test_a_study_can_remember_every_option():
     assert set(Layout().options) <= set(Export.model_fields)
+
+
+def test_a_pattern_that_the_shell_left_alone_names_its_files(tmp_path, capsys):
+    (folder := tmp_path / "export [final]").mkdir()
+    for name, rows in (("part-1.csv", "A,1\nB,2"), ("part-2.csv", "A,3\nB,6"), ("other.csv", "A,99")):
+        (folder / name).write_text(f"arm,y\n{rows}\n")
+    command = ["summarize", "--arm", "arm", "--outcome", "y", "--json"]
+    assert main([*command, str(folder / "part-*.csv")]) == 0
+    assert [arm["mean"] for arm in json.loads(capsys.readouterr().out)["arms"]] == [2, 4]
+    assert main([*command, str(folder / "none-*.csv")]) == 2
+    assert "none-*.csv: cannot be read" in capsys.readouterr().err
+    assert main([*command, str(folder / "other.csv"), "--events", str(folder / "part-?.csv")]) == 2
+    assert "names 2 files" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from ..checks.repeats import RepeatedRows, RowHashes
 from ..checks.returning import SAMPLE, check_units, unit_columns, unit_sql
 from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
-from ..layout import TIME_COLUMN, Layout
+from ..layout import Layout
 from ..parse.dates import second_sql, zoned_sql
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_missing
@@ -21,6 +21,7 @@ from ..parse.row_kinds import COUNTS, ITEM
 from ..parse.row_reader import RowReader
 from ..sources.engine import Engine, Piece, literal, text_of
 from ..sources.table import Table
+from ..titles import TIME_COLUMN
 from .grouping import MOST_GROUPS, Group, Grouper, State, keys_in_sql
 from .measuring import moments_by, sample_of
 from .running_totals import Checkpoints, times_of

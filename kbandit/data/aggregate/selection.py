@@ -6,9 +6,10 @@ from collections import defaultdict
 from ...notes import Note, Option
 from ...words import fold, listed
 from ..checks.totals import is_footer
-from ..layout import STUDY_COLUMN, Layout
+from ..layout import Layout
 from ..parse.row_reader import NO_NAME, RowReader
 from ..sources.engine import literal, literals, text_of
+from ..titles import STUDY_COLUMN
 from .grouping import Group, State
 
 _MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them

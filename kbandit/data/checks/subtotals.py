@@ -10,13 +10,14 @@ from ...notes import Note, Option
 from ..aggregate.grouping import State
 from ..aggregate.sums import Slot, Split, Sums
 from ..aggregate.tally import Tally
-from ..layout import TIME_COLUMN, Layout
+from ..layout import Layout
 from ..parse.dates import is_date
 from ..parse.numbers import is_number
 from ..parse.row_kinds import ITEM, RowKind
 from ..parse.row_reader import RowReader
 from ..sources.engine import Engine, literal, text_of
 from ..sources.table import key_of
+from ..titles import TIME_COLUMN
 from .totals import SURE_PARTS, is_sum, looks_made_up
 
 _SAYS_ALL = re.compile(r"\W*(all|overall|combined)\b.{0,20}")
