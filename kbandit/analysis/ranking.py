@@ -7,6 +7,9 @@ from .strategy_result import StrategyResult
 
 _NEAR = 0.05
 """A simpler plan is preferred while it loses no more than this share over the best."""
+_TIED = 0.015  # of the least loss: what a plan may give up for the other side, and the error of a simulation
+_NEAR_WHEN_WORSE = 0.25
+"""It must also lose no more than this share over the best where the challengers are worse."""
 
 
 def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[StrategyResult, ...]:
@@ -25,7 +28,20 @@ def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[Strategy
     if stable and study.arms[0].is_known:
         return tuple(order)
     if safe := [each for each in allowed if stable or each.drift_proof]:
-        near = (each for each in safe if each.loss_by(goal) <= safe[0].loss_by(goal) * (1 + _NEAR))
-        simplest = min(near, key=lambda each: each.policy.traits.complexity)
+        simplest = _simplest(safe, goal)
         order.sort(key=lambda each: each is not simplest)
     return tuple(order)
+
+
+def _simplest(plans: Sequence[StrategyResult], goal: str) -> StrategyResult:
+    """The simplest that is about as good as the first. An average weighs every lift; a worst case, only one."""
+
+    def within(share: float) -> list[StrategyResult]:
+        return [each for each in plans if each.loss_by(goal) <= plans[0].loss_by(goal) * (1 + share)]
+
+    near = within(_NEAR)
+    if goal != "average" and (
+        least := min(filter(None, (each.followable.when_worse for each in within(_TIED))), default=0)
+    ):
+        near = [each for each in near if (each.followable.when_worse or 0) <= least * (1 + _NEAR_WHEN_WORSE)]
+    return min(near, key=lambda each: each.policy.traits.complexity)

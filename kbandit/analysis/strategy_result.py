@@ -57,6 +57,7 @@ class StrategyResult:
     settings: Strategy = field(repr=False)
     design: Design = field(repr=False)
     is_gaussian: bool = field(repr=False)
+    when_worse: float | None = field(default=None, repr=False)
     colour: int = field(default=0, repr=False)
 
     @property

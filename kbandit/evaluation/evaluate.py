@@ -46,7 +46,7 @@ def evaluate(
         figures = replace(figures, worst=replace(worst, if_wider=float(wider)))
     if worst and not evaluation.brief:
         found = distribution_at(evaluation, policy, telling_means(evaluation, worst), worst.variance)
-        figures = replace(figures, outlook=found)
+        figures = replace(figures, outlook=found, when_worse=simulated.loss_when_worse(evaluation, policy, 1 / 256))
     yield figures, 1.0
 
 

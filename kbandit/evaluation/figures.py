@@ -122,5 +122,7 @@ class Figures:
     average: Average | None = None
     harm: Measured | None = None
     """The largest chance that a harmful arm ends as the winner."""
+    when_worse: float | None = None
+    """The mean loss where the challengers are worse, in standard units and to a few per cent: enough to rank by."""
     is_gaussian: bool = False
     """Whether the figures come from a recursion that takes batch totals as Gaussian."""

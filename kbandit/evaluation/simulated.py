@@ -15,6 +15,7 @@ from .figures import Figures, Worst
 _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4%
 _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%; a share of it that is rough
 _USUAL_POINTS = 40  # of a curve
+_WORSE_POINTS = 8
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
 SEARCH_STREAM = 1
@@ -55,6 +56,13 @@ def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats
 def probe(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:
     """A search's look at some points, on runs of its own, for at most `effort` of the cost of the final curve."""
     return lambda means: _probe_all(evaluation, [policy], means, effort)[0]
+
+
+def loss_when_worse(evaluation: Evaluation, policy: Policy, effort: float) -> float:
+    """Roughly the mean regret while every challenger is worse than the first arm, by any amount within the range."""
+    bandit = policy.bandit
+    lifts = bandit.span[0] * (np.arange(_WORSE_POINTS) + 0.5) / _WORSE_POINTS
+    return float(probe(evaluation, policy, effort)(np.outer(lifts, np.arange(bandit.arms) > 0)).regret.mean())
 
 
 def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:

@@ -3,6 +3,7 @@
 Wherever settings are taken, rows of them are too, so that all the finite differences are one call of the kernel.
 """
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from .grids import stretched_grid
 from .priors import Prior
 from .probits import Harm, least_rise
 from .schedule import Sizing, growing_times, most_moves
+from .sparing import PRICE, ceiling_over, mean_below_zero, preferred, scores
 
 _MOST_FREE_LOOKS = 24  # further looks gain under 0.5%, as below
 _MOST_FIXED_LOOKS = 64  # further looks gain under 0.5%
@@ -27,6 +29,8 @@ _STAGES = (6, 20, 60, 100)  # iterations between pictures
 _QUICK_SETTINGS = 22  # a search over no more is over before a picture is missed, and each restart costs it steps
 _NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by under 1e-5
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
+_GUARDED_END = 0.98  # of the experiment: to prove a challenger harmless takes about all the time there is
+_LAST_STRETCH = 1e-4  # of the experiment: as good as none, and within the limits of the search
 _FARTHEST = 6.0  # standard errors beyond which a look never decides
 _STEP = 2e-4  # of the finite differences: above the grid's noise
 
@@ -67,9 +71,31 @@ class BoundarySearch:
             is_lower = -low > high or (-low == high and bandit.rates is not None and bandit.rates.base > 0.5)
             self._differences = stretched_grid(max(-low, high), points, core) * (-1 if is_lower else 1)
         else:
-            self._differences = np.append(-stretched_grid(-low, points, core), stretched_grid(high, points, core))
+            self._differences = np.append(-stretched_grid(-low, points, core)[::-1], stretched_grid(high, points, core))
         if prior:
             self._differences = prior.means
+        self._ceiling: float | None = None
+
+    def sparing(self, plan: BoundaryPlan, sizing: Sizing | None) -> BoundaryPlan:
+        """The plan that loses least where the last arm is worse, of those whose worst case is about this one's.
+
+        With a `sizing` its sizes are free. The search starts afresh: where looks have merged, no slope parts them.
+        """
+        search, end = copy.copy(self), sum(plan.sizes[: np.flatnonzero(plan.bounds < NEVER)[-1]])
+        search._ceiling = ceiling_over(self._regret(plan))
+        found = [plan, last(search.with_sizes(plan.sizes))]
+        if sizing:
+            found.append(last(search.with_free_sizes(len(plan.sizes), sizing, end / sizing.last)))
+        regrets = enumerate(map(self._regret, found))
+        return found[
+            preferred({i: (each.max(), float(mean_below_zero(self._differences, each))) for i, each in regrets})
+        ]
+
+    def _regret(self, plan: BoundaryPlan) -> Floats:
+        looks, items = plan.bounds < NEVER, self._bandit.items
+        handed, shifts = np.cumsum([0, *plan.sizes[:-1]])[looks], None if plan.shifts is None else plan.shifts[looks]
+        seen = self._bandit.world.seen(handed)
+        return self._process.regret(handed / items, seen / items, plan.bounds[looks], self._differences, 1.2, shifts)
 
     def with_sizes(self, sizes: tuple[int, ...], guess: BoundaryPlan | None = None) -> Iterator[BoundaryPlan]:
         """Better and better bounds for these batches."""
@@ -89,8 +115,11 @@ class BoundarySearch:
         for found, loss in self._minimise(lambda x: (times, seen[looks], spread(x)), knots, limits, bool(guess)):
             yield _plan(sizes, looks, spread(found), loss)
 
-    def with_free_sizes(self, batches: int, sizing: Sizing) -> Iterator[BoundaryPlan]:
-        """Better and better plans. Each is in whole items, and the last has bounds made for its rounded sizes."""
+    def with_free_sizes(self, batches: int, sizing: Sizing, end: float | None = None) -> Iterator[BoundaryPlan]:
+        """Better and better plans. Each is in whole items, and the last has bounds made for its rounded sizes.
+
+        `end` is a guess at the last look's time, as a share of the experiment.
+        """
         looks, lag = min(batches - 1, _MOST_FREE_LOOKS), self._bandit.world.delay / sizing.items
         if not looks or batches >= sizing.most_batches:
             yield from self.with_sizes(sizing.sizes(np.zeros(batches - 1)))
@@ -106,6 +135,8 @@ class BoundarySearch:
             / (1 + 0.1 * looks) ** 0.7
         )
         times = growing_times(first, 1 - 1 / (1 + 0.3 * looks), 1 + 0.12 * math.log(1 / first), looks)
+        if end := end or (self._harm and _GUARDED_END):
+            times = min(end, 1 - _LAST_STRETCH) * (np.arange(1, looks + 1) / looks) ** 1.3
         shares = np.maximum(np.diff([0, *times, 1]), 1e-9)
         share_knots, spread_shares = _on_knots(np.log(shares[:-1] / shares[-1]))
         bound_knots, bound_limits, spread_bounds = self._knots(self._first_bounds(times * sizing.own), None)
@@ -166,7 +197,7 @@ class BoundarySearch:
     def _minimise(
         self, unpack: Callable[[Floats], tuple[Floats, Floats, Lines]], x: Floats, limits: Limits, quick: bool
     ) -> Iterator[tuple[Floats, float]]:
-        harm = self._harm if len(x) else None
+        harm, pace = self._harm if len(x) else None, (1 / PRICE, 3e-4) if self._ceiling else (10, 2e-5)
 
         def losses(x: Floats) -> Floats:
             self._workers.check()
@@ -174,6 +205,8 @@ class BoundarySearch:
             regret = self._process.regret(times, seen, bounds, self._differences, 1.2, shifts)
             if self._prior:
                 return regret @ self._prior.weights[:, None]
+            if self._ceiling:
+                return scores(regret, mean_below_zero(self._differences, regret), self._ceiling)
             return regret + _TIE_BREAK * regret.mean(axis=-1, keepdims=True)
 
         def room(x: Floats) -> Floats:
@@ -189,7 +222,7 @@ class BoundarySearch:
         loss = float(losses(x := kept(x)).max())
         yield x, loss
         for iterations in (_STAGES[2:3] if quick else _STAGES[2 * (len(x) <= _QUICK_SETTINGS) :]) if len(x) else ():
-            tried, converged = _lower_maximum(losses, room, x, limits, iterations)
+            tried, converged = _lower_maximum(losses, room, x, limits, iterations, *pace)
             if (tried_loss := float(losses(tried := kept(tried)).max())) < loss:
                 x, loss = tried, tried_loss
                 yield x, loss
@@ -204,7 +237,13 @@ def _plan(sizes: tuple[int, ...], looks: Counts, lines: Lines, loss: float) -> B
 
 
 def _lower_maximum(
-    losses: Callable[[Floats], Floats], room: Callable[[Floats], Floats], x: Floats, limits: Limits, iterations: int
+    losses: Callable[[Floats], Floats],
+    room: Callable[[Floats], Floats],
+    x: Floats,
+    limits: Limits,
+    iterations: int,
+    weight: float,
+    tolerance: float,
 ) -> tuple[Floats, bool]:
     """Keeps `room` from 0 up. Works on logs, in which a loss far above the rest does not throw the first steps."""
     from scipy.optimize import minimize
@@ -219,7 +258,7 @@ def _lower_maximum(
         )
         return np.column_stack([(found[-1] - found[:-1]).T / _STEP, is_loss])
 
-    unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * 10
+    unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * weight
     is_loss = np.append(np.ones(len(first)), 0)
     found = minimize(
         lambda z: (cost @ z, cost),
@@ -228,7 +267,7 @@ def _lower_maximum(
         method="SLSQP",
         bounds=[*limits, (None, None)],
         constraints={"type": "ineq", "fun": lambda z: z[-1] * is_loss - heights(z[:-1]), "jac": slopes},
-        options={"maxiter": iterations, "ftol": 2e-5},
+        options={"maxiter": iterations, "ftol": tolerance},
     )
     return found.x[:-1], bool(found.success)
 

@@ -28,7 +28,7 @@ from ..words import rounded
 from ..workers import Workers
 from .base import Opened
 from .design import Certificate, Design
-from .sizes import on_best_dates
+from .sizes import Trials
 
 Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
 _SIMULATED = Note("simulated", "With these batches the exact recursion would be slow, so Bather's rule is simulated.")
@@ -118,7 +118,7 @@ class BatherStrategy(Opened):
             )
             yield design
         if rule.later_sizes and free_sizes:
-            for dated in on_best_dates(evaluation, design.policy):
+            for dated in Trials(evaluation, design.policy).on_best_dates():
                 yield replace(design, policy=dated.policy, stage=dated.stage)
 
 

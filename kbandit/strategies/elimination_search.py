@@ -15,7 +15,7 @@ from ..generators import last
 from ..policies.base import search_space
 from ..policies.elimination import Elimination
 from ..solvers.bandit import Bandit
-from ..solvers.boundary_search import BoundarySearch
+from ..solvers.boundary_search import BoundaryPlan, BoundarySearch
 from ..solvers.crossing import NEVER, RunningMean
 from ..solvers.priors import Prior
 from ..solvers.schedule import GROWTH_BOUNDS
@@ -25,7 +25,7 @@ from ..study.model import Study
 from .base import Strategy
 from .design import Design
 from .guarding import HeadStart, guarded, harm_of, measured_room
-from .sizes import SIZE_STEPS, first_shape, on_best_dates, shaped, with_best_length
+from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
 # The search starts within a few per cent of the best, unless the study is unusual: hence two long, cheap steps.
 _ROUNDS = (
@@ -35,6 +35,8 @@ _ROUNDS = (
     Round(0.5, 1 / 32, climb=True, box=0.7),
     Round(0.4, 1 / 20, box=0.4),
 )
+# Which setting of a many-armed rule to multiply, and by what: a later last look, an earlier first, and lower bounds.
+_SPARING_MOVES, _MOST_REPEATS = ((4, 4.0), (3, 0.65), (1, 0.8), (2, 0.5), (0, 0.88), (5, 0.75)), 3
 
 
 class Comparing(Strategy):
@@ -80,16 +82,21 @@ def _pair(
 ) -> Iterator[Design]:
     share = evaluation.study.guardrails.control_share
     process = RunningMean.of(bandit, True, share)
-    limit = harm_of(evaluation)
+    limit, sizing = harm_of(evaluation), evaluation.even_sizing if free_sizes else None
+
+    def rule(plan: BoundaryPlan) -> Elimination:
+        return kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share)
+
     # A guardrail that the best rule keeps anyway must not blur its plain, symmetric boundary.
     for harm in dict.fromkeys([None, limit]):
         search = BoundarySearch(bandit, process, evaluation.workers, prior, harm)
-        plans = search.with_free_sizes(len(bandit.sizes), evaluation.even_sizing) if free_sizes else None
-        for step, plan in enumerate(plans or search.with_sizes(bandit.sizes), 1):
-            policy = kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share)
-            yield Design(policy, 1 - 1 / step)
+        plans = search.with_free_sizes(len(bandit.sizes), sizing) if sizing else search.with_sizes(bandit.sizes)
+        for step, plan in enumerate(plans, 1):
+            yield Design(policy := rule(plan), 1 - 1 / step)
         if harm or not policy.leaves_one_arm or measured_room(evaluation, policy) >= 0:
-            return
+            break
+    if (limit or share) and policy.leaves_one_arm and not prior:
+        yield Design(rule(BoundarySearch(bandit, process, evaluation.workers, None, limit).sparing(plan, sizing)))
 
 
 def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
@@ -124,13 +131,24 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
             head_start = head_start.corrected(evaluation, policy)
         yield Design(head_start.given(policy))
         return
+    limits = np.append([0.05, 0.1, 0.01], GROWTH_BOUNDS[0]), np.append([6, 3, 3], GROWTH_BOUNDS[1])
     if len(directions):
-        bounds = np.append([0.05, 0.1, 0.01], GROWTH_BOUNDS[0]), np.append([6, 3, 3], GROWTH_BOUNDS[1])
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
-        tuner = Tuner(search_space(build(settings)), gauge, directions, nothing, bounds, evaluation.goal_points)
+        tuner = Tuner(search_space(build(settings)), gauge, directions, nothing, limits, evaluation.goal_points)
         for move in tuner.search(settings, _ROUNDS):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))
-    yield Design(policy := build(settings))
+    is_sparing = bool(head_start.harm or share) and not evaluation.goal_prior
+    trials = Trials(evaluation, build(settings), is_sparing=is_sparing)
+    yield Design(trials.best)
+    for place, factor in _SPARING_MOVES if is_sparing else ():
+        for _ in range(_MOST_REPEATS * is_free[place]):
+            before = settings, head_start
+            settings = np.clip(settings * factor ** np.eye(len(settings))[place], *limits)
+            head_start = head_start.corrected(evaluation, build(settings))
+            if not trials.prefers(build(settings)):
+                settings, head_start = before
+                break
+    yield Design(trials.best)
     if free_sizes:
-        yield from on_best_dates(evaluation, policy, lambda moved: head_start.given(moved, settings[2]))
+        yield from trials.on_best_dates(lambda moved: head_start.given(moved, settings[2]))

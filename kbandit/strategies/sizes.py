@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..evaluation.method import goal_loss
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times, most_moves
+from ..solvers.sparing import preferred
 from ..solvers.tuning import Round, Tuner
 from .design import Design
 
@@ -56,7 +57,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
         tuner = Tuner(search_space(best), gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
         for move in tuner.search(start, _ROUNDS, 0.3):
             yield Design(best := build(move.settings), move.fraction)
-        yield from on_best_dates(evaluation, best, effort=_ROUNDS[-1].effort)
+        yield from Trials(evaluation, best, _ROUNDS[-1].effort).on_best_dates()
 
 
 def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) -> Iterator[Planned]:
@@ -81,25 +82,34 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
     yield min(found.values(), key=lambda pair: pair[0])[1]
 
 
-def on_best_dates(
-    evaluation: Evaluation,
-    policy: Planned,
-    refit: Callable[[Planned], Planned] = lambda same: same,
-    effort: float = 1 / 24,
-) -> Iterator[Design]:
-    """Moves dates to neighbouring allowed ones while that lowers the loss.
+class Trials(Generic[Planned]):
+    """Rules that were measured on shared random numbers, which makes a small `effort` enough to compare them."""
 
-    The day nearest to the best item count need not be the best day.
-    Each schedule gets that `effort` of the final curve's; shared random numbers make it enough to compare them.
-    """
-    if not evaluation.study.calendar:
-        return
-    losses, best = {policy.bandit.sizes: goal_loss(evaluation, policy, effort)}, policy.bandit.sizes
-    while len(losses) < most_moves(best) and (
-        untried := [each for each in evaluation.sizing.neighbours(best) if each not in losses]
-    ):
-        tried = refit(replace(policy, bandit=replace(policy.bandit, sizes=untried[0])))
-        losses[untried[0]] = goal_loss(evaluation, tried, effort)
-        if losses[untried[0]] < losses[best]:
-            best = untried[0]
-            yield Design(tried, stage="Choosing the dates")
+    def __init__(
+        self, evaluation: Evaluation, policy: Planned, effort: float = 1 / 24, is_sparing: bool = False
+    ) -> None:
+        """If it `is_sparing`, a little of the worst case is given up to lose less where the challengers are worse."""
+        self._evaluation, self._effort, self._is_sparing = evaluation, effort, is_sparing
+        self._policies, self._losses = [policy], dict[int, tuple[float, float]]()
+        self.best = policy
+
+    def prefers(self, policy: Planned) -> bool:
+        """Try this rule too, and say whether it is now the best."""
+        self._policies.append(policy)
+        for index in range(len(self._losses), len(self._policies)):
+            asked = self._evaluation, self._policies[index], self._effort
+            self._losses[index] = goal_loss(*asked), simulated.loss_when_worse(*asked) if self._is_sparing else 0
+        self.best = self._policies[preferred(self._losses)]
+        return self.best is policy
+
+    def on_best_dates(self, refit: Callable[[Planned], Planned] = lambda same: same) -> Iterator[Design]:
+        """Moves dates to neighbouring allowed ones while that helps: the nearest day need not be the best."""
+        tried, evaluation = {self.best.bandit.sizes}, self._evaluation
+        while evaluation.study.calendar and len(tried) < most_moves(sizes := self.best.bandit.sizes):
+            if not (moved := next((each for each in evaluation.sizing.neighbours(sizes) if each not in tried), None)):
+                return
+            tried.add(moved)
+            before = self.best
+            self.prefers(refit(replace(before, bandit=replace(before.bandit, sizes=moved))))
+            if self.best is not before:
+                yield Design(self.best, stage="Choosing the dates")

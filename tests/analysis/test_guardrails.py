@@ -125,3 +125,44 @@ def test_exact_and_played_operating_characteristics_agree(kind, workers):
 def test_a_guardrail_that_does_not_bind_changes_nothing():
     free, loose = (run(guarded(rails)).best for rails in ({}, {"harm": 0.008, "harm_chance": 0.2}))
     assert (loose.boundary, loose.lower_boundary, loose.batch_sizes) == (free.boundary, None, free.batch_sizes)
+
+
+def losses_at(setting, differences):
+    analysis = setting.analysis.model_copy(update={"differences": differences})
+    best = run(setting.model_copy(update={"analysis": analysis})).best
+    return best, best.curve.regret
+
+
+def test_for_half_a_percent_at_the_worst_a_harmful_arm_is_stopped_early():
+    best, (edge,) = losses_at(guarded({"harm": 0.001}, rollout_items=9 * 10**6, largest_difference=0.012), (-0.012,))
+    assert 11_490 < best.worst.regret < 11_500 * 1.0055  # the least, and 1,720 at the edge, are from another search
+    assert edge == pytest.approx(1720, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        guarded({"harm": 0.0, "harm_chance": 0.005}, rollout_items=9 * 10**6),
+        guarded({"harm": 0.001, "control_share": 0.05}, rollout_items=9 * 10**6, batches=6, delay=1),
+        guarded({"harm": 0.001}, strategy={"kind": "split-then-commit"}, rollout_items=9 * 10**6, batches=6),
+        guarded({"harm": 0.001}, (1.0,) * 3, rollout_items=9 * 10**6),
+        dated({"harm": 0.0}, rollout_days=250, delay_days=1),
+    ],
+)
+def test_under_a_guardrail_a_clearly_harmful_arm_gets_few_items(setting):
+    gap = setting.largest_difference
+    best, (loss,) = losses_at(setting, (-gap,))
+    assert loss < 0.5 * gap * setting.items / len(setting.arms)  # half of what a test to the last day loses
+    assert best.harm_chance <= setting.guardrails.harm_chance
+
+
+@pytest.mark.parametrize("differences", [None, (0.002,)])
+def test_a_simpler_plan_that_is_far_worse_for_a_harmful_arm_is_not_recommended(differences):
+    both = [{"kind": "test-then-roll"}, BEST]
+    setting = guarded({"harm": 0.001}, strategy=both, rollout_items=9 * 10**6)
+    result = run(
+        setting.model_copy(update={"analysis": setting.analysis.model_copy(update={"differences": differences})})
+    )
+    simple, better = result.strategies
+    assert simple.worst.regret < better.worst.regret * 1.01
+    assert result.best is better
