@@ -20,6 +20,7 @@ from .fields import LogSlider, ValueEdit, choice_box, editor
 
 _DIFFERENCES = {
     "largest_difference",
+    "worthwhile",
     "differences",
     "trend",
     "cycle",

@@ -121,7 +121,7 @@ class StudyForm(QScrollArea):
             lambda chosen: rows.reshape(partial(reshaping.set_outcome, outcome=chosen)),
         )
         rows.add(form, "Outcome", key, keyed(outcome, key, "Outcome"))
-        rows.add_fields(form, _EXPERIMENT, Experiment, ["baseline", "better", "largest_difference"])
+        rows.add_fields(form, _EXPERIMENT, Experiment, ["baseline", "better", "worthwhile", "largest_difference"])
         add_timing(rows, form, self._looks)
         return form
 

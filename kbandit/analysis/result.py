@@ -112,7 +112,7 @@ class Result:
     def possible_difference(self, difference: float) -> float:
         """The nearest true difference that the last arm could have."""
         most = limits.STANDARD_DIFFERENCE
-        low, high = np.clip(standard_bandit(self.study).possible_means, -most, most) * self.units.difference
+        low, high = self.units.lift(np.clip(standard_bandit(self.study).possible_means, -most, most))
         return float(np.clip(difference, low, high))
 
     def to_json(self) -> dict[str, Any]:

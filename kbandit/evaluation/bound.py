@@ -20,7 +20,13 @@ def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossi
     free = replace(bandit, world=World())
     if not bandit.rates:  # the number of items no longer matters, and a range a hair narrower gives a bound too
         sizes, gap = (_BATCH,) * len(bandit.sizes), rounded(bandit.largest_gap * (1 - 1e-6), 7)
-        free = replace(free, sizes=sizes, largest_gap=gap, rollout=round((1 - bandit.own) * sum(sizes)))
+        free = replace(
+            free,
+            sizes=sizes,
+            largest_gap=gap,
+            worthwhile=rounded(bandit.worthwhile, 7),
+            rollout=round((1 - bandit.own) * sum(sizes)),
+        )
     found = _found.get(free) or _found.put(free, (_of_pair if bandit.arms == 2 else _of_many)(free, workers))
     return LeastPossible(found[0] * scale, found[1] and found[1] * scale, found[2] * scale)
 

@@ -95,17 +95,18 @@ class Evaluation:
         if study.analysis.differences:
             return np.array(study.analysis.differences)
         if study.analysis.means:
-            leads = study.experiment.sign * np.array(study.analysis.means)
-            return leads[:, -1] - leads[:, :-1].max(axis=1)
+            leads = study.experiment.sign * np.array(study.analysis.means) - self.bandit.costs * self.units.difference
+            return leads[:, -1] - leads[:, :-1].max(axis=1) + self.units.worthwhile
         low, high = np.array(self.bandit.span) * (self.units.difference / study.standard_difference)
         below, above = (stretched_grid(end, _CURVE_POINTS_A_SIDE) for end in (-low, high))
-        return np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference
+        found = np.concatenate([-below[::-1], [0.0], above]) * study.standard_difference + self.units.worthwhile
+        return np.union1d(found, [0.0])  # equal arms are always a point
 
     @cached_property
     def means(self) -> Floats:
         """The true means at each of the `differences`, in standard units."""
         if not self.study.analysis.means:
-            return self.bandit.along_curve(self.differences / self.units.difference)
+            return self.bandit.along_curve(self.units.standard_lead(self.differences))
         means = self.units.standard_means(np.array(self.study.analysis.means))
         return means if self.units.is_binary else means - means[:, :1]
 
@@ -130,7 +131,7 @@ class Evaluation:
 
     def means_at(self, difference: float) -> Floats:
         """The point of the curves at this true difference, in the user's units."""
-        return self.bandit.along_curve(np.array([difference / self.units.difference]))[0]
+        return self.bandit.along_curve(np.array([self.units.standard_lead(difference)]))[0]
 
     def curve(self, policy: Policy, estimate: Estimate, variance: float | None = None) -> Curve:
         """The curve in the user's units, from the regret at `means`."""
@@ -140,7 +141,7 @@ class Evaluation:
         return Curve(self.differences, regret * scale, estimate.error * scale, later, variance)
 
     def atom(self, means: Floats, weight: float, variance: float | None = None) -> Atom:
-        lead = float(means[-1] - means[:-1].max()) * self.units.difference
+        lead = self.units.lift(float(means[-1] - means[:-1].max()))
         levels = tuple(self.units.levels(means).tolist())
         return Atom(lead, float(weight), levels, variance and float(variance) * self.units.variance)
 

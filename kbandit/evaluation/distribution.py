@@ -22,18 +22,18 @@ def _hard_difference(evaluation: Evaluation) -> float:
 
 def is_far_out(evaluation: Evaluation, worst: Worst) -> bool:
     """Whether the worst case lies where no run goes wrong."""
-    plain = _PLAIN * _hard_difference(evaluation) * evaluation.units.difference
-    return worst.at_limit or (evaluation.bandit.arms == 2 and abs(worst.difference) > plain)
+    lead = evaluation.units.standard_lead(worst.difference)
+    return worst.at_limit or (evaluation.bandit.arms == 2 and abs(lead) > _PLAIN * _hard_difference(evaluation))
 
 
 def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:
     """The worst case's means or, if those are far out, a difference that is hard to detect."""
-    bandit = evaluation.bandit
+    bandit, lead = evaluation.bandit, evaluation.units.standard_lead(worst.difference)
     if is_far_out(evaluation, worst):
-        hard = _hard_difference(evaluation) * (-1 if bandit.arms == 2 and worst.difference < 0 else 1)
+        hard = _hard_difference(evaluation) * (-1 if bandit.arms == 2 and lead < 0 else 1)
         return bandit.along_curve(np.clip([hard], *bandit.span))[0]
     if len(worst.means) == 2:  # the difference keeps digits that a large baseline takes from the means
-        return np.array([0, worst.difference / evaluation.units.difference])
+        return np.array([0, lead])
     return np.round(evaluation.units.standard_means(np.array(worst.means)), 6)
 
 

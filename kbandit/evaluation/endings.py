@@ -37,7 +37,7 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
     """
     if (harm := evaluation.study.guardrails.harm) is None:
         return None
-    bandit, gap, method = policy.bandit, harm / evaluation.units.difference, exact_method(evaluation, policy)
+    bandit, gap, method = policy.bandit, -evaluation.units.standard_lead(-harm), exact_method(evaluation, policy)
     means = np.append(0, np.full(bandit.arms - 1, -gap))[None]
     if method and (found := method.endings(means)):
         chance = float(found.winning[0, 1:].sum())

@@ -41,7 +41,8 @@ def evaluate(
     if (worst := figures.worst) and with_drift:
         figures = replace(figures, worst_with_drift=_worst_with_drift(evaluation, policy, worst))
     if worst and worst.at_limit and not evaluation.brief:
-        means = np.clip(2 * evaluation.units.standard_means(np.array([worst.means])), *policy.bandit.possible_means)
+        doubled = 2 * evaluation.units.standard_means(np.array([worst.means])) + policy.bandit.costs
+        means = np.clip(doubled, *policy.bandit.possible_means)
         wider = simulated.probe(evaluation, policy, 1 / 16)(means).regret[0] * evaluation.units.scale
         figures = replace(figures, worst=replace(worst, if_wider=float(wider)))
     if worst and not evaluation.brief:

@@ -18,11 +18,11 @@ _STEADY_EVENTS, _SKEWED_EVENTS, _BATCH_EVENTS = 1e4, 1e6, 1000
 def trusts_gaussian(evaluation: Evaluation, policy: Policy) -> bool:
     """Whether figures that take batch totals as Gaussian may be reported."""
     bandit, asked = policy.bandit, evaluation.study.analysis.method
-    if asked != "auto" or bandit.rates is None:
+    if asked != "auto" or (rates := bandit.challenger_rates) is None:
         return asked != "simulate"
-    spread = bandit.rates.base * (1 - bandit.rates.base)
+    spread = rates.variance
     stated = [evaluation.units.variance * variance for variance in bandit.variances if variance]
-    steady = bandit.items * spread >= _SKEWED_EVENTS * (1 - 2 * bandit.rates.base) ** 2 + _STEADY_EVENTS
+    steady = bandit.items * spread >= _SKEWED_EVENTS * (1 - 2 * rates.base) ** 2 + _STEADY_EVENTS
     return steady and min(bandit.sizes) * spread >= _BATCH_EVENTS and all(abs(v / spread - 1) <= 1e-4 for v in stated)
 
 

@@ -14,12 +14,15 @@ _NORMAL_HALF_WIDTH = 6
 
 def standard_prior(prior: PriorFamily | tuple[PriorPoint, ...], study: Study, any_sizes: bool = False) -> PriorAt:
     """Far tails are lumped for the study's own batches, unless it is to serve `any_sizes`."""
-    unit, largest, bandit = Units.of(study).difference, study.largest_variance, standard_bandit(study)
+    units, largest, bandit = Units.of(study), study.largest_variance, standard_bandit(study)
     if not isinstance(prior, PriorFamily):
-        rows = [(point.difference / unit, (point.variance or largest) / largest, point.weight) for point in prior]
+        rows = [
+            (units.standard_lead(point.difference), (point.variance or largest) / largest, point.weight)
+            for point in prior
+        ]
         points = Prior.of(*np.array(rows).T)
         return lambda _: points
-    mean, sd = prior.mean / unit, (prior.sd or 0) / unit
+    mean, sd = units.standard_lead(prior.mean), (prior.sd or 0) / units.difference
     low, high = bandit.possible_means
     span = (max(mean - _NORMAL_HALF_WIDTH * sd, low), min(mean + _NORMAL_HALF_WIDTH * sd, high)) if sd else bandit.span
     lowest = study.lowest_variance_share if bandit.has_known_arm else 1.0

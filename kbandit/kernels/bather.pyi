@@ -15,6 +15,7 @@ class BatherRule:
         floor: float,
         base_rate: float,
         rate_step: float,
+        worthwhile: float,
     ) -> None: ...
     def simulate(
         self,

@@ -120,7 +120,8 @@ cdef class BatherRule:
 
     With `freedom` > 0 the spread is estimated from the opening batch instead, though never below √floor of the stated
     one. Gaussian outcomes then draw the estimate with mean `truth` (true over stated variance). 0/1 outcomes compute
-    it from their rate, `base_rate + rate_step·mean`, and `truth` is 1 over the stated variance.
+    it from their rate, `base_rate + rate_step·mean`, and `truth` is 1 over the stated variance. A challenger's mean is
+    net of `worthwhile`.
     """
 
     cdef const float[::1] slopes, truth
@@ -128,12 +129,12 @@ cdef class BatherRule:
     cdef int arms, known
     cdef bint is_estimating
     cdef float offset
-    cdef double floor, base_rate, rate_step
+    cdef double floor, base_rate, rate_step, worthwhile
 
-    def __init__(self, slopes, offset, known, freedom, truth, floor, base_rate, rate_step):
+    def __init__(self, slopes, offset, known, freedom, truth, floor, base_rate, rate_step, worthwhile):
         self.slopes, self.offset, self.arms, self.known = slopes, offset, len(slopes), known
         self.freedom, self.truth, self.floor, self.is_estimating = freedom, truth, floor, any(freedom)
-        self.base_rate, self.rate_step = base_rate, rate_step
+        self.base_rate, self.rate_step, self.worthwhile = base_rate, rate_step, worthwhile
 
     cdef void draw_noise(self, Supply* supply, int batch, float* noise) noexcept nogil:
         """What this batch needs at every point: a row for each arm and a spare."""
@@ -161,7 +162,7 @@ cdef class BatherRule:
             if self.rate_step == 0:
                 estimate = chi_square[i] / freedom
             else:
-                rate = self.base_rate + self.rate_step * arm.total[i] / arm.count[i]
+                rate = self.base_rate + self.rate_step * (arm.total[i] / arm.count[i] + self.worthwhile * (index > 0))
                 estimate = rate * (1 - rate) * (freedom + 1) / freedom
             arm.estimate[i] = <float>sqrt(max(estimate * self.truth[index], self.floor))
 

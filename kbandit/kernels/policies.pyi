@@ -26,6 +26,7 @@ class EliminationPolicy(Policy):
         first_weight: float,
         base_rate: float,
         rate_step: float,
+        worthwhile: float,
     ) -> None: ...
 
 class LeaningPolicy(EliminationPolicy):

@@ -145,16 +145,19 @@ cdef class EliminationPolicy(Policy):
     another arm's share, and afterwards it keeps `holdbacks[update]`.
 
     If `rate_step` is not 0, a mean d is the rate `base_rate + rate_step·d`, and the standard errors follow the rate of
-    the arms still in play, taken together.
+    the arms still in play, taken together, as `Bandit.noise_at` has it. A challenger's mean is net of `worthwhile`.
     """
 
     cdef const float[::1] bounds, shifts, holdbacks
-    cdef float first_weight
+    cdef float first_weight, worthwhile, least_noise
     cdef float rise, fall  # of the rate and of its complement, relative to the base's, for each unit of a mean
 
-    def __init__(self, bounds, shifts, holdbacks, first_weight, base_rate, rate_step):
+    def __init__(self, bounds, shifts, holdbacks, first_weight, base_rate, rate_step, worthwhile):
+        cdef double least = rate_step * worthwhile / 2
         self.bounds, self.shifts, self.holdbacks, self.first_weight = bounds, shifts, holdbacks, first_weight
         self.rise, self.fall = (rate_step / base_rate, rate_step / (1 - base_rate)) if rate_step else (0, 0)
+        self.worthwhile = worthwhile
+        self.least_noise = max(least * (1 - least) / (base_rate * (1 - base_rate)), 1e-12) if rate_step else 0
 
     cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float best[LANES]
@@ -171,7 +174,7 @@ cdef class EliminationPolicy(Policy):
         fill_row(best_variance, 0)
         fill_row(scale, 1)
         if self.rise:
-            scale_to_rate(states, context.arms, self.rise, self.fall, scale)
+            scale_to_rate(states, context.arms, self.rise, self.fall, self.worthwhile, self.least_noise, scale)
         for i in range(LANES):
             bound[i], own_mean[i] = height * scale[i] * (height * scale[i]), states.mean[i]
         for arm in range(1, context.arms):
@@ -269,7 +272,7 @@ cdef never_inline hold_back(ArmState* states, Py_ssize_t arms, float holdback) n
 
 
 cdef never_inline scale_to_rate(
-    const ArmState* states, Py_ssize_t arms, float rise, float fall, row bound
+    const ArmState* states, Py_ssize_t arms, float rise, float fall, float worthwhile, float least, row bound
 ) noexcept nogil:
     cdef float count[LANES]
     cdef float total[LANES]
@@ -277,11 +280,14 @@ cdef never_inline scale_to_rate(
     cdef Py_ssize_t arm, i
     fill_row(count, NEARLY_NONE)
     fill_row(total, 0)
-    for arm in range(arms):
+    for arm in range(1, arms):
         pool_if_in(states + arm, count, total)
     for i in range(LANES):
+        total[i] += worthwhile * count[i]
+    pool_if_in(states, count, total)
+    for i in range(LANES):
         mean = total[i] / count[i]
-        bound[i] *= sqrtf(larger((<float>1 + rise * mean) * (<float>1 - fall * mean), 1e-12))
+        bound[i] *= sqrtf(larger((<float>1 + rise * mean) * (<float>1 - fall * mean), least))
 
 
 cdef never_inline pool_if_in(const ArmState* state, row count, row total) noexcept nogil:

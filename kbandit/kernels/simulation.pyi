@@ -20,6 +20,7 @@ class Experiment:
         items: float,
         base_rate: float,
         rate_step: float,
+        worthwhile: float,
     ) -> None: ...
     def losses(
         self, means: Doubles, gaps: Singles, by_winner: bool, keys: Keys, first_pair: int, pairs: int, cancelled: Flag

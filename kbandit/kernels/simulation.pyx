@@ -55,7 +55,8 @@ cdef void count_active(const ArmState* states, Py_ssize_t arms, float* left) noe
 
 cdef class Experiment:
     """A policy in its world. `rate_step` is 0 for Gaussian outcomes, and `depth` the most stages that ever wait for
-    their outcomes. It holds only settings, so it serves all threads. Its figures are void once `cancelled` is set.
+    their outcomes. A challenger's rate is `worthwhile` steps above what its mean says. It holds only settings, so it
+    serves all threads. Its figures are void once `cancelled` is set.
     """
 
     cdef Policy policy
@@ -63,15 +64,15 @@ cdef class Experiment:
     cdef const float[::1] variances, stated_spreads
     cdef Py_ssize_t depth
     cdef float known_spread
-    cdef double items, base_rate, rate_step
+    cdef double items, base_rate, rate_step, worthwhile
 
     def __init__(
         self, Policy policy not None, stages, depth, variances, stated_spreads, known_spread, items, base_rate,
-        rate_step,
+        rate_step, worthwhile,
     ):
         self.policy, self.stages, self.depth, self.items = policy, stages, depth, items
         self.variances, self.stated_spreads, self.known_spread = variances, stated_spreads, known_spread
-        self.base_rate, self.rate_step = base_rate, rate_step
+        self.base_rate, self.rate_step, self.worthwhile = base_rate, rate_step, worthwhile
 
     def losses(
         self,
@@ -224,8 +225,7 @@ cdef class _Block:
         cdef ArmState* states = self.states + point * self.arms
         cdef BatchOutcome* outcomes = self.outcomes_of(point, index)
         cdef const float* z = self.noise_of(index)
-        cdef double items = self.experiment.items, base = self.experiment.base_rate, step = self.experiment.rate_step
-        cdef double mean, rate, lowest = -base / step, highest = (1 - base) / step
+        cdef double items = self.experiment.items, step = self.experiment.rate_step, mean, base, rate
         cdef float size = floorf(stage.share * items + 0.5), each = <float>(1 / items), success = <float>(each / step)
         cdef float taken[LANES]
         cdef float whole[LANES]
@@ -239,7 +239,8 @@ cdef class _Block:
                 add_scaled_row(states[arm].given, states[arm].share, stage.share)
             elif step:
                 take_whole_items(states[arm].share, size, each, taken, whole, states[arm].given, outcomes + arm)
-                rate, mean = min(max(base + step * mean, 0), 1), min(max(mean, lowest), highest)
+                base = self.experiment.base_rate + step * self.experiment.worthwhile * (arm > 0)
+                rate, mean = min(max(base + step * mean, 0), 1), min(max(mean, -base / step), (1 - base) / step)
                 binomial_outcome(whole, rate, <float>mean, success, z + arm * LANES, outcomes + arm)
             else:
                 gaussian_outcome(

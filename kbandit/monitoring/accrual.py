@@ -9,9 +9,8 @@ from ..errors import InputError
 from ..observations import Observations
 from ..policies.base import Policy
 from ..policies.statistics import Decision, Statistics
-from ..solvers.probits import Harm
 from ..study.model import Study
-from ..study.units import Units
+from ..study.units import Units, standard_harm
 from .clock import Clock, Look
 from .phases import Phases
 from .scatter import scatter_of
@@ -44,17 +43,15 @@ class Accrual:
             known = self._receiving(known, seen[periods : look.periods].whole())
             self._received = known, seen, look.periods
             known = self._with_scatter(known, [seen[: look.periods]])
-        pace, rails = (
-            (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1),
-            self._study.guardrails,
-        )
+        pace = (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1)
+        harm = standard_harm(self._study)
         return replace(
             known,
             **{name: getattr(allocated, name) for name in _ALLOCATION},
             awaited=look.awaited / known.items,
             pace=1.0 if look.forecast is None else float(pace) or 1.0,
             keeps_dates=look.forecast is not None,
-            harm=Harm(rails.harm / self._units.difference, rails.harm_chance) if rails.harm else None,
+            harm=harm if harm and harm.gap else None,
         )
 
     def of(self, periods: Observations) -> Statistics:

@@ -175,7 +175,7 @@ def play(
 ) -> History:
     """The `draw`-th simulated experiment at a truth in the user's units."""
     units, usual = Units.of(study), policy.bandit.variances[-1]
-    mean, ratio = difference / units.difference, variance / units.variance / usual if variance else 1.0
+    mean, ratio = units.standard_lead(difference), variance / units.variance / usual if variance else 1.0
     random, steps = np.random.default_rng([study.analysis.seed, 3, draw]), []
     sampler = playing.model_sampler(
         policy.in_world(variance_ratio=ratio), policy.bandit.along_curve(np.array([mean]))[0], random

@@ -184,7 +184,8 @@ def _solved(
     )
     keys |= {"items": items, "batches": np.diff([0, *ends, items]).tolist(), "rollout_items": study.rollout}
     document = {
-        "experiment": keys | {"largest_difference": study.largest_difference},
+        "experiment": keys
+        | {"largest_difference": study.largest_difference, "worthwhile": experiment.worthwhile * bool(active[0])},
         "arms": [
             arm.model_dump(mode="json", exclude_unset=True)
             for arm, is_in in zip(study.arms, active, strict=True)

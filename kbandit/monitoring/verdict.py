@@ -261,7 +261,7 @@ def _lift(history: History, arm: int, found: Measured | None) -> Lift:
 
 def _relative(history: History, lift: Interval, found: Measured) -> Interval | None:
     units = history.units
-    level, doubt = float(units.levels(np.array(found.first_mean))), found.first_variance * units.difference**2
+    level, doubt = float(units.levels(np.array(found.first_mean), 0)), found.first_variance * units.difference**2
     if abs(level) <= _CLEAR * doubt**0.5:
         return None
     ends = ratio_ends((lift.estimate, lift.low, lift.high), found.variance * units.difference**2, level, doubt)

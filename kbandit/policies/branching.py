@@ -79,9 +79,8 @@ class Branching(Policy):
             pair_sums(variances, known.seen, known.mean) if self.is_steady else known.sums + np.zeros((2, 1))
         )
         ratio: Floats | float = 1.0
-        if rates := self.bandit.rates:
-            rate = rates.base + rates.step * known.mean.mean(axis=1)
-            ratio = np.maximum(rate * (1 - rate) / (rates.base * (1 - rates.base)), 1e-12)
+        if self.bandit.rates:
+            ratio = self.bandit.noise_at(self.bandit.rates_at(known.mean).mean(axis=1))
         elif known.strata:
             ratio = float(known.strata.variances(variances).sum() / variances.sum())
         with np.errstate(divide="ignore"):

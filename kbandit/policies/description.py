@@ -26,6 +26,8 @@ class Rule:
     start_probability: float | None = None
     """The chance that a one-armed rule tries the new arm at all."""
     change_dates: tuple[datetime.date, ...] | None = None
+    includes_worthwhile: bool = False
+    """Whether the instructions' figures hold for the outcomes as they are, with any worthwhile lift added in."""
 
 
 @dataclass(frozen=True)

@@ -134,9 +134,9 @@ class Elimination(PlannedPolicy):
         return replace(self, shifts=(0 if self.shifts is None else self.shifts) + height * moves) if height else self
 
     @property
-    def _observed_rate(self) -> tuple[float, float]:
-        """The rates' base and step, if standard errors follow the rate. A known arm's rate is the null."""
-        return (0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
+    def _observed_rate(self) -> tuple[float, float, float]:
+        """The bandit's `rate_line`, if standard errors follow the rate. A known arm's rate is the null."""
+        return (0.0, 0.0, 0.0) if self.bandit.has_known_arm else self.bandit.rate_line
 
     def kernel(self, *settings: Any) -> native.Policy:
         """The kernel's form of this kind, from the settings of an `EliminationPolicy`."""
@@ -150,7 +150,7 @@ class Elimination(PlannedPolicy):
 
     def _by_itself(self, bound: float, holdback: float) -> native.Policy:
         bounds, shifts, holdbacks = singles(np.repeat([[bound], [0], [holdback]], 2, axis=1))
-        return self.kernel(bounds, shifts, holdbacks, self._first_weight, 0, 0)
+        return self.kernel(bounds, shifts, holdbacks, self._first_weight, 0, 0, 0)
 
     def decide(self, known: Statistics, key: int) -> Decision:
         decision, left = super().decide(known, key), self.bandit.items - self.bandit.rollout - int(known.handed[0])
@@ -164,11 +164,11 @@ class Elimination(PlannedPolicy):
     def standing(self, known: Statistics, shift: float = 0.0) -> _Standing:
         """How the arms of a single run stand, with a head start of so many standard errors for the first arm."""
         assert known.strata
-        strata, variances, (base, step) = known.strata, known.spread[0] ** 2, self._observed_rate
+        strata, variances, (base, step, _) = known.strata, known.spread[0] ** 2, self._observed_rate
         weights = known.seen[0] * known.active[0]
         if step and weights.any():
-            rate = base + step * float(weights @ known.mean[0] / weights.sum())
-            variances = variances * max(rate * (1 - rate) / (base * (1 - base)), 1e-12)
+            rate = base + step * (weights @ (known.mean[0] + self.bandit.costs) / weights.sum())
+            variances = variances * self.bandit.noise_at(rate)
         elif not self.bandit.rates:
             variances = strata.variances(variances)
         if self.bandit.has_known_arm:
@@ -353,6 +353,16 @@ class _Wording:
     policy: Elimination
     units: Units
 
+    @property
+    def _added(self) -> float:
+        """The worthwhile lift that two arms' margins include, as shown. More arms' margins are net of it."""
+        return self.units.worthwhile * self.units.shown_per_unit * (self.policy.bandit.arms == 2)
+
+    @property
+    def _is_even(self) -> bool:
+        """Whether one margin serves every arm."""
+        return self.policy.shifts is None and not self._added
+
     def explain(self, known: Statistics, decision: Decision) -> str:
         """Why the batch goes where it does."""
         policy, units = self.policy, self.units
@@ -374,6 +384,8 @@ class _Wording:
             return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
         margin = f"{figure(upper * found[1])}{' points' * units.is_binary} ({figure(upper)} standard errors)"
         rule = f"a lead over {margin} decides" if upper else "this is the last look"
+        if units.worthwhile and upper:
+            rule = f"{figure(upper)} standard errors either way decide"
         if not upper and decision.is_final[0] and (policy.standing(known).gaps[known.active[0] > 0] == 0).sum() > 1:
             rule += ", at which a coin settles a tie"
         return f"{found[0]}, and {rule if lower == -upper else self._uneven(lower, upper)}, {end}"
@@ -406,7 +418,7 @@ class _Wording:
             return f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
 
         first, last = units.arms[0], units.arms[-1]
-        if policy.shifts is None:
+        if self._is_even:
             rule = f"Roll out an arm as soon as its {level} leads by more than the margin{margin(upper)}."
             if not is_pair:
                 rule = (
@@ -426,6 +438,7 @@ class _Wording:
             )
         basis = "rate" if units.is_binary else "variances"
         rule += f" Margins are for the planned sizes and {basis}; the table's standard errors hold for any." * is_pair
+        rule += f" Those count from the worthwhile lift, {units.worthwhile_text}." * bool(self._added)
         lows, highs = (tuple(None if np.isnan(each) else each for each in line[1:].tolist()) for line in limits)
         return Rule(
             sizes,
@@ -433,6 +446,7 @@ class _Wording:
             f"{self._start} {rule}{self._holdback}{policy.known_arm_text(units)}",
             boundary=highs,
             lower_boundary=None if policy.shifts is None else lows,
+            includes_worthwhile=is_pair,
         )
 
     def lone_test(self, name: str) -> Rule:
@@ -448,11 +462,12 @@ class _Wording:
             length = f"of {counted(day, 'day')}"
             steps = f"Split {self.split()} from {timetable.text(0)}. On {timetable.text(day)}, roll out"
         choice = f"the arm with the best {level}; a coin settles a tie"
-        if policy.shifts is not None:
-            lead = (
-                f"{figure(self._margins[1, 1])}{' points' * units.is_binary} ({figure(policy.shifts[1])} standard "
-                "errors)"
-            )
+        if not self._is_even:
+            lead = f"{figure(self._margins[1, 1])}{units.points}"
+            if policy.shifts is not None:
+                lead += (
+                    f" ({figure(policy.shifts[1])} standard errors{' over the worthwhile lift' * bool(self._added)})"
+                )
             rival = units.arms[1] if len(units.arms) == 2 else "the best of the others"
             choice = f"{rival} if its lead over {units.arms[0]} is above {lead}; otherwise keep {units.arms[0]}"
         return Rule(
@@ -460,6 +475,7 @@ class _Wording:
             f"{name} {length}, then a roll-out",
             f"{steps} {choice}.{self._holdback}{policy.known_arm_text(units)}",
             test_items=test,
+            includes_worthwhile=bool(self._added),
         )
 
     def boundary(self) -> Boundary:
@@ -471,7 +487,7 @@ class _Wording:
         def cells(margins: Floats, side: str, zero: str) -> list[str]:
             return ["no look" if np.isnan(each) else f"{side} {figure(each)}" if each else zero for each in margins]
 
-        if self.policy.shifts is None:
+        if self._is_even:
             title = f"Lead that {'decides' if len(units.arms) == 2 else 'drops any arm'}{unit}"
             columns = {title: cells(upper, "over", "any lead"), "Standard errors": highs}
             return Boundary("The lead that decides", label, {"": upper}, columns)
@@ -487,6 +503,7 @@ class _Wording:
     def _uneven(self, lower: float, upper: float) -> str:
         first, rival = self.units.arms[0], self.units.arms[1] if len(self.units.arms) == 2 else "another arm"
         replaces = f"{rival} replaces {first} with a lead above {figure(upper)} standard errors"
+        replaces += " over the worthwhile lift" * bool(self.units.worthwhile)
         return replaces + (f" and is dropped below {figure(lower)}" if lower < upper else " and is otherwise dropped")
 
     def _lead(self, known: Statistics) -> tuple[str, float] | None:
@@ -506,7 +523,7 @@ class _Wording:
         noises = np.sort(np.array(policy.bandit.variances) / policy.first_shares)
         seen = np.where(policy.looks, policy.timeline.looks, np.nan)
         shown = self.units.difference * self.units.shown_per_unit
-        return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + 0.0
+        return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + self._added
 
     def split(self, evenly: str = "evenly") -> str:
         """How a batch is shared while all arms are in."""

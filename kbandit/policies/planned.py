@@ -153,7 +153,7 @@ class PlannedPolicy(Policy):
         if not ((experiment := self._experiment()) and (counted is None or self.leaves_one_arm)):
             return super().simulation(means, counted)
         bandit, timeline, losses = self.bandit, self.timeline, experiment.losses
-        arm_stages, (base, step) = len(timeline.stages) * bandit.arms, bandit.rate_line
+        arm_stages, (base, step, _) = len(timeline.stages) * bandit.arms, bandit.rate_line
         events = bandit.items * min(base, 1 - base) / arm_stages
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         most = max(1, min(48, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache

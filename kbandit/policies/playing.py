@@ -57,9 +57,9 @@ def model_sampler(policy: Playable, means: Floats, random: np.random.Generator) 
     def sample(counts: Counts, level: Floats) -> tuple[Floats, Floats | float]:
         some = np.maximum(counts, 1)
         if rates := bandit.rates:
-            successes = random.binomial(counts, np.clip(rates.base + rates.step * (means + level), 0, 1))
+            successes = random.binomial(counts, bandit.rates_at(means + level))
             within = successes * (1 - successes / some) / (rates.step**2 * bandit.items)
-            return (successes / some - rates.base) / rates.step, within
+            return (successes / some - rates.base) / rates.step - bandit.costs, within
         noise = np.sqrt(variances * bandit.items / some) * random.standard_normal(counts.shape)
         return means + level + noise, 2 * variances * random.standard_gamma((some - 1) / 2) if with_squares else np.nan
 

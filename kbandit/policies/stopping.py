@@ -52,10 +52,10 @@ class Stopping(PlannedPolicy):
     @classmethod
     def of_counts(cls, bandit: Bandit, rule: CountRule, start_chance: float = 1.0) -> Self:
         """The policy of a rule for yes/no outcomes, with that rule's own batch sizes."""
-        assert bandit.rates
+        assert bandit.challenger_rates
         sized = replace(bandit, sizes=tuple(np.diff([0, *rule.looks.handed, bandit.items]).tolist()))
         seen = np.array(rule.looks.seen) / bandit.items if bandit.world.delay else None
-        return cls(sized, tuple(map(Look.above, rule.bounds(bandit.rates))), start_chance, seen=seen)
+        return cls(sized, tuple(map(Look.above, rule.bounds(bandit.challenger_rates))), start_chance, seen=seen)
 
     @cached_property
     def rule(self) -> StoppingRule:
@@ -75,8 +75,8 @@ class Stopping(PlannedPolicy):
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
         bandit, world = self.bandit, self.bandit.world
-        if bandit.rates and self.stop_chance == 1 and not (world.trend or world.cycle):
-            counts = CountRule.above(bandit.rates, Looks.of(bandit), self.bounds_at(self.timeline.looks[1:]))
+        if bandit.challenger_rates and self.stop_chance == 1 and not (world.trend or world.cycle):
+            counts = CountRule.above(bandit.challenger_rates, Looks.of(bandit), self.bounds_at(self.timeline.looks[1:]))
             if CountRecursion.serves(bandit, counts):
                 return CountRegret(workers, bandit, counts, self.start_chance)
         return StoppingRegret(workers, self.rule) if world.is_still else None
@@ -155,7 +155,7 @@ class Stopping(PlannedPolicy):
             advice = f"Try {new}; there is no outcome to judge it by yet." if going else f"Stay with {old}."
             coin = f"The coin, which starts the trial with chance {percent(self.start_chance)}, says: "
             return coin * (0 < self.start_chance < 1 and not known.batches) + advice
-        mean, bound = map(units.level_text, units.levels(np.array([_lead(known), self._bound(known)])))
+        mean, bound = map(units.level_text, units.levels(np.array([_lead(known), self._bound(known)]), 1))
         standing = f"{new} has a {units.level_name} of {mean}"
         if decision.look != "taken":
             return f"{standing}. {self.no_look_text(known, decision)}, so the trial goes on."
@@ -165,7 +165,7 @@ class Stopping(PlannedPolicy):
     def _levels(self, units: Units, estimate: float = 1.0) -> Floats:
         """After each batch but the last, the mean at which the trial ends. Infinite if always or never."""
         bounds = self.bounds_at(self.timeline.looks[1:], estimate)
-        return np.where(np.abs(bounds) < NEVER / 2, units.levels(bounds), np.copysign(np.inf, units.sign * bounds))
+        return np.where(np.abs(bounds) < NEVER / 2, units.levels(bounds, 1), np.copysign(np.inf, units.sign * bounds))
 
     def _totals(self, units: Units) -> Floats:
         return np.maximum(np.rint(self.timeline.looks[1:] * self.bandit.items), 1) * self._levels(units)
@@ -182,7 +182,14 @@ class Stopping(PlannedPolicy):
     def describe(self, units: Units, name: str) -> Rule:
         (old, new), levels, sizes = units.arms, self._levels(units), self.bandit.sizes
         totals = tuple(float(total) if np.isfinite(total) else None for total in self._totals(units))
-        rule = Rule(sizes, f"{old} throughout", "", boundary=totals, start_probability=self.start_chance)
+        rule = Rule(
+            sizes,
+            f"{old} throughout",
+            "",
+            boundary=totals,
+            start_probability=self.start_chance,
+            includes_worthwhile=True,
+        )
         if not self.start_chance:
             reason = f"a trial of {new} would cost more than it could gain"
             return replace(rule, instructions=f"Give every item to {old}: {reason}.")

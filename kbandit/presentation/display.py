@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..analysis.result import Result
-from ..study.units import Units
+from ..study.units import Lead, Units
 from ..words import figure, to_its_error
 
 Scale = Literal["own", "relative", "standard"]
@@ -40,10 +40,9 @@ class Display:
     def short_difference_unit(self) -> str:
         return "points" if self.scale == "own" and self.units.is_binary else self.difference_unit
 
-    @property
-    def standard_difference(self) -> float:
-        """What a solver's difference of 1 is shown as."""
-        return self.units.difference / self.difference
+    def lifts(self, leads: Lead) -> Lead:
+        """What the solvers' leads of the last arm are shown as."""
+        return self.units.lift(leads) / self.difference
 
     @property
     def standard_loss(self) -> float:

@@ -16,6 +16,11 @@ class Rates:
     base: float
     step: float
 
+    @property
+    def variance(self) -> float:
+        """Of one item at the base rate."""
+        return self.base * (1 - self.base)
+
 
 @dataclass(frozen=True)
 class World:
@@ -73,6 +78,8 @@ class Bandit:
     world: World = World()
     rollout: int = 0
     """The items at the end of the last batch that the winner serves after the experiment."""
+    worthwhile: float = 0.0
+    """What a change costs on each item. Every challenger's mean and outcomes, and so all gaps, are net of it."""
 
     @cached_property
     def items(self) -> int:
@@ -94,18 +101,41 @@ class Bandit:
     def shares(self) -> Floats:
         return np.array(self.sizes, float) / self.items
 
+    @cached_property
+    def costs(self) -> Floats:
+        """What has been taken off each arm's mean."""
+        return np.minimum(np.arange(self.arms), 1) * self.worthwhile
+
     @property
-    def rate_line(self) -> tuple[float, float]:
-        """The rates' base and step as the kernels take them, for which a step of 0 means Gaussian outcomes."""
-        return (self.rates.base, self.rates.step) if self.rates else (0.0, 0.0)
+    def rate_line(self) -> tuple[float, float, float]:
+        """The rates' base and step, and `worthwhile`, as the kernels take them. A step of 0 means Gaussian outcomes."""
+        return (self.rates.base, self.rates.step, self.worthwhile) if self.rates else (0.0, 0.0, 0.0)
+
+    @cached_property
+    def challenger_rates(self) -> Rates | None:
+        """A challenger's mean of 0 is the rate at which a change just pays."""
+        return self.rates and Rates(self.rates.base + self.rates.step * self.worthwhile, self.rates.step)
+
+    def rates_at(self, means: Floats) -> Floats:
+        """The success rates of [..., arm] means."""
+        assert self.rates
+        return np.clip(self.rates.base + self.rates.step * (means + self.costs), 0, 1)
+
+    def noise_at(self, rate: Floats) -> Floats:
+        """An item's variance at the arms' pooled rate, over that at the base rate.
+
+        Two arms between which a change just pays have some events, even if none have been seen yet.
+        """
+        assert self.rates
+        least = self.rates.step * self.worthwhile / 2
+        return np.maximum(np.maximum(rate * (1 - rate), least * (1 - least)) / self.rates.variance, 1e-12)
 
     @property
     def is_binomial(self) -> bool:
         """Whether every arm is told the variance that the base rate has."""
         rates = self.rates
         return rates is not None and all(
-            math.isclose(each * rates.step**2 * self.items, rates.base * (1 - rates.base), rel_tol=1e-4)
-            for each in self.variances
+            math.isclose(each * rates.step**2 * self.items, rates.variance, rel_tol=1e-4) for each in self.variances
         )
 
     def signals(self, differences: Floats, first: Floats | float = 0.0) -> Floats:
@@ -115,9 +145,8 @@ class Bandit:
         """
         if not (self.rates and self.is_binomial):
             return differences
-        base = self.rates.base
-        middle = np.clip(base + self.rates.step * (first + differences / 2), 1e-12, 1 - 1e-12)
-        return differences * np.sqrt(base * (1 - base) / (middle * (1 - middle)))
+        middle = self.rates.base + self.rates.step * (first + (differences + self.worthwhile) / 2)
+        return differences / np.sqrt(self.noise_at(middle))
 
     @property
     def own(self) -> float:
@@ -126,15 +155,16 @@ class Bandit:
 
     @property
     def possible_means(self) -> tuple[float, float]:
-        if self.rates is None:
+        """A challenger's lowest and highest."""
+        if (rates := self.challenger_rates) is None:
             return -math.inf, math.inf
-        return -self.rates.base / self.rates.step, (1 - self.rates.base) / self.rates.step
+        return -rates.base / rates.step, (1 - rates.base) / rates.step
 
     @property
     def span(self) -> tuple[float, float]:
-        """The lowest and highest difference in the range."""
+        """The lowest and highest difference in the range, whose middle is `worthwhile` below 0."""
         low, high = self.possible_means
-        return max(low, -self.largest_gap), min(high, self.largest_gap)
+        return max(low, -self.largest_gap), min(high, self.largest_gap - 2 * self.worthwhile)
 
     @property
     def opening_batches(self) -> Floats:

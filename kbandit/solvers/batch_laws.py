@@ -33,7 +33,7 @@ def needs_tables(bandit: Bandit, means: Floats) -> bool:
     if not bandit.rates:
         return False
     levels = _levels(bandit)
-    ends = bandit.rates.base + bandit.rates.step * np.array([means.min() + levels.min(), means.max() + levels.max()])
+    ends = bandit.rates_at(np.array([means.min(axis=0) + levels.min(), means.max(axis=0) + levels.max()]))
     return bool(min(bandit.sizes) * (ends * (1 - ends)).min() < _LARGEST_TABULATED_VARIANCE)
 
 
@@ -42,11 +42,13 @@ def batch_laws(bandit: Bandit, means: Floats) -> BatchLaws:
     # A complex number keeps two figures together through np.unique.
     batches, batch_class = np.unique(bandit.sizes + 1j * _levels(bandit), return_inverse=True)
     arms = means + 1j * bandit.true_variances
-    (others, other_of), (lasts, last_of) = (
-        np.unique(each, return_inverse=True) for each in (arms[:, :-1], arms[:, -1])
+    firsts, middles, lasts = (np.unique(each, return_inverse=True) for each in np.split(arms, [1, -1], axis=1))
+    starts = np.cumsum([0, len(firsts[0]), len(middles[0])])
+    law_of = np.hstack(
+        [start + of.reshape(len(means), -1) for start, (_, of) in zip(starts, (firsts, middles, lasts), strict=True)]
     )
-    law_of = np.column_stack([other_of.reshape(len(means), -1), len(others) + last_of])
-    arms, size, average_size = np.append(others, lasts), batches.real[:, None], bandit.items / len(bandit.sizes)
+    arms = np.concatenate([firsts[0], middles[0], lasts[0]])
+    size, average_size = batches.real[:, None], bandit.items / len(bandit.sizes)
     is_known, weight = arms.imag == 0, size / average_size
     mean = arms.real + batches.imag[:, None] * ~is_known
 
@@ -58,9 +60,10 @@ def batch_laws(bandit: Bandit, means: Floats) -> BatchLaws:
     )
     tables = [np.zeros((len(native.CELL_EDGES) - 1, 2), np.float32)]  # the kernel needs at least one
     if rates := bandit.rates:
-        rate = np.clip(rates.base + rates.step * mean[:, ~is_known], 0, 1)
-        laws[:, ~is_known] = _binomial_laws(size, rate, rates.base, 1 / (rates.step * average_size), tables)
-    return BatchLaws(batch_class.astype(np.int32), laws, len(others), np.array(tables), law_of.astype(np.int32))
+        bases = (rates.base + rates.step * bandit.worthwhile * (np.arange(len(arms)) >= starts[1]))[~is_known]
+        rate = np.clip(bases + rates.step * mean[:, ~is_known], 0, 1)
+        laws[:, ~is_known] = _binomial_laws(size, rate, bases, 1 / (rates.step * average_size), tables)
+    return BatchLaws(batch_class.astype(np.int32), laws, int(starts[2]), np.array(tables), law_of.astype(np.int32))
 
 
 def _levels(bandit: Bandit) -> Floats:
@@ -69,7 +72,7 @@ def _levels(bandit: Bandit) -> Floats:
 
 
 def _binomial_laws(
-    size: Floats, rate: Floats, base: float, step: float, tables: list[NDArray[np.float32]]
+    size: Floats, rate: Floats, base: Floats, step: float, tables: list[NDArray[np.float32]]
 ) -> NDArray[np.void]:
     """Adds the tables that they need."""
     origin, product = np.floor(size * rate), rate * (1 - rate)  # counting from the origin keeps float32 exact

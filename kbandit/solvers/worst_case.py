@@ -58,22 +58,27 @@ class ParameterSpace:
 
     @property
     def _labels(self) -> list[Hashable]:
-        # With 0/1 outcomes the first arm alone keeps the baseline rate, so it is like no other.
-        return [None if self.bandit.rates else self.kinds[0], *self.kinds[1:]]
+        # With 0/1 outcomes the first arm alone keeps the baseline rate, so it is like no other. Nor is it where a
+        # change has a cost, which moves the range to one side.
+        return [None if self.bandit.rates or self.bandit.worthwhile else self.kinds[0], *self.kinds[1:]]
 
     @property
     def is_symmetric(self) -> bool:
         return self.bandit.arms == 2 and self._labels[0] == self._labels[1]
 
     def means(self, gaps: Floats) -> Floats:
-        return np.clip(gaps[..., :1] - gaps, *self.bandit.possible_means)
+        means = np.clip(np.minimum(gaps[..., :1], self.bandit.span[1]) - gaps, *self.bandit.possible_means)
+        means[..., 0] = 0
+        return means
 
     def limit(self, leader: int) -> float:
+        """The largest gap to this leader. Between two challengers the cost of a change cancels."""
         low, high = self.bandit.span
-        return high if leader else -low
+        return high + self.bandit.worthwhile * (self.bandit.arms > 2) if leader else -low
 
     def at_limit(self, means: Floats) -> bool:
-        return bool(gaps_to_best(means).max() >= self.limit(int(means.argmax())) * (1 - 1e-9))
+        reached = gaps_to_best(means).max() / self.limit(int(means.argmax())), means.max() / self.bandit.span[1]
+        return bool(max(reached) >= 1 - 1e-9)
 
     def scan(self, measure: Measure, spacing: float = 0.15, variance: float = 1.0) -> list[Ridge]:
         """A line for each kind of leader. Its points are closer at a low `variance`, as its peaks are."""

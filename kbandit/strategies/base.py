@@ -83,8 +83,11 @@ class Strategy(StrategySettings):
         )
         late = f" Outcomes arrive {delay} late: each decision counts only those that are in."
         dates = tuple(map(timetable.date, timetable.days_of(rule.batch_sizes)[1:])) if timetable else None
+        cost = ""
+        if units.worthwhile and not rule.includes_worthwhile:
+            cost = f" Throughout, count {units.challenger} as {units.worthwhile_text} worse than it is: the worthwhile lift."
         return replace(
-            rule, instructions=rule.instructions + late * bool(policy.bandit.world.delay), change_dates=dates
+            rule, instructions=rule.instructions + cost + late * bool(policy.bandit.world.delay), change_dates=dates
         )
 
 

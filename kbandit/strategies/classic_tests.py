@@ -48,6 +48,8 @@ class _SignificanceTest(Strategy):
         super().check(study)
         if study.schedule.sizing.most_batches < 2 or study.schedule.sizing.last < 2 * len(study.arms):
             raise InputError("there are too few items for a test and a roll-out", ("kind",))
+        if self.smallest_effect and self.smallest_effect <= study.experiment.worthwhile:
+            raise InputError("must be more than the worthwhile lift, which the test has to beat", ("smallest_effect",))
 
     def looks(self, study: Study) -> int:
         """The most looks that the test takes."""
@@ -66,7 +68,7 @@ class _SignificanceTest(Strategy):
             return
         fractions = np.arange(1, looks + 1) / looks
         signal = signal_for_power(fractions, self._critical(fractions, bandit.arms), self.power)
-        effect = bandit.signals(np.array([self.smallest_effect / evaluation.units.difference]))[0]
+        effect = bandit.signals(np.array([evaluation.units.standard_lead(self.smallest_effect)]))[0]
         needed = lag + (signal / effect) ** 2 * bandit.arms * (bandit.variances[0] + max(bandit.variances[1:]))
         short = Note(
             "test-cut-short",

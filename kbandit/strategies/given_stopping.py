@@ -54,7 +54,7 @@ class GivenStopping(Strategy):
         totals = units.baseline * items if self.totals is None else np.array(self.totals)
         if units.is_binary:  # a count equal to the bound stops, so the line lies half a success further on
             totals = totals + units.sign * (0.5 - (units.sign * totals) % 1)
-        bounds = np.clip(units.standard_means(totals / items), -_FARTHEST_BOUND, _FARTHEST_BOUND)
+        bounds = np.clip(units.standard_means(totals / items, 1), -_FARTHEST_BOUND, _FARTHEST_BOUND)
         problem = OneArmed(evaluation.bandit, evaluation.study.lowest_variance_share)
         rule = StoppingRule.above(problem, bounds, self.start_chance, self.stop_chance)
         yield Design(Stopping.of(rule))

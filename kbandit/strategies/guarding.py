@@ -13,14 +13,14 @@ from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
 from ..solvers.crossing import RunningMean
 from ..solvers.probits import Harm, least_rise, probit
+from ..study.units import standard_harm
 
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
 
 def harm_of(evaluation: Evaluation) -> Harm | None:
     """The study's guardrail, in standard units."""
-    rails = evaluation.study.guardrails
-    return None if rails.harm is None else Harm(rails.harm / evaluation.units.difference, rails.harm_chance)
+    return standard_harm(evaluation.study)
 
 
 def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1) -> float:

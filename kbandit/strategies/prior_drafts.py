@@ -14,8 +14,9 @@ def starting_prior(family: str, study: Study) -> Any:
     """A prior of this family, or of "points", for the user to adjust."""
     unit, variance = rounded(study.standard_difference, 2), study.variance_range(study.arms[-1])[1]
     if family == "points":
-        worse = min(2 * unit, -standard_bandit(study).span[0] * Units.of(study).difference * 0.9)
-        return [{"difference": 2 * unit, "weight": 0.4}, {"difference": -worse, "weight": 0.6}]
+        even, lowest = study.experiment.worthwhile, Units.of(study).lift(standard_bandit(study).span[0])
+        worse = max(even - 2 * unit, 0.9 * lowest)
+        return [{"difference": even + 2 * unit, "weight": 0.4}, {"difference": worse, "weight": 0.6}]
     shapes: dict[str, Any] = {"uniform": {}, "normal": {"sd": 2 * unit}}
     return {"family": family} | shapes.get(family, {"sd": 2 * unit, "shape": 10.0, "scale": 9 * variance})
 
@@ -30,7 +31,7 @@ def as_points(prior: Prior, study: Study, most: int = 12) -> list[dict[str, floa
     groups = np.unique(groups, return_inverse=True)[1]
     weights = np.bincount(groups, prior.weights)
     columns = {
-        "difference": np.bincount(groups, prior.weights * prior.means) / weights * Units.of(study).difference,
+        "difference": Units.of(study).lift(np.bincount(groups, prior.weights * prior.means) / weights),
         "weight": weights,
     }
     if np.ptp(prior.variances):

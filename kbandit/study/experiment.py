@@ -37,6 +37,9 @@ class Experiment(Section):
     largest_difference: Positive | None = Field(
         None, title="Largest difference", description="The worst case covers true differences up to this, either way"
     )
+    worthwhile: Annotated[Number, Field(ge=0)] = Field(
+        0.0, title="Worthwhile lift", description="The least lift over the first arm that pays for a change"
+    )
     smallest_batch: Size = Field(1, title="Smallest batch", description="No batch that kbandit sizes is smaller")
     batch_unit: Size = Field(
         1, title="Batch unit", description="Batches that kbandit sizes are multiples of this, such as a day's traffic"
@@ -94,6 +97,8 @@ class Experiment(Section):
             if not 0 < self.baseline < 1:
                 rate = f"{figure(self.baseline)}, or {percent(self.baseline)}"
                 raise InputError(f"a rate must lie between 0 and 1, or 0% and 100%, but this is {rate}", ("baseline",))
+            if not 0 < self.baseline + self.sign * self.worthwhile < 1:
+                raise InputError("would take the rate outside 0 to 1", ("worthwhile",))
             if min(self.trend, 0) - self.cycle < -self.baseline or max(self.trend, 0) + self.cycle > 1 - self.baseline:
                 raise InputError("would take the rate outside 0 to 1", ("trend" if self.trend else "cycle",))
         return self

@@ -25,6 +25,7 @@ from .sections import Analysis, Arm, Export
 FORMAT = 1
 BOOKKEEPING = ("title", "notes", "metrics", "log", "plan", "export", "decisions", "amendments", "scenarios")
 """The keys that are no input to making a rule."""
+_WORTHWHILE, _MOST_WORTHWHILE = ("experiment", "worthwhile"), 0.95  # of the largest difference
 
 
 class StrategySettings(Section):
@@ -182,7 +183,8 @@ class Study(Section):
     @property
     def largest_difference(self) -> float:
         hoped_for = min(0.2 * abs(self.experiment.baseline), 0.2 * math.sqrt(self.largest_variance))
-        return self.experiment.largest_difference or max(10 * self.standard_difference, hoped_for)
+        paying = 2 * self.experiment.worthwhile
+        return self.experiment.largest_difference or max(10 * self.standard_difference, hoped_for, paying)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -222,6 +224,10 @@ def _check_study(study: Study) -> None:
             shares is not None and (len(shares) != len(study.arms) or abs(sum(shares) - 1) > 1e-6)
         ):
             raise InputError("needs a calendar, and a share for each arm that add up to 1", ("decisions", index))
+    check_difference(study, study.experiment.worthwhile, _WORTHWHILE)
+    if study.experiment.worthwhile > (most := _MOST_WORTHWHILE * study.largest_difference):
+        words = "can be at most {most}, or no lift in the range would pay for a change; widen the largest difference"
+        raise InputError(Note("not-worthwhile", words, most=Amount(most)), _WORTHWHILE)
     low, high = (study.standard_difference * limits.STANDARD_DIFFERENCE**power for power in (-1, 1))
     if not low <= study.largest_difference <= high:
         raise InputError(

@@ -42,7 +42,8 @@ def set_outcome(document: Document, outcome: str) -> None:
     rate = baseline if isinstance(baseline, float) and 0 < baseline < 1 else None
     if outcome == "binary" and rate is None:
         experiment["baseline"] = 0.05
-        experiment.pop("largest_difference", None)
+        for key in ("largest_difference", "worthwhile"):
+            experiment.pop(key, None)
     for arm in document["arms"]:
         if outcome == "binary":
             arm.pop("variance", None)

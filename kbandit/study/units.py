@@ -1,18 +1,25 @@
-"""Between the user's units and standard units, where bigger is better and the baseline is 0."""
+"""Between the user's units and standard units, where bigger is better and the baseline is 0.
+
+A challenger's standard mean is net of the worthwhile lift, so that the best arm is the one that is best to have.
+"""
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
+from ..solvers.probits import Harm
 from ..words import batch_sizes, counted, figure, listed, percent, to_its_error
 from .calendar import Timetable
 from .model import Study
 
 LEVEL = 1e-6
 """A lead of fewer standard errors than this is the rounding of a tie."""
+
+Lead = TypeVar("Lead", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Units:
     items: int
     rollout: int
     timetable: Timetable | None
+    worthwhile: float
 
     @classmethod
     def of(cls, study: Study) -> "Units":
@@ -60,6 +68,7 @@ class Units:
             study.items,
             study.rollout,
             study.schedule.timetable,
+            experiment.worthwhile,
         )
 
     @property
@@ -93,9 +102,26 @@ class Units:
         """Rates are shown in percent."""
         return 100 if self.is_binary else 1
 
-    def levels(self, means: Floats) -> Floats:
-        """Standard means as the user's means or rates."""
-        return self.baseline + self.sign * self.difference * means
+    def _origins(self, arm: int | None) -> Floats:
+        """The level at which a standard mean is 0: one arm's, or each arm's."""
+        is_challenger = np.arange(len(self.arms)) > 0
+        return self.baseline + self.sign * self.worthwhile * (is_challenger if arm is None else is_challenger[arm])
+
+    def levels(self, means: Floats, arm: int | None = None) -> Floats:
+        """Standard means as the user's means or rates. They are [..., arm], or else all of this one `arm`."""
+        return self._origins(arm) + self.sign * self.difference * means
+
+    def standard_means(self, levels: Floats, arm: int | None = None) -> Floats:
+        """The inverse of `levels`."""
+        return self.sign * (levels - self._origins(arm)) / self.difference
+
+    def lift(self, lead: Lead) -> Lead:
+        """A challenger's standard lead over the first arm, as how much better it is in the user's units."""
+        return lead * self.difference + self.worthwhile
+
+    def standard_lead(self, lift: Lead) -> Lead:
+        """The inverse of `lift`."""
+        return (lift - self.worthwhile) / self.difference
 
     def loss_text(self, loss: float, error: float = 0.0, shows_error: bool = False) -> str:
         margin = f" (±{to_its_error(error, 0, 1)})" * shows_error
@@ -106,11 +132,16 @@ class Units:
         value = self.value_per_unit or 0
         return f"{to_its_error(loss * value, error * value)} {self.currency}".strip()
 
-    def standard_means(self, levels: Floats) -> Floats:
-        return self.sign * (levels - self.baseline) / self.difference
-
     def difference_text(self, difference: float) -> str:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
+
+    @property
+    def worthwhile_text(self) -> str:
+        return figure(self.worthwhile * self.shown_per_unit) + self.points
+
+    @property
+    def challenger(self) -> str:
+        return self.arms[1] if len(self.arms) == 2 else "each challenger"
 
     @property
     def points(self) -> str:
@@ -127,10 +158,20 @@ class Units:
 
     def lead_text(self, leader: int, other: int, lead: float, error: float) -> str:
         """From a lead and its standard error in standard units."""
+        if self.worthwhile and 0 in (leader, other):
+            return self._lead_over_first(max(leader, other), lead if leader else -lead, error)
         if lead <= LEVEL * error:
             return f"{self.arms[min(leader, other)]} and {self.arms[max(leader, other)]} are level"
         gap, score = self.difference_text(lead * self.difference), figure(round(lead / error, 2))
         return f"{self.arms[leader]} is ahead of {self.arms[other]} by {gap} ({score} standard errors)"
+
+    def _lead_over_first(self, arm: int, lead: float, error: float) -> str:
+        lift, name, first = self.lift(lead), self.arms[arm], self.arms[0]
+        standing = f"{name} is {'ahead of' if lift > 0 else 'behind'} {first} by {self.difference_text(abs(lift))}"
+        if abs(lift) <= LEVEL * error * self.difference:
+            standing = f"{first} and {name} are level"
+        score, side = figure(round(abs(lead) / error, 2)), "over" if lead > 0 else "short of"
+        return f"{standing} ({score} standard errors {side} the worthwhile {self.worthwhile_text})"
 
     def level_text(self, level: float) -> str:
         """A mean or a rate, with enough digits to tell it from the baseline."""
@@ -151,7 +192,7 @@ def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandi
     return Bandit(
         variances=tuple(0.0 if arm.is_known else study.variance_range(arm)[1] / units.variance for arm in study.arms),
         sizes=sizes or study.sizes,
-        largest_gap=study.largest_difference / units.difference,
+        largest_gap=-units.standard_lead(-study.largest_difference),
         rates=Rates(rate, units.difference) if units.is_binary else None,
         baseline_variance=study.baseline_variance,
         world=World(
@@ -162,4 +203,11 @@ def standard_bandit(study: Study, sizes: tuple[int, ...] | None = None) -> Bandi
             lags=lags or None,
         ),
         rollout=study.rollout,
+        worthwhile=experiment.worthwhile / units.difference,
     )
+
+
+def standard_harm(study: Study) -> Harm | None:
+    """The study's cap on the chance of harm, if it has one."""
+    rails = study.guardrails
+    return None if rails.harm is None else Harm(-Units.of(study).standard_lead(-rails.harm) + 0.0, rails.harm_chance)

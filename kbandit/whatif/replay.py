@@ -100,7 +100,11 @@ def _matched_arms(study: Study, summary: Summary) -> list[ArmSummary]:
 
 def _resampler(arms: list[ArmSummary], units: Units, random: np.random.Generator) -> Sampler:
     """Draws how many of a batch's items take each value, so neither the batch's size nor the file's order matters."""
-    laws = [(units.standard_means(arm.outcomes[0]), arm.outcomes[1]) for arm in arms if arm.outcomes]
+    laws = [
+        (units.standard_means(arm.outcomes[0], place), arm.outcomes[1])
+        for place, arm in enumerate(arms)
+        if arm.outcomes
+    ]
 
     def sample(counts: Counts, level: Floats) -> tuple[Floats, Floats]:
         means, squares = np.zeros((2, *counts.shape))

@@ -103,7 +103,7 @@ class NearlyGaussian(ExactRegret):
     def events(self) -> float:
         """The variance of an arm's count at the first look; 0 unless the outcomes are plain yes/no."""
         rates = self.bandit.rates if self.bandit.is_binomial else None
-        return self.first_look * self.bandit.items * rates.base * (1 - rates.base) if rates else 0.0
+        return self.first_look * self.bandit.items * rates.variance if rates else 0.0
 
     @property
     def is_gaussian(self) -> bool:

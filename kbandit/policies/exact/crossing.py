@@ -70,7 +70,8 @@ class CountCrossingRegret(ExactRegret):
     def if_quick(gaussian: CrossingRegret) -> ExactRegret:
         """The binomial recursion where the outcomes are plain yes/no and few; otherwise the Gaussian one."""
         bandit = gaussian.bandit
-        if not (bandit.rates and bandit.is_binomial and bandit.world.trend == bandit.world.cycle == 0):
+        # The count recursion follows the counts at which the arms are level, and not those at which a change pays.
+        if not bandit.is_binomial or bandit.world.trend or bandit.world.cycle or bandit.worthwhile:
             return gaussian
         seen, ends = np.rint(gaussian.seen * bandit.items).astype(np.int64), np.cumsum(bandit.sizes)
         edges = np.union1d(seen, ends[ends < seen[-1]])
@@ -100,8 +101,7 @@ class CountCrossingRegret(ExactRegret):
 
     def _exits(self, means: Floats) -> Floats:
         """[arm, look, row] the chance that the arm wins at that look."""
-        base, step = self.gaussian.bandit.rate_line
-        rates, exits = np.clip(base + step * means, 0, 1), np.zeros((2, len(self.gaussian.seen), len(means)))
+        rates, exits = self.gaussian.bandit.rates_at(means), np.zeros((2, len(self.gaussian.seen), len(means)))
         for rate in np.unique(rates[:, 0]).tolist():
             rows = rates[:, 0] == rate
             for crossing in self._crossings(rate):

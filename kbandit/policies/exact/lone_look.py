@@ -33,8 +33,8 @@ class LoneLookRegret(NearlyGaussian):
         bandit, skews, noise = self.bandit, np.zeros(means.shape), np.ones(means.shape)
         errors, pooled = np.sqrt(bandit.variances / self.shares / self.seen), np.ones(len(means))
         if (rates := bandit.rates) and bandit.is_binomial:
-            true, usual = np.clip(rates.base + rates.step * means, 1e-9, 1 - 1e-9), rates.base * (1 - rates.base)
-            noise, pooled = true * (1 - true) / usual, np.sqrt((true @ self.shares) * (1 - true @ self.shares) / usual)
+            true, usual = np.clip(bandit.rates_at(means), 1e-9, 1 - 1e-9), rates.variance
+            noise, pooled = true * (1 - true) / usual, np.sqrt(bandit.noise_at(true @ self.shares))
             noise = np.maximum(noise, noise.max(axis=1, keepdims=True) / 4)  # an arm so far behind never wins
             skews = (1 - 2 * true) / np.sqrt(noise * usual * self.shares * self.seen * bandit.items)
         scores, spreads = means.copy(), errors * np.sqrt(noise)

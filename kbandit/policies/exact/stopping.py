@@ -56,9 +56,9 @@ class CountRegret(ExactRegret):
     start_chance: float
 
     def _recursion(self, means: Floats) -> CountRecursion:
-        assert self.bandit.rates
+        assert self.bandit.challenger_rates
         self.workers.check()
-        return CountRecursion(self.bandit, means, self.rule.farthest(self.bandit.rates.base))
+        return CountRecursion(self.bandit, means, self.rule.farthest(self.bandit.challenger_rates.base))
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         parts = np.array_split(means[:, 1], -(-len(means) // _MEANS_AT_ONCE))

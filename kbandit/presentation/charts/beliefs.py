@@ -28,20 +28,22 @@ def belief_charts(history: History, index: int, display: Display, prior: Prior |
     points = prior if prior and len(prior.means) <= _MOST_DRAWN_POINTS else None
     means, variances = _grid(evidence, prior, points)
     density = grid_posterior(means, variances, None if points else prior, evidence)
-    x_unit, y_unit, is_joint = display.standard_difference, display.units.variance, len(variances) > 1
-    x, y, of_mean, of_variance = means * x_unit, variances * y_unit, density.sum(axis=1), density.sum(axis=0)
+    y_unit, is_joint = display.units.variance, len(variances) > 1
+    x, y, of_mean, of_variance = display.lifts(means), variances * y_unit, density.sum(axis=1), density.sum(axis=0)
 
     mean_lines = [Line(x, of_mean / of_mean.max(), "From the data alone" if points or not prior else "", 0)]
     variance_lines = [Line(y, of_variance / of_variance.max(), "", 0, "solid" if is_joint else "points")]
     marks = []
     if points:
         weights = point_posterior(points, evidence)
-        places = zip(points.means * x_unit, points.variances * y_unit if is_joint else weights, weights, strict=True)
+        places = zip(
+            display.lifts(points.means), points.variances * y_unit if is_joint else weights, weights, strict=True
+        )
         marks += [Mark(mean, height, "", 1, 5 + 24 * math.sqrt(weight)) for mean, height, weight in places]
-        mean_lines.append(_pooled(points.means * x_unit, weights, "Prior's points"))
+        mean_lines.append(_pooled(display.lifts(points.means), weights, "Prior's points"))
         variance_lines.append(_pooled(points.variances * y_unit, weights, ""))
     if truth := history.truth:
-        marks.append(Mark(truth[0] * x_unit, truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
+        marks.append(Mark(display.lifts(truth[0]), truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
 
     title, x_label = (
         "The posterior so far" if history.dates else f"Posterior after {index} of {len(problem.bandit.sizes)} batches",
@@ -83,7 +85,7 @@ def _arms_chart(history: History, index: int) -> Chart:
     for arm, (mean, error) in enumerate(zip(means, errors, strict=True)):
         z = np.linspace(-4, 4, 61) if np.isfinite(error) else np.zeros(0)
         height = np.exp(-(z**2) / 2) * (errors[errors > 0].min() / error if 0 < error < np.inf else 1)
-        levels = units.levels(mean + np.nan_to_num(error, posinf=0) * z) * units.shown_per_unit
+        levels = units.levels(mean + np.nan_to_num(error, posinf=0) * z, arm) * units.shown_per_unit
         lines.append(Line(levels, height, history.study.arms[arm].name, arm))
         if scores is not None and step.decision:
             score = units.levels(scores)[arm] * units.shown_per_unit

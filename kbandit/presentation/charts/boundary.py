@@ -62,5 +62,5 @@ def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
 def decision_map(policy: Policy, display: Display, done: int) -> Chart:
     """What a two-armed rule decides after `done` batches, which is one of its `mapped_batches`."""
     found = policy.decision_map(done, display.units)
-    heat = Heat(found.x, found.leads * display.standard_difference, found.shares, palette="choice")
+    heat = Heat(found.x, display.lifts(found.leads), found.shares, palette="choice")
     return Chart(found.title, found.x_label, f"{found.lead_label} ({display.difference_unit})", heat=heat)

@@ -35,6 +35,7 @@ def dated_lead_chart(history: History) -> Chart:
         effects, is_even = np.array([_effects(history, known) for known in daily]), len(boundary.lines) == 1
         leads = np.fmax.reduce(effects, axis=1, keepdims=True) - effects if is_even else effects - effects[:, :1]
         label = ("Behind the leader" if is_even else f"Lead over {units.arms[0]}") + f" ({units.difference_unit})"
+        label += ", net of the worthwhile lift" * bool(units.worthwhile)
         sides = [line(planned[1:], side, "", INK, "dashed") for side in boundary.lines.values()]
         names = [name or "Dropped beyond" for name in boundary.lines]
         lines = [line(days, each, units.arms[arm], arm, style) for arm, each in enumerate(leads.T)][not is_even :]

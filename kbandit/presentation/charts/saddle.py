@@ -31,11 +31,11 @@ def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, 
     title, is_flat = "The rule's loss, and the worst prior's points", len(game.levels) == 1
     means = np.linspace(game.rows[-1][0], game.rows[-1][-1], 401)
     rows = [game.regret(np.outer(means, [0, 1]), level).regret for level in range(len(game.levels))]
-    x, losses = means * display.standard_difference, np.array(rows) * display.standard_loss
+    x, losses = display.lifts(means), np.array(rows) * display.standard_loss
     heights = np.interp(prior.means, means, losses[0]) if is_flat else prior.variances * display.units.variance
     marks = tuple(
         Mark(mean, height, _weight_text(weight), INK if is_flat else 0, 6 + 22 * weight**0.5)
-        for mean, height, weight in zip(prior.means * display.standard_difference, heights, prior.weights, strict=True)
+        for mean, height, weight in zip(display.lifts(prior.means), heights, prior.weights, strict=True)
     )
     if is_flat:
         line = Line(x, losses[0], "", colour)
@@ -73,19 +73,19 @@ def tuning_charts(
     """The surface with the search's path, the worst case against a, and the curve at the dragged a."""
     assert strategy.a
     arms, moves, worst = len(strategy.a), strategy.design.moves, strategy.worst
-    x_unit, loss_unit = display.standard_difference, display.standard_loss
+    loss_unit = display.standard_loss
     tried = np.array([move.tried[arms - 1] for move in moves])
-    leads = np.array([gaps_to_best(-move.peak.gaps)[:-1].min() - move.peak.gaps[-1] for move in moves]) * x_unit
+    leads = display.lifts(np.array([gaps_to_best(-move.peak.gaps)[:-1].min() - move.peak.gaps[-1] for move in moves]))
     if search_space(strategy.policy).is_symmetric:
         leads = np.abs(leads)
     a_label = "Exploration a" + (f" of “{result.study.arms[-1].name}”" if len(set(strategy.a)) > 1 else "")
-    name, span = "saddle" if moves else "worst case", np.array(strategy.policy.bandit.span) * x_unit
+    name, span = "saddle" if moves else "worst case", display.lifts(np.array(strategy.policy.bandit.span))
     path = [Line(leads, tried, "The search's path", INK, "linked")] if moves else []
     against_a = [Line(tried, np.array([move.peak.regret for move in moves]) * loss_unit, "", INK, "points")]
     curves = [curve_line(strategy.curve, display, f"a = {strategy.a[-1]:.4g}", strategy.colour)]
     heat, on_surface, on_line = None, [], []
     if surface:
-        heat = Heat(surface.differences * x_unit, surface.a, surface.regret * loss_unit, display.loss_label)
+        heat = Heat(display.lifts(surface.differences), surface.a, surface.regret * loss_unit, display.loss_label)
         against_a.append(Line(surface.a, surface.worst * loss_unit, "", strategy.colour))
     if dragged:
         path.append(Line(span, np.full(2, dragged[0]), "", INK, "dashed"))

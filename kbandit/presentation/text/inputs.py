@@ -10,7 +10,7 @@ from ...study.model import BOOKKEEPING
 from ...words import figure, percent
 
 _RATES = (
-    *(("experiment", key) for key in ("baseline", "largest_difference", "trend", "cycle")),
+    *(("experiment", key) for key in ("baseline", "largest_difference", "worthwhile", "trend", "cycle")),
     *(("experiment", "prior", key) for key in ("mean", "sd")),
     ("guardrails", "harm"),
 )

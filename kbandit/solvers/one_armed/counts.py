@@ -73,8 +73,8 @@ class CountRecursion:
 
     def __init__(self, bandit: Bandit, means: Floats, farthest: float = 3.0, kept: int = 0) -> None:
         """`farthest` bounds the thresholds that matter, as `CountRule.farthest` does, and `kept` the tables."""
-        assert bandit.rates
-        self.bandit, self.rates, self.means = bandit, bandit.rates, means
+        assert bandit.challenger_rates
+        self.bandit, self.rates, self.means = bandit, bandit.challenger_rates, means
         self._blur = math.sqrt(bandit.baseline_variance * sum(bandit.sizes[:-1]) / bandit.items) / self._spread
         self._reach = math.hypot(REACH * math.hypot(1, self._blur), farthest)
         self._law = lru_cache(2 * kept)(lambda items: Binomial.within(items, self.rates.base, self._reach))
@@ -88,7 +88,7 @@ class CountRecursion:
     @classmethod
     def serves(cls, bandit: Bandit, rule: CountRule | None = None) -> bool:
         """Whether these batches have few enough events for a search or, given a rule, for finding its regret."""
-        if not bandit.rates or (farthest := rule.farthest(bandit.rates.base) if rule else 3) > _FARTHEST:
+        if not (rates := bandit.challenger_rates) or (farthest := rule.farthest(rates.base) if rule else 3) > _FARTHEST:
             return False
         recursion, slack = cls(bandit, np.zeros(_USUAL_MEANS), farthest), 4 if rule else 1
         seconds = sum(recursion.seconds(Looks.of(bandit)))

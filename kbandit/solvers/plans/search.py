@@ -119,7 +119,11 @@ def _balanced(grid: Grid, tree: Tree, losses: Floats) -> tuple[Tree, Floats]:
 
 def _evened(grid: Grid, values: Floats) -> Floats:
     bandit = grid.bandit
-    return (values + values[::-1]) / 2 if len(set(bandit.variances)) == 1 and not bandit.rates else values
+    return (
+        (values + values[::-1]) / 2
+        if len(set(bandit.variances)) == 1 and not (bandit.rates or bandit.worthwhile)
+        else values
+    )
 
 
 def _first_prior(grid: Grid, workers: Workers) -> Floats:
