@@ -42,7 +42,8 @@ class Axis(pg.AxisItem):
 
 
 def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
-    metrics, room = view.fontMetrics(), {"bottom": max(view.width() - 70, 60), "left": max(view.height() - 40, 60)}
+    metrics, beside = view.fontMetrics(), 20 if chart.is_small else 70
+    room = {"bottom": max(view.width() - beside, 60), "left": max(view.height() - 40, 60)}
 
     def fitted(text: str, side: str) -> str:
         """A label that is too long is broken in two, before its unit or near its middle, and only then cut."""
@@ -56,7 +57,8 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
         return "<br>".join(map(html.escape, cut))
 
     title = fitted(chart.title, "bottom")
-    plot.setOpacity(bool(chart.x_label))  # hiding it would collapse the layout
+    plot.showAxis("left", not chart.is_small)
+    plot.setOpacity(bool(chart.x_label or chart.is_small))  # hiding it would collapse the layout
     plot.setTitle(title or None, color=colours.ink, size=f"{view.font().pointSizeF()}pt")
     plot.titleLabel.setMinimumWidth(0)
     for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):

@@ -194,7 +194,7 @@ class ChartView(pg.GraphicsLayoutWidget):
                 abs(mark.x - each.x) < (right - left) / 16 and 0 < each.y - mark.y < 1.3 * room * (top - bottom)
                 for each in chart.marks
             )
-            below = mark.below or is_covered or up > 1 - room
+            below = mark.below or (not chart.is_small and (is_covered or up > 1 - room))
             label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if below else 1.3))
             label.setPos(mark.x, mark.y)
 

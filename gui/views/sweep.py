@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QSpinBox, QTabWidget, QWidget
 from ...analysis.result import Result
 from ...errors import InputError
 from ...presentation.display import Display
-from ...presentation.sweeps import fewest_text, point_near, shown_value, sweep_chart, sweep_table
+from ...presentation.sweeps import fewest_text, loss_name, point_near, shown_value, sweep_chart, sweep_table
 from ...study.file import Document, parse_study, strategy_document
 from ...study.units import Units
 from ...whatif import sweep
@@ -25,7 +25,7 @@ from .base import View
 from .controls import NumberBox
 
 _BEST, _ALL = "The best strategy", "All strategies"
-_HINT = "Daily or weekly? A longer test? More arms? Choose what to vary, and press Sweep."
+_HINT = "For two settings at once, or values of your own: choose what to vary, and press Sweep."
 _STALE = "The study has changed since this sweep. Press Sweep to redo it from the present settings."
 _FOR_AMOUNTS = ("variance-ratio", "misstatement")  # a rate fixes its own variance
 
@@ -36,6 +36,7 @@ class _Question:
     axes: dict[str, list[float]]
     units: Units
     colours: list[int]
+    loss: str
     inputs: set[str]
     """The `Study.inputs` of the study that was swept, and of each point that was loaded."""
     limit: float | None = None
@@ -61,7 +62,7 @@ class SweepView(View):
         pages = named(QTabWidget(documentMode=True, tabPosition=QTabWidget.TabPosition.South), "The sweep's findings")
         pages.addTab(self.chart, "Chart")
         pages.addTab(self.table, "Table")
-        inverse = row(QLabel("Or: the fewest batches that keep the worst loss under"), self.limit, self.search, None)
+        inverse = row(QLabel("Or: the fewest looks that keep the worst loss under"), self.limit, self.search, None)
         controls = (row(self.first, None, self.strategy), row(self.second, None, self.start), inverse)
         self.setLayout(column(*controls, self.status, pages, grow=pages, margin=10))
         self.limit.returnPressed.connect(self._find)
@@ -122,12 +123,12 @@ class SweepView(View):
         base = self._draft.settings
         if needed and not result.study.strategies:
             base["strategies"] = [strategy_document(each.settings) for each in chosen]
-        self._question = _Question(
-            base, axes, result.units, [each.colour for each in chosen], {result.study.inputs}, limit
-        )
+        document = sweep.swept_document(result.study, [each.settings for each in chosen])
+        colours = [each.colour for each in chosen]
+        self._question = _Question(base, axes, result.units, colours, loss_name(document), {result.study.inputs}, limit)
         self.start.setText("Stop")
         self._show([])
-        return sweep.swept_document(result.study, [each.settings for each in chosen])
+        return document
 
     def _start(self) -> None:
         if self.runner.is_running or self.result is None:
@@ -153,24 +154,26 @@ class SweepView(View):
     def _find(self) -> None:
         if result := self.result:
             limit = self._loss_limit(result)
-            document = self._ask(result, {"batches": [1]}, limit)
+            document = self._ask(result, {"looks": [0]}, limit)
             self.runner.start(lambda workers: fewest_updates(document, limit, workers))
 
     def _show(self, found: list[sweep.Found]) -> None:
         question, self.found = self._question, found
         assert question
         if question.limit is not None and found:
-            question.axes = {"batches": [point["batches"] for point, _ in found]}
+            question.axes = {"looks": [point["looks"] for point, _ in found]}
         self._say(f"Working… {len(found)} done.")
-        self.chart.draw(sweep_chart(question.axes, found, question.units, question.colours, question.limit))
-        self.table.fill(sweep_table(found, question.units))
+        self.chart.draw(
+            sweep_chart(question.axes, found, question.units, question.colours, question.loss, question.limit)
+        )
+        self.table.fill(sweep_table(found, question.units, question.loss))
 
     def _finished(self, answer: tuple[int | None, list[sweep.Found]]) -> None:
         batches, found = answer
         self._show(found)
         assert self._question
         if (limit := self._question.limit) is not None:
-            self._end(fewest_text(batches, found, limit, self._question.units))
+            self._end(fewest_text(batches, found, limit, self._question.units, self._question.loss))
         else:
             failures = [each.failure for _, findings in found for each in findings if each.failure]
             self._end(f"{len(failures)} could not be computed: {failures[0]}." if failures else "")
@@ -211,13 +214,15 @@ class AxisRow(QWidget):
         names = [""] * self._is_optional + [
             name
             for name, setting in SETTINGS.items()
-            if setting.dated in (None, study.calendar is not None)
+            if setting.suits(study)
+            and name != "batches"  # "looks" is the same, in the analyst's word
             and setting.kind in kinds
             and not (study.experiment.is_binary and name in _FOR_AMOUNTS)
         ]
         if result.is_final or not self._names:
             labels = [SETTINGS[name].label if name else "(nothing)" for name in names]
-            set_entries(self.setting, labels, self.setting.currentText())
+            first = "" if self._is_optional else SETTINGS["looks"].label
+            set_entries(self.setting, labels, self.setting.currentText() or first)
             self._names = names
 
     def axis(self, result: Result) -> dict[str, list[float]]:

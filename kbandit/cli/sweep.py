@@ -6,7 +6,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from ..errors import InputError
-from ..presentation.sweeps import fewest_text, sweep_table
+from ..presentation.sweeps import fewest_text, loss_name, sweep_table
 from ..replacing import check_output
 from ..study import limits
 from ..study.file import load_study
@@ -30,7 +30,7 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
     """The question, and where its answer goes."""
     question = parser.add_mutually_exclusive_group(required=True).add_argument
     question("--vary", action="append", metavar="SETTING=VALUES", help=_VARY_HELP)
-    question("--fewest-updates", type=float, metavar="LOSS", help="the fewest batches within this worst loss")
+    question("--fewest-updates", type=float, metavar="LOSS", help="the fewest looks within this worst loss")
     parser.add_argument("--output", metavar="CSV", help="with --vary; a sweep that was killed goes on from here")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run the points on this Dask cluster")
     add_force_argument(parser)
@@ -99,7 +99,8 @@ def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None
     limit, units = options.fewest_updates, Units.of(study)
     if not 0 < limit < math.inf:
         raise InputError("--fewest-updates needs a positive loss")
-    search = fewest_updates(sweeps.swept_document(study), limit, workers)
-    batches, found = with_bar(search, lambda tried: (len(tried) / 25, "Trying more batches"))
-    words = joined([paragraph(fewest_text(batches, found, limit, units)), table(sweep_table(found, units))], ())
-    show(options, {"batches": batches}, words)
+    document = sweeps.swept_document(study)
+    search, loss = fewest_updates(document, limit, workers), loss_name(document)
+    batches, found = with_bar(search, lambda tried: (len(tried) / 25, "Trying more looks"))
+    parts = [paragraph(fewest_text(batches, found, limit, units, loss)), table(sweep_table(found, units, loss))]
+    show(options, {"batches": batches, "looks": batches and batches - 1}, joined(parts, ()))

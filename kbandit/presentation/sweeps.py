@@ -5,23 +5,26 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..arrays import Floats
+from ..study.file import Document
 from ..study.units import Units
 from ..whatif.fewest_updates import MOST_UPDATES, least_loss
-from ..whatif.settings import SETTINGS
+from ..whatif.settings import LENGTHS, SETTINGS
 from ..whatif.sweep import Found, Point
 from ..words import figure, to_its_error
 from .charts.chart import INK, Chart, Heat, Line, Mark
 from .tables.text_table import TextTable
 
-_HORIZON_SETTINGS = {"items", "days", "rollout-days", "rollout-items"}
+_HORIZON_SETTINGS = {*LENGTHS, "traffic", "rollout-days", "rollout-items"}
 
 
 def shown_value(name: str, value: float, units: Units) -> float:
-    return value * units.shown_per_unit if SETTINGS[name].is_level else value
+    return value * SETTINGS[name].shown_per_unit(units)
 
 
-def setting_label(name: str, units: Units) -> str:
-    return SETTINGS[name].label + (" (%)" if units.is_binary and SETTINGS[name].is_level else "")
+def loss_name(document: Document) -> str:
+    """What the losses of a sweep over this document are."""
+    scaled = [each.get("criterion") == "relative" for each in document["strategies"]]
+    return "worst scaled loss" if all(scaled) else "worst loss" + ", scaled for relative rules" * any(scaled)
 
 
 def _places(axes: Mapping[str, Sequence[float]]) -> list[Floats]:
@@ -43,9 +46,10 @@ def sweep_chart(
     found: Sequence[Found],
     units: Units,
     colours: Sequence[int],
+    loss: str,
     limit: float | None = None,
 ) -> Chart:
-    names, places, label = list(axes), _places(axes), f"Worst expected loss ({units.loss_unit})"
+    names, places, label = list(axes), _places(axes), f"{loss.capitalize()} ({units.loss_unit})"
     ticks = [
         tuple(zip(where.tolist(), (figure(shown_value(name, value, units)) for value in axes[name]), strict=True))
         for name, where in zip(names, places, strict=True)
@@ -55,10 +59,10 @@ def sweep_chart(
         cell = tuple(list(axes[name]).index(point[name]) for name in names)
         losses[cell][: len(findings)] = np.array([(each.worst_regret, each.error) for each in findings], float)
     horizon = "each point's own test and roll-out" if _HORIZON_SETTINGS & set(names) else units.horizon_text
-    title, x_label = f"The worst case over {horizon}; click a point to load it", setting_label(names[0], units)
+    title, x_label = f"The worst case over {horizon}; click a point to load it", SETTINGS[names[0]].label_in(units)
     if len(names) == 2:
         heat = Heat(places[0], places[1], np.fmin.reduce(losses[..., 0], axis=-1), label)
-        return Chart(title, x_label, setting_label(names[1], units), heat=heat, x_ticks=ticks[0], y_ticks=ticks[1])
+        return Chart(title, x_label, SETTINGS[names[1]].label_in(units), heat=heat, x_ticks=ticks[0], y_ticks=ticks[1])
     titles = [each.strategy for each in found[0][1]] if found else []
     lines = [
         Line(places[0], losses[:, index, 0], name, colours[index], "linked", 2 * losses[:, index, 1])
@@ -76,12 +80,12 @@ def sweep_chart(
     return Chart(title, x_label, label, tuple(lines), marks, x_range=x_range, y_range=(0, top), x_ticks=ticks[0])
 
 
-def sweep_table(found: Sequence[Found], units: Units) -> TextTable:
+def sweep_table(found: Sequence[Found], units: Units, loss: str) -> TextTable:
     rows = [
-        {setting_label(name, units): figure(shown_value(name, value, units), 6) for name, value in point.items()}
+        {SETTINGS[name].label_in(units): figure(shown_value(name, value, units), 6) for name, value in point.items()}
         | {
             "Strategy": each.strategy,
-            "Worst loss": "" if each.worst_regret is None else to_its_error(each.worst_regret, each.error or 0, 4),
+            loss.capitalize(): "" if each.worst_regret is None else to_its_error(each.worst_regret, each.error or 0, 4),
             "± error": "" if each.error is None else to_its_error(each.error, 0, 1),
             "Failed because": each.failure or "",
         }
@@ -91,15 +95,10 @@ def sweep_table(found: Sequence[Found], units: Units) -> TextTable:
     return TextTable.of(rows, "Strategy", "Failed because")
 
 
-def fewest_text(batches: int | None, found: Sequence[Found], limit: float, units: Units) -> str:
+def fewest_text(batches: int | None, found: Sequence[Found], limit: float, units: Units, loss: str) -> str:
+    within = f"the {loss} over {units.horizon_text} within {units.loss_text(limit)}"
     if batches:
-        return (
-            f"The fewest batches that keep the worst expected loss over {units.horizon_text} within "
-            f"{units.loss_text(limit)}: {batches}."
-        )
+        return f"The fewest looks that keep {within}: {batches - 1}."
     least = min(least_loss(findings) for _, findings in found)
     tail = f"; the least found is {figure(least)}" if np.isfinite(least) else ""
-    return (
-        f"No number of batches up to {MOST_UPDATES} keeps the worst expected loss within "
-        f"{units.loss_text(limit)}{tail}."
-    )
+    return f"No number of looks up to {MOST_UPDATES - 1} keeps {within}{tail}."

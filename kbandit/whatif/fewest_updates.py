@@ -28,8 +28,8 @@ def fewest_updates(
     tried: list[Found] = []
 
     def is_enough(batches: int) -> Generator[list[Found], None, bool]:
-        tried.append(found := evaluate_point(document, {"batches": batches}, workers))
-        tried.sort(key=lambda each: each[0]["batches"])
+        tried.append(found := evaluate_point(document, {"looks": batches - 1}, workers))
+        tried.sort(key=lambda each: each[0]["looks"])
         yield list(tried)
         return least_loss(found[1]) <= limit
 

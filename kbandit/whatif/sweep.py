@@ -40,12 +40,21 @@ class Finding:
 Found = tuple[Point, tuple[Finding, ...]]
 
 
+def settings_of(study: Study) -> Document:
+    """The study without its log, its lock and its other bookkeeping."""
+    return {key: value for key, value in to_document(study).items() if key not in BOOKKEEPING}
+
+
 def swept_document(study: Study, strategies: Sequence[StrategySettings] = ()) -> Document:
     """The study without what a sweep does not need. It keeps its strategies at every point, so that lines compare."""
-    document = {key: value for key, value in to_document(study).items() if key not in BOOKKEEPING}
-    chosen = strategies or strategies_of(study)
-    document["strategies"] = [strategy_document(each) for each in chosen]
-    return document
+    return settings_of(study) | {"strategies": [strategy_document(each) for each in strategies or strategies_of(study)]}
+
+
+def failure_of(error: Exception) -> str:
+    """Why one point failed, so that the others can go on. Only a cancellation stops them all."""
+    if isinstance(error, Cancelled):
+        raise error
+    return error.reason if isinstance(error, InputError) else repr(error)
 
 
 def grid(axes: Mapping[str, Sequence[float]]) -> list[Point]:
@@ -75,10 +84,8 @@ def evaluate_point(
             assert result.worst
             worst = result.worst
             findings.append(Finding(name, worst.regret, worst.error, worst.difference, worst.at_limit, result.method))
-        except Cancelled:
-            raise
         except Exception as error:
-            findings.append(Finding(name, failure=error.reason if isinstance(error, InputError) else repr(error)))
+            findings.append(Finding(name, failure=failure_of(error)))
     return point, tuple(findings)
 
 

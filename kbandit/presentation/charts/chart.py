@@ -64,6 +64,8 @@ class Chart:
     y_ticks: tuple[tuple[float, str], ...] = ()
     whole_x: bool = False
     """Whether only whole numbers make sense as ticks."""
+    is_small: bool = False
+    """Whether its marks give every figure, so that it does without a vertical axis."""
 
 
 def path_style(points: int) -> LineStyle:
@@ -76,9 +78,9 @@ def name_tick(place: float, name: str) -> tuple[float, str]:
     return place, name if len(name) <= _LONGEST_TICK else f"{name[: _LONGEST_TICK - 1]}…"
 
 
-def padded(values: Floats) -> tuple[float, float]:
+def padded(values: Floats, share: float = 0.06) -> tuple[float, float]:
     """A range with room for marks at its ends, where a worst case often lies."""
-    margin = 0.06 * (values[-1] - values[0])
+    margin = share * (values[-1] - values[0])
     return values[0] - margin, values[-1] + margin
 
 
