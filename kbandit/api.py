@@ -24,6 +24,7 @@ from .study.file import load_study, parse_study, save_study
 from .study.log import LogEntry
 from .study.model import Study
 from .whatif.guardrail_costs import guardrail_costs
+from .whatif.live import what_if
 from .whatif.replay import Replayed, replay
 from .whatif.sweep import Finding, sweep
 from .workers import Workers
@@ -74,5 +75,6 @@ __all__ = [
     "sweep",
     "today",
     "unlock",
+    "what_if",
     "write_report",
 ]

@@ -217,6 +217,7 @@ class AxisRow(QWidget):
             if setting.suits(study)
             and name != "batches"  # "looks" is the same, in the analyst's word
             and setting.kind in kinds
+            and not (setting.is_share and setting.nearby and setting.nearby.now(study) is None)  # an unset guardrail
             and not (study.experiment.is_binary and name in _FOR_AMOUNTS)
         ]
         if result.is_final or not self._names:

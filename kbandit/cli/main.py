@@ -25,6 +25,7 @@ COMMANDS = (
     "amend",
     "conclude",
     "replay",
+    "what-if",
     "sweep",
     "report",
 )
@@ -128,13 +129,13 @@ def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
         parser.add_argument("--version", action="version", version=version())
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", prog="kbandit", required=True)
     for name in arguments[:1] if arguments[0] in COMMANDS else COMMANDS:
-        module = import_module(f".{name}", __package__)
-        action = getattr(module, name)
+        module = import_module(f".{(stem := name.replace('-', '_'))}", __package__)
+        action = getattr(module, stem)
         added = choices.add_parser(name, help=action.__doc__, description=action.__doc__)
         added.set_defaults(action=action)
         if name not in _WITHOUT_STUDY:
             added.add_argument("study", metavar="STUDY", help="a study file")
-        if add_arguments := getattr(module, f"add_{name}_arguments", None):
+        if add_arguments := getattr(module, f"add_{stem}_arguments", None):
             add_arguments(added)
         added.add_argument("--json", action="store_true", help="print one JSON object")
         added.add_argument("--threads", type=_threads, metavar="N", help="worker threads (default: every core)")

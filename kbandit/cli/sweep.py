@@ -103,4 +103,4 @@ def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None
     search, loss = fewest_updates(document, limit, workers), loss_name(document)
     batches, found = with_bar(search, lambda tried: (len(tried) / 25, "Trying more looks"))
     parts = [paragraph(fewest_text(batches, found, limit, units, loss)), table(sweep_table(found, units, loss))]
-    show(options, {"batches": batches, "looks": batches and batches - 1}, joined(parts, ()))
+    show(options, {"batches": batches}, joined(parts, ()))

@@ -61,7 +61,9 @@ def caption_of(found: WhatIf, varied: Varied, units: Units) -> str:
         return caveat
     enough = min(varied.good_values)
     words = "Still falling at" if enough == varied.points[-1].value else "Little is gained past"
-    return f"{words} {varied.text(enough, units)}.{' A longer test has a shorter roll-out.' * (varied.setting in LENGTHS)}"
+    return (
+        f"{words} {varied.text(enough, units)}.{' A longer test has a shorter roll-out.' * (varied.setting in LENGTHS)}"
+    )
 
 
 def taken_text(varied: Varied, value: float, before: Study, after: Study) -> str:

@@ -9,7 +9,7 @@ import pytest
 from kbandit import run, save_study, sweep
 from kbandit.cli.main import main
 from kbandit.whatif.settings import SETTINGS
-from tests.helpers import dated_study, study
+from tests.helpers import dated_study, study, with_tables
 
 STRATEGIES = [{"kind": "bather", "a": 0.3, "name": "=1+1"}, {"kind": "split-then-commit"}]
 
@@ -84,6 +84,8 @@ def test_every_setting_moves_the_worst_case(name):
     experiment = {"items": 10**6, "baseline": 5.0} if name == "rate" else {}
     setting = study(strategy=strategy, analysis={"runs": 2000}, **experiment)
     setting = dated_study(strategy={"kind": "split-then-commit"}) if SETTINGS[name].dated else setting
+    if SETTINGS[name].is_share:
+        setting = with_tables(study(strategy={"kind": "split-then-commit"}, batches=3), guardrails={"harm": 0.005})
     low, high = SETTINGS[name].suggest(setting)
     values = {"rate": [0.1, 5], "prior-shift": [0, high]}.get(name, [low, high])
     first, last = (findings[0].worst_regret for _, findings in sweep(setting, {name: values}))

@@ -74,6 +74,10 @@ class Driver:
         self.idle()
         return view
 
+    def sweep(self):
+        self.window.what_if.pages.setCurrentWidget(self.window.what_if.sweep)
+        return self.view("What if").sweep
+
 
 @pytest.fixture
 def drive(qtbot, messages):

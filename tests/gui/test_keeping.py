@@ -251,7 +251,7 @@ def test_a_renaming_left_halfway_orphans_nothing(user, drive, messages):
 
 
 def test_an_old_sweep_loads_no_point_over_other_work(user, path):
-    page = user.view("What if").sweep
+    page = user.sweep()
     page.first.points.setValue(3)
     page.start.click()
     user.idle()

@@ -105,7 +105,7 @@ def test_a_sweep_offers_the_settings_that_the_study_has(drive):
     def offered(setting):
         user = drive(setting)
         user.result()
-        box = user.view("What if").sweep.first.setting
+        box = user.sweep().first.setting
         return {box.itemText(index) for index in range(box.count())}
 
     dated, counted = offered(dated_study(strategy=SPLIT)), offered(study(strategy=SPLIT, batches=3))

@@ -1,8 +1,8 @@
 import pytest
+from kbandit.resources import FIRST_EXAMPLE
 from PySide6.QtCore import QPointF, Qt
 
 from kbandit import load_study, lock, what_if
-from kbandit.resources import FIRST_EXAMPLE
 from tests.helpers import dated_study, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -87,9 +87,7 @@ def test_leaving_the_view_stops_its_work(drive, qtbot):
 
 def test_a_sweep_names_a_scaled_loss(drive):
     user = drive(study((0, [0.5, 1.0]), {"kind": "minimax", "criterion": "relative"}, batches=2))
-    user.result()
-    user.window.what_if.pages.setCurrentWidget(page := user.window.what_if.sweep)
-    user.view("What if")
+    page = user.sweep()
     page.first.high.setText("2")
     page.start.click()
     user.idle()

@@ -82,7 +82,7 @@ def test_restoring_a_scenario_keeps_the_remembered_export_and_the_notes(drive):
 
 def test_a_sweep_fills_a_heat_map_and_a_click_loads_its_point(drive):
     user = drive(study(strategy=A, batches=8))
-    page = user.view("What if").sweep
+    page = user.sweep()
     page.second.setting.setCurrentText("Exploration a")
     for axis in (page.first, page.second):
         axis.points.setValue(3)
@@ -96,21 +96,21 @@ def test_a_sweep_fills_a_heat_map_and_a_click_loads_its_point(drive):
 
 def test_a_sweep_of_one_setting_is_drawn_to_scale(drive):
     user = drive(study(strategy=A, batches=8))
-    page = user.view("What if").sweep
+    page = user.sweep()
     page.start.click()
     user.idle()
-    batches = [point["batches"] for point, _ in page.found]
-    assert page.chart.chart.lines[0].x == pytest.approx([math.log(count) for count in batches])
-    page.chart.clicked.emit(math.log(10.8), 0)
-    assert user.window.draft.study.experiment.batches == 11
+    looks = [point["looks"] for point, _ in page.found]
+    assert page.chart.chart.lines[0].x == pytest.approx([math.log(count) for count in looks])
+    page.chart.clicked.emit(math.log(8.8), 0)
+    assert user.window.draft.study.experiment.batches == 10
 
 
 def test_the_window_finds_the_fewest_updates(drive, qtbot):
     user = drive(study(strategy={"kind": "split-then-commit", "schedule": "optimal"}, batches=3))
-    page = user.view("What if").sweep
+    page = user.sweep()
     qtbot.keyClicks(page.limit, "82\r")
     user.idle()
-    assert page.status.text().endswith(": 5.")
+    assert page.status.text().endswith(": 4.")
 
 
 def test_charts_and_tables_save(drive, tmp_path, monkeypatch):
