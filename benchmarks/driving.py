@@ -30,6 +30,7 @@ def window_on() -> Iterator[MainWindow]:
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        os.environ["KBANDIT_TODAY"] = f"{folder}/today.txt"
         window = MainWindow(load_study(FIRST_EXAMPLE))
         window.show()
         try:

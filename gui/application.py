@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from ..resources import ICON
 from ..study.model import Study
+from .views.today import is_any_running
 from .widgets.basic import message
 from .window import MainWindow
 
@@ -41,12 +42,18 @@ def start_application() -> Application:
 
 
 def launch(study: Study, path: str | None) -> int:
-    """Without a path, the last study takes the place of this one. If there is none, the three ways in are offered."""
+    """Without a path, the last study takes the place of this one. Today comes first if a test is running.
+
+    With neither, the three ways in are offered.
+    """
     application = start_application()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(study, path)
     application.file_opened.connect(window.files.take)
     is_resumed = bool(path) or window.files.reopen_last()
+    if not path and is_any_running():
+        window.show_today()
+        is_resumed = True
     window.show()
     QTimer.singleShot(0, window.recovery.offer if is_resumed else window.welcome)
     return application.exec()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QMessageBox, QTabWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QMessageBox, QTextBrowser, QWidget
 
 from ..about import version
 from ..resources import EXAMPLES, HELP
@@ -92,7 +92,7 @@ def add_study_menu(
     replay: Callable[[], None],
     lock: Callable[[], None],
     amend: Callable[[], None],
-) -> None:
+) -> QMenu:
     """The history, the lock, amendments, scenarios, replay and the calculation."""
     menu = window.menuBar().addMenu("&Study")
     undo, redo = add_action(menu, "&Undo", draft.undo, _Key.Undo), add_action(menu, "&Redo", draft.redo)
@@ -113,19 +113,20 @@ def add_study_menu(
     menu.addSeparator()
     add_action(menu, "&Cancel the calculation", calculation.cancel, "Esc")
     add_action(menu, "Calculate &again", calculation.restart, "F5")
+    return menu
 
 
 def add_view_menu(
     window: QMainWindow,
-    tabs: QTabWidget,
+    places: dict[str, Callable[[], None]],
     scales: list[QAction],
     appearance: str,
     set_appearance: Callable[[str], None],
 ) -> None:
-    """An entry for each tab, the units and the appearance."""
+    """An entry for each of the `places`, Today first and then the tabs; the units; and the appearance."""
     menu = window.menuBar().addMenu("&View")
-    for index in range(tabs.count()):
-        add_action(menu, tabs.tabText(index), partial(tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
+    for index, (title, show) in enumerate(places.items()):
+        add_action(menu, title, show, f"Ctrl+{index or 'T'}")
     menu.addSeparator()
     units = QActionGroup(window)
     units.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QSplitter, QTabWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from ..analysis.result import Result
 from ..analysis.strategy_result import StrategyResult
@@ -37,12 +37,15 @@ from .views.posterior import PosteriorView
 from .views.result import ResultView
 from .views.run import RunView
 from .views.saddle import SaddleView
+from .views.today import TodayPage
 from .views.what_if import WhatIfView
 from .widgets.basic import Text, button, message, named
 from .widgets.layouts import column, panel
+from .widgets.open_cells import finish_typing
 
 # The next sketch usually replaces the old picture within this time, which spares a dragged slider from flicker.
 _BLANK_AFTER_MS = 100
+_NAME_PIXELS = 180
 
 
 class MainWindow(QMainWindow):
@@ -69,13 +72,17 @@ class MainWindow(QMainWindow):
             SaddleView(self.draft),
             PosteriorView(self.draft),
         ]
+        self.today = TodayPage(self.show_study)
         self.recovery = Recovery(self, self.draft)
         self._blank = QTimer(self, singleShot=True, interval=_BLANK_AFTER_MS)
         self._lay_out()
         add_file_menu(self, self.files, self.report)
-        add_study_menu(self, self.draft, self.calculation, self.pin, self.replay, self.lock, self.amend)
+        self._study_menu = add_study_menu(
+            self, self.draft, self.calculation, self.pin, self.replay, self.lock, self.amend
+        )
         add_examples_menu(self, self.show_example)
-        add_view_menu(self, self.tabs, [self.relative_lifts, self.standard_units], self.appearance, self.set_appearance)
+        places = {"Today": self.show_today} | {view.title: partial(self.show_view, view.title) for view in self.views}
+        add_view_menu(self, places, [self.relative_lifts, self.standard_units], self.appearance, self.set_appearance)
         add_help_menu(self)
 
         self._blank.timeout.connect(self._present)
@@ -83,6 +90,9 @@ class MainWindow(QMainWindow):
         self.relative_lifts.toggled.connect(self._present)
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self.draft.opened.connect(self._forget)
+        self.draft.opened.connect(self.show_study)
+        self.draft.awaited_changed.connect(self._present)
+        self.today.chosen.connect(self._open_test)
         self.files.started.connect(partial(self.show_view, PlanView.title))
         self.calculation.updated.connect(self._update)
         self.draft.changed.connect(self._update_title)
@@ -103,7 +113,13 @@ class MainWindow(QMainWindow):
         self.splitter.addWidget(panel(column(self.notice, self.tabs, grow=self.tabs, margin=6)))
         self.splitter.setStretchFactor(1, 1)
         self.splitter.setSizes([340, 940])
-        self.setCentralWidget(self.splitter)
+        self.to_today = button("Today", self.show_today)
+        self.to_today.setToolTip("What each of your running tests needs (Ctrl+T)")
+        self.tabs.setCornerWidget(self.to_today)
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.splitter)
+        self.pages.addWidget(self.today)
+        self.setCentralWidget(self.pages)
         self.stage = Text(" ", "faint", wrap=False)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setFixedSize(220, 10)
@@ -132,7 +148,25 @@ class MainWindow(QMainWindow):
         dialog.open()
         return dialog
 
+    def show_today(self) -> None:
+        if finish_typing(self):
+            self._turn_to(self.today)
+
+    def show_study(self) -> None:
+        self._turn_to(self.splitter)
+
+    def _turn_to(self, page: QWidget) -> None:
+        self.pages.setCurrentWidget(page)
+        self._study_menu.menuAction().setEnabled(page is self.splitter)  # it would act on a study that is out of sight
+        self.statusBar().setVisible(page is self.splitter)
+        self._update_title()
+
+    def _open_test(self, path: Path, view: str) -> None:
+        if (self.draft.path and self.draft.path.resolve() == path) or self.files.open(path):
+            self.show_view(view)
+
     def show_view(self, title: str) -> None:
+        self.show_study()
         self.tabs.setCurrentIndex([view.title for view in self.views].index(title))
 
     def show_example(self, path: Path, view: str) -> None:
@@ -145,7 +179,10 @@ class MainWindow(QMainWindow):
         self.tabs.setCurrentWidget(self.what_if)
 
     def report(self, name_filter: str, is_summary: bool = False) -> None:
-        if (result := self.calculation.result) and self.calculation.is_final:
+        self.show_study()
+        if self.draft.awaited:
+            message(self, f"A report needs the latest results. {self.draft.awaited}")
+        elif (result := self.calculation.result) and self.calculation.is_final:
             save_report(self, result, name_filter, is_summary)
         else:
             message(self, "A report needs the final figures. Wait for the calculation to finish.")
@@ -207,7 +244,8 @@ class MainWindow(QMainWindow):
 
     def shut_down(self) -> None:
         self.recovery.end()
-        self.files.keeper.timer.stop()
+        for timer in self.findChildren(QTimer):  # some watch files, and would start new work
+            timer.stop()
         runners = self.findChildren(JobRunner)
         for stop in (JobRunner.cancel, JobRunner.shut_down):  # all are told before any is waited for
             for runner in runners:
@@ -215,6 +253,9 @@ class MainWindow(QMainWindow):
 
     def _update_title(self) -> None:
         name = self.draft.path.name if self.draft.path else self.draft.document.get("title") or "Untitled"
+        shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_PIXELS)
+        self.today.back.setText(f"Back to {shown.replace('&', '&&')}")
+        name = "Today" if self.pages.currentWidget() is self.today else name
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – kbandit")
         self.setWindowModified(self.draft.is_modified)
 
@@ -244,4 +285,5 @@ class MainWindow(QMainWindow):
         self._blank.stop()
         scale: Scale = "standard" if self.standard_units.isChecked() else "own"
         for view in self.views:
+            view.awaited = self.draft.awaited if isinstance(view, RunView | ResultView) else ""
             view.present(self.calculation.result, "relative" if self.relative_lifts.isChecked() else scale)

@@ -26,6 +26,9 @@ def amend_draft(
     """Ask for an amendment, and return whether one was made. That locks the rule that was being followed."""
     if not (finish_typing(parent) and (study := draft.study)):
         return False
+    if draft.awaited:
+        message(parent, f"An amendment needs the latest results. {draft.awaited}")
+        return False
     before = draft.document
     if not study.plan:
         if not ((result := calculation.result) and calculation.is_final):

@@ -39,6 +39,9 @@ class StudyDraft(QObject):
     """Before `changed`, when the form must be rebuilt."""
     opened = Signal()
     """Before both, when another study takes this one's place."""
+    loaded = Signal()
+    """After `changed`, when the study has just been read from its file."""
+    awaited_changed = Signal()
     saved = Signal()
     """When the study has become the same as its file."""
     columns_changed = Signal()
@@ -56,9 +59,12 @@ class StudyDraft(QObject):
         self.notes: tuple[str, ...] = ()
         self.source: Summary | None = None
         """The data that the study was made from, until it is closed."""
+        self.awaited = ""
+        """Why the log is not yet what the export holds. Until it is, no advice or verdict may be shown."""
         self.last_valid: Study
         self._valid_document: Document = {}
         self._saved: Document | None = {}
+        self._as_read: Document | None = None
         self._past: deque[_State] = deque(maxlen=_MOST_UNDONE)
         self._future: list[_State] = []
         self._last_edit: tuple[Key | None, float] = (None, 0.0)
@@ -70,7 +76,7 @@ class StudyDraft(QObject):
 
     @property
     def is_modified(self) -> bool:
-        return self.document != self._saved
+        return self.document not in (self._saved, self._as_read)
 
     def open(
         self,
@@ -83,10 +89,28 @@ class StudyDraft(QObject):
         """Start afresh, with no history. Unless it is `saved`, the document counts as unsaved work."""
         self.path, self.notes, self._saved = path and path.absolute(), notes, document if saved else None
         self.file_fingerprint = fingerprint(document) if path and saved else None
-        self.source = source
+        self.source, self._as_read = source, None
         self._forget_history()
         self.opened.emit()
         self._adopt(document, None, reshape=True)
+        if path and saved:
+            self.loaded.emit()
+
+    def wait_for(self, reason: str) -> None:
+        """Set `awaited`, or with "" clear it."""
+        if reason != self.awaited:
+            self.awaited = reason
+            self.awaited_changed.emit()
+
+    def take_export(self, keys: Document) -> None:
+        """One step that brings in what the export holds. As that can be read again, it is no unsaved work."""
+        if (document := self.document | keys) != self.document:
+            self._as_read = None if self.is_modified else document
+            self.replace(document, reshape=False)
+
+    def keep_export(self) -> None:
+        """What `take_export` brought in is now unsaved work."""
+        self._as_read = None
 
     def document_for(self, path: Path) -> Document:
         """The document as a file at `path` must hold it, to name the same export."""
@@ -96,6 +120,7 @@ class StudyDraft(QObject):
         """The file at `path` now holds this study, as `document_for` gives it."""
         document = self.document_for(path)
         self.path, self.file_fingerprint, self._saved = path.absolute(), file_fingerprint, document
+        self._as_read = None
         if document is not self.document:
             self._adopt(document, self.renaming, reshape=False)
         self.saved.emit()

@@ -108,6 +108,7 @@ class FileKeeper(QObject):
         # Unsaved work must stay within reach of Undo, even past an amendment that was made elsewhere.
         (self._draft.put_on_record if is_amended and not self._draft.is_modified else self._draft.replace)(document)
         self._draft.mark_saved(path, fingerprint(document))
+        self._draft.loaded.emit()
         self.noticed.emit(f"{path.name} changed on disk and was reloaded.")
         return True
 

@@ -12,6 +12,7 @@ from ...data.summary import Summary
 from ...errors import InputError
 from ...history.study_from_data import with_range
 from ...monitoring.amend import unlocked_on_record
+from ...monitoring.watch_list import SUFFIXES, change_watched
 from ...resources import EXAMPLES
 from ...study.file import Document, load_study, to_document
 from ...study.reshaping import keep_timing
@@ -25,7 +26,7 @@ from .draft import StudyDraft
 from .file_keeper import KEEP_BOTH, OVERWRITE, RELOAD, FileKeeper
 from .plan_lock import reason_to_unlock
 
-_STUDIES = "kbandit studies (*.kbandit *.toml)"
+STUDIES = "kbandit studies (*.kbandit *.toml)"
 _MOST_RECENT = 8
 _Button = QMessageBox.StandardButton
 
@@ -67,14 +68,15 @@ class StudyFiles(QObject):
         except InputError:
             return False
         self._draft.open(document, None if EXAMPLES in last.parents else last)
+        self._watch()
         return True
 
     def take(self, path: Path) -> None:
         """Open a study or import a table, going by the file's extension."""
-        (self.open if path.suffix.lower() in (".toml", ".kbandit") else self.import_data)(path)
+        (self.open if path.suffix.lower() in SUFFIXES else self.import_data)(path)
 
     def choose_study(self) -> None:
-        kinds = f"{_STUDIES};;All files (*)"
+        kinds = f"{STUDIES};;All files (*)"
         if name := QFileDialog.getOpenFileName(self._window, "Open a study", self._folder(), kinds)[0]:
             self.open(Path(name))
 
@@ -155,6 +157,16 @@ class StudyFiles(QObject):
     def remember(self, path: Path) -> None:
         QSettings().setValue("last", str(path.resolve()))
         QSettings().setValue("recent", list(dict.fromkeys([str(path.resolve()), *self.recent()]))[:_MOST_RECENT])
+        self._watch()
+
+    def _watch(self) -> None:
+        """Put the open study on Today, if it is under way."""
+        study, path = self._draft.study, self._draft.path
+        if study and path and (study.plan or study.log or (study.export and study.export.file)):
+            try:
+                change_watched([path])
+            except InputError as error:
+                self.keeper.noticed.emit(f"Not added to Today. {error}")
 
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -169,7 +181,7 @@ class StudyFiles(QObject):
     def _choose_target(self) -> Path | None:
         path, title = self._draft.path, re.sub(r"[^\w -]+", "", self._draft.get(("title",)) or "").strip()
         proposed = path.with_suffix(".kbandit") if path else Path(self._folder(), f"{title or 'study'}.kbandit")
-        return choose_target(self._window, "Save the study", _STUDIES, str(proposed))
+        return choose_target(self._window, "Save the study", STUDIES, str(proposed))
 
     def _is_ready(self) -> bool:
         if not finish_typing(self._window):

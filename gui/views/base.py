@@ -23,6 +23,8 @@ class View(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.result: Result | None = None
+        self.awaited = ""
+        """If set, it is said in place of anything that is made from the log."""
         self._scale: Scale = "own"
 
     def present(self, result: Result | None, scale: Scale) -> None:
@@ -34,7 +36,7 @@ class View(QWidget):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        if self.result is None:
+        if self.result is None or self.awaited:
             self.clear()
         else:
             self.draw(self.result, Display.of(self.result, self._scale))

@@ -65,7 +65,7 @@ class ResultView(View):
     def clear(self) -> None:
         super().clear()
         self.verdict = None
-        self.answer.say("")
+        self.answer.say(self.awaited)
         self.amend.hide()
         self.amendments.list(())
         self.cautions.list(())

@@ -89,12 +89,13 @@ class RunView(View):
         self.model.refused.connect(lambda text: self.cautions.list([text]))
         draft.changed.connect(lambda: self.amend.setVisible(can_amend(draft)))
         self.export.arrived.connect(self._store)
+        self.export.noted.connect(self.refresh)
         self.picker.currentIndexChanged.connect(self._put_first)
 
     def clear(self) -> None:
         super().clear()
         self.advice = None
-        self.next.say("Waiting for the comparison to finish…")
+        self.next.say(self.awaited or "Waiting for the comparison to finish…")
         self.note.say("")
         self.hold.say("")
         self.cautions.list(())
