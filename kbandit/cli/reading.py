@@ -48,6 +48,7 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
         "name": {"metavar": "COL"},
         "flag": {"action": "store_true"},
     }
+    add("--batch", metavar="COL", help="in place of --date, the column of the batches' numbers")
     for name, about in OPTIONS.items():
         if with_control or name != "control":
             add(f"--{name.replace('_', '-')}", help=about.help, **takes[about.kind])
@@ -109,6 +110,7 @@ def layout_of(options: argparse.Namespace) -> Layout:
             raise InputError(Note("bad-option", "{option} needs the form COLUMN=VALUE", option=Option("where", typed)))
         where.setdefault(column, []).append(value)
     dates = {"date": getattr(options, "date", None), "window": getattr(options, "window_days", None)}
+    dates["batch"] = options.batch
     layout = Layout.of(**{name: getattr(options, name, None) for name in OPTIONS} | {"where": where} | dates)
     check_aliases(layout)  # now, since a study's table of aliases could not hold one name twice
     return layout

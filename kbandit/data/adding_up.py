@@ -12,6 +12,7 @@ from ..words import counted, fold, listed
 from .aggregate.scan import add_up
 from .aggregate.sums import Split, Sums
 from .aggregate.visits import EVENTS, Visits
+from .batches import await_batches
 from .checks.blanks import all_zero_notes, check_blanks
 from .checks.many_tests import tests_column
 from .checks.outliers import outlier_notes
@@ -59,7 +60,7 @@ def sums_of(
             parts.append((yield from _as_step(add_up(engine, table, own, arms, by, units), step, steps)))
             _check_filled(parts[-1], own)
         if by and by.days and parts[1:]:
-            sums.notes += drop_overlaps(parts, by.days(_merged(parts), by.column), units, bool(layout.count))
+            sums.notes += drop_overlaps(parts, by.days(_merged(parts), by.column), units, layout)
         for part, name in zip(parts, names, strict=True):
             notes = [Note(getattr(note, "code", ""), "{name}: {note}", name=name, note=note) for note in part.notes]
             sums.merge(replace(part, notes=list(notes)) if parts[1:] else part)
@@ -71,13 +72,18 @@ def sums_of(
                 add_up(engine, events, of_events, [EVENTS], events_by, units), steps - 2, steps
             )
             take_in_events(sums, outcomes, units, layout)
-        sums.notes += all_zero_notes(outcomes)
+        has_events = outcomes is not sums and any(each.rows for each in outcomes.tallies.values())
+        sums.notes += all_zero_notes(outcomes) if has_events or not (events and layout.batch) else []
         if units and by and by.days:
             days = by.days(sums, by.column)
-            has_events = events_by and outcomes is not sums and any(each.rows for each in outcomes.tallies.values())
             event_days = by.days(outcomes, events_by.column) if events_by and has_events else {}
-            sums.last_event = last_covered(outcomes, event_days, days) if events else None
+            if events and layout.batch:
+                await_batches(sums, units, days)
+                event_days = {"": max(days.values())}  # after every exposure
+            elif events:
+                sums.last_event = last_covered(outcomes, event_days, days)
             if by.only_orders:
+                days = {key: time for key, time in days.items() if time not in sums.awaited} or days
                 sums.is_binary |= bool(events)
                 yield from _as_step(units.replace_rows(sums, layout.id or "", days, event_days), steps - 1, steps)
             else:

@@ -13,14 +13,20 @@ from .sources.table import Table, key_of
 from .titles import TIME_COLUMN
 
 
-def ordinals(sums: Sums, column: str, order: Order | None, period: Period) -> dict[str, int]:
-    """The date of each key that has figures and is meant as a date."""
+def first_rows(sums: Sums, column: str, noun: str) -> dict[str, int]:
+    """A row of each folded key that has figures, and is neither missing nor a total."""
     rows: dict[str, int] = {}
     for (key, _), tally in sums.tallies.items():
         if tally.rows and not (is_missing(key) or is_footer(key)):
-            rows.setdefault(sums.keys[key], tally.first.row if tally.first else 0)
+            rows.setdefault(key, tally.first.row if tally.first else 0)
     if not rows:
-        raise InputError(f"has no row with a date in column {column!r}", source=sums.source)
+        raise InputError(f"has no row with a {noun} in column {column!r}", source=sums.source)
+    return rows
+
+
+def ordinals(sums: Sums, column: str, order: Order | None, period: Period) -> dict[str, int]:
+    """The date of each key that has figures and is meant as a date."""
+    rows = {sums.keys[key]: row for key, row in first_rows(sums, column, "date").items()}
     with naming_cells(rows, column, sums.source):
         return {fold(label): date.toordinal() for label, date in read_dates(rows, period, order).items()}
 

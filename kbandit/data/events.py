@@ -14,7 +14,7 @@ from .parse.terms import Terms
 from .sources.header import with_columns
 from .sources.table import Table
 
-_NO_SURPRISE = 4  # expected events: none come by chance once in 55 times
+NO_SURPRISE = 4  # expected events: none come by chance once in 55 times
 
 
 def split_layout(
@@ -25,7 +25,8 @@ def split_layout(
     A column is read from the events if they have it; but a value from before the test, from the exposures.
     """
     assert layout.id
-    outcome, key = layout.outcome or (ROWS,), by and replace(by, column=layout.event_date or by.column)
+    outcome = layout.outcome or (ROWS,)
+    key = replace(by, column=layout.event_date or by.column) if by and not layout.batch else None
     events = with_columns(
         events, [(name,) for name in (layout.id, *outcome, key and key.column) if name and name != ROWS]
     )
@@ -65,7 +66,7 @@ def last_covered(events: Sums, event_days: Mapping[str, int], days: Mapping[str,
     # Events that all lie before the test still show how often they come.
     first = first if last >= first else min(event_days.values(), default=first)
     rows = sum(tally.rows for (key, _), tally in events.tallies.items() if event_days.get(key, 0) >= first)
-    quiet = _NO_SURPRISE * (last - first + 1) / rows if rows else math.inf
+    quiet = NO_SURPRISE * (last - first + 1) / rows if rows else math.inf
     return max(last, int(min(max(days.values()), last + quiet)))
 
 

@@ -1,12 +1,13 @@
-"""A daily export as observations by day and arm, whatever its layout."""
+"""An export as observations by day, or by batch, and arm, whatever its layout."""
 
 import datetime
 import math
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..moments import Moments
@@ -19,7 +20,9 @@ from .adding_up import sums_of
 from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally
+from .aggregate.visits import several_arms_note
 from .arm_places import arm_places
+from .batches import batch_split, with_arm
 from .day_keys import ordinals
 from .layout import Layout
 from .layout_checks import check_has_arms
@@ -34,7 +37,7 @@ _NEARLY_WHOLE = 0.01
 
 @dataclass(frozen=True)
 class Days:
-    """What a dated export holds. The times are dates' ordinals, and the arms are the study's."""
+    """What an export holds. The times are dates' ordinals or batches' numbers, and the arms are the study's."""
 
     rows: Observations
     """Running totals are not yet differenced, and rows not yet added up by unit."""
@@ -45,15 +48,16 @@ class Days:
     layout: Layout
     delay: int
     today: int
-    covered: int
-    """The last day whose units have all their outcomes in the export."""
+    is_covered: NDArray[np.bool_]
+    """[time] whether its units have all their outcomes in the export."""
     notes: tuple[str, ...]
     source: str
 
     @property
     def change_later(self) -> bool:
         """Whether an earlier day's figures were others at an earlier look."""
-        return bool(self.cohorts and self.cohorts.change_later) or self.layout.deciding.width > 1
+        moves = bool(self.cohorts and self.cohorts.change_later) or self.layout.deciding.width > 1
+        return moves and not self.layout.batch  # whose looks have no dates
 
     def seen_on(self, day: int, changes: Sequence[int] = ()) -> Observations:
         """From the rows before this day; at NEVER, from all. The advised split changed on the `changes`."""
@@ -62,12 +66,12 @@ class Days:
             self.cohorts.as_of(day, changes, rows.times, rows.given.shape[1]) if self.cohorts else self.measures
         )
         if deciding.width > 1:  # its coefficients come from the days that a look on that day sees
-            basis = own[rows.times < min(day, self.today) - self.delay].sum()
+            basis = own[self.is_covered if self.layout.batch else rows.times < min(day, self.today) - self.delay].sum()
             own = deciding.reduced(own, basis if (basis.count > 1).sum() == own.count.any(axis=0).sum() else own.sum())
         given = own.count.astype(np.int64)
         metrics = {metric.name: each for metric, each in zip(self.layout.metrics, others, strict=True)}
         found = Observations(rows.times, given, own, rows.has_row | (given > 0), metrics)
-        is_in = np.broadcast_to((rows.times <= self.covered)[:, None], given.shape)
+        is_in = np.broadcast_to(self.is_covered[:, None], given.shape)
         return found if day < NEVER or is_in.all() else found.with_outcomes_of(is_in)
 
 
@@ -75,29 +79,22 @@ def read_days(
     tables: Sequence[Table], export: Export, study: Study, today: datetime.date
 ) -> Generator[float, None, Days]:
     """Yields the share read."""
-    assert export.date
-    column, is_binary = export.date, study.experiment.is_binary
+    column, is_binary = export.date or export.batch, study.experiment.is_binary
+    assert column
     layout, notes = _layout(export, study)
-
+    layout = with_arm(layout, tables)
     check_has_arms(layout, len(tables))
 
-    def days_of(sums: Sums, column: str) -> dict[str, int]:
-        return ordinals(sums, column, export.date_order, period_of(study, today))
-
-    # Running totals need each checkpoint apart, and are few.
-    is_clock = fold(layout.cumulative or "") == fold(column)
-    key, zone = (
-        key_sql(tables[0], column, study, layout, is_clock),
-        study.calendar.time_zone if study.calendar else None,
-    )
-    sums = yield from sums_of(tables, layout, Split(column, key, days_of, zone))
+    by = batch_split(column) if layout.batch else _day_split(tables[0], column, study, layout, today)
+    sums = yield from sums_of(tables, layout, by)
     if sums.mixture:
         raise InputError(sums.mixture, source=sums.source)
     if is_binary and not (sums.is_binary or layout.count):
         reason = f"column {sums.outcome!r} holds values other than 0 and 1, but the study's outcome is yes or no"
         raise InputError(reason, source=sums.source)
     places = arm_places(sums, layout, study, notes)
-    days = _days(sums, days_of(sums, column), places, len(study.arms), layout, notes)
+    assert by.days
+    days = _days(sums, by.days(sums, column), places, len(study.arms), layout, notes)
     cohorts = sums.cohorts and sums.cohorts.within(np.array([places.get(arm, -1) for arm in sums.arms]), days.times)
     if (timetable := study.schedule.timetable) and layout.count and not (layout.cumulative or layout.id):
         days, weekly = dated_by_last_day(days, column, timetable, today)
@@ -112,7 +109,19 @@ def read_days(
     measures = [days.metrics.get("", days.outcomes) if layout.deciding.width > 1 else days.outcomes]
     measures += [days.metrics[each.name] for each in layout.metrics]
     delay = study.calendar.delay_days if study.calendar else 0
-    return Days(days, measures, cohorts, layout, delay, today.toordinal(), covered, (*notes, *sums.notes), sums.source)
+    is_in = (days.times <= covered) & ~np.isin(days.times, list(sums.awaited))
+    if layout.batch and (crossed := cohorts and cohorts.left_out(())):
+        notes.append(several_arms_note(crossed, layout.id or ""))
+    return Days(days, measures, cohorts, layout, delay, today.toordinal(), is_in, (*notes, *sums.notes), sums.source)
+
+
+def _day_split(table: Table, column: str, study: Study, layout: Layout, today: datetime.date) -> Split:
+    def days_of(sums: Sums, column: str) -> dict[str, int]:
+        return ordinals(sums, column, layout.date_order, period_of(study, today))
+
+    is_clock = fold(layout.cumulative or "") == fold(column)  # running totals need each checkpoint apart, and are few
+    zone = study.calendar.time_zone if study.calendar else None
+    return Split(column, key_sql(table, column, study, layout, is_clock), days_of, zone)
 
 
 def _stale_notes(last: int, covered: int, last_exposed: int, today: datetime.date) -> list[Note]:
@@ -127,6 +136,10 @@ def _stale_notes(last: int, covered: int, last_exposed: int, today: datetime.dat
 def check_fit(study: Study, export: Export) -> None:
     """Refuse an export that cannot give what the study asks for."""
     calendar = study.calendar
+    if export.batch and (calendar or export.date):
+        why = "the study has a calendar" if calendar else "the dates are named too"
+        text = "{batch} takes the place of {date} for a study without a calendar, but " + why
+        raise InputError(Note("batch-or-date", text, batch=Option("batch"), date=Option("date")))
     if calendar and calendar.window_days is not None and export.date and not (export.id or calendar.by_exposure):
         text = (
             "cannot be applied to this export, whose rows do not show when each unit was first seen. Export dated rows "
@@ -147,7 +160,7 @@ def period_of(study: Study, today: datetime.date) -> Period:
 
 def layout_in(export: Export) -> Layout:
     """The columns that it remembers."""
-    return Layout.of(**export.model_dump(include=set(Layout().options)))
+    return Layout.of(**export.model_dump(include={*Layout().options, "batch"}))
 
 
 def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
@@ -171,7 +184,7 @@ def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
 
 
 def _days(
-    sums: Sums, dates: dict[str, int], places: dict[str, int], arms: int, layout: Layout, notes: list[str]
+    sums: Sums, dates: Mapping[str, int], places: dict[str, int], arms: int, layout: Layout, notes: list[str]
 ) -> Observations:
     """A day may be spelt in several ways; its largest running total is its last."""
     times = sorted(set(dates.values()))
@@ -186,7 +199,8 @@ def _days(
             cells[cell] = found
             measured[cell].add_measures(tally.measures)
     if undated := sum(tally.rows for (key, _), tally in sums.tallies.items() if key not in dates):
-        notes.append(Note("undated", "{rows} without a date had to be skipped.", rows=counted(undated, "row")))
+        text = "{rows} without a {time} had to be skipped."
+        notes.append(Note("undated", text, rows=counted(undated, "row"), time="batch" if layout.batch else "date"))
     nothing = Moments.of(0, 0, 0)
     outcomes = Moments.stack(
         [Moments.stack([cells.get((time, arm), nothing) for arm in range(arms)]) for time in times]

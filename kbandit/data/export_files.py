@@ -19,13 +19,13 @@ from .sources.folders import is_folder, tables_in
 
 
 def export_of(study: Study, files: Sequence[StrPath], options: Mapping[str, Any], folder: StrPath | None) -> Export:
-    """What the study remembers, changed by what is given. Naming the date column starts the columns afresh."""
+    """What the study remembers, changed by what is given. Naming the dates or batches starts the columns afresh."""
     given = {key: value for key, value in options.items() if value not in (None, [], (), {})}
     given |= {key: value[0] for key, value in given.items() if key in FIGURES and _is_one(value)}
     known = study.export.model_dump(exclude_none=True) if study.export else {}
-    if "date" in given:
+    if given.keys() & {"date", "batch"}:
         known = {key: value for key, value in known.items() if key in ("file", "cap", "alias", "per", "before")}
-    elif "cumulative" in given:
+    elif "cumulative" in given and "batch" not in known:
         known.setdefault("date", given["cumulative"])
     if "events" in given:
         given["events"] = _stored_path(given["events"], folder)

@@ -1,12 +1,13 @@
 """The options that say how a table is read, each described once."""
 
+import datetime
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from ..metric_form import ROWS, MetricForm
-from ..words import aliased
+from ..words import aliased, day_text
 from .parse.dates import Order
 from .parse.numbers import Mark
 
@@ -139,6 +140,8 @@ class Layout:
     """The others, to be read in the same pass."""
     date: str | None = None
     """In a summary, the column of dates that tells which of a unit's rows count."""
+    batch: str | None = None
+    """The column of the batches' numbers, in place of dates. All of a unit's events then count under its batch."""
     window: int | None = None
     """The days after a unit's first on which its rows still count."""
     outcome_where: _Pairs = ()
@@ -180,6 +183,10 @@ class Layout:
     def renamed(self, arm: str) -> str:
         """The arm that a name in the file stands for."""
         return aliased(arm, self.alias)
+
+    def time_text(self, time: int) -> str:
+        """A batch's number or a date's ordinal, for a message."""
+        return f"batch {time}" if self.batch else day_text(datetime.date.fromordinal(time))
 
     def has_arms(self, files: int) -> bool:
         """False if all the rows are of one group, as before any test."""

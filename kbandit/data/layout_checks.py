@@ -33,6 +33,9 @@ def check_layout(layout: Layout, files: int) -> None:
     lengths = {len(getattr(layout, name)) for name in FIGURES} - {0}
     if len(lengths) > 1 or (layout.arm and lengths - {1}):
         raise InputError("name the arm column and one column for each figure, or give a column or a file for each arm")
+    if layout.batch and (layout.date or layout.event_date or layout.window is not None):
+        text = "{option} takes the place of dates, so it cannot go with a column of dates or a window"
+        raise InputError(Note("bad-layout", text, option=Option("batch")))
     if layout.cumulative and not layout.count:
         raise InputError("cumulative checkpoints need a count column")
     if layout.cumulative and files > 1 and (layout.arm or layout.is_wide):

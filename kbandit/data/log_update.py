@@ -1,4 +1,4 @@
-"""An export's days as rows of the log, beside those stored rows that the export does not replace."""
+"""An export's days, or batches, as rows of the log, beside those stored rows that the export does not replace."""
 
 import datetime
 import math
@@ -18,14 +18,15 @@ from ..study import limits
 from ..study.log import ExportedDay, LogEntry, moments_of
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, day_text, figure, fold, listed, rounded
+from ..words import counted, day_text, figure, fold, listed, numbered, rounded
 from .aggregate.running_totals import differenced
+from .layout import Layout
 
 _DIGITS = 12  # of a total or variance: all that survive the summing, so that an unchanged day reads the same again
 _MOST_OF_A_DAY = 0.9
 
 _Stored = dict[tuple[int, int], list[LogEntry]]
-"""A log's rows by their date's ordinal and their arm's place."""
+"""A log's rows by their date's ordinal or their batch, and their arm's place."""
 
 
 def updated_log(
@@ -33,13 +34,13 @@ def updated_log(
 ) -> tuple[tuple[LogEntry, ...], list[Note]]:
     """In order of date, with notes on what was merged or kept. `earlier` is how the `days` stood on some dates."""
     stored, arms, is_binary = _stored_days(study, export), [arm.name for arm in study.arms], study.experiment.is_binary
-    first_days, merged = _first_days(days), list[Note]()
+    first_days, merged, layout = _first_days(days), list[Note](), Layout(batch=export.batch)
     if export.cumulative:
         days, start = _with_stored_checkpoints(days, stored, is_binary)
         first_days = _first_days(days)
-        days, merged = differenced(days, start, arms, is_binary, has_late_outcomes(study, export))
-    partial = _partial_days(days, stored, bool(export.cumulative))
-    if export.id:
+        days, merged = differenced(days, start, arms, is_binary, has_late_outcomes(study, export), layout.time_text)
+    partial = _lacking_batches(days, stored) if export.batch else _partial_days(days, stored, bool(export.cumulative))
+    if export.id and not export.batch:
         _check_start(study, stored, int(days.times[0]), partial)
     is_whole = ~np.isin(days.times, partial)
     days, earlier = days[is_whole], {date: each[is_whole] for date, each in earlier.items()}
@@ -57,7 +58,8 @@ def updated_log(
     if is_binary:
         _check_successes(cells, arms)
     log = tuple(row for cell in sorted(cells) for row in cells[cell])
-    return log, [*merged, *_kept_notes(kept, list(has_row), partial, arms)]
+    restated = _fallen_notes(stored, cells) if export.batch and is_binary else []
+    return log, [*merged, *_kept_notes(kept, list(has_row), partial, arms, layout), *restated]
 
 
 def has_late_outcomes(study: Study, export: Export) -> bool:
@@ -68,14 +70,15 @@ def has_late_outcomes(study: Study, export: Export) -> bool:
 def is_same_measure(old: Export | None, new: Export) -> bool:
     """Whether the rows of two exports can stand in one log. A typed log is taken to fit any export."""
     keys = {"outcome", "count", "mean", "id", "where", "cap", "per", "before"}
-    return not (old and old.date) or old.model_dump(include=keys) == new.model_dump(include=keys)
+    return not (old and (old.date or old.batch)) or old.model_dump(include=keys) == new.model_dump(include=keys)
 
 
 def _stored_days(study: Study, export: Export) -> _Stored:
     places, stored = {fold(arm.name): place for place, arm in enumerate(study.arms)}, _Stored()
     for row in study.log if is_same_measure(study.export, export) else ():
-        if row.batch is None and fold(row.arm) in places:
-            stored.setdefault((row.day.toordinal(), places[fold(row.arm)]), []).append(row)
+        if (row.batch is None) == (export.batch is None) and fold(row.arm) in places:
+            time = row.day.toordinal() if row.batch is None else row.batch
+            stored.setdefault((time, places[fold(row.arm)]), []).append(row)
     return stored
 
 
@@ -111,6 +114,23 @@ def _check_start(study: Study, stored: _Stored, first: int, partial: Sequence[in
             "with {option}, export every row from the start of {start}"
         )
         raise InputError(Note("rolling-units", text, first=_text(first), start=_text(min(missed)), option=Option("id")))
+
+
+def _lacking_batches(days: Observations, stored: _Stored) -> list[int]:
+    """Those whose results the export awaits, and the log has."""
+    logged = {time for (time, _), rows in stored.items() if any(row.total is not None for row in rows)}
+    return sorted(logged.intersection(days.times[(days.outcomes.count < days.given).any(axis=1)].tolist()))
+
+
+def _fallen_notes(old: _Stored, new: _Stored) -> list[Note]:
+    """Successes only ever come in, so fewer mean that the export holds only the latest."""
+
+    def total(cells: _Stored, batch: int) -> float:
+        return sum(row.total or 0 for (own, _), rows in cells.items() if own == batch for row in rows)
+
+    fallen = [batch for batch in sorted(dict(old.keys())) if total(new, batch) < total(old, batch)]
+    text = "The export has fewer successes than the log for {which}. It must hold all since the first batch."
+    return [Note("restated", text, which=numbered("batch", "batches", fallen))] if fallen else []
 
 
 def _partial_days(days: Observations, stored: _Stored, is_cumulative: bool) -> list[int]:
@@ -155,11 +175,13 @@ def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[
             for date, then, later in zip(dates, figures[1:], figures, strict=False)
             if date > day and then != later
         ]
-        entry = {"date": datetime.date.fromordinal(day), "arm": name, **figures[0], "is_late": is_late}
+        entry = {"arm": name, **figures[0]} | ({"earlier": stood[::-1]} if stood else {})
+        entry |= {"batch": day} if export.batch else {"date": datetime.date.fromordinal(day), "is_late": is_late}
         try:
-            cells[day, arm] = [ExportedDay.model_validate(entry | ({"earlier": stood[::-1]} if stood else {}))]
+            cells[day, arm] = [(LogEntry if export.batch else ExportedDay).model_validate(entry)]
         except ValueError:
-            raise InputError(f"the figures of “{name}” on {_text(day)} are too large") from None
+            when = f"in batch {day}" if export.batch else f"on {_text(day)}"
+            raise InputError(f"the figures of “{name}” {when} are too large") from None
     return cells
 
 
@@ -194,19 +216,21 @@ def _check_successes(cells: _Stored, arms: list[str]) -> None:
         )
 
 
-def _kept_notes(kept: _Stored, days: Sequence[int], partial: Sequence[int], arms: list[str]) -> list[Note]:
-    notes, covered = [], set(days)
+def _kept_notes(
+    kept: _Stored, days: Sequence[int], partial: Sequence[int], arms: list[str], layout: Layout
+) -> list[Note]:
+    notes, covered, nouns = [], set(days), ("batch", "batches") if layout.batch else ("day", "days")
     if others := {day for day, _ in kept} - covered - set(partial):
-        span = " to ".join(map(_text, dict.fromkeys([*days[:1], *days[-1:]]))) or "no whole day"
+        span = " to ".join(map(layout.time_text, dict.fromkeys([*days[:1], *days[-1:]]))) or f"no whole {nouns[0]}"
         text = "The export covers only {span}, so the log keeps its other {days}."
-        notes.append(Note("days-kept", text, span=span, days=counted(len(others), "day")))
+        notes.append(Note("days-kept", text, span=span, days=counted(len(others), *nouns)))
     if partial:
         text = "The export has only a part of {days}, so the log's rows are kept for that."
-        notes.append(Note("part-day", text, days=listed(list(map(_text, partial)))))
+        notes.append(Note("part-day", text, days=listed(list(map(layout.time_text, partial)))))
     if lacking := [(day, arm) for day, arm in kept if day in covered]:
         text = "The export lacks {arms} on {days}, so the log's rows are kept for that."
         names = listed([f"“{arms[arm]}”" for arm in sorted({arm for _, arm in lacking})])
-        notes.append(Note("arm-kept", text, arms=names, days=counted(len(dict(lacking)), "day")))
+        notes.append(Note("arm-kept", text, arms=names, days=counted(len(dict(lacking)), *nouns)))
     return notes
 
 

@@ -14,11 +14,13 @@ from ..words import fold
 from .adding_up import sums_of
 from .aggregate.sums import Split, Sums
 from .aggregate.tally import Tally, dispersion
+from .batches import batch_split, with_arm
 from .day_keys import ordering_days
 from .layout import Layout, Names
 from .layout_checks import check_has_arms
 from .reduced_summary import reduced_summary
 from .sources.formats import read_table, read_tables
+from .sources.header import with_columns
 from .sources.table import Table
 from .summary import VALUES_FOR_REPLAY, ArmSummary, Summary
 
@@ -44,7 +46,12 @@ def summarize(
 def summarize_tables(tables: Sequence[Table], layout: Layout) -> Generator[float, None, Summary]:
     """Yields the share read so far. Without an arm column or a column for each arm, each table is an arm."""
     events = read_table(layout.events) if layout.events else None
-    by = ordering_days(tables[0], events, layout) if tables else None
+    layout = with_arm(layout, tables)
+    if tables and layout.batch:
+        with_columns(tables[0], [(layout.batch,)]).column(layout.batch)
+        by = batch_split(layout.batch, only_orders=True) if events else None
+    else:
+        by = ordering_days(tables[0], events, layout) if tables else None
     sums = yield from sums_of(tables, layout, by, events)
     if layout.id and not by and (layout.events or layout.window is not None):
         text = "No column of dates was found, so all of a unit's outcomes count, whenever they came ({option})."

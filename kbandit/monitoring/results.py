@@ -78,7 +78,7 @@ def read_results(
     tables: Sequence[Table] = (),
     rule: Callable[[], FollowedRule] | None = None,
 ) -> Generator[float, None, Results]:
-    """Yields the share read. Without a date column, the file must be a log.
+    """Yields the share read. Without a column of dates or batches, the file must be a log.
 
     Unless the file `is_named` by the user, only the study names it, and an error quotes nothing from it. `tables` spare
     opening the files again, and `rule` solving the plan again.
@@ -92,7 +92,7 @@ def read_results(
     study = with_aliases(study, export)
     try:
         tables = tables or [read_table(path, export.sheet, export.encoding) for path in paths]
-        if not export.date:
+        if not (export.date or export.batch):
             log = _log_in(tables, export, study, today)
             if not is_named:
                 _check_arms(log, study)
@@ -114,7 +114,8 @@ def read_results(
 
 def _log_in(tables: Sequence[Table], export: Export, study: Study, today: datetime.date) -> tuple[LogEntry, ...]:
     if tables[1:] or export.model_dump(include={"arm", "id", "where", "skip", "table", *FIGURES}, exclude_none=True):
-        note = Note("no-date", "name the column that holds each row's date ({option})", option=Option("date", "COL"))
+        text = "name the column that holds each row's date ({option})" + " or batch ({batch})" * (not study.calendar)
+        note = Note("no-date", text, option=Option("date", "COL"), batch=Option("batch", "COL"))
         raise InputError(note, source=tables[0].source)
     period = period_of(study, today)
     check_aliases(layout := layout_in(export))

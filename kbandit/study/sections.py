@@ -70,7 +70,8 @@ class Export(Section):
     file: Names | None = None
     """From the study file's folder."""
     date: Name | None = None
-    """Without it, the file is a log."""
+    """Without it or `batch`, the file is a log."""
+    batch: Name | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     arm: Name | None = None
     outcome: Names | None = None

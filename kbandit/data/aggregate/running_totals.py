@@ -1,7 +1,6 @@
 """Running totals: the last checkpoint is an arm's summary, and the steps between checkpoints are an export's days."""
 
-import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from ...moments import Moments
 from ...notes import Note, Option
 from ...observations import Observations
-from ...words import day_text, figure, listed
+from ...words import figure, listed
 from ..parse.dates import Order, instants_of, is_date, naming_cells
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_number
@@ -81,7 +80,12 @@ def times_of(rows: Mapping[str, int], clock: NumberColumn, order: Order | None) 
 
 
 def differenced(
-    checkpoints: Observations, start: Moments, arms: Sequence[str], is_binary: bool, is_late: bool
+    checkpoints: Observations,
+    start: Moments,
+    arms: Sequence[str],
+    is_binary: bool,
+    is_late: bool,
+    text_of: Callable[[int], str],
 ) -> tuple[Observations, list[Note]]:
     """Each day's own figures, and notes on the days that were merged. `start` is what came before the first.
 
@@ -96,13 +100,13 @@ def differenced(
         faults = [(arm, _fault(step[arm], whole[arm], is_binary, is_late)) for arm in np.flatnonzero(present)]
         faults += [(arm, "has no row") for arm in np.flatnonzero((reached.count > 0) & comes_again[place] & ~present)]
         if fault := next((f"“{arms[int(arm)]}” {fault}" for arm, fault in faults if fault), None):
-            merged[place] = f"{day_text(datetime.date.fromordinal(checkpoints.times[place]))} ({fault})"
+            merged[place] = f"{text_of(checkpoints.times[place])} ({fault})"
         else:
             reached = whole.where(present) + reached.where(~present)
     outcomes, kept = Moments.stack(steps), [place for place in range(len(steps)) if place not in merged]
     # A checkpoint that only repeats the last is a stalled export, and not a day with results.
     moved = [place for place in kept if steps[place].count.any() or np.abs(steps[place].total).max() > 1e-9]
-    mends = {"Each is merged with the next day.": False, "That is left out until a later day makes up for it.": True}
+    mends = {"Each is merged with the next.": False, "That is left out until a later one makes up for it.": True}
     text = "The running totals make an impossible step on {days}. {mend}"
     return replace(checkpoints, given=outcomes.count.astype(np.int64), outcomes=outcomes)[moved], [
         Note("impossible-steps", text, days=listed(named), mend=mend)

@@ -102,7 +102,7 @@ class _Scan:
         self._reader, self._sums, self._screens, self._has_repeats = reader, Sums(table.source), screens, has_repeats
         self._by = table.column(by.column) if by else None
         self._second = "NULL::DOUBLE"
-        if by and by.days and layout.events:
+        if by and by.days and layout.events and not layout.batch:
             moment = text_of(table.column(by.column))
             self._second = second_sql(f"coalesce({zoned_sql(moment, by.zone, False)}, {moment})" if by.zone else moment)
         clock = table.column(layout.cumulative) if layout.cumulative else None

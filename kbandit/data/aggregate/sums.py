@@ -24,7 +24,7 @@ class Split:
     sql: Callable[[str], str] = str
     """The key, from the cell's text."""
     days: Callable[["Sums", str], Mapping[str, int]] | None = None
-    """If the key is a date: each folded key's ordinal, given the column. A unit's rows count under its first day."""
+    """For a date or a batch: each folded key's ordinal, given the column. A unit's rows count under its first."""
     zone: str | None = None
     """Where the days are, for times that state a zone of their own."""
     only_orders: bool = False
@@ -56,6 +56,8 @@ class Sums:
     """Where rows are added up by unit and split by day. The tallies then count rows, and these count units."""
     last_event: int | None = None
     """The last day that a file of events is taken to cover."""
+    awaited: set[int] = field(default_factory=set)
+    """The batches that a file of events is taken not to cover."""
     samples: list[Floats] = field(default_factory=list)
     """[unit, column] some units' columns of the metric that decides, where it has several."""
 

@@ -1,5 +1,6 @@
 """Rows that belong to units, such as visits to people. A unit's rows are added up."""
 
+from collections import Counter
 from collections.abc import Collection, Generator, Iterator, Mapping
 
 import numpy as np
@@ -150,9 +151,27 @@ class Visits:
             yield done
         return Cohorts.joined(parts, origin, tuple(each.width for each in layout.forms))
 
+    @property
+    def _first_of_events(self) -> int | None:
+        return min((number for (_, slot), number in self._slots.items() if slot[1] == EVENTS), default=None)
+
+    def with_events(self) -> tuple[Counter[str], int]:
+        """How many rows of each key are of a unit with an event, and how many units have events but no such row."""
+        keys, found = {number: slot[0] for (_, slot), number in self._slots.items()}, Counter[str]()
+        if (first := self._first_of_events) is None:
+            return found, 0
+        counts = dict(
+            self._engine.fetch(f"""
+                SELECT slot, count(*) FROM (SELECT DISTINCT unit FROM visits WHERE slot >= {first})
+                LEFT JOIN (SELECT unit, slot FROM visits WHERE slot < {first}) USING (unit) GROUP BY slot""")
+        )
+        for number in counts.keys() & keys.keys():
+            found[keys[number]] += counts[number]
+        return found, counts.get(None, 0)
+
     def has_exposed_event(self) -> bool:
         """Whether any event is of an exposed unit. Usually the first few events tell."""
-        first = min((number for (_, slot), number in self._slots.items() if slot[1] == EVENTS), default=None)
+        first = self._first_of_events
         return first is not None and any(
             self._engine.fetch(f"""
                 SELECT 1 FROM visits WHERE slot < {first}

@@ -1,6 +1,5 @@
 """Files of one dated export that hold some of the same results."""
 
-import datetime
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,9 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from ...notes import Note
-from ...words import day_text, listed
+from ...words import listed
 from ..aggregate.sums import Sums
 from ..aggregate.visits import Visits
+from ..layout import Layout
 from .repeats import UNLIKELY, chance_of_agreeing, chance_of_equal_counts
 
 _RESTATED = 0.02  # of a day's items: about as far as a later export moves them
@@ -33,7 +33,7 @@ class _File:
         self.outdated: set[_Cell] = set()
 
 
-def drop_overlaps(parts: Sequence[Sums], days: Mapping[str, int], units: Visits | None, has_counts: bool) -> list[Note]:
+def drop_overlaps(parts: Sequence[Sums], days: Mapping[str, int], units: Visits | None, layout: Layout) -> list[Note]:
     """Takes out of each file's sums, and out of `units`, what a later or fuller file holds too. `days` date the keys.
 
     Files that share days with unlike figures, such as one for each country, do not overlap: they add up.
@@ -51,7 +51,7 @@ def drop_overlaps(parts: Sequence[Sums], days: Mapping[str, int], units: Visits 
         if units:
             keys = {key for key, day in days.items() if day == old.last}
             return units.share_in_both(old.number, new.number, keys) >= _SAME_UNITS
-        return has_counts and old.first < new.first
+        return bool(layout.count) and old.first < new.first
 
     files = [_File(number, sums, days) for number, sums in enumerate(parts)]
     for old, new in combinations(sorted(files, key=lambda file: (file.last, file.first)), 2):
@@ -67,7 +67,7 @@ def drop_overlaps(parts: Sequence[Sums], days: Mapping[str, int], units: Visits 
     if not (twice := sorted({day for file in files for day, _ in file.outdated})):
         return []
     text = "The files overlap on {dates}. What they hold twice counts once, from the later or fuller file."
-    return [Note("overlap", text, dates=listed([day_text(datetime.date.fromordinal(day)) for day in twice], 5))]
+    return [Note("overlap", text, dates=listed(list(map(layout.time_text, twice)), 5))]
 
 
 def _agree(old: _File, new: _File, shared: set[_Cell]) -> bool:
