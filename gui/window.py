@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
         self.standard_units.setShortcut("Ctrl+U")
         self.form = StudyForm(self.draft, self.relative_lifts)
         self.calculation = Calculation(self, self.draft)
-        self.plan, self.compare = PlanView(self._lock_to), CompareView()
+        self.plan, self.compare = PlanView(self.draft, self._lock_to), CompareView()
         self.what_if = WhatIfView(self.draft, self.calculation.cache)
         self.views: list[View] = [
             self.plan,

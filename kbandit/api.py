@@ -10,7 +10,6 @@ from .errors import Cancelled, InputError
 from .generators import finish
 from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
-from .history.study_from_data import Plan, plan
 from .monitoring.advice import Advice, advise
 from .monitoring.amend import amend, unlock
 from .monitoring.following import Results
@@ -25,8 +24,10 @@ from .study.log import LogEntry
 from .study.model import Study
 from .whatif.guardrail_costs import guardrail_costs
 from .whatif.live import what_if
+from .whatif.new_study import Plan, plan
 from .whatif.replay import Replayed, replay
 from .whatif.sweep import Finding, sweep
+from .whatif.whole_weeks import WholeWeeks, whole_weeks
 from .workers import Workers
 
 __all__ = [
@@ -52,6 +53,7 @@ __all__ = [
     "Study",
     "Summary",
     "Verdict",
+    "WholeWeeks",
     "Workers",
     "advise",
     "amend",
@@ -76,5 +78,6 @@ __all__ = [
     "today",
     "unlock",
     "what_if",
+    "whole_weeks",
     "write_report",
 ]

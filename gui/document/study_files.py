@@ -14,11 +14,13 @@ from ...history.study_from_data import with_range
 from ...monitoring.amend import unlocked_on_record
 from ...monitoring.watch_list import SUFFIXES, change_watched
 from ...resources import EXAMPLES
-from ...study.file import Document, load_study, to_document
+from ...study.file import Document, load_study, parse_study, to_document
 from ...study.reshaping import keep_timing
+from ...whatif.whole_weeks import as_new, on_whole_weeks
 from ..dialogs.data_dialog import choose_data_file, choose_data_folder
 from ..dialogs.import_dialog import ImportDialog
 from ..dialogs.new_study import NewStudyGuide
+from ..jobs.waiting import waited_for
 from ..widgets.basic import answer_to, confirmed, message
 from ..widgets.open_cells import finish_typing
 from ..widgets.saving import choose_target
@@ -50,8 +52,16 @@ class StudyFiles(QObject):
         guide = NewStudyGuide(self._window, from_data)
         if answer_to(guide) and self.may_discard():
             document = with_range(guide.document) if from_data else guide.document
-            self._draft.open(document, notes=notes, saved=False, source=source)
+            self._draft.open(self._as_new(document), notes=notes, saved=False, source=source)
             self.started.emit()
+
+    def _as_new(self, document: Document) -> Document:
+        """The document with its looks on whole weeks, if that is cheap and the user waits to find out."""
+        study = parse_study(document)
+        if not on_whole_weeks(study):
+            return document
+        made = waited_for(self._window, "New study", "Weighing looks on whole weeks…", partial(as_new, study))
+        return document | {"calendar": to_document(made)["calendar"]} if made else document
 
     def new_from_data(self) -> None:
         """Unlike an import, this takes nothing from the present study."""

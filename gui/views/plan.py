@@ -8,11 +8,13 @@ from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...presentation.display import Display
 from ...presentation.text.headlines import headlines, loss_meaning, opening_text, standing_text
+from ..document.draft import StudyDraft
 from ..report.saver import DATES, save_report
 from ..widgets.basic import Notes, Text, button, named
 from ..widgets.cards import Cards
 from ..widgets.layouts import column, row
 from .base import StrategyView
+from .offers import Offers
 from .plan_pages import EndingsPage, GuardrailsPage, MapPage, StepsPage
 
 
@@ -21,11 +23,13 @@ class PlanView(StrategyView):
 
     title = "Plan"
 
-    def __init__(self, lock: Callable[[Result, StrategyResult], None]) -> None:
+    def __init__(self, draft: StudyDraft, lock: Callable[[Result, StrategyResult], None]) -> None:
         super().__init__()
         self._lock = lock
         self.opening, self.cards, self.meaning = Text(" ", "answer"), Cards(), Text(tone="faint")
         self.note, self.cautions = Text(tone="faint"), Notes()
+        self.offers = Offers()
+        self.offers.taken.connect(lambda offer: draft.replace(offer.applied(draft.document)))
         self.save_dates, self.lock = button("Save dates…", self._save_dates), button("Lock this plan", self._lock_shown)
         self.save_dates.setToolTip("The recommended or locked plan's, as an .ics file that any calendar can import")
         self.lock.setToolTip("Store the rule in the study, so that its advice can never change")
@@ -37,7 +41,7 @@ class PlanView(StrategyView):
             self.pages.addTab(page, page.title)
         self.pages.currentChanged.connect(self.refresh)
         heading = row(self.picker, self.note, self.save_dates, self.lock, grow=self.note)
-        parts = (heading, self.opening, self.cards, self.meaning, self.pages, self.cautions)
+        parts = (heading, self.opening, self.cards, self.meaning, self.pages, self.offers, self.cautions)
         self.setLayout(column(*parts, grow=self.pages, margin=10))
 
     def forget(self) -> None:
@@ -52,6 +56,7 @@ class PlanView(StrategyView):
         self.note.say(" ")
         self.cards.blank()
         self.cautions.list(())
+        self.offers.clear()
         self.save_dates.setEnabled(False)
         self.lock.setEnabled(False)
 
@@ -64,6 +69,7 @@ class PlanView(StrategyView):
         self.cautions.list(
             [*([result.answer] if none_will_do else strategy.breaks), *strategy.warnings, *result.warnings]
         )
+        self.offers.offer(result, display, is_shown=strategy.design is result.lead.design)
         self.save_dates.setVisible(result.units.timetable is not None)
         self.save_dates.setEnabled(result.is_final and strategy.design is result.lead.design)
         self.lock.setVisible(result.study.plan is None)

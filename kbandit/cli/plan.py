@@ -6,10 +6,10 @@ from functools import partial
 
 from ..errors import InputError
 from ..files import reserved
-from ..history.study_from_data import plan as plan_study
 from ..replacing import check_output
 from ..study.calendar import Calendar
 from ..study.file import Document, parse_study, save_study, strategy_document, to_document
+from ..whatif.new_study import plan as plan_study
 from ..whatif.skew_check import skew_check
 from ..workers import Workers
 from . import run as commands
@@ -34,6 +34,11 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--days", type=whole_number, metavar="N", help="how long the experiment may run")
     add("--traffic", type=number, nargs="+", metavar="N", help="items a day: one number, or seven from Monday")
     add("--change-on", type=lambda typed: typed.split(","), metavar="DAYS", help="such as mon,thu (default: any day)")
+    add(
+        "--whole-weeks",
+        action=argparse.BooleanOptionalAction,
+        help="look only at whole weeks (default: if that costs under 5%%)",
+    )
     add("--delay-days", type=whole_number, metavar="N", help="how long a day's outcomes take to come in")
     add("--window-days", type=whole_number, metavar="N", help="how long after its first day a unit's outcomes count")
     add("--rollout-days", type=whole_number, metavar="N", help="how long the winner is used afterwards")
@@ -43,6 +48,7 @@ def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     calendar, summary = _calendar(options), summary_of(options)
     sizes, more = (options.items, options.batches), {"rollout_items": options.rollout_items, "calendar": calendar}
+    more |= {"whole_weeks": options.whole_weeks, "threads": options.threads}
     planned = plan_study(summary, *sizes, options.better, options.independent, **more)
     if options.save:
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))

@@ -7,6 +7,7 @@ from ..analysis.result import Result
 from ..analysis.run import run_live
 from ..presentation.display import Display
 from ..presentation.endings import ending_table
+from ..presentation.offers import offers
 from ..presentation.tables import comparison as tables
 from ..presentation.tables.guardrails import costs_table, costs_text
 from ..presentation.tables.plan import plan_table
@@ -32,7 +33,7 @@ def evaluate(study: Study, threads: int | None, notes: tuple[str, ...] = ()) -> 
 
 
 def result_text(shown: Result, threads: int | None = None) -> str:
-    """A result for the terminal. This also works out how the leading plan ends, and what any guardrails cost."""
+    """A result for the terminal. This also works out how the plan ends, what guardrails cost, and any offers."""
     display, lead = Display.of(shown), shown.lead
     parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
     parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
@@ -43,6 +44,7 @@ def result_text(shown: Result, threads: int | None = None) -> str:
             parts.append(table(ending_table(shown, display, operating_characteristics(shown, lead.policy, workers))))
         if costs := guardrail_costs(shown.study, workers):
             parts += [table(costs_table(shown, display, costs)), paragraph(costs_text(shown))]
+        parts += [paragraph(each.in_terminal) for each in offers(shown, display, workers)]
     parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.distributions, tables.variance_uses)]
     if shown.study.analysis.differences or not shown.study.analysis.worst_case:
         parts.append(table(tables.curves(shown, display)))

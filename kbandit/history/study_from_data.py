@@ -2,51 +2,18 @@
 
 import math
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
-from typing import Any, Literal
 
 from ..data.summary import Summary, with_control_first
 from ..errors import InputError
 from ..study import limits
 from ..study.file import Document, parse_study
-from ..study.model import Study
 from ..words import counted, figure, listed, percent, rounded
 
 _DOUBT = 0.1  # the chance that a variance is above the top of its range, and likewise below
 _NOTABLE_ERROR = 1.2  # of a variance's top over its estimate, which moves the loss by a tenth: under about 115 items
 _CREDIBLE = 0.05  # the chance that noise alone makes some difference among the arms look real
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A study, and what its maker should know about the data."""
-
-    study: Study
-    notes: tuple[str, ...]
-
-
-def plan(
-    summary: Summary,
-    items: int | None,
-    batches: int | None,
-    better: Literal["higher", "lower"] = "higher",
-    independent: bool = False,
-    *,
-    rollout_items: int = 0,
-    calendar: Mapping[str, Any] | None = None,
-) -> Plan:
-    """A study with the summary's arms, their variances and their pooled mean as the baseline.
-
-    Rows of counts that vary far more than a binomial would raise the variance to match, unless the items are
-    `independent`: assigned one by one, with only the rows' levels differing. `calendar` is the study's table of that
-    name; with its `traffic`, `items` may be None.
-    """
-    document, notes = outline(summary, independent, (calendar or {}).get("days"))
-    given = {"items": items, "batches": batches, "better": better, "rollout_items": rollout_items or None}
-    document["experiment"] |= {key: value for key, value in given.items() if value is not None}
-    return Plan(parse_study(with_range(document | ({"calendar": calendar} if calendar else {}))), notes)
 
 
 def with_range(document: Document) -> Document:

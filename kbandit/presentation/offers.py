@@ -1,0 +1,70 @@
+"""Changes to a study that are worth a thought, each of which the window makes in one click."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..analysis.result import Result
+from ..study.file import Document
+from ..whatif.whole_weeks import whole_weeks
+from ..words import WEEKDAYS, listed
+from ..workers import Workers
+from .display import Display, chance_text
+
+_ERROR = 0.005  # of a loss: a plan is tuned and measured afresh once the offer is taken
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Why a change may be wanted, the words on its button, and the keys that it sets in each of the study's tables."""
+
+    text: str
+    label: str
+    edit: Mapping[str, Mapping[str, Any]]
+    option: str = ""
+    """What asks `kbandit plan` for the same."""
+
+    def applied(self, document: Document) -> Document:
+        """A copy of the study's document with the change made."""
+        return document | {table: document.get(table, {}) | dict(keys) for table, keys in self.edit.items()}
+
+    @property
+    def in_terminal(self) -> str:
+        """The text, and what to type in place of the click."""
+        keys = [
+            f"{key} = {json.dumps(value)} in [{table}]"
+            for table, keys in self.edit.items()
+            for key, value in keys.items()
+        ]
+        option = f", or give plan {self.option}" * bool(self.option)
+        return f"{self.text} To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}."
+
+
+def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | None:
+    found = whole_weeks(result.study, workers, result.best)
+    if not (found and found.study.calendar and (change_on := found.study.calendar.change_on)):
+        return None
+    weekday = next(each for each in WEEKDAYS if each.lower().startswith(change_on[0]))
+    loss, before = (display.loss_figure(each, _ERROR * each) for each in (found.loss, found.loss_before))
+    when = "on average" if result.study.experiment.goal == "average" else "at worst"
+    danger, gain = "A lift that differs at weekends can mislead a look at part of a week.", ""
+    if (risk := found.risk) and chance_text(risk.chance) != chance_text(risk.chance_on_whole_weeks):
+        days = "at weekends" if risk.days == "weekends" else "on weekdays"
+        danger = (
+            f"A look at part of a week can mislead: an arm that is {display.difference_text(risk.harm)} worse, all of "
+            f"it {days}, wins {chance_text(risk.chance)} of the time."
+        )
+        gain = f"make that {chance_text(risk.chance_on_whole_weeks)}, and "
+    text = f"{danger} Looks on {weekday}s {gain}lose {loss} {display.loss_unit} {when}, against {before}."
+    return Offer(text, "Look on whole weeks", {"calendar": {"change_on": list(change_on)}}, "--whole-weeks")
+
+
+_MAKERS: tuple[Callable[[Result, Display, Workers], Offer | None], ...] = (_whole_weeks,)
+
+
+def offers(result: Result, display: Display, workers: Workers) -> tuple[Offer, ...]:
+    """What is offered beside a final result's recommended plan. Each may need a plan of its own. None under a lock."""
+    if not (result.is_final and result.best) or result.study.plan:
+        return ()
+    return tuple(filter(None, (make(result, display, workers) for make in _MAKERS)))

@@ -1,0 +1,51 @@
+"""A new study, from past data and the experiment to come."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..data.summary import Summary
+from ..errors import InputError
+from ..history.study_from_data import outline, with_range
+from ..study.file import parse_study
+from ..study.model import Study
+from ..workers import Workers
+from .whole_weeks import as_new, on_whole_weeks
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study, and what its maker should know about the data."""
+
+    study: Study
+    notes: tuple[str, ...]
+
+
+def plan(
+    summary: Summary,
+    items: int | None,
+    batches: int | None,
+    better: Literal["higher", "lower"] = "higher",
+    independent: bool = False,
+    *,
+    rollout_items: int = 0,
+    calendar: Mapping[str, Any] | None = None,
+    whole_weeks: bool | None = None,
+    threads: int | None = None,
+) -> Plan:
+    """A study with the summary's arms, their variances and their pooled mean as the baseline.
+
+    Rows of counts that vary far more than a binomial would raise the variance to match, unless the items are
+    `independent`: assigned one by one, with only the rows' levels differing. `calendar` is the study's table of that
+    name; with its `traffic`, `items` may be None. Its looks come on `whole_weeks`, by default if that costs under 5%.
+    """
+    document, notes = outline(summary, independent, (calendar or {}).get("days"))
+    given = {"items": items, "batches": batches, "better": better, "rollout_items": rollout_items or None}
+    document["experiment"] |= {key: value for key, value in given.items() if value is not None}
+    study = parse_study(with_range(document | ({"calendar": calendar} if calendar else {})))
+    if whole_weeks is None:
+        with Workers(threads) as workers:
+            return Plan(as_new(study, workers), notes)
+    if not (chosen := on_whole_weeks(study) if whole_weeks else study):
+        raise InputError("whole weeks need a calendar of 14 days or more, with a week's outcomes in before it ends")
+    return Plan(chosen, notes)
