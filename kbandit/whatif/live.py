@@ -30,6 +30,7 @@ NO_WORST_CASE = "What if compares worst cases, and this study asks for none"
 
 _USUAL_WINNERS = ("split-then-commit", "test-then-roll")
 _IN_THE_RUNNING = 1.2  # times the best loss
+_CLEARLY_WORSE = 1.06  # likewise; between closer plans, the further figures decide
 
 
 def like_for_like(document: Document, study: Study, name: str, value: float) -> Document:
@@ -74,10 +75,10 @@ class Question:
             and each.loss_by(goal) <= _IN_THE_RUNNING * lead.loss_by(goal)
         )
         evaluation = Evaluation(study, Workers(1))
-        means = telling_means(evaluation, worst) * evaluation.units.difference
-        lead_of_last = means[1] - means[0] if len(means) == 2 else means.max() - means.min()
+        means = telling_means(evaluation, worst)
+        lift = evaluation.units.lift(float(means[1] - means[0] if len(means) == 2 else np.ptp(means)))
         kinds = frozenset({lead.kind, *_USUAL_WINNERS, *close})
-        return cls(study.inputs, lead.settings.model_dump_json(), kinds, rounded(lead_of_last, 3))
+        return cls(study.inputs, lead.settings.model_dump_json(), kinds, rounded(lift, 3))
 
 
 def what_if_live(result: Result, workers: Workers, solved: Solved | None = None) -> Generator[WhatIf, None, WhatIf]:
@@ -135,7 +136,7 @@ def _others(document: Document, study: Study, name: str, now: float) -> Iterator
 
 def _at(study: Study, difference: float) -> Study:
     """The study with a curve of one point, if an arm can be there. Its worst case is found and measured as before."""
-    possible = np.array(standard_bandit(study).possible_means) * Units.of(study).difference
+    possible = Units.of(study).lift(np.array(standard_bandit(study).possible_means))
     difference = float(np.clip(difference, *possible))
     analysis = study.analysis.model_copy(update={"differences": (difference,), "means": None})
     return study.model_copy(update={"analysis": analysis})
@@ -143,13 +144,17 @@ def _at(study: Study, difference: float) -> Study:
 
 def _recommended(study: Study, kinds: frozenset[str], workers: Workers, solved: Solved | None) -> StrategyResult:
     """Each strategy gets the runs that it would in the whole comparison, so that it has the same figures."""
-    every = strategies_of(study)
+    every, solved = strategies_of(study), solved or Solved()
     efforts = list(zip(every, efforts_of(study, every), strict=True))
-    found = [
-        last(assess(each, Evaluation(study, workers, effort, brief=True), solved=solved)).result
-        for each, effort in [pair for pair in efforts if pair[0].kind in kinds] or efforts
-    ]
-    return ranked(study, found)[0].followable
+    efforts = [pair for pair in efforts if pair[0].kind in kinds] or efforts
+
+    def ranking(brief: bool) -> tuple[StrategyResult, ...]:
+        drafts = (assess(each, Evaluation(study, workers, effort, brief), solved=solved) for each, effort in efforts)
+        return ranked(study, [last(each).result for each in drafts])
+
+    goal, (best, *others) = study.experiment.goal, ranking(brief=True)
+    is_clear = all(each.loss_by(goal) > _CLEARLY_WORSE * best.loss_by(goal) for each in others)
+    return (best if is_clear else ranking(brief=False)[0]).followable
 
 
 def _pending(study: Study, value: float) -> Alternative:

@@ -173,7 +173,7 @@ def _lengths(study: Study, now: float) -> Iterable[float]:
     end = now * (1 + study.rollout / study.items) if study.rollout else math.inf
     if study.calendar and study.calendar.rollout_days:
         end = now + study.calendar.rollout_days
-    for length in (now * factor for factor in (2, 0.5, 4, 0.25)):
+    for length in (now * factor for factor in (2, 0.5, 4)):
         weeks = length // 7 * 7 or round(length)
         yield int(min(weeks if study.calendar else rounded(length, 2), end))
 
@@ -284,8 +284,15 @@ SETTINGS = {
         is_level=True,
         nearby=Nearby(_free_rate, lambda _, now: (rounded(min(2 * now, (1 + now) / 2), 12), now / 2)),
     ),
+    "worthwhile": Setting(
+        "Worthwhile lift",
+        _key("experiment", "worthwhile"),
+        lambda study: (0, study.largest_difference / 2),
+        is_level=True,
+        nearby=Nearby(lambda study: study.experiment.worthwhile or None, _times(2, 0.5)),
+    ),
     "harm-chance": _cap(
-        "Chance that a harmful arm wins",
+        "Cap on harm",
         "harm_chance",
         "the cap on harm",
         lambda study: study.guardrails.harm is not None,

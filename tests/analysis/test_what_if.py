@@ -28,7 +28,7 @@ def skeleton(setting):
     "setting",
     [
         dated_study(strategy=SPLIT, calendar={"rollout_days": 56}, analysis=QUICK, batches=3),
-        binary_study([SPLIT, {"kind": "test-then-roll"}], QUICK, batches=2, rollout_items=30_000),
+        binary_study([SPLIT, {"kind": "test-then-roll"}], QUICK, batches=2, rollout_items=30_000, worthwhile=0.002),
         study((0, 1.0), {"a": 0.3}, QUICK, batches=4, goal="average", prior={"family": "normal", "sd": 0.02}),
     ],
 )
@@ -57,7 +57,7 @@ def test_a_fixed_test_has_the_textbooks_loss_and_chance_of_error():
         return math.erfc(difference * math.sqrt(tested / 8)) / 2
 
     points = found.settings["items"].points
-    assert len(points) == 5
+    assert len(points) == 4
     for point in points:
         tested = point.value / 2
         worst = max(d / 1e4 * (tested / 2 + (100_000 - tested) * wrong(d / 1e4, tested)) for d in range(1001))

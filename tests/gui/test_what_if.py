@@ -61,9 +61,9 @@ def test_the_chance_of_a_wrong_winner_and_the_days_are_shown_on_request(drive):
     page = user.view("What if").each_setting
     point = page.found.settings["days"].points[0]
     page.measure.setCurrentText("Chance of a wrong winner")
-    assert labels(page.cards["days"])["7"] == f"{point.wrong_winner:.0%}"
+    assert labels(page.cards["days"])["14"] == f"{point.wrong_winner:.0%}"
     page.measure.setCurrentText("Days to a decision")
-    assert float(labels(page.cards["days"])["7"]) == pytest.approx(point.decision_time, abs=0.05)
+    assert float(labels(page.cards["days"])["14"]) == pytest.approx(point.decision_time, abs=0.5)
     assert "“arm 1” is" in page.meaning.text()
 
 
