@@ -15,6 +15,7 @@ from ...data.export_files import paths_of, stored_paths
 from ...data.summary import Summary
 from ...errors import InputError, Key
 from ...files import folder_of
+from ...strategies import newly_written
 from ...study.file import Document, parse_study
 from ...study.model import BOOKKEEPING, Study
 from ...study.sections import Export
@@ -136,6 +137,9 @@ class StudyDraft(QObject):
         if value == self.get(key):
             return
         document, merged_key = _with(self.document, key, value), key if merge and not reshape else None
+        is_new_range = key[2:] == ("variance",) and isinstance(value, list) and not isinstance(self.get(key), list)
+        if is_new_range and "strategies" in document:
+            document["strategies"] = newly_written(document["strategies"], document)
         if key[0] == "arms" and key[2:] == ("name",):
             renaming = self.renaming or Renaming.of(self.document)
             self._record(merged_key)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QLayout, QMenu, QPushButton, QWidget
 
 from ...errors import Key
 from ...presentation.tables.meanings import STRATEGIES
-from ...strategies import kinds, strategies_of
+from ...strategies import kinds, newly_written, strategies_of
 from ...strategies.base import Strategy
 from ...strategies.colours import colours_of
 from ...study import limits
@@ -48,7 +48,7 @@ def _fill(rows: Rows, menu: QMenu) -> None:
     menu.clear()
     for kind, model in kinds().items():
         suggested = model.suggested(draft.last_valid)
-        tried = [{"kind": kind}, *([strategy_document(suggested)] if suggested else [])]
+        tried = newly_written([{"kind": kind}, *([strategy_document(suggested)] if suggested else [])], draft.document)
         own = [draft.get(("plan", "strategy"))] * rows.is_locked
         if entry := next((each for each in tried if draft.allows(key, [*own, each])), None):
             action = menu.addAction(model.label, partial(draft.set, key, [*listed, entry], True))
@@ -59,7 +59,7 @@ def _fill(rows: Rows, menu: QMenu) -> None:
     if draft.get(key):
         menu.addAction("Let kbandit choose", partial(draft.set, key, None, True))
     else:
-        chosen = [*map(strategy_document, strategies_of(draft.last_valid))]
+        chosen = newly_written([*map(strategy_document, strategies_of(draft.last_valid))], draft.document)
         menu.addAction("List kbandit's choice, to edit it", partial(draft.set, key, chosen, True))
 
 

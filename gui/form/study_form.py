@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFrame, QLayout, QLineEdit, QScrollArea, QSlider, QWidget
 
@@ -211,6 +211,10 @@ class StudyForm(QScrollArea):
         self._told = error.reason if error else ""
         for edit in self.findChildren(ValueEdit):
             edit.rescale()
+        for key, (_, field) in rows.faults.items():  # typing a range sets this, and must not rebuild the form
+            if isinstance(field, QComboBox) and key[-1] == "variance_from" and (source := self._draft.get(key)):
+                with QSignalBlocker(field):
+                    field.setCurrentText(source.capitalize())
         for box in rows.unit_boxes:  # a baseline of zero has no relative lifts
             box.setHidden(not self._draft.get((*_EXPERIMENT, "baseline")))
         if study and isinstance(largest := rows.faults["experiment", "largest_difference"][1], QLineEdit):

@@ -7,6 +7,7 @@ from functools import partial
 from ..errors import InputError
 from ..files import reserved
 from ..replacing import check_output
+from ..strategies import newly_written
 from ..study.calendar import Calendar
 from ..study.file import Document, parse_study, save_study, strategy_document, to_document
 from ..whatif.new_study import plan as plan_study
@@ -55,7 +56,8 @@ def plan(options: argparse.Namespace) -> None:
     result = commands.evaluate(planned.study, options.threads, planned.notes)
     if options.save:
         ranked = [strategy_document(strategy.settings) for strategy in result.strategies]
-        study = parse_study(to_document(planned.study) | {"strategies": ranked})
+        document = to_document(planned.study)
+        study = parse_study(document | {"strategies": newly_written(ranked, document)})
         with reserved(options.save):
             check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=study))
             save_study(study, options.save, like="")

@@ -365,9 +365,39 @@ def cast_vote(
                 ballot[1, index, k] = top + row_logs[index]
 
 
-def count_votes(const double[:, :, :, ::1] ballots):
-    """The posterior mean of the parts' advantages."""
+cdef Py_ssize_t best_crossing(
+    const float* score, const double* logs, const double* totals, const double* means, Py_ssize_t count
+) noexcept nogil:
+    """The column from which to go on, and under which to stop, that gains most. A cell weighs exp(log)·total."""
+    cdef Py_ssize_t k, best = count, rises = score[count - 1] <= 0
+    cdef double top = -1e308, gain = 0, most = 0 if rises else -1e308
+    for k in range(count):
+        top = max(top, logs[k])
+        if score[k] > 0 and (k == 0 or score[k - 1] <= 0):
+            best, rises = k, rises + 1
+    if rises == 1:
+        return best
+    best = count
+    for k in range(count - 1, -1, -1):
+        gain += score[k] * exp(logs[k] - top) * totals[k] * (means[min(k + 1, count - 1)] - means[max(k - 1, 0)])
+        if score[k] > 0 and (k == 0 or score[k - 1] <= 0) and gain > most:
+            best, most = k, gain
+    return best
+
+
+cdef void straighten(float* score, Py_ssize_t count, Py_ssize_t crossing) noexcept nogil:
+    """Make the scores rise, so that a blend of two such rows has a single boundary too."""
+    cdef Py_ssize_t k
+    for k in range(crossing + 1, count):
+        score[k] = max(score[k], score[k - 1])
+    for k in range(crossing - 2, -1, -1):
+        score[k] = min(score[k], score[k + 1])
+
+
+def count_votes(const double[:, :, :, ::1] ballots, const double[::1] means, bint one_boundary):
+    """The posterior mean of the parts' advantages. With `one_boundary`, each row is positive only above some mean."""
     cdef float[:, ::1] score = np.empty((ballots.shape[2], ballots.shape[3]), np.float32)
+    cdef double[:, ::1] mass = np.empty((2, ballots.shape[3]))
     cdef Py_ssize_t index, k, part
     cdef double top, weight, total, weighted
     with nogil:
@@ -382,4 +412,8 @@ def count_votes(const double[:, :, :, ::1] ballots):
                         total += weight
                         weighted += weight * ballots[part, 0, index, k]
                 score[index, k] = <float>(weighted / total)
+                mass[0, k], mass[1, k] = top, total
+            if one_boundary:
+                k = best_crossing(&score[index, 0], &mass[0, 0], &mass[1, 0], &means[0], score.shape[1])
+                straighten(&score[index, 0], score.shape[1], k)
     return np.asarray(score)

@@ -103,10 +103,12 @@ def _carried_over(clock: Clock, phases: list[Phase]) -> list[Note]:
 
 
 def variance_notes(history: History) -> list[Note]:
-    """Where an amount's variance comes from, if the results give none."""
+    """Where an amount's variance comes from, if the results give none or the rule does not use theirs."""
     known = history.latest if history.deciding is None else history.steps[history.deciding].known
-    if history.units.is_binary or not known.strata or known.strata.is_observed[known.seen[0] > 0].all():
+    if history.units.is_binary or not known.strata:
         return []
+    if known.strata.is_observed[known.seen[0] > 0].all():
+        return _unused_variances(history) if known.seen.any() else []
     if scatter := known.strata.scatter:
         text = (
             "The results give no variance, so it is estimated from the scatter of their {days} days, as {ratio} times "
@@ -118,6 +120,17 @@ def variance_notes(history: History) -> list[Note]:
         "intervals. Give a variance column, or results by day for {days} days or more."
     )
     return [Note("planned-variance", text, days=FEWEST_DAYS)]
+
+
+def _unused_variances(history: History) -> list[Note]:
+    traits, learning = history.policy.traits, history.latest.learning
+    if not traits.ignores_variances or learning in ("items", "opening"):
+        return []
+    text = "This rule does not use the variances in the results: it goes by {source}.{mend}"
+    source = "the scatter of the batch totals" if learning == "batches" else "the plan alone"
+    is_learnable = traits.one_armed and traits.one_armed.lowest_variance < 1 and not traits.one_armed.from_items
+    mend = ' In a new plan, a Bayes or minimax rule can learn from them, with variance_from = "items".'
+    return [Note("unused-variances", text, source=source, mend=mend * bool(is_learnable))]
 
 
 def _excess(history: History) -> list[Note]:

@@ -22,7 +22,7 @@ class ScoringPolicy(PlannedPolicy):
     @property
     def traits(self) -> Traits:
         is_pair = self.bandit.arms == 2 and not self.bandit.has_known_arm
-        return Traits(mapped_batches=range(2, len(self.bandit.sizes) if is_pair else 0))
+        return Traits(mapped_batches=range(2, len(self.bandit.sizes) if is_pair else 0), ignores_variances=True)
 
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:

@@ -64,7 +64,9 @@ class Stopping(PlannedPolicy):
 
     @property
     def traits(self) -> Traits:
-        return Traits(mapped_batches=range(1, len(self.bandit.sizes)), one_armed=self.rule.problem)
+        return Traits(
+            mapped_batches=range(1, len(self.bandit.sizes)), one_armed=self.rule.problem, ignores_variances=True
+        )
 
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:
@@ -144,6 +146,14 @@ class Stopping(PlannedPolicy):
         planned = float(self.bounds_at(known.seen[0, 1:] / known.pace, known.estimate[0, 1])[0]) / known.pace**0.5
         return planned + self.head_start(known, self._place(known))
 
+    def _stops(self, seen: float, estimate: float) -> Floats | None:
+        """The ranges of the lead that stop, unless they are just those under a bound. 0.2 locked some such rules."""
+        if not (seen and self.rule.learns_variance):
+            return None
+        look = int(self._nearest(np.array([seen]))[0])
+        stops = self.tables[look].stops(estimate) * np.sqrt(self.rule.problem.times[look] / seen)
+        return stops if np.isfinite(stops[:, 0]).any() else None
+
     def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         return self._bound(known) if decision.look == "taken" else -np.inf, np.inf
 
@@ -159,13 +169,27 @@ class Stopping(PlannedPolicy):
         standing = f"{new} has a {units.level_name} of {mean}"
         if decision.look != "taken":
             return f"{standing}. {self.no_look_text(known, decision)}, so the trial goes on."
+        outcome = "the trial goes on" if going else f"drop it: all the rest goes to {old}"
+        if (stops := self._stops(self.seen_by(known), known.estimate[0, 1])) is not None:
+            ranges = _ranges_text(stops / known.pace**0.5 + self.head_start(known, self._place(known)), units)
+            return f"{standing}. At this look the rule stops only at {ranges}, so {outcome}."
         against = f" against a boundary of {bound}" if abs(self._bound(known)) < NEVER / 1e3 else ""
-        return f"{standing}{against}, so {'the trial goes on' if going else f'drop it: all the rest goes to {old}'}."
+        if going and self.stop_chance < 1 and _lead(known) <= self._bound(known):
+            coin = f"The coin, which then stops the trial with chance {percent(self.stop_chance)}, says"
+            return f"{standing}{against}. {coin}: {outcome}."
+        return f"{standing}{against}, so {outcome}."
 
     def _levels(self, units: Units, estimate: float = 1.0) -> Floats:
         """After each batch but the last, the mean at which the trial ends. Infinite if always or never."""
         bounds = self.bounds_at(self.timeline.looks[1:], estimate)
         return np.where(np.abs(bounds) < NEVER / 2, units.levels(bounds, 1), np.copysign(np.inf, units.sign * bounds))
+
+    def _cells(self, units: Units, estimate: float) -> list[str]:
+        """After each batch but the last, the means at which the trial ends, in words."""
+        return [
+            _level_text(level, units) if (stops := self._stops(seen, estimate)) is None else _ranges_text(stops, units)
+            for seen, level in zip(self.timeline.looks[1:], self._levels(units, estimate), strict=True)
+        ]
 
     def _totals(self, units: Units) -> Floats:
         return np.maximum(np.rint(self.timeline.looks[1:] * self.bandit.items), 1) * self._levels(units)
@@ -199,7 +223,8 @@ class Stopping(PlannedPolicy):
         doubt = f", each time with chance {percent(self.stop_chance)}" if self.stop_chance < 1 else ""
         check = "at the bound in the stopping table"
         if self.rule.learns_variance:
-            check = "in the stop region of the stop/go map, which also uses the spread seen so far"
+            source = "its items" if self.from_items else "its batch totals"
+            check = f"where the stopping table says to stop, for the variance that {source} have shown"
         elif 0 < len(levels) <= MOST_LISTED:
             cells = zip(levels, self._count_texts(units), strict=True)
             check = listed(
@@ -219,12 +244,13 @@ class Stopping(PlannedPolicy):
         if not (self.tables and self.start_chance):
             return None
         estimates = np.geomspace(1, self.tables[-1].typical_lowest, 3) if self.rule.learns_variance else np.ones(1)
-        levels = {figure(each * units.variance): self._levels(units, each) for each in estimates}
+        named = {figure(each * units.variance): each for each in estimates}
+        levels = {name: self._levels(units, each) for name, each in named.items()}
         columns = {
-            f"Stop (variance {name})" if len(levels) > 1 else f"Stop if the {units.level_name} is": [
-                _level_text(level, units) for level in row
-            ]
-            for name, row in levels.items()
+            f"Stop (variance {name})" if len(levels) > 1 else f"Stop if the {units.level_name} is": self._cells(
+                units, each
+            )
+            for name, each in named.items()
         }
         if len(levels) == 1:
             columns["As a total"] = [_total_text(total, units) for total in self._totals(units)]
@@ -234,6 +260,10 @@ class Stopping(PlannedPolicy):
             for name, row in levels.items()
         }
         title = f"Drop {units.arms[1]} at or {'below' if units.sign > 0 else 'above'} the boundary"
+        if self.stop_chance < 1:
+            title += f", with chance {percent(self.stop_chance)}"
+        elif any(self._stops(seen, each) is not None for seen in self.timeline.looks[1:] for each in estimates):
+            title += ", except as the table says"
         label = "Rate so far (%)" if units.is_binary else "Mean so far"
         return Boundary(title, label, lines, columns, units.baseline * units.shown_per_unit)
 
@@ -270,6 +300,16 @@ def _level_text(level: float, units: Units) -> str:
     if np.isinf(level) or (units.is_binary and not 0 <= level <= 1):
         return "always" if units.sign * (level - 0.5) > 0 else "never"
     return f"{units.level_text(level)} or {'less' if units.sign > 0 else 'more'}"
+
+
+def _ranges_text(stops: Floats, units: Units) -> str:
+    texts = []
+    for low, high in np.sort(units.levels(stops.ravel(), 1)).reshape(-1, 2).tolist():
+        if np.isinf(low) or np.isinf(high):
+            texts.append(f"{units.level_text(high)} or less" if np.isinf(low) else f"{units.level_text(low)} or more")
+        else:
+            texts.append(f"{units.level_text(low)} to {units.level_text(high)}")
+    return ", or ".join(texts)
 
 
 def _total_text(total: float, units: Units) -> str:

@@ -24,6 +24,8 @@ class Traits:
     """The arms go on side by side, in shares that follow the data."""
     opens_with_each_arm: bool = False
     """Each unknown arm gets a whole batch before any decision: the bandit's `opening_batches`."""
+    ignores_variances: bool = False
+    """The variances in a log do not move its decisions, unless its statistics are `learning` from single items."""
     least_first_share: float = 0.0
     """The share that the first arm is sure to keep until the experiment ends."""
     branches: bool = False

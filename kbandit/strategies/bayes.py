@@ -22,9 +22,12 @@ from ..solvers.priors import Prior, PriorAt
 from ..solvers.two_armed import optimal
 from ..study.model import Study, check_prior
 from ..study.priors import PriorFamily, StatedPrior
+from ..words import percent
 from .best_plan import best_plans, may_be_recommended
 from .design import Certificate, Design
 from .optimal import Optimal, baseline_warnings, count_caveat, gaussian_caveat
+
+_NOTABLE = 0.99  # of a risk
 
 
 class BayesStrategy(Optimal):
@@ -76,10 +79,12 @@ class BayesStrategy(Optimal):
         if CountRecursion.serves(problem.bandit):
             yield self._on_counts(evaluation, problem.bandit, priors)
             return
-        learns_variance = bool(np.ptp(priors(0.5).variances))
+        learns_variance, aside = bool(np.ptp(priors(0.5).variances)), ""
         if learns_variance:  # otherwise the real answer comes as quickly as a sketch
-            rough = bayes.solve(problem, priors(0.5), workers, 0.6).best_rule
-            yield Design(Stopping.of(rough), 0.3, prior=priors(0.5))
+            rough = bayes.solve(problem, priors(0.5), workers, 0.6)
+            yield Design(Stopping.of(rough.best_rule), 0.3, prior=priors(0.5))
+            if (free := bayes.solve(problem, priors(0.5), workers, 0.6, bounded=0).risk) < _NOTABLE * rough.risk:
+                aside = f" A rule with no single boundary could lose about {percent(1 - free / rough.risk, 1)} less."
         for solution, error in refine(
             lambda resolution: bayes.solve(problem, priors(resolution), workers, resolution),
             lambda solution: np.array(solution.risk),
@@ -88,7 +93,7 @@ class BayesStrategy(Optimal):
         ):
             policy = Stopping.of(solution.best_rule)
             caveat = gaussian_caveat(evaluation, policy)
-            yield (design := _with_risk(evaluation, policy, priors(1), solution.risk, float(error), caveat))
+            yield (design := _with_risk(evaluation, policy, priors(1), solution.risk, float(error), caveat, aside))
         yield replace(design, warnings=baseline_warnings(evaluation, solution.risk))
 
     def _on_counts(self, evaluation: Evaluation, bandit: Bandit, priors: PriorAt) -> Design:
@@ -127,8 +132,10 @@ class BayesStrategy(Optimal):
             yield _with_risk(evaluation, policy, priors(1), solution.risk, doubt, gaussian_caveat(evaluation, policy))
 
 
-def _with_risk(evaluation: Evaluation, policy: Policy, prior: Prior, risk: float, error: float, caveat: str) -> Design:
+def _with_risk(
+    evaluation: Evaluation, policy: Policy, prior: Prior, risk: float, error: float, caveat: str, aside: str = ""
+) -> Design:
     scale = evaluation.units.scale
     remark = f"Averaged over your prior{caveat and f',{caveat},'} it loses {evaluation.units.loss_text(risk * scale)}."
-    certificate = Certificate(bayes_risk=risk * scale, bayes_risk_error=error * scale, remark=remark)
+    certificate = Certificate(bayes_risk=risk * scale, bayes_risk_error=error * scale, remark=remark + aside)
     return Design(policy, certificate=certificate, prior=prior)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -153,14 +154,16 @@ class MinimaxStrategy(Optimal):
 
         def bound(prior: Prior) -> float:
             risk, error = refined(
-                lambda resolution: bayes.solve(box.problem, box.for_bayes(prior), evaluation.workers, resolution),
+                partial(bayes.solve, box.problem, box.for_bayes(prior), evaluation.workers, bounded=1),
                 lambda solution: np.array(solution.risk if coin else solution.trial_risk),
                 resolutions(box.problem, bool(np.ptp(prior.variances))),
                 TOLERANCE,
             )
             return (risk.risk if coin else risk.trial_risk) - float(error)
 
-        scope = Scope(_one_armed_rivals(coin), gaussian_caveat(evaluation, design.policy))
+        # Under a prior of one variance the best of all rules has a boundary anyway.
+        rivals = _one_armed_rivals(coin, bool(np.ptp(position.prior.variances)))
+        scope = Scope(rivals, gaussian_caveat(evaluation, design.policy))
         return self._with_bound(evaluation, design, position.prior, bound, position.standing.upper, scope)
 
     def _two_armed(self, evaluation: Evaluation) -> Iterator[Design]:
@@ -210,8 +213,12 @@ class MinimaxStrategy(Optimal):
         return replace(design, prior=tidy, certificate=certificate)
 
 
-def _one_armed_rivals(coin: bool) -> str:
-    return "No rule with these batches" + " that always runs the trial" * (not coin)
+def _one_armed_rivals(coin: bool, has_boundary: bool = False) -> str:
+    return (
+        "No rule with these batches"
+        + " and a stopping boundary" * has_boundary
+        + " that always runs the trial" * (not coin)
+    )
 
 
 def _variance_uses(evaluation: Evaluation, position: Position, largest: Position) -> tuple[VarianceUse, ...]:

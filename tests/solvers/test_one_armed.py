@@ -42,7 +42,7 @@ def outcome(variance, strategy, **experiment):
 @pytest.mark.parametrize("rows", [FOUR, TELLING_VARIANCE])
 @pytest.mark.parametrize(("batches", "points"), [(2, 4000), (3, 900), (4, 130)])
 def test_solver_meets_the_papers_literal_equations(rows, batches, points, workers):
-    found = bayes.solve(problem(batches), prior_of(rows), workers, 4).risk
+    found = bayes.solve(problem(batches), prior_of(rows), workers, 4, bounded=0).risk
     assert found == pytest.approx(twin.literal_risk(rows, batches, points), abs=1e-4)
 
 
@@ -180,7 +180,7 @@ def test_a_coin_is_put_in_words_with_the_coin_free_rule_beside_it():
 def test_learning_the_variance_pays_under_the_relative_criterion(workers):
     found = outcome([0.25, 1.0], {"kind": "minimax", "criterion": "relative"}, largest_difference=0.025)
     assert found.lower_bound <= found.worst.regret <= 1.02 * found.lower_bound
-    assert found.worst.regret / 100 == pytest.approx(0.457, abs=0.005)
+    assert 0.457 < found.worst.regret / 100 < 0.47  # 0.457 without a boundary
     learning, largest, plug_in = (use.worst_relative for use in found.variance_uses)
     assert learning < plug_in < largest
     regrets, means = Regrets(found.policy.rule, workers, 1.5), np.linspace(-2.5, 2.5, 201)

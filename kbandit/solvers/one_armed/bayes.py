@@ -3,6 +3,9 @@
 The prior is split into parts of one variance, each with its own sheet of the gain from going on. At each look the
 parts' gains, weighted by their posterior probabilities, fill the rule's table; the table then cuts every sheet. The
 risk returned is therefore that of the very rule returned, and an error in the table costs only its square.
+
+A far-out mean can speak for a high variance, and so for going on, where a nearer one stops. Nobody could follow such a
+rule from a table, so each look is held to the one boundary that gains most.
 """
 
 import math
@@ -70,8 +73,14 @@ class _Part:
         return self.mass * self.sheet.spacing * float(self.sheet.by_totals().sum())
 
 
-def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float = 1.0) -> Solution:
-    """The prior's weights need not sum to 1; the risks scale with them."""
+def solve(
+    problem: OneArmed, prior: Prior, workers: Workers, resolution: float = 1.0, bounded: float = math.inf
+) -> Solution:
+    """The prior's weights need not sum to 1; the risks scale with them.
+
+    Only the first `bounded` looks are held to a boundary. At 0 this is the paper's risk. At 1 it is the least of a
+    class that holds every rule with boundaries, as nothing before the first look can alter its best one.
+    """
     parts = []
     for variance in np.unique(prior.variances):
         level = np.flatnonzero(prior.variances == variance)
@@ -93,7 +102,7 @@ def solve(problem: OneArmed, prior: Prior, workers: Workers, resolution: float =
             for part, ballot in zip(parts, ballots, strict=True)
         ]
         workers.share(steps, worthwhile=len(estimates) > 1)
-        looks.append(Look(means, estimates, native.count_votes(ballots), lowest))
+        looks.append(Look(means, estimates, native.count_votes(ballots, means, look < bounded), lowest))
 
     idle = float(prior.weights @ np.maximum(prior.means, 0))
     gain = problem.bandit.shares[0] * float(prior.weights @ prior.means)

@@ -39,18 +39,24 @@ class Look:
         near, far = (score[each, column] * (1 - across) + score[each, column + 1] * across for each in (row, row + 1))
         return near * (1 - down) + far * down > 0
 
-    def bound(self, estimate: float) -> float:
-        """Where stopping last gives way to going on as the mean rises: -inf if it never stops, inf if it never goes."""
+    def stops(self, estimate: float) -> Floats:
+        """[range, its two ends] the means at which it stops. A table made since 0.2 has only (-inf, bound)."""
         score = self.score[0]
         if len(self.estimates) > 1:
             place = float(self.row_of(np.array(estimate)))
             below = min(int(place), len(self.estimates) - 2)
             score = self.score[below] + (place - below) * (self.score[below + 1] - self.score[below])
         goes = score > 0
-        if not (rises := np.flatnonzero(goes[1:] > goes[:-1])).size:
-            return -np.inf if goes[0] else np.inf
-        (left, right), (low, high) = (each[rises[-1] : rises[-1] + 2].tolist() for each in (score, self.means))
-        return low + (high - low) * left / (left - right)
+        ends = [] if goes[0] else [-np.inf]
+        for turn in np.flatnonzero(goes[1:] != goes[:-1]).tolist():
+            (left, right), (low, high) = (each[turn : turn + 2].tolist() for each in (score, self.means))
+            ends.append(low + (high - low) * left / (left - right))
+        return np.reshape(ends + [np.inf] * (len(ends) % 2), (-1, 2))
+
+    def bound(self, estimate: float) -> float:
+        """Where stopping last gives way to going on as the mean rises: -inf if it never stops, inf if it never goes."""
+        stops = self.stops(estimate).tolist()
+        return max((high for low, high in stops if high < np.inf or low == -np.inf), default=-np.inf)
 
     def trimmed(self) -> "Look":
         """The same decisions from a table that packs well: only the scores beside the boundary are kept."""
