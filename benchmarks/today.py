@@ -42,7 +42,9 @@ def running(path: Path, plan: kbandit.Study, days: int, seed: int, has_metrics: 
     for date in (_START + datetime.timedelta(day) for day in range(days)):
         for arm in ("current", "new"):
             orders = random.binomial(visitors := random.poisson(2000), 0.05)
-            others = f"{random.gamma(4 * orders, 15):.2f},{random.binomial(orders, 0.06)},{random.poisson(3 * visitors)}"
+            others = (
+                f"{random.gamma(4 * orders, 15):.2f},{random.binomial(orders, 0.06)},{random.poisson(3 * visitors)}"
+            )
             rows.append(f"{date},{arm},{visitors},{orders},{others}")
     path.with_suffix(".csv").write_text("\n".join(rows))
     tables = {"export": {"file": path.with_suffix(".csv").name, **_COUNTS}, "metrics": _METRICS * has_metrics}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from ..errors import InputError
 from ..notes import Note
@@ -24,12 +25,15 @@ def key_sql(table: Table, column: str, study: Study, layout: Layout, keeps_time:
         if study.calendar and layout.count and not layout.cumulative:
             _check_midnights(with_columns(table, [(column,)]), column)
         return plain
-    with open_engine(table.source) as engine:
-        if not engine.fetch(f"SELECT 1 FROM pg_timezone_names() WHERE lower(name) = lower({literal(zone)})"):
-            raise InputError(
-                Note("time-zone", "{zone!r} is no time zone; write it like Europe/Berlin", zone=zone), _KEY
-            )
+    if not _is_zone(zone):
+        raise InputError(Note("time-zone", "{zone!r} is no time zone; write it like Europe/Berlin", zone=zone), _KEY)
     return lambda cell: f"coalesce({zoned_sql(cell, zone, not keeps_time)}, {plain(cell)})"
+
+
+@lru_cache
+def _is_zone(name: str) -> bool:
+    with open_engine("The export") as engine:
+        return bool(engine.fetch(f"SELECT 1 FROM pg_timezone_names() WHERE lower(name) = lower({literal(name)})"))
 
 
 def _check_midnights(table: Table, column: str) -> None:

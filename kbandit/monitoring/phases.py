@@ -22,18 +22,22 @@ _MATERIAL = 0.1  # of an arm's share: a split of 54/46 tilts nothing that could 
 
 def is_other_split(items: Floats, usual: Floats, usual_items: float = np.inf) -> bool:
     """Whether items were split otherwise than in the `usual` proportions, by more than chance and enough to matter."""
-    if not (items.sum() and usual.sum()):
+    own, parts = items.tolist(), usual.tolist()  # asked of every day, and NumPy is slow on so few numbers
+    if not ((size := sum(own)) and (whole := sum(parts))):
         return False
-    shares, expected = items / items.sum(), usual / usual.sum()
-    pooled = expected + (shares - expected) / (1 + usual_items / items.sum())
-    variances = pooled * (1 - pooled) * (1 / items.sum() + 1 / usual_items)
-    gaps = np.abs(shares - expected)
-    return bool(((gaps**2 > _BEYOND_CHANCE * variances) & (gaps > _MATERIAL * expected)).any())
+    for count, part in zip(own, parts, strict=True):
+        expected = part / whole
+        gap = count / size - expected
+        pooled = expected + gap / (1 + usual_items / size)
+        variance = pooled * (1 - pooled) * (1 / size + 1 / usual_items)
+        if abs(gap) > _MATERIAL * expected and gap**2 > _BEYOND_CHANCE * variance:
+            return True
+    return False
 
 
 @dataclass(frozen=True)
 class Phase:
-    """Some periods, with only the arms that were still in."""
+    """Some periods, with only the arms that were still in and the outcome that decides."""
 
     periods: Observations
     is_as_advised: bool
@@ -45,7 +49,7 @@ class Phases:
     """Finds them as the periods come in. `decision_at` gives the decision that was in force at a time."""
 
     def __init__(self, observations: Observations, decision_at: Callable[[int], Decision | None]) -> None:
-        self._observations, self._decision_at = observations, decision_at
+        self._observations, self._decision_at = replace(observations, metrics={}), decision_at
         self._starts: list[int] = []
         self._live: list[NDArray[np.bool_]] = []
         self._advised: list[Floats] = []
@@ -84,15 +88,19 @@ class Phases:
         return joined
 
     def _extend(self, periods: int) -> None:
+        last = None
         for period in range(len(self._live), periods):
             decision = self._decision_at(int(self._observations.times[period]))
             if decision is None:
                 return
-            live = (decision.active[0] > 0) & ~decision.is_final[0]
+            is_new = False
+            if decision is not last:
+                last, live = decision, (decision.active[0] > 0) & ~decision.is_final[0]
+                advised, is_new = decision.shares[0] * live, not self._starts or live.any() != self._live[-1].any()
             items, so_far = self._observations.given[period] * live, self._items * live
-            if not self._starts or live.any() != self._live[-1].any() or is_other_split(items, so_far, so_far.sum()):
+            if is_new or is_other_split(items, so_far, float(so_far.sum())):
                 self._starts.append(period)
                 so_far = 0 * so_far
             self._items = so_far + items
             self._live.append(live)
-            self._advised.append(decision.shares[0] * live)
+            self._advised.append(advised)

@@ -32,12 +32,11 @@ def moments_by(
         for each in columns
     ]
     sums = ", ".join([*keys, "sum(size)", *(f"[{', '.join(each)}]" for each in packed)])
-    for row in engine.fetch(f"SELECT {sums} FROM (SELECT {values} FROM ({rows})) GROUP BY ALL HAVING count(*) > 0"):
-        count, *found = row[len(keys) :]
-        yield (
-            row[: len(keys)],
-            [Moments.unpacked(count, figures, len(each)) for figures, each in zip(found, columns, strict=True)],
-        )
+    groups = engine.fetch(f"SELECT {sums} FROM (SELECT {values} FROM ({rows})) GROUP BY ALL HAVING count(*) > 0")
+    if groups:
+        counts, *found = zip(*(group[len(keys) :] for group in groups), strict=True)
+        measures = [Moments.unpacked(counts, figures, len(each)) for figures, each in zip(found, columns, strict=True)]
+        yield from ((group[: len(keys)], [each[at] for each in measures]) for at, group in enumerate(groups))
 
 
 def sample_of(engine: Engine, rows: str, terms: Terms) -> Floats:

@@ -33,14 +33,20 @@ class Tally:
     """The part of the sum of squares that lies within rows."""
     first: End | None = None
     last: End | None = None
-    measures: list[Moments] = field(default_factory=list)
-    """Each metric's columns, the deciding one's first, if any column is read beside the outcome."""
+    _measures: list[list[Moments]] = field(default_factory=list)
     _parts: list[Moments] = field(default_factory=list)
     _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
     _kept_count: int = 0
 
     def add(self, bins: Bins) -> None:
         """A row counts if it has items, or late outcomes."""
+        if len(bins.rows) == 1 and (items := bins.items[0]):  # as most days of an export are, and far quicker
+            moments, mean = bins.moments, bins.mean[0]
+            ends = End(int(bins.first_row[0]), items, mean), End(int(bins.last_row[0]), items, mean)
+            part = Tally(self.name, int(bins.rows[0]), float(bins.within[0]), *ends, _parts=[moments[0]])
+            part._keep(bins.mean, moments.count)
+            self.merge(part)
+            return
         if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
             return
         moments = bins.moments
@@ -70,10 +76,17 @@ class Tally:
 
     def add_measures(self, measures: list[Moments]) -> None:
         """Take in the metrics of further rows."""
-        both = self.measures and measures
-        self.measures = (
-            [own + new for own, new in zip(self.measures, measures, strict=True)] if both else self.measures or measures
-        )
+        if measures:
+            self._measures.append(measures)
+        if len(self._measures) > _MOST_PARTS:
+            self._measures = [self.measures]
+
+    @property
+    def measures(self) -> list[Moments]:
+        """Each metric's columns, the deciding one's first, if any column is read beside the outcome."""
+        if self._measures[1:]:
+            self._measures = [[Moments.stack(parts).sum() for parts in zip(*self._measures, strict=True)]]
+        return self._measures[0] if self._measures else []
 
     def _keep(self, values: Floats, counts: Floats) -> None:
         self._kept.append((values, counts))

@@ -21,6 +21,7 @@ _TIME = r"(?i)(T|\b)\d\d?(:\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?| *[ap]m|\d{4}Z
 INSTANT = r"(?i)\d{4}-\d\d-\d\d[T ](\d\d:\d\d)(:\d\d(\.\d+)?)? *(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)"
 """A time with its zone, as machines write it; for both Python and the engine."""
 _NUMBER = re.compile(r"\d{5,}([.,]\d+)?([eE]\+?\d+)?")
+_ISO = re.compile(r"20\d\d-\d\d-\d\d")
 _MONTHS = (
     "jan|ene|gen|jaen",
     "feb|fev",
@@ -159,6 +160,9 @@ def is_date(label: str) -> bool:
 
 def _date(label: str, order: Order, near: datetime.date) -> datetime.date | None:
     """`order` matters only where the text leaves it open. A missing year is the one that lies closest to `near`."""
+    if _ISO.fullmatch(label):  # by far the commonest, and far quicker
+        with suppress(ValueError):
+            return datetime.date.fromisoformat(label)
     text = unicodedata.normalize("NFKD", re.sub(_TIME, " ", label)).casefold().strip(" '")
     if _NUMBER.fullmatch(text):
         return _counted_date(float(text.replace(",", ".")))
