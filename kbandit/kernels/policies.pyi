@@ -15,7 +15,16 @@ class IndexPolicy(Policy):
     ) -> None: ...
 
 class PeriodPolicy(IndexPolicy):
-    def __init__(self, boldness: Singles, floors: Singles, rollout: Flag) -> None: ...
+    def __init__(
+        self,
+        boldness: Singles,
+        floors: Singles,
+        rollout: Flag,
+        items: int,
+        base_rate: float,
+        rate_step: float,
+        worthwhile: float,
+    ) -> None: ...
 
 class EliminationPolicy(Policy):
     def __init__(

@@ -96,13 +96,18 @@ cdef never_inline set_score(ArmState* state, float boldness, float offset, float
 cdef class PeriodPolicy(IndexPolicy):
     """Weighs an arm's mean in each period by the whole period's items. Every arm gets `floors[update]`, and the rest
     goes by their chances of being best.
+
+    If `rate_step` is not 0, an arm's spread comes from each period's sample variance. A mean d is then the rate
+    `base_rate + rate_step·d`, a challenger's being net of `worthwhile`, and a share of 1 is so many `items`.
     """
 
     cdef const float[::1] floors
+    cdef double items, base_rate, rate_step, worthwhile
 
-    def __init__(self, boldness, floors, rollout):
+    def __init__(self, boldness, floors, rollout, items, base_rate, rate_step, worthwhile):
         IndexPolicy.__init__(self, boldness, "normal", True, False, 0, 0, rollout)
-        self.floors = floors
+        self.floors, self.items = floors, items
+        self.base_rate, self.rate_step, self.worthwhile = base_rate, rate_step, worthwhile
 
     cdef void observe(
         self, ArmState* states, const BatchOutcome* outcomes, Py_ssize_t arms, float period
@@ -112,6 +117,11 @@ cdef class PeriodPolicy(IndexPolicy):
         fill_row(weights, period)
         for arm in range(arms):
             add_period(states + arm, outcomes[arm].count, outcomes[arm].total, weights)
+            if self.rate_step:
+                add_sample_variance(
+                    states + arm, outcomes + arm, period, self.items,
+                    self.base_rate + self.rate_step * self.worthwhile * (arm > 0), self.rate_step,
+                )
 
     cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil:
         cdef float floor = self.floors[context.update], rest = 1 - context.arms * floor
@@ -135,6 +145,26 @@ cdef never_inline add_period(ArmState* state, const_row count, const_row total, 
         state.total[i] += each * total[i]
         state.seen[i] = state.weight[i] * (state.weight[i] / (doubt + NEARLY_NONE))
         state.mean[i] = state.total[i] / (state.weight[i] + NEARLY_NONE)
+
+
+cdef never_inline add_sample_variance(
+    ArmState* state, const BatchOutcome* outcome, float period, double items, double base, double step
+) noexcept nogil:
+    """After `add_period`. A lone item has no variance, and an arm keeps its stated spread until it shows one."""
+    cdef float rare = <float>min(base, 1 - base), rise = <float>(step if base <= 0.5 else -step), whole = <float>items
+    cdef float unit = <float>(period * period / (step * step)), count, rate
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        count = outcome.count[i] * whole
+        rate = rare + rise * outcome.total[i] / (outcome.count[i] + NEARLY_NONE)
+        rate = keep_if((count > <float>1.5) & (rate * (1 - rate) * count > <float>0.25), rate)  # under it lies rounding
+        state.doubt[i] += unit * rate * (1 - rate) / larger(count - 1, 1)
+    for i in range(LANES):
+        state.spread[i] = choose(
+            state.doubt[i] > 0,
+            sqrtf(state.doubt[i] * state.seen[i]) / (state.weight[i] + NEARLY_NONE),
+            state.spread[i],
+        )
 
 
 cdef class EliminationPolicy(Policy):

@@ -21,6 +21,7 @@ cdef struct ArmState:
     float share[LANES]  # the decision
     float total[LANES]
     float weight[LANES]  # of the periods in `total`, in rules that weigh periods and not items
+    float doubt[LANES]  # the variance of `total`, in a rule that takes it from each period's sample
     float centre[LANES]  # this and the rest are scratch
     float width[LANES]
     float below[LANES]

@@ -39,7 +39,7 @@ cdef struct Record:
 cdef never_inline reset_state(ArmState* state, float spread, float known_spread, const_row z) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(LANES):
-        state.total[i] = state.weight[i] = state.given[i] = 0
+        state.total[i] = state.weight[i] = state.doubt[i] = state.given[i] = 0
         state.active[i] = 1
         state.spread[i] = spread
         state.seen[i] = spread == 0

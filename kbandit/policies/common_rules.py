@@ -118,32 +118,58 @@ class PeriodThompson(Thompson):
 
     least_items: int = 100
     """The outcomes that each arm needs before the split first changes."""
+    samples_variance: bool = False
+    """Whether each period's own sample variance counts, wherever the outcomes give it, and not the stated one."""
+    is_daily: bool = False
+    """Whether it updates every day of a calendar, whatever days the study allows for changes."""
 
     @property
     def traits(self) -> Traits:
         return replace(super().traits, is_drift_proof=True, ignores_drift=not self.bandit.rates)
 
     def start(self, runs: int = 1) -> Statistics:
-        return replace(super().start(runs), summand=_period_sums)
+        return replace(super().start(runs), summand=self._period_sums)
+
+    @property
+    def spreads(self) -> Floats:
+        """A Gaussian simulation draws no sums of squares, and takes their mean: the true variance."""
+        return np.sqrt(self.bandit.true_variances) if self.samples_variance else super().spreads
+
+    def _period_sums(self, shares: Floats, means: Floats, within: Floats | float) -> Floats:
+        """A fourth row is the third, times the period's variance. A lone item has none."""
+        sums, bandit = period_sums(shares.sum(axis=1, keepdims=True), shares, means), self.bandit
+        if not self.samples_variance:
+            return sums
+        counts = np.rint(shares * bandit.items)
+        if bandit.rates:
+            rates = np.rint(bandit.rates_at(means) * counts) / np.maximum(counts, 1)
+            within = counts * rates * (1 - rates) / (bandit.rates.step**2 * bandit.items)
+        variances = np.where(np.isnan(within), self.spreads**2, (counts > 1) * within / np.maximum(counts - 1, 1))
+        return np.append(sums, [sums[2] * variances], axis=0)
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         arms, rollout = self.bandit.arms, self.is_rollout(places)
         floors = np.where(seen * self.bandit.items < self.least_items * arms - 0.5, 1 / arms, self.floor) * ~rollout
         table = np.broadcast_to(singles(1), (len(places), arms))
-        return native.PeriodPolicy(table, singles(floors), rollout.view(np.uint8))
+        rates = self.bandit.rate_line if self.samples_variance else (0.0, 0.0, 0.0)
+        return native.PeriodPolicy(table, singles(floors), rollout.view(np.uint8), self.bandit.items, *rates)
 
     def split(self, known: Statistics, decision: Decision, place: int, seen: float) -> Decision:
+        if self.samples_variance and known.sums.ndim:
+            sampled = np.sqrt(known.sums[3] / np.maximum(known.sums[2], 1e-300))
+            known = replace(known, spread=np.where(sampled > 0, sampled, known.spread))
         return super().split(by_periods(known), decision, place, seen)
 
     def describe(self, units: Units, name: str) -> Rule:
+        when, period = units.schedule_text(self.bandit.sizes), "day" if self.is_daily else "batch"
+        if self.is_daily and (timetable := units.timetable) and len(self.bandit.sizes) > 2:
+            start, first = map(timetable.text, timetable.days_of(self.bandit.sizes[:2]))
+            when = f"Start on {start}, and update the split every day from {first}."
+        noise = f" The standard errors come from each {period}'s own variance." * self.samples_variance
         return Rule(
             self.bandit.sizes,
             name,
-            f"{units.schedule_text(self.bandit.sizes)} Split evenly until each arm has {self.least_items:,} outcomes. "
+            f"{when} Split evenly until each arm has {self.least_items:,} outcomes. "
             f"Then give each arm {percent(self.floor)}, and share the rest by the arms' chances of being best, with "
-            f"each batch's {units.level_name}s weighed by its size.{self.rollout_text(units)}",
+            f"each {period}'s {units.level_name}s weighed by its size.{noise}{self.rollout_text(units)}",
         )
-
-
-def _period_sums(items: Floats, means: Floats) -> Floats:
-    return period_sums(items.sum(axis=1, keepdims=True), items, means)

@@ -341,7 +341,7 @@ class Leaning(Elimination):
         return replace(rule, instructions=rule.instructions + more)
 
 
-def _harmonic_sums(items: Floats, means: Floats) -> Floats:
+def _harmonic_sums(items: Floats, means: Floats, _: object) -> Floats:
     inverses = np.divide(1, items, out=np.zeros_like(items), where=items > 0).sum(axis=1, keepdims=True)
     return period_sums((items > 0).sum(axis=1, keepdims=True) / np.maximum(inverses, 1e-300), items, means)
 

@@ -82,8 +82,8 @@ class Statistics:
     """In a real experiment, the guardrail that must hold even with less information than planned."""
     strata: Strata | None = None
     """The outcomes batch by batch, which are kept only for a single run."""
-    summand: Callable[[Floats, Floats], Floats] | None = None
-    """For a rule with statistics of its own: what a period's items and means add to its `sums`."""
+    summand: Callable[[Floats, Floats, Floats | float], Floats] | None = None
+    """For a rule with statistics of its own: what a period's items, means and sums of squares add to its `sums`."""
     sums: Floats = field(default_factory=lambda: np.zeros(()))
     path: Counts | None = None
     """[run] in a plan that branches, the branch that the last decision took."""
@@ -123,7 +123,10 @@ class Statistics:
             if self.learning == "items":
                 squares, freedom = squares + np.nan_to_num(within), freedom + np.maximum(counts - 1, 0)
         strata = self.strata and self.strata.adding(counts[0], mean[0], (within + np.zeros_like(mean))[0])
-        sums, mean = self.sums + self.summand(share, mean) if self.summand else self.sums, self.mean + weight * step
+        sums, mean = (
+            self.sums + self.summand(share, mean, within) if self.summand else self.sums,
+            self.mean + weight * step,
+        )
         return replace(
             self, seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata, sums=sums
         )
@@ -179,7 +182,7 @@ class Step:
         return int((self.decision.active if self.decision.is_final[0] else self.decision.shares)[0].argmax())
 
 
-def pair_sums(variances: Floats, items: Floats, means: Floats) -> Floats:
+def pair_sums(variances: Floats, items: Floats, means: Floats, _: object = None) -> Floats:
     """[2, run] what one period tells of two arms' difference: its information, and that times the difference seen."""
     products = items[:, 0] * items[:, 1]
     informations = products / np.maximum(variances[0] * items[:, 1] + variances[1] * items[:, 0], 1e-300)
@@ -196,5 +199,5 @@ def by_periods(known: Statistics) -> Statistics:
     """The statistics with the means that `period_sums` give, each from as many items as would be as precise."""
     if not known.sums.ndim:
         return known
-    weights, totals, doubts = known.sums
+    weights, totals, doubts = known.sums[:3]
     return replace(known, mean=totals / np.maximum(weights, 1e-300), seen=weights**2 / np.maximum(doubts, 1e-300))

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from ..policies.base import Policy
 from ..policies.common_rules import Index, PeriodThompson, Thompson
 from ..study.fields import Real
 from ..study.model import Study
+from ..study.schedule import daily_timetable
 from .base import Scheduled
 from .design import Design
 from .sizes import with_best_sizes
@@ -40,8 +42,21 @@ class GrowthBookBandit(_Rival):
 
     kind: Literal["growthbook"] = "growthbook"
 
+    def name_in(self, study: Study) -> str:
+        return self.label if study.calendar else super().name_in(study)
+
+    def designs(self, evaluation: Evaluation) -> Iterator[Design]:
+        return iter([Design(self.policy(evaluation))]) if evaluation.study.calendar else super().designs(evaluation)
+
     def policy(self, evaluation: Evaluation) -> Policy:
-        return PeriodThompson(evaluation.distrusting, min(_GROWTHBOOK_FLOOR, 0.5 / evaluation.bandit.arms))
+        """On a calendar it updates daily, as that takes nobody's time."""
+        study, floor = evaluation.study, min(_GROWTHBOOK_FLOOR, 0.5 / evaluation.bandit.arms)
+        if calendar := study.calendar:
+            days = len(daily_timetable(study.experiment, calendar, study.guardrails.least_days).change_days)
+            experiment = study.experiment.model_copy(update={"batches": days + 1})
+            daily = study.model_copy(update={"experiment": experiment, "calendar": calendar.on_any_day})
+            evaluation = replace(evaluation, study=daily)
+        return PeriodThompson(evaluation.distrusting, floor, samples_variance=True, is_daily=bool(calendar))
 
 
 class ThompsonSampling(_Rival):

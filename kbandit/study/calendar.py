@@ -1,7 +1,7 @@
 """The [calendar] table of a study, and the items that its days hold."""
 
 import datetime
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -84,6 +84,11 @@ class Calendar(Section):
                 raise InputError(f"must be in order, {span}, but has {date.isoformat()}", ("changes",))
         return self
 
+    @property
+    def on_any_day(self) -> Self:
+        """The same calendar, with no limit on the days of changes."""
+        return self.model_copy(update={"change_on": None, "changes": None})
+
 
 @dataclass(frozen=True)
 class Timetable:
@@ -120,8 +125,13 @@ class Timetable:
         return self.change_days[place] if place < len(self.change_days) else None
 
     def days_of(self, sizes: tuple[int, ...]) -> list[int]:
-        """The day on which each batch starts."""
-        return [0, *(self.change_after(end) or self.calendar.days for end in accumulate(sizes[:-1]))]
+        """The day on which each batch starts. A rule that updates by itself needs no day that is allowed."""
+
+        def day_after(end: int) -> int:
+            allowed, day = self.change_after(end) or self.calendar.days, bisect_right(self.starts, end) - 1
+            return day if self.starts[day] == end < self.starts[allowed] else allowed
+
+        return [0, *map(day_after, accumulate(sizes[:-1]))]
 
 
 @lru_cache(maxsize=16)

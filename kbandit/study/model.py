@@ -99,7 +99,8 @@ class Study(Section):
 
     @property
     def schedule(self) -> Schedule:
-        return schedule_of(self.experiment, self.calendar, self.guardrails.least_days)
+        is_daily = bool(self.plan and self.plan.rule.get("is_daily"))
+        return schedule_of(self.experiment, self.calendar, self.guardrails.least_days, is_daily)
 
     @property
     def items(self) -> int:

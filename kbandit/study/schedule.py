@@ -1,6 +1,6 @@
 """When an experiment's items go out: its batches, from the [experiment] table or from a calendar."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -28,14 +28,26 @@ class Schedule:
 
 
 @lru_cache(maxsize=16)
-def schedule_of(experiment: Experiment, calendar: Calendar | None, least_days: int = 0) -> Schedule:
-    """The study's batches. An error's key starts from the top of the study, not from one table."""
+def schedule_of(
+    experiment: Experiment, calendar: Calendar | None, least_days: int = 0, is_daily: bool = False
+) -> Schedule:
+    """The study's batches. An error's key starts from the top of the study, not from one table.
+
+    If the locked rule `is_daily`, its looks come every day, though other strategies keep to the allowed days.
+    """
     schedule = _by_days(experiment, calendar, least_days) if calendar else _by_items(experiment)
     if schedule.sizing.rollout > limits.ROLLOUT_RATIO * schedule.items or schedule.sizing.items > limits.ITEMS:
         key = ("calendar", "rollout_days") if calendar and calendar.rollout_days else ("experiment", "rollout_items")
         most = f"{limits.ROLLOUT_RATIO:,} times the experiment, and {limits.ITEMS:,} items with it"
         raise InputError(f"may be at most {most}", key)
+    if is_daily and calendar:
+        return replace(schedule, timetable=daily_timetable(experiment, calendar, least_days))
     return schedule
+
+
+def daily_timetable(experiment: Experiment, calendar: Calendar, least_days: int) -> Timetable:
+    """The timetable of a rule that updates every day by itself."""
+    return timetable_of(calendar.on_any_day, experiment.items, experiment.rollout_items, least_days)
 
 
 def _by_items(experiment: Experiment) -> Schedule:
