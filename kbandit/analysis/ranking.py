@@ -17,6 +17,7 @@ def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[Strategy
 
     A locked one leads, as it is the plan. Unless the world is stable, any drift-proof plan comes before all others.
     On a calendar, a plan that daily counts can follow comes before that, unless outcomes are dated by exposure.
+    A tool that updates daily is recommended only to those who use it, or if no other strategy looks at all.
     """
     goal, stable = study.experiment.goal, study.experiment.stable
     order = sorted(strategies, key=lambda each: (not each.locked, bool(each.followable.breaks), each.loss_by(goal)))
@@ -24,6 +25,10 @@ def ranked(study: Study, strategies: Sequence[StrategyResult]) -> tuple[Strategy
     if not allowed or order[0].locked:
         return tuple(order)
     allowed = [each for each in allowed if each.suits(study)] or allowed
+    by_hand = [
+        each for each in allowed if not each.policy.traits.updates_itself or each.kind == study.experiment.practice
+    ]
+    allowed = by_hand if any(each.policy.traits.complexity for each in by_hand) else allowed
     order.sort(key=lambda each: each is not allowed[0])
     if stable and study.arms[0].is_known:
         return tuple(order)

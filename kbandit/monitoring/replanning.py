@@ -51,6 +51,9 @@ def replanned(history: History, document: Document, active: Floats, workers: Wor
     evaluation = Evaluation(study := parse_study(document), workers)
     if Elimination.matching(old) or strategy["kind"] != plan.strategy["kind"]:
         policy: Policy = _elimination(history, evaluation, settings, sizes, active, taken, now if is_added else 0)
+    elif old.traits.is_outdated:
+        bandit = evaluation.bandit if old.bandit.has_known_arm else evaluation.distrusting
+        policy = replace(old, bandit=replace(bandit, sizes=sizes))
     else:
         design = settings.design(evaluation)
         policy = (design.coin_free or design).policy

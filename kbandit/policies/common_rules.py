@@ -125,7 +125,14 @@ class PeriodThompson(Thompson):
 
     @property
     def traits(self) -> Traits:
-        return replace(super().traits, is_drift_proof=True, ignores_drift=not self.bandit.rates)
+        return replace(
+            super().traits,
+            is_drift_proof=True,
+            ignores_drift=not self.bandit.rates,
+            ignores_variances=not self.samples_variance,
+            is_outdated=not self.samples_variance,
+            updates_itself=self.is_daily,
+        )
 
     def start(self, runs: int = 1) -> Statistics:
         return replace(super().start(runs), summand=self._period_sums)

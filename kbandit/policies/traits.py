@@ -30,6 +30,10 @@ class Traits:
     """The share that the first arm is sure to keep until the experiment ends."""
     branches: bool = False
     """Its sizes follow the data, so it has no place to go on from at another length."""
+    is_outdated: bool = False
+    """Its strategy now makes another rule, so an amendment must keep this one and only move its looks."""
+    updates_itself: bool = False
+    """A tool runs it every day, so it does not keep to the days on which the study allows a change."""
     complexity: int = 3
     """How hard the rule is to run, from 0 to 4: no look, one look, a boundary, moving splits, or moving dates too."""
     arm_classes: Sequence[Hashable] | None = None

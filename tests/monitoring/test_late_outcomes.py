@@ -59,7 +59,7 @@ def test_a_rule_with_uneven_shares_needs_outcomes_by_exposure_which_a_lock_allow
         advise(locked, counts_log(*EVEN), today=day(7))
     document = to_document(locked)
     document["calendar"]["by_exposure"] = True
-    assert advise(parse_study(document), counts_log(*EVEN), today=day(7)).batch == 2
+    assert advise(parse_study(document), counts_log(*EVEN), today=day(7)).batch == (8 if kind == "growthbook" else 2)
 
 
 def test_a_stored_log_is_late_if_its_export_was_of_counts():

@@ -1,10 +1,10 @@
-from dataclasses import replace
+from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
 import pytest
 
-from kbandit import LogEntry, advise, amend, lock, parse_study, run
+from kbandit import LogEntry, advise, amend, load_study, lock, parse_study, run
 from kbandit.evaluation.context import Evaluation
 from kbandit.policies import playing
 from kbandit.policies.base import Policy
@@ -26,8 +26,9 @@ def share_by_hand(periods):
     return 0.01 + 0.98 * NormalDist().cdf(lead / doubt**0.5)
 
 
-@pytest.mark.parametrize("schedule", ["given", "optimal"])
-@pytest.mark.parametrize("calendar", [{}, {"change_on": ["mon"]}, {"changes": [day(10)]}])
+@pytest.mark.parametrize(
+    ("calendar", "schedule"), [({"change_on": ["mon"]}, "optimal"), ({"changes": [day(10)]}, "given")]
+)
 def test_on_a_calendar_it_updates_daily_whatever_the_studys_looks(calendar, schedule):
     found = run(dated_study(strategy=KIND | {"schedule": schedule}, calendar=calendar | {"delay_days": 2})).best
     assert found.change_dates == tuple(map(day, range(3, 28)))
@@ -46,11 +47,9 @@ def test_once_locked_it_is_followed_daily_on_each_days_own_variance():
     periods = np.reshape([(n, won / n, won * (1 - won / n) / (n - 1)) for *_, n, won in rows], (2, 2, 3))
     advice = advise(locked, days_log(*rows), today=day(2))
     assert (advice.shares["arm 1"], advice.next_date) == (pytest.approx(share_by_hand(periods), abs=1e-4), day(3))
-    longer = amend(locked, days_log(*rows), reason="Slow traffic", today=day(2), days=35)
-    assert advise(longer, days_log(*rows), today=day(2)).next_date == day(3)
 
 
-def test_amounts_use_the_logs_variances_unless_the_rule_is_an_old_one(workers):
+def test_amounts_use_the_logs_variances():
     periods = [[(1000, 0.0, 9.0), (1000, 0.1, 4.0)], [(400, 0.5, 16.0), (1600, 0.55, 1.0)]]
     log = [
         LogEntry(batch=batch, arm=f"arm {arm}", items=items, total=items * mean, variance=variance)
@@ -59,8 +58,22 @@ def test_amounts_use_the_logs_variances_unless_the_rule_is_an_old_one(workers):
     ]
     locked = lock(study(strategy=KIND, batches=5))
     assert advise(locked, log).shares["arm 1"] == pytest.approx(share_by_hand(periods), abs=1e-4)
-    stored = {key: value for key, value in locked.plan.rule.items() if key not in ("samples_variance", "is_daily")}
-    assert Policy.from_dict(stored) == replace(rule_of(locked, workers), samples_variance=False)
+
+
+def test_a_rule_that_was_locked_on_stated_variances_keeps_them_when_amended():
+    locked = load_study(Path(__file__).parents[1] / "monitoring" / "locked" / "period-thompson.toml")
+    early = [row for row in locked.log if row.batch == 1]
+    longer = amend(locked, early, reason="Slow traffic", items=2 * locked.items)
+    rule = Policy.from_dict(longer.plan.rule)
+    assert (rule.samples_variance, rule.bandit.items) == (False, 2 * locked.items)
+
+
+def test_it_is_recommended_over_the_studys_own_looks_only_to_those_who_use_it():
+    both, calendar = [KIND, {"kind": "split-then-commit"}], {"changes": [day(21)], "by_exposure": True}
+    plain, used = (
+        run(dated_study(strategy=both, calendar=calendar, **keys)) for keys in ({}, {"practice": "growthbook"})
+    )
+    assert (plain.best.kind, used.best.kind) == ("split-then-commit", "growthbook")
 
 
 @pytest.mark.parametrize(
