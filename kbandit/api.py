@@ -12,6 +12,7 @@ from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .monitoring.advice import Advice, advise
 from .monitoring.amend import amend, unlock
+from .monitoring.assignment import Assignment, assign
 from .monitoring.following import Results
 from .monitoring.lock import lock
 from .monitoring.record import Amended
@@ -35,6 +36,7 @@ __all__ = [
     "Amended",
     "ArmFigures",
     "ArmSummary",
+    "Assignment",
     "Cancelled",
     "Finding",
     "InputError",
@@ -57,6 +59,7 @@ __all__ = [
     "Workers",
     "advise",
     "amend",
+    "assign",
     "conclude",
     "finish",
     "fit_lifts",

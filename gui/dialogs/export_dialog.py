@@ -27,7 +27,8 @@ class ExportDialog(DataDialog):
     """Once accepted, `results` hold the log and what to remember. `folder` is the study file's."""
 
     def __init__(self, parent: QWidget, source: Path, study: Study, folder: Path | None) -> None:
-        super().__init__(parent, source, "Use this export", LayoutForm("date", sums=not study.experiment.is_binary))
+        form = LayoutForm("date", sums=not study.experiment.is_binary, undated=not study.calendar)
+        super().__init__(parent, source, "Use this export", form)
         self.setWindowTitle(f"Open the export {source.name}")
         self.results: Results | None = None
         self._study, self._folder = study, folder
@@ -43,7 +44,7 @@ class ExportDialog(DataDialog):
 
     def proposal(self, tables: list[Table]) -> Proposal:
         found, export = propose_export(self._study, *tables), self._study.export
-        if not (export and found.layout.events):
+        if not (export and export.events and found.layout.events == export.events):
             return found
         try:
             events = events_path(export, self._folder, is_named=False)
@@ -54,15 +55,19 @@ class ExportDialog(DataDialog):
     def work(self, tables: list[Table]) -> Generator[float, None, Results]:
         study, files, folder, form = self._study, self.files, self._folder, self.columns
         layout = form.chosen()
+        self.by_exposure.setHidden(bool(layout.batch or study.calendar) and not self.by_exposure.isChecked())
         options = (
             layout.options
             | self.opening
-            | {"date": form.chosen_key(), "by_exposure": self.by_exposure.isChecked() or None}
+            | {
+                "batch" if layout.batch else "date": form.chosen_key(),
+                "by_exposure": self.by_exposure.isChecked() or None,
+            }
         )
 
         def read() -> Generator[float, None, Results]:
-            if not options["date"]:
-                raise InputError("Choose the column that holds each row's date.")
+            if not (layout.batch or options["date"]):
+                raise InputError(f"Choose the column that holds each row's date{' or batch' * (not study.calendar)}.")
             check_aliases(layout)
             export = export_of(study.model_copy(update={"export": None}), files, options, folder)
             return (yield from read_results(study, export, folder, is_named=True, tables=tables))

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from ...data.checks.skew import Cap, offered_cap
-from ...data.proposal import Proposal, propose
+from ...data.proposal import Proposal, propose_import
 from ...data.sources.table import Table
 from ...data.summarizing import summarize_tables
 from ...data.summary import Summary, with_control_first
@@ -25,7 +25,7 @@ class ImportDialog(DataDialog):
     """Once accepted, `summary`, `document` and `notes` hold what the data say."""
 
     def __init__(self, parent: QWidget, source: Path | str, action: str = "Plan with these arms") -> None:
-        super().__init__(parent, source, action, LayoutForm())
+        super().__init__(parent, source, action, LayoutForm("batch"))
         self.setWindowTitle(f"Import {source.name if isinstance(source, Path) else 'pasted cells'}")
         self.summary: Summary | None = None
         self.document: Document = {}
@@ -43,7 +43,7 @@ class ImportDialog(DataDialog):
         self.begin(column(self.arms, self._offer, self.better, self.clustered))
 
     def proposal(self, tables: list[Table]) -> Proposal:
-        return propose(*tables)
+        return propose_import(*tables)
 
     def work(self, tables: list[Table]) -> Generator[float, None, Summary]:
         return summarize_tables(tables, self.columns.chosen())

@@ -31,7 +31,7 @@ _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Mont
 _MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
 _BLANKS = {"In doubt": None, "Zero": "zero", "Unknown: skip the row": "skip"}
 _BY_SHAPE = {name for used in _SHAPES.values() for name in used}
-_LABELS = {"date": "Da&y", "test": "Test &name", "encoding": "&Encoding"}
+_LABELS = {"date": "Da&y", "batch": "Batch", "test": "Test &name", "encoding": "&Encoding"}
 _LABELS |= {name.replace("_", "-"): about.label for name, about in OPTIONS.items()}
 _PLACEHOLDERS = ("", "COL", "VALUE", "COLUMN=VALUE")
 _FILTERS = 3
@@ -103,7 +103,8 @@ class ColumnPicker(QPushButton):
 class LayoutForm(QWidget):
     """A Layout as fields. Those that do not apply are hidden.
 
-    `key` adds the column that splits the rows. With `sums`, an outcome beside a count is a total of amounts.
+    `key` adds the column that splits the rows; a "date" may also be a batch, if the form is `undated`.
+    With `sums`, an outcome beside a count is a total of amounts.
     """
 
     changed = Signal()
@@ -112,12 +113,13 @@ class LayoutForm(QWidget):
     events_changed = Signal()
     """When `events` is another file or none. The form then waits for `offer_events`."""
 
-    def __init__(self, key: Literal["date", "test"] | None = None, sums: bool = False) -> None:
+    def __init__(self, key: Literal["date", "batch", "test"], sums: bool = False, undated: bool = False) -> None:
         super().__init__()
         self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
         self._shapes |= _MEANS if key == "date" else {}
         self._has_one_file, self._key, self._is_rate = True, key, key == "date" and not sums
         self._titles: list[str] = []
+        self._is_undated, self._numbered = undated, tuple[str, ...]()
         self.events: Path | None = None
         self.choose_events = button("", self.events_asked.emit)
         self.choose_events.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -146,8 +148,7 @@ class LayoutForm(QWidget):
         self._form = form_layout()
         self.setLayout(self._form)
         self._form.addRow("Each &row holds", self.shape)
-        if key:
-            self._form.addRow(_LABELS[key], self.key)
+        self._form.addRow("Da&y or batch" if undated else _LABELS[key], self.key)
         for name, about in OPTIONS.items():
             if about.kind == "filters":
                 self._add_filters(about.label)
@@ -182,10 +183,11 @@ class LayoutForm(QWidget):
     def offer(self, titles: list[str], proposal: Proposal, files: int = 1) -> None:
         """Fill the fields with a table's columns, set as proposed."""
         layout, key, self._titles = proposal.layout, proposal.key, titles
+        self._numbered = proposal.numbered
         filters = [*layout.where, *[("", "")] * _FILTERS]
         empty = {name: about.empty for name, about in OPTIONS.items()}
         empty["arm"] = "(each file is an arm)" if files > 1 else "(none, or each has its columns)"
-        boxes = [(self.key, "Choose…", key)]
+        boxes = [(self.key, "(none)" if self._key == "batch" else "Choose…", key)]
         boxes += [(self.boxes[name], empty[name], getattr(layout, name)) for name in options_of("column", "name")]
         boxes += [(box, empty["where"], column) for (box, _), (column, _) in zip(self.filters, filters, strict=False)]
         with QSignalBlocker(self):
@@ -269,17 +271,22 @@ class LayoutForm(QWidget):
         self._edited()
 
     def chosen_key(self) -> str | None:
-        """The column of the date or the test."""
+        """The column of the date, the batch or the test."""
         return _title(self.key)
 
     def chosen(self) -> Layout:
         """What the visible fields say."""
         unused = self._unused()
-        return Layout(**{name: self._value(name) for name in OPTIONS if name not in unused})
+        return Layout(**{name: self._value(name) for name in OPTIONS if name not in unused}, batch=self._batch())
+
+    def _batch(self) -> str | None:
+        if self._key == "batch":
+            return self.chosen_key() if self.events else None
+        return self.chosen_key() if self._is_undated and self.chosen_key() in self._numbered else None
 
     def _unused(self) -> set[str]:
         unused = _BY_SHAPE - set(self._shapes[self.shape.currentText()])
-        if not (self.events and self._key == "date"):
+        if self._batch() or not (self.events and self._key == "date"):
             unused.add("event_date")
         if self._key == "test":
             unused.add("events")
@@ -320,6 +327,7 @@ class LayoutForm(QWidget):
     def _edited(self) -> None:
         for name in _BY_SHAPE:
             self._form.setRowVisible(self._fields[name], name not in self._unused())
+        self._form.setRowVisible(self.key, self._key != "batch" or bool(self.events))
         for picker in self.pickers.values():
             picker.takes_several = _title(self.boxes["arm"]) is None and self._has_one_file and not self.events
         for place in range(1, _FILTERS):

@@ -22,6 +22,7 @@ COMMANDS = (
     "lock",
     "today",
     "advise",
+    "assign",
     "amend",
     "conclude",
     "replay",

@@ -29,7 +29,7 @@ def add_past_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--better", choices=["higher", "lower"], default="higher", help="which outcomes are good")
 
 
-def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = False) -> None:
+def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = False, required: str = "") -> None:
     """An argument for each option of a Layout, and those for opening the file."""
     add, repeated = parser.add_argument, {"action": "append", "default": []}
     takes: dict[Kind, dict[str, Any]] = {
@@ -51,7 +51,7 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
     add("--batch", metavar="COL", help="in place of --date, the column of the batches' numbers")
     for name, about in OPTIONS.items():
         if with_control or name != "control":
-            add(f"--{name.replace('_', '-')}", help=about.help, **takes[about.kind])
+            add(f"--{name.replace('_', '-')}", help=about.help, required=name == required, **takes[about.kind])
     add("--sheet", help="a spreadsheet's sheet (default: the first visible one with the columns)")
     add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
 

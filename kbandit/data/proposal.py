@@ -1,11 +1,14 @@
 """A first guess at which column is which, for the user to confirm."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..errors import InputError
 from ..study.model import Study
 from ..words import fold
+from .batches import batch_number
 from .checks.many_tests import tests_column
 from .checks.returning import UNIT_COLUMN
 from .checks.totals import is_footer, says_total
@@ -14,6 +17,7 @@ from .layout import Layout, aliases_in
 from .parse.dates import is_date
 from .parse.number_column import NumberColumn
 from .parse.numbers import is_missing, is_number
+from .sources.formats import read_table
 from .sources.grid import Cell
 from .sources.table import Table, cell_text, key_of
 from .titles import SD_COLUMN, STUDY_COLUMN, TIME_COLUMN, VARIANCE_COLUMN
@@ -33,6 +37,10 @@ _MEAN = _pattern("mean|average")
 _LABEL = _pattern(r"^$|^(row ?names?|id|index)$|_id$|date|time")
 _BEFORE = _pattern(r"^(pre|prior|prev|previous|past|before)[ _.-]|[ _.-](pre|prior|prev|before)$")
 _SEGMENT = _pattern(r"(country|region|city|device|platform|browser|os|channel|source|gender|sex|language)([ _]\w+)?")
+_BATCH = _pattern(r"(batch|wave|round)([ _.-]?(no|nr|number|id))?")
+_ADDRESS = _pattern(r"e.?mail|address|phone|mobile|(^|[ _.-])(id|key)$")
+_EVENTS_FILE = _pattern(r"event|click|open|order|conver|respon|repl|purchase|sale|sign.?up")
+_MOST_TRIED = 5  # files that may hold the events
 _MANY_BLANKS = 0.25
 _FEWEST_UNITS = 20  # with fewer values, a column called "customer" may well say new or returning
 
@@ -47,6 +55,8 @@ class Proposal:
     """The column of the date or the test, where one is wanted."""
     has_many_blanks: bool = False
     """Among the first outcomes, so that it matters what a blank means."""
+    numbered: tuple[str, ...] = ()
+    """The columns that could number batches."""
 
 
 def propose(table: Table, *others: Table, key: str | None = None, arm: str | None = None) -> Proposal:
@@ -79,20 +89,74 @@ def propose(table: Table, *others: Table, key: str | None = None, arm: str | Non
     return Proposal(layout, tuple(table.first_rows[:_SHOWN_ROWS]), key, has_many_blanks)
 
 
+def propose_import(table: Table, *others: Table, is_binary: bool = False) -> Proposal:
+    """As `propose`, with any column of batches as the key, and for exposures a file of events that lies beside them."""
+    batch = _batch_column(table) if any(map(_ARM.search, table.header)) else None
+    return _with_events(propose(table, *others, key=batch), table, is_binary)
+
+
+def propose_id(table: Table) -> str | None:
+    """The column of a list that names its people or records."""
+    cells, rows = _texts(table), len(table.first_rows[:_SHOWN_ROWS])
+
+    def score(title: str) -> tuple[bool, bool, int]:
+        is_named = UNIT_COLUMN.fullmatch(title) or _ADDRESS.search(title)
+        return 2 * len(cells[title]) > rows, bool(is_named), len(cells[title])
+
+    return max(cells, key=score, default=None)
+
+
+def _with_events(found: Proposal, table: Table, is_binary: bool) -> Proposal:
+    layout = found.layout
+    if _BATCH.fullmatch(found.key or "") and layout.arm and layout.outcome == ((unit := propose_id(table) or ""),):
+        is_id = _ADDRESS.search(unit) or not any(map(is_number, _texts(table)[unit]))
+        layout = Layout(layout.arm, id=unit) if is_id else layout  # a mailer's file
+    if layout.id and not layout.outcome and (events := _events_beside(Path(table.source), layout.id)):
+        guess = propose_events(table, events, found.key, is_binary)
+        layout = replace(layout, events=events.source, outcome=guess.outcome, event_date=guess.event_date)
+    return replace(found, layout=layout, numbered=_numbered(table))
+
+
+def _events_beside(exposures: Path, unit: str) -> Table | None:
+    """The latest file in the same folder that is named like events, and has the units' column."""
+    with suppress(OSError):
+        named = (each for each in exposures.parent.iterdir() if _EVENTS_FILE.search(each.stem) and each != exposures)
+        files = [each for each in named if each.is_file() and exposures.is_file()]
+        for path in sorted(files, key=lambda each: -each.stat().st_mtime)[:_MOST_TRIED]:
+            with suppress(InputError):
+                if (events := read_table(path)).find(unit) is not None:
+                    return events
+    return None
+
+
+def _numbered(table: Table) -> tuple[str, ...]:
+    def is_batch(text: str) -> bool:
+        return batch_number(text) is not None and not is_date(text)
+
+    return tuple(title for title, texts in _texts(table).items() if 2 * sum(map(is_batch, texts)) > len(texts - {""}))
+
+
+def _batch_column(table: Table) -> str | None:
+    return next(filter(_BATCH.fullmatch, _numbered(table)), None)
+
+
 def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     """The layout that the study remembers, if its columns are there, or else a guess from its arms and any dates."""
     export, names = study.export, {fold(arm.name) for arm in study.arms}
-    if export and export.date and {export.date, *_own_columns(layout_in(export))} <= set(table.header):
-        return replace(propose(table), layout=layout_in(export), key=export.date)
+    key = export and (export.date or export.batch)
+    if export and key and {key, *_own_columns(layout_in(export))} <= set(table.header):
+        return replace(propose(table), layout=layout_in(export), key=key, numbered=_numbered(table))
     aliases = aliases_in(export.alias if export else None)
     names |= {fold(old) for old, _ in aliases}
-    cells, key = _texts(table), _date_column(table)
+    cells, key = _texts(table), (None if study.calendar else _batch_column(table)) or _date_column(table)
     arms = [title for title, texts in cells.items() if names & texts]
     arm = max(arms, key=lambda title: (len(names & cells[title]), bool(_ARM.search(title))), default=None)
-    found = propose(table, *others, key=key, arm=arm)
+    found = _with_events(propose(table, *others, key=key, arm=arm), table, study.experiment.is_binary)
     layout = found.layout
     counts = tuple(title for title in cells if _COUNT.search(title) and title not in (key, *layout.columns))
-    if not layout.count and counts and not _LABEL.search(counts[0]):  # a day's revenue exceeds its items
+    if (
+        layout.outcome and not (layout.count or layout.events) and counts and not _LABEL.search(counts[0])
+    ):  # a day's revenue exceeds its items
         layout = replace(layout, count=counts[: len(layout.outcome)])
     if export or study.experiment.is_binary:  # the metric is the one that was planned for
         layout = replace(layout, per=export.per if export else None, before=export.before if export else None)

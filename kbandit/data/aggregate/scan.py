@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...notes import Note, Option
 from ...words import fold, listed, numbered
 from ..checks.repeats import RepeatedRows, RowHashes
-from ..checks.returning import SAMPLE, check_units, unit_columns, unit_sql
+from ..checks.returning import SAMPLE, check_units, unit_columns
 from ..checks.subtotals import Segments, constant_labels, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import Layout
@@ -18,7 +18,7 @@ from ..parse.dates import second_sql, zoned_sql
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_missing
 from ..parse.row_kinds import COUNTS, ITEM
-from ..parse.row_reader import RowReader
+from ..parse.row_reader import RowReader, unit_sql
 from ..sources.engine import Engine, Piece, literal, text_of
 from ..sources.table import Table
 from ..titles import TIME_COLUMN
@@ -156,7 +156,7 @@ class _Scan:
         self._find_skips(piece, groups)
         while slots and self._unit_columns:
             column, top = self._unit_columns.pop(), replace(piece, sql=f"FROM ({piece.sql}) LIMIT {SAMPLE}")
-            sample = self._reader.query(top, keys, {"candidate": unit_sql(column)}, thorough=False)
+            sample = self._reader.query(top, keys, {"candidate": unit_sql(text_of(column))}, thorough=False)
             check_units(self._engine, self._table, column, sample, slots, bool(self._layout.arm))
         if self._units:
             self._units.add(rows, slots)

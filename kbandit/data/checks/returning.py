@@ -7,8 +7,7 @@ from ...errors import InputError
 from ...notes import Note, Option
 from ..aggregate.grouping import State, keys_in_sql
 from ..layout import Layout
-from ..parse.row_reader import NO_NAME
-from ..sources.engine import Engine, literals, text_of
+from ..sources.engine import Engine
 from ..sources.table import Table
 
 _PEOPLE = "user|visitor|customer|client|member|person|patient|subject|participant|recipient|subscriber|account|player"
@@ -27,11 +26,6 @@ def unit_columns(table: Table, layout: Layout) -> list[int]:
         return []
     used = set(map(table.column, layout.columns))
     return [at for at, title in enumerate(table.header) if at not in used and UNIT_COLUMN.fullmatch(title.strip())][:3]
-
-
-def unit_sql(column: int) -> str:
-    """The cell, or NULL where it names no unit."""
-    return f"if(lower(trim({text_of(column)})) IN ({literals(NO_NAME)}), NULL, trim({text_of(column)}))"
 
 
 def check_units(

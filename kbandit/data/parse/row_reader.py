@@ -61,7 +61,7 @@ class RowReader:
         """
         values = ", ".join(f"{self._figure_sql(column, thorough)} AS f{column.index}" for column in self.figures)
         values += "".join(f", {column.sql(thorough)} AS e{place}" for place, column in self._further.items())
-        values += f", {self._unit_sql()} AS unit"
+        values += f", {'NULL' if self.unit is None else unit_sql(text_of(self.unit))} AS unit"
         columns = [f"{key} AS k{place}" for place, key in enumerate(keys)]
         columns += [*(f"{sql} AS {name}" for name, sql in more.items()), "unit"]
         places = [
@@ -146,15 +146,6 @@ class RowReader:
             if index not in filters and not all(says_total(row[index]) for row in table.first_rows)
         }
 
-    def _unit_sql(self) -> str:
-        """Trimming is slow, so an id in ASCII that has no space and is no word for "unknown" is spared it."""
-        if self.unit is None:
-            return "NULL"
-        cell = text_of(self.unit)
-        is_name = f"(strlen({cell}) > {max(map(len, NO_NAME))} OR {cell} BETWEEN '0' AND ':')"
-        return f"""CASE WHEN {is_name} AND strlen({cell}) = length({cell}) AND NOT contains({cell}, ' ') THEN {cell}
-            WHEN lower(trim({cell})) NOT IN ({literals(NO_NAME)}) THEN trim({cell}) END"""
-
     def _state(self, thorough: bool) -> str:
         """Each test is made only of the rows that fail the ones before, so a clean row costs little."""
         table, most = self.table, literal(limits.MAGNITUDE)
@@ -206,6 +197,13 @@ class RowReader:
         ]
         cases = " ".join(f"WHEN {test} THEN {state:d}" for test, state in tests)
         return f"CASE {cases} ELSE {State.MISSING:d} END"
+
+
+def unit_sql(cell: str) -> str:
+    """The id in a cell, or NULL. Trimming is slow, so one in ASCII with no space that is no `NO_NAME` is spared it."""
+    is_name = f"(strlen({cell}) > {max(map(len, NO_NAME))} OR {cell} BETWEEN '0' AND ':')"
+    return f"""CASE WHEN {is_name} AND strlen({cell}) = length({cell}) AND NOT contains({cell}, ' ') THEN {cell}
+        WHEN lower(trim({cell})) NOT IN ({literals(NO_NAME)}) THEN trim({cell}) END"""
 
 
 def _says(cell: str, pattern: str) -> str:

@@ -58,7 +58,8 @@ class SheetGrid(Grid):
             if not row:
                 return []
             cells = (row + [""] * width)[:width]
-            return [*map(cell_text, cells), *("" if isinstance(cells[i], str) else repr(cells[i]) for i in numbers)]
+            texts = (cell if isinstance(cell, str) else cell_text(cell) for cell in cells)  # an id keeps its spaces
+            return [*texts, *("" if isinstance(cells[i], str) else repr(cells[i]) for i in numbers)]
 
         starts = range(0, len(rows), _BLOCK_ROWS)
         blocks = ((csv_block(map(written, rows[at : at + _BLOCK_ROWS]), ","), at / len(rows)) for at in starts)

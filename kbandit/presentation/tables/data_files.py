@@ -30,22 +30,32 @@ def preview_table(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> Te
 
 
 def days_table(log: Sequence["LogEntry"], is_binary: bool) -> TextTable:
-    """An export's rows for each day and arm, the latest first."""
+    """An export's rows for each day or batch and arm, the latest first."""
 
     def cells(entry: "LogEntry") -> tuple[str, ...]:
         mean = (entry.total or 0) / max(entry.items, 1)
         shown = "" if not entry.items else percent(mean) if is_binary else figure(mean, 4)
-        return entry.date or "", entry.arm, f"{entry.items:,}", figure(entry.total or 0, 9), shown
+        results = ("awaited", "") if entry.total is None else (figure(entry.total, 9), shown)
+        return entry.date or str(entry.batch), entry.arm, f"{entry.items:,}", *results
 
-    header = ("Day", "Arm", "Items", *(("Yes count", "Rate") if is_binary else ("Total", "Mean")))
-    return TextTable(header, tuple(map(cells, sorted(log, key=lambda entry: entry.date or "", reverse=True))), (0, 1))
+    latest_first = sorted(log, key=lambda entry: (entry.date or "", entry.batch or 0), reverse=True)
+    header = (
+        "Day" if all(entry.date for entry in log) else "Batch",
+        "Arm",
+        "Items",
+        *(("Yes count", "Rate") if is_binary else ("Total", "Mean")),
+    )
+    return TextTable(header, tuple(map(cells, latest_first)), (0, 1))
 
 
 def days_text(log: Sequence["LogEntry"]) -> str:
-    """How much a log of days holds."""
+    """How much a log of days, or of batches, holds."""
+    items = counted(sum(entry.items for entry in log), "item")
+    if not all(entry.date for entry in log):
+        return f"{items} in {counted(len({entry.batch for entry in log}), 'batch', 'batches')}."
     dates = sorted({entry.date or "" for entry in log})
     span = " to ".join(map(_day, dict.fromkeys(dates[:1] + dates[-1:])))
-    return f"{counted(sum(entry.items for entry in log), 'item')} on {counted(len(dates), 'day')}: {span}."
+    return f"{items} on {counted(len(dates), 'day')}: {span}."
 
 
 def _day(date: str | None) -> str:

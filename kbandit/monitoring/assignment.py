@@ -1,0 +1,298 @@
+"""Drawing the advised batch from a list, for a mailer."""
+
+import datetime
+import json
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ..analysis.json_values import plain
+from ..data.batches import ARM, BATCH
+from ..data.mailer_file import Batches, MailerFile
+from ..data.pool import Pool
+from ..data.sources.engine import open_engine
+from ..data.sources.formats import read_table
+from ..data.sources.header import with_columns
+from ..data.sources.table import Table
+from ..errors import InputError
+from ..files import StrPath
+from ..generators import finish
+from ..notes import Note, Option
+from ..replacing import check_output
+from ..study.log import LogEntry
+from ..study.model import Study
+from ..words import aliased, counted, fold, inert, numbered
+from .advice import Advice, advice_of
+from .following import Log, Results, follow_study
+from .log_rows import by_batch
+from .results import read_export
+from .rule import FollowedRule
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What `kbandit assign` prints.
+
+    >>> found = Assignment(2, {"A": 30, "B": 20}, added=0, left=900, output="mail.csv", reason="", warnings=())
+    >>> found.to_json()["drawn"]
+    {'A': 30, 'B': 20}
+    """
+
+    batch: int
+    """The batch that was drawn now, or else the last that was."""
+    drawn: dict[str, int]
+    """Its items, by arm."""
+    added: int
+    """The rows that were appended: none, if the next batch must wait or there is no other."""
+    left: int
+    """Those on the list who have not been drawn."""
+    output: str
+    reason: str
+    """Why the batch is split so, or why none was drawn."""
+    warnings: tuple[str, ...]
+    awaits_results: bool = False
+    """Whether the next batch waits for those of the last."""
+
+    def to_json(self) -> dict[str, Any]:
+        """What `kbandit assign --json` prints."""
+        return plain(self)
+
+
+@dataclass(frozen=True)
+class Draw:
+    """An assignment that has not been written yet."""
+
+    assignment: Assignment
+    file: MailerFile = field(repr=False)
+    rows: bytes = field(default=b"", repr=False)
+
+    def write(self) -> Assignment:
+        if self.rows:
+            self.file.append(self.rows)
+        return self.assignment
+
+
+def assign(
+    study: Study,
+    people: StrPath,
+    log: Log | None = None,
+    *,
+    id: str,
+    output: StrPath,
+    force: bool = False,
+    ahead: bool = False,
+    today: datetime.date | None = None,
+    threads: int | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> Assignment:
+    """Draw the advised batch at random from column `id` of the list `people`, and append it to the file `output`.
+
+    The results so far are the `log`, or the study's own. With `events` among the `options` of `read_export`, they are
+    that file's, joined to `output`. Until the last batch's are in, nothing is drawn unless it is to be drawn `ahead`.
+    `force` writes text that a spreadsheet would run. `sheet` and `encoding` are the list's.
+
+    >>> import kbandit, pathlib, tempfile
+    >>> arms, rule = [{"name": name, "variance": 1.0} for name in "AB"], {"kind": "split-then-commit", "boundary": [0]}
+    >>> study = kbandit.parse_study({"experiment": {"items": 80, "batches": 2}, "arms": arms, "strategies": [rule]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     people, mail = pathlib.Path(folder, "people.csv"), pathlib.Path(folder, "mail.csv")
+    ...     _ = people.write_text("user\\n" + "".join(f"u{number}\\n" for number in range(100)))
+    ...     first, again = (kbandit.assign(study, people, id="user", output=mail) for _ in range(2))
+    >>> first.drawn, first.left, again.added
+    ({'A': 20, 'B': 20}, 60, 0)
+    """
+    log = log if not options else joined_results(study, output, id, options)
+    table = read_table(people, sheet, encoding)
+    drawn = drawing(study, table, id, Path(output), log, force=force, ahead=ahead, today=today, threads=threads)
+    return finish(drawn).write()
+
+
+def joined_results(study: Study, output: StrPath, column: str, options: dict[str, Any]) -> Results | None:
+    """With the mailer's file as the exposures. None before the first batch."""
+    if not options.get("events"):
+        text = "the options for reading results go with {option}; those of the study's own export are remembered"
+        raise InputError(Note("no-events", text, option=Option("events", "FILE")))
+    if not MailerFile.open(Path(output), column).table:
+        return None
+    is_remembered = study.export and study.export.batch and study.export.events
+    own = {"id": column, "arm": ARM, "batch": None if is_remembered else BATCH}
+    return read_export(study, output, **own | options)
+
+
+def drawing(
+    study: Study,
+    people: Table,
+    column: str,
+    output: Path,
+    log: Log | None,
+    *,
+    force: bool = False,
+    ahead: bool = False,
+    today: datetime.date | None = None,
+    threads: int | None = None,
+    rule: FollowedRule | None = None,
+) -> Generator[float, None, Draw]:
+    """`assign`, without writing. Yields the share of the list that has been read."""
+    check_output(output, [people.source], True, lambda _: None)
+    people = with_columns(people, [(column,)])
+    file = MailerFile.open(output, people.header[people.column(column)])
+    with open_engine(people.source, people.grid.readable) as engine:
+        yield from (pool := Pool(engine, people, file)).read()
+        results = log if isinstance(log, Results) else None
+        rows = list(results.log if results else study.log if log is None else log)  # type: ignore[arg-type]
+        mailing = _Mailing(study, results, pool, file)
+        rows = rows if study.calendar else mailing.squared(rows, ahead)
+        advice = advice_of(
+            follow_study(study, replace(results, log=tuple(rows)) if results else rows, today, threads, rule)
+        )
+        if idle := mailing.instead(advice, ahead):
+            return Draw(idle, file)
+        return mailing.draw(advice, force)
+
+
+class _Mailing:
+    """The mailer's file beside the log: the one knows who was given out, and the other what came of it."""
+
+    def __init__(self, study: Study, results: Results | None, pool: Pool, file: MailerFile) -> None:
+        self._study, self._results, self._pool, self._file = study, results, pool, file
+        self._export = results.export if results else study.export
+        self._batches = {number: self._own_arms(counts) for number, counts in pool.batches.items()}
+        self._logged: Batches = {}
+        self._last, self._notes = max(self._batches, default=0), list(pool.notes)
+
+    def _own_arms(self, counts: Counter[str]) -> Counter[str]:
+        names, found = {fold(arm.name): arm.name for arm in self._study.arms}, Counter[str]()
+        aliases = (self._export and self._export.alias) or {}
+        for name, items in counts.items():
+            if (own := names.get(fold(aliased(name, aliases.items())))) is None:
+                raise self._foreign(f"has the arm {name!r}, which the study lacks")
+            found[own] += items
+        return found
+
+    def _foreign(self, why: str) -> InputError:
+        text = "{why}, so it seems to belong to another study; choose another name"
+        return InputError(Note("other-study", text, why=why), source=self._file.path)
+
+    def squared(self, rows: list[LogEntry], ahead: bool) -> list[LogEntry]:
+        """The log with the drawn batches that it lacks, as awaited, and without a last one that is yet to be drawn."""
+        last = max((row.batch or 0 for row in rows), default=0)
+        if last > self._last and not ahead and all(row.total is None for row in rows if row.batch == last):
+            rows = [row for row in rows if row.batch != last]
+        for number, row in by_batch(rows)[0]:
+            self._logged.setdefault(number, Counter())[row.arm] += row.items
+        if any(row.batch is None for row in rows):
+            return rows
+        unlogged = (each for each in self._batches.items() if each[0] not in self._logged)
+        return rows + [LogEntry(batch=at, arm=arm, items=n) for at, counts in unlogged for arm, n in counts.items()]
+
+    def instead(self, advice: Advice, ahead: bool) -> Assignment | None:
+        """What stands, if no batch is to be drawn now."""
+        history, waits = advice.history, False
+        if self._batches and not (self._logged or history.dates or ahead):
+            self._check_first(advice)
+        if advice.finished or not any(advice.next.values()):
+            reason = "All the items have been given out."
+        elif history.dates and advice.batch <= self._last:
+            reason = f"The next is due at the next look. {advice.reason}"
+        elif advice.batch <= self._last or (not (ahead or history.dates) and self._is_awaited(history.study.log)):
+            reason, waits = "The next waits for its results.", True
+        elif not ahead and self._has_older_events():
+            reason, waits = "The next waits for its results: the file of events is older than the mailer's.", True
+        elif advice.holds and not ahead:
+            text = "No batch is drawn. {hold} To draw at the standing split all the same, give {option}"
+            raise InputError(Note("held", text, hold=advice.holds[0], option=Option("ahead")))
+        else:
+            return None
+        drawn = self._batches.get(self._last, Counter())
+        counts = {arm.name: drawn[arm.name] for arm in self._study.arms}
+        notes = (*self._notes, *(self._results.warnings if self._results else ()))
+        return Assignment(self._last, counts, 0, self._pool.size, str(self._file.path), reason, notes, waits)
+
+    def _check_first(self, advice: Advice) -> None:
+        """No results can have changed what the first batch should be."""
+        first, decision = self._batches[min(self._batches)], advice.history.steps[0].decision
+        assert decision
+        advised = zip(self._study.arms, decision.shares[0] * decision.items[0], strict=True)
+        if any(abs(first[arm.name] - items) > 1 for arm, items in advised):
+            raise self._foreign(f"has a first batch of {first.total():,}, which is not the one that the plan advises")
+
+    def _is_awaited(self, rows: Sequence[LogEntry]) -> bool:
+        if any(row.batch is None for row in rows):  # by days, which may hold only the start of a batch
+            lacking = _items(self._batches) - sum(row.items for row in rows if row.total is not None)
+            return 2 * lacking > self._batches.get(self._last, Counter()).total()
+        last, known = max((row.batch or 0 for row in rows), default=0), self._study.arms[0]
+        own = [row for row in rows if row.batch == last and row.items]
+        needed = [row for row in own if not (known.is_known and fold(row.arm) == fold(known.name))]
+        return any(row.total is None for row in needed or own)
+
+    def _has_older_events(self) -> bool:
+        """Events that cover people before they are drawn would pass for the last batch's results."""
+        if not (self._results and self._batches):
+            return False
+        has_strays = any(getattr(note, "code", "") == "stray-events" for note in self._results.warnings)
+        return has_strays and Path(self._results.files[-1]).stat().st_mtime < self._file.path.stat().st_mtime
+
+    def draw(self, advice: Advice, force: bool) -> Draw:
+        pool, counts = self._pool, dict(advice.next)
+        if not force:
+            self._check_formulas([name for name, items in counts.items() if items])
+        self._pass_over_lost(sum(counts.values()))
+        if (needed := sum(counts.values())) > pool.size:
+            counts = self._cut_short(advice)
+        elif (due := advice.history.policy.bandit.items - int(advice.history.steps[-1].known.handed[0])) > pool.size:
+            text = "The list has {left:,} who have not been drawn, and the rest of the plan is for {due:,}."
+            self._notes.append(Note("short-list", text, left=pool.size, due=due))
+        pool.draw(self._key(advice.batch), needed := min(needed, pool.size))
+        if not (advice.locked or advice.history.study.log):
+            self._notes.append(Note("not-locked", "The plan is not locked. Lock it before this batch goes out."))
+        notes, output = (*self._notes, *advice.warnings), str(self._file.path)
+        found = Assignment(advice.batch, counts, needed, pool.size, output, advice.reason, notes)
+        return Draw(found, self._file, pool.rows(advice.batch, counts))
+
+    def _key(self, batch: int) -> str:
+        """Studies that share the default seed must not send the same people to the same arm."""
+        study = self._study
+        return json.dumps([study.coin_seed, batch, study.title or "", *(arm.name for arm in study.arms[:2])])
+
+    def _check_formulas(self, arms: list[str]) -> None:
+        texts = [("id", self._pool.formula() or ""), ("title", self._file.column), *(("arm", arm) for arm in arms)]
+        for what, text in texts:
+            if inert(text) != text:
+                reason = (
+                    "A spreadsheet would run the {what} {text!r} as a formula. If none will open the mailer's file, "
+                    "give {option}"
+                )
+                raise InputError(Note("formula", reason, what=what, text=text, option=Option("force")))
+
+    def _pass_over_lost(self, needed: int) -> None:
+        """Draw again, and set aside, the logged batches that the mailer's file lacks."""
+        if (excess := _items(self._logged) - _items(self._batches)) <= 0:
+            return
+        lost = sorted(self._logged.keys() - self._batches.keys())
+        which = numbered("batch", "batches", lost) if lost else counted(excess, "item")
+        if lost and self._export and self._export.batch and self._export.events:
+            reason = f"lacks {which} of the log, so some would be drawn twice; name the file that holds every batch"
+            raise InputError(reason, source=self._file.path)
+        for number in lost:
+            self._pool.draw(self._key(number), max(min(self._logged[number].total(), self._pool.size - needed), 0))
+        text = "The mailer's file lacks {which} of the log. Make sure that none of those is among this batch."
+        self._notes.append(Note("lost-batches", text, which=which))
+
+    def _cut_short(self, advice: Advice) -> dict[str, int]:
+        """Only a winner's batch can be smaller than advised and harm nothing."""
+        left, needed = self._pool.size, sum(advice.next.values())
+        text = "The list has only {left:,} who have not been drawn, and batch {batch} is for {needed:,}."
+        short = Note("short-list", text, left=left, batch=advice.batch, needed=needed)
+        if not (left and advice.committed and max(advice.next.values()) == needed):
+            mend = "{short} Add to the list, or shorten the plan (amend {option})"
+            raise InputError(Note("short-list", mend, short=short, option=Option("items", "N")))
+        self._notes.append(short)
+        return {name: min(items, left) for name, items in advice.next.items()}
+
+
+def _items(batches: Batches) -> int:
+    return sum(counts.total() for counts in batches.values())
