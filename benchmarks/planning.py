@@ -1,13 +1,20 @@
 """Choosing batch sizes and dates, and the best of all plans."""
 
 from functools import partial
+from types import ModuleType
 
 from kbandit import Workers, parse_study, run
+from kbandit.generators import last
 from kbandit.solvers.bandit import Bandit
-from kbandit.solvers.plans.search import least_possible
+from kbandit.solvers.plans import many_arms, search
 
 from .studies import document
 from .timing import Rows, best_time, duration
+
+
+def _bounds(solver: ModuleType, bandit: Bandit, worlds: list[bool]) -> None:
+    for is_steady in worlds:
+        last(solver.bounds(bandit, is_steady, Workers(1)))
 
 
 def measure() -> Rows:
@@ -30,10 +37,13 @@ def measure() -> Rows:
         yield f"Best sizes at N = 10¹², range 10⁶, a variance of {lowest} to 1, K = {batches}", duration(seconds), "5 s"
     for is_steady in (False, True):
         bandit, world = Bandit((1.0, 1.0), (10**5,) * 7, 10), "a steady world" if is_steady else "any drift"
-        work = partial(least_possible, bandit, is_steady, Workers(1))
+        work = partial(_bounds, search, bandit, [is_steady])
         yield f"The bound over all plans, K = 7, {world}", duration(best_time(work)), "0.3 s"
         study = parse_study(document([1, 1], [best | {"kind": "minimax"}], batches=7, stable=is_steady))
         yield f"The best of all plans, K = 7, {world}", duration(best_time(partial(run, study), repeats=1)), "3 s"
+    for arms, batches, gap in ((3, 5, 10), (8, 8, 20), (20, 3, 300), (100, 10_000, 100)):
+        work = partial(_bounds, many_arms, Bandit((1.0,) * arms, (10**5,) * batches, gap), [False, True])
+        yield f"The bound for {arms} arms, K = {batches:,}, both worlds", duration(best_time(work)), "0.3 s"
     year = {"calendar": {"start": "2027-01-11", "days": 365, "traffic": 5000}}
     for arms in (2, 4):
         described = document([1] * arms, [best | {"kind": "split-then-commit"}], batches=11, items=365 * 5000) | year

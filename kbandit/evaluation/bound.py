@@ -1,51 +1,77 @@
 """The least worst case that any plan can have."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..recent import Recent
 from ..solvers.bandit import Bandit, World
-from ..solvers.plans import search
+from ..solvers.plans import many_arms, search
+from ..solvers.plans.search import Bound
 from ..words import rounded
 from ..workers import Workers
 from .figures import LeastPossible
 
+Round = tuple[bool, Bound]
+"""Whether the world is steady, and the best bound for it so far."""
+
 _BATCH = 10**12
-_found: Recent[tuple[float, float | None, float]] = Recent(64)
+_found: Recent[tuple[Round, ...]] = Recent(64)
 
 
 def least_possible(bandit: Bandit, scale: float, workers: Workers) -> LeastPossible | None:
     """The bound for arms that are all unknown. None where there is nothing to decide."""
-    if len(bandit.sizes) < 2:
+    if not (found := dict(rounds(bandit, workers))):
         return None
+    error = max(each.error for each in found.values())
+    return LeastPossible(found[False].value * scale, found[True].value * scale, error * scale)
+
+
+def rounds(bandit: Bandit, workers: Workers) -> Iterator[Round]:
+    """The search for both bounds, in standard units. Each world's last round is its bound."""
+    if len(bandit.sizes) < 2 or not bandit.span[0] < 0 < bandit.span[1]:
+        return
     free = replace(bandit, world=World())
     if not bandit.rates:  # the number of items no longer matters, and a range a hair narrower gives a bound too
         sizes, gap = (_BATCH,) * len(bandit.sizes), rounded(bandit.largest_gap * (1 - 1e-6), 7)
-        free = replace(
-            free,
-            sizes=sizes,
-            largest_gap=gap,
-            worthwhile=rounded(bandit.worthwhile, 7),
-            rollout=round((1 - bandit.own) * sum(sizes)),
-        )
-    found = _found.get(free) or _found.put(free, (_of_pair if bandit.arms == 2 else _of_many)(free, workers))
-    return LeastPossible(found[0] * scale, found[1] and found[1] * scale, found[2] * scale)
+        rollout, worthwhile = round((1 - bandit.own) * sum(sizes)), rounded(bandit.worthwhile, 7)
+        free = replace(free, sizes=sizes, largest_gap=gap, rollout=rollout, worthwhile=worthwhile)
+    seen = []
+    for each in _found.get(free) or (_of_pair if bandit.arms == 2 else _of_many)(free, workers):
+        seen.append(each)
+        yield each
+    if (found := dict(seen))[True].value > found[False].value:  # what holds a steady world's plans back holds all back
+        seen.append((False, found[True]))
+        yield seen[-1]
+    _found.put(free, tuple(seen))
 
 
-def _of_pair(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
-    drifting = search.least_possible(bandit, False, workers)
-    steady = search.least_possible(bandit, True, workers, drifting.prior)
-    # Whatever holds a steady world's plans back holds the others back too.
-    return max(drifting.value, steady.value), steady.value, max(drifting.error, steady.error)
+def _of_pair(bandit: Bandit, workers: Workers) -> Iterator[Round]:
+    for drifting in search.bounds(bandit, False, workers):
+        yield False, drifting
+    for steady in search.bounds(bandit, True, workers, drifting.prior):
+        yield True, steady
 
 
-def _of_many(bandit: Bandit, workers: Workers) -> tuple[float, float | None, float]:
-    """A steady world's bound, which holds in any. A plan told that all challengers are alike would face two arms."""
-    value, error = search.many_armed_bound(bandit), 0.0
-    batches = min(len(bandit.sizes), 30)
-    # Either bound alone is true, and two arms' seldom exceeds this: each look takes a root of the range's effect.
-    if value * bandit.own**0.5 < 0.68 * (2 + bandit.largest_gap) ** (1 / (2**batches - 1)) + 0.3 / batches:
-        pair = search.least_possible(
-            replace(bandit, variances=(bandit.variances[0], min(bandit.variances[1:]))), True, workers
-        )
-        value, error = max((value, error), (pair.value, pair.error))
-    return value, value, error
+def _of_many(bandit: Bandit, workers: Workers) -> Iterator[Round]:
+    """A plan that was told that all arms but the noisiest are alike would face two, so their bound holds as well."""
+    found: dict[bool, Bound] = {}
+    for is_steady in (False, True):
+        for bound in many_arms.bounds(bandit, is_steady, workers):
+            found[is_steady] = bound
+            yield is_steady, bound
+    others = [(True, many_arms.by_divergence(bandit))]
+    low, high = min(bandit.variances), max(bandit.variances)
+    if found[True].value < _most_of_pair(bandit) * (low**0.5 + high**0.5) / 2:
+        pair = replace(bandit, variances=(high, low) if bandit.variances[0] == high else (low, high))
+        others += dict(_of_pair(pair, workers)).items()
+    for is_steady, bound in others:
+        if bound.value > found[is_steady].value:
+            found[is_steady] = bound
+            yield is_steady, bound
+
+
+def _most_of_pair(bandit: Bandit) -> float:
+    """What two arms' bound seldom exceeds, so that it need not be sought. Each look takes a root of the range."""
+    batches, own = min(len(bandit.sizes), 30), bandit.own
+    usual = (0.69 + 0.3 / batches) * (1 + bandit.largest_gap * own**0.5 / 8) ** (1 / (2**batches - 1))
+    return min(usual * (0.55 + 0.45 * own) / own**0.5, bandit.largest_gap / 2)

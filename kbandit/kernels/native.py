@@ -5,6 +5,7 @@ from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
+from .one_of_many import LoneArm
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
 from .policies import (
@@ -38,6 +39,7 @@ __all__ = [
     "IndexPolicy",
     "LatticePolicy",
     "LeaningPolicy",
+    "LoneArm",
     "PeriodPolicy",
     "Policy",
     "StoppingPolicy",

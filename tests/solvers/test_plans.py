@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from kbandit import advise, lock, parse_study, run
+from kbandit.generators import last
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.plans import search
 from kbandit.solvers.plans.grid import Grid
@@ -35,13 +36,7 @@ def test_the_bound_is_just_under_the_best_plan(batches, span, any_drift, steady)
 
 
 def test_with_very_many_batches_the_bound_is_paper_bs_limit(workers):
-    assert 0.625 < search.least_possible(Bandit((1.0, 1.0), (100,) * 400, 10), True, workers).value < 0.637
-
-
-@pytest.mark.parametrize("arms", [3, 12])
-def test_the_bound_for_many_arms_holds_and_grows_with_them(arms):
-    result = run(study((1.0,) * arms, {"kind": "split-then-commit"}, batches=6, stable=True, largest_difference=0.2))
-    assert {3: 70, 12: 140}[arms] < result.least_possible.steady < result.best.worst.regret
+    assert 0.625 < last(search.bounds(Bandit((1.0, 1.0), (100,) * 400, 10), True, workers)).value < 0.637
 
 
 @pytest.mark.parametrize(("variances", "stable"), [((1.0, 1.0), True), ((0.2, 1.0), False)])

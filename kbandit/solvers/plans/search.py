@@ -26,6 +26,7 @@ _COARSE, _BOUND_POINTS = 16, 32
 # Steady plans with few looks converge nearly at the second.
 _EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, 1.2
 _GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
+_COARSE_ERROR = 0.03
 _GAP = 0.003
 _TRACE = 2e-4  # a little weight everywhere keeps a Bayes plan sensible where the prior has none
 _BIASES = np.array(sorted(np.arange(-60, 61) / 1000, key=abs))  # of the difference at the peak, the least first
@@ -41,6 +42,11 @@ class Bound:
     error: float
     prior: Prior
 
+    @classmethod
+    def provisional(cls, risk: float, prior: Prior) -> "Bound":
+        """From a search's coarse grid, whose error is not yet known."""
+        return cls(max(risk, 0) * (1 - _COARSE_ERROR), max(risk, 0) * _COARSE_ERROR, prior)
+
 
 def coarse_grid(bandit: Bandit, sizing: Sizing, is_steady: bool) -> Grid:
     """For a first search, with as many looks as the bandit has."""
@@ -55,26 +61,32 @@ def fine_grid(grid: Grid) -> Grid:
     return replace(grid, points=min(max(round(points), 44), 56))
 
 
-def least_possible(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | None = None) -> Bound:
-    """Over all plans with as many batches: a calendar, a delay or a guardrail only takes some away."""
+def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | None = None) -> Iterator[Bound]:
+    """Over all plans with as many batches: a calendar, a delay or a guardrail only takes some away.
+
+    Only the last has had its error worked out.
+    """
     free = replace(bandit, world=World())
     grid = coarse_grid(free, Sizing(bandit.items, rollout=bandit.rollout), is_steady)
-    first = _first_prior(grid, workers) if start is None else _on(grid, start)
+    for risk, first in _first_priors(grid, workers) if start is None else ():
+        yield Bound.provisional(risk, Prior.of(grid.differences, 1.0, first))
     # Few looks make a round cheap, and the game slow to settle; so do unlike arms.
     searched = replace(grid, points=_BOUND_POINTS) if grid.looks == 1 else grid
     rounds = 20 if grid.looks < 3 or len(set(bandit.variances)) > 1 else 5
-    weights = _evened(grid, last(_play(searched, [first], workers, rounds, True)).prior)
+    for standing in _play(searched, [first if start is None else _on(grid, start)], workers, rounds, True):
+        weights = _evened(grid, standing.prior)
+        yield Bound.provisional(standing.lower, prior := Prior.of(grid.differences, 1.0, weights))
     is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
     grid = replace(grid, looks=0) if is_unlimited else grid
     coarse, fine = (each.risk(weights, workers) for each in (grid, replace(grid, points=_BOUND_POINTS)))
     part = min(0.35 + 0.025 * grid.looks, _EXTRAPOLATION) if is_steady else _EXTRAPOLATION
     error = abs(coarse - fine) * (_UNLIMITED_EXTRAPOLATION if is_unlimited else part) + _GRID_LUCK * fine
-    return Bound(max(min(fine, coarse) - error, 0), error, Prior.of(grid.differences, 1.0, weights))
+    yield Bound(max(min(fine, coarse) - error, 0), error, prior)
 
 
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    smooth, fine, sizes = _first_prior(grid, workers), fine_grid(grid), np.abs(grid.differences)
+    smooth, fine, sizes = last(_first_priors(grid, workers))[1], fine_grid(grid), np.abs(grid.differences)
     for standing in _play(grid, [smooth], workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
@@ -126,8 +138,8 @@ def _evened(grid: Grid, values: Floats) -> Floats:
     )
 
 
-def _first_prior(grid: Grid, workers: Workers) -> Floats:
-    """By multiplicative weights, which find the tiny weights of large differences sooner than the game does."""
+def _first_priors(grid: Grid, workers: Workers) -> Iterator[tuple[float, Floats]]:
+    """The best risk and prior so far. Multiplicative weights find large differences' tiny ones sooner than the game."""
     bandit, sizes = grid.bandit, np.abs(grid.differences)
     peak = min(1.7 * np.sqrt(bandit.variances).sum() / bandit.own**0.25, sizes.max())
     weights = np.exp(-0.5 * (np.log(sizes / peak) / 0.15) ** 2)
@@ -138,29 +150,12 @@ def _first_prior(grid: Grid, workers: Workers) -> Floats:
         weights /= weights.sum()
         losses = _evened(grid, grid.regret(grid.best(weights, workers)))
         best = max(best, (risk := float(weights @ losses), weights), key=lambda pair: pair[0])
+        yield best
         excess = np.clip(np.log((losses + 1e-12) / (risk + 1e-12)), -0.3, 0.3)
         rates, before = np.clip(rates * np.where(excess * before < 0, 0.55, 1.25), 0.3, 40), excess
         weights = np.maximum(weights * np.exp(np.clip(rates * excess, -1, 1)), 1e-7 * peak / sizes.max() / len(sizes))
-    return best[1]
 
 
 def _on(grid: Grid, prior: Prior) -> Floats:
     places = np.abs(grid.differences - prior.means[:, None]).argmin(axis=1)
     return np.bincount(places, prior.weights, len(grid.differences)).astype(float)
-
-
-def many_armed_bound(bandit: Bandit) -> float:
-    """For any number of batches. Among n equal arms, a plan gives the average one at most t/n by the time t.
-
-    Were that arm better by δ, the data so far would differ by δ²t/(2Dn) in Kullback–Leibler divergence. So its chance
-    of getting the next item would be at most the q whose divergence from 1/n is as large.
-    """
-    variances = np.sort(bandit.variances[bandit.rates is not None :])[::-1]  # a first arm's rate is the baseline
-    times, found = (np.arange(200) + 1) / 200, 0.0  # the ends of the steps, so that the sum is on the safe side
-    gaps = np.geomspace(min(1, bandit.span[1]), min(bandit.span[1], 40 / math.sqrt(bandit.own)), 40)[:, None]
-    for count in range(2, len(variances) + 1):
-        chances = np.linspace(1 / count, 1 - 1e-9, 400)
-        divergences = np.log(1 / count / chances) / count + (1 - 1 / count) * np.log((1 - 1 / count) / (1 - chances))
-        seen = bandit.signals(gaps) ** 2 * np.minimum(times, bandit.own) / (2 * variances[count - 1] * count)
-        found = max(found, float((gaps * (1 - np.interp(seen, divergences, chances))).mean(axis=1).max()))
-    return found

@@ -1,0 +1,213 @@
+"""A bound for every plan among any number of arms. docs/methods/bounds.md derives it.
+
+Nature makes one arm better than the rest by a gap. Were all equal, a plan would give the average arm 1/J of each
+moment. With a price on that share each arm can be planned for alone, and any prices give a true bound.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Floats
+from ...kernels import native
+from ...workers import Workers
+from ..bandit import Bandit
+from ..priors import Prior
+from .search import MOST_LOOKS, Bound
+
+_KNOTS = 6  # of the log price
+_SEARCH_POINTS, _BOUND_POINTS = 12, 40
+_MOST_FRACTIONS = 32
+_SEARCHED_LOOKS = 7
+_SOFTNESS = (6e-3, 1e-3)  # of the choice of a first batch, so that the bound has a slope
+_STEPS = 14
+_SETTLED = 0.007  # a step between two grids, as a share of the bound
+_EXTRAPOLATION = 1.2  # of that step is taken off again. First-order convergence would need 1, and second-order a third
+_GRID_LUCK = 0.002
+_FARTHEST_LOG_ODDS = 9.5
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """The good arm is one of `count`, whose variances are at least `variance`.
+
+    Its settings are the log of the gap, a price on the first batch's size, and the logs of the prices at the knots and
+    in the roll-out.
+    """
+
+    bandit: Bandit
+    is_steady: bool
+    count: int
+    variance: float
+    looks: int
+    points: int = _SEARCH_POINTS
+
+    @classmethod
+    def of(cls, bandit: Bandit, is_steady: bool) -> "Pricing":
+        """Quiet arms are soon judged, so nature may do better to leave them out."""
+        variances, counts = np.sort(bandit.variances)[-2::-1], np.arange(2, bandit.arms + 1)
+        gaps = np.minimum(_usual_gap(bandit, is_steady, counts, variances), 2 * _widest(bandit))
+        best, looks = int((gaps * (1 - 1 / counts)).argmax()), len(bandit.sizes) - 1
+        return cls(bandit, is_steady, int(counts[best]), float(variances[best]), looks * (looks <= MOST_LOOKS))
+
+    def for_search(self) -> "Pricing":
+        """Many looks have about the best prices of any number, which is far quicker. Many arms then need more times."""
+        if 0 < self.looks <= _SEARCHED_LOOKS:
+            return self
+        return replace(self, looks=0, points=min(self.points + self.count, 18 if self.looks else _BOUND_POINTS - 1))
+
+    @cached_property
+    def _usual(self) -> float:
+        return float(_usual_gap(self.bandit, self.is_steady, self.count, self.variance))
+
+    @cached_property
+    def _stretch(self) -> float:
+        """Of the usual gap: a wide range keeps the first batch small, which with few looks makes larger gaps hard."""
+        return max(_widest(self.bandit) / self._usual / 2, 1) ** {1: 1 / 3, 2: 1 / 20}.get(self.looks, 0)
+
+    @cached_property
+    def _times(self) -> tuple[Floats, Floats]:
+        """The times, and [time, price] what each of the settings' prices adds to the log price until the next time.
+
+        The first two are 0: a first batch may be too small to tell anything.
+        """
+        power = 1.5 + 1.5 * math.log(self._stretch)
+        places = np.append(0, np.linspace(0, 1, self.points + 1))
+        middles = (places[:-1] + places[1:]) / 2 * (_KNOTS - 1)
+        hats = np.zeros((len(places), _KNOTS + 1))
+        hats[:-1, :-1], hats[-1, -1] = np.maximum(1 - np.abs(middles[:, None] - np.arange(_KNOTS)), 0), 1
+        return self.bandit.own * places**power, hats
+
+    @cached_property
+    def _actions(self) -> Floats:
+        """Rows of a lower and a higher fraction for the arm, and the information that either gives."""
+        own, others = self.variance, 0 if self.is_steady else min(self.bandit.variances)
+        most = 1 / (1 + math.sqrt(others / own))
+        fractions = min(2 + self.points // 2, _MOST_FRACTIONS)
+        low = np.expm1(np.linspace(0, math.log1p(most * self.count), fractions)) / self.count
+        if self.is_steady:
+            return np.column_stack([low, low, low / own])
+        rates = low * (1 - low) / (own * (1 - low) + others * low)
+        return np.column_stack([low, 1 + rates * (own - others) - low, rates])
+
+    @cached_property
+    def start(self) -> Floats:
+        gap, own = min(self._usual * self._stretch, _widest(self.bandit)), self.bandit.own
+        highest, ease = self.count * (1 if self.is_steady else 0.7), min(gap / self._usual, 1)
+        knots = (highest * (0.5 / highest) ** np.linspace(0, 1, _KNOTS) ** 1.5) ** ease
+        knots += ease * 0.15 * self.count * (1 - own) / own
+        return np.array([math.log(gap), 0.5 * (1 - self._stretch**-2), *np.log(knots), -0.5 * ease])
+
+    def _gap_and_opening(self, settings: Floats) -> tuple[float, float]:
+        return math.exp(settings[0]), settings[1] * self._stretch**2 / self.bandit.own
+
+    def prior(self, settings: Floats) -> Prior:
+        """Of the good arm's lead. At the range's edge, only the first batch's loss is counted."""
+        (gap, opening), widest = self._gap_and_opening(settings), _widest(self.bandit)
+        odds = opening * gap / (widest * (1 - 1 / self.count))
+        return Prior.of(np.array([gap, widest]), 1.0, np.array([1, odds]))
+
+    def bound(self, settings: Floats, workers: Workers, softness: float = 0.0) -> tuple[float, Floats]:
+        """On this grid. With some `softness` it is a little lower, and comes with its log's slopes in the settings."""
+        (times, hats), (gap, opening) = self._times, self._gap_and_opening(settings)
+        far = gap / (_widest(self.bandit) * (1 - 1 / self.count))  # the edge's odds for each unit of `opening`
+        near = 1 / (1 + opening * far)
+        spent = np.exp(hats @ settings[2:]) * np.diff(times, append=1)
+        actions = self._actions * [1, 1, self.signal_squared(gap)]
+        most = actions[-1, 2] * times[-1]
+        extent, blocks = min(5 * math.sqrt(most) + most / 2, _FARTHEST_LOG_ODDS), 1 + (self.points >= _BOUND_POINTS)
+        arm = native.LoneArm(times, spent[::-1].cumsum()[::-1].copy(), actions, self.looks, blocks, extent)
+        costs = arm.solve(workers.flag) + opening * times[:, None] - spent.sum() / self.count
+        workers.check()
+        if not softness:
+            return float(near * gap * _least_between(costs[1:])), np.zeros(0)
+        softness *= min(_widest(self.bandit) / self._usual, 1)
+        chances = np.exp((costs.min() - costs) / softness)
+        cost = costs.min() - softness * math.log(chances.sum())
+        chances /= chances.sum()
+        by_price, by_information = arm.slopes(chances)
+        by_opening = (chances.sum(axis=1) @ times - near * far * cost) * self._stretch**2 / self.bandit.own
+        slopes = [near * cost + 2 * by_information, by_opening, *(spent * (by_price.cumsum() - 1 / self.count)) @ hats]
+        return float(near * gap * cost), near * gap * np.array(slopes)
+
+    def signal_squared(self, gap: float) -> float:
+        """With rates, the first arm is the good one when the others are lower."""
+        above, below = self.bandit.signals(np.full(2, gap), np.array([0, -gap])) ** 2
+        return float(above + (below - above) / self.count)
+
+
+def _least_between(costs: Floats) -> float:
+    """Of a table, less what a parabola through its neighbours finds between the rows, and between the columns."""
+    least = float(costs.min())
+    for line in (costs.min(axis=1), costs.min(axis=0)):
+        if 0 < (place := int(line.argmin())) < len(line) - 1:
+            before, after = line[[place - 1, place + 1]] - line[place]
+            least -= float((before - after) ** 2 / (8 * (before + after)))
+    return least
+
+
+def _widest(bandit: Bandit) -> float:
+    return min(bandit.span[1], -bandit.span[0])
+
+
+def _usual_gap(bandit: Bandit, is_steady: bool, count: Floats | int, variance: Floats | float) -> Floats:
+    noise = 1.75 * np.sqrt(variance) + (0 if is_steady else 0.75 * math.sqrt(min(bandit.variances)))
+    return noise * np.sqrt(count / bandit.own) * (0.5 + 0.5 * bandit.own)
+
+
+def bounds(bandit: Bandit, is_steady: bool, workers: Workers) -> Iterator[Bound]:
+    """Ever better bounds. Only the last has had its error worked out."""
+    from scipy.optimize import minimize
+
+    pricing = Pricing.of(bandit, is_steady)
+    rough, settings = pricing.for_search(), pricing.start
+    limits = [(settings[0] - 2, math.log(_widest(bandit))), (0, 9), *((each - 9, each + 9) for each in settings[2:])]
+    unit = math.exp(settings[0]) / 2
+    tried: list[tuple[float, Floats]] = []
+
+    def loss(settings: Floats, softness: float) -> tuple[float, Floats]:
+        value, slopes = rough.bound(settings, workers, softness)
+        tried.append((value, settings.copy()))
+        return -value / unit, -slopes / unit
+
+    steps = _STEPS * (3 if pricing.looks == 1 else 1)  # one look makes a step cheap, and the prices steep
+    for softness in _SOFTNESS:
+        tried.clear()
+        minimize(loss, settings, (softness,), "L-BFGS-B", True, bounds=limits, options={"maxfun": steps})
+        yield from (Bound.provisional(value, rough.prior(each)) for value, each in tried)
+        settings = max(tried, key=lambda pair: pair[0])[1]
+    yield _with_error(pricing, settings, workers)
+
+
+def _with_error(pricing: Pricing, settings: Floats, workers: Workers) -> Bound:
+    """The grid is doubled until it has settled. Few looks hang on exact times, and can afford many."""
+    grids = [_BOUND_POINTS << doubled for doubled in range(0 < pricing.looks <= 2, 2 if pricing.looks else 3)]
+    coarse = replace(pricing, points=grids[0] // 2).bound(settings, workers)[0]
+    for points in grids:
+        fine = replace(pricing, points=points).bound(settings, workers)[0]
+        step = abs(coarse - fine) / max(coarse, fine, 1e-300)
+        if step < _SETTLED:
+            break
+        coarse = fine
+    error = (step * _EXTRAPOLATION + _GRID_LUCK) * abs(fine)
+    return Bound(max(fine - error, 0), error, pricing.prior(settings))
+
+
+def by_divergence(bandit: Bandit) -> Bound:
+    """For a steady world and any number of looks. It is weaker, but needs no grid, and so can win with very many arms.
+
+    Among n equal arms, the average one has had t/n by the time t. Were it better by δ, the data so far would differ
+    by δ²t/(2Dn) in Kullback–Leibler divergence. So its chance of getting the next item would be at most the q whose
+    divergence from 1/n is as large.
+    """
+    pricing = Pricing.of(bandit, True)
+    share, times = 1 / pricing.count, (np.arange(400) + 1) / 400  # the steps' ends, so the sum is on the safe side
+    gaps = np.minimum(math.exp(pricing.start[0]) * np.geomspace(0.5, 2, 25), _widest(bandit))
+    chances = np.linspace(share, 1 - 1e-9, 400)
+    divergences = share * np.log(share / chances) + (1 - share) * np.log((1 - share) / (1 - chances))
+    seen = np.outer([*map(pricing.signal_squared, gaps)], np.minimum(times, bandit.own)) * share / 2 / pricing.variance
+    values = gaps * (1 - np.interp(seen, divergences, chances)).mean(axis=1)
+    return Bound(float(values.max()), 0.0, Prior.of(gaps[[values.argmax()]], 1.0, np.ones(1)))
