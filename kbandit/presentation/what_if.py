@@ -91,8 +91,8 @@ def _text(point: Alternative, display: Display, measure: Measure) -> str:
     if (value := getattr(point, measure)) is None:
         return ""
     if measure == "loss":
-        return display.loss_figure(value, point.error or 0)
-    return chance_text(value) if measure == "wrong_winner" else figure(rounded(value, 2))
+        return point.loss_text(display.loss)
+    return "≈" * point.is_rough + (chance_text(value) if measure == "wrong_winner" else figure(rounded(value, 2)))
 
 
 def panels(found: WhatIf, display: Display, measure: Measure) -> list[Panel]:

@@ -60,6 +60,7 @@ class BoundarySearch:
         workers: Workers,
         prior: Prior | None = None,
         harm: Harm | None = None,
+        tries_neighbours: bool = True,
     ) -> None:
         self._bandit, self._process, self._workers, self._prior, self._harm = bandit, process, workers, prior, harm
         is_skewed = prior is not None and not prior.is_symmetric
@@ -75,6 +76,7 @@ class BoundarySearch:
         if prior:
             self._differences = prior.means
         self._ceiling: float | None = None
+        self._tries_neighbours = tries_neighbours
 
     def sparing(self, plan: BoundaryPlan, sizing: Sizing | None) -> BoundaryPlan:
         """The plan that loses least where the last arm is worse, of those whose worst case is about this one's.
@@ -154,7 +156,7 @@ class BoundarySearch:
         is_as_found = np.allclose(np.cumsum(plan.sizes)[:looks] / sizing.items, times, rtol=_NO_ROUNDING, atol=0)
         if self._harm or self._bandit.world.lags or not is_as_found:
             plan = self._refit(plan.sizes, plan)
-        yield from self._on_units(plan, sizing)
+        yield from self._on_units(plan, sizing) if self._tries_neighbours else [plan]
 
     def _refit(self, sizes: tuple[int, ...], guess: BoundaryPlan) -> BoundaryPlan:
         return last(self.with_sizes(sizes, guess))

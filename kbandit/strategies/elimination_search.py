@@ -89,13 +89,13 @@ def _pair(
 
     # A guardrail that the best rule keeps anyway must not blur its plain, symmetric boundary.
     for harm in dict.fromkeys([None, limit]):
-        search = BoundarySearch(bandit, process, evaluation.workers, prior, harm)
+        search = BoundarySearch(bandit, process, evaluation.workers, prior, harm, not evaluation.is_rough)
         plans = search.with_free_sizes(len(bandit.sizes), sizing) if sizing else search.with_sizes(bandit.sizes)
         for step, plan in enumerate(plans, 1):
             yield Design(policy := rule(plan), 1 - 1 / step)
         if harm or not policy.leaves_one_arm or measured_room(evaluation, policy) >= 0:
             break
-    if (limit or share) and policy.leaves_one_arm and not prior:
+    if (limit or share) and policy.leaves_one_arm and not (prior or evaluation.is_rough):
         yield Design(rule(BoundarySearch(bandit, process, evaluation.workers, None, limit).sparing(plan, sizing)))
 
 
@@ -138,6 +138,9 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
         for move in tuner.search(settings, _ROUNDS):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))
+    if evaluation.is_rough:
+        yield Design(build(settings))
+        return
     is_sparing = bool(head_start.harm or share) and not evaluation.goal_prior
     trials = Trials(evaluation, build(settings), is_sparing=is_sparing)
     yield Design(trials.best)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -30,6 +31,7 @@ NO_WORST_CASE = "What if compares worst cases, and this study asks for none"
 
 _USUAL_WINNERS = ("split-then-commit", "test-then-roll")
 _IN_THE_RUNNING = 1.2  # times the best loss
+_ROUGH_EFFORT = 1 / 16
 _CLEARLY_WORSE = 1.06  # likewise; between closer plans, the further figures decide
 
 
@@ -81,8 +83,13 @@ class Question:
         return cls(study.inputs, lead.settings.model_dump_json(), kinds, rounded(lift, 3))
 
 
-def what_if_live(result: Result, workers: Workers, solved: Solved | None = None) -> Generator[WhatIf, None, WhatIf]:
-    """Yield the what-if as its points come in. Today's is the result's own plan, so the two always agree."""
+def what_if_live(
+    result: Result, workers: Workers, is_watched: bool = False, solved: Solved | None = None
+) -> Generator[WhatIf, None, WhatIf]:
+    """Yield the what-if as its points come in. Today's is the result's own plan, so the two always agree.
+
+    A guardrail makes each plan slow to find, so then, if it `is_watched`, every point comes roughly first.
+    """
     if not (question := Question.of(result)):
         raise InputError(NO_WORST_CASE, ("analysis", "worst_case"))
     study, lead = result.study, result.ranking[0].followable
@@ -104,20 +111,25 @@ def what_if_live(result: Result, workers: Workers, solved: Solved | None = None)
         }
         return WhatIf(study, question.difference, lead.criterion == "relative", found)
 
-    def planned(task: tuple[int, str, float, Study]) -> Alternative:
+    def planned(task: tuple[int, str, float, Study], is_rough: bool) -> Alternative:
         *_, value, other = task
         try:
-            best = _recommended(_at(other, 0), question.kinds, workers, solved)
+            bare = _at(other, 0)
+            best = _rough(bare, workers) if is_rough else _recommended(bare, question.kinds, workers, solved)
             if best.breaks and not lead.breaks:
                 raise InputError("no strategy here keeps the guardrails")
-            return replace(_figures(best, _at(other, question.difference), workers), value=value)
+            return replace(_figures(best, _at(other, question.difference), workers), value=value, is_rough=is_rough)
         except Exception as error:
-            return replace(_pending(other, value), failure=failure_of(error))
+            failure = failure_of(error)
+            return replace(_pending(other, value), failure=None if is_rough else failure)
 
     yield so_far()
-    for (_, name, value, _), found in zip(tasks, workers.map(planned, tasks), strict=True):
-        points[name][value] = found
-        yield so_far()
+    is_slow = study.guardrails.favours_the_first and lead.kind in _USUAL_WINNERS
+    for is_rough in (True, False) if is_watched and is_slow else (False,):
+        found = workers.map(partial(planned, is_rough=is_rough), tasks)
+        for (_, name, value, _), point in zip(tasks, found, strict=True):
+            points[name][value] = point
+            yield so_far()
     return so_far()
 
 
@@ -155,6 +167,12 @@ def _recommended(study: Study, kinds: frozenset[str], workers: Workers, solved: 
     goal, (best, *others) = study.experiment.goal, ranking(brief=True)
     is_clear = all(each.loss_by(goal) > _CLEARLY_WORSE * best.loss_by(goal) for each in others)
     return (best if is_clear else ranking(brief=False)[0]).followable
+
+
+def _rough(study: Study, workers: Workers) -> StrategyResult:
+    every = strategies_of(study)
+    strategy = next(each for kind in _USUAL_WINNERS for each in every if each.kind == kind)
+    return last(assess(strategy, Evaluation(study, workers, _ROUGH_EFFORT, brief=True, is_rough=True))).result
 
 
 def _pending(study: Study, value: float) -> Alternative:

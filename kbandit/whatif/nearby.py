@@ -28,10 +28,18 @@ class Alternative:
     """Expected at that difference: in days of average traffic, or in items where there is no calendar."""
     strategy: str | None = None
     failure: str | None = None
+    is_rough: bool = False
+    """Whether it stands in for figures that are still being worked out."""
 
     @property
     def is_pending(self) -> bool:
         return self.loss is None and self.failure is None
+
+    def loss_text(self, unit: float = 1.0) -> str:
+        """In so many units of the outcome. It is empty until the loss is in."""
+        if self.loss is None:
+            return ""
+        return "≈" * self.is_rough + to_its_error(self.loss / unit, (self.error or 0) / unit, 3 - self.is_rough)
 
 
 @dataclass(frozen=True)
@@ -84,14 +92,13 @@ class WhatIf:
     settings: dict[str, Varied]
 
     @property
-    def fraction(self) -> float:
-        """The share of the points that are in."""
-        pending = [point.is_pending for each in self.settings.values() for point in each.points]
-        return 1 - sum(pending) / max(len(pending), 1)
+    def points(self) -> list[Alternative]:
+        return [point for each in self.settings.values() for point in each.points]
 
     @property
-    def is_final(self) -> bool:
-        return self.fraction == 1
+    def fraction(self) -> float:
+        """The share of the points that have their final figures."""
+        return 1 - sum(each.is_pending or each.is_rough for each in self.points) / max(len(self.points), 1)
 
     @property
     def answer(self) -> str:
@@ -109,8 +116,7 @@ class WhatIf:
         now, then = (next(point for point in top.points if point.value == each) for each in (top.today, value))
         return (
             f"What matters most is {top.nearby.subject}: {top.text(value, units)} in place of "
-            f"{top.text(top.today, units, False)} would cut the loss from "
-            f"{to_its_error(now.loss or 0, now.error or 0)} to {to_its_error(then.loss or 0, then.error or 0)} "
+            f"{top.text(top.today, units, False)} would cut the loss from {now.loss_text()} to {then.loss_text()} "
             f"{units.loss_unit}."
         )
 
@@ -123,7 +129,11 @@ class WhatIf:
             "largest_difference": self.study.largest_difference,
             "difference": self.difference,
             "settings": {
-                name: {"today": each.today, "points": list(map(asdict, each.points))}
+                name: {"today": each.today, "points": list(map(_plain, each.points))}
                 for name, each in self.settings.items()
             },
         }
+
+
+def _plain(point: Alternative) -> dict[str, Any]:
+    return {name: value for name, value in asdict(point).items() if name != "is_rough"}

@@ -100,6 +100,18 @@ def test_a_shorter_test_without_a_roll_out_is_not_called_a_saving():
     )
 
 
+def test_with_a_guardrail_rough_points_come_first_and_none_is_left(monkeypatch):
+    monkeypatch.setattr(live, "SETTINGS", {"harm-chance": SETTINGS["harm-chance"]})
+    setting = dated_study(strategy=SPLIT | {"schedule": "optimal"}, calendar={"rollout_days": 90}, batches=3)
+    seen = []
+    work = what_if_live(run(with_tables(setting, guardrails={"harm": 0.005}), 1), Workers(1), is_watched=True)
+    found = finish(work, seen.append)
+    rough = seen[2]
+    assert [point.loss_text()[0] == "≈" for point in rough.points] == [True, False, True]
+    assert rough.settings["harm-chance"].losses == pytest.approx(found.settings["harm-chance"].losses, rel=0.05)
+    assert found.fraction == 1 > rough.fraction
+
+
 def test_a_locked_study_is_compared_under_its_own_strategy():
     locked = lock(study(strategy=[{"kind": "bather", "a": 0.3}], analysis=QUICK, batches=4))
     found = what_if(with_tables(locked, strategies=[]), 1)
@@ -111,7 +123,7 @@ def test_a_point_that_fails_gives_its_reason_and_the_rest_go_on(monkeypatch):
     result, recommended = run(study(strategy=SPLIT, analysis=QUICK, batches=3)), live._recommended
     monkeypatch.setattr(live, "_recommended", lambda at, *rest: 1 / (len(at.arms) < 4) and recommended(at, *rest))
     found = finish(what_if_live(result, Workers(1)))
-    assert found.is_final
+    assert found.fraction == 1
     assert list(found.settings["arms"].losses) == [2, 3]
     assert "ZeroDivisionError" in found.settings["arms"].points[-1].failure
 
