@@ -79,16 +79,20 @@ class Evaluation:
         rows = spread_over_arms(prior, self.bandit.arms, _GOAL_POINTS, np.random.default_rng([self.seed, 6]))
         return rows, np.full(len(rows), 1 / len(rows))
 
+    @property
+    def bounded_worlds(self) -> tuple[bool, ...]:
+        """Whether it is steady, for each world that gets a bound. The arms must have the variances that are stated."""
+        analysis = self.study.analysis
+        if not analysis.worst_case or analysis.true_variance_ratio != 1 or self.brief:
+            return ()
+        # Under any drift a baseline is of no use. In a steady world it is, and the one-armed rule has its own bound.
+        return (False,) * (not self.study.experiment.stable) if self.bandit.has_known_arm else (False, True)
+
     @cached_property
     def least_possible(self) -> LeastPossible | None:
-        """The floor under any plan's worst case, if the arms have the variances that the study states."""
-        analysis = self.study.analysis
-        is_wanted = analysis.worst_case and analysis.true_variance_ratio == 1 and not self.brief
-        if not is_wanted or (self.bandit.has_known_arm and self.study.experiment.stable):
-            return None
-        # Under any drift a baseline is of no use. In a steady world it is, and the one-armed rule has its own bound.
-        found = least_possible(self.distrusting, self.units.scale, self.workers)
-        return replace(found, steady=None) if found and self.bandit.has_known_arm else found
+        """The floor under any plan's worst case."""
+        found = least_possible(self.distrusting, self.units.scale, self.workers) if self.bounded_worlds else None
+        return replace(found, steady=None) if found and True not in self.bounded_worlds else found
 
     @cached_property
     def differences(self) -> Floats:
