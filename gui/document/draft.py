@@ -103,9 +103,14 @@ class StudyDraft(QObject):
             self.awaited = reason
             self.awaited_changed.emit()
 
+    @property
+    def before_export(self) -> Study:
+        """The study without what `take_export` brought in, for as long as that is all that differs from its file."""
+        return parse_study(self._saved) if self._saved and self.document == self._as_read else self.last_valid
+
     def take_export(self, keys: Document) -> None:
         """One step that brings in what the export holds. As that can be read again, it is no unsaved work."""
-        if (document := self.document | keys) != self.document:
+        if (document := {key: own for key, own in self.document.items() if key != "decisions"} | keys) != self.document:
             self._as_read = None if self.is_modified else document
             self.replace(document, reshape=False)
 

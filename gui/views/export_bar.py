@@ -21,11 +21,11 @@ from ..document.draft import StudyDraft
 from ..document.file_keeper import stamp_of
 from ..jobs.runner import JobRunner
 from ..widgets.basic import Text, button, confirmed, message, plain_tip
-from ..widgets.layouts import row
+from ..widgets.layouts import column, row
 from ..widgets.open_cells import open_cells
 
-_Read = tuple[Study, Results, Study, tuple[str, ...]]
-"""The study as it was, what was read, the study as it is to be, and the warnings."""
+_Read = tuple[Study, int, Study, tuple[str, ...]]
+"""The study as it was, how many of its rows the export lacks, the study as it is to be, and the warnings."""
 
 _LOOK_EVERY_MS = 2000
 _READING = "Reading the export…"
@@ -59,8 +59,8 @@ class ExportBar(QWidget):
         self.open_folder = button("Open a folder…", lambda: self._choose(is_folder=True))
         self.open_folder.setToolTip("An export that is a folder of files, such as the parts of a Parquet table")
         self.refresh.setToolTip("Read the same file again, with the same columns")
-        self.cancel, self.status = button("Cancel", self._stop), Text(" ", "faint")
-        self.setLayout(row(self.refresh, self.open, self.open_folder, self.cancel, self.status, grow=self.status))
+        self.cancel, self.status = button("Cancel", self._stop), Text(tone="faint")
+        self.setLayout(column(row(self.refresh, self.open, self.open_folder, self.cancel, None), self.status))
         self.runner.progressed.connect(lambda share: self.status.say(f"Reading… {percent(round(share, 2))}"))
         self.runner.finished.connect(self._take)
         self.runner.failed.connect(self._fail)
@@ -124,7 +124,8 @@ class ExportBar(QWidget):
 
     def read(self, results: Results | None = None, *, is_unasked: bool = False) -> None:
         """Take these results, or else read the remembered export."""
-        study, folder = self._draft.last_valid, self._draft.folder
+        before, folder = self._draft.last_valid, self._draft.folder
+        study = self._draft.before_export if is_unasked else before
         self._is_unasked, self._version = is_unasked, self._version_now()
 
         def work(_: object) -> Generator[float, None, _Read]:
@@ -133,7 +134,8 @@ class ExportBar(QWidget):
                 assert study.export
                 found = yield from read_results(study, study.export, folder, is_named=False, rule=rule)
             following = follow_study(study, found, rule=rule())
-            return study, found, found.kept_in(following.history.study), (*found.warnings, *following.departures)
+            notes = (*found.warnings, *following.departures)
+            return before, found.lost_rows(study), found.kept_in(following.history.study), notes
 
         self.runner.start(work)
         self._update()
@@ -153,10 +155,9 @@ class ExportBar(QWidget):
             dialog.deleteLater()
 
     def _take(self, read: _Read) -> None:
-        before, results, after, notes = read
+        before, lost, after, notes = read
         self._update()
         keys = {key: value for key, value in to_document(after).items() if key in ("log", "export", "decisions")}
-        lost = results.lost_rows(before)
         lacks = f"The log has {counted(lost, 'row')} that this export lacks."
         if before != self._draft.study:
             self._version = None
@@ -211,5 +212,5 @@ class ExportBar(QWidget):
         for widget in (self.refresh, self.open, self.open_folder):
             widget.setEnabled(bool(self._draft.study) and (self._is_unasked or not is_running))
         read_on = f", read on {day_text(export.read_on)}" if export and export.read_on else ""
-        self.status.say("Reading…" if is_running else f"{paths[0].name}{read_on}" if paths else " ")
+        self.status.say("Reading…" if is_running else f"{paths[0].name}{read_on}" if paths else "")
         self.status.setToolTip(plain_tip("\n".join(map(str, paths))) if paths else "")

@@ -46,6 +46,8 @@ class Standing:
     """Why it is unreadable."""
     lacking: tuple[datetime.date, ...] = ()
     """The days that should be in the results, and are not."""
+    needs_change: bool = False
+    """Whether the advised split is not the one that is running, even if another state comes first."""
 
     @property
     def shares(self) -> dict[str, float] | None:
@@ -111,8 +113,9 @@ def standing_of(
     except Exception as error:
         fault = Note("failed", "It could not be followed ({cause})", cause=f"{type(error).__name__}: {error}")
         return Standing(file, title, "unreadable", fault=fault)
-    lacking = _lacking_days(advice.history)
-    return Standing(file, title, _state(advice, bool(lacking)), advice, lacking=lacking)
+    lacking, needs_change = _lacking_days(advice.history), not (advice.finished or _is_set(advice.history))
+    state = _state(advice, bool(lacking), needs_change)
+    return Standing(file, title, state, advice, lacking=lacking, needs_change=needs_change)
 
 
 def _advice(
@@ -128,13 +131,13 @@ def _advice(
     return advice_of(follow_study(study, results, today, threads, rule() if rule.cache_info().currsize else None))
 
 
-def _state(advice: Advice, is_stale: bool) -> State:
+def _state(advice: Advice, is_stale: bool, needs_change: bool) -> State:
     history, dates = advice.history, advice.history.dates
     if advice.holds:
         return "held"
     if is_stale:
         return "stale"
-    if not advice.finished and not _is_set(history):
+    if needs_change:
         return "change"
     if dates.today < 0 if dates else not history.study.log:
         return "planned"

@@ -1,5 +1,6 @@
 """Which studies are the user's tests: those on a list that the window and the command share, or those in a folder."""
 
+import codecs
 import os
 import re
 from collections.abc import Iterable
@@ -26,10 +27,13 @@ def list_path() -> Path:
 def watched() -> list[str]:
     """The studies on the list. A path that was typed into it may start from the list's folder."""
     try:
-        lines = (path := list_path()).read_bytes().splitlines()
+        data = (path := list_path()).read_bytes()
     except OSError:
         return []
-    return list(dict.fromkeys(os.path.realpath(path.parent / os.fsdecode(line)) for line in lines if line.strip()))
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell writes
+    text = data.decode("utf-16", "replace") if is_wide else os.fsdecode(data.removeprefix(codecs.BOM_UTF8))
+    lines = (line for line in re.split("[\r\n\0]", text) if line.strip())
+    return list(dict.fromkeys(os.path.realpath(path.parent / line) for line in lines))
 
 
 def change_watched(add: Iterable[StrPath] = (), remove: Iterable[StrPath] = ()) -> None:

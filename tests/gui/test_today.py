@@ -164,13 +164,17 @@ def test_opening_reads_the_export_and_is_no_unsaved_work(opened, plan, tmp_path)
     assert len(load_study(path).log) == 14
 
 
-def test_a_changed_export_is_read_again_until_the_log_is_edited(opened, plan, tmp_path):
-    user, run = opened(path := running(tmp_path, "a", plan, [WINNING] * 5))
+def test_a_changed_export_is_read_again_until_the_log_is_edited(opened, tmp_path):
+    user, run = opened(path := running(tmp_path, "a", plan := begun(8), [WINNING] * 5))
     user.idle()
     export(path, plan, [WINNING] * 7)
     run.export.look()
     user.idle()
     assert (run.next.text(), user.window.draft.is_modified) == (NEW, False)
+    export(path, plan, [EVEN] * 7)  # no decision was saved, so the command would not keep one either
+    run.export.look()
+    user.idle()
+    assert run.advice.shares == kbandit.today(path)[0].shares == {"arm 0": 0.5, "arm 1": 0.5}
     user.window.draft.set(("log", 0, "total"), 201)
     export(path, plan, [EVEN] * 6)
     run.export.look()

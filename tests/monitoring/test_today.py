@@ -61,7 +61,7 @@ HALVES, NEW = "50% to “arm 0” and 50% to “arm 1”.", "100% to “arm 1”
         ([EVEN, EVEN, ((4060, 200), (3940, 200))], 3, "running", f"No change: {HALVES}", "next look Mon 18 Jan"),
         ([WINNING] * 7, 28, "done", "“arm 1” won.", "decided Mon 18 Jan"),
         ([EVEN] * 2, 3, "stale", "The export ends on Tue 12 Jan.", "next look Mon 18 Jan"),
-        ([EVEN, NOON], 3, "stale", "The export ends on Tue 12 Jan.", "next look Mon 18 Jan"),
+        ([EVEN, NOON], 3, "stale", f"The export ends on Tue 12 Jan. Give {HALVES}", "next look Mon 18 Jan"),
         ([WINNING] * 5, 8, "stale", "The export ends on Fri 15 Jan.", "look was due Mon 18 Jan"),
         ([EVEN] * 5, 90, "stale", "The export ends on Fri 15 Jan.", "look was due Mon 18 Jan"),
         ([EVEN, None, EVEN], 3, "stale", "The export lacks the outcomes of Tue 12 Jan.", "next look Mon 18 Jan"),
@@ -78,7 +78,7 @@ def test_a_test_without_results_is_planned_then_starts_and_then_is_stale(tmp_pat
     save_study(plan, path := tmp_path / "test.toml")
     assert line(path, -1) == ("planned", f"Start with {HALVES}", "starts Mon 11 Jan")
     assert line(path, 0) == ("running", f"Start with {HALVES}", "next look Mon 18 Jan")
-    assert line(path, 1)[:2] == ("stale", f"There are no results yet. Give {HALVES}")
+    assert line(path, 1)[:2] == ("stale", "There are no results yet.")
 
 
 @pytest.mark.parametrize(
@@ -103,7 +103,7 @@ def test_units_are_stale_once_their_window_should_be_over(tmp_path):
     export = {"file": "units.csv", "date": "day", "id": "user", "arm": "arm", "outcome": "bought"}
     save_study(with_tables(lock(rate_study([0.0], traffic=200, window_days=2)), export=export), tmp_path / "a.toml")
     assert line(tmp_path / "a.toml", 4)[0] == "running"
-    assert line(tmp_path / "a.toml", 5)[:2] == ("stale", f"The export ends on Thu 14 Jan. Give {HALVES}")
+    assert line(tmp_path / "a.toml", 5)[:2] == ("stale", "The export ends on Thu 14 Jan.")
 
 
 def test_a_day_that_was_left_out_is_not_lacking(tmp_path, plan):
@@ -163,6 +163,9 @@ def test_which_tests_are_meant(tmp_path, plan, monkeypatch, capsys):
     assert [each.to_json()["next_date"] for each in kbandit.today([far, near], today=day(1))] == ["2027-01-18"] * 2
     change_watched(remove=[far])
     assert watched() == list_path().read_text().splitlines() == [str(near.resolve())]
+    for encoding in ("utf-8-sig", "utf-16"):
+        list_path().write_bytes("../here/near.kbandit\r\n\r\n".encode(encoding))
+        assert watched() == [str(near.resolve())]
 
 
 @pytest.mark.parametrize(

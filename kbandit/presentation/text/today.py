@@ -43,7 +43,7 @@ def need_text(standing: Standing) -> str:
     if standing.state == "held":
         return advice.holds[0]
     if standing.state == "stale":
-        return f"{_lack_text(standing, advice)} Give {shares_text(advice)}."
+        return _lack_text(standing, advice) + f" Give {shares_text(advice)}." * standing.needs_change
     if standing.state == "done":
         return "No winner." if history.winner is None else f"“{history.study.arms[history.winner].name}” won."
     if not dates:
