@@ -46,6 +46,11 @@ def percent(share: float, digits: int = 3) -> str:
     return f"{figure(100 * share, digits)}%"
 
 
+def small_chance(chance: float) -> str:
+    """To two digits, down to what a simulation can tell from zero."""
+    return "under 0.1%" if chance < 0.001 else percent(chance, 2)
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -1,5 +1,6 @@
 """A result in words: the recommendation, the range that it holds over, and the truth at which it loses most."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,16 +10,16 @@ from ..notes import Note
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from ..words import counted, figure, listed, percent, to_its_error
+from .beside_practice import WORTH_SAYING
 from .strategy_result import StrategyResult
 
-_WORTH_SAYING = 0.02  # of the loss: less is within a simulation's noise
-_WIDER_MATTERS = 0.1  # likewise, for a range twice as wide
+_WIDER_MATTERS = 0.1  # of the loss, for a range twice as wide
 
 
 def answer_text(
     study: Study,
     ranking: Sequence[StrategyResult],
-    practice: StrategyResult | None,
+    beside_practice: str,
     least: LeastPossible | None,
     drift: float | None,
     is_alone: bool,
@@ -50,7 +51,7 @@ def answer_text(
         if best.average
         else "",
         _drift_text(units, drift, best),
-        _savings_text(study, best, practice),
+        beside_practice,
         _steady_text(study, ranking, best, least),
         _exposure_text(study, ranking, best),
         *best.breaks,
@@ -84,8 +85,8 @@ def edge_text(study: Study, best: StrategyResult) -> str:
 def range_text(study: Study) -> str:
     """The true differences that the worst case covers."""
     units = Units.of(study)
-    below, above = (abs(end) * units.difference for end in standard_bandit(study).span)
-    if len(study.arms) > 2 or below == above:
+    below, above = (abs(units.lift(end)) for end in standard_bandit(study).span)
+    if len(study.arms) > 2 or math.isclose(below, above):
         return f"if the arms differ by up to {units.difference_text(max(below, above))}"
     return (
         f"if “{study.arms[-1].name}” is anywhere from {units.difference_text(below)} worse "
@@ -97,6 +98,9 @@ def worst_text(study: Study, worst: Worst, verb: str = "") -> str:
     """The truth at which the loss is largest, such as "“new” better by 2 points". A `verb` follows the arm."""
     units, arms = Units.of(study), study.arms
     leads = units.sign * np.array(worst.means)
+    if units.worthwhile and len(arms) > 2:  # the arm that leads is then not always the one to have
+        lifts = [figure(round(each, 12) * units.shown_per_unit) for each in np.sort(leads[1:] - leads[0])[[0, -1]]]
+        return f"the lift over “{arms[0].name}”{verb or ' at'} {' to '.join(dict.fromkeys(lifts))}{units.points}"
     gaps = np.delete(leads.max() - leads, leads.argmax()) if len(arms) > 2 else np.abs([worst.difference])
     leader = arms[int(leads.argmax()) if len(arms) > 2 else worst.difference > 0].name
     least, most = (figure(gap * units.shown_per_unit) for gap in (gaps.min(), gaps.max()))
@@ -124,10 +128,12 @@ def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | N
         "aiming for the average": study.experiment.goal == "average",
     }
     price = listed([name for name, applies in limits.items() if applies])
-    gap = f"; the gap includes the price of {price}" * bool(price)
-    gap = ", though with more than two arms that bound is loose" if len(study.arms) > 2 else gap
-    batches = counted(len(study.sizes), "batch", "batches")
-    return f"No plan with {batches} gets that under {to_its_error(bound, 0)}{gaussian}{gap}."
+    assert best.worst
+    gap = f"; the gap includes the price of {price}"
+    if not price:
+        gap = f", so it is within {math.ceil(100 * (best.worst.regret / bound - 1))}% of the best possible"
+    looks = counted(len(study.sizes) - 1, "look")
+    return f"No plan with {looks} gets that under {to_its_error(bound, 0)}{gaussian}{gap}."
 
 
 def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
@@ -142,18 +148,6 @@ def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
     )
 
 
-def _savings_text(study: Study, best: StrategyResult, practice: StrategyResult | None) -> str:
-    if practice is None:
-        return ""
-    goal = study.experiment.goal
-    theirs, ours = practice.loss_by(goal), best.loss_by(goal)
-    if theirs <= ours * (1 + _WORTH_SAYING):
-        return ""
-    name, when = practice.settings.phrase or practice.settings.label, "on average" if goal == "average" else "at worst"
-    error = max(each.worst.error for each in (best, practice) if each.worst)
-    return f"It saves {to_its_error(theirs - ours, error)} ({percent(1 - ours / theirs, 2)}) {when} against {name}."
-
-
 def _steady_text(
     study: Study, ranking: Sequence[StrategyResult], best: StrategyResult, least: LeastPossible | None
 ) -> str:
@@ -163,9 +157,11 @@ def _steady_text(
     savings = [best.worst.regret - each.worst.regret for each in others if each.worst]
     is_free = not study.guardrails.favours_the_first
     savings += [least.any_drift - least.steady] if is_free and least and least.steady else []
-    if max(savings, default=0) <= _WORTH_SAYING * best.worst.regret:
+    if max(savings, default=0) <= WORTH_SAYING * best.worst.regret:
         return ""
-    return f"Trusting conditions to stay stable would save about {to_its_error(max(savings), 0, 2)}."
+    return (
+        f"Trusting conditions to stay stable would take about {to_its_error(max(savings), 0, 2)} off that worst case."
+    )
 
 
 def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: StrategyResult) -> str:
@@ -176,11 +172,10 @@ def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: Strate
         if (is_stable or each.drift_proof) and not (each.suits(study) or each.followable.breaks)
     ]
     saving = max((best.loss_by(goal) - each.loss_by(goal) for each in others), default=0)
-    if best.locked or not best.suits(study) or saving <= _WORTH_SAYING * best.loss_by(goal):
+    if best.locked or not best.suits(study) or saving <= WORTH_SAYING * best.loss_by(goal):
         return ""
-    return (
-        f"Outcomes that are dated by exposure would allow uneven splits, and save about {to_its_error(saving, 0, 2)}."
-    )
+    less = f"about {to_its_error(saving, 0, 2)} less {'on average' if goal == 'average' else 'at worst'}"
+    return f"Outcomes that are dated by exposure would allow uneven splits, which lose {less}."
 
 
 def _coin_text(strategy: StrategyResult) -> str:

@@ -95,6 +95,8 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
         kind=strategy.kind,
         drift_proof=design.policy.traits.is_drift_proof,
         harm_chance=figures.harm.value if figures.harm else None,
+        false_win_chance=figures.false_win and figures.false_win.value,
+        false_win_error=figures.false_win and figures.false_win.error,
         published=strategy.published and strategy.published * evaluation.units.own_scale,
         warnings=warnings,
         breaks=_breaks(evaluation.study, design.policy, figures),

@@ -12,8 +12,10 @@ from ..study import limits
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from .answer import answer_text, edge_text
+from .beside_practice import practice_text
 from .guard_lengths import guard_length_notes
 from .json_values import plain
+from .protection import Protected
 from .ranking import ranked
 from .strategy_result import StrategyResult
 
@@ -43,6 +45,8 @@ class Result:
     """How many strategies have their final figures, out of `expected`."""
     expected: int
     least_possible: LeastPossible | None = None
+    protected: Protected | None = None
+    """What a plan loses at the usual test's chance of shipping a useless change, where the plan's own is higher."""
 
     @cached_property
     def units(self) -> Units:
@@ -107,7 +111,16 @@ class Result:
 
     @property
     def answer(self) -> str:
-        return answer_text(self.study, self.ranking, self.practice, self.least_possible, self.drift, self.expected == 1)
+        return answer_text(
+            self.study, self.ranking, self.practice_text, self.least_possible, self.drift, self.expected == 1
+        )
+
+    @property
+    def practice_text(self) -> str:
+        """The recommendation beside the usual test. Empty without either."""
+        if not (self.best and self.practice):
+            return ""
+        return practice_text(self.study.experiment.goal, self.best, self.practice.followable, self.protected)
 
     def possible_difference(self, difference: float) -> float:
         """The nearest true difference that the last arm could have."""
@@ -128,7 +141,7 @@ class Result:
             ),
             "warnings": list(self.warnings),
             "strategies": [each.to_json() for each in self.strategies],
-        } | ({"least_possible": plain(self.least_possible)} if self.least_possible else {})
+        } | {name: plain(found) for name in ("least_possible", "protected") if (found := getattr(self, name))}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ..strategies.colours import colours_of
 from ..study.model import Study
 from ..workers import Workers
 from .assess import Draft, Solved, assess
+from .protection import protected
 from .result import Progress, Result
 
 _MANY = 6  # strategies: as many as the usual comparison has at least
@@ -66,6 +67,9 @@ def run_live(
             yield Progress(fraction, "Bounding all plans", result(min(1, len(streams) - 1)))
             least = evaluation.least_possible
     final = result(len(streams))
+    if (plan := final.best) and (practice := final.practice):
+        yield Progress(fraction, "Matching the usual test's protection", final)
+        final = replace(final, protected=protected(shared[max(efforts)], plan, practice.followable, solved))
     # Where kbandit chose the strategies, it leads with the best.
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)
 

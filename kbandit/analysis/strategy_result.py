@@ -45,6 +45,9 @@ class StrategyResult:
     remark: str | None
     harm_chance: float | None
     """The largest chance that a harmful arm ends as the winner, where the study sets a `harm`."""
+    false_win_chance: float | None
+    """The chance that a challenger ends as the winner while all arms are equal."""
+    false_win_error: float | None
     published: float | None
     warnings: tuple[str, ...]
     coin_free: "StrategyResult | None" = None

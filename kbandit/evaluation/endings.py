@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..policies.base import Policy
+from ..policies.base import Policy, search_space
+from ..study.units import standard_harm
 from .context import Evaluation
 from .figures import Measured, OperatingCharacteristics
 from .method import exact_method
-from .simulated import SEARCH_STREAM, default_runs
+from .simulated import SEARCH_STREAM, default_runs, point_share
 
 _ARM_BATCHES, _FEWEST_RUNS, _MOST_RUNS = 1e5, 400, 4000  # at each point: chances to about 1%, in under a second
 _GOOD_LEADS = np.array([0.25, 0.5, 1, 1.5, 2.25, 3.5])  # of a good arm, in the standard errors of an even test
@@ -35,13 +36,12 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
 
     That is when all are just so much worse, unless a good arm can knock out the first and then lose to one of them.
     """
-    if (harm := evaluation.study.guardrails.harm) is None:
+    if (harm := standard_harm(evaluation.study)) is None:
         return None
-    bandit, gap, method = policy.bandit, -evaluation.units.standard_lead(-harm), exact_method(evaluation, policy)
-    means = np.append(0, np.full(bandit.arms - 1, -gap))[None]
-    if method and (found := method.endings(means)):
-        chance = float(found.winning[0, 1:].sum())
-        return Measured(chance, _GRID_ERROR * method.tolerance + method.relative_error * chance)
+    bandit = policy.bandit
+    means = np.append(0, np.full(bandit.arms - 1, -harm.gap))[None]
+    if found := _exact_challenger_wins(evaluation, policy, means):
+        return found
     counted = np.minimum(np.arange(bandit.arms), 1.0)[None]
     if bandit.arms > 2:
         means, counted = (np.repeat(each, 1 + len(_GOOD_LEADS), axis=0) for each in (means, counted))
@@ -55,3 +55,23 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
     runs = round(default_runs(evaluation, simulation) * effort * (1 if evaluation.study.analysis.runs else 2))
     estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers, stream)
     return Measured(float(estimate.regret[0]), float(estimate.error[0]))
+
+
+def false_win_chance(evaluation: Evaluation, policy: Policy) -> Measured:
+    """The chance that a challenger ends as the winner while all arms are equal."""
+    bandit = policy.bandit
+    if len(set(search_space(policy).kinds)) == 1 and not bandit.worthwhile:  # the rule favours no arm
+        return Measured(1 - 1 / bandit.arms, 0.0)
+    if found := _exact_challenger_wins(evaluation, policy, -bandit.costs[None]):
+        return found
+    simulation = policy.simulation(-bandit.costs[None], np.minimum(np.arange(bandit.arms), 1.0)[None])
+    runs = max(round(default_runs(evaluation, simulation) * point_share(evaluation)), _MOST_RUNS)
+    estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers)
+    return Measured(float(estimate.regret[0]), float(estimate.error[0]))
+
+
+def _exact_challenger_wins(evaluation: Evaluation, policy: Policy, means: Floats) -> Measured | None:
+    if not ((method := exact_method(evaluation, policy)) and (found := method.endings(means))):
+        return None
+    chance = float(found.winning[0, 1:].sum())
+    return Measured(chance, _GRID_ERROR * method.tolerance + method.relative_error * chance)

@@ -11,7 +11,7 @@ from ..solvers.priors import Prior
 from . import exact, simulated
 from .context import Evaluation
 from .distribution import distribution_at, telling_means
-from .endings import harm_chance
+from .endings import false_win_chance, harm_chance
 from .figures import Average, Figures, Worst
 from .method import exact_method
 from .priors import spread_over_arms
@@ -47,6 +47,7 @@ def evaluate(
         figures = replace(figures, worst=replace(worst, if_wider=float(wider)))
     if worst and not evaluation.brief:
         found = distribution_at(evaluation, policy, telling_means(evaluation, worst), worst.variance)
+        figures = replace(figures, false_win=false_win_chance(evaluation, policy))
         figures = replace(figures, outlook=found, when_worse=simulated.loss_when_worse(evaluation, policy, 1 / 256))
     yield figures, 1.0
 

@@ -122,6 +122,8 @@ class Figures:
     average: Average | None = None
     harm: Measured | None = None
     """The largest chance that a harmful arm ends as the winner."""
+    false_win: Measured | None = None
+    """The chance that a challenger ends as the winner while all arms are equal."""
     when_worse: float | None = None
     """The mean loss where the challengers are worse, in standard units and to a few per cent: enough to rank by."""
     is_gaussian: bool = False

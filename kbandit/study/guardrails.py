@@ -9,6 +9,8 @@ from . import limits
 from .calendar import Calendar
 from .fields import Number, Real, Section, Whole
 
+LEAST_HARM_CHANCE = 0.001
+
 
 class Guardrails(Section):
     """The first arm is the control."""
@@ -28,7 +30,7 @@ class Guardrails(Section):
     )
     harm_chance: Real = Field(
         0.05,
-        ge=0.001,
+        ge=LEAST_HARM_CHANCE,
         le=0.5,
         title="…may win with chance",
         description="The largest chance that any such arm ends as the winner",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...analysis.answer import range_text, worst_text
+from ...analysis.beside_practice import false_wins_text, protected_text
 from ...analysis.result import Result
 from ...analysis.same_truth import AtTruth, in_a_close_race
 from ...analysis.strategy_result import StrategyResult
@@ -31,13 +32,13 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
     truth = truth_of(result, plan)
-    chance = Headline(
-        "Chance of shipping a worse arm", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", ""
-    )
+    mistake = _mistake(result, plan.outlook.difference)
+    chance = Headline(f"Chance of {mistake}", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", "")
     figures = headlines(result, display, plan)
     figures.insert(2, chance)
     said = [
         f"A loss is what you give up over {result.units.horizon_text}, against using the best arm from the start.",
+        f"A change counts as a cost of {result.units.worthwhile_text} on each item." * bool(result.units.worthwhile),
         f"The expected loss is an average over luck, and not a cap. It is at most "
         f"{_loss(display, plan.worst.regret, plan.worst.error)} "
         f"{range_text(result.study)}, and is highest with {worst_text(result.study, plan.worst)}.",
@@ -52,15 +53,27 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
             f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
             f"{_loss(display, ours.loss.value, ours.loss.error)}."
         )
+        said.append(false_wins_text(plan, shown[1]))
+        if result.protected and plan is result.best:
+            said.append(protected_text(result.study.experiment.goal, shown[1], result.protected))
     close = in_a_close_race(result, plan, workers)
     if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
         unlucky = close.loss_percentiles[95]
         said.append(
-            f"A closer race goes wrong more often: if {display.truth_text(close.difference)}, a worse arm is "
-            f"shipped {chance_text(close.wrong_winner.value)} of the time, and 1 time in 20 the loss reaches "
-            f"{_loss(display, unlucky.value, unlucky.error)}."
+            f"A closer race goes wrong more often: if {display.truth_text(close.difference)}, the chance of "
+            f"{_mistake(result, close.difference)} is {chance_text(close.wrong_winner.value)}, and 1 time in 20 the "
+            f"loss reaches {_loss(display, unlucky.value, unlucky.error)}."
         )
-    return Part("What it can cost", figures=tuple(figures), paragraphs=(" ".join(said),), charts=(chart,))
+    return Part("What it can cost", figures=tuple(figures), paragraphs=(" ".join(filter(None, said)),), charts=(chart,))
+
+
+def _mistake(result: Result, difference: float) -> str:
+    """What a wrong winner amounts to at this true difference."""
+    if len(result.study.arms) > 2:
+        return "missing the best arm"
+    if result.units.standard_lead(difference) > 0:
+        return "missing a better arm"
+    return "shipping a worse arm" if difference < 0 else "shipping an arm that does not pay"
 
 
 def truth_of(result: Result, plan: StrategyResult) -> str:

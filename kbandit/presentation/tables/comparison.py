@@ -11,7 +11,7 @@ from ...analysis.strategy_result import StrategyResult
 from ...evaluation.figures import Distribution, Measured, Worst
 from ...study.units import Units
 from ...whatif.replay import Replayed
-from ...words import figure, percent, to_its_error
+from ...words import figure, small_chance, to_its_error
 from ..display import Display
 from .text_table import TextTable
 
@@ -28,7 +28,8 @@ def worst_cases(result: Result, display: Display) -> TextTable:
                 "Worst loss": loss(worst.regret, worst.error) if worst else pending,
                 "± error": _error(worst.error / display.loss, worst.regret / display.loss) if worst else "",
                 "Average loss": loss(average.regret, average.error) if (average := strategy.average) else "",
-                "Harm wins": "" if strategy.harm_chance is None else _small_chance(strategy.harm_chance),
+                "Harm wins": _chance_cell(strategy.harm_chance),
+                "Useless change": _chance_cell(strategy.false_win_chance),
                 "Guardrails": "not kept" * bool(strategy.breaks),
                 "Published": loss(strategy.published),
                 "With drift": drift_cell(strategy, display),
@@ -40,12 +41,13 @@ def worst_cases(result: Result, display: Display) -> TextTable:
             }
         )
     if least := bound_for(result.study, result.lead, result.least_possible):
-        rows.append(dict.fromkeys(rows[0], "") | {"Strategy": "The least possible", "Worst loss": loss(least)})
+        name = "The least possible" + ", ignoring guardrails" * bool(result.study.guardrails.given)
+        rows.append(dict.fromkeys(rows[0], "") | {"Strategy": name, "Worst loss": loss(least)})
     return TextTable.of(rows, "Strategy", "Guardrails", "Method", "Worst when")
 
 
-def _small_chance(chance: float) -> str:
-    return "< 0.1%" if chance < 0.001 else percent(chance, 2)
+def _chance_cell(chance: float | None) -> str:
+    return "" if chance is None else small_chance(chance)
 
 
 def drift_cell(strategy: StrategyResult, display: Display) -> str:
@@ -105,7 +107,7 @@ def at_one_truth(result: Result, display: Display, compared: Sequence[AtTruth]) 
         {
             "Strategy": each.strategy.name,
             "Expected loss": _measured(each.loss, display.loss),
-            "Worse arm wins, %": _measured(each.runs.wrong_winner, 0.01),
+            "Best arm missed, %": _measured(each.runs.wrong_winner, 0.01),
         }
         | _single_runs(result, display, each.runs)
         for each in compared

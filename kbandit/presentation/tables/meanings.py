@@ -5,6 +5,7 @@ MEANINGS = {
     "± error": "Of the figure to its left and in the same unit: a simulation's standard error, or a recursion's",
     "Average loss": "The expected loss, averaged over the study's usual lifts",
     "Harm wins": "The largest chance that an arm which the guardrails call harmful is rolled out",
+    "Useless change": "The chance that a challenger is rolled out although all the arms are equal",
     "Guardrails": "A strategy that breaks one is never recommended",
     "Published": "The same figure as the literature gives it",
     "With drift": "The worst loss if all arms rise or fall together during the experiment. No such drift can mislead a "

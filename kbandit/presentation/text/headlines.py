@@ -8,7 +8,7 @@ from ...analysis.answer import bound_for, worst_text
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...study.units import Units, standard_bandit
-from ...words import counted, percent, split_text
+from ...words import counted, percent, small_chance, split_text
 from ..display import Display
 from ..tables.meanings import STRATEGIES
 from ..tables.plan import first_split
@@ -55,9 +55,11 @@ def standing_text(result: Result, strategy: StrategyResult) -> str:
 
 def loss_meaning(result: Result, display: Display) -> str:
     """What every loss on show is, and what it covers."""
-    below, above = (abs(end) * result.units.difference for end in standard_bandit(result.study).span)
+    units = result.units
+    below, above = (abs(units.lift(end)) for end in standard_bandit(result.study).span)
+    cost = f" counting a change as a cost of {display.difference_text(units.worthwhile)}," * bool(units.worthwhile)
     return (
-        "Loss is what you give up against always using the best arm, "
+        f"Loss is what you give up against always using the best arm,{cost} "
         f"over {result.units.horizon_text}, if the arms differ by up to "
         f"{display.difference_text(max(below, above))}."
     )
@@ -112,7 +114,8 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
     if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
         truth = f"With {worst_text(result.study, worst)}."
     if played and worst and played.loss_percentiles[95].value < worst.regret:  # which would look like a slip
-        is_nearer = worst.at_limit or abs(played.difference) < 0.9 * abs(worst.difference)
+        leads = [abs(result.units.standard_lead(each.difference)) for each in (played, worst)]
+        is_nearer = worst.at_limit or leads[0] < 0.9 * leads[1]
         truth += " A larger difference costs more." if is_nearer else " Rarer losses are far larger."
     return _loss(
         display,
@@ -126,13 +129,13 @@ def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Hea
 def _least(result: Result, display: Display, strategy: StrategyResult) -> Headline | None:
     if (bound := bound_for(result.study, strategy, result.least_possible)) is None:
         return None
-    is_pair = len(result.study.arms) == 2  # only then does some plan come close to it
+    looks, is_guarded = counted(len(result.study.sizes) - 1, "look"), bool(result.study.guardrails.given)
     return Headline(
-        "Best possible, at worst" if is_pair else "A floor, perhaps out of reach",
+        "Best possible, ignoring guardrails" if is_guarded else "Best possible, at worst",
         display.loss_figure(bound),
-        f"No plan with {counted(len(result.study.sizes) - 1, 'look')} can do better.",
+        f"No plan with {looks} can do better{' at worst, even without them' * is_guarded}.",
         "A proven floor, for batch totals that are Gaussian. It ignores any calendar, delay and guardrails, so part of "
-        "the gap is their price.",
+        "the gap is their price. With three or more arms the best plan may lie a few percent above it.",
         display.loss_unit,
     )
 
@@ -143,10 +146,15 @@ def _practice(result: Result, display: Display, strategy: StrategyResult) -> Hea
         return None
     average = practice.average if result.study.experiment.goal == "average" else None
     loss, is_own = average or practice.worst, practice.kind == result.study.experiment.practice
+    chances = ""
+    if practice.false_win_chance is not None and strategy.false_win_chance is not None:
+        theirs, ours = map(small_chance, (practice.false_win_chance, strategy.false_win_chance))
+        chances = f" Ships a useless change {theirs} of the time; this plan {ours}."
     return _loss(
         display,
         f"{'Your usual test' if is_own else 'A rival'}, {'on average' if average else 'at worst'}",
         (loss.regret, loss.error),
-        f"{practice.settings.label}{', which breaks a guardrail' * bool(practice.breaks)}.",
-        "What you would otherwise run, set up as well as it can be. Compare has both at the same true difference.",
+        f"{practice.settings.label}{', which breaks a guardrail' * bool(practice.breaks)}.{chances}",
+        "What you would otherwise run, set up as well as it can be. A change is useless if the arms are equal. Two "
+        "worst cases lie at different true differences, so their gap is no sure saving: Compare has both at one.",
     )

@@ -1,0 +1,42 @@
+"""A plan beside the user's usual test, in words. Their worst cases lie at different truths, so no saving is sure."""
+
+from ..words import percent, small_chance, to_its_error
+from .protection import Protected
+from .strategy_result import StrategyResult
+
+WORTH_SAYING = 0.02
+"""Of a loss: less is within a simulation's noise."""
+
+
+def practice_text(goal: str, plan: StrategyResult, practice: StrategyResult, held: Protected | None) -> str:
+    """Both losses, both chances of a useless change, and the loss at equal chances."""
+    theirs, name = practice.loss_by(goal), practice.settings.phrase or practice.settings.label
+    when = "on average" if goal == "average" else "at its own worst"
+    loss = to_its_error(theirs, practice.worst.error if practice.worst else 0)
+    losses = f"{name[:1].upper()}{name[1:]} loses {loss} {when}"
+    if (share := 1 - plan.loss_by(goal) / theirs if theirs else 0) > WORTH_SAYING:
+        losses += f", and this plan's {'average' if goal == 'average' else 'worst'} is {percent(share, 2)} less"
+    parts = [f"{losses}.", false_wins_text(plan, practice), protected_text(goal, practice, held) if held else ""]
+    return " ".join(filter(None, parts))
+
+
+def false_wins_text(plan: StrategyResult, practice: StrategyResult) -> str:
+    """Empty until both chances are known."""
+    if plan.false_win_chance is None or practice.false_win_chance is None:
+        return ""
+    return (
+        f"If the arms are equal, this plan ships a useless change {small_chance(plan.false_win_chance)} of the time, "
+        f"and the usual test {small_chance(practice.false_win_chance)}."
+    )
+
+
+def protected_text(goal: str, practice: StrategyResult, held: Protected) -> str:
+    """What is left of the plan's advantage at the usual test's protection."""
+    share = 1 - held.loss / practice.loss_by(goal)
+    left = f"{percent(share, 2)} less than" if share > WORTH_SAYING else "no less than"
+    left = "about as much as" if abs(share) <= WORTH_SAYING else left
+    is_floor = (practice.false_win_chance or 0) < held.chance / 2
+    return (
+        f"Held to {percent(held.chance)}{', the least that can be set' * is_floor}, a plan loses {to_its_error(held.loss, held.error)} "
+        f"{'on average' if goal == 'average' else 'at worst'}, {left} the usual test."
+    )
