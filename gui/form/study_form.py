@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFrame, QLayout, QLineEdit, QScrollArea, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QLayout, QLineEdit, QScrollArea, QSlider, QWidget
 
 from ...errors import InputError
 from ...study import limits, reshaping
@@ -30,7 +30,7 @@ from .rows import Rows
 from .strategy_rows import strategy_rows
 from .timing_rows import add_timing, looks_text
 
-_WHEELED = (QComboBox, QSlider, QDateEdit)
+_WHEELED = (QComboBox, QSlider)
 _EXPERIMENT = ("experiment",)
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QDate, QLocale, Qt
-from PySide6.QtWidgets import QCheckBox, QDateEdit, QFormLayout, QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QToolButton, QWidget
 
 from ...study import reshaping
 from ...study.calendar import Calendar
@@ -12,6 +11,7 @@ from ...study.experiment import Experiment
 from ...study.model import Study
 from ...words import WEEKDAYS, counted
 from ..widgets.basic import Text, halved, named
+from ..widgets.date_field import DateField
 from ..widgets.layouts import column, panel, row
 from .fields import ValueEdit, choice_box, keyed
 from .rows import Rows
@@ -19,16 +19,6 @@ from .rows import Rows
 _DAYS = [day[:3].lower() for day in WEEKDAYS]
 _LONGEST_LABEL = 22  # characters: more on one line would push the fields out of the form
 _CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "changes"}
-
-
-def date_edit(iso: str) -> QDateEdit:
-    """A date field, in English like every date that is shown."""
-    widget = QDateEdit(QDate.fromString(iso, Qt.DateFormat.ISODate))
-    widget.setCalendarPopup(True)
-    widget.setLocale(QLocale("en_GB"))
-    widget.setDisplayFormat("ddd d MMM yyyy")
-    widget.setKeyboardTracking(False)
-    return widget
 
 
 def looks_text(study: Study) -> str:
@@ -51,8 +41,8 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
         form.addRow(summary)
         rows.add_fields(form, ("experiment",), Experiment, ["rollout_items"])
         return
-    start = keyed(date_edit(rows.draft.get(key := ("calendar", "start"))), key, "Start")
-    start.dateChanged.connect(lambda date: rows.draft.set(key, date.toString(Qt.DateFormat.ISODate)))
+    start = keyed(DateField(rows.draft.get(key := ("calendar", "start"))), key, "Start")
+    start.edited.connect(partial(rows.draft.set, key))
     rows.add(form, "Start", key, start)
     rows.add_fields(form, ("calendar",), Calendar, ["days"])
     _add_traffic(rows, form)

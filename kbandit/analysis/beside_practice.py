@@ -10,7 +10,7 @@ WORTH_SAYING = 0.02
 
 def practice_text(goal: str, plan: StrategyResult, practice: StrategyResult, held: Protected | None) -> str:
     """Both losses, both chances of a useless change, and the loss at equal chances."""
-    theirs, name = practice.loss_by(goal), practice.settings.phrase or practice.settings.label
+    theirs, name = practice.loss_by(goal), _name(practice)
     when = "on average" if goal == "average" else "at its own worst"
     loss = to_its_error(theirs, practice.worst.error if practice.worst else 0)
     losses = f"{name[:1].upper()}{name[1:]} loses {loss} {when}"
@@ -21,12 +21,12 @@ def practice_text(goal: str, plan: StrategyResult, practice: StrategyResult, hel
 
 
 def false_wins_text(plan: StrategyResult, practice: StrategyResult) -> str:
-    """Empty until both chances are known."""
+    """To follow a sentence that names the practice. Empty until both chances are known."""
     if plan.false_win_chance is None or practice.false_win_chance is None:
         return ""
     return (
         f"If the arms are equal, this plan ships a useless change {small_chance(plan.false_win_chance)} of the time, "
-        f"and the usual test {small_chance(practice.false_win_chance)}."
+        f"and the other {small_chance(practice.false_win_chance)}."
     )
 
 
@@ -37,6 +37,11 @@ def protected_text(goal: str, practice: StrategyResult, held: Protected) -> str:
     left = "about as much as" if abs(share) <= WORTH_SAYING else left
     is_floor = (practice.false_win_chance or 0) < held.chance / 2
     return (
-        f"Held to {percent(held.chance)}{', the least that can be set' * is_floor}, a plan loses {to_its_error(held.loss, held.error)} "
-        f"{'on average' if goal == 'average' else 'at worst'}, {left} the usual test."
+        f"Held to a {percent(held.chance)} chance of a useless change{', the least that can be set' * is_floor}, a plan "
+        f"loses {to_its_error(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}: "
+        f"{left} {_name(practice)}."
     )
+
+
+def _name(practice: StrategyResult) -> str:
+    return practice.settings.phrase or practice.settings.label

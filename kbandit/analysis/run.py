@@ -68,7 +68,7 @@ def run_live(
             least = evaluation.least_possible
     final = result(len(streams))
     if (plan := final.best) and (practice := final.practice):
-        yield Progress(fraction, "Matching the usual test's protection", final)
+        yield Progress(fraction, "Matching the usual test's protection", result(len(streams) - 1))
         final = replace(final, protected=protected(shared[max(efforts)], plan, practice.followable, solved))
     # Where kbandit chose the strategies, it leads with the best.
     return final if study.strategies else replace(final, strategies=final.ranking or final.strategies)

@@ -28,6 +28,13 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--items", type=whole_number, metavar="N", help="items to split, unless --traffic gives them")
     add("--batches", type=whole_number, required=True, metavar="K", help="batches to split into")
     add("--rollout-items", type=whole_number, default=0, metavar="N", help="items that the winner serves afterwards")
+    add(
+        "--worthwhile",
+        type=number,
+        default=0.0,
+        metavar="LIFT",
+        help="the least lift that pays for a change, such as 0.001",
+    )
     add("--save", metavar="STUDY", help="also save the study, with the best strategy first")
     add_force_argument(parser)
     add = parser.add_argument_group("on a calendar").add_argument
@@ -49,7 +56,7 @@ def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     calendar, summary = _calendar(options), summary_of(options)
     sizes, more = (options.items, options.batches), {"rollout_items": options.rollout_items, "calendar": calendar}
-    more |= {"whole_weeks": options.whole_weeks, "threads": options.threads}
+    more |= {"whole_weeks": options.whole_weeks, "worthwhile": options.worthwhile, "threads": options.threads}
     planned = plan_study(summary, *sizes, options.better, options.independent, **more)
     if options.save:
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.beside_practice import protected_text
 from ..analysis.result import Result
 from ..study.file import Document
 from ..whatif.whole_weeks import whole_weeks
@@ -29,16 +30,15 @@ class Offer:
         """A copy of the study's document with the change made."""
         return document | {table: document.get(table, {}) | dict(keys) for table, keys in self.edit.items()}
 
-    @property
-    def in_terminal(self) -> str:
-        """The text, and what to type in place of the click."""
+    def in_terminal(self, said: str) -> str:
+        """The text unless it has been `said`, and what to type in place of the click."""
         keys = [
             f"{key} = {json.dumps(value)} in [{table}]"
             for table, keys in self.edit.items()
             for key, value in keys.items()
         ]
         option = f", or give plan {self.option}" * bool(self.option)
-        return f"{self.text} To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}."
+        return f"{self.text * (self.text not in said)} To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}.".strip()
 
 
 def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | None:
@@ -60,7 +60,16 @@ def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | 
     return Offer(text, "Look on whole weeks", {"calendar": {"change_on": list(change_on)}}, "--whole-weeks")
 
 
-_MAKERS: tuple[Callable[[Result, Display, Workers], Offer | None], ...] = (_whole_weeks,)
+def _protection(result: Result, display: Display, workers: Workers) -> Offer | None:
+    if not (result.protected and result.practice):
+        return None
+    text = protected_text(result.study.experiment.goal, result.practice.followable, result.protected)
+    return Offer(
+        text, "Match the usual test's protection", {"guardrails": {"harm": 0.0, "harm_chance": result.protected.chance}}
+    )
+
+
+_MAKERS: tuple[Callable[[Result, Display, Workers], Offer | None], ...] = (_protection, _whole_weeks)
 
 
 def offers(result: Result, display: Display, workers: Workers) -> tuple[Offer, ...]:

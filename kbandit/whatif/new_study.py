@@ -29,6 +29,7 @@ def plan(
     independent: bool = False,
     *,
     rollout_items: int = 0,
+    worthwhile: float = 0.0,
     calendar: Mapping[str, Any] | None = None,
     whole_weeks: bool | None = None,
     threads: int | None = None,
@@ -40,7 +41,13 @@ def plan(
     name; with its `traffic`, `items` may be None. Its looks come on `whole_weeks`, by default if that costs under 5%.
     """
     document, notes = outline(summary, independent, (calendar or {}).get("days"))
-    given = {"items": items, "batches": batches, "better": better, "rollout_items": rollout_items or None}
+    given: dict[str, object] = {
+        "items": items,
+        "batches": batches,
+        "better": better,
+        "rollout_items": rollout_items or None,
+    }
+    given["worthwhile"] = worthwhile or None
     document["experiment"] |= {key: value for key, value in given.items() if value is not None}
     study = parse_study(with_range(document | ({"calendar": calendar} if calendar else {})))
     if whole_weeks is None:

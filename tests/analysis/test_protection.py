@@ -41,7 +41,7 @@ def test_the_chance_of_a_useless_change_is_what_single_runs_show(variances, stra
 
 def test_the_saving_is_also_given_at_the_usual_tests_own_protection():
     found = run(strategy=[_SPLIT, _FIXED], rollout_items=90_000)
-    assert "ships a useless change 50% of the time, and the usual test 2.5%" in found.answer
+    assert "ships a useless change 50% of the time, and the other 2.5%" in found.answer
     assert "saves" not in found.answer
     assert found.protected.chance == 0.025
     held = kbandit.run(with_tables(found.study, guardrails={"harm": 0.0, "harm_chance": 0.025}), threads=1)

@@ -22,9 +22,9 @@ def test_an_old_baseline_is_trusted_only_in_a_stable_world():
     doubtful, stable = (run(study((0, 1.0), [], batches=4, stable=flag, **WIDE)) for flag in (False, True))
     assert (doubtful.best.kind, doubtful.best.drift_proof, stable.best.kind) == ("split-then-commit", True, "minimax")
     assert stable.best.worst.regret < 0.6 * doubtful.best.worst.regret
-    assert "No plan with 4 batches gets that under 81" in doubtful.answer
+    assert "No plan with 3 looks gets that under 81" in doubtful.answer
     assert "can promise less than" in stable.answer
-    assert "Trusting conditions to stay stable would save" in doubtful.answer
+    assert "Trusting conditions to stay stable would take" in doubtful.answer
 
 
 def test_the_simplest_plan_within_five_percent_of_the_best_is_recommended():
@@ -33,7 +33,7 @@ def test_the_simplest_plan_within_five_percent_of_the_best_is_recommended():
     assert drifting.strategies[0].worst.regret < drifting.best.worst.regret
     assert (drifting.best.kind, stable.best.kind) == ("split-then-commit", "minimax")
     assert "at worst 811 outcome units" in drifting.answer
-    assert "No plan with 5 batches gets that under 78" in drifting.answer
+    assert "No plan with 4 looks gets that under 78" in drifting.answer
 
 
 def test_a_list_with_nothing_drift_proof_still_gets_its_best_with_the_drift_figure():
@@ -48,7 +48,7 @@ def test_the_usual_comparison_holds_the_rivals_and_counts_savings_against_the_us
     kinds = {"split-then-commit", "test-then-roll", "fixed-test", "group-sequential", "growthbook", "bather"}
     assert {each.kind for each in result.strategies} == kinds | {"equal-split"}
     assert result.practice.worst.regret < 0.85 * 1890  # its loss with equal batches
-    assert "against GrowthBook's bandit" in result.answer
+    assert "GrowthBook's bandit loses" in result.answer
 
 
 @pytest.mark.parametrize(("span", "warnings"), [(0.1, ["At twice that it would lose 333"]), (0.5, [])])

@@ -84,7 +84,9 @@ def test_the_risk_of_a_close_race_is_not_hidden_by_a_worst_case_elsewhere():
         safe = at_truth_of(result, plan, workers, 0.1)
         plan = replace(plan, outlook=safe[0].runs)
         said = cost_part(result, plan, safe, workers).paragraphs[0]
-    gap, chance = map(float, re.search(r"closer race .* is ([\d.]+) \w+, a worse arm is shipped (\d+)%", said).groups())
+    gap, chance = map(
+        float, re.search(r"closer race .* is ([\d.]+) \w+, the chance of .* is (\d+)%, and 1", said).groups()
+    )
     assert chance == pytest.approx(100 * norm.cdf(-gap / 0.02), abs=1.5)
     assert gap == pytest.approx(0.75 * 0.02, rel=0.3)  # where d Φ(-d) peaks
 

@@ -1,13 +1,9 @@
-import datetime
-
 import pytest
 from kbandit.gui.dialogs.import_dialog import ImportDialog
-from kbandit.gui.dialogs.new_study import NewStudyGuide
 from kbandit.gui.form import typed
-from PySide6.QtCore import QDate, QLocale
+from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QLabel
 
-from kbandit import parse_study
 from tests.helpers import binary_study, dated_study, day, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -33,7 +29,7 @@ def test_a_calendar_is_typed_in_and_given_up_again(drive):
     user.control("calendar").setCurrentText("Dates")
     assert (draft.study.calendar.traffic, draft.study.calendar.rollout_days) == (1000, 7)
     assert user.field("experiment.items") is None
-    user.control("calendar.start").setDate(QDate(2027, 1, 11))
+    user.control("calendar.start").pick(day(0))
     user.control("calendar.traffic.weekly").click()
     user.type("calendar.traffic.6", "300")
     user.control("calendar.when").setCurrentText("These weekdays")
@@ -115,14 +111,3 @@ def test_importing_data_keeps_the_calendar(drive, monkeypatch, qtbot):
     user.window.files.import_data("arm\tvisitors\tconversions\na\t1000\t30\nb\t1000\t34\n")
     after = user.window.draft.study
     assert (after.calendar, after.experiment.batches, after.experiment.is_binary) == (before.calendar, 4, True)
-
-
-def test_the_guide_asks_how_long_the_winner_is_used(drive):
-    guide = NewStudyGuide(drive(study(strategy=SPLIT, batches=3)).window)
-    guide.rollout_days.setText("a year")
-    guide.accept()
-    assert guide.fault.text().startswith("For how many days after that will the winner be used? Must be a whole")
-    guide.rollout_days.setText("365")
-    guide.accept()
-    made = parse_study(guide.document)
-    assert (made.rollout, made.calendar.start > datetime.date.today()) == (365 * 5000, True)

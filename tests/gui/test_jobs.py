@@ -10,7 +10,6 @@ from kbandit.gui.dialogs.new_study import NewStudyGuide
 from kbandit.gui.document import study_files
 from kbandit.gui.report.saver import HTML, PDF
 from kbandit.gui.widgets import saving
-from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QFileDialog, QTabWidget
 
 from kbandit import conclude, load_study, summarize
@@ -99,7 +98,7 @@ def test_a_shops_conversion_test_on_a_calendar_with_daily_exports(user, monkeypa
     def answer(guide):
         guide.level.setText("3")
         guide.traffic.setText("10,000")
-        guide.start.setDate(QDate(first_day))
+        guide.start.pick(first_day)
         guide.looks.setValue(3)
 
     start(user, monkeypatch, 0, answer)

@@ -34,3 +34,11 @@ def test_a_new_study_starts_on_whole_weeks_if_its_winner_is_kept_for_long(drive,
     window = drive(dated_study(strategy=BEST)).window
     window.files.new()
     assert (window.draft.study.title, window.draft.study.calendar.change_on) == ("New study", change_on)
+
+
+def test_the_usual_tests_protection_is_one_click(drive):
+    user = drive(dated_study(strategy=[BEST, {"kind": "fixed-test"}], calendar={"change_on": ["mon"]}))
+    held, view = user.result().protected, user.view("Plan")
+    view.offers.buttons[[each.label for each in view.offers.shown].index("Match the usual test's protection")].click()
+    plan = user.result().best
+    assert (plan.false_win_chance <= 0.025, plan.worst.regret) == (True, pytest.approx(held.loss, rel=0.01))
