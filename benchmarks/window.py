@@ -4,10 +4,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from kbandit.gui.views.plan import PlanView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
+
+from kbandit.study.file import Document
 
 from .driving import settle, show_view, wait, wait_until, window_on
 from .studies import document
@@ -20,7 +23,7 @@ def _spread(seconds: list[float]) -> str:
 
 def measure() -> Rows:
     with window_on() as window:
-        for part in (_plans, _edits, _heavy_job, _rapid_edits, _dragging_a):
+        for part in (_plans, _edits, _heavy_job, _rapid_edits, _dragging_a, _what_ifs):
             yield from part(window)
 
 
@@ -115,3 +118,36 @@ def _dragging_a(window: MainWindow) -> Rows:
         f"{len(drawn) / (time.perf_counter() - start):.0f} a second",
         "frame rate",
     )
+
+
+def _what_ifs(window: MainWindow) -> Rows:
+    """In CPU seconds of the whole process, drawing included."""
+    pair, rates = [{"name": name} for name in "AB"], {"outcome": "binary", "baseline": 0.08}
+    calendar = {"start": "2027-03-03", "days": 35, "traffic": 4000, "change_on": ["wed"], "rollout_days": 150}
+    dated: Document = {"experiment": rates | {"batches": 4}, "calendar": calendar, "arms": pair}
+    page = window.what_if.each_setting
+
+    def stages() -> str:
+        start, times = time.process_time(), []
+        for is_reached in (
+            lambda found: any(len(each.losses) > 1 for each in found.settings.values()),
+            lambda found: not any(each.is_pending for each in found.points),
+            lambda found: found.fraction == 1,
+        ):
+            wait_until(lambda is_reached=is_reached: page.found and is_reached(page.found))
+            times.append(duration(time.process_time() - start))
+        return ", ".join(times)
+
+    for name, described in (
+        ("two arms, 9 looks", {"experiment": rates | {"items": 80_000, "batches": 10}, "arms": pair}),
+        ("two arms, weekly looks", dated),
+        ("the same with a cap on harm", dated | {"guardrails": {"harm": 0.002}}),
+        ("four arms, weekly looks", dated | {"arms": [{"name": name} for name in "ABCD"]}),
+    ):
+        window.draft.open(described)
+        show_view(window, PlanView)
+        window.show_view("What if")
+        target = "300 ms, 3 s" * (len(described["arms"]) == 2)
+        yield f"What if, {name}: the first line, every point, all final", stages(), target
+        window.draft.set(("experiment", "baseline"), 0.06)
+        yield "…and from an edit, with the comparison running beside it", stages(), target

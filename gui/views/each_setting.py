@@ -27,7 +27,6 @@ _WORKING = "Working out what matters most…"
 _HINT = "The large dot is today's value. Click another to take it."
 _LOCKED_HINT = "The large dot is the locked plan."
 _DOTTED = " Dotted: the loss scaled to today's number of items."
-_ROUGH = " Figures with ≈ are still being refined."
 _LOCKED = "The plan is locked, so that was not taken. Study → Amend changes its length or arms, and Unlock all else."
 
 
@@ -115,11 +114,11 @@ class EachSettingView(View):
         self._place([each.setting for each in shown])
         for each in shown:
             self.cards[each.setting].fill(each)
-        self.answer.setText(_WORKING if any(each.is_pending for each in found.points) else found.answer)
+        is_pending = any(each.is_pending for each in found.points)
+        self.answer.setText(_WORKING if is_pending else found.answer + " Refining…" * (found.fraction < 1))
         self.meaning.setText(meaning_text(found, display, measure))
         is_dotted = any(len(each.chart.lines) > 1 for each in shown)
-        is_rough = any(each.is_rough for each in found.points)
-        self.hint.setText((_LOCKED_HINT if result.study.plan else _HINT) + _DOTTED * is_dotted + _ROUGH * is_rough)
+        self.hint.setText((_LOCKED_HINT if result.study.plan else _HINT) + _DOTTED * is_dotted)
 
     def take(self, name: str, x: float, _: float = 0) -> None:
         """Give the study the value that is drawn nearest to `x`, as one step of its history."""

@@ -31,6 +31,7 @@ _NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by u
 _TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
 _GUARDED_END = 0.98  # of the experiment: to prove a challenger harmless takes about all the time there is
 _LAST_STRETCH = 1e-4  # of the experiment: as good as none, and within the limits of the search
+_ROUGH_MOVES = 3  # the first look a step either way, which matters most
 _FARTHEST = 6.0  # standard errors beyond which a look never decides
 _STEP = 2e-4  # of the finite differences: above the grid's noise
 
@@ -60,7 +61,7 @@ class BoundarySearch:
         workers: Workers,
         prior: Prior | None = None,
         harm: Harm | None = None,
-        tries_neighbours: bool = True,
+        is_rough: bool = False,
     ) -> None:
         self._bandit, self._process, self._workers, self._prior, self._harm = bandit, process, workers, prior, harm
         is_skewed = prior is not None and not prior.is_symmetric
@@ -76,7 +77,7 @@ class BoundarySearch:
         if prior:
             self._differences = prior.means
         self._ceiling: float | None = None
-        self._tries_neighbours = tries_neighbours
+        self._is_rough = is_rough
 
     def sparing(self, plan: BoundaryPlan, sizing: Sizing | None) -> BoundaryPlan:
         """The plan that loses least where the last arm is worse, of those whose worst case is about this one's.
@@ -156,7 +157,7 @@ class BoundarySearch:
         is_as_found = np.allclose(np.cumsum(plan.sizes)[:looks] / sizing.items, times, rtol=_NO_ROUNDING, atol=0)
         if self._harm or self._bandit.world.lags or not is_as_found:
             plan = self._refit(plan.sizes, plan)
-        yield from self._on_units(plan, sizing) if self._tries_neighbours else [plan]
+        yield from self._on_units(plan, sizing)
 
     def _refit(self, sizes: tuple[int, ...], guess: BoundaryPlan) -> BoundaryPlan:
         return last(self.with_sizes(sizes, guess))
@@ -165,7 +166,7 @@ class BoundarySearch:
         """Where a unit is coarse, the nearest rounding need not be the best: try its neighbours."""
         yield plan
         tried = {plan.sizes}
-        while len(tried) < most_moves(plan.sizes) and (
+        while len(tried) < (_ROUGH_MOVES if self._is_rough else most_moves(plan.sizes)) and (
             untried := [each for each in sizing.neighbours(plan.sizes) if each not in tried]
         ):
             tried.add(untried[0])

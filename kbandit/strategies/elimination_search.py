@@ -89,7 +89,7 @@ def _pair(
 
     # A guardrail that the best rule keeps anyway must not blur its plain, symmetric boundary.
     for harm in dict.fromkeys([None, limit]):
-        search = BoundarySearch(bandit, process, evaluation.workers, prior, harm, not evaluation.is_rough)
+        search = BoundarySearch(bandit, process, evaluation.workers, prior, harm, evaluation.is_rough)
         plans = search.with_free_sizes(len(bandit.sizes), sizing) if sizing else search.with_sizes(bandit.sizes)
         for step, plan in enumerate(plans, 1):
             yield Design(policy := rule(plan), 1 - 1 / step)
