@@ -1,49 +1,23 @@
-"""What every dialog that reads a table has: a preview, the choice of columns, and the work that follows each edit."""
+"""Choosing files of results, and which of their columns is which."""
 
-from collections.abc import Generator
 from pathlib import Path
-from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFileDialog, QLabel, QLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QLayout, QWidget
 
 from ...data.layout import Layout
 from ...data.proposal import Proposal, propose_events
-from ...data.sources.formats import pasted_table, read_table, read_tables
+from ...data.sources.formats import read_table
 from ...data.sources.table import Table
-from ...notes import Note
-from ...presentation.tables.data_files import preview_table
-from ...words import listed, percent
 from ..jobs.background import in_one_step
 from ..jobs.runner import JobRunner
-from ..widgets.basic import Notes, Text, button, combo, named
+from ..widgets.basic import Text, button
 from ..widgets.layouts import column, row
-from ..widgets.table_view import TableView
-from .layout_form import LayoutForm, in_form_words
+from .layout_form import LayoutForm
+from .table_dialog import TableDialog
 
 _DATA = (
     "Tables (*.csv *.tsv *.txt *.json *.jsonl *.ndjson *.gz *.parquet *.xlsx *.xlsm *.xlsb *.xls *.ods);;All files (*)"
 )
-_ENCODINGS = {
-    "Automatic": None,
-    "Unicode (UTF-8)": "utf-8",
-    "Western (cp1252)": "cp1252",
-    "Central European (cp1250)": "cp1250",
-    "Cyrillic (cp1251)": "cp1251",
-    "Greek (cp1253)": "cp1253",
-    "Turkish (cp1254)": "cp1254",
-    "Hebrew (cp1255)": "cp1255",
-    "Arabic (cp1256)": "cp1256",
-    "Baltic (cp1257)": "cp1257",
-    "Vietnamese (cp1258)": "cp1258",
-    "Thai (cp874)": "cp874",
-    "Japanese (shift_jis)": "cp932",
-    "Simplified Chinese (gb18030)": "gb18030",
-    "Traditional Chinese (big5)": "cp950",
-    "Korean (cp949)": "cp949",
-    "Mac (mac_roman)": "mac_roman",
-}
-"""What Excel's plain CSV is, by the language of the desktop."""
 
 
 def choose_data_file(parent: QWidget, title: str, folder: str = "") -> Path | None:
@@ -58,72 +32,34 @@ def choose_data_folder(parent: QWidget, title: str, folder: str = "") -> Path | 
     return Path(name) if name else None
 
 
-class DataDialog(QDialog):
-    """`source` is a file or pasted text. A subclass says what is made of it, and calls `begin` once it is built."""
+class DataDialog(TableDialog):
+    """For results, in one file or several. A subclass calls `begin` once it is built."""
 
     def __init__(self, parent: QWidget, source: Path | str, action: str, columns: LayoutForm) -> None:
-        super().__init__(parent)
+        super().__init__(parent, source, action)
         self.resize(940, 660)
-        self._source = source
-        self.files = [source] if isinstance(source, Path) else []
-        self._tables: list[Table] = []
-        self._reader, self._worker = JobRunner(self), JobRunner(self)
         self._events_reader = JobRunner(self)
         self.is_binary = False
         """Whether the outcome is known to be a yes or no."""
-        self.preview, self.sheet = TableView("The file's first rows"), named(QComboBox(), "Sheet")
         self.columns = columns
-        self.status, self.cautions, self.fault = Text(tone="faint"), Notes(), Text(tone="fault")
-        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.use = self._buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.encoding, self._encoding_label = combo(_ENCODINGS), QLabel("&Encoding")
-        self._encoding_label.setBuddy(self.encoding)
         self.more_files = button("Add &files…", self._choose_files)
         self.more_files.setToolTip("If each arm has a file of its own, or the rows are spread over several")
-        self._heading = Text("The table begins", "heading", wrap=False)
-
-    def proposal(self, tables: list[Table]) -> Proposal:
-        """A first guess at the columns. Runs in a worker thread."""
-        raise NotImplementedError
-
-    def work(self, tables: list[Table]) -> Generator[float, None, Any]:
-        """The job for what the fields now say. It is made on the window's thread, and run in a worker."""
-        raise NotImplementedError
-
-    def show_found(self, found: Any) -> None:
-        """Show what the job returned, or with None clear it."""
-        raise NotImplementedError
 
     def begin(self, findings: QLayout, grow_findings: bool = False) -> None:
         """Lay the dialog out, with the `findings` beside the columns, and start reading."""
-        heading = row(self._heading, None, self.sheet, self._encoding_label, self.encoding, self.more_files)
         sides = row(column(self.columns, None), findings, grow=findings)
-        choices = column(Text("Which column is which", "heading"), sides, grow=sides)
-        parts = (heading, self.preview, choices, self.cautions, self.fault, row(self.status, self._buttons))
-        self.setLayout(column(*parts, grow=choices if grow_findings else self.preview, margin=12))
-        self.sheet.hide()
-        for widget in () if self.files else (self.more_files, self.encoding, self._encoding_label):
-            widget.hide()
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
-        for box in (self.encoding, self.sheet):
-            box.currentIndexChanged.connect(self._read)
         self.columns.changed.connect(self.work_again)
         self.columns.events_asked.connect(self._choose_events)
         self.columns.events_changed.connect(self._read_events)
         self._events_reader.finished.connect(lambda found: self.columns.offer_events(*found))
-        self._reader.finished.connect(self._show_table)
-        self._worker.progressed.connect(lambda share: self.status.say(f"Adding up… {percent(round(share, 2))}"))
-        self._worker.finished.connect(self.show_found)
-        for runner in (self._reader, self._events_reader, self._worker):
-            runner.failed.connect(self.show_fault)
-            self.finished.connect(runner.shut_down)
-        self._read()
+        self.lay_out(
+            column(Text("Which column is which", "heading"), sides, grow=sides), self.more_files, grow_findings
+        )
 
-    @property
-    def opening(self) -> dict[str, str | None]:
-        """The options with which the files are opened."""
-        return {"sheet": self.sheet.currentText() or None, "encoding": _ENCODINGS[self.encoding.currentText()]}
+    def offer(self, tables: list[Table], proposal: Proposal) -> None:
+        self.columns.offer([title for title in tables[0].header if title], proposal, len(tables))
+        if self.columns.events:
+            self._read_events(guesses=False)
 
     def add_files(self, paths: list[Path]) -> None:
         """Read these files beside the first, with the same columns."""
@@ -132,25 +68,8 @@ class DataDialog(QDialog):
         self._read()
 
     def work_again(self) -> None:
-        """Start the job afresh, after any field has changed."""
-        if self._tables and not self._events_reader.is_running:
-            self._wait("Adding up…")
-            work = self.work(self._tables)
-            self._worker.start(lambda _: work)
-
-    def show_ready(self, notes: tuple[str, ...]) -> None:
-        """Show the job's warnings, and let the user accept what it found."""
-        self.status.say("")
-        self.cautions.list(map(self._in_own_words, notes))
-        self.use.setEnabled(True)
-
-    def show_fault(self, fault: Note) -> None:
-        """Say why nothing can be used. Files are named without their folders."""
-        self.status.say("")
-        if self.files and (source := fault.values.get("source")):
-            meant = [file for file in self.files if str(file) == str(source)] or self.files
-            fault = fault.with_values(source=listed([file.name for file in meant], 4))
-        self.fault.say(self._in_own_words(fault))
+        if not self._events_reader.is_running:
+            super().work_again()
 
     def _choose_files(self) -> None:
         if names := QFileDialog.getOpenFileNames(self, "Add files", str(self.files[0].parent), _DATA)[0]:
@@ -177,41 +96,10 @@ class DataDialog(QDialog):
 
         self._events_reader.start(in_one_step(read))
 
-    def _wait(self, status: str) -> None:
-        self._worker.cancel()
-        self.show_found(None)
-        self.use.setEnabled(False)
-        self.cautions.list(())
-        self.fault.say("")
-        self.status.say(status)
-
     def _read(self) -> None:
-        source, files, opening = self._source, self.files, self.opening
-        self._wait("Reading…")
         self._events_reader.cancel()
-        self.preview.fill(None)
-
-        def read(_: object) -> tuple[list[Table], Proposal]:
-            tables = read_tables(files, **opening) or [pasted_table(str(source))]
-            return tables, self.proposal(tables)
-
-        self._tables = []
-        self._reader.start(in_one_step(read))
-
-    def _show_table(self, found: tuple[list[Table], Proposal]) -> None:
-        self._tables, proposal = found
-        table = self._tables[0]
-        self.preview.fill(preview_table(table.header, proposal.first_rows))
-        if len(table.grid.sheets) > 1 and not self.sheet.count():
-            with QSignalBlocker(self.sheet):
-                self.sheet.addItems(table.grid.sheets)
-            self.sheet.show()
-        for widget in (self.encoding, self._encoding_label):
-            widget.setVisible(bool(self.files) and any(each.grid.delimiter for each in self._tables))
-        self.columns.offer([title for title in table.header if title], proposal, len(self._tables))
-        if self.columns.events:
-            self._read_events(guesses=False)
+        super()._read()
 
     def _in_own_words(self, text: str) -> str:
         self.columns.ask_for(text)
-        return in_form_words(text)
+        return super()._in_own_words(text)

@@ -42,8 +42,10 @@ def in_form_words(message: str | InputError, **instead: str) -> str:
     """The message with each option that it names as the dialog's field, or as the words given `instead` for it."""
 
     def show(value: object) -> object:
-        if not (isinstance(value, Option) and value.name in _LABELS):
+        if not isinstance(value, Option):
             return value
+        if value.name not in _LABELS:
+            return instead.get(value.name, value)
         field = f"the field “{_LABELS[value.name].replace('&', '')}”"
         if value.column:
             field += f": {value.column} is {value.value or 'empty'}"
@@ -54,9 +56,9 @@ def in_form_words(message: str | InputError, **instead: str) -> str:
     return worded(without_commands(message.note if isinstance(message, InputError) else message), show)
 
 
-def in_window_words(note: str) -> str:
+def in_window_words(note: str, **instead: str) -> str:
     """A note for a view, which points to the button if an amendment would settle it."""
-    return in_form_words(note) + " Use “Amend…”." * needs_amending(note)
+    return in_form_words(note, **instead) + " Use “Amend…”." * needs_amending(note)
 
 
 class ColumnPicker(QPushButton):

@@ -55,7 +55,7 @@ class ExportBar(QWidget):
         self._timer.timeout.connect(self.look)
         self._timer.start()
         self.open, self.refresh = button("Open an export…", self._choose), button("Refresh", self.read)
-        self.open.setToolTip("A file with the results by day: a row for each day and arm, each item, or running totals")
+        self.open.setToolTip("A file with the results by day or batch: counts, single items, or a mailer's file")
         self.open_folder = button("Open a folder…", lambda: self._choose(is_folder=True))
         self.open_folder.setToolTip("An export that is a folder of files, such as the parts of a Parquet table")
         self.refresh.setToolTip("Read the same file again, with the same columns")
@@ -149,10 +149,14 @@ class ExportBar(QWidget):
         near = [path.parent for path in paths_of(export, self._draft.folder)] if export else []
         choose = choose_data_folder if is_folder else choose_data_file
         if path := choose(self, "Open an export", str((*near, self._draft.folder or "")[0])):
-            dialog = ExportDialog(self, path, self._draft.last_valid, self._draft.folder)
-            if dialog.exec():
-                self.read(dialog.results)
-            dialog.deleteLater()
+            self.open_export(path)
+
+    def open_export(self, path: Path) -> None:
+        """Ask for its columns, and take its results."""
+        dialog = ExportDialog(self, path, self._draft.last_valid, self._draft.folder)
+        if dialog.exec():
+            self.read(dialog.results)
+        dialog.deleteLater()
 
     def _take(self, read: _Read) -> None:
         before, lost, after, notes = read

@@ -15,6 +15,7 @@ from ...data.parse.dates import Period
 from ...data.sources.formats import read_table
 from ...errors import InputError
 from ...monitoring.advice import Advice, advice_of, advise
+from ...monitoring.assignment import Assignment
 from ...monitoring.following import follow_study
 from ...monitoring.lock import followed, rule_within
 from ...monitoring.log_rows import merged_log
@@ -38,6 +39,7 @@ from ..jobs.result_cache import ResultCache
 from ..widgets.basic import Notes, Text, add_action, button, choice, message, named, narrow_combo, set_entries
 from ..widgets.layouts import column, row, stretched
 from .base import View
+from .draw_button import DrawButton
 from .export_bar import ExportBar
 from .log_table import LogModel, LogTable
 
@@ -73,6 +75,7 @@ class RunView(View):
         add_action(self.log, "Paste rows", self.paste, QKeySequence.StandardKey.Paste)
         add_action(self.log, "Remove rows", self.remove, QKeySequence.StandardKey.Delete)
         self.give = button("Log this batch", self.log_advised)
+        self.from_list = DrawButton(draft)
         self.amend = button("Amend…", partial(amend, ()))
         self.amend.setToolTip("Leave out days, change the length or the arms, or accept a hold")
         self.hold = Text(tone="caution")
@@ -83,11 +86,15 @@ class RunView(View):
             button("Remove rows", self.remove),
         ]
         charts = column(self.path, self.belief)
-        body = stretched(row(column(self.export, self.log, row(*buttons, None), self._hint), charts), 4, 5)
+        body = stretched(
+            row(column(self.export, self.log, row(self.from_list, *buttons, None), self._hint), charts), 4, 5
+        )
         heading = row(self.next, self.amend, self.give, self.picker, grow=self.next)
         self.setLayout(column(heading, self.hold, self.note, self.cautions, body, grow=body, margin=6))
         self.model.refused.connect(lambda text: self.cautions.list([text]))
         draft.changed.connect(lambda: self.amend.setVisible(can_amend(draft)))
+        self.from_list.drawn.connect(self._log_drawn)
+        self.from_list.results_asked.connect(self.export.open_export)
         self.export.arrived.connect(self._store)
         self.export.noted.connect(self.refresh)
         self.picker.currentIndexChanged.connect(self._put_first)
@@ -100,6 +107,7 @@ class RunView(View):
         self.hold.say("")
         self.cautions.list(())
         self.give.setEnabled(False)
+        self.from_list.follow(None)
 
     def draw(self, result: Result, display: Display) -> None:
         study, plan, advice = result.study, result.study.plan, None
@@ -142,6 +150,7 @@ class RunView(View):
         self.cautions.list([*self.export.notes, *map(in_window_words, advice.warnings)])
         self.give.setText("Log a day" if history.dates else "Log this batch")
         self.give.setEnabled(bool(rows_to_log(advice)))
+        self.from_list.follow(advice)
         if history.dates and not self.log.currentIndex().isValid():
             QTimer.singleShot(0, self.log, self.log.scrollToBottom)  # once the notes have taken their room
         self._hint.say(_DATED_HINT if history.dates else _HINT)
@@ -154,6 +163,19 @@ class RunView(View):
         """As rows whose totals are awaited."""
         if self.advice:
             self._add(rows_to_log(self.advice))
+
+    def _log_drawn(self, found: Assignment) -> None:
+        study = self._draft.last_valid
+        if study.export and study.export.batch and study.export.events:
+            self.export.read()
+        elif study.calendar or any(row.batch is None for row in study.log):  # its days will bring the rows
+            self._draft.replace(self._locked(self._draft.document))
+        elif self.advice and (self.advice.batch, self.advice.next) == (found.batch, found.drawn):
+            self.log_advised()  # which knows the parts that a delay cuts it into
+        else:
+            self._add(
+                [LogEntry(batch=found.batch, arm=arm, items=items) for arm, items in found.drawn.items() if items]
+            )
 
     def paste(self) -> None:
         self._read(partial(pasted_log, QApplication.clipboard().text()))

@@ -203,7 +203,7 @@ class _Mailing:
         elif not ahead and self._has_older_events():
             reason, waits = "The next waits for its results: the file of events is older than the mailer's.", True
         elif advice.holds and not ahead:
-            text = "No batch is drawn. {hold} To draw at the standing split all the same, give {option}"
+            text = "No batch is drawn. {hold} To draw at the standing split all the same, use {option}"
             raise InputError(Note("held", text, hold=advice.holds[0], option=Option("ahead")))
         else:
             return None
@@ -264,7 +264,7 @@ class _Mailing:
             if inert(text) != text:
                 reason = (
                     "A spreadsheet would run the {what} {text!r} as a formula. If none will open the mailer's file, "
-                    "give {option}"
+                    "use {option}"
                 )
                 raise InputError(Note("formula", reason, what=what, text=text, option=Option("force")))
 
