@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ StrPath = str | os.PathLike[str]
 WAIT_SECONDS = 120
 """For another process to finish saving. It may first have a large export to read."""
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+_HELD = (5, 32, 33)  # Windows' codes for access denied, and for a sharing or a lock violation
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
@@ -94,9 +97,23 @@ def write_atomically(path: StrPath, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """On Windows a virus scanner or an indexer may hold either file for a moment, so that is waited out."""
+    for pause in _PAUSES:
+        try:
+            draft.replace(target)
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _HELD:
+                raise
+            time.sleep(pause)
+        else:
+            return
+    draft.replace(target)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Studies to and from plain dictionaries and TOML files."""
 
+import re
 import secrets
 import tomllib
 from collections.abc import Callable, Mapping
@@ -17,6 +18,12 @@ from .model import FORMAT, StrategySettings, Study
 
 Document = dict[str, Any]
 """A study as TOML holds it. Unlike a Study, it may be invalid."""
+
+_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+# A study's keys have a few parts. Text in quotes is too short for the second form, and unlikely to fit the first.
+_DEEP_KEY = re.compile(
+    rf"(?:^|[\[{{,])(?:{_PART}\.){{16}}(?:(?:{_PART}\.){{1000}}|(?:{_PART}\.)*+{_PART}[=\]])", re.MULTILINE
+)
 
 
 def parse_study(document: Mapping[str, Any]) -> Study:
@@ -41,12 +48,18 @@ def load_study(path: StrPath, unlock: bool | Callable[[Document], Document] = Fa
 def study_in(text: str, path: StrPath | None = None, unlock: bool | Callable[[Document], Document] = False) -> Study:
     """The study that a file's text describes. `path` is for the message."""
     try:
-        document = tomllib.loads(text)
+        document = _loads(text)
         return parse_study((unlocked if unlock is True else unlock or dict)(document))
     except InputError as error:
         raise error.at(source=path) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"is not a valid TOML study file: {error}", source=path) from None
+
+
+def _loads(text: str) -> Document:
+    if _DEEP_KEY.search(text):  # tomllib's time and memory grow as the square of a key's parts
+        raise ValueError("a key has more than 16 dotted parts")
+    return tomllib.loads(text)
 
 
 def to_document(study: Study) -> Document:
@@ -101,7 +114,7 @@ def _text_of(document: Document, like: str) -> str:
 def _toml_in(text: str) -> tuple[str, Document]:
     """A study with a wrong value still has comments worth keeping; any other text has none."""
     try:
-        document = tomllib.loads(text)
+        document = _loads(text)
     except (ValueError, RecursionError):
         return "", {}
     return (text, document) if "experiment" in document else ("", {})
