@@ -74,27 +74,16 @@ class StrategyView(View):
         self._picked: str | None = None
         self.picker.currentTextChanged.connect(self._pick)
 
-    def suits(self, strategy: StrategyResult) -> bool:
-        return True
-
-    def preference(self, strategy: StrategyResult) -> int:
-        """If the recommended strategy does not suit this view, the one with the highest preference is shown."""
-        return 0
-
     def draw(self, result: Result, display: Display) -> None:
-        offered = [each for each in result.with_alternatives if self.suits(each)]
+        offered = result.with_alternatives
         names, best = [each.name for each in offered], result.lead.name
-        fallback = max(range(len(offered)), key=lambda index: self.preference(offered[index]), default=0)
-        place = next((names.index(name) for name in (self._picked, best) if name in names), fallback)
+        place = next((names.index(name) for name in (self._picked, best) if name in names), 0)
         is_new = set_entries(self.picker, names)
         if is_new or not (self._picked == self.picker.currentText() or self.picker.view().isVisible()):
             with QSignalBlocker(self.picker):
                 self.picker.setCurrentIndex(place)
-        if offered:
-            self.strategy = offered[self.picker.currentIndex()]
-            self.draw_strategy(result, display, self.strategy)
-        else:
-            self.clear()
+        self.strategy = offered[self.picker.currentIndex()]
+        self.draw_strategy(result, display, self.strategy)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         raise NotImplementedError

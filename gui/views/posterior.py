@@ -43,6 +43,7 @@ class PosteriorView(StrategyView):
         self.source = named(QComboBox(), "Which experiment")
         self.source.addItems(["A simulated experiment", "The real log"])
         self.source.currentIndexChanged.connect(self._switch)
+        self._is_source_chosen = False
         self.guide, self._log, self._is_fresh = Text(" ", "faint"), RealLog(self, self.refresh), True
         self.belief, self.path, self.left, self.right = (ChartView() for _ in range(4))
         self.difference, self.variance = TrueDifference(self.refresh), NumberBox("True variance", self.refresh)
@@ -65,9 +66,7 @@ class PosteriorView(StrategyView):
 
     def forget(self) -> None:
         super().forget()
-        self._is_fresh = True
-        with QSignalBlocker(self.source):
-            self.source.setCurrentIndex(0)
+        self._is_fresh, self._is_source_chosen = True, False
 
     def hideEvent(self, event: QHideEvent) -> None:
         if self._timer.isActive():
@@ -78,6 +77,10 @@ class PosteriorView(StrategyView):
         self.handles.show(None)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
+        if not self._is_source_chosen and (has_log := bool(result.study.log)) != self.source.currentIndex():
+            with QSignalBlocker(self.source):
+                self.source.setCurrentIndex(has_log)
+            self._is_fresh = True
         is_real = bool(self.source.currentIndex())
         self.guide.setText(_REAL if is_real else _SIMULATED)
         for widget in (self.picker, self._truth):
@@ -145,7 +148,7 @@ class PosteriorView(StrategyView):
             )
 
     def _switch(self) -> None:
-        self._is_fresh = True
+        self._is_fresh = self._is_source_chosen = True
         self.refresh()
 
     def _draw_again(self) -> None:

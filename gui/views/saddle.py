@@ -7,12 +7,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel
 
 from ...analysis.bather_surface import Surface, a_range, curve_at, fill_surface
+from ...analysis.closing import Closing, close_in
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...evaluation.figures import Curve
 from ...presentation.charts.chart import Chart
-from ...presentation.charts.saddle import game_charts, tuning_charts
+from ...presentation.charts.saddle import closing_charts, game_charts, is_bounded, tuning_charts
 from ...presentation.display import Display
+from ...strategies import strategies_of
 from ..charts.view import ChartView
 from ..document.best_plan import add_best_plan, lacks_best_plan
 from ..document.draft import StudyDraft
@@ -28,7 +30,14 @@ _GAME = (
     "Watch the two bounds meet: nature seeks the truths that are hardest to beat, and the rule answers them. Where "
     "they meet, no rule of this kind has a smaller worst loss (minimax)."
 )
-_NONE = "None of these strategies comes from a saddle point. Add one that does, or see Examples → Live."
+_CLOSING = (
+    "The best of all plans lies between two bounds: this plan's worst case, and what no plan can beat against the "
+    "truths that are hardest to tell apart (the worst prior)."
+)
+_KNOWN_LEVEL = " This bound lets a plan know the arms' common level, so the best plan is well above it."
+_UNBOUNDED = "No bound over all plans applies to this strategy in this study."
+_BACK = "Back to the plan"
+_NO_WORST = "This study asks for no worst case."
 
 
 class SaddleView(StrategyView):
@@ -37,9 +46,10 @@ class SaddleView(StrategyView):
     def __init__(self, draft: StudyDraft) -> None:
         super().__init__()
         self._draft = draft
-        self.search = button("Search for the best of all plans", partial(add_best_plan, draft))
+        self.search = button("Search for the best of all plans", self._search)
+        self.other = button("", lambda: self._pick(self._other_name))
+        self._other_name: str | None = None
         self.search.setToolTip("Adds it to the study's strategies")
-        self.search.clicked.connect(partial(self._pick, None))
         draft.changed.connect(self._offer)
         self.surface, self.bounds, self.curve = ChartView(), ChartView(), ChartView()
         self.a = slider("Exploration a", self.refresh)
@@ -47,9 +57,10 @@ class SaddleView(StrategyView):
         self._drag_panel = panel(row(QLabel("Drag a"), self.a))
         self._surface: Background[Surface] = Background(self, self.refresh)
         self._dragged: Background[tuple[float, Curve]] = Background(self, self.refresh)
+        self._closing: Background[Closing] = Background(self, self.refresh)
         self._centred_for: object = None
         self._resting_stop = 0
-        heading = row(self.picker, None, self._drag_panel, self.search, grow=self._drag_panel)
+        heading = row(self.picker, self.other, None, self._drag_panel, self.search, grow=self._drag_panel)
         charts = stretched(row(self.surface, column(self.bounds, self.curve)), 3, 2)
         self.setLayout(column(heading, self.note, charts, grow=charts, margin=10))
 
@@ -60,31 +71,57 @@ class SaddleView(StrategyView):
     def _offer(self) -> None:
         self.search.setVisible(self.isVisible() and lacks_best_plan(self._draft))
 
-    def preference(self, strategy: StrategyResult) -> int:
-        """A minimax game comes first, as its search shows more than a tuning does."""
-        return strategy.design.game is not None
-
-    def suits(self, strategy: StrategyResult) -> bool:
-        return strategy.a is not None or strategy.design.game is not None
+    def _search(self) -> None:
+        add_best_plan(self._draft)
+        study = self._draft.last_valid
+        self._pick(strategies_of(study)[-1].title(study))
 
     def clear(self) -> None:
         super().clear()
         self._surface.forget()
-        self.note.say(_NONE if self.result else "")
+        self._closing.forget()
+        self.other.hide()
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         is_bather = strategy.a is not None
         self.curve.setVisible(is_bather)
         self._drag_panel.setVisible(is_bather)
-        charts: tuple[Chart, Chart, Chart | None]
+        self._offer_other(result, strategy)
+        charts: tuple[Chart | None, ...]
         if is_bather:
             self.note.say(_TUNING)
             charts = tuning_charts(result, display, strategy, *self._tuning_figures(result, strategy))
-        else:
+        elif strategy.design.game:
             self.note.say(f"{_GAME} {strategy.remark or ''}")
             charts = (*game_charts(result, display, strategy), None)
+        else:
+            charts = (*self._closing_charts(result, display, strategy), None)
         for view, chart in zip((self.surface, self.bounds, self.curve), charts, strict=True):
             view.draw(chart)
+
+    def _offer_other(self, result: Result, shown: StrategyResult) -> None:
+        """From the plan in use to a paper's rule, if the study has one, and back from anywhere else."""
+        is_plan, has_known_arm = shown.name == result.lead.name, result.study.arms[0].is_known
+        papers = [each for each in result.strategies if (each.a or each.design.game) and each.name != shown.name]
+        paper = min(papers, key=lambda each: bool(each.a) == has_known_arm, default=None) if is_plan else None
+        self._other_name = paper.name if paper else None
+        self.other.setVisible(bool(paper) or not is_plan)
+        self.other.setText(("Show Bather's rule" if paper.a else "Show the minimax rule") if paper else _BACK)
+
+    def _closing_charts(self, result: Result, display: Display, strategy: StrategyResult) -> tuple[Chart, Chart | None]:
+        study, closing = result.study, None
+        if strategy.worst:
+            closing = self._closing.get(study, (strategy.name, strategy.locked), partial(close_in, study, strategy))
+        closing = closing or Closing()
+        if not study.analysis.worst_case:
+            self.note.say(_NO_WORST)
+        elif closing.is_done and not is_bounded(result, strategy, closing):
+            self.note.say(_UNBOUNDED)
+        else:
+            knows_level = len(study.arms) > 2 and (study.experiment.stable or not strategy.drift_proof)
+            self.note.say(self._closing.failure or _CLOSING + _KNOWN_LEVEL * knows_level)
+        losses, bounds = closing_charts(result, display, strategy, closing)
+        return losses, bounds if strategy.worst else None
 
     def _tuning_figures(
         self, result: Result, strategy: StrategyResult

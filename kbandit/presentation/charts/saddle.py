@@ -1,10 +1,14 @@
-"""Charts of the search for a saddle point: the minimax game, and the tuning of Bather's a."""
+"""Charts of the search for a saddle point: any plan against the bound, the minimax game, and Bather's a."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from ...analysis.bather_surface import Surface, a_range
+from ...analysis.closing import Closing
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
+from ...arrays import Floats
 from ...evaluation.figures import Curve
 from ...policies.base import search_space
 from ...solvers.bandit import gaps_to_best
@@ -12,10 +16,42 @@ from ...solvers.priors import Prior
 from ...strategies.design import GameRecord
 from ...words import percent
 from ..display import Display
-from .chart import INK, Chart, Heat, Line, Mark, padded
+from .chart import INK, Chart, Heat, Line, Mark, padded, path_style
 from .compare import curve_line, lead_label
 
 _LABELLED_WEIGHT = 0.08
+
+
+def closing_charts(result: Result, display: Display, strategy: StrategyResult, closing: Closing) -> tuple[Chart, Chart]:
+    """Any plan's loss with the bound's prior on it, and the two bounds so far."""
+    worst = strategy.worst.regret / result.units.scale if strategy.worst else np.nan
+    # A draft that loses less than the plan broke a guardrail, or was measured with luck.
+    uppers = [each for each in closing.drafts if each > worst] + [worst] * (closing.is_done or not closing.drafts)
+    lowers = np.array(closing.bounds if is_bounded(result, strategy, closing) else [])
+    lowers = np.unique(
+        np.maximum.accumulate(lowers).clip(max=lowers[-1] if closing.is_done and len(lowers) else np.inf)
+    )
+    bounds = _bounds_chart(np.unique(np.minimum.accumulate(uppers or [worst]))[::-1], lowers, display, strategy.colour)
+
+    curve, x_label = curve_line(strategy.curve, display, "", strategy.colour), lead_label(result, display)
+    if len(result.study.arms) > 2 and (is_ahead := curve.x >= display.lifts(0.0)).sum() > 1:
+        # The prior has one good arm, and never one bad one.
+        curve = replace(curve, x=curve.x[is_ahead], y=curve.y[is_ahead], margin=None)
+        x_label = f"True lead of one arm ({display.difference_unit})"
+    ends = curve.x[[0, -1]]
+    levels = [Line(ends, np.full(2, each.y[-1]), "", each.colour, "dotted") for each in bounds.lines]
+    marks: tuple[Mark, ...] = ()
+    if closing.prior and len(lowers):
+        heights = np.interp(display.lifts(closing.prior.means), curve.x, curve.y)
+        marks = _prior_marks(closing.prior, heights, display, INK)
+    top = 1.2 * max(each.y.max() for each in (curve, *levels) if np.isfinite(each.y).all())
+    title = "The plan's loss" + ", and the worst prior's points" * bool(marks)
+    return Chart(title, x_label, display.loss_label, (curve, *levels), marks, None, padded(ends), (0, top or 1)), bounds
+
+
+def is_bounded(result: Result, strategy: StrategyResult, closing: Closing) -> bool:
+    """Whether a bound covers the plan. Few events can beat one that is for Gaussian totals."""
+    return bool(closing.bounds and strategy.worst and closing.bounds[-1] * result.units.scale <= strategy.worst.regret)
 
 
 def game_charts(result: Result, display: Display, strategy: StrategyResult) -> tuple[Chart, Chart]:
@@ -24,7 +60,7 @@ def game_charts(result: Result, display: Display, strategy: StrategyResult) -> t
     assert game
     assert prior
     losses = _loss_chart(game, prior, display, lead_label(result, display), strategy.colour)
-    return losses, _bounds_chart(game, display, strategy.colour)
+    return losses, _bounds_chart(np.array(game.uppers), np.array(game.lowers), display, strategy.colour)
 
 
 def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, colour: int) -> Chart:
@@ -33,10 +69,7 @@ def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, 
     rows = [game.regret(np.outer(means, [0, 1]), level).regret for level in range(len(game.levels))]
     x, losses = display.lifts(means), np.array(rows) * display.standard_loss
     heights = np.interp(prior.means, means, losses[0]) if is_flat else prior.variances * display.units.variance
-    marks = tuple(
-        Mark(mean, height, _weight_text(weight), INK if is_flat else 0, 6 + 22 * weight**0.5)
-        for mean, height, weight in zip(display.lifts(prior.means), heights, prior.weights, strict=True)
-    )
+    marks = _prior_marks(prior, heights, display, INK if is_flat else 0)
     if is_flat:
         line = Line(x, losses[0], "", colour)
         return Chart(title, x_label, display.loss_label, (line,), marks, y_range=(0, 1.2 * line.y.max()))
@@ -46,21 +79,31 @@ def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, 
     return Chart(title, x_label, "True variance", (), marks, heat, padded(heat.x), padded(heat.y))
 
 
-def _bounds_chart(game: GameRecord, display: Display, colour: int) -> Chart:
-    rounds = np.arange(1.0, len(game.lowers) + 1)
-    upper, lower = np.array([game.uppers, game.lowers]) * display.standard_loss
-    lines = (
-        Line(rounds, upper, "Worst case", colour, "linked"),
-        Line(rounds, lower, "No rule can beat", INK, "linked"),
+def _prior_marks(prior: Prior, heights: Floats, display: Display, colour: int) -> tuple[Mark, ...]:
+    return tuple(
+        Mark(mean, height, percent(weight, 2) if weight > _LABELLED_WEIGHT else "", colour, 6 + 22 * weight**0.5)
+        for mean, height, weight in zip(display.lifts(prior.means), heights, prior.weights, strict=True)
+    )
+
+
+def _bounds_chart(uppers: Floats, lowers: Floats, display: Display, colour: int) -> Chart:
+    """A search that has ended stays level while the other goes on."""
+    rounds = np.arange(max(len(uppers), len(lowers), 2))
+    lines = tuple(
+        Line(
+            (rounds + 1).astype(float),
+            values[rounds.clip(max=len(values) - 1)] * display.standard_loss,
+            name,
+            ink,
+            path_style(len(rounds)),
+        )
+        for values, name, ink in ((uppers, "Worst case", colour), (lowers, "No plan can beat", INK))
+        if len(values)
     )
     title = "The search's bounds"
-    if lower[-1] > 0:
-        title += f" are {percent(round(max(upper[-1] / lower[-1] - 1, 0), 5), 2)} apart"
+    if len(lowers) and lowers[-1] > 0:
+        title = f"The bounds are {percent(round(max(uppers[-1] / lowers[-1] - 1, 0), 5), 2)} apart"
     return Chart(title, "Round of the search", display.loss_label, lines, whole_x=True)
-
-
-def _weight_text(weight: float) -> str:
-    return percent(weight, 2) if weight > _LABELLED_WEIGHT else ""
 
 
 def tuning_charts(

@@ -48,7 +48,7 @@ class Pricing:
     @classmethod
     def of(cls, bandit: Bandit, is_steady: bool) -> "Pricing":
         """Quiet arms are soon judged, so nature may do better to leave them out."""
-        variances, counts = np.sort(bandit.variances)[-2::-1], np.arange(2, bandit.arms + 1)
+        variances, counts = np.sort(bandit.variances)[-2::-1], np.arange(2.0, bandit.arms + 1)
         gaps = np.minimum(_usual_gap(bandit, is_steady, counts, variances), 2 * _widest(bandit))
         best, looks = int((gaps * (1 - 1 / counts)).argmax()), len(bandit.sizes) - 1
         return cls(bandit, is_steady, int(counts[best]), float(variances[best]), looks * (looks <= MOST_LOOKS))
