@@ -17,6 +17,7 @@ BENCHMARKS = (
     "two_armed",
     "planning",
     "monitoring",
+    "today",
     "commands",
     "reading",
     "metrics_speed",

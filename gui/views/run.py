@@ -44,7 +44,7 @@ from .export_bar import ExportBar
 from .log_table import LogModel, LogTable
 
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
-_DATED_HINT = "Open your tool's daily export once, and press Refresh on the days after. Or paste or type each day."
+_DATED_HINT = "Open your tool's daily export once, and it is read again whenever it changes. Or paste or type each day."
 _WOULD_RETURN = (
     "These rows come from the export, so Refresh would bring them back. Leave them out for good instead? That goes "
     "on the record, and takes the same days or batches from every arm."
