@@ -12,9 +12,10 @@ import numpy as np
 from kbandit import Lift, Study, Workers, lock, parse_study
 from kbandit.arrays import Floats
 from kbandit.monitoring.history import History, play
-from kbandit.monitoring.lifts import lift_of
+from kbandit.monitoring.lifts import joint_law, lift_of
 from kbandit.policies import playing
 from kbandit.policies.base import Policy
+from kbandit.solvers.many_arms import LargestError
 from kbandit.study.file import Document
 
 from .studies import document
@@ -89,13 +90,14 @@ def coverage(study: Study, leads: Sequence[float], runs: int, trend: float) -> C
     def checks(means: Floats) -> list[Check]:
         steps = tuple(playing.play(moved, playing.model_sampler(moved, means, random), 1, random))
         history = replace(template, steps=steps, latest=steps[-1].known)
-        return [_played_check(history, arm, means[arm]) for arm in range(1, len(means))]
+        law = joint_law(history)
+        return [_played_check(history, arm, law, means[arm]) for arm in range(1, len(means))]
 
     return Coverage.of(map(checks, _lifts(leads, runs, len(study.arms), random)))
 
 
-def _played_check(history: History, arm: int, truth: float) -> Check:
-    if not (found := lift_of(history, arm)):
+def _played_check(history: History, arm: int, law: LargestError | None, truth: float) -> Check:
+    if not (found := lift_of(history, arm, law)):
         return Check(False)
     seen, variances = history.as_compared(arm).latest.seen[0], history.policy.bandit.variances
     error = sum(variances[each] / seen[each] for each in (0, arm) if variances[each]) ** 0.5
@@ -172,7 +174,7 @@ def _study(arms: int, strategy: Document, is_rate: bool, **tables: Any) -> Study
 
 
 def _target(arms: int) -> str:
-    return "94% to 97%" if arms == 2 else "94% or more"
+    return "94% to 97%" if arms == 2 else "94% to 98%"
 
 
 def _in_the_model() -> Rows:

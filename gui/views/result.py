@@ -12,11 +12,13 @@ from ...presentation.tables.metrics import metrics_table, metrics_text
 from ...presentation.text.amendments import amendment_text
 from ...presentation.text.holds import answer_text
 from ...presentation.verdicts import (
+    assumptions_text,
     basis_text,
     gap_reasons,
     holdback_text,
-    interval_chart,
-    lifts_table,
+    plain_lead_text,
+    result_table,
+    runner_up_text,
     verdict_headlines,
     worth_text,
 )
@@ -25,13 +27,13 @@ from ..dialogs.layout_form import in_window_words
 from ..jobs.background import Background, in_one_step
 from ..widgets.basic import Notes, Text, button
 from ..widgets.cards import Cards
-from ..widgets.layouts import column, panel, row, stretched
+from ..widgets.layouts import column, panel, row
 from ..widgets.table_view import TableView
 from .base import View
 from .real_log import RealLog
 
 _NO_LOG = "No results yet. Log them in Run, and the winner and each arm's lift will appear here."
-_MOST_ROWS, _MOST_METRIC_ROWS = 5, 12
+_MOST_ROWS, _MOST_METRIC_ROWS = 8, 12
 
 _Found = tuple[Verdict, dict[str, Chart]]
 """With the lift by period of each arm that has one."""
@@ -48,15 +50,20 @@ class ResultView(View):
         self._log = RealLog(self, self.refresh)
         self._verdict: Background[_Found] = Background(self, self.refresh)
         self.answer, self.cards, self.note, self.cautions = Text(tone="answer"), Cards(), Text(tone="faint"), Notes()
-        self.chart, self.table = ChartView(), TableView("Each arm's lift")
+        self.table, self.reading = TableView("Each arm's lift"), Text()
         self.periods, self.amendments, self.amend = ChartView(), Notes("amendments", "plain"), button("Amend…", amend)
         self._period_charts: dict[str, Chart] = {}
-        charts = stretched(row(self.chart, self.periods), 1, 1)
-        self._stack = column(charts, self.table, self.note, grow=charts)
-        self._figures = panel(self._stack)
+        self._figures = panel(column(self.table, self.reading, self.note))
         heading = row(self.answer, self.amend, grow=self.answer)
         layout = column(
-            heading, self.cards, self._figures, self.amendments, self.cautions, grow=self._figures, margin=10
+            heading,
+            self.cards,
+            self._figures,
+            self.periods,
+            self.amendments,
+            self.cautions,
+            grow=self.periods,
+            margin=10,
         )
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._draw_periods(index.row()))
         layout.addStretch(0)
@@ -71,6 +78,7 @@ class ResultView(View):
         self.cautions.list(())
         self.cards.fill(())
         self._figures.hide()
+        self.periods.hide()
 
     def draw(self, result: Result, display: Display) -> None:
         following = self._log.following(result)
@@ -83,33 +91,25 @@ class ResultView(View):
         self.answer.say((failure or "Working…") if result.study.log else _NO_LOG)
 
     def _show(self, verdict: Verdict, display: Display) -> None:
-        self.verdict, chart = verdict, interval_chart(verdict, display.is_relative)
+        self.verdict = verdict
         self.answer.say(answer_text(verdict))
         self.amend.setVisible(bool(verdict.holds))
         self.cards.fill(verdict_headlines(verdict))
-        self._figures.setVisible(chart is not None or bool(verdict.metrics))
-        self.chart.setVisible(not verdict.metrics)  # their table draws the lifts itself
-        self.chart.draw(chart)
-        self.table.fill(metrics_table(verdict) if verdict.metrics else lifts_table(verdict))
-        if self._stack.indexOf(self.table) != (place := 0 if verdict.metrics else 1):  # the metrics come first
-            self._stack.removeWidget(self.table)
-            self._stack.insertWidget(place, self.table)
+        self._figures.show()
+        self.table.fill(metrics_table(verdict) if verdict.metrics else result_table(verdict, display.is_relative))
         self.table.fit_height(_MOST_METRIC_ROWS if verdict.metrics else _MOST_ROWS)
         if bad := [
             at for at, each in enumerate(self.table.table.whiskers) if each and each.limit is not None and each.side < 0
         ]:
             self.table.scrollTo(self.table.model().index(bad[0], 0))  # a broken guard is never out of sight
-        together = "All the intervals hold together, 19 times in 20."
-        about = f"Under “{verdict.rule}”. {metrics_text(verdict) if verdict.metrics else together}"
+        self.reading.say(
+            " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), holdback_text(verdict)]))
+        )
+        about = [metrics_text(verdict), basis_text(verdict)] if verdict.metrics else []
         hint = "Click an arm for its lift over time." * (len(self._period_charts) > 1)
-        said = [
-            about,
-            "" if verdict.metrics else basis_text(verdict),
-            worth_text(verdict),
-            holdback_text(verdict),
-            hint,
-        ]
-        self.note.say(" ".join(filter(None, said)))
+        self.note.say(" ".join(filter(None, [*about, assumptions_text(verdict), worth_text(verdict), hint])))
+        if verdict.winner and not verdict.metrics:  # among many arms, the winner is never out of sight
+            self.table.scrollTo(self.table.model().index(verdict.history.winner or 0, 0))
         self._draw_periods(self.table.currentIndex().row())
         self.amendments.list(map(amendment_text, reversed(verdict.amendments)))
         self.cautions.list([*gap_reasons(verdict), *map(in_window_words, verdict.warnings)])
@@ -118,6 +118,7 @@ class ResultView(View):
         """For the arm in this row of the table or, without one, the arm that the answer is about."""
         if verdict := self.verdict:
             history, lifts = verdict.history, verdict.lifts
+            place -= not verdict.metrics  # the first arm has a row only in the table of arms
             lift = lifts[place % len(lifts)] if place >= 0 else headline_lift(history.units, history.winner, lifts)
             self.periods.setVisible(lift.arm in self._period_charts)
             self.periods.draw(self._period_charts.get(lift.arm))

@@ -3,7 +3,7 @@
 import math
 
 from ..notes import Note
-from ..solvers.inference import repeated_edge
+from ..solvers.inference import interval_edge
 from ..solvers.probits import probit
 from ..study.model import Study
 from ..words import counted, rounded
@@ -13,7 +13,7 @@ _POWER = 0.8  # the chance that a harmless arm's guard comes out as kept
 
 def guard_length_notes(study: Study) -> list[Note]:
     """For each guard with a variance from past data, under an even split."""
-    edge, notes = repeated_edge(0.025, min(max(len(study.sizes) - 1, 1), 120)) + probit(_POWER), []
+    edge, notes = interval_edge(max(len(study.sizes) - 1, 1)) + probit(_POWER), []
     for metric in study.metrics:
         if metric.tolerance is None or metric.variance is None:
             continue

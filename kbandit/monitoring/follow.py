@@ -9,13 +9,14 @@ import numpy as np
 from ..arrays import Floats
 from ..policies.base import Policy
 from ..policies.statistics import Decision, Statistics, Step
+from ..solvers.inference import interval_edge
 from ..study.amendments import Amendment, TakenLook
 from ..study.model import Study
 from .accrual import Accrual
 from .clock import Clock, Look
 from .history import History, best_arm
 from .holds import Hold, Inspection
-from .metrics import daily_looks, guard_holds, interval_edge, planned_looks
+from .metrics import daily_looks, guard_holds, planned_looks
 from .phases import Phase
 from .rule import coin_key
 

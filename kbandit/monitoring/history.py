@@ -98,9 +98,9 @@ class History:
             return None
         return 1 + max((place for place, arm in named if arm != winner), default=-1)
 
-    def as_compared(self, arm: int) -> "History":
-        """Up to the look at which this arm and the first parted, or the winner was named. Later data cannot move it."""
-        parted = 1 + max((at for at, step in enumerate(self.steps) if step.active[0, [0, arm]].all()), default=-1)
+    def as_compared(self, arm: int, other: int = 0) -> "History":
+        """Up to the look at which these two arms parted, or the winner was named. Later data cannot move it."""
+        parted = 1 + max((at for at, step in enumerate(self.steps) if step.active[0, [other, arm]].all()), default=-1)
         place = parted if parted < len(self.steps) else self.deciding
         known = self.steps[place or 0].known
         # A plan that only opens each arm in turn names its last batch before it has seen anything to decide by.
@@ -123,6 +123,11 @@ class History:
         if self.deciding is not None:
             return self.steps[self.deciding].chosen
         return best_arm(self) if self.is_finished and not self.holds else None
+
+    @property
+    def trusts_baseline(self) -> bool:
+        """Whether the first arm is known, and counts at its baseline in the verdict."""
+        return self.study.experiment.stable and self.study.arms[0].is_known
 
     @cached_property
     def units(self) -> Units:

@@ -10,24 +10,23 @@ from typing import Literal
 
 import numpy as np
 
+from ..arrays import Counts
 from ..moments import Moments
 from ..notes import Note, Option
 from ..policies.base import Policy
 from ..policies.elimination import Elimination
 from ..policies.strata import Scatter
-from ..solvers.inference import repeated_edge
+from ..solvers.inference import ALPHA, MOST_LOOKS, from_normal, repeated_edge
 from ..study.metrics import Metric, guards_of
 from ..study.model import Study
 from ..words import figure, listed
 from .accrual import Accrual
 from .clock import Clock, Look
 from .holds import Hold
-from .scatter import FEWEST_DAYS
+from .scatter import FEWEST_DAYS, scatter_of
 
 Status = Literal["kept", "unclear", "broken"]
-_ALPHA = 0.05
 _FEWEST_UNITS = 30  # of each arm: with fewer, a mean's error is too roughly known to hold a decision by
-_MOST_LOOKS = 120  # the edge for these is 1.6 times the plain one, and has room to spare for a year of days
 
 
 @dataclass(frozen=True)
@@ -65,59 +64,42 @@ def compared(metric: Metric, arm: int, clock: Clock, look: Look, accrual: Accrua
     basis = moments.sum()
     if metric.per and not basis.means[[0, arm], 1].all():
         return f"An arm has no “{metric.per}” yet."
-    return _within(metric.form.reduced(moments, basis)[:, [0, arm]], strata)
+    return _within(metric.form.reduced(moments, basis)[:, [0, arm]], strata, clock.is_late)
 
 
-def _within(pair: Moments, strata: np.ndarray) -> Compared | str:
-    """`pair` is [period, 2]. Each stratum's difference weighs n₁n₂/(n₁ + n₂)."""
-    counts, totals = (
-        np.column_stack([np.bincount(strata, arm) for arm in each.T]) for each in (pair.count, pair.total)
-    )
-    weights, means, whole = counts.prod(axis=1) / counts.sum(axis=1), totals / counts, pair.sum()
-    weights /= weights.sum()
-    estimate, scatter = float(weights @ (means[:, 1] - means[:, 0])), None
+def _within(pair: Moments, places: Counts, is_late: bool) -> Compared | str:
+    """`pair` is [period, 2], and `places` gives each period's stratum."""
+    whole, scatter = pair.sum(), None
     if whole.count.min() < _FEWEST_UNITS:
         return "There are too few items yet."
-    if np.isnan(pair.squares).any():
-        if len(strata) < FEWEST_DAYS:
-            return f"Counts do not show how items vary, so this needs {FEWEST_DAYS} days."
-        # What each day adds to the estimate, less its due. A level that both arms share cancels.
-        parts = (pair.total - pair.count * means[strata]) * (weights[:, None] / counts)[strata]
-        freedom = max(len(strata) - len(weights), 1)
-        variance = float((np.diff(parts) ** 2).sum()) * len(strata) / freedom
-        scatter, first_variance = Scatter(1, freedom, len(strata)), variance / 2
-    else:
-        has_spread = (pair.count - 1).clip(0).sum(axis=0) > _FEWEST_UNITS / 2
-        variances = np.where(
-            has_spread,
-            pair.squares.sum(axis=0) / (pair.count - 1).clip(0).sum(axis=0).clip(1),
-            whole.squares / (whole.count - 1),
-        )
-        variance, first_variance = (
-            float(weights**2 @ (variances / counts).sum(axis=1)),
-            float(variances[0] / whole.count[0]),
-        )
-    if not variance > 1e-24 * float(whole.mean[0]) ** 2:
-        return "It has not varied yet."
-    return Compared(
-        (float(whole.mean[0]), float(whole.mean[1])), estimate, math.sqrt(variance), first_variance, scatter
+    counts, totals = (
+        np.column_stack([np.bincount(places, arm) for arm in each.T]) for each in (pair.count, pair.total)
     )
+    strata = Strata(counts, totals, np.nansum(pair.squares, axis=0), (pair.count - 1).clip(0).sum(axis=0))
+    if np.isnan(pair.squares).any():
+        if len(places) < FEWEST_DAYS:
+            return f"Counts do not show how items vary, so this needs {FEWEST_DAYS} days."
+        usual = np.full(2, float(np.abs(whole.mean).max()) ** 2 or 1.0)
+        scatter = scatter_of(pair.count, pair.total, usual, True, is_late)
+        variances = usual * (scatter.ratio if scatter else 0)
+    else:
+        variances = strata.variances(whole.squares / (whole.count - 1))
+    if not variances.max() > 1e-20 * float(whole.mean[0]) ** 2:
+        return "It has not varied yet."
+    effects, doubts = strata.effects(np.maximum(variances, 1e-9 * variances.max()))
+    levels, lift = (float(whole.mean[0]), float(whole.mean[1])), float(effects[1] - effects[0])
+    return Compared(levels, lift, math.sqrt(doubts[0, 1]), float(variances[0] / whole.count[0]), scatter)
 
 
 def daily_looks(study: Study) -> int:
     """How many times a guard can be checked."""
-    return min(study.calendar.days if study.calendar else _MOST_LOOKS, _MOST_LOOKS)
+    return min(study.calendar.days if study.calendar else MOST_LOOKS, MOST_LOOKS)
 
 
 def planned_looks(study: Study, policy: Policy) -> int:
     """At how many moments the plan could have ended. Unless those were fixed in advance, it is any day."""
     bounded, is_amended = Elimination.matching(policy), any(each.after_results for each in study.amendments)
     return max(int(bounded.looks.sum()), 1) if bounded and not is_amended else daily_looks(study)
-
-
-def interval_edge(looks: int) -> float:
-    """In standard errors, for a 95% interval that holds at so many looks at once."""
-    return repeated_edge(_ALPHA / 2, min(looks, _MOST_LOOKS))
 
 
 def status_of(study: Study, metric: Metric, found: Compared | str, edge: float) -> Status | None:
@@ -130,7 +112,7 @@ def status_of(study: Study, metric: Metric, found: Compared | str, edge: float) 
     if worse + found.reach(edge) <= metric.tolerance:
         return "kept"
     comparisons = len(guards_of(study.metrics)) * (len(study.arms) - 1)
-    return "broken" if worse > found.reach(repeated_edge(_ALPHA / comparisons, daily_looks(study))) else "unclear"
+    return "broken" if worse > found.reach(repeated_edge(ALPHA / comparisons, daily_looks(study))) else "unclear"
 
 
 def guard_holds(study: Study, clock: Clock, look: Look, accrual: Accrual, arms: list[int], edge: float) -> list[Hold]:
@@ -181,5 +163,4 @@ def guard_notes(study: Study) -> list[Note]:
 
 def p_value_of(found: Compared, edge: float) -> float:
     """Two-sided, and under 0.05 just where the interval excludes zero."""
-    score = abs(found.estimate) / found.reach(edge) * NormalDist().inv_cdf(1 - _ALPHA / 2)
-    return max(math.erfc(score / math.sqrt(2)), 1e-9)
+    return from_normal(found.estimate, found.reach(edge) / NormalDist().inv_cdf(1 - ALPHA / 2), 0).p_value

@@ -13,31 +13,11 @@ from ..policies.base import Policy
 from ..policies.playing import play
 from ..policies.statistics import pair_sums
 from ..policies.traits import Simulated
+from ..solvers.fixed_stream import FixedStream
 from ..solvers.inference import Tail
 
 _RUNS = 20_000  # an interval's ends to about 2% of its width
 _SPREAD = 3.0  # standard errors of the true differences: an earlier stop can be as far off
-_SEED = 1
-
-
-class _FixedStream:
-    """Variates from PCG64's raw stream, which NumPy keeps fixed, so that no later NumPy can move a signed interval."""
-
-    def __init__(self, seed: int) -> None:
-        self._bits = np.random.PCG64(seed)
-
-    def random(self, size: int | tuple[int, ...]) -> Floats:
-        return (self._bits.random_raw(size) >> np.uint64(11)) * 2.0**-53
-
-    def normal(self, loc: float, scale: float, size: int | tuple[int, ...]) -> Floats:
-        """By Box and Muller's transform, which gives two for each pair of uniforms."""
-        count = int(np.prod(size))
-        radii, angles = self.random((2, (count + 1) // 2))
-        radii, angles = np.sqrt(-2 * np.log1p(-radii)), (2 * np.pi * angles).astype(np.float32)
-        return loc + scale * np.concatenate([radii * np.cos(angles), radii * np.sin(angles)])[:count].reshape(size)
-
-    def integers(self, high: int) -> int:
-        return int(self._bits.random_raw()) % high
 
 
 def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: float, error: float, noise: float) -> Tail:
@@ -45,7 +25,7 @@ def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: floa
 
     The outcomes are `noise` times as noisy as planned.
     """
-    bandit, random = replace(policy.bandit, rates=None), _FixedStream(_SEED)
+    bandit, random = replace(policy.bandit, rates=None), FixedStream()
     variances, spread = np.array(bandit.variances), _SPREAD * error / noise
     truths = np.outer(estimate / noise + random.normal(0, spread, _RUNS), [0, 1])
     (seen, totals, sums), is_open = np.zeros((3, _RUNS, 2)), np.ones(_RUNS, bool)

@@ -1,24 +1,27 @@
 """The result of a real experiment: who won, by how much, and how sure that is."""
 
 import datetime
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from ..analysis.json_values import plain
-from ..solvers.inference import Inference, ratio_ends
+from ..solvers.inference import Inference, interval_edge, ratio_ends
+from ..solvers.many_arms import LargestError
 from ..study.metrics import Metric
 from ..study.model import Study
-from ..study.units import Units
+from ..study.units import LEVEL, Units
 from ..words import day_text, figure, listed, percent, rounded
+from .accrual import Accrual
 from .following import Following, Log, follow_study
 from .history import History
-from .lifts import Measured, lift_of, plain_lift
-from .metrics import Compared, Status, compared, interval_edge, p_value_of, status_of
+from .lifts import Measured, joint_law, lift_of, plain_lift
+from .metrics import Compared, Status, compared, p_value_of, status_of
 from .record import Amended, amendments_of
+from .standings import Standings, runner_up, standings_of
 from .trend import inspection_of
 
 _TILT_DOUBT = 1.25  # the late share and the lag are only roughly fitted
@@ -47,6 +50,8 @@ class Lift:
     low: float | None = None
     high: float | None = None
     p_value: float | None = None
+    plain: float | None = None
+    """The difference within the periods that both arms ran, before the `estimate` allows for stopping and picking."""
     relative: Interval | None = None
     """As a share of the first arm's mean, where that is well clear of zero."""
     worth: Interval | None = None
@@ -57,6 +62,8 @@ class Lift:
     """Of a guard: kept, unclear or broken."""
     levels: tuple[float, float] | None = None
     """Of a metric that does not decide: the first arm's and this arm's."""
+    over: str | None = None
+    """In a verdict's `runner_up`, the arm that takes the first's place."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,8 @@ class ArmFigures:
     items: int
     mean: float | None
     """None without items. A known arm that is taken at its baseline has that."""
+    chance_best: float | None = None
+    """The chance that its true mean is the best, if nothing was known of the arms beforehand."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +100,8 @@ class Verdict:
     """The first arm's observed mean, or its baseline if it is known."""
     arms: tuple[ArmFigures, ...]
     lifts: tuple[Lift, ...]
+    runner_up: Lift | None
+    """With three or more arms, the winner's lift over the best of the others. Its interval holds by itself."""
     metrics: tuple[MetricLifts, ...]
     holdback: Lift | None
     """The winner against the first arm's holdback since the decision. It never enters `lifts`."""
@@ -128,26 +139,21 @@ def verdict_of(following: Following) -> Verdict:
     history = following.history
     study, units, winner = history.study, history.units, history.winner
     pairs = [history.as_compared(arm) for arm in range(1, len(study.arms))]
-    first = _arm_figures(max(pairs, key=lambda each: each.latest.seen[0, 0]), 0)
-    lifts = tuple(
-        _lift(each, arm, _with_earlier(each, arm, _with_tilt(history, arm, lift_of(history, arm))))
-        for arm, each in enumerate(pairs, 1)
-    )
-    edge = interval_edge(history.comparisons)
-    metrics = tuple(
-        MetricLifts(
-            metric.name, tuple(_metric_lift(history, each, metric, arm, edge) for arm, each in enumerate(pairs, 1))
-        )
-        for metric in study.metrics
-    )
+    law, standings = joint_law(history), standings_of(history)
+    measured = [_over_first(history, arm, law, standings) for arm in range(1, len(study.arms))]
+    lifts = tuple(_lift(pairs[arm - 1], arm, found) for arm, found in enumerate(measured, 1))
+    longest = max(pairs, key=lambda each: each.latest.seen[0, 0])
+    arms = tuple(_arm_figures(each, arm, standings) for arm, each in enumerate([longest, *pairs]))
+    metrics = _metrics(history, pairs)
     return Verdict(
         None if winner is None else study.arms[winner].name,
         winner is None,
         _answer(history, lifts, metrics),
         tuple(hold.note for hold in history.holds),
-        units.baseline if first.mean is None and study.arms[0].is_known else first.mean,
-        (first, *(_arm_figures(each, arm) for arm, each in enumerate(pairs, 1))),
+        units.baseline if arms[0].mean is None and study.arms[0].is_known else arms[0].mean,
+        arms,
         lifts,
+        _runner_up(history, measured, law, standings),
         metrics,
         _holdback(history),
         following.name,
@@ -160,12 +166,52 @@ def verdict_of(following: Following) -> Verdict:
     )
 
 
-def _metric_lift(history: History, pair: History, metric: Metric, arm: int, edge: float) -> Lift:
+def _over_first(history: History, arm: int, law: LargestError | None, standings: Standings) -> Measured | None:
+    found = lift_of(history, arm, law)
+    return found and _less_luck(_with_earlier(history, arm, _with_tilt(history, arm, law, found)), standings, arm, 0)
+
+
+def _less_luck(found: Measured, standings: Standings, arm: int, other: int) -> Measured:
+    """With three or more arms, the estimate allows for the best-looking one's having been picked."""
+    now, corrected = found.inference, float(standings.corrected[arm] - standings.corrected[other])
+    if math.isnan(corrected):
+        return found
+    corrected *= abs(corrected) > LEVEL * found.variance**0.5
+    return replace(found, inference=replace(now, estimate=min(max(corrected, now.low), now.high)))
+
+
+def _runner_up(
+    history: History, measured: Sequence[Measured | None], law: LargestError | None, standings: Standings
+) -> Lift | None:
+    winner, second, arms = history.winner, runner_up(history, standings), history.study.arms
+    if winner is None or second is None or len(arms) < 3:
+        return None
+    if winner and second:
+        found = lift_of(history, winner, law, second)
+        found = found and _less_luck(found, standings, winner, second)
+    elif (found := measured[max(winner, second) - 1]) and not winner:
+        now = found.inference
+        found = replace(found, inference=Inference(-now.estimate, -now.high, -now.low, now.p_value), plain=-found.plain)
+    return found and replace(_lift(history, winner, found), relative=None, over=arms[second].name)
+
+
+def _metrics(history: History, pairs: Sequence[History]) -> tuple[MetricLifts, ...]:
+    accrual, edge = history.accrual(), interval_edge(history.comparisons)
+    return tuple(
+        MetricLifts(
+            metric.name,
+            tuple(_metric_lift(history, pair, metric, arm, accrual, edge) for arm, pair in enumerate(pairs, 1)),
+        )
+        for metric in history.study.metrics
+    )
+
+
+def _metric_lift(history: History, pair: History, metric: Metric, arm: int, accrual: Accrual, edge: float) -> Lift:
     """`pair` is the history up to where the arm and the first parted."""
     name, clock = history.study.arms[arm].name, history.clock
     assert clock
     look = clock.now(history.looks[-1]) if pair is history else pair.looks[-1]
-    found = compared(metric, arm, clock, look, history.accrual())
+    found = compared(metric, arm, clock, look, accrual)
     status = status_of(history.study, metric, found, edge)
     if not isinstance(found, Compared):
         return Lift(name, reason=found, status=status)
@@ -177,15 +223,18 @@ def _metric_lift(history: History, pair: History, metric: Metric, arm: int, edge
         lift, found.error**2, level, found.first_variance
     )
     relative = Interval(found.estimate / abs(level), *ends) if ends else None
-    return Lift(name, *lift, p_value_of(found, edge), relative, method="repeated", status=status, levels=found.levels)
+    return Lift(
+        name, *lift, p_value_of(found, edge), relative=relative, method="repeated", status=status, levels=found.levels
+    )
 
 
-def _arm_figures(history: History, arm: int) -> ArmFigures:
-    study, known = history.study, history.latest
-    if study.arms[arm].is_known and study.experiment.stable:
-        return ArmFigures(study.arms[arm].name, study.arms[arm].known_from or 0, history.units.baseline)
+def _arm_figures(history: History, arm: int, standings: Standings) -> ArmFigures:
+    own, known = history.study.arms[arm], history.latest
+    chance = None if math.isnan(standings.chances[arm]) else float(standings.chances[arm])
+    if history.trusts_baseline and not arm:
+        return ArmFigures(own.name, own.known_from or 0, history.units.baseline, chance)
     items = round(known.seen[0, arm] * known.items)
-    return ArmFigures(study.arms[arm].name, items, float(history.units.levels(known.mean[0])[arm]) if items else None)
+    return ArmFigures(own.name, items, float(history.units.levels(known.mean[0])[arm]) if items else None, chance)
 
 
 def _holdback(history: History) -> Lift | None:
@@ -207,9 +256,9 @@ def _holdback(history: History) -> Lift | None:
     return replace(_lift(history, winner, found), worth=None) if found else None
 
 
-def _with_tilt(history: History, arm: int, found: Measured | None) -> Measured | None:
+def _with_tilt(history: History, arm: int, law: LargestError | None, found: Measured) -> Measured:
     """After a ramp with late outcomes, the interval also reaches to where the lift would be without their tilt."""
-    if not (found and history.clock and history.clock.is_late):
+    if not (history.clock and history.clock.is_late):
         return found
     inspection = inspection_of(history, arm)
     carried = inspection.carryovers(history.accrual().phases.within(len(inspection.periods.times))).get(arm)
@@ -217,16 +266,17 @@ def _with_tilt(history: History, arm: int, found: Measured | None) -> Measured |
         return found
     now, shift = found.inference, -_TILT_DOUBT * history.units.sign * carried.tilt * found.variance**0.5
     low, high = now.low + min(shift, 0), now.high + max(shift, 0)
-    p_value = max(now.p_value, min(2 * NormalDist().cdf(-abs(now.estimate + shift) / found.variance**0.5), 1))
+    p_value = max(now.p_value, (lift_of(history, arm, law, tested=-shift) or found).inference.p_value)
     is_reversed = now.estimate * (now.estimate + shift) <= 0
     return replace(found, inference=Inference(now.estimate, low, high, 1.0 if is_reversed else p_value))
 
 
-def _with_earlier(history: History, arm: int, found: Measured | None) -> Measured | None:
+def _with_earlier(history: History, arm: int, found: Measured) -> Measured:
     """A reopened test's interval takes in those that it had given, or a second try could replace an unwelcome one."""
-    units, reopened = history.units, [look.resumes for look in history.looks if look.resumes is not None]
+    units, looks = history.units, history.as_compared(arm).looks
+    reopened = [look.resumes for look in looks if look.resumes is not None]
     for reached in (history.study.amendments[number].reached for number in reopened):
-        if found and reached and arm <= len(reached.lifts) and (old := reached.lifts[arm - 1]):
+        if reached and arm <= len(reached.lifts) and (old := reached.lifts[arm - 1]):
             now, ends = found.inference, [end * units.sign / units.difference for end in old[:2]]
             wider = replace(now, low=min(now.low, *ends), high=max(now.high, *ends), p_value=max(now.p_value, old[2]))
             found = replace(found, inference=wider)
@@ -234,6 +284,7 @@ def _with_earlier(history: History, arm: int, found: Measured | None) -> Measure
 
 
 def _lift(history: History, arm: int, found: Measured | None) -> Lift:
+    """In the user's units."""
     study, units = history.study, history.units
     if found is None:
         pair = f"{units.arms[arm]} and {units.arms[0]}"
@@ -253,6 +304,7 @@ def _lift(history: History, arm: int, found: Measured | None) -> Lift:
         lift.low,
         lift.high,
         inference.p_value,
+        found.plain * units.difference * units.sign + 0.0,
         _relative(history, lift, found),
         gain.times(items * units.value_per_unit) if units.value_per_unit else None,
         found.method,
@@ -264,11 +316,14 @@ def _relative(history: History, lift: Interval, found: Measured) -> Interval | N
     level, doubt = float(units.levels(np.array(found.first_mean), 0)), found.first_variance * units.difference**2
     if abs(level) <= _CLEAR * doubt**0.5:
         return None
-    ends = ratio_ends((lift.estimate, lift.low, lift.high), found.variance * units.difference**2, level, doubt)
+    middle = (
+        lift.estimate if len(history.study.arms) == 2 else (lift.low + lift.high) / 2
+    )  # a corrected one is off-centre
+    ends = ratio_ends((middle, lift.low, lift.high), found.variance * units.difference**2, level, doubt)
     # Outcomes that are never negative cannot fall by more than all of their mean.
     is_positive = level > 0 and all((row.total or 0) >= 0 for row in history.study.log)
     least = -1.0 if units.is_binary or is_positive else -np.inf
-    return ends and Interval(max(lift.estimate / abs(level), least), max(ends[0], least), max(ends[1], least))
+    return ends and Interval(*(max(each, least) for each in (float(np.clip(lift.estimate / abs(level), *ends)), *ends)))
 
 
 def headline_lift(units: Units, winner: int | None, lifts: Sequence[Lift]) -> Lift:

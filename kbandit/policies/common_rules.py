@@ -13,7 +13,7 @@ from ..words import percent
 from .description import Rule
 from .scoring import ScoringPolicy
 from .statistics import Decision, Statistics, by_periods, period_sums
-from .traits import Simulated, Traits, VerdictMethod
+from .traits import Joint, Simulated, Traits, VerdictMethod
 
 _BONUSES = {
     "greedy": "so far",
@@ -91,7 +91,10 @@ class Thompson(ScoringPolicy):
 
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:
-        return (Simulated(is_pooled=not self.traits.is_drift_proof),)
+        if self.bandit.arms == 2:
+            return (Simulated(is_pooled=not self.traits.is_drift_proof),)
+        seen = self.timeline.looks[self.timeline.looks > 0]
+        return (Joint(tuple(seen.tolist()), follows_variances=False, cost=2),)
 
     @property
     def traits(self) -> Traits:

@@ -28,7 +28,7 @@ from .exact.crossing import CountCrossingRegret, CrossingRegret
 from .exact.lone_look import MOST_UNLIKE, LoneLookRegret
 from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step, by_periods, period_sums
-from .traits import Stagewise, Traits, VerdictMethod
+from .traits import Joint, Stagewise, Traits, VerdictMethod
 
 _HALVINGS = 12  # of the harm that a rule just keeps: to a hundredth of a standard error or less
 
@@ -83,7 +83,10 @@ class Elimination(PlannedPolicy):
 
     @property
     def verdict_methods(self) -> tuple[VerdictMethod, ...]:
-        return (Stagewise(self._continuation),)
+        if self.bandit.arms == 2:
+            return (Stagewise(self._continuation),)
+        is_fixed = not self.bounds[self.looks][:1].any()
+        return (Joint(() if is_fixed else tuple(self.timeline.looks[self.looks].tolist())),)
 
     @classmethod
     def matching(cls, policy: Policy) -> Self | None:
@@ -248,12 +251,10 @@ class Elimination(PlannedPolicy):
         bounds = np.where(self.looks, self.bounds, np.nan)
         return (0 if self.shifts is None else self.shifts) + np.array([-bounds, bounds])
 
-    def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float] | None:
+    def _continuation(self, known: Statistics, decision: Decision) -> tuple[float, float]:
         lower, upper = self.limits(known, decision)
         if np.isinf(upper):
             return lower, upper
-        if self.bandit.arms > 2:  # only a lone look leaves every comparison with the information that was planned
-            return (0.0, 0.0) if lower == upper and not known.looks else None
         error = float(self.standing(known).errors.max())
         return lower * error, upper * error
 

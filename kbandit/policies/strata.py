@@ -67,11 +67,10 @@ class Strata:
         joined[:, -1] += counts, totals
         return Strata(joined[0], joined[1], *spread)
 
-    def of_pair(self, arm: int) -> "Strata":
-        """The first arm's and this one's outcomes alone."""
-        return replace(
-            self, **{name: getattr(self, name)[..., [0, arm]] for name in ("counts", "totals", "squares", "freedom")}
-        )
+    def of_pair(self, arm: int, other: int = 0) -> "Strata":
+        """The other arm's and this one's outcomes alone."""
+        names = ("counts", "totals", "squares", "freedom")
+        return replace(self, **{name: getattr(self, name)[..., [other, arm]] for name in names})
 
     def of_arms(self, is_kept: NDArray[np.bool_]) -> "Strata":
         """With no items for the other arms."""

@@ -65,4 +65,16 @@ class Pooled:
     """An always-valid interval on the arms' plain means, as whole batches leave nothing to compare within them."""
 
 
-VerdictMethod = Simulated | Stagewise | Pooled
+@dataclass(frozen=True)
+class Joint:
+    """For three or more arms: plain lifts, with intervals that all reach as many standard errors as the rule needs."""
+
+    seen: tuple[float, ...]
+    """The shares of all items that the rule's decisions see. Empty if none can change a sample's size."""
+    follows_variances: bool = True
+    """Whether the rule goes by the variances observed, and not those planned."""
+    cost: float = 1.0
+    """Of playing one arm for one batch, over that of split-then-commit."""
+
+
+VerdictMethod = Simulated | Stagewise | Pooled | Joint

@@ -1,33 +1,34 @@
-"""A verdict's lifts as a table, a chart and headline figures."""
+"""A verdict's lifts as tables, sentences and headline figures."""
 
-import numpy as np
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-from ..monitoring.verdict import Interval, Lift, Verdict, headline_lift
+from ..monitoring.verdict import ArmFigures, Interval, Lift, Verdict, headline_lift
 from ..words import figure, listed, rounded
-from .charts.chart import Chart, Line, Mark, name_tick
-from .tables.text_table import Headline, TextTable
+from .tables.text_table import Headline, TextTable, Whisker
 
+DRAWN = "Drawn"
 _SMALLEST_SHOWN_P = 0.0001
-_MOST_LABELLED = 3  # more labels would cover the next lift, and the table has the figures
+_LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_CHANCE, _PLAIN = "Chance of being best", "Plain lift"
 
 
 def lifts_table(verdict: Verdict) -> TextTable:
-    """Columns that no lift fills are left out."""
+    """Every figure of each lift. Columns that no lift fills are left out."""
     units = verdict.history.units
     title = f"Lift over {units.arms[0]}{' (points)' * units.is_binary}"
 
     def row(lift: Lift) -> dict[str, str]:
         own = own_interval(lift)
-        p_value = "" if lift.p_value is None else figure(max(lift.p_value, _SMALLEST_SHOWN_P), 2)
         return {
             "Arm": lift.arm,
             title: signed(own.estimate * units.shown_per_unit) if own else "none",
             "95% interval": _ends(own.times(units.shown_per_unit)) if own else "",
-            "p-value": "< " * bool(own and (lift.p_value or 0) < _SMALLEST_SHOWN_P) + p_value,
+            _PLAIN: _plain_cell(verdict, lift),
+            "p-value": _p_value(lift),
             "Relative (%)": interval_text(lift.relative.times(100)) if lift.relative else "",
-            f"Worth {f'({units.currency})' * bool(units.currency)}".strip(): interval_text(lift.worth)
-            if lift.worth
-            else "",
+            _worth_title(verdict): interval_text(lift.worth) if lift.worth else "",
         }
 
     return TextTable.of([row(lift) for lift in verdict.lifts], "Arm")
@@ -35,17 +36,151 @@ def lifts_table(verdict: Verdict) -> TextTable:
 
 def arms_table(verdict: Verdict) -> TextTable:
     """What the lifts rest on."""
+    return TextTable.of([_arm_cells(verdict, arm) | {_CHANCE: _chance(arm)} for arm in verdict.arms], "Arm")
+
+
+def result_table(verdict: Verdict, relative: bool = False) -> TextTable:
+    """A row for each arm, the first too, with its lift drawn. With `relative`, that column has its interval."""
+    units, lifts = verdict.history.units, (Lift(verdict.arms[0].name), *verdict.lifts)
+    whiskers = whiskers_of(lifts, units.sign)
+
+    def row(arm: ArmFigures, lift: Lift) -> dict[str, str]:
+        own, share = own_interval(lift), lift.relative and lift.relative.times(100)
+        return _arm_cells(verdict, arm) | {
+            f"Lift{' in points' * units.is_binary} (95% interval)": interval_text(own.times(units.shown_per_unit))
+            if own
+            else "",
+            DRAWN: " " * bool(own),
+            _PLAIN: _plain_cell(verdict, lift),
+            "Relative (%)": (interval_text(share) if relative else signed(share.estimate)) if share else "",
+            "p-value": _p_value(lift),
+            _CHANCE: _chance(arm),
+        }
+
+    table = TextTable.of(list(map(row, verdict.arms, lifts)), "Arm", DRAWN)
+    return replace(table, whiskers=whiskers, whisker_column=table.header.index(DRAWN)) if any(whiskers) else table
+
+
+def whiskers_of(lifts: Sequence[Lift], sign: int, limit: float | None = None) -> tuple[Whisker | None, ...]:
+    """One metric's lifts on one scale. `limit` is a guard's."""
+    reach = max(abs(end or 0) for lift in lifts for end in (lift.low, lift.high, limit)) or 1
+
+    def whisker(lift: Lift) -> Whisker | None:
+        if not (own := own_interval(lift)):
+            return None
+        side = {"kept": 1, "unclear": 0, "broken": -1}[lift.status] if lift.status else side_of(sign, own)
+        shown = own.times(1 / reach)
+        return Whisker(shown.low, shown.estimate, shown.high, side, None if limit is None else limit / reach)
+
+    return tuple(map(whisker, lifts))
+
+
+def side_of(sign: int, lift: Interval) -> int:
+    """1 if the whole interval is on the good side of zero, -1 if on the bad, and otherwise 0."""
+    return sign * ((lift.low > 0) - (lift.high < 0))
+
+
+def _arm_cells(verdict: Verdict, arm: ArmFigures) -> dict[str, str]:
+    name = verdict.history.units.level_name.capitalize()
+    return {"Arm": arm.name, "Items compared": f"{arm.items:,}", name: deciding_level(verdict, arm.mean)}
+
+
+def deciding_level(verdict: Verdict, level: float | None) -> str:
+    """An arm's rate or mean, to the digits of the lift that the answer is about."""
     units = verdict.history.units
-    rows = tuple(
-        (arm.name, f"{arm.items:,}", "" if arm.mean is None else units.level_text(arm.mean)) for arm in verdict.arms
-    )
-    return TextTable(("Arm", "Items compared", units.level_name.capitalize()), rows, (0,))
+    own = own_interval(headline_lift(units, verdict.history.winner, verdict.lifts))
+    if level is None or own is None:
+        return "" if level is None else units.level_text(level)
+    return level_text(level * units.shown_per_unit, own.times(units.shown_per_unit)) + "%" * units.is_binary
+
+
+def level_text(level: float, lift: Interval | None) -> str:
+    """With as many digits as the lift's error allows."""
+    widths = abs(level) / ((lift.high - lift.low) or math.inf) if lift else 1
+    return short(level, min(max(2 + int(math.log10(max(widths, 1))), 3), 9))
+
+
+def _chance(arm: ArmFigures) -> str:
+    chance = arm.chance_best
+    return "" if chance is None else "< 1%" if chance < 0.01 else "> 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def _p_value(lift: Lift) -> str:
+    if lift.p_value is None:
+        return ""
+    return "< " * (lift.p_value < _SMALLEST_SHOWN_P) + figure(max(lift.p_value, _SMALLEST_SHOWN_P), 2)
+
+
+def _worth_title(verdict: Verdict) -> str:
+    currency = verdict.history.units.currency
+    return f"Worth ({currency})" if currency else "Worth"
+
+
+def _is_corrected(verdict: Verdict) -> bool:
+    """Whether any estimate shows otherwise than its plain lift."""
+    return any(signed(lift.estimate or 0) != signed(lift.plain or 0) for lift in verdict.lifts)
+
+
+def _plain_cell(verdict: Verdict, lift: Lift) -> str:
+    is_shown = lift.plain is not None and _is_corrected(verdict)
+    return signed((lift.plain or 0) * verdict.history.units.shown_per_unit) * is_shown
 
 
 def basis_text(verdict: Verdict) -> str:
-    """The `arms_table` as a sentence."""
-    arms = [f"{items} items on “{name}” ({mean})" for name, items, mean in arms_table(verdict).rows if mean]
-    return f"They rest on {listed(arms, 6)}." if arms else ""
+    """The `arms_table` as a sentence, for where the metrics have the table."""
+    arms = [f"{arm.items:,} items on “{arm.name}”" for arm in verdict.arms if arm.mean is not None]
+    best = max(verdict.arms, key=lambda arm: arm.chance_best or 0)
+    chance = f" The chance that “{best.name}” is best is {_chance(best)}." * (best.chance_best is not None)
+    return f"The figures rest on {listed(arms, 6)}.{chance}" if arms else ""
+
+
+def runner_up_text(verdict: Verdict) -> str:
+    """The winner against the best of the others, unless that is one of the lifts over the first arm."""
+    lift, units = verdict.runner_up, verdict.history.units
+    if not (lift and (own := own_interval(lift))):
+        return ""
+    if verdict.arms[0].name in (lift.arm, lift.over):
+        return f"The runner-up is “{lift.over}”."
+    shown = own.times(units.shown_per_unit)
+    return (
+        f"Over the runner-up, “{lift.over}”, the lift of “{lift.arm}” is {signed(shown.estimate)}{units.points} "
+        f"({_ends(shown)}){'' if side_of(1, own) else ', so either may be the better'}."
+    )
+
+
+def plain_lead_text(verdict: Verdict) -> str:
+    """Why the lifts are not the plain differences of the arms' levels, where they are not."""
+    history, units, said = verdict.history, verdict.history.units, []
+    lift = headline_lift(units, history.winner, verdict.lifts)
+    if lift.plain is not None and _is_corrected(verdict):
+        why = "A test that stops on a lead tends to overstate it, and the lift allows for that"
+        if len(verdict.arms) > 2:
+            why = f"Some of the best lead among {len(verdict.arms)} arms is luck, and the lifts allow for that"
+        said.append(f"{why}: the plain lift of “{lift.arm}” is {_plain_cell(verdict, lift)}{units.points}.")
+    first = verdict.first_level or 0
+    if any(
+        abs(arm.mean - first - each.plain) > 0.02 * ((each.high or 0) - (each.low or 0))
+        for arm, each in zip(verdict.arms[1:], verdict.lifts, strict=True)
+        if arm.mean is not None and each.plain is not None
+    ):
+        periods = "days" if history.dates else "batches"
+        said.append(
+            f"Two arms are compared within the {periods} that both ran, and not by their overall {units.level_name}s."
+        )
+    return " ".join(said)
+
+
+def assumptions_text(verdict: Verdict) -> str:
+    """What the intervals promise, and what the chances suppose."""
+    said = []
+    if sum(lift.estimate is not None for lift in verdict.lifts) > 1:
+        said.append(f"The intervals over {verdict.history.units.arms[0]} hold together 19 times in 20.")
+        if wide := [f"“{lift.arm}”" for lift in verdict.lifts if lift.method == "always-valid"]:
+            which = "They are" if len(wide) == len(verdict.lifts) else f"For {listed(wide, 4)} they are"
+            said.append(f"{which} made to hold under any rule, which is wider.")
+    if any(arm.chance_best is not None for arm in verdict.arms):
+        said.append("A chance of being best supposes that any lift, however large, was as likely as none beforehand.")
+    return " ".join(said)
 
 
 def holdback_text(verdict: Verdict) -> str:
@@ -74,33 +209,6 @@ def worth_text(verdict: Verdict) -> str:
     return f"Worth is the gain over {over}." if any(lift.worth for lift in verdict.lifts) else ""
 
 
-def interval_chart(verdict: Verdict, relative: bool = False) -> Chart | None:
-    """Each lift with its interval, the first on top. None if no lift could be measured."""
-    units = verdict.history.units
-    relative = relative and any(lift.relative for lift in verdict.lifts)
-    rows = -np.arange(float(len(verdict.lifts)))
-    y_range, lines, marks = (rows[-1] - 0.7, 0.7), [], []
-    for place, (lift, height) in enumerate(zip(verdict.lifts, rows, strict=True), 1):
-        if own := lift.relative if relative else own_interval(lift):
-            shown = own.times(100 if relative else units.shown_per_unit)
-            ends = np.array([shown.low, shown.high])
-            lines.append(Line(ends, np.full(2, height), "", place, "dashed" if verdict.interim else "linked"))
-            marks.append(Mark(shown.estimate, height, interval_text(shown) * (len(rows) <= _MOST_LABELLED), place, 13))
-    if not lines:
-        return None
-    low, high = min(0, *(line.x[0] for line in lines)), max(0, *(line.x[1] for line in lines))
-    return Chart(
-        "Interim: each lift so far, with its 95% interval" if verdict.interim else "Each lift, with its 95% interval",
-        f"Lift over {units.arms[0]} ({'%' if relative else units.difference_unit})",
-        "",
-        (Line(np.zeros(2), np.array(y_range), style="dotted"), *lines),
-        tuple(marks),
-        x_range=(low - 0.08 * (high - low), high + 0.08 * (high - low)),
-        y_range=y_range,
-        y_ticks=tuple(name_tick(height, lift.arm) for lift, height in zip(verdict.lifts, rows.tolist(), strict=True)),
-    )
-
-
 def verdict_headlines(verdict: Verdict) -> list[Headline]:
     """The winner, and the lift of the winner or else of the best challenger."""
     units = verdict.history.units
@@ -114,7 +222,7 @@ def verdict_headlines(verdict: Verdict) -> list[Headline]:
     ]
     lift = headline_lift(units, verdict.history.winner, verdict.lifts)
     if own := own_interval(lift):
-        meaning = "The interval allows for the stopping rule and for drift."
+        meaning = "The figures allow for the stopping rule and for drift, and among many arms for the winner's luck."
         absolute = "points" if units.is_binary else units.difference_unit
         for title, interval, sign, unit, more in (
             (f"Lift of “{lift.arm}”", own.times(units.shown_per_unit), "", absolute, ""),
@@ -141,7 +249,14 @@ def own_interval(lift: Lift) -> Interval | None:
 
 
 def signed(value: float) -> str:
-    return "+" * (value > 0) + figure(rounded(value, 3 if abs(value) >= 100 else 2), 2)
+    return "+" * (value > 0) + short(value, 3 if abs(value) >= 100 else 2)
+
+
+def short(value: float, digits: int) -> str:
+    """To so many digits, and from ten million up with a letter for the zeros."""
+    value = rounded(value, digits)
+    size, letter = next((each for each in _LARGE if 1e15 > abs(value) >= max(each[0], 1e7)), (1, ""))
+    return figure(value / size, digits) + letter
 
 
 def _ends(interval: Interval, sign: str = "") -> str:

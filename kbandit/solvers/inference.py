@@ -19,14 +19,20 @@ from .crossing import crossing_chances
 Tail = Callable[[float], tuple[float, float]]
 """P(δ) and 1 - P(δ), each accurate where it is small."""
 
+ALPHA = 0.05
+"""The chance that an interval misses, or any of a verdict's lifts' intervals."""
+MOST_LOOKS = 120
+"""The repeated edge for these is 1.6 times the plain one, and has room to spare for a year of days."""
+SMALLEST_P = 1e-9
+"""The recursion follows no path that is less likely."""
+
 _RESOLUTION = 2.5  # good to 1e-6 in a chance
 _FARTHEST = 1e7  # standard errors, beyond any that an earlier look can have
-_SMALLEST_P = 1e-9  # the recursion follows no path that is less likely
 
 
 @dataclass(frozen=True)
 class Inference:
-    """`p_value` is two-sided, for no difference."""
+    """`p_value` is two-sided, for the difference that the functions below take as `null`."""
 
     estimate: float
     low: float
@@ -49,11 +55,8 @@ def stagewise_tail(
     return lambda delta: (below(delta - upper, delta - lower), below(lower - delta, upper - delta))
 
 
-def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int = 1) -> Inference | None:
-    """`start` and `error` are the plain estimate's. With several `tests`, all hold together (Bonferroni).
-
-    None if the tail does not die out, as a simulated one may not.
-    """
+def from_tail(tail: Tail, start: float, error: float, null: float) -> Inference | None:
+    """`start` and `error` are the plain estimate's. None if the tail does not die out, as a simulated one may not."""
     probit = NormalDist().inv_cdf
 
     def score(delta: float) -> float:
@@ -76,16 +79,16 @@ def from_tail(tail: Tail, start: float, error: float, alpha: float, tests: int =
             low, under, high, over = (middle, miss, high, over / 2) if miss < 0 else (low, under / 2, middle, miss)
         return middle
 
-    edge = probit(1 - alpha / tests / 2)
+    edge = probit(1 - ALPHA / 2)
     estimate, low, high = map(solve, (0, -edge, edge))
-    p_value = min(max(2 * tests * min(tail(0)), _SMALLEST_P), 1)
+    p_value = min(max(2 * min(tail(null)), SMALLEST_P), 1)
     return Inference(estimate, low, high, p_value) if low <= estimate <= high else None
 
 
-def from_normal(estimate: float, error: float, alpha: float) -> Inference:
+def from_normal(estimate: float, error: float, null: float) -> Inference:
     """For a sample whose size no rule chose."""
-    half, p_value = NormalDist().inv_cdf(1 - alpha / 2) * error, math.erfc(abs(estimate) / error / math.sqrt(2))
-    return Inference(estimate, estimate - half, estimate + half, max(p_value, _SMALLEST_P))
+    half, score = NormalDist().inv_cdf(1 - ALPHA / 2) * error, abs(estimate - null) / error
+    return Inference(estimate, estimate - half, estimate + half, max(math.erfc(score / math.sqrt(2)), SMALLEST_P))
 
 
 @cache
@@ -101,6 +104,11 @@ def repeated_edge(chance: float, looks: int) -> float:
         is_rare = normal.cdf(-edge) + edge * normal.pdf(edge) * math.log(looks) / 2 <= chance
         low, high = (low, edge) if is_rare else (edge, high)
     return high
+
+
+def interval_edge(looks: int) -> float:
+    """In standard errors, for a 95% interval that holds at so many looks at once."""
+    return repeated_edge(ALPHA / 2, min(looks, MOST_LOOKS))
 
 
 def ratio_ends(
@@ -122,7 +130,7 @@ def ratio_ends(
 
 
 def from_mixture(
-    estimate: float, informations: Floats, tuning: float, alpha: float, tests: int, shared_variance: float = 0
+    estimate: float, informations: Floats, tuning: float, null: float, tests: int, shared_variance: float = 0
 ) -> Inference:
     """Robbins' normal mixture, for a sum of independent means with these informations, each seen for as long as any
     rule liked. It is narrowest at about ten times the information `tuning`.
@@ -131,6 +139,6 @@ def from_mixture(
     price = float(np.log1p(informations / tuning).sum())
     if shared_variance:  # one more mean, of fixed information, in its narrowest mixture
         spread, price = spread + 1.1 * shared_variance, price + math.log(11)
-    half = math.sqrt(spread * (price + 2 * math.log(tests / alpha)))
-    p_value = tests * math.exp(min((price - estimate**2 / spread) / 2, 0))
-    return Inference(estimate, estimate - half, estimate + half, min(max(p_value, _SMALLEST_P), 1))
+    half = math.sqrt(spread * (price + 2 * math.log(tests / ALPHA)))
+    p_value = tests * math.exp(min((price - (estimate - null) ** 2 / spread) / 2, 0))
+    return Inference(estimate, estimate - half, estimate + half, min(max(p_value, SMALLEST_P), 1))

@@ -21,11 +21,14 @@ from ..text.advice import next_batch_text, source_text
 from ..text.amendments import amendments_table, left_out_rows
 from ..text.holds import answer_text, without_commands
 from ..verdicts import (
-    arms_table,
+    assumptions_text,
     gap_reasons,
     holdback_text,
-    interval_chart,
     lifts_table,
+    plain_lead_text,
+    result_table,
+    runner_up_text,
+    short,
     verdict_headlines,
     worth_text,
 )
@@ -37,6 +40,9 @@ _METHODS = {
     "lead, so it allows for the stopping rule. Later outcomes are left out of it.",
     "simulated": "A simulated interval plays the plan many times to see which true lifts could give a result like "
     "this, so it allows for the changing sizes and splits.",
+    "joint": "With several challengers, the plan is played many times at the true lifts that suit it least. Every "
+    "interval reaches as many standard errors as it then takes for all to hold together.",
+    "dunnett": "Dunnett's intervals allow for several challengers' being compared with one first arm.",
     "always-valid": "An always-valid interval holds whenever and however the test is stopped, and is wider for it.",
 }
 
@@ -44,7 +50,8 @@ _METHODS = {
 def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """Who won, by how much, and whether the plan was followed."""
     history, departures = verdict.history, following.departures
-    said = filter(None, [history.study.notes, *gap_reasons(verdict), worth_text(verdict), holdback_text(verdict)])
+    reading = " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), worth_text(verdict)]))
+    said = filter(None, [history.study.notes, *gap_reasons(verdict), reading, holdback_text(verdict)])
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
@@ -56,8 +63,7 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             answer_text(verdict),
             figures=tuple(verdict_headlines(verdict)),
             paragraphs=(*said, *[metrics_text(verdict)] * bool(verdict.metrics)),
-            charts=() if verdict.metrics else _lift_charts(verdict),
-            tables=(metrics_table(verdict) if verdict.metrics else lifts_table(verdict),),
+            tables=(metrics_table(verdict) if verdict.metrics else result_table(verdict),),
         ),
         Part("How it went", paragraphs=(f"{_extent(history)}{why}{now}", *filter(None, [_source(following)]))),
         Part(
@@ -67,10 +73,6 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         ),
         *_amendments_summary(verdict),
     )
-
-
-def _lift_charts(verdict: Verdict) -> tuple[Chart, ...]:
-    return tuple(filter(None, [interval_chart(verdict)]))
 
 
 def _amendments_summary(verdict: Verdict) -> tuple[Part, ...]:
@@ -87,7 +89,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     methods = [
         _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
     ]
-    together = "All the intervals hold together 19 times in 20." * (len(verdict.lifts) > 1)
+    together = assumptions_text(verdict)
     others = "Each other metric's interval holds 19 times in 20 by itself, at every look at once." * bool(
         verdict.metrics
     )
@@ -97,9 +99,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part("All the amendments", tables=(amendments_table(verdict.amendments),))
         if len(verdict.amendments) > _SUMMARY_AMENDMENTS
         else None,
-        Part("The metric that decides", charts=_lift_charts(verdict), tables=(lifts_table(verdict),))
-        if verdict.metrics
-        else None,
+        Part("The metric that decides", tables=(result_table(verdict),)) if verdict.metrics else None,
         Part(
             "The plan's decisions",
             charts=(_course_chart(history),),
@@ -109,7 +109,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part(
             "How the intervals are made",
             paragraphs=(" ".join(filter(None, [*methods, together, others])),),
-            tables=(arms_table(verdict),),
+            tables=(lifts_table(verdict),),
         )
         if methods
         else None,
@@ -200,5 +200,5 @@ def _log_table(history: History) -> TextTable:
 def _entry_text(entry: LogEntry, units: Units) -> str:
     if entry.total is None:
         return f"{entry.items:,} awaited"
-    spread = f", variance {figure(entry.variance, 4)}" if entry.variance is not None and not units.is_binary else ""
+    spread = f", variance {short(entry.variance, 4)}" if entry.variance is not None and not units.is_binary else ""
     return f"{figure(entry.total, 7)} {'of' if units.is_binary else 'from'} {entry.items:,}{spread}"

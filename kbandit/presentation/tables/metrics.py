@@ -1,6 +1,5 @@
 """One table of every metric: each arm's level, the lift with its interval, and the status."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,10 +7,9 @@ from ...metric_form import ROWS
 from ...monitoring.verdict import Interval, Lift, Verdict
 from ...study.metrics import Metric
 from ...words import figure
-from ..verdicts import interval_text, own_interval, signed
+from ..verdicts import DRAWN, deciding_level, interval_text, level_text, own_interval, side_of, signed, whiskers_of
 from .text_table import TextTable, Whisker
 
-_DRAWN = "Drawn"
 _Row = tuple[dict[str, str], Whisker | None]
 
 
@@ -29,7 +27,7 @@ def metrics_table(verdict: Verdict, is_drawn: bool = True) -> TextTable:
         "first": study.arms[0].name,
         "own": study.arms[1].name if is_pair else "This arm",
         "lift": "Lift (95% interval)",
-        "drawn": _DRAWN * is_drawn,
+        "drawn": DRAWN * is_drawn,
         "relative": "Relative" * any(cells["relative"] for cells, _ in found),
         "status": "Status",
     }
@@ -59,10 +57,7 @@ def _deciding_rows(verdict: Verdict) -> list[_Row]:
     rows = []
     for lift, arm in zip(verdict.lifts, verdict.arms[1:], strict=True):
         shown = (lifted := own_interval(lift)) and lifted.times(units.shown_per_unit)
-        first, own = (
-            "" if each is None else _level(each * units.shown_per_unit, shown) + "%" * units.is_binary
-            for each in (verdict.first_level, arm.mean)
-        )
+        first, own = (deciding_level(verdict, each) for each in (verdict.first_level, arm.mean))
         status = "Decides" + ": the winner" * (lift.arm == verdict.winner) + ". No figure yet" * (shown is None)
         text = interval_text(shown) + units.points if shown else ""
         rows.append({"first": first, "own": own, "lift": text, "status": status})
@@ -73,7 +68,7 @@ def _metric_rows(metric: Metric, lifts: Sequence[Lift]) -> list[_Row]:
     rows = []
     for lift in lifts:
         shown = own_interval(lift)
-        first, own = (_level(each, shown) for each in lift.levels) if lift.levels else ("", "")
+        first, own = (level_text(each, shown) for each in lift.levels) if lift.levels else ("", "")
         guard = f"Guard {lift.status} (tolerance {figure(metric.tolerance or 0)})" if lift.status else ""
         status = ". ".join(filter(None, [guard, lift.reason])) or (_direction(metric.sign, shown) if shown else "")
         rows.append({"first": first, "own": own, "lift": interval_text(shown) if shown else "", "status": status})
@@ -84,30 +79,13 @@ def _metric_rows(metric: Metric, lifts: Sequence[Lift]) -> list[_Row]:
 def _finished(
     name: str, rows: list[dict[str, str]], lifts: Sequence[Lift], sign: int, limit: float | None
 ) -> list[_Row]:
-    """Add what all rows have. One metric's whiskers share a scale."""
-    reach = max(abs(end or 0) for lift in lifts for end in (lift.low, lift.high, limit)) or 1
+    """Add what all rows have."""
     found: list[_Row] = []
-    for cells, lift in zip(rows, lifts, strict=True):
+    for cells, lift, whisker in zip(rows, lifts, whiskers_of(lifts, sign, limit), strict=True):
         relative = f"{signed(100 * lift.relative.estimate)}%" if lift.relative else ""
-        whisker = None
-        if own := own_interval(lift):
-            shown, side = own.times(1 / reach), _side(sign, own)
-            side = {"kept": 1, "unclear": 0, "broken": -1}[lift.status] if lift.status else side
-            whisker = Whisker(shown.low, shown.estimate, shown.high, side, None if limit is None else limit / reach)
         found.append((cells | {"metric": name, "arm": lift.arm, "relative": relative}, whisker))
     return found
 
 
-def _side(sign: int, lift: Interval) -> int:
-    """1 if the whole interval is on the good side of zero, -1 if on the bad, and otherwise 0."""
-    return sign * ((lift.low > 0) - (lift.high < 0))
-
-
 def _direction(sign: int, lift: Interval) -> str:
-    return {1: "Better", 0: "No clear change", -1: "Worse"}[_side(sign, lift)]
-
-
-def _level(level: float, lift: Interval | None) -> str:
-    """With as many digits as the lift's error allows."""
-    widths = abs(level) / ((lift.high - lift.low) or math.inf) if lift else 1
-    return figure(level, min(max(2 + int(math.log10(max(widths, 1))), 3), 12))
+    return {1: "Better", 0: "No clear change", -1: "Worse"}[side_of(sign, lift)]
