@@ -15,7 +15,7 @@ from ..moments import Moments
 from ..notes import Note, Option
 from ..policies.base import Policy
 from ..policies.elimination import Elimination
-from ..policies.strata import Scatter
+from ..policies.strata import Scatter, Strata
 from ..solvers.inference import ALPHA, MOST_LOOKS, from_normal, repeated_edge
 from ..study.metrics import Metric, guards_of
 from ..study.model import Study

@@ -124,7 +124,7 @@ def test_a_shops_conversion_test_on_a_calendar_with_daily_exports(user, monkeypa
     user.view("Run").export.open.click()
     look_at(user, "Run", "Result")
     view = user.view("Result")
-    assert (view.cards.headlines[0].figure, view.chart.chart.title[:7]) == ("None yet", "Interim")
+    assert (view.cards.headlines[0].figure, view.cards.headlines[1].title[-7:]) == ("None yet", "interim")
     export((dates[0] - first_day).days)
     user.view("Run").export.refresh.click()
     verdict = finish(user, tmp_path)
@@ -153,7 +153,7 @@ def test_four_donation_letters_from_a_file(user, monkeypatch, tmp_path):
     follow_to_the_end(user, lambda arm, items: random.choice(outcomes[arm][0], items, p=outcomes[arm][1]).sum())
     assert user.window.draft.study.plan.rule == best.policy.to_dict()
     finish(user, tmp_path)
-    assert len(user.view("Result").chart.chart.marks) == 3
+    assert [bool(each) for each in user.view("Result").table.table.whiskers] == [False, True, True, True]
 
 
 def test_a_new_process_against_a_known_one_with_unknown_variance(user, monkeypatch, tmp_path):

@@ -113,7 +113,7 @@ def test_five_emails_of_which_one_is_withdrawn_and_another_added():
         log += log_of(*rows)
     verdict = conclude(setting, log)
     assert (verdict.winner, sum(row.items for row in log)) == ("arm 5", 50_000)
-    assert verdict.lifts[-1].estimate == pytest.approx(0.012, abs=6e-4)
+    assert verdict.lifts[-1].plain == pytest.approx(0.012, abs=6e-4)
     assert [each.change for each in verdict.amendments] == ["“arm 2” was withdrawn.", "“arm 5” was added."]
 
 

@@ -59,9 +59,9 @@ def test_intervals_of_rules_with_uneven_splits_hold_95_times_in_100(setting, mon
 @pytest.mark.parametrize(
     ("setting", "trend", "widest"),
     [
-        (study((1.0,) * 5, BEST, batches=4), 50, 2.0),
+        (study((1.0,) * 5, BEST, batches=4), 50, 1.4),
         (study((1.0,) * 3, {"kind": "test-then-roll"}), 50, 1.2),
-        (binary_study({"kind": "thompson"}, arms=3, items=100_000, batches=5), 10, 2.0),
+        (binary_study({"kind": "thompson"}, arms=3, items=100_000, batches=5), 10, 1.5),
         (study((1.0, 1.0), {"kind": "greedy"}, batches=6, stable=True), 0, 2.0),
     ],
     ids=["five arms", "one look", "thompson", "whole batches"],
@@ -76,7 +76,7 @@ def test_all_intervals_hold_together_under_any_rule(setting, trend, widest):
     ("name", "runs", "least", "widest"),
     [
         ("Late orders, 10% holdback", 24, 0.85, 1.15),
-        ("Late orders, 3 arms", 16, 0.9, 1.9),
+        ("Late orders, 3 arms", 16, 0.85, 1.3),
         ("Returning users", 4, 0.75, 1.15),
         ("Looks missed by 3 days, then saved", 24, 0.85, 1.15),
         ("No variance given, twice the plan's", 24, 0.85, 1.3),

@@ -27,7 +27,7 @@ def test_a_dropped_arms_late_orders_stop_nothing_and_count_for_nothing():
     first, later = [((3000, 150), (3000, 150), (3000, 105))] * 7, [((4500, 200), (4500, 230), (0, 900))] * 7
     verdict = conclude(rate_study([3.0, 0.0], arms=3), counts_log(*first, *later), today=day(14))
     assert (verdict.winner, verdict.followed) == ("arm 1", True)
-    assert [lift.estimate for lift in verdict.lifts] == pytest.approx([210 / 52_500, -0.015])
+    assert [lift.plain for lift in verdict.lifts] == pytest.approx([210 / 52_500, -0.015])
     assert [arm.items for arm in verdict.arms] == [52_500, 52_500, 21_000]
 
 
