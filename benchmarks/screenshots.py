@@ -12,9 +12,11 @@ from kbandit.gui.views.run import RunView
 from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
+from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QApplication
 
-from kbandit import advise, load_study, parse_study
+from kbandit import advise, load_study, lock, parse_study, save_study
+from kbandit.monitoring.watch_list import change_watched
 from kbandit.study.file import Document, to_document
 
 from .driving import settle, show_view, window_on
@@ -105,6 +107,40 @@ def _metrics(window: MainWindow, folder: Path) -> None:
     _take(window, "metrics")
 
 
+def _today(window: MainWindow, folder: Path) -> None:
+    """Six made-up tests. Each has its age, its exported days and its new arm's rate; a rate of 0 is dead tracking."""
+    random, today = np.random.default_rng(2), datetime.date.today()
+    tests = {
+        "Checkout page": (7, [0.036] * 7),
+        "Search ranking": (7, [0.03] * 5 + [0, 0]),
+        "Price banner": (11, [0.03] * 8),
+        "Onboarding": (3, [0.03] * 3),
+        "Delivery promise": (9, [0.03] * 9),
+        "Spring newsletter": (-5, []),
+    }
+    for title, (age, rates) in tests.items():
+        dates = [today + datetime.timedelta(day - age) for day in range(28)]
+        study = {
+            "title": title,
+            "experiment": {"outcome": "binary", "baseline": 0.03},
+            "calendar": {"start": dates[0], "days": 28, "traffic": 10_000, "changes": dates[7::7]},
+            "arms": [{"name": name} for name in _TRUE_RATES],
+            "strategies": [{"kind": "split-then-commit", "boundary": [2.5, 2.0, 0.0]}],
+        }
+        rows = [
+            f"{date},{arm},5000,{random.binomial(5000, own)}"
+            for date, rate in zip(dates, rates, strict=False)
+            for arm, own in zip(_TRUE_RATES, (0.03, rate), strict=True)
+        ]
+        (file := folder / f"{title}.csv").write_text("\n".join(["day,page,visitors,orders", *rows]))
+        export = {"file": file.name, "date": "day", "arm": "page", "count": "visitors", "outcome": "orders"}
+        save_study(lock(parse_study(study | ({"export": export} if rows else {}))), file.with_suffix(".kbandit"))
+        change_watched([file.with_suffix(".kbandit")])
+    window.show_today()
+    settle(window)
+    window.grab(QRect(0, 0, window.width(), 320)).save(str(_IMAGES / "today.png"))
+
+
 def _experiment(window: MainWindow) -> None:
     shop = _example(CALENDAR_EXAMPLE.stem)
     _open(window, shop, "Plan")
@@ -125,6 +161,7 @@ def _experiment(window: MainWindow) -> None:
     _take(window, "result")
     with tempfile.TemporaryDirectory() as folder:
         _metrics(window, Path(folder))
+        _today(window, Path(folder))
 
 
 def _papers(window: MainWindow) -> None:

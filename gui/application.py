@@ -42,21 +42,24 @@ def start_application() -> Application:
 
 
 def launch(study: Study, path: str | None) -> int:
-    """Without a path, the last study takes the place of this one. Today comes first if a test is running.
-
-    With neither, the three ways in are offered.
-    """
+    """Run the window until it is closed."""
     application = start_application()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = MainWindow(study, path)
     application.file_opened.connect(window.files.take)
-    is_resumed = bool(path) or window.files.reopen_last()
-    if not path and is_any_running():
+    show_first_screen(window)
+    return application.exec()
+
+
+def show_first_screen(window: MainWindow) -> None:
+    """The study that was named; else Today, if a test is running; else the last study; else the three ways in."""
+    is_named = bool(window.draft.path)
+    is_resumed = is_named or window.files.reopen_last()
+    if not is_named and is_any_running():
         window.show_today()
         is_resumed = True
     window.show()
     QTimer.singleShot(0, window.recovery.offer if is_resumed else window.welcome)
-    return application.exec()
 
 
 def refuse(reason: str) -> None:

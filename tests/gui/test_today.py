@@ -3,6 +3,7 @@
 import datetime
 
 import pytest
+from kbandit.gui.application import show_first_screen
 from kbandit.gui.views.today import is_any_running
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
@@ -68,8 +69,7 @@ def test_monday_with_six_tests_takes_one_step_and_one_for_each_change(drive, pla
     files = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
     user = drive(plan)
     window = user.window
-    assert is_any_running()
-    window.to_today.click()
+    show_first_screen(window)
     user.idle()
     shown = rows(window.today)
     assert window.today.summary.text().endswith("6 tests: 2 to change, 1 held and 1 stale.")
