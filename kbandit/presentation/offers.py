@@ -14,6 +14,7 @@ from ..workers import Workers
 from .display import Display, chance_text
 
 _ERROR = 0.005  # of a loss: a plan is tuned and measured afresh once the offer is taken
+_TELLING = 0.01  # of a chance: a smaller gain would not show in whole percent
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | 
     loss, before = (display.loss_figure(each, _ERROR * each) for each in (found.loss, found.loss_before))
     when = "on average" if result.study.experiment.goal == "average" else "at worst"
     danger, gain = "A lift that differs at weekends can mislead a look at part of a week.", ""
-    if (risk := found.risk) and chance_text(risk.chance) != chance_text(risk.chance_on_whole_weeks):
+    if (risk := found.risk) and risk.chance > risk.chance_on_whole_weeks + _TELLING:
         days = "at weekends" if risk.days == "weekends" else "on weekdays"
         danger = (
             f"A look at part of a week can mislead: an arm that is {display.difference_text(risk.harm)} worse, all of "
