@@ -55,13 +55,16 @@ class Card(QFrame):
         self.setLayout(layout)
 
     def fill(self, shown: Panel) -> None:
-        self.chart.draw(shown.chart)
+        old, new = self.chart.chart, shown.chart
+        if not old or (old.marks, old.x_ticks, old.y_range) != (new.marks, new.x_ticks, new.y_range):
+            self.chart.draw(new)  # most frames change one card, and drawing takes the GIL from the job
         self.caption.setText(shown.caption)
         self.caption.setToolTip(shown.caption and plain_tip(shown.caption))
 
     def blank(self) -> None:
         """Keeps the frame while its figures are worked out again."""
-        self.chart.draw(self.chart.chart and replace(self.chart.chart, lines=(), marks=()))
+        if (old := self.chart.chart) and old.marks:
+            self.chart.draw(replace(old, lines=(), marks=()))
         self.caption.clear()
 
 

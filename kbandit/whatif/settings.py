@@ -173,7 +173,7 @@ def _lengths(study: Study, now: float) -> Iterable[float]:
     end = now * (1 + study.rollout / study.items) if study.rollout else math.inf
     if study.calendar and study.calendar.rollout_days:
         end = now + study.calendar.rollout_days
-    for length in (now * factor for factor in (2, 0.5, 4)):
+    for length in (now * factor for factor in (0.5, 2, 4)):
         weeks = length // 7 * 7 or round(length)
         yield int(min(weeks if study.calendar else rounded(length, 2), end))
 
