@@ -1,5 +1,7 @@
 import json
 import math
+import re
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +145,10 @@ def test_the_command_prints_what_python_returns(tmp_path, capsys):
 def test_a_study_without_a_worst_case_is_refused():
     with pytest.raises(InputError, match="asks for none"):
         what_if(study(strategy=SPLIT, analysis={"worst_case": False}, batches=3))
+
+
+def test_the_manual_lists_every_setting_and_which_have_a_chart():
+    page = (Path(__file__).parents[2] / "docs" / "what-if.md").read_text("utf-8")
+    rows = [line.split("|") for line in page.partition("## The settings")[2].splitlines() if line.startswith("| `")]
+    listed = {name: bool(row[3].strip()) for row in rows for name in re.findall("`(.+?)`", row[1])}
+    assert listed == {name: bool(setting.nearby) for name, setting in SETTINGS.items()}
