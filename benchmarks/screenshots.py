@@ -165,6 +165,8 @@ def _experiment(window: MainWindow) -> None:
 
 
 def _papers(window: MainWindow) -> None:
+    _open(window, _example("checkout-button"), "Saddle point")
+    _take(window, "saddle-plan")
     _open(window, _example("optimal-two-arms"), "Saddle point")
     saddle = show_view(window, SaddleView)
     saddle.picker.setCurrentIndex(1)
