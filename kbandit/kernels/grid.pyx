@@ -12,7 +12,7 @@ import numpy as np
 
 NARROWEST_SPREAD = NARROWEST
 cdef double POINTS_PER_SPREAD = 1.4  # at a resolution of 1
-cdef double STEP_POLYNOMIALS[2 * STEP_HALF][2 * STEP_HALF + 1]
+cdef double STEP_POLYNOMIALS[2 * STEP_HALF + 1][2 * STEP_HALF]
 
 
 cdef fill_step_polynomials():
@@ -27,7 +27,7 @@ cdef fill_step_polynomials():
     whole_cells = np.cumsum(integrals.sum(axis=0))
     for point in range(2 * STEP_HALF):
         for power in range(2 * STEP_HALF + 1):
-            STEP_POLYNOMIALS[point][power] = whole_cells[point] * (power == 0) - integrals[power, point]
+            STEP_POLYNOMIALS[power][point] = whole_cells[point] * (power == 0) - integrals[power, point]
 
 
 fill_step_polynomials()
@@ -36,13 +36,15 @@ fill_step_polynomials()
 cdef void add_step(line weights, Py_ssize_t count, double place, double height) noexcept nogil:
     """Add the weights that integrate `height` × a smooth function from index `place` upwards."""
     cdef Py_ssize_t cell = clamp(floor(place), -2 * STEP_HALF, count + STEP_HALF), i, point, power
-    cdef double part = place - cell, value
+    cdef double part = place - cell
+    cdef double values[2 * STEP_HALF]
+    for point in range(2 * STEP_HALF):
+        values[point] = 0
+    for power in range(2 * STEP_HALF, -1, -1):
+        for point in range(2 * STEP_HALF):
+            values[point] = values[point] * part + STEP_POLYNOMIALS[power][point]
     for i in range(max(cell + 1 - STEP_HALF, 0), min(cell + STEP_HALF + 1, count)):
-        point = i - (cell + 1 - STEP_HALF)
-        value = 0
-        for power in range(2 * STEP_HALF, -1, -1):
-            value = value * part + STEP_POLYNOMIALS[point][power]
-        weights[i] += height * value
+        weights[i] += height * values[i - (cell + 1 - STEP_HALF)]
     for i in range(max(cell + STEP_HALF + 1, 0), count):
         weights[i] += height
 

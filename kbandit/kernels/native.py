@@ -4,7 +4,7 @@ from .bather import BatherRule
 from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
-from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, row_mixing
+from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing
 from .one_of_many import LoneArm
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
@@ -20,6 +20,7 @@ from .policies import (
 )
 from .simulation import STAGE, Experiment
 from .staircase import climb_staircase
+from .trees import TreeExperiment
 from .two_armed import diffuse, solve_lattice, walk_lattice
 from .variates import sample
 
@@ -43,6 +44,7 @@ __all__ = [
     "PeriodPolicy",
     "Policy",
     "StoppingPolicy",
+    "TreeExperiment",
     "add_income",
     "arrival_chances",
     "batch_totals",
@@ -56,6 +58,7 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
+    "read_table",
     "row_mixing",
     "sample",
     "solve_lattice",

@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from ._arrays import Doubles, Singles
 
 def carry(
@@ -11,7 +14,20 @@ def carry(
     forward: bool,
 ) -> None: ...
 def row_mixing(roots: Doubles, added: Doubles, weights: Doubles, first: float, step: float, count: int) -> Doubles: ...
-def keep_going(sheet: Doubles, score: Singles, columns: Doubles, slices: Doubles, slice_weights: Doubles) -> None: ...
+def read_table(
+    score: Singles, table_means: Doubles, table_estimates: Doubles, means: Doubles, estimates: Doubles
+) -> NDArray[np.bool_]: ...
+def keep_going(
+    sheet: Doubles,
+    spacing: float,
+    first: float,
+    score: Singles,
+    means: Doubles,
+    estimates: Doubles,
+    slices: Doubles,
+    scale: float,
+    slice_weights: Doubles,
+) -> Doubles: ...
 def add_income(sheet: Doubles, centres: Doubles, weights: Doubles, incomes: Doubles, spread: float) -> Doubles: ...
 def cast_vote(
     sheet: Doubles,

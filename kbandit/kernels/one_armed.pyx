@@ -6,6 +6,7 @@ whatever the true mean, and adds z² to S. So every column moves alike, and the 
 """
 
 from libc.math cimport exp, fabs, floor, log, sqrt
+from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
 from .grid cimport (
@@ -27,15 +28,23 @@ cdef struct Stencil:
     double weights[4]
 
 
+cdef double* room_for(Py_ssize_t count) except NULL:
+    """Work for one call, to be freed. An array would cost as much as a small sheet's arithmetic."""
+    cdef double* room = <double*>malloc(count * sizeof(double))
+    if room == NULL:
+        raise MemoryError
+    return room
+
+
 cdef inline Stencil cubic_stencil(Rows rows, double r) noexcept nogil:
     cdef Stencil found
     cdef double u = min(max((r - rows.first) / rows.step, 0), rows.count - 1)
     found.first = clamp(floor(u) - 1, 0, rows.count - 4)
     u -= found.first
-    found.weights[0] = -(u - 1) * (u - 2) * (u - 3) / 6
+    found.weights[0] = -(u - 1) * (u - 2) * (u - 3) * (1.0 / 6)
     found.weights[1] = u * (u - 2) * (u - 3) / 2
     found.weights[2] = -u * (u - 1) * (u - 3) / 2
-    found.weights[3] = u * (u - 1) * (u - 2) / 6
+    found.weights[3] = u * (u - 1) * (u - 2) * (1.0 / 6)
     return found
 
 
@@ -169,36 +178,38 @@ cdef carry_sheet(
 ):
     """Steps of +tap and -tap add the same to S, so they travel together. Columns that have stopped are skipped."""
     cdef double[:, ::1] source = early if forward else late, target = late if forward else early
-    cdef double[::1] kernel = np.empty(<Py_ssize_t>(KERNEL_RADIUS * spread) + 2)
-    cdef Py_ssize_t radius = fill_kernel(&kernel[0], spread), filled = first_filled_column(source), tap, index
+    cdef Py_ssize_t radius = <Py_ssize_t>(KERNEL_RADIUS * spread) + 1 if spread >= NARROWEST else 1
+    cdef Py_ssize_t filled = first_filled_column(source), sources = source.shape[0], targets = target.shape[0]
     # In late's columns, the target's lie at start + i·step.
     cdef Py_ssize_t start = 0 if forward else shift, step = 1 if forward else stride
     cdef Py_ssize_t low = max((filled * stride + shift if forward else filled) - radius - start, 0) // step
-    cdef Py_ssize_t width = target.shape[1] - low, origin = start + low * step - radius
+    cdef Py_ssize_t width = target.shape[1] - low, origin = start + low * step - radius, tap, index
     if width <= 0:
         return
-    cdef double[:, ::1] padded = np.zeros((source.shape[0], width * step + 2 * radius))
-    cdef double[:, ::1] pairs = np.empty((source.shape[0], width))
-    cdef double[:, ::1] weights = np.empty((target.shape[0], source.shape[0]))
-    cdef Py_ssize_t[:, ::1] runs = np.empty((2, target.shape[0]), np.intp)
-    cdef Mixing mixing = Mixing(&weights[0, 0], source.shape[0], &runs[0, 0], &runs[1, 0])
+    cdef Py_ssize_t wider = width * step + 2 * radius
+    cdef double* kernel = room_for(radius + 1 + sources * (wider + width + targets) + 2 * targets)
+    cdef double* padded = kernel + radius + 1
+    cdef double* pairs = padded + sources * wider
+    cdef Py_ssize_t* runs = <Py_ssize_t*>(pairs + sources * (width + targets))
+    cdef Mixing mixing = Mixing(pairs + sources * width, sources, runs, runs + targets)
     cdef double factor
     with nogil:
-        for index in range(source.shape[0]):
+        fill_kernel(kernel, spread)
+        memset(padded, 0, sources * wider * sizeof(double))
+        for index in range(sources):
             if forward:
-                exchange(
-                    &early[index, 0], early.shape[1], &padded[index, 0], padded.shape[1], stride, shift - origin,
-                    stride, True,
-                )
+                exchange(&early[index, 0], early.shape[1], padded + index * wider, wider, stride, shift - origin,
+                         stride, True)
             else:
-                exchange(&padded[index, 0], padded.shape[1], &late[index, 0], late.shape[1], 1, origin, 1, False)
+                exchange(padded + index * wider, wider, &late[index, 0], late.shape[1], 1, origin, 1, False)
         for tap in range(radius + 1):
             fill_mixing(&mixing, before, after, tap / spread if spread >= NARROWEST else 0, forward)
             factor = kernel[tap] if tap else kernel[0] / 2
-            for index in range(source.shape[0]):
-                fill_pairs(&pairs[index, 0], &padded[index, radius], tap, step, width)
-            for index in range(target.shape[0]):
-                add_mixed(&target[index, low], &mixing, index, &pairs[0, 0], factor, width)
+            for index in range(sources):
+                fill_pairs(pairs + index * width, padded + index * wider + radius, tap, step, width)
+            for index in range(targets):
+                add_mixed(&target[index, low], &mixing, index, pairs, factor, width)
+        free(kernel)
 
 
 def carry(
@@ -258,55 +269,105 @@ cdef IndexRange boundary_columns(const float[:, ::1] score) noexcept nogil:
     return IndexRange(first, max(last - first, 0) + 1)
 
 
+cdef inline double place_among(const double[::1] grid, double value) noexcept nogil:
+    """The index at which a rising grid, read linearly, has this value; or that of its nearer end."""
+    cdef Py_ssize_t low = 0, high = grid.shape[0] - 1, middle
+    if value <= grid[low] or value >= grid[high]:
+        return low if value <= grid[low] else high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if grid[middle] <= value else (low, middle)
+    return low + (value - grid[low]) / (grid[high] - grid[low])
+
+
+cdef inline double score_at(const float[:, ::1] score, double place, Py_ssize_t column) noexcept nogil:
+    cdef Py_ssize_t below = <Py_ssize_t>place, above = min(below + 1, score.shape[0] - 1)
+    return score[below, column] + (place - below) * (<double>score[above, column] - score[below, column])
+
+
+def read_table(
+    const float[:, ::1] score, const double[::1] table_means, const double[::1] table_estimates,
+    const double[::1] means, const double[::1] estimates,
+):
+    """Whether the score, read bilinearly, is positive at each of these points."""
+    cdef unsigned char[::1] goes = np.ones(means.shape[0], np.uint8)
+    cdef IndexRange boundary = boundary_columns(score)
+    cdef Py_ssize_t last = boundary.start + boundary.count - 1, edge = score.shape[1] - 1, i, k
+    cdef double row, column
+    with nogil:
+        for i in range(means.shape[0]):
+            if means[i] < table_means[last] or last == edge:
+                row, column = place_among(table_estimates, estimates[i]), place_among(table_means, means[i])
+                k = <Py_ssize_t>column
+                column -= k
+                goes[i] = score_at(score, row, k) * (1 - column) + score_at(score, row, min(k + 1, edge)) * column > 0
+    return np.asarray(goes).view(bool)
+
+
 cdef void fill_continuation(
-    line weights, Py_ssize_t low, Py_ssize_t width, const float[:, ::1] score, IndexRange boundary,
-    const double* columns, double place,
+    line weights, Py_ssize_t width, const float[:, ::1] score, IndexRange boundary, const double* means, double spacing,
+    double first, double place,
 ) noexcept nogil:
-    """For `width` of the sheet's columns, from `low`."""
-    cdef Py_ssize_t below = clamp(place, 0, score.shape[0] - 1), above = min(below + 1, score.shape[0] - 1), k
-    cdef double part = min(max(place - below, 0), 1), left, right
-    k = boundary.start
-    left = score[below, k] + part * (<double>score[above, k] - score[below, k])
+    """For `width` columns, at the means (first + i)·spacing, along this place among the score's rows."""
+    cdef double left = score_at(score, place, boundary.start), right, crossing
+    cdef Py_ssize_t k
     for k in range(width):
         weights[k] = left > 0
     for k in range(boundary.start + 1, boundary.start + boundary.count):
-        right = score[below, k] + part * (<double>score[above, k] - score[below, k])
+        right = score_at(score, place, k)
         if (left > 0) != (right > 0):
-            place = columns[k - 1] + (columns[k] - columns[k - 1]) * left / (left - right)
-            add_step(weights, width, place - low, 1 if right > 0 else -1)
+            crossing = means[k - 1] + (means[k] - means[k - 1]) * left / (left - right)
+            add_step(weights, width, crossing / spacing - first, 1 if right > 0 else -1)
         left = right
 
 
 def keep_going(
-    double[:, ::1] sheet, const float[:, ::1] score, const double[::1] columns, const double[::1] slices,
-    const double[:, ::1] slice_weights,
+    double[:, ::1] sheet, double spacing, double first, const float[:, ::1] score, const double[::1] means,
+    const double[::1] estimates, const double[::1] slices, double scale, const double[:, ::1] slice_weights,
 ):
     """Multiply the sheet by the weights of the region where the rule's score, read bilinearly, is positive.
 
-    `columns` places the score's columns on the sheet. The region is cut along `slices`, given as places among the
-    score's rows, and `slice_weights[row, slice]` blends those cuts, so that a boundary may cross between rows.
+    The sheet's columns are the means (first + i)·spacing. The region is cut along the estimates scale·slices², and
+    `slice_weights[row, slice]` blends those cuts, so that a boundary may cross between rows.
+    Returns each column's sum of what goes on, and of what has stopped.
     """
     cdef Py_ssize_t width = sheet.shape[1], index, cut, i
     cdef IndexRange boundary = boundary_columns(score)
     # Outside these columns of the sheet, each cut is flat.
-    cdef Py_ssize_t low = clamp(columns[boundary.start] - STEP_HALF - 1, 0, width - 1)
-    cdef Py_ssize_t high = clamp(columns[boundary.start + boundary.count - 1] + STEP_HALF + 3, low + 1, width)
-    cdef double[:, ::1] cuts = np.empty((slices.shape[0], high - low))
-    cdef double[::1] weights = np.empty(width)
+    cdef Py_ssize_t low = clamp(means[boundary.start] / spacing - first - STEP_HALF - 1, 0, width - 1)
+    cdef Py_ssize_t high = clamp(
+        means[boundary.start + boundary.count - 1] / spacing - first + STEP_HALF + 3, low + 1, width
+    )
+    sums = np.zeros((2, width))
+    cdef double[:, ::1] totals = sums
+    cdef double* weights = room_for(width + slices.shape[0] * (high - low))
+    cdef double* cuts = weights + width
     with nogil:
         for cut in range(slices.shape[0]):
-            fill_continuation(&cuts[cut, 0], low, high - low, score, boundary, &columns[0], slices[cut])
+            fill_continuation(
+                cuts + cut * (high - low), high - low, score, boundary, &means[0], spacing, first + low,
+                place_among(estimates, scale * slices[cut] * slices[cut]),
+            )
         for index in range(sheet.shape[0]):
-            memset(&weights[low], 0, (high - low) * sizeof(double))
+            memset(weights + low, 0, (high - low) * sizeof(double))
             for cut in range(slices.shape[0]):
                 if slice_weights[index, cut] != 0:
-                    add_scaled(&weights[low], &cuts[cut, 0], slice_weights[index, cut], high - low)
+                    add_scaled(weights + low, cuts + cut * (high - low), slice_weights[index, cut], high - low)
             for i in range(low):
                 weights[i] = weights[low]
             for i in range(high, width):
                 weights[i] = weights[high - 1]
-            for i in range(width):
-                sheet[index, i] *= weights[i]
+            divide_row(&sheet[index, 0], weights, &totals[0, 0], &totals[1, 0], width)
+        free(weights)
+    return sums
+
+
+cdef inline void divide_row(line values, const_line weights, line going, line stopped, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        stopped[i] += values[i] - values[i] * weights[i]
+        values[i] *= weights[i]
+        going[i] += values[i]
 
 
 def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1] weights, const double[::1] incomes,

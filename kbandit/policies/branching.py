@@ -11,6 +11,7 @@ from ..arrays import Counts, Floats
 from ..kernels import native
 from ..solvers.bandit import Bandit
 from ..solvers.plans.tree import Tree, cell_middles
+from ..solvers.simulation import Simulation
 from ..study.units import Units
 from ..words import counted, percent
 from ..workers import Workers
@@ -58,9 +59,23 @@ class Branching(Policy):
         return (Simulated(is_pooled=self.is_steady),)
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
-        world = self.bandit.world
-        is_moved = (world.trend or world.cycle) and not self.traits.ignores_drift
-        return None if is_moved or world.delay else TreeRegret(workers, self.bandit, self.tree)
+        return None if self._is_moved or self.bandit.world.delay else TreeRegret(workers, self.bandit, self.tree)
+
+    @property
+    def _is_moved(self) -> bool:
+        return bool(self.bandit.world.trend or self.bandit.world.cycle) and not self.traits.ignores_drift
+
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
+        """The kernel gives regret alone, and only where no drift can move it."""
+        usual, bandit, tree = super().simulation(means, counted), self.bandit, self.tree
+        if counted is not None or self._is_moved:
+            return usual
+        (targets, shares, ends), world = self._table, bandit.world
+        table = targets, shares, tree.handed.astype(np.int64), ends.astype(np.int64), _COLUMNS, native.FARTHEST_Z
+        reading = tree.bias, self.is_steady, COMPLETE, self.spreads**2
+        truth = bandit.true_variances, bandit.items, np.array(world.lags or [(0, world.delay)], float), world.sliver
+        experiment = native.TreeExperiment(*table, *reading, *truth, *bandit.rate_line)
+        return replace(usual, players=[partial(experiment.losses, np.array([each], float)) for each in means])
 
     def start(self, runs: int = 1) -> Statistics:
         return replace(super().start(runs), summand=partial(pair_sums, self.spreads**2))

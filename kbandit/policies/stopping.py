@@ -15,16 +15,17 @@ from ..solvers.crossing import NEVER
 from ..solvers.one_armed.counts import CountRecursion, CountRule, Looks
 from ..solvers.one_armed.mesh import OneArmed
 from ..solvers.one_armed.rule import Look, StoppingRule
-from ..solvers.one_armed.trials import play_trials
+from ..solvers.one_armed.trials import play_trials, trials
 from ..solvers.simulation import Simulation
 from ..study.units import Units
 from ..words import figure, listed, percent
-from ..workers import Workers
+from ..workers import Workers, raise_if_set
 from .base import Policy
 from .description import MOST_LISTED, Boundary, DecisionMap, Path, Rule
 from .exact.base import ExactRegret
 from .exact.stopping import CountRegret, StoppingRegret
 from .planned import PlannedPolicy
+from .playing import Ending
 from .scoring import MAP_POINTS
 from .statistics import Decision, Statistics, Step
 from .traits import Stagewise, Traits, VerdictMethod
@@ -83,13 +84,34 @@ class Stopping(PlannedPolicy):
                 return CountRegret(workers, bandit, counts, self.start_chance)
         return StoppingRegret(workers, self.rule) if world.is_still else None
 
-    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
+    def _has_plain_trials(self, first_means: Floats) -> bool:
         """A rule that learns the variance has a quicker way than being played, unless its outcomes are late."""
-        is_plain = self.stop_chance == 1 and not (self.bandit.world.delay or means[:, 0].any())
+        return (
+            self.rule.learns_variance and self.stop_chance == 1 and not (self.bandit.world.delay or first_means.any())
+        )
+
+    def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         usual = super().simulation(means, counted)
-        if not (self.rule.learns_variance and is_plain) or counted is not None:
+        if counted is not None or not self._has_plain_trials(means[:, 0]):
             return usual
-        return Simulation(len(means), [partial(play_trials, self.rule, means[:, 1])], usual.cost)
+        return replace(usual, players=[partial(play_trials, self.rule, means[:, 1])])
+
+    def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:
+        if not self._has_plain_trials(means[:1]):
+            return super().ending_at(means, runs, random, cancelled)
+        (batches,), (observed,), baselines = trials(self.rule, means[1:], runs, random, cancelled)
+        raise_if_set(cancelled)
+        bandit, count = self.bandit, len(self.bandit.sizes)
+        tried = np.cumsum([0, *bandit.sizes])[batches]
+        share, dropped = tried / bandit.items, np.cumsum(np.bincount(batches, minlength=count))[:count] / runs
+        return Ending(
+            np.column_stack([baselines, observed]),
+            np.column_stack([np.ones(runs), share]),
+            np.column_stack([1 - share, share]),
+            (batches == count).astype(np.int64),
+            np.minimum(tried, bandit.items - bandit.rollout),
+            dropped,
+        )
 
     @property
     def looks(self) -> NDArray[np.bool_]:

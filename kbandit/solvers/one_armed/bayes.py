@@ -18,7 +18,7 @@ from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
 from ..priors import Prior
-from .mesh import WINDOW, Mesh, OneArmed, Sheet, clusters, root_range
+from .mesh import WINDOW, Mesh, OneArmed, Sheet, clusters, mesh_of, root_range
 from .rule import Look, StoppingRule
 
 _MOST_TABLE_ROWS = 48
@@ -87,7 +87,7 @@ def solve(
         level = level[np.argsort(prior.means[level])]
         means, weights = prior.means[level], prior.weights[level]
         parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means, variance)]
-    mesh = Mesh(problem, resolution, learns_variance=parts[0].variance < parts[-1].variance)
+    mesh = mesh_of(problem, resolution, parts[0].variance < parts[-1].variance)
     lowest, highest = min(parts[0].variance, problem.lowest_variance), max(parts[-1].variance, 1.0)
     farthest = max(float(np.abs(prior.means).max()), problem.bandit.largest_gap)
 

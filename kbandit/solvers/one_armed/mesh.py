@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +20,9 @@ _RESOLUTIONS, _RESOLUTIONS_LEARNING_VARIANCE = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25,
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the sum of squares grows
 _ROOT_HALF_WIDTH = 3.8  # √S has a spread of at most 0.71
 _ROOT_STEP = 0.45
+_MARGIN = 6  # columns
+Ends = tuple[float, float]
+_ENDLESS = -math.inf, math.inf
 _SLICES = 4  # for each row, at which a rule cuts a sheet
 
 
@@ -107,19 +110,25 @@ class Mesh:
         self.problem, self.resolution = problem, resolution
         self.looks = len(problem.times)
         self.steps, self.spacings, self.strides = native.column_spacings(1 / problem.times, resolution)
-        self.freedom = problem.freedom * learns_variance
+        self.freedom = (problem.freedom * learns_variance).tolist()
         # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
         across = max(resolution, 0 if problem.from_items else 1.2 * (self.looks / 10) ** 0.35 * resolution**0.6)
-        self.rows = [Rows.around(freedom, across) for freedom in self.freedom.tolist()]
+        self.rows = [Rows.around(freedom, across) for freedom in self.freedom]
         # A batch adds one degree of freedom through its step. The others, and that of a step too short for the
         # grid, are added apart.
         by_step = learns_variance & (self.steps / self.spacings[1:] >= native.NARROWEST_SPREAD)
-        reached = np.append(0, self.freedom[:-1] + by_step)[: self.looks]
+        reached = np.append(0, np.add(self.freedom[:-1], by_step))[: self.looks]
         self.rows_by_totals = [Rows.around(freedom, across) for freedom in reached.tolist()]
         self.within_batch = [
             _chi_square_mixing(before, after, extra) if extra else None
-            for before, after, extra in zip(self.rows_by_totals, self.rows, self.freedom - reached, strict=True)
+            for before, after, extra in zip(
+                self.rows_by_totals, self.rows, np.subtract(self.freedom, reached), strict=True
+            )
         ]
+
+
+mesh_of = lru_cache(6)(Mesh)
+"""A search comes back to the same few grids."""
 
 
 def _chi_square_mixing(before: Rows, after: Rows, freedom: float) -> Floats:
@@ -133,7 +142,8 @@ def _chi_square_mixing(before: Rows, after: Rows, freedom: float) -> Floats:
 class Sheet:
     """A function of the state at one look, for one variance, on the columns that some true means can get to."""
 
-    def __init__(self, mesh: Mesh, variance: float, means: Floats, look: int) -> None:
+    def __init__(self, mesh: Mesh, variance: float, means: Floats, look: int, ends: Ends = _ENDLESS) -> None:
+        """Columns beyond the `ends` are left out too, but for those that a boundary there is spread over."""
         self.mesh, self.variance, self.means, self.look = mesh, variance, means, look
         spacing = float(mesh.spacings[look])
         self.spacing = spacing * math.sqrt(variance)
@@ -141,14 +151,16 @@ class Sheet:
         self.spread = (
             math.sqrt(1 / mesh.problem.times[look] + mesh.problem.bandit.baseline_variance / variance) / spacing
         )
-        self.first = math.floor(means[0] / self.spacing - WINDOW * self.spread)
+        low = float(means[0]) / self.spacing - WINDOW * self.spread
+        high = float(means[-1]) / self.spacing + WINDOW * self.spread
+        self.first = math.floor(min(max(low, ends[0] / self.spacing - _MARGIN), high - 1))
         self.centres = means / self.spacing - self.first
-        self.width = math.ceil(self.centres[-1] + WINDOW * self.spread) + 1
+        self.width = math.ceil(max(min(high, ends[1] / self.spacing + _MARGIN) - self.first, 1)) + 1
         self.values = np.zeros((mesh.rows[look].count, self.width))
 
-    def following(self, means: Floats) -> "Sheet":
+    def following(self, means: Floats, ends: Ends) -> "Sheet":
         """For these of its means."""
-        late = Sheet(self.mesh, self.variance, means, self.look + 1)
+        late = Sheet(self.mesh, self.variance, means, self.look + 1, ends)
         if (mixing := self.mesh.within_batch[late.look]) is None:
             self._carry(late, late.values, forward=True)
         else:
@@ -184,6 +196,8 @@ class Sheet:
 
 def clusters(means: Floats, variance: float) -> list[slice]:
     """Runs of sorted means that can share a sheet without leaving it mostly empty, at this variance of the data."""
+    if len(means) and means[-1] - means[0] <= 12 * math.sqrt(variance):
+        return [slice(0, len(means))]
     gaps = (means[1:] - means[:-1] > 12 * math.sqrt(variance)).nonzero()[0]
     cuts = [0, *(gaps + 1).tolist(), len(means)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]

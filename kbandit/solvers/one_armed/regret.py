@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
-from .mesh import WINDOW, Mesh, Sheet, clusters
+from .mesh import WINDOW, Ends, Sheet, clusters, mesh_of
 from .rule import Look, StoppingRule
 
 _NEGLIGIBLE = 1e-9  # regret
@@ -18,7 +18,7 @@ _NEGLIGIBLE = 1e-9  # regret
 class Regrets:
     def __init__(self, rule: StoppingRule, workers: Workers, resolution: float = 1.0) -> None:
         self.rule, self.workers = rule, workers
-        self._mesh = Mesh(rule.problem, resolution, rule.learns_variance)
+        self._mesh = mesh_of(rule.problem, resolution, rule.learns_variance)
 
     def still_on(self, means: Floats, variance: float) -> Floats:
         """[k, i] is the chance that batch k goes to the new arm at means[i]."""
@@ -26,8 +26,8 @@ class Regrets:
         on = np.ones((len(rule.looks) + 1, len(means)))
         if rule.looks:
             margin = WINDOW * np.sqrt(variance / problem.times + problem.bandit.baseline_variance)
-            low, highs = rule.undecided
-            low = low - margin[0] if rule.resolve == 1 else -np.inf
+            lows, highs = rule.undecided
+            low = lows[0] - margin[0] if rule.resolve == 1 else -np.inf
             safe = np.maximum.accumulate((highs + margin)[::-1])[::-1]  # above this, no look from here on will stop
             on[1:, means < low] = 0
             open_ = np.flatnonzero((means >= low) & (means <= safe[0]))
@@ -43,26 +43,35 @@ class Regrets:
         """Regret at each variance's own means."""
         return list(self.workers.map(lambda pair: self.at(*pair), zip(means, variances.tolist(), strict=True)))
 
+    def _ends(self, variance: float) -> list[Ends]:
+        """At each look, the means that matter. No trial that is still on lies lower, and none that lies higher can
+        come back to a boundary.
+        """
+        mesh, (lows, highs) = self._mesh, self.rule.undecided
+        doubts, spacings = variance / self.rule.problem.times, variance**0.5 * mesh.spacings
+        falls = WINDOW * np.sqrt(np.maximum(doubts[:, None] - doubts, 0))
+        highest = np.max(highs + falls, axis=1, where=doubts[:, None] >= doubts, initial=-np.inf)
+        lowest = np.append(-np.inf, lows[:-1] - np.diagonal(falls, 1) - WINDOW * spacings[:-1])
+        return list(zip(np.where(self.rule.resolve == 1, lowest, -np.inf).tolist(), highest.tolist(), strict=True))
+
     def _forward(self, means: Floats, variance: float, safe: Floats) -> Floats:
         """A sheet narrows as its lowest means are all but stopped and its highest are safe, and splits between means
         that the data have told apart.
         """
         problem, chances, now = self.rule.problem, np.empty((len(safe), len(means))), np.ones(len(means))
         sheets: list[tuple[Sheet | None, int, int]] = [(None, 0, len(means))]
-        for index, look in enumerate(self.rule.looks):
+        doubts, unsafe = variance / problem.times + problem.bandit.baseline_variance, means.searchsorted(safe, "right")
+        for index, (look, ends) in enumerate(zip(self.rule.looks, self._ends(variance), strict=True)):
             self.workers.check()
-            is_stopped = (means < 0) & (now * (1 - means) < _NEGLIGIBLE)
-            unsafe, earlier, sheets = int(means.searchsorted(safe[index], "right")), sheets, []
+            earlier, sheets = sheets, []
             for before, low, high in earlier:
-                high = min(high, unsafe)
-                while low < high and is_stopped[low]:
+                high = min(high, int(unsafe[index]))
+                while low < high and means[low] < 0 and now[low] * (1 - means[low]) < _NEGLIGIBLE:
                     now[low], low = 0, low + 1
-                for run in clusters(
-                    means[low:high], variance / problem.times[index] + problem.bandit.baseline_variance
-                ):
+                for run in clusters(means[low:high], doubts[index]):
                     part = slice(low + run.start, low + run.stop)
-                    sheet = before.following(means[part]) if before else self._first_sheet(means[part], variance)
-                    now[part] = self._cut(sheet, look)
+                    sheet = before.following(means[part], ends) if before else self._first(means[part], variance, ends)
+                    self._cut(sheet, look, now[part])
                     sheets.append((sheet, part.start, part.stop))
             if not sheets:
                 chances[index:] = now
@@ -70,15 +79,23 @@ class Regrets:
             chances[index] = now
         return chances
 
-    def _first_sheet(self, means: Floats, variance: float) -> Sheet:
-        sheet, within = Sheet(self._mesh, variance, means, 0), self._mesh.within_batch[0]
+    def _first(self, means: Floats, variance: float, ends: Ends) -> Sheet:
+        sheet, within = Sheet(self._mesh, variance, means, 0, ends), self._mesh.within_batch[0]
         sheet.values += 1 if within is None else within.T
         return sheet
 
-    def _cut(self, sheet: Sheet, look: Look) -> Floats:
-        """Leaves what goes on, and gives its chance at the sheet's means."""
-        spared = (1 - self.rule.resolve) * sheet.values if self.rule.resolve < 1 else None
-        look.cut(sheet)
+    def _cut(self, sheet: Sheet, look: Look, chances: Floats) -> None:
+        """Leaves what goes on, and brings its `chances` at the sheet's means up to date.
+
+        Where the sheet ends too soon to show all that goes on, what stops is taken off instead.
+        """
+        resolve = self.rule.resolve
+        spared = (1 - resolve) * sheet.values if resolve < 1 else None
+        going, stopped = look.cut(sheet)
         if spared is not None:
-            sheet.values = self.rule.resolve * sheet.values + spared
-        return native.expectations(sheet.values.sum(axis=0), sheet.centres, sheet.spread)
+            sheet.values = resolve * sheet.values + spared
+            going, stopped = going + (1 - resolve) * stopped, resolve * stopped
+        whole = int(sheet.centres.searchsorted(sheet.width - 1 - WINDOW * sheet.spread, "right"))
+        if whole:
+            chances[:whole] = native.expectations(going, sheet.centres[:whole], sheet.spread)
+        chances[whole:] -= native.expectations(stopped, sheet.centres[whole:], sheet.spread)

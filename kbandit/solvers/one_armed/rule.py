@@ -28,22 +28,16 @@ class Look:
             return cls(np.array([-1.0, 1.0]), np.ones(1), singles([[-np.sign(bound)] * 2]))
         return cls(np.array([bound - 1, bound + 1]), np.ones(1), singles([[-1, 1]]))
 
-    def row_of(self, estimates: Floats) -> Floats:
-        return np.interp(estimates, self.estimates, np.arange(len(self.estimates), dtype=float))
-
     def goes_on(self, means: Floats, estimates: Floats) -> NDArray[np.bool_]:
-        """Not by SciPy, whose import would add half to the wait for a locked study's advice."""
-        rows, columns = self.row_of(estimates), np.interp(means, self.means, np.arange(len(self.means)))
-        (row, down), (column, across) = ((each.astype(int), each % 1) for each in (rows, columns))
-        score = np.pad(self.score, (0, 1), "edge")
-        near, far = (score[each, column] * (1 - across) + score[each, column + 1] * across for each in (row, row + 1))
-        return near * (1 - down) + far * down > 0
+        means, estimates = np.broadcast_arrays(means, estimates)
+        points = (np.ascontiguousarray(each, float).ravel() for each in (means, estimates))
+        return native.read_table(self.score, self.means, self.estimates, *points).reshape(means.shape)
 
     def stops(self, estimate: float) -> Floats:
         """[range, its two ends] the means at which it stops. A table made since 0.2 has only (-inf, bound)."""
         score = self.score[0]
         if len(self.estimates) > 1:
-            place = float(self.row_of(np.array(estimate)))
+            place = float(np.interp(estimate, self.estimates, np.arange(len(self.estimates))))
             below = min(int(place), len(self.estimates) - 2)
             score = self.score[below] + (place - below) * (self.score[below + 1] - self.score[below])
         goes = score > 0
@@ -68,11 +62,19 @@ class Look:
         score = np.where(near, self.score, np.where(goes, 1, -1))
         return replace(self, means=self.means[kept].copy(), score=singles(score[:, kept]))
 
-    def cut(self, sheet: Sheet) -> None:
-        """Leave only what goes on."""
-        roots, weights = sheet.mesh.rows[sheet.look].slices
-        slices = self.row_of(sheet.variance * roots**2 / sheet.mesh.freedom[sheet.look]) if len(roots) > 1 else roots
-        native.keep_going(sheet.values, self.score, self.means / sheet.spacing - sheet.first, slices, weights)
+    @property
+    def undecided(self) -> tuple[float, float]:
+        """The mean below which it always stops, and that above which it always goes on."""
+        goes, stops = ((each > 0).nonzero()[0] for each in (self.score.max(axis=0), self.score.min(axis=0) <= 0))
+        low = np.inf if not len(goes) else self.means[goes[0] - 1] if goes[0] else -np.inf
+        high = -np.inf if not len(stops) else self.means[stops[-1] + 1] if stops[-1] + 1 < len(self.means) else np.inf
+        return low, high
+
+    def cut(self, sheet: Sheet) -> Floats:
+        """Leaves only what goes on. Gives each column's sum of that, and of what has stopped."""
+        (roots, weights), freedom = sheet.mesh.rows[sheet.look].slices, sheet.mesh.freedom[sheet.look]
+        table, scale = (self.score, self.means, self.estimates), sheet.variance / (freedom or 1)
+        return native.keep_going(sheet.values, sheet.spacing, sheet.first, *table, roots, scale, weights)
 
 
 @dataclass(frozen=True)
@@ -103,11 +105,6 @@ class StoppingRule:
         return np.array([look.bound(1.0) for look in self.looks])
 
     @cached_property
-    def undecided(self) -> tuple[float, Floats]:
-        """The mean below which the first look always stops, and those above which each look always goes on."""
-        highs = []
-        for look in self.looks:
-            stops = np.flatnonzero((look.score <= 0).any(axis=0))
-            highs.append(np.append(look.means, np.inf)[stops[-1] + 1] if stops.size else -np.inf)
-        goes = np.flatnonzero((self.looks[0].score > 0).any(axis=0))
-        return np.append(-np.inf, self.looks[0].means)[goes[0]] if goes.size else np.inf, np.array(highs)
+    def undecided(self) -> Floats:
+        """[low or high, look] each look's `undecided` means."""
+        return np.array([look.undecided for look in self.looks]).T
