@@ -138,7 +138,7 @@ class BoundarySearch:
             / (1 + 0.1 * looks) ** 0.7
         )
         times = growing_times(first, 1 - 1 / (1 + 0.3 * looks), 1 + 0.12 * math.log(1 / first), looks)
-        if end := end or (self._harm and _GUARDED_END):
+        if end := end or (_GUARDED_END if self._harm else None):
             times = min(end, 1 - _LAST_STRETCH) * (np.arange(1, looks + 1) / looks) ** 1.3
         shares = np.maximum(np.diff([0, *times, 1]), 1e-9)
         share_knots, spread_shares = _on_knots(np.log(shares[:-1] / shares[-1]))

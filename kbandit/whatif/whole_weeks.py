@@ -79,8 +79,10 @@ def whole_weeks(study: Study, workers: Workers | None = None, plan: StrategyResu
     after = _assessed(weekly, strategy, workers)
     if after.change_dates == before.change_dates:  # as for a rule that updates daily by itself
         return None
-    losses = (_loss(study, each) for each in (after, before))
-    return WholeWeeks(weekly, *losses, _risk(Evaluation(study, workers), timetable, before.policy, after.policy))
+    loss, loss_before = (_loss(study, each) for each in (after, before))
+    return WholeWeeks(
+        weekly, loss, loss_before, _risk(Evaluation(study, workers), timetable, before.policy, after.policy)
+    )
 
 
 def on_whole_weeks(study: Study) -> Study | None:
