@@ -35,12 +35,10 @@ def protected_text(goal: str, practice: StrategyResult, held: Protected) -> str:
     share = 1 - held.loss / practice.loss_by(goal)
     left = f"{percent(share, 2)} less than" if share > WORTH_SAYING else "no less than"
     left = "about as much as" if abs(share) <= WORTH_SAYING else left
-    is_floor = (practice.false_win_chance or 0) < held.chance / 2
-    return (
-        f"Held to a {percent(held.chance)} chance of a useless change{', the least that can be set' * is_floor}, a plan "
-        f"loses {to_its_error(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}: "
-        f"{left} {_name(practice)}."
-    )
+    floor = ", the least that can be set" * ((practice.false_win_chance or 0) < held.chance / 2)
+    loss = f"{to_its_error(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}"
+    chance = f"a {percent(held.chance)} chance of a useless change{floor}"
+    return f"Held to {chance}, a plan loses {loss}: {left} {_name(practice)}."
 
 
 def _name(practice: StrategyResult) -> str:

@@ -39,7 +39,8 @@ class Offer:
             for key, value in keys.items()
         ]
         option = f", or give plan {self.option}" * bool(self.option)
-        return f"{self.text * (self.text not in said)} To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}.".strip()
+        how = f"To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}."
+        return how if self.text in said else f"{self.text} {how}"
 
 
 def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | None:

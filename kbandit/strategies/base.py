@@ -85,7 +85,7 @@ class Strategy(StrategySettings):
         dates = tuple(map(timetable.date, timetable.days_of(rule.batch_sizes)[1:])) if timetable else None
         cost = ""
         if units.worthwhile and not rule.includes_worthwhile:
-            cost = f" Throughout, count {units.challenger} as {units.worthwhile_text} worse than it is: the worthwhile lift."
+            cost = f" Throughout, count {units.challenger} as {units.worthwhile_text} worse: the worthwhile lift."
         return replace(
             rule, instructions=rule.instructions + cost + late * bool(policy.bandit.world.delay), change_dates=dates
         )
