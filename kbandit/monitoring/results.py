@@ -65,7 +65,7 @@ def gone_note(export: Export, folder: StrPath | None) -> Note | None:
     """Set if the export is not there. The study's own log is then followed."""
     text = "The export {path} is not there, so this follows the log as it was saved{when}."
     path, when = gone_file(export, folder), f" on {day_text(export.read_on)}" if export.read_on else ""
-    return path and Note("export-gone", text, path=path, when=when)
+    return Note("export-gone", text, path=path, when=when) if path else None
 
 
 def read_results(

@@ -52,12 +52,12 @@ class Standing:
     @property
     def shares(self) -> dict[str, float] | None:
         """The split to set now."""
-        return self.advice and self.advice.shares
+        return self.advice.shares if self.advice else None
 
     @property
     def next_date(self) -> datetime.date | None:
         """That of the next look, if there is to be one."""
-        return self.advice and self.advice.next_date
+        return self.advice.next_date if self.advice else None
 
     def to_json(self) -> dict[str, Any]:
         """One of the `studies` that `kbandit today --json` prints."""
