@@ -18,10 +18,11 @@ from .sources.table import Table
 _FORMULA = r"^\s*[" + "".join(f"\\{each}" for each in string.punctuation if inert(each) != each) + "]"
 _ROUNDED = r"\d([.,]\d+)?E\+\d\d"  # as a spreadsheet writes a long number
 _SPREADSHEET_DIGITS = 15
+_ID = "coalesce(spelling, unit)"
 
 
 class Pool:
-    """The engine's table `pool` has each one's `id` as it is written, and the `unit` by which two ids are one."""
+    """The engine's table `pool` has each one's `unit`, by which two ids are one, and any other `spelling` of it."""
 
     def __init__(self, engine: Engine, people: Table, file: MailerFile) -> None:
         self._engine, self._people, self._file = engine, people, file
@@ -33,25 +34,27 @@ class Pool:
     def read(self) -> Generator[float, None, None]:
         """Yields the share of the list that has been read."""
         engine, people, column = self._engine, self._people, self._file.column
-        yield from self._load("listed", people, column)
-        ((rows, blank),) = engine.fetch("SELECT count(unit), count(*) - count(unit) FROM listed")
-        # The least spelling, so that the order of the rows does not matter.
-        ((units,),) = engine.fetch(
-            "CREATE TABLE pool AS SELECT unit, min(id) AS id FROM listed WHERE unit NOTNULL GROUP BY 1"
-        )
+        yield from self._load("pool", people, column)
+        ((blank,),) = engine.fetch("DELETE FROM pool WHERE unit IS NULL")
+        # The least spelling stays, so that the order of the rows does not matter. Hashes are far quicker to group.
+        ((repeats,),) = engine.fetch(f"""
+            DELETE FROM pool WHERE rowid IN (
+                SELECT rowid FROM pool WHERE hash(unit) IN (SELECT hash(unit) FROM pool GROUP BY 1 HAVING count(*) > 1)
+                QUALIFY row_number() OVER (PARTITION BY unit ORDER BY {_ID}) > 1)""")
+        ((units,),) = engine.fetch("SELECT count(*) FROM pool")
         if not units:
             raise InputError(f"has no ids in column {column!r}", source=people.source)
         self.size = units
         if blank:
             self.notes.append(Note("blank-ids", "Left out of the list: {rows} with no id.", rows=counted(blank, "row")))
-        if rows > units:
+        if repeats:
             text = "The list repeats an id in {rows}; each id is drawn only once."
-            self.notes.append(Note("repeated-ids", text, rows=counted(rows - units, "row")))
-        if rounded := self._first(f"contains(id, 'E+') AND regexp_full_match(id, {literal(_ROUNDED)})"):
+            self.notes.append(Note("repeated-ids", text, rows=counted(repeats, "row")))
+        if rounded := self._first(f"contains(unit, 'E+') AND regexp_full_match(unit, {literal(_ROUNDED)})"):
             text = "The list has ids like {id!r}, which a spreadsheet seems to have rounded."
             self.notes.append(Note("rounded-ids", text, id=rounded))
         self.notes += filter(
-            None, [people.grid.encoding_advice(filter(None, [self._first("strlen(id) > length(id)")]))]
+            None, [people.grid.encoding_advice(filter(None, [self._first("strlen(unit) > length(unit)")]))]
         )
         if table := self._file.table:
             yield from (1.0 for _ in self._load("drawn", table, column, BATCH, ARM))
@@ -60,13 +63,14 @@ class Pool:
 
     def formula(self) -> str | None:
         """An id that a spreadsheet would run, if there is one."""
-        return self._first(f"regexp_matches(id, {literal(_FORMULA)})")
+        return self._first(f"regexp_matches(unit, {literal(_FORMULA)})")
 
     def draw(self, key: str, items: int) -> None:
         """Take out so many, as the table `batch`. Each one's lot is the MD5 of the key and its id, which is fixed."""
         self._engine.fetch(f"""
-            CREATE OR REPLACE TABLE batch AS SELECT rowid AS place, id, md5({literal(key)} || unit) AS lot FROM pool
-            ORDER BY lot LIMIT {items:d}""")
+            CREATE OR REPLACE TABLE batch AS
+            SELECT rowid AS place, {_ID} AS id, md5({literal(key)} || unit) AS lot
+            FROM pool ORDER BY lot LIMIT {items:d}""")
         self._engine.fetch("DELETE FROM pool WHERE rowid IN (SELECT place FROM batch)")
         self.size -= items
 
@@ -83,22 +87,25 @@ class Pool:
         return path.read_bytes()
 
     def _first(self, condition: str) -> str | None:
-        return self._engine.fetch(f"SELECT min(id) FROM pool WHERE {condition}")[0][0]
+        return self._engine.fetch(f"SELECT min({_ID}) FROM pool WHERE {condition}")[0][0]
 
     def _load(self, name: str, table: Table, column: str, *others: str) -> Generator[float, None, None]:
-        """Into a table of `row`, `id`, `unit` and the `others`, without empty rows, remarks and repeated headers."""
+        """Into a table of `row`, `unit`, `spelling` and the `others`, without empty rows, remarks and repeated headers."""
         engine, cell, cells = self._engine, text_of(table.column(column)), list(map(text_of, range(table.width)))
         beyond = f"concat({', '.join(cells[len(table.header) :])})"
         # Letter case does not tell two e-mail addresses apart, and the readers take a line end for a space.
-        unit = "replace(replace(if(contains(unit, '@'), lower(unit), unit), chr(10), ' '), chr(13), ' ')"
+        folded = "if(contains(name, '@'), lower(name), name)"
+        has_lines = "contains(name, chr(10)) OR contains(name, chr(13))"
+        unit = f"if({has_lines}, translate({folded}, chr(10) || chr(13), '  '), {folded})"
         is_remark = f"""starts_with({cells[0]}, '# ') OR {cell} = {literal(table.header[table.column(column)])}
-            OR regexp_full_match({cell}, {literal(SAYS_TOTAL)})"""
+            OR if({cell} LIKE '%otal%' OR {cell} LIKE '%OTAL%', {cell} ~ {literal(SAYS_TOTAL)}, false)"""
+        is_wide = f"if({beyond} = '', false, trim({beyond}) <> '')"
         further = "".join(f", {text_of(table.column(each))} AS {each}" for each in others)
         for place, piece in enumerate(table.pieces(engine, ())):
             engine.fetch(f"""
                 {f"INSERT INTO {name}" if place else f"CREATE TABLE {name} AS"}
-                SELECT row, {cell} AS id, {unit} AS unit, {beyond} <> '' AND trim({beyond}) <> '' AS is_wide {further}
-                FROM (SELECT *, {unit_sql(cell)} AS unit FROM ({piece.sql}))
+                SELECT row, unit, nullif({cell}, unit) AS spelling, {is_wide} AS is_wide {further}
+                FROM (SELECT *, {unit} AS unit FROM (SELECT *, {unit_sql(cell)} AS name FROM ({piece.sql})))
                 WHERE if(unit IS NULL, trim(concat({", ".join(cells)})) <> '', ({is_remark}) IS NOT true)""")
             for (row,) in engine.fetch(f"SELECT row FROM {name} WHERE is_wide LIMIT 1"):
                 table.check_width(*table.cells(engine, piece, f"WHERE row = {row}")[0])
@@ -114,11 +121,11 @@ class Pool:
 
     def _take_out_drawn(self, table: Table) -> None:
         engine = self._engine
-        ((found,),) = engine.fetch("DELETE FROM pool WHERE unit IN (SELECT unit FROM drawn)")
-        self.size -= found
-        if found == engine.fetch("SELECT count(unit) FROM drawn")[0][0]:
+        engine.fetch("CREATE TABLE matched AS SELECT pool.rowid AS place, drawn.row FROM pool JOIN drawn USING (unit)")
+        self.size -= engine.fetch("DELETE FROM pool WHERE rowid IN (SELECT place FROM matched)")[0][0]
+        if engine.fetch("SELECT count(unit) = (SELECT count(DISTINCT place) FROM matched) FROM drawn")[0][0]:
             return
-        ((gone,),) = engine.fetch("CREATE TABLE gone AS FROM drawn ANTI JOIN listed USING (unit) WHERE unit NOTNULL")
+        ((gone,),) = engine.fetch("CREATE TABLE gone AS FROM drawn ANTI JOIN matched USING (row) WHERE unit NOTNULL")
         for row, own, listed in self._damaged():
             reason = (
                 f"has the id {own!r}{f' where the list has {listed!r}' if listed else ''}. A "
@@ -137,12 +144,12 @@ class Pool:
             WHEN strlen(unit) > length(unit) THEN regexp_replace(unit, '[^ -~]', '?', 'g') ELSE unit END"""
         # A spreadsheet changes all such ids, so any that both files still have shows the likeness to be chance.
         return self._engine.fetch(f"""
-            SELECT row, id, NULL FROM gone WHERE regexp_full_match(id, {literal(_ROUNDED)})
+            SELECT row, unit, NULL FROM gone WHERE regexp_full_match(unit, {literal(_ROUNDED)})
             UNION ALL SELECT max(row), unit, NULL FROM drawn WHERE regexp_full_match(unit, '[0-9]{{15,}}0')
             GROUP BY unit HAVING count(*) > 1
-            UNION ALL SELECT row, own.id, other.id
+            UNION ALL SELECT own.row, own.unit, other.unit
             FROM (SELECT *, {plain} AS plain FROM gone) AS own JOIN (SELECT *, {plain} AS plain FROM pool) AS other
                 USING (plain)
             WHERE plain IN (own.unit, other.unit) AND (contains(plain, '?')
-                OR NOT EXISTS (FROM drawn SEMI JOIN listed USING (unit) WHERE {plain} <> unit))
+                OR NOT EXISTS (FROM drawn SEMI JOIN matched USING (row) WHERE {plain} <> unit))
             ORDER BY 1 LIMIT 1""")

@@ -144,6 +144,9 @@ def test_the_events_are_chosen_and_shown_again(drive, tmp_path, qtbot, monkeypat
         dialog = ExportDialog(window, tmp_path / "visits.csv", study, tmp_path)
         form = dialog.columns
         if not study.export:
+            qtbot.waitUntil(dialog.use.isEnabled, timeout=20_000)
+            assert form.events == tmp_path / "orders.csv"  # as it lies beside the visits
+            form.drop_events.click()
             qtbot.waitUntil(lambda dialog=dialog: bool(dialog.fault.text()))
             assert not form.boxes["event_date"].isVisibleTo(dialog)
             form.choose_events.click()

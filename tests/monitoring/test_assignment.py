@@ -130,6 +130,11 @@ def test_repeated_and_blank_ids_count_once_or_not_at_all(study):
     assert sorted(drawn()) == [*IDS[:98], "Ann@x.org", "z"]
 
 
+def test_lists_that_were_joined_end_to_end_are_read_whole(study):
+    write("list.csv", [*(f"a{each}" for each in range(10)), "id", *(f"b{each}" for each in range(90))])
+    assert (draw(study).left, "id" in drawn()) == (0, False)
+
+
 def test_formulas_need_force(study):
     write("list.csv", [*IDS[:99], " =1+1"])
     refused(study, "would run the id ' =1\\+1' as a formula")

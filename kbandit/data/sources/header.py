@@ -56,14 +56,22 @@ def guessed_table(grid: Grid) -> Table:
 
 
 def _row_holding(grid: Grid, names: list[set[str]]) -> int | None:
-    """A note above the table may list the names too, so a row gives way to a later one until a figure follows it."""
-    found, columns = None, []
+    """A note above the table may list the names too, so a row gives way to a later one until data follow it.
+
+    Data are a figure; or, as ids may be text, many rows that fill its columns, or any such up to a repeat of it.
+    """
+    found, titles, columns, filled = None, list[str](), list[int](), 0
     for number, row in enumerate(grid.head, 1):
         keys = list(map(key_of, row))
+        if found and (filled >= _SAMPLE_ROWS or (keys == titles and 0 < filled == number - found - 1)):
+            break
         if all(each.intersection(keys) for each in names):
-            found, columns = number, [index for index, key in enumerate(keys) if any(key in each for each in names)]
+            columns = [index for index, key in enumerate(keys) if any(key in each for each in names)]
+            found, titles, filled = number, keys, 0
         elif any(is_number(row[index]) for index in columns if index < len(row)):
             break
+        else:
+            filled += len(keys) >= len(titles) and all(keys[index] for index in columns)
     return found
 
 
