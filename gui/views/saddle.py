@@ -85,6 +85,7 @@ class SaddleView(StrategyView):
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         is_bather = strategy.a is not None
         self.curve.setVisible(is_bather)
+        self.bounds.setVisible(is_bather or bool(strategy.design.game) or result.study.analysis.worst_case)
         self._drag_panel.setVisible(is_bather)
         self._offer_other(result, strategy)
         charts: tuple[Chart | None, ...]

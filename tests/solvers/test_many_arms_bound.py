@@ -70,6 +70,11 @@ def test_a_finer_grid_stays_above_the_bound(case, workers, monkeypatch):
     assert found.value < finer[0] < found.value + 1.5 * found.error
 
 
+def test_with_one_look_and_many_arms_knowing_the_level_is_worth_little(workers):
+    least = least_possible(bandit(100, 2, 1e6), 1, workers)
+    assert 0.8 * least.any_drift < least.steady <= least.any_drift
+
+
 def test_a_narrow_range_leaves_nothing_to_learn(workers):
     assert least_possible(bandit(4, 5, 1e-4), 1, workers).any_drift == pytest.approx(0.75e-4, rel=3e-3)
 

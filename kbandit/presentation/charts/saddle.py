@@ -36,7 +36,8 @@ def closing_charts(result: Result, display: Display, strategy: StrategyResult, c
     curve, x_label = curve_line(strategy.curve, display, "", strategy.colour), lead_label(result, display)
     if len(result.study.arms) > 2 and (is_ahead := curve.x >= display.lifts(0.0)).sum() > 1:
         # The prior has one good arm, and never one bad one.
-        curve = replace(curve, x=curve.x[is_ahead], y=curve.y[is_ahead], margin=None)
+        assert curve.margin is not None
+        curve = replace(curve, x=curve.x[is_ahead], y=curve.y[is_ahead], margin=curve.margin[is_ahead])
         x_label = f"True lead of one arm ({display.difference_unit})"
     ends = curve.x[[0, -1]]
     levels = [Line(ends, np.full(2, each.y[-1]), "", each.colour, "dotted") for each in bounds.lines]
@@ -60,7 +61,7 @@ def game_charts(result: Result, display: Display, strategy: StrategyResult) -> t
     assert game
     assert prior
     losses = _loss_chart(game, prior, display, lead_label(result, display), strategy.colour)
-    return losses, _bounds_chart(np.array(game.uppers), np.array(game.lowers), display, strategy.colour)
+    return losses, _bounds_chart(np.minimum.accumulate(game.uppers), np.array(game.lowers), display, strategy.colour)
 
 
 def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, colour: int) -> Chart:

@@ -68,18 +68,22 @@ class Pricing:
         """Of the usual gap: a wide range keeps the first batch small, which with few looks makes larger gaps hard."""
         return max(_widest(self.bandit) / self._usual / 2, 1) ** {1: 1 / 3, 2: 1 / 20}.get(self.looks, 0)
 
+    @property
+    def _power(self) -> float:
+        """The times are even in this root."""
+        return 1.5 + 1.5 * math.log(self._stretch)
+
     @cached_property
     def _times(self) -> tuple[Floats, Floats]:
         """The times, and [time, price] what each of the settings' prices adds to the log price until the next time.
 
         The first two are 0: a first batch may be too small to tell anything.
         """
-        power = 1.5 + 1.5 * math.log(self._stretch)
         places = np.append(0, np.linspace(0, 1, self.points + 1))
         middles = (places[:-1] + places[1:]) / 2 * (_KNOTS - 1)
         hats = np.zeros((len(places), _KNOTS + 1))
         hats[:-1, :-1], hats[-1, -1] = np.maximum(1 - np.abs(middles[:, None] - np.arange(_KNOTS)), 0), 1
-        return self.bandit.own * places**power, hats
+        return self.bandit.own * places**self._power, hats
 
     @cached_property
     def _actions(self) -> Floats:
@@ -99,6 +103,9 @@ class Pricing:
         highest, ease = self.count * (1 if self.is_steady else 0.7), min(gap / self._usual, 1)
         knots = (highest * (0.5 / highest) ** np.linspace(0, 1, _KNOTS) ** 1.5) ** ease
         knots += ease * 0.15 * self.count * (1 - own) / own
+        if self.looks == 1 and self._stretch > 2:  # the prices fall steeply once the small first batch is over
+            passed = np.linspace(0, 1, _KNOTS) ** self._power * self._stretch**2 / 0.3
+            knots = 0.5 + (1.2 * highest + 0.15 * self.count * (1 - own) / own) / (1 + passed**2)
         return np.array([math.log(gap), 0.5 * (1 - self._stretch**-2), *np.log(knots), -0.5 * ease])
 
     def _gap_and_opening(self, settings: Floats) -> tuple[float, float]:
