@@ -67,19 +67,20 @@ class Question:
         """None until the result has a final worst case."""
         if not (result.settled and result.ranking and (worst := (lead := result.ranking[0].followable).worst)):
             return None
-        study, goal = result.study, result.study.experiment.goal
+        study, goal, is_scaled = result.study, result.study.experiment.goal, lead.criterion == "relative"
         close = (
             each.kind
             for each in result.ranking
             if (study.experiment.stable or each.drift_proof)
             and each.suits(study)
+            and (each.criterion == "relative") == is_scaled  # a chart must not mix scaled losses with plain ones
             and not each.followable.breaks
             and each.loss_by(goal) <= _IN_THE_RUNNING * lead.loss_by(goal)
         )
         evaluation = Evaluation(study, Workers(1))
         means = telling_means(evaluation, worst)
         lift = evaluation.units.lift(float(means[1] - means[0] if len(means) == 2 else np.ptp(means)))
-        kinds = frozenset({lead.kind, *_USUAL_WINNERS, *close})
+        kinds = frozenset({lead.kind, *_USUAL_WINNERS * (not is_scaled), *close})
         return cls(study.inputs, lead.settings.model_dump_json(), kinds, rounded(lift, 3))
 
 

@@ -77,7 +77,7 @@ class Varied:
         """Such as "84 days" or "2.5%"."""
         factor = SETTINGS[self.setting].shown_per_unit(units)
         unit = "%" if factor != 1 else f" {self.nearby.unit.removesuffix('s' * (value == 1))}"
-        return (figure(value * factor) + unit * (with_unit or factor != 1)).strip()
+        return (figure(value * factor, 4) + unit * (with_unit or factor != 1)).strip()
 
 
 @dataclass(frozen=True)

@@ -185,7 +185,7 @@ def _rollouts(study: Study, now: float) -> Iterable[float]:
 
 def _looks(study: Study, now: float) -> Iterable[float]:
     most = study.schedule.sizing.most_batches - 1
-    counts = dict.fromkeys(min(count, most) for count in (2 * now, now // 2, 1, 4, 2, 8))
+    counts = dict.fromkeys(min(count, most) for count in (2 * now, now // 2, now // 4, 1, 4, 2, 8))
     return [count for count in counts if count not in (0, now)][:3]
 
 

@@ -114,6 +114,12 @@ def test_with_a_guardrail_rough_points_come_first_and_none_is_left(monkeypatch):
     assert found.fraction == 1 > rough.fraction
 
 
+def test_scaled_losses_are_not_mixed_with_plain_ones():
+    strategies = [{"kind": "minimax", "criterion": "relative"}, SPLIT]
+    result = run(study((0, [0.9, 1.0]), strategies, QUICK, batches=5, stable=True), 1)
+    assert live.Question.of(result).kinds == {"minimax"}
+
+
 def test_a_locked_study_is_compared_under_its_own_strategy():
     locked = lock(study(strategy=[{"kind": "bather", "a": 0.3}], analysis=QUICK, batches=4))
     found = what_if(with_tables(locked, strategies=[]), 1)
