@@ -113,7 +113,7 @@ def lift_of(
     if law and _keeps_its_looks(history, estimator) and (plain := estimator(known))[1] < math.inf:
         variance = plain[1] + history.study.baseline_variance * estimator.against_baseline
         found = _joint(law, plain[0], variance**0.5, estimator.null, known.strata.scatter)
-        is_fixed = Joint(()) in history.policy.verdict_methods
+        is_fixed = any(isinstance(each, Joint) and not each.seen for each in history.policy.verdict_methods)
         return _measured(history, known, estimator, found, "dunnett" if is_fixed else "joint", plain[0], variance)
     tests = math.comb(arms, 2) if other else arms - 1  # two challengers are a pair picked from among all pairs
     if not (best := _by_best_method(history, estimator, tests)):

@@ -153,10 +153,11 @@ def plain_lead_text(verdict: Verdict) -> str:
     history, units, said = verdict.history, verdict.history.units, []
     lift = headline_lift(units, history.winner, verdict.lifts)
     if lift.plain is not None and _is_corrected(verdict):
-        why = "A test that stops on a lead tends to overstate it, and the lift allows for that"
+        why = "The lift allows for stopping on a lead, which tends to overstate it"
         if len(verdict.arms) > 2:
-            why = f"Some of the best lead among {len(verdict.arms)} arms is luck, and the lifts allow for that"
-        said.append(f"{why}: the plain lift of “{lift.arm}” is {_plain_cell(verdict, lift)}{units.points}.")
+            why = f"Each lift draws on all {len(verdict.arms)} arms, and allows for luck in how they ranked"
+        plain = f": the plain lift of “{lift.arm}” is {_plain_cell(verdict, lift)}{units.points}"
+        said.append(f"{why}{plain * bool(verdict.metrics)}.")  # the table of metrics has no column for it
     first = verdict.first_level or 0
     if any(
         abs(arm.mean - first - each.plain) > 0.02 * ((each.high or 0) - (each.low or 0))
@@ -164,9 +165,7 @@ def plain_lead_text(verdict: Verdict) -> str:
         if arm.mean is not None and each.plain is not None
     ):
         periods = "days" if history.dates else "batches"
-        said.append(
-            f"Two arms are compared within the {periods} that both ran, and not by their overall {units.level_name}s."
-        )
+        said.append(f"Arms are compared within the {periods} that both ran, not by their overall {units.level_name}s.")
     return " ".join(said)
 
 
@@ -179,7 +178,7 @@ def assumptions_text(verdict: Verdict) -> str:
             which = "They are" if len(wide) == len(verdict.lifts) else f"For {listed(wide, 4)} they are"
             said.append(f"{which} made to hold under any rule, which is wider.")
     if any(arm.chance_best is not None for arm in verdict.arms):
-        said.append("A chance of being best supposes that any lift, however large, was as likely as none beforehand.")
+        said.append("Chances of being best suppose that, beforehand, a huge lift was as likely as none.")
     return " ".join(said)
 
 
