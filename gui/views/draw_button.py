@@ -64,7 +64,7 @@ class DrawButton(QPushButton):
         )
         if not people:
             return None
-        if export and export.file and export.batch and export.events:
+        if export and export.file and export.is_mailing:
             return Mailing(people, export.id or "", paths_of(export, folder)[0])
         proposed = (path or people).with_name(f"{(path or people).stem}-mailing.csv")
         return Mailing(people, column, Path(output or proposed))

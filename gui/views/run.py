@@ -45,6 +45,7 @@ from .log_table import LogModel, LogTable
 
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
 _DATED_HINT = "Open your tool's daily export once, and it is read again whenever it changes. Or paste or type each day."
+_MAILING_HINT = "Save the responses over the file of events, and then draw the next batch."
 _WOULD_RETURN = (
     "These rows come from the export, so Refresh would bring them back. Leave them out for good instead? That goes "
     "on the record, and takes the same days or batches from every arm."
@@ -153,7 +154,8 @@ class RunView(View):
         self.from_list.follow(advice)
         if history.dates and not self.log.currentIndex().isValid():
             QTimer.singleShot(0, self.log, self.log.scrollToBottom)  # once the notes have taken their room
-        self._hint.say(_DATED_HINT if history.dates else _HINT)
+        is_mailing = history.study.export and history.study.export.is_mailing
+        self._hint.say(_DATED_HINT if history.dates else _MAILING_HINT if is_mailing else _HINT)
         prior = (result.lead if advice.locked else followed(result)).design.prior
         self.belief.setVisible(not history.dates)  # Posterior has it, and the dates need the room
         self.belief.draw(None if history.dates else belief_charts(history, done, display, prior)[0])
@@ -166,7 +168,7 @@ class RunView(View):
 
     def _log_drawn(self, found: Assignment) -> None:
         study = self._draft.last_valid
-        if study.export and study.export.batch and study.export.events:
+        if study.export and study.export.is_mailing:
             self.export.read()
         elif study.calendar or any(row.batch is None for row in study.log):  # its days will bring the rows
             self._draft.replace(self._locked(self._draft.document))

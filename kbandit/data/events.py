@@ -26,7 +26,7 @@ def split_layout(
     """
     assert layout.id
     outcome = layout.outcome or (ROWS,)
-    key = replace(by, column=layout.event_date or by.column) if by and not layout.batch else None
+    key = replace(by, column=layout.event_date or by.column) if by and not (by.days and layout.batch) else None
     events = with_columns(
         events, [(name,) for name in (layout.id, *outcome, key and key.column) if name and name != ROWS]
     )

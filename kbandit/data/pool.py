@@ -90,14 +90,14 @@ class Pool:
         return self._engine.fetch(f"SELECT min({_ID}) FROM pool WHERE {condition}")[0][0]
 
     def _load(self, name: str, table: Table, column: str, *others: str) -> Generator[float, None, None]:
-        """Into a table of `row`, `unit`, `spelling` and the `others`, without empty rows, remarks and repeated headers."""
+        """Into a table of `row`, `unit`, `spelling` and the `others`, but no empty row, remark or repeated header."""
         engine, cell, cells = self._engine, text_of(table.column(column)), list(map(text_of, range(table.width)))
         beyond = f"concat({', '.join(cells[len(table.header) :])})"
         # Letter case does not tell two e-mail addresses apart, and the readers take a line end for a space.
         folded = "if(contains(name, '@'), lower(name), name)"
         has_lines = "contains(name, chr(10)) OR contains(name, chr(13))"
         unit = f"if({has_lines}, translate({folded}, chr(10) || chr(13), '  '), {folded})"
-        is_remark = f"""starts_with({cells[0]}, '# ') OR {cell} = {literal(table.header[table.column(column)])}
+        is_remark = f"""{cell} ^@ '# ' OR {cell} ^@ '```' OR {cell} = {literal(table.header[table.column(column)])}
             OR if({cell} LIKE '%otal%' OR {cell} LIKE '%OTAL%', {cell} ~ {literal(SAYS_TOTAL)}, false)"""
         is_wide = f"if({beyond} = '', false, trim({beyond}) <> '')"
         further = "".join(f", {text_of(table.column(each))} AS {each}" for each in others)
@@ -105,7 +105,7 @@ class Pool:
             engine.fetch(f"""
                 {f"INSERT INTO {name}" if place else f"CREATE TABLE {name} AS"}
                 SELECT row, unit, nullif({cell}, unit) AS spelling, {is_wide} AS is_wide {further}
-                FROM (SELECT *, {unit} AS unit FROM (SELECT *, {unit_sql(cell)} AS name FROM ({piece.sql})))
+                FROM (SELECT *, {unit} AS unit FROM (SELECT *, nfc_normalize({unit_sql(cell)}) AS name FROM ({piece.sql})))
                 WHERE if(unit IS NULL, trim(concat({", ".join(cells)})) <> '', ({is_remark}) IS NOT true)""")
             for (row,) in engine.fetch(f"SELECT row FROM {name} WHERE is_wide LIMIT 1"):
                 table.check_width(*table.cells(engine, piece, f"WHERE row = {row}")[0])

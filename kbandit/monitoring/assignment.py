@@ -118,7 +118,7 @@ def joined_results(study: Study, output: StrPath, column: str, options: dict[str
         raise InputError(Note("no-events", text, option=Option("events", "FILE")))
     if not MailerFile.open(Path(output), column).table:
         return None
-    is_remembered = study.export and study.export.batch and study.export.events
+    is_remembered = study.export and study.export.is_mailing
     own = {"id": column, "arm": ARM, "batch": None if is_remembered else BATCH}
     return read_export(study, output, **own | options)
 
@@ -197,11 +197,11 @@ class _Mailing:
         if advice.finished or not any(advice.next.values()):
             reason = "All the items have been given out."
         elif history.dates and advice.batch <= self._last:
-            reason = f"The next is due at the next look. {advice.reason}"
+            reason = f"The next batch is due at the next look. {advice.reason}"
         elif advice.batch <= self._last or (not (ahead or history.dates) and self._is_awaited(history.study.log)):
-            reason, waits = "The next waits for its results.", True
+            reason, waits = "The next batch waits for that one's results.", True
         elif not ahead and self._has_older_events():
-            reason, waits = "The next waits for its results: the file of events is older than the mailer's.", True
+            reason, waits = "The next batch waits for newer events: their file is older than the mailer's.", True
         elif advice.holds and not ahead:
             text = "No batch is drawn. {hold} To draw at the standing split all the same, use {option}"
             raise InputError(Note("held", text, hold=advice.holds[0], option=Option("ahead")))
@@ -274,7 +274,7 @@ class _Mailing:
             return
         lost = sorted(self._logged.keys() - self._batches.keys())
         which = numbered("batch", "batches", lost) if lost else counted(excess, "item")
-        if lost and self._export and self._export.batch and self._export.events:
+        if lost and self._export and self._export.is_mailing:
             reason = f"lacks {which} of the log, so some would be drawn twice; name the file that holds every batch"
             raise InputError(reason, source=self._file.path)
         for number in lost:

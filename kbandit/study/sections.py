@@ -106,6 +106,11 @@ class Export(Section):
     """When the log was last taken from it."""
 
     @property
+    def is_mailing(self) -> bool:
+        """Whether its file lists who was in each batch, as `kbandit assign` writes it."""
+        return bool(self.batch and self.events)
+
+    @property
     def has_late_outcomes(self) -> bool:
         """Whether its rows date an outcome by the day that it happened, unless the calendar says otherwise."""
         return bool(self.date and self.count and not (self.id or self.by_exposure))

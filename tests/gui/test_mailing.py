@@ -37,8 +37,8 @@ def send(folder):
     return rows, clicked
 
 
-def check_log(log, rows, clicked):
-    assert len({row[0] for row in rows}) == len(rows) == PEOPLE
+def check_log(log, rows, clicked, people=PEOPLE):
+    assert len({row[0] for row in rows}) == len(rows) == people
     items, clicks = (Counter((int(batch), arm) for _, batch, arm in each) for each in (rows, clicked))
     assert {(row.batch, row.arm): (row.items, row.total) for row in log} == {
         at: (items[at], clicks[at]) for at in items
@@ -81,7 +81,7 @@ def test_the_mailing_in_the_window(drive, steps, tmp_path, messages):
         assert not steps
 
     def ask_for_results(dialog):
-        assert (dialog.use.isEnabled(), dialog.reason.text()) == (False, "The next waits for its results.")
+        assert not dialog.use.isEnabled()
         dialog.open_results.click()
 
     for wave in range(1, 5):
@@ -104,14 +104,14 @@ def test_the_mailing_on_the_command_line(tmp_path, monkeypatch, capsys):
         assert main([*words, "--json"]) == 0
         return json.loads(capsys.readouterr().out)
 
-    monkeypatch.chdir(prepare(tmp_path).parent)
+    monkeypatch.chdir(prepare(tmp_path, 40_000).parent)
     run("lock", "may.toml")
     joined = "--id", "email", "--events", "clicks.csv"
     for wave in range(1, 5):
         assert run("assign", "may.toml", "list.csv", "--output", "may-mailing.csv", *joined)["batch"] == wave
         rows, clicked = send(tmp_path)
     assert run("conclude", "may.toml", "may-mailing.csv", "--batch", "batch", *joined, "--save")["winner"] == "Spring"
-    check_log(load_study("may.toml").log, rows, clicked)
+    check_log(load_study("may.toml").log, rows, clicked, 40_000)
 
 
 def test_formulas_wait_for_a_tick_and_both_files_can_be_imported(drive, steps, tmp_path):

@@ -124,10 +124,10 @@ def test_ids_are_written_unchanged(study, suffix):
 
 
 def test_repeated_and_blank_ids_count_once_or_not_at_all(study):
-    people = [*IDS[:98], "0001 ", "0002", "Ann@x.org", "ann@x.org", "Total", "id", "z"]
+    people = [*IDS[:98], "0001 ", "0002", "Ann@x.org", "ann@x.org", "Total", "id", "```", "ë", "e\u0308"]
     Path("list.csv").write_text("id,name\n" + "".join(f"{each},x\n" for each in [*people, "", "NULL"]))
     assert codes(draw(study).warnings) == ["blank-ids", "repeated-ids", "short-list"]
-    assert sorted(drawn()) == [*IDS[:98], "Ann@x.org", "z"]
+    assert sorted(drawn()) == [*IDS[:98], "Ann@x.org", "e\u0308"]
 
 
 def test_lists_that_were_joined_end_to_end_are_read_whole(study):
