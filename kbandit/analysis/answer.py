@@ -155,7 +155,8 @@ def _steady_text(
         return ""
     others = [each.followable for each in ranking if not (each.drift_proof or each.followable.breaks)]
     savings = [best.worst.regret - each.worst.regret for each in others if each.worst]
-    is_free = not study.guardrails.favours_the_first
+    # Only two arms' steady bound is one that a plan can reach.
+    is_free = len(study.arms) == 2 and not study.guardrails.favours_the_first
     savings += [least.any_drift - least.steady] if is_free and least and least.steady else []
     if max(savings, default=0) <= WORTH_SAYING * best.worst.regret:
         return ""

@@ -1,5 +1,6 @@
 """A like-for-like comparison with the usual test: a plan that ships a useless change no more often than it does."""
 
+import math
 from dataclasses import dataclass, replace
 
 from ..evaluation.context import Evaluation
@@ -11,6 +12,7 @@ from .assess import Solved, assess
 from .strategy_result import StrategyResult
 
 _LOOSER = 1.25  # times the usual test's chance of a useless change: a plan within this is as well protected
+_ROUGH = 0.01  # of the loss: what the search's last refinements, which are left out here, can move it by
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def plan_under(evaluation: Evaluation, guardrails: Guardrails, solved: Solved | 
     changed = study.model_copy(update={"guardrails": guardrails, "analysis": analysis, "plan": None})
     brief = replace(evaluation, study=changed, brief=True, is_watched=False)
     strategy = SplitThenCommit.suggested(changed)
-    return strategy and last(assess(strategy, brief, solved=solved)).result
+    return last(assess(strategy, brief, solved=solved)).result if strategy else None
 
 
 def protected(
@@ -45,8 +47,9 @@ def protected(
     if ours - 3 * (plan.false_win_error or 0) <= _LOOSER * chance or chance > 0.5 / _LOOSER:
         return None
     chance = chance if rails.harm is None else min(chance, rails.harm_chance)  # a cap that is set is never eased
-    found = plan_under(evaluation, rails.model_copy(update={"harm": 0.0, "harm_chance": chance}), solved)
+    guardrails = rails.model_copy(update={"harm": 0.0, "harm_chance": chance})
+    found = plan_under(replace(evaluation, is_rough=True), guardrails, solved)
     if not (found and found.worst) or found.breaks:
         return None
     loss = found.average if found.average and evaluation.study.experiment.goal == "average" else found.worst
-    return Protected(chance, loss.regret, loss.error)
+    return Protected(chance, loss.regret, math.hypot(loss.error, _ROUGH * loss.regret))

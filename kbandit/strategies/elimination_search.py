@@ -48,7 +48,9 @@ class Comparing(Strategy):
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
-        found, is_risky = super().suggested(study), study.arms[0].is_known and not study.experiment.stable
+        # A drift misleads a comparison with the baseline, and so do outcomes that are still to come.
+        is_late = study.calendar is not None and not study.calendar.by_exposure
+        found, is_risky = super().suggested(study), study.arms[0].is_known and (is_late or not study.experiment.stable)
         return found.with_keys(trust_baseline=False) if found and is_risky else found
 
     def has_exact_method(self, study: Study) -> bool:

@@ -46,7 +46,7 @@ def test_the_saving_is_also_given_at_the_usual_tests_own_protection():
     assert found.protected.chance == 0.025
     held = kbandit.run(with_tables(found.study, guardrails={"harm": 0.0, "harm_chance": 0.025}), threads=1)
     assert held.strategies[0].false_win_chance <= 0.025
-    assert found.protected.loss == pytest.approx(held.strategies[0].worst.regret, rel=1e-3)
+    assert found.protected.loss == pytest.approx(held.strategies[0].worst.regret, rel=0.01)
     assert found.protected.loss > 2 * found.best.worst.regret
     assert held.protected is None
 

@@ -12,7 +12,7 @@ from kbandit.evaluation.context import Evaluation
 from kbandit.evaluation.distribution import telling_means
 from kbandit.policies import playing
 from kbandit.solvers.spending import obrien_fleming
-from tests.helpers import binary_study, study
+from tests.helpers import binary_study, dated_study, study
 
 BEST = {"kind": "split-then-commit", "schedule": "optimal"}
 WIDE = {"items": 10**6, "largest_difference": 0.01}
@@ -161,3 +161,8 @@ def test_a_far_worst_case_is_not_passed_off_as_the_loss_at_a_nearer_truth(worker
     plan = replace(result.best, worst=worst)
     (found,) = at_truth_of(result, plan, workers)
     assert (found.runs.difference, found.loss.value) == pytest.approx((0.036, plan.curve.regret[0]), rel=1e-3)
+
+
+def test_a_known_arm_on_a_calendar_gets_a_plan_that_daily_counts_can_follow():
+    best = run(dated_study((0, 1.0, 1.0), [], analysis={"runs": 2000}, stable=True)).best
+    assert (best.kind, best.settings.trust_baseline) == ("split-then-commit", False)
