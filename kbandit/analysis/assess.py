@@ -50,7 +50,7 @@ def assess(
     A `stored` rule takes the place of the one that the search finds. The search still runs, for its certificate.
     """
     solved, study = solved or Solved(), evaluation.study
-    made_for = study.rule_inputs, strategy.model_dump_json()
+    made_for = study.rule_inputs, strategy.model_dump_json(), evaluation.is_rough
     measured_by = made_for, study.analysis.true_variance_ratio, evaluation.effort, evaluation.brief, stored is None
     if result := solved.results.get(measured_by):
         yield Draft(result, 1, "Measuring")

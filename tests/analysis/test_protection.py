@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import kbandit
+from kbandit.analysis.assess import Solved
 from kbandit.presentation.display import Display
 from kbandit.presentation.report.risks import cost_part
 from kbandit.presentation.text.headlines import headlines
@@ -65,3 +66,11 @@ def test_the_page_to_sign_names_the_mistake_and_what_the_floor_ignores():
     assert "Best possible, ignoring guardrails" in [
         each.title for each in headlines(found, Display.of(found), found.best)
     ]
+
+
+def test_the_rough_plan_behind_that_figure_is_never_handed_out():
+    solved, setting = Solved(), study(strategy=[_SPLIT, _FIXED], batches=4, rollout_items=90_000)
+    held = with_tables(setting, guardrails={"harm": 0.0, "harm_chance": 0.025})
+    with Workers(1) as workers:
+        *_, after = (kbandit.finish(kbandit.run_live(each, workers, solved=solved)) for each in (setting, held))
+    assert after.strategies[0].policy.to_dict() == kbandit.run(held, threads=1).strategies[0].policy.to_dict()
