@@ -1,6 +1,7 @@
 """How quickly the window answers, and what edits cost in memory."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from kbandit.study.file import Document
+from kbandit.whatif.nearby import WhatIf
 
 from .driving import settle, show_view, wait, wait_until, window_on
 from .studies import document
@@ -128,15 +130,15 @@ def _what_ifs(window: MainWindow) -> Rows:
     page = window.what_if.each_setting
 
     def stages() -> str:
-        start, times = time.process_time(), []
-        for is_reached in (
-            lambda found: any(len(each.losses) > 1 for each in found.settings.values()),
-            lambda found: not any(each.is_pending for each in found.points),
-            lambda found: found.fraction == 1,
-        ):
-            wait_until(lambda is_reached=is_reached: page.found and is_reached(page.found))
-            times.append(duration(time.process_time() - start))
-        return ", ".join(times)
+        start = time.process_time()
+
+        def until(is_reached: Callable[[WhatIf], bool]) -> str:
+            wait_until(lambda: page.found and is_reached(page.found))
+            return duration(time.process_time() - start)
+
+        first = until(lambda found: any(len(each.losses) > 1 for each in found.settings.values()))
+        every = until(lambda found: not any(each.is_pending for each in found.points))
+        return f"{first}, {every}, {until(lambda found: found.fraction == 1)}"
 
     for name, described in (
         ("two arms, 9 looks", {"experiment": rates | {"items": 80_000, "batches": 10}, "arms": pair}),

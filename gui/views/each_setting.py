@@ -83,7 +83,8 @@ class EachSettingView(View):
         self.measure = named(narrow_combo(20), "What the charts show")
         self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
-        area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        area = QScrollArea(widgetResizable=True)
+        area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(cards := panel(self._grid))
         for widget in (cards, area.viewport()):
             widget.setAutoFillBackground(False)

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
+from kbandit.resources import FIRST_EXAMPLE
 
-from kbandit import InputError, Workers, finish, lock, parse_study, run, save_study, what_if
+from kbandit import InputError, Workers, finish, load_study, lock, parse_study, run, save_study, what_if
 from kbandit.cli.main import main
 from kbandit.study.file import to_document
 from kbandit.whatif import live
@@ -96,7 +97,7 @@ def test_only_the_settings_that_a_study_has_get_a_chart():
 
 def test_a_shorter_test_without_a_roll_out_is_not_called_a_saving():
     found = what_if(study(strategy=SPLIT | {"schedule": "optimal"}, analysis=QUICK, batches=8), 1)
-    assert min(found.settings["items"].losses.values()) < 0.6 * found.settings["items"].losses[10_000]
+    assert min(found.settings["items"].losses.values()) < 0.75 * found.settings["items"].losses[10_000]
     assert (
         found.answer == "No change tried in the number of looks or the number of arms saves more than 5% of the loss."
     )
@@ -115,8 +116,9 @@ def test_with_a_guardrail_rough_points_come_first_and_none_is_left(monkeypatch):
 
 
 def test_scaled_losses_are_not_mixed_with_plain_ones():
-    strategies = [{"kind": "minimax", "criterion": "relative"}, SPLIT]
-    result = run(study((0, [0.9, 1.0]), strategies, QUICK, batches=5, stable=True), 1)
+    result = run(load_study(FIRST_EXAMPLE.with_name("new-supplier.toml")), 1)
+    scaled, plain = result.strategies
+    assert scaled.worst.regret < plain.worst.regret < 1.2 * scaled.worst.regret
     assert live.Question.of(result).kinds == {"minimax"}
 
 

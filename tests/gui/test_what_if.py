@@ -1,8 +1,7 @@
 import pytest
-from kbandit.resources import FIRST_EXAMPLE
 from PySide6.QtCore import QPointF, Qt
 
-from kbandit import load_study, lock, what_if
+from kbandit import lock, what_if
 from tests.helpers import dated_study, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -26,20 +25,21 @@ def labels(card):
 
 
 def test_finding_how_long_a_test_should_run_without_pressing_a_button(drive):
-    user = drive(load_study(FIRST_EXAMPLE.with_name("checkout-calendar.toml")))
+    calendar = {"days": 42, "traffic": 10_000, "change_on": ["mon"], "rollout_days": 322}
+    user = drive(dated_study((None, None), [], calendar, {"runs": 1000}, batches=3, outcome="binary", baseline=0.03))
     page = user.view("What if").each_setting
     assert list(page.cards) == ["days", "looks", "traffic", "arms", "rollout-days", "rate"]
-    assert page.answer.text().startswith("What matters most is the length: 168 days in place of 42 would cut")
+    assert page.answer.text().startswith("What matters most is the length: 84 days in place of 42 would cut")
     shown = labels(page.cards["days"])
     user.view("Plan")
     assert user.window.plan.cards.headlines[0].figure == shown["42"]
 
     user.view("What if")
-    click(user, page.cards["days"], "168")
-    assert (user.field("calendar.days").text(), user.field("calendar.rollout_days").text()) == ("168", "196")
-    assert "the 168 days and a roll-out for 196 more" in page.status.text()
+    click(user, page.cards["days"], "84")
+    assert (user.field("calendar.days").text(), user.field("calendar.rollout_days").text()) == ("84", "280")
+    assert "the 84 days and a roll-out for 280 more" in page.status.text()
     user.view("Plan")
-    assert user.window.plan.cards.headlines[0].figure == shown["168"]
+    assert user.window.plan.cards.headlines[0].figure == shown["84"]
     user.window.draft.undo()
     assert not user.window.draft.is_modified
 
