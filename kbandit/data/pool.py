@@ -105,7 +105,8 @@ class Pool:
             engine.fetch(f"""
                 {f"INSERT INTO {name}" if place else f"CREATE TABLE {name} AS"}
                 SELECT row, unit, nullif({cell}, unit) AS spelling, {is_wide} AS is_wide {further}
-                FROM (SELECT *, {unit} AS unit FROM (SELECT *, nfc_normalize({unit_sql(cell)}) AS name FROM ({piece.sql})))
+                FROM (SELECT *, {unit} AS unit
+                    FROM (SELECT *, nfc_normalize({unit_sql(cell)}) AS name FROM ({piece.sql})))
                 WHERE if(unit IS NULL, trim(concat({", ".join(cells)})) <> '', ({is_remark}) IS NOT true)""")
             for (row,) in engine.fetch(f"SELECT row FROM {name} WHERE is_wide LIMIT 1"):
                 table.check_width(*table.cells(engine, piece, f"WHERE row = {row}")[0])
