@@ -21,6 +21,7 @@ BENCHMARKS = (
     "commands",
     "reading",
     "metrics_speed",
+    "lists",
     "window",
 )
 

@@ -20,7 +20,9 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "tutorial-metrics", "study-file", "commands", "what-if", "data-files"])
+@pytest.mark.parametrize(
+    "page", ["tutorial", "tutorial-metrics", "study-file", "commands", "what-if", "data-files", "lists"]
+)
 def test_commands_in_the_manual_work(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     commands, manual = [], (ROOT / "docs" / f"{page}.md").read_text("utf-8")
