@@ -136,7 +136,7 @@ def _what_ifs(window: MainWindow) -> Rows:
             wait_until(lambda: page.found and is_reached(page.found))
             return duration(time.process_time() - start)
 
-        first = until(lambda found: any(len(each.losses) > 1 for each in found.settings.values()))
+        first = until(lambda found: found.has_a_line)
         every = until(lambda found: not any(each.is_pending for each in found.points))
         return f"{first}, {every}, {until(lambda found: found.fraction == 1)}"
 

@@ -22,8 +22,10 @@ def in_one_step(compute: Callable[[Workers], Value]) -> Callable[[Workers], Gene
 class Background(Generic[Value]):
     """A view asks for the value whenever it draws, and is told to draw again when there is more of it."""
 
-    def __init__(self, parent: QObject, redraw: Callable[[], None]) -> None:
-        self.runner = JobRunner(parent)
+    def __init__(
+        self, parent: QObject, redraw: Callable[[], None], is_awaited: Callable[[Value], bool] = lambda _: False
+    ) -> None:
+        self.runner = JobRunner(parent, is_awaited)
         self.failure = ""
         self._redraw = redraw
         self._subject: object = None

@@ -77,7 +77,7 @@ class EachSettingView(View):
         self.found: WhatIf | None = None
         self.cards: dict[str, Card] = {}
         self._placed: list[str] = []
-        self._work: Background[WhatIf] = Background(self, self.refresh)
+        self._work: Background[WhatIf] = Background(self, self.refresh, lambda found: found.has_a_line)
         self.answer, self.meaning, self.hint = Text(" ", "answer"), Text(" ", "faint"), Text(" ", "faint")
         self.status = Text()
         self.measure = named(narrow_combo(20), "What the charts show")

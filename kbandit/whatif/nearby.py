@@ -96,6 +96,11 @@ class WhatIf:
         return [point for each in self.settings.values() for point in each.points]
 
     @property
+    def has_a_line(self) -> bool:
+        """Whether any loss is in beside today's."""
+        return any(len(each.losses) > 1 for each in self.settings.values())
+
+    @property
     def fraction(self) -> float:
         """The share of the points that have their final figures."""
         return 1 - sum(each.is_pending or each.is_rough for each in self.points) / max(len(self.points), 1)
