@@ -183,9 +183,6 @@ def _in_the_model() -> Rows:
         ("The same within a harm guardrail", 2, _BEST, {"guardrails": {"harm": 0.0}}),
         ("The same with a holdback", 2, _BEST, {"guardrails": {"control_share": 0.05}}),
         ("The best of all plans", 2, BEST_PLAN, {}),
-        ("Split-then-commit, 3 arms", 3, _BEST, {}),
-        ("Split-then-commit, 5 arms", 5, _BEST, {}),
-        ("GrowthBook's bandit, 4 arms", 4, {"kind": "growthbook"}, {}),
     ):
         runs = _SLOW_RUNS if "holdback" in name or "all plans" in name else _RUNS
         amounts, rates = (

@@ -14,7 +14,7 @@ _LARGE = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 _CHANCE, _PLAIN = "Chance of being best", "Plain lift"
 
 
-def lifts_table(verdict: Verdict) -> TextTable:
+def lifts_table(verdict: Verdict, has_plain: bool = True) -> TextTable:
     """Every figure of each lift. Columns that no lift fills are left out."""
     units = verdict.history.units
     title = f"Lift over {units.arms[0]}{' (points)' * units.is_binary}"
@@ -25,7 +25,7 @@ def lifts_table(verdict: Verdict) -> TextTable:
             "Arm": lift.arm,
             title: signed(own.estimate * units.shown_per_unit) if own else "none",
             "95% interval": _ends(own.times(units.shown_per_unit)) if own else "",
-            _PLAIN: _plain_cell(verdict, lift),
+            _PLAIN: _plain_cell(verdict, lift) * has_plain,
             "p-value": _p_value(lift),
             "Relative (%)": interval_text(lift.relative.times(100)) if lift.relative else "",
             _worth_title(verdict): interval_text(lift.worth) if lift.worth else "",
@@ -39,8 +39,11 @@ def arms_table(verdict: Verdict) -> TextTable:
     return TextTable.of([_arm_cells(verdict, arm) | {_CHANCE: _chance(arm)} for arm in verdict.arms], "Arm")
 
 
-def result_table(verdict: Verdict, relative: bool = False) -> TextTable:
-    """A row for each arm, the first too, with its lift drawn. With `relative`, that column has its interval."""
+def result_table(verdict: Verdict, relative: bool = False, is_brief: bool = False) -> TextTable:
+    """A row for each arm, the first too, with its lift drawn. With `relative`, that column has its interval.
+
+    A brief one fits a page, and has no relative lifts or p-values.
+    """
     units, lifts = verdict.history.units, (Lift(verdict.arms[0].name), *verdict.lifts)
     whiskers = whiskers_of(lifts, units.sign)
 
@@ -52,8 +55,10 @@ def result_table(verdict: Verdict, relative: bool = False) -> TextTable:
             else "",
             DRAWN: " " * bool(own),
             _PLAIN: _plain_cell(verdict, lift),
-            "Relative (%)": (interval_text(share) if relative else signed(share.estimate)) if share else "",
-            "p-value": _p_value(lift),
+            "Relative (%)": (interval_text(share) if relative else signed(share.estimate))
+            if share and not is_brief
+            else "",
+            "p-value": _p_value(lift) * (not is_brief),
             _CHANCE: _chance(arm),
         }
 
@@ -82,7 +87,7 @@ def side_of(sign: int, lift: Interval) -> int:
 
 def _arm_cells(verdict: Verdict, arm: ArmFigures) -> dict[str, str]:
     name = verdict.history.units.level_name.capitalize()
-    return {"Arm": arm.name, "Items compared": f"{arm.items:,}", name: deciding_level(verdict, arm.mean)}
+    return {"Arm": arm.name, "Items": f"{arm.items:,}", name: deciding_level(verdict, arm.mean)}
 
 
 def deciding_level(verdict: Verdict, level: float | None) -> str:

@@ -50,7 +50,8 @@ _METHODS = {
 def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """Who won, by how much, and whether the plan was followed."""
     history, departures = verdict.history, following.departures
-    reading = " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), worth_text(verdict)]))
+    assumed = assumptions_text(verdict) * (not verdict.metrics)
+    reading = " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), assumed, worth_text(verdict)]))
     said = filter(None, [history.study.notes, *gap_reasons(verdict), reading, holdback_text(verdict)])
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
@@ -63,7 +64,7 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             answer_text(verdict),
             figures=tuple(verdict_headlines(verdict)),
             paragraphs=(*said, *[metrics_text(verdict)] * bool(verdict.metrics)),
-            tables=(metrics_table(verdict) if verdict.metrics else result_table(verdict),),
+            tables=(metrics_table(verdict) if verdict.metrics else result_table(verdict, is_brief=True),),
         ),
         Part("How it went", paragraphs=(f"{_extent(history)}{why}{now}", *filter(None, [_source(following)]))),
         Part(
@@ -89,7 +90,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     methods = [
         _METHODS[method] for method in dict.fromkeys(lift.method for lift in verdict.lifts) if method in _METHODS
     ]
-    together = assumptions_text(verdict)
+    together = assumptions_text(verdict) * bool(verdict.metrics)  # otherwise the summary has it
     others = "Each other metric's interval holds 19 times in 20 by itself, at every look at once." * bool(
         verdict.metrics
     )
@@ -99,7 +100,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part("All the amendments", tables=(amendments_table(verdict.amendments),))
         if len(verdict.amendments) > _SUMMARY_AMENDMENTS
         else None,
-        Part("The metric that decides", tables=(result_table(verdict),)) if verdict.metrics else None,
+        Part("The metric that decides", tables=(result_table(verdict, is_brief=True),)) if verdict.metrics else None,
         Part(
             "The plan's decisions",
             charts=(_course_chart(history),),
@@ -109,7 +110,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         Part(
             "How the intervals are made",
             paragraphs=(" ".join(filter(None, [*methods, together, others])),),
-            tables=(lifts_table(verdict),),
+            tables=(lifts_table(verdict, has_plain=False),),
         )
         if methods
         else None,
