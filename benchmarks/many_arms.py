@@ -1,5 +1,6 @@
 """The verdict among three or more arms: how often its intervals hold together, and the bias of the winner's lift."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -18,7 +19,7 @@ from kbandit.study.file import Document
 from .coverage import SPLIT, with_error
 from .eliminating import Runs, split_then_commit
 from .studies import document
-from .timing import Rows
+from .timing import Rows, duration
 from .worlds import START
 
 _ITEMS, _RUNS, _CONCLUDED, _PLAYED = 10**6, 20_000, 400, 600
@@ -165,7 +166,17 @@ def _real_studies() -> Iterator[tuple[str, Document]]:
     yield "Thompson sampling", four({"kind": "thompson"}, batches=10)
 
 
+def first_verdict_time(arms: int) -> float:
+    """In CPU seconds, for a plan that has not been played yet."""
+    study = lock(parse_study(document([1] * arms, [SPLIT], batches=5, stable=False) | _FEW_RUNS), threads=1)
+    runs, start = runs_of(study, np.zeros(arms), 1)[0], time.process_time()
+    next(verdicts(study, runs))
+    return time.process_time() - start
+
+
 def measure() -> Rows:
+    for arms in (4, 20, 100):
+        yield f"The verdict for {arms} arms", duration(first_verdict_time(arms)), "0.5 s" * (arms < 100)
     for arms in (3, 4, 5, 8):
         edge = edge_of(study := locked(arms))
         held = ", ".join(f"{name} {held_together(study, each, edge):.1%}" for name, each in truths(arms).items())
