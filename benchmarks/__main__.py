@@ -1,6 +1,6 @@
 """Runs the named benchmarks, or all those of speed, and prints a Markdown table for each.
 
-`coverage`, `harm`, `holds`, `amendments` and `guards` take minutes each, and run only when they are named.
+`coverage`, `many_arms`, `harm`, `holds`, `amendments` and `guards` take minutes each, and run only when they are named.
 """
 
 import os

@@ -18,6 +18,9 @@ MEANINGS = {
     "Ended by then": "The chance that the test is over by this look, at the true difference below. It is not power",
     "An arm dropped by then": "The chance that an arm is out by this look, at the true difference below",
     "Lift bias": "How far the observed lift lies above the true one on average, because the plan reacts to the data",
+    "Plain lift": "The difference seen while both arms ran, with no allowance for stopping or for luck",
+    "Chance of being best": "If nothing was known of the arms beforehand. Where most changes do little, it flatters "
+    "the leader",
     "p-value": "Two-sided, allowing for the stopping rule",
 }
 
