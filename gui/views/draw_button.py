@@ -34,7 +34,7 @@ class DrawButton(QPushButton):
 
     def follow(self, advice: Advice | None) -> None:
         """Take the rule that the view shows."""
-        self._rule = advice and FollowedRule(advice.rule, advice.history.policy)
+        self._rule = FollowedRule(advice.rule, advice.history.policy) if advice else None
         self.setEnabled(bool(advice and not advice.finished))
 
     def _ask(self) -> None:
@@ -52,7 +52,7 @@ class DrawButton(QPushButton):
 
     def _key(self) -> str | None:
         path = self._draft.path
-        return path and f"lists/{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]}"
+        return f"lists/{hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]}" if path else None
 
     def _mailing(self) -> Mailing | None:
         """As it was the last time, or else with a list that the user chooses."""

@@ -119,7 +119,7 @@ def joined_results(study: Study, output: StrPath, column: str, options: dict[str
     if not MailerFile.open(Path(output), column).table:
         return None
     is_remembered = study.export and study.export.is_mailing
-    own = {"id": column, "arm": ARM, "batch": None if is_remembered else BATCH}
+    own: dict[str, Any] = {"id": column, "arm": ARM, "batch": None if is_remembered else BATCH}
     return read_export(study, output, **own | options)
 
 
