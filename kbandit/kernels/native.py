@@ -4,7 +4,7 @@ from .bather import BatherRule
 from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
-from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing
+from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing, turning_columns
 from .one_of_many import LoneArm
 from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
@@ -65,5 +65,6 @@ __all__ = [
     "solve_plans",
     "split_counts",
     "splits_between",
+    "turning_columns",
     "walk_lattice",
 ]

@@ -14,8 +14,9 @@ def carry(
     forward: bool,
 ) -> None: ...
 def row_mixing(roots: Doubles, added: Doubles, weights: Doubles, first: float, step: float, count: int) -> Doubles: ...
+def turning_columns(score: Singles) -> NDArray[np.intp]: ...
 def read_table(
-    score: Singles, table_means: Doubles, table_estimates: Doubles, means: Doubles, estimates: Doubles
+    score: Singles, table_means: Doubles, table_estimates: Doubles, means: Doubles, estimates: Doubles, high: float
 ) -> NDArray[np.bool_]: ...
 def keep_going(
     sheet: Doubles,
@@ -24,9 +25,10 @@ def keep_going(
     score: Singles,
     means: Doubles,
     estimates: Doubles,
+    turns: NDArray[np.intp],
     slices: Doubles,
     scale: float,
-    slice_weights: Doubles,
+    blend: Doubles,
 ) -> Doubles: ...
 def add_income(sheet: Doubles, centres: Doubles, weights: Doubles, incomes: Doubles, spread: float) -> Doubles: ...
 def cast_vote(
@@ -34,10 +36,12 @@ def cast_vote(
     evidence: Doubles,
     columns: Doubles,
     rows: Doubles,
-    row_logs: Doubles,
     centres: Doubles,
     log_weights: Doubles,
     spread: float,
-    ballot: Doubles,
+    advantages: Doubles,
+    column_logs: Doubles,
 ) -> None: ...
-def count_votes(ballots: Doubles, means: Doubles, one_boundary: bool) -> Singles: ...
+def count_votes(
+    advantages: Doubles, row_logs: Doubles, column_logs: Doubles, means: Doubles, one_boundary: bool
+) -> Singles: ...

@@ -254,19 +254,19 @@ def row_mixing(
 # A one-armed rule's table at one look: filling it from the sheets, and cutting the sheets by it.
 
 
-cdef IndexRange boundary_columns(const float[:, ::1] score) noexcept nogil:
-    """Every row stops up to the first of these columns and goes on from the last, unless that is the table's edge."""
-    cdef Py_ssize_t index, k, first = score.shape[1] - 1, last = 0
+def turning_columns(const float[:, ::1] score):
+    """[row, 2] it stops up to the first of these columns and goes on from the last, unless that is the table's edge."""
+    found = np.empty((score.shape[0], 2), np.intp)
+    cdef Py_ssize_t[:, ::1] turns = found
+    cdef Py_ssize_t edge = score.shape[1] - 1, index, first, last
     for index in range(score.shape[0]):
-        for k in range(first):
-            if score[index, k + 1] > 0 or score[index, k] > 0:
-                first = k
-                break
-        for k in range(score.shape[1] - 1, last, -1):
-            if not (score[index, k - 1] > 0 and score[index, k] > 0):
-                last = k
-                break
-    return IndexRange(first, max(last - first, 0) + 1)
+        first, last = 0, edge
+        while first < edge and not (score[index, first] > 0 or score[index, first + 1] > 0):
+            first += 1
+        while last > 0 and score[index, last] > 0 and score[index, last - 1] > 0:
+            last -= 1
+        turns[index, 0], turns[index, 1] = first, last
+    return found
 
 
 cdef inline double place_among(const double[::1] grid, double value) noexcept nogil:
@@ -287,16 +287,15 @@ cdef inline double score_at(const float[:, ::1] score, double place, Py_ssize_t 
 
 def read_table(
     const float[:, ::1] score, const double[::1] table_means, const double[::1] table_estimates,
-    const double[::1] means, const double[::1] estimates,
+    const double[::1] means, const double[::1] estimates, double high,
 ):
-    """Whether the score, read bilinearly, is positive at each of these points."""
+    """Whether the score, read bilinearly, is positive at each of these points. Above the `high` mean it always is."""
     cdef unsigned char[::1] goes = np.ones(means.shape[0], np.uint8)
-    cdef IndexRange boundary = boundary_columns(score)
-    cdef Py_ssize_t last = boundary.start + boundary.count - 1, edge = score.shape[1] - 1, i, k
+    cdef Py_ssize_t edge = score.shape[1] - 1, i, k
     cdef double row, column
     with nogil:
         for i in range(means.shape[0]):
-            if means[i] < table_means[last] or last == edge:
+            if means[i] <= high:
                 row, column = place_among(table_estimates, estimates[i]), place_among(table_means, means[i])
                 k = <Py_ssize_t>column
                 column -= k
@@ -304,59 +303,78 @@ def read_table(
     return np.asarray(goes).view(bool)
 
 
-cdef void fill_continuation(
-    line weights, Py_ssize_t width, const float[:, ::1] score, IndexRange boundary, const double* means, double spacing,
-    double first, double place,
+cdef struct Cut:
+    # Along one estimate, the weights start at `before` and change by changes[i] at each column of `near`.
+    double before
+    IndexRange near
+    double* changes
+
+
+cdef void fill_cut(
+    Cut* cut, Py_ssize_t width, const float[:, ::1] score, const Py_ssize_t[:, ::1] turns, const double* means,
+    double spacing, double first, double place,
 ) noexcept nogil:
-    """For `width` columns, at the means (first + i)·spacing, along this place among the score's rows."""
-    cdef double left = score_at(score, place, boundary.start), right, crossing
-    cdef Py_ssize_t k
-    for k in range(width):
-        weights[k] = left > 0
-    for k in range(boundary.start + 1, boundary.start + boundary.count):
+    """For `width` columns at the means (first + i)·spacing, along this place among the score's rows."""
+    cdef Py_ssize_t below = <Py_ssize_t>place, above = min(below + 1, score.shape[0] - 1), k
+    cdef Py_ssize_t start = min(turns[below, 0], turns[above, 0]), end = max(turns[below, 1], turns[above, 1], start)
+    cdef Py_ssize_t low = clamp(means[start] / spacing - first - STEP_HALF - 1, 0, width - 1)
+    cdef Py_ssize_t count = clamp(means[end] / spacing - first + STEP_HALF + 3, low + 1, width) - low
+    cdef double left = score_at(score, place, start), right, crossing
+    cut.before, cut.near = left > 0, IndexRange(low, count)
+    memset(cut.changes, 0, count * sizeof(double))
+    for k in range(start + 1, end + 1):
         right = score_at(score, place, k)
         if (left > 0) != (right > 0):
             crossing = means[k - 1] + (means[k] - means[k - 1]) * left / (left - right)
-            add_step(weights, width, crossing / spacing - first, 1 if right > 0 else -1)
+            add_step(cut.changes, count, crossing / spacing - first - low, 1 if right > 0 else -1)
         left = right
+    for k in range(count - 1, 0, -1):
+        cut.changes[k] -= cut.changes[k - 1]
 
 
 def keep_going(
     double[:, ::1] sheet, double spacing, double first, const float[:, ::1] score, const double[::1] means,
-    const double[::1] estimates, const double[::1] slices, double scale, const double[:, ::1] slice_weights,
+    const double[::1] estimates, const Py_ssize_t[:, ::1] turns, const double[::1] slices, double scale,
+    const double[::1] blend,
 ):
     """Multiply the sheet by the weights of the region where the rule's score, read bilinearly, is positive.
 
     The sheet's columns are the means (first + i)·spacing. The region is cut along the estimates scale·slices², and
-    `slice_weights[row, slice]` blends those cuts, so that a boundary may cross between rows.
+    each row takes a `blend` of the cuts around it, so that a boundary may cross between rows.
     Returns each column's sum of what goes on, and of what has stopped.
     """
-    cdef Py_ssize_t width = sheet.shape[1], index, cut, i
-    cdef IndexRange boundary = boundary_columns(score)
-    # Outside these columns of the sheet, each cut is flat.
-    cdef Py_ssize_t low = clamp(means[boundary.start] / spacing - first - STEP_HALF - 1, 0, width - 1)
-    cdef Py_ssize_t high = clamp(
-        means[boundary.start + boundary.count - 1] / spacing - first + STEP_HALF + 3, low + 1, width
-    )
+    cdef Py_ssize_t width = sheet.shape[1], blended = blend.shape[0], filled = 0, index, k, i, low, high
+    cdef Py_ssize_t stride = (slices.shape[0] - blended) // max(sheet.shape[0] - 1, 1)
     sums = np.zeros((2, width))
     cdef double[:, ::1] totals = sums
-    cdef double* weights = room_for(width + slices.shape[0] * (high - low))
-    cdef double* cuts = weights + width
+    cdef double* weights = room_for((1 + blended) * width + blended * sizeof(Cut) // sizeof(double) + 1)
+    cdef Cut* cuts = <Cut*>(weights + (1 + blended) * width)  # a ring of those that one row blends
+    cdef Cut* cut
+    cdef double weight
     with nogil:
-        for cut in range(slices.shape[0]):
-            fill_continuation(
-                cuts + cut * (high - low), high - low, score, boundary, &means[0], spacing, first + low,
-                place_among(estimates, scale * slices[cut] * slices[cut]),
-            )
         for index in range(sheet.shape[0]):
+            while filled < index * stride + blended:
+                cut = cuts + filled % blended
+                cut.changes = weights + (1 + filled % blended) * width
+                weight = place_among(estimates, scale * slices[filled] * slices[filled])
+                fill_cut(cut, width, score, turns, &means[0], spacing, first, weight)
+                filled += 1
+            low, high, weight = width, 0, 0
+            for k in range(blended):
+                low, high = min(low, cuts[k].near.start), max(high, cuts[k].near.start + cuts[k].near.count)
             memset(weights + low, 0, (high - low) * sizeof(double))
-            for cut in range(slices.shape[0]):
-                if slice_weights[index, cut] != 0:
-                    add_scaled(weights + low, cuts + cut * (high - low), slice_weights[index, cut], high - low)
+            cut = cuts + index * stride % blended
+            for k in range(blended):
+                add_scaled(weights + cut.near.start, cut.changes, blend[k], cut.near.count)
+                weight += blend[k] * cut.before
+                cut = cut + 1 if cut + 1 < cuts + blended else cuts
             for i in range(low):
-                weights[i] = weights[low]
+                weights[i] = weight
+            for i in range(low, high):
+                weight += weights[i]
+                weights[i] = weight if fabs(weight) > 1e-14 else 0  # so that stopped columns can be skipped
             for i in range(high, width):
-                weights[i] = weights[high - 1]
+                weights[i] = weight
             divide_row(&sheet[index, 0], weights, &totals[0, 0], &totals[1, 0], width)
         free(weights)
     return sums
@@ -387,22 +405,27 @@ def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1
 
 
 cdef inline double relative_weight(double log_weight, double top) noexcept nogil:
-    return 1 if log_weight == top else exp(log_weight - top)
+    """0 where a product of two would be slow to work with."""
+    return 1 if log_weight == top else exp(log_weight - top) if log_weight > top - 300 else 0
 
 
 def cast_vote(
     const double[:, ::1] sheet, const double[::1] evidence, const double[::1] columns, const double[::1] rows,
-    const double[::1] row_logs, const double[::1] centres, const double[::1] log_weights, double spread,
-    double[:, :, ::1] ballot,
+    const double[::1] centres, const double[::1] log_weights, double spread, double[:, ::1] advantages,
+    double[::1] column_logs,
 ):
-    """One part of the prior on each cell of the rule's table: ballot[0] is its advantage of going on, sheet / evidence,
-    and ballot[1] its log posterior weight, which stays exact however far the cell lies from the sheet.
+    """One part of the prior on each cell of the rule's table: its advantage of going on, sheet / evidence, and what
+    each column adds to its log posterior weight, which stays exact however far the cell lies from the sheet.
     """
-    cdef Py_ssize_t width = sheet.shape[1], k, i, index, left, below, above
-    cdef double[::1] logs = np.empty(centres.shape[0])
-    cdef double top, total, z, place, w0, w1, part
+    cdef Py_ssize_t width = sheet.shape[1], count = columns.shape[0], k, i, index, below, above
+    cdef double* logs = room_for(centres.shape[0] + width + 3 * count)
+    cdef double* blended = logs + centres.shape[0]
+    cdef double* w0 = blended + width
+    cdef double* w1 = w0 + count
+    cdef Py_ssize_t* lefts = <Py_ssize_t*>(w1 + count)
+    cdef double top, total, z, place, part
     with nogil:
-        for k in range(columns.shape[0]):
+        for k in range(count):
             top, total = -1e308, 0
             for i in range(centres.shape[0]):
                 z = (columns[k] - centres[i]) / spread
@@ -411,19 +434,24 @@ def cast_vote(
             for i in range(centres.shape[0]):
                 if logs[i] > top - 20:
                     total += relative_weight(logs[i], top)
-            top += log(total)
+            column_logs[k] = top + log(total)
             place = min(max(columns[k], 0), width - 1)
-            left = clamp(place, 0, width - 2)
-            w0, w1 = (left + 1 - place) / (evidence[left] + 1e-300), (place - left) / (evidence[left + 1] + 1e-300)
-            for index in range(rows.shape[0]):
-                below = clamp(rows[index], 0, sheet.shape[0] - 1)
-                above = min(below + 1, sheet.shape[0] - 1)
-                part = min(max(rows[index] - below, 0), 1)
-                ballot[0, index, k] = (
-                    (1 - part) * (w0 * sheet[below, left] + w1 * sheet[below, left + 1])
-                    + part * (w0 * sheet[above, left] + w1 * sheet[above, left + 1])
-                )
-                ballot[1, index, k] = top + row_logs[index]
+            lefts[k] = i = clamp(place, 0, width - 2)
+            w0[k], w1[k] = (i + 1 - place) / (evidence[i] + 1e-300), (place - i) / (evidence[i + 1] + 1e-300)
+        for index in range(rows.shape[0]):
+            below = clamp(rows[index], 0, sheet.shape[0] - 1)
+            above = min(below + 1, sheet.shape[0] - 1)
+            part = min(max(rows[index] - below, 0), 1)
+            fill_blend(blended, &sheet[below, 0], &sheet[above, 0], part, width)
+            for k in range(count):
+                advantages[index, k] = w0[k] * blended[lefts[k]] + w1[k] * blended[lefts[k] + 1]
+        free(logs)
+
+
+cdef inline void fill_blend(line out, const_line one, const_line other, double part, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = (1 - part) * one[i] + part * other[i]
 
 
 cdef Py_ssize_t best_crossing(
@@ -433,12 +461,13 @@ cdef Py_ssize_t best_crossing(
     cdef Py_ssize_t k, best = count, rises = score[count - 1] <= 0
     cdef double top = -1e308, gain = 0, most = 0 if rises else -1e308
     for k in range(count):
-        top = max(top, logs[k])
         if score[k] > 0 and (k == 0 or score[k - 1] <= 0):
             best, rises = k, rises + 1
     if rises == 1:
         return best
     best = count
+    for k in range(count):
+        top = max(top, logs[k])
     for k in range(count - 1, -1, -1):
         gain += score[k] * exp(logs[k] - top) * totals[k] * (means[min(k + 1, count - 1)] - means[max(k - 1, 0)])
         if score[k] > 0 and (k == 0 or score[k - 1] <= 0) and gain > most:
@@ -455,26 +484,60 @@ cdef void straighten(float* score, Py_ssize_t count, Py_ssize_t crossing) noexce
         score[k] = min(score[k], score[k + 1])
 
 
-def count_votes(const double[:, :, :, ::1] ballots, const double[::1] means, bint one_boundary):
-    """The posterior mean of the parts' advantages. With `one_boundary`, each row is positive only above some mean."""
-    cdef float[:, ::1] score = np.empty((ballots.shape[2], ballots.shape[3]), np.float32)
-    cdef double[:, ::1] mass = np.empty((2, ballots.shape[3]))
-    cdef Py_ssize_t index, k, part
-    cdef double top, weight, total, weighted
+cdef inline void add_votes(
+    line totals, line weighted, const_line weights, const_line advantages, double factor, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(count):
+        totals[k] += factor * weights[k]
+        weighted[k] += factor * weights[k] * advantages[k]
+
+
+def count_votes(
+    const double[:, :, ::1] advantages, const double[:, ::1] row_logs, const double[:, ::1] column_logs,
+    const double[::1] means, bint one_boundary,
+):
+    """The posterior mean of the parts' advantages. With `one_boundary`, each row is positive only above some mean.
+
+    A part's weight is a row's factor times a column's, so a cell needs an exp of its own only if that underflows.
+    """
+    cdef Py_ssize_t parts = advantages.shape[0], count = means.shape[0], index, k, part
+    found = np.empty((advantages.shape[1], count), np.float32)
+    cdef float[:, ::1] score = found
+    cdef double* tops = room_for((4 + parts) * count)
+    cdef double* logs = tops + count
+    cdef double* totals = logs + count
+    cdef double* weighted = totals + count
+    cdef double* factors = weighted + count
+    cdef double top, weight
     with nogil:
+        for k in range(count):
+            tops[k] = -1e308
+            for part in range(parts):
+                tops[k] = max(tops[k], column_logs[part, k])
+            for part in range(parts):
+                factors[part * count + k] = relative_weight(column_logs[part, k], tops[k])
         for index in range(score.shape[0]):
-            for k in range(score.shape[1]):
-                top, total, weighted = -1e308, 0, 0
-                for part in range(ballots.shape[0]):
-                    top = max(top, ballots[part, 1, index, k])
-                for part in range(ballots.shape[0]):
-                    if ballots[part, 1, index, k] > top - 25:
-                        weight = relative_weight(ballots[part, 1, index, k], top)
-                        total += weight
-                        weighted += weight * ballots[part, 0, index, k]
-                score[index, k] = <float>(weighted / total)
-                mass[0, k], mass[1, k] = top, total
+            top = -1e308
+            for part in range(parts):
+                top = max(top, row_logs[part, index])
+            memset(totals, 0, 2 * count * sizeof(double))
+            for part in range(parts):
+                weight = relative_weight(row_logs[part, index], top)
+                add_votes(totals, weighted, factors + part * count, &advantages[part, index, 0], weight, count)
+            for k in range(count):
+                logs[k] = top + tops[k]
+                if totals[k] < 1e-100:
+                    logs[k], totals[k], weighted[k] = -1e308, 0, 0
+                    for part in range(parts):
+                        logs[k] = max(logs[k], row_logs[part, index] + column_logs[part, k])
+                    for part in range(parts):
+                        weight = relative_weight(row_logs[part, index] + column_logs[part, k], logs[k])
+                        totals[k] += weight
+                        weighted[k] += weight * advantages[part, index, k]
+            for k in range(count):
+                score[index, k] = <float>(weighted[k] / totals[k])
             if one_boundary:
-                k = best_crossing(&score[index, 0], &mass[0, 0], &mass[1, 0], &means[0], score.shape[1])
-                straighten(&score[index, 0], score.shape[1], k)
-    return np.asarray(score)
+                straighten(&score[index, 0], count, best_crossing(&score[index, 0], logs, totals, &means[0], count))
+        free(tops)
+    return found

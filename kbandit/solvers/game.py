@@ -7,7 +7,7 @@ does what the mixture does. The only coin left is the one over whether to experi
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -54,6 +54,7 @@ class Game(Generic[Rule]):
         Among rules that are `discrete` none need do what a mixture does, so that game ends once its value is known.
         """
         self._reply, self._is_discrete = reply, is_discrete
+        self._shift: Floats | float = 0.0
         self._priors: list[Floats] = []
         self._columns: list[Floats] = []
         self._binding: NDArray[np.bool_] | bool = False
@@ -63,9 +64,16 @@ class Game(Generic[Rule]):
         """A good rule that was found in another way. It competes with each Bayes rule, and may end the game at once."""
         self._offered = rule, losses
 
+    def correct_by(self, dearer: "Game[Rule]") -> Floats:
+        """Shift all losses to agree with that game's at its latest prior, which this one has tried too. Gives it."""
+        prior = dearer._priors[-1]
+        change = dearer._columns[-1] - self._columns[np.abs(self._priors - prior).sum(axis=1).argmin()]
+        self._columns, self._shift = [column + change for column in self._columns], self._shift + change
+        return prior
+
     def play(
         self,
-        queries: list[Floats],
+        queries: Iterable[Floats],
         idle: Floats | None,
         gap: float,
         rounds: int,
@@ -79,19 +87,17 @@ class Game(Generic[Rule]):
         after `patience` rounds that hardly bring the bounds closer.
         """
         best: Standing[Rule] | None = None
-        self._is_settled, widths = False, []
+        self._is_settled, widths, given = False, [], iter(queries)
         for turn in range(rounds):
-            if best is None or turn < len(queries):
-                query = queries[turn]
-            elif (proposed := self._next_query(best, idle, gap, turn, trace)) is not None:
-                query = proposed
-            else:
+            if (query := next(given, None)) is None and best:
+                query = self._next_query(best, idle, gap, turn, trace)
+            if query is None:
                 return
             query = np.where(query > _SMALLEST_WEIGHT, query, 0)
             query /= query.sum()
             rule, losses = self._reply(query)
             self._priors.append(query)
-            self._columns.append(losses)
+            self._columns.append(losses := losses + self._shift)
             found = _standing(query, rule, losses, idle)
             if self._offered and not best:
                 best = replace(_standing(query, *self._offered, idle), lower=found.lower)

@@ -122,8 +122,9 @@ class MinimaxStrategy(Optimal):
     def _on_means(self, evaluation: Evaluation, search: Search) -> Iterator[Design]:
         design, position = yield from self._play(evaluation, search, self.coin)
         largest = search.top and search.top.last
-        design = self._certified(evaluation, design, position, self.coin)
-        if position.rule.start < 1:
+        if position.rule.start == 1:
+            design = self._certified(evaluation, design, position, self.coin)
+        else:
             plain, second = yield from self._play(evaluation, search, False)
             tossing = position.standing
             if self._is_coin_idle(second.standing.upper, tossing.lower):
@@ -131,6 +132,7 @@ class MinimaxStrategy(Optimal):
                 position = replace(second, standing=replace(second.standing, prior=tossing.prior, lower=tossing.lower))
                 design = self._certified(evaluation, plain, position, True)
             else:
+                design = self._certified(evaluation, design, position, True)
                 design = replace(design, coin_free=self._certified(evaluation, plain, second, False))
         warnings = baseline_warnings(evaluation, position.standing.upper)
         uses = _variance_uses(evaluation, position, largest) if largest and position.rule.looks else None
@@ -164,7 +166,10 @@ class MinimaxStrategy(Optimal):
         # Under a prior of one variance the best of all rules has a boundary anyway.
         rivals = _one_armed_rivals(coin, bool(np.ptp(position.prior.variances)))
         scope = Scope(rivals, gaussian_caveat(evaluation, design.policy))
-        return self._with_bound(evaluation, design, position.prior, bound, position.standing.upper, scope)
+        # The search's own lower bound is all that its prior can give.
+        return self._with_bound(
+            evaluation, design, position.prior, bound, position.standing.upper, scope, position.standing.lower
+        )
 
     def _two_armed(self, evaluation: Evaluation) -> Iterator[Design]:
         if len(evaluation.bandit.sizes) == 2:
@@ -203,11 +208,12 @@ class MinimaxStrategy(Optimal):
         bound: Callable[[Prior], float],
         upper: float,
         scope: Scope,
+        most: float = np.inf,
     ) -> Design:
         """Reports the tidied prior, unless tidying costs a visible part of the bound."""
         units, tidy = evaluation.units, merge_neighbours(prior)
         lower, near_enough = bound(tidy), upper * (1 - 0.2 * PROMISED_GAPS[self.criterion])
-        if lower < near_enough and (rough := bound(prior)) > lower * 1.001:
+        if lower < min(near_enough, most / 1.001) and (rough := bound(prior)) > lower * 1.001:
             lower, tidy = rough, prior
         certificate = Certificate(evaluation.atoms(tidy), lower * units.scale, self.criterion, scope=scope)
         return replace(design, prior=tidy, certificate=certificate)

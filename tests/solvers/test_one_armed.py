@@ -11,6 +11,7 @@ from kbandit.policies.base import Policy
 from kbandit.policies.stopping import Stopping
 from kbandit.solvers.bandit import Bandit
 from kbandit.solvers.one_armed import bayes, minimax
+from kbandit.solvers.one_armed.box import Box
 from kbandit.solvers.one_armed.mesh import OneArmed
 from kbandit.solvers.one_armed.regret import Regrets
 from kbandit.solvers.one_armed.rule import StoppingRule
@@ -180,12 +181,20 @@ def test_a_coin_is_put_in_words_with_the_coin_free_rule_beside_it():
 def test_learning_the_variance_pays_under_the_relative_criterion(workers):
     found = outcome([0.25, 1.0], {"kind": "minimax", "criterion": "relative"}, largest_difference=0.025)
     assert found.lower_bound <= found.worst.regret <= 1.02 * found.lower_bound
-    assert 0.457 < found.worst.regret / 100 < 0.47  # 0.457 without a boundary
+    assert 0.455 < found.worst.regret / 100 < 0.464  # 0.455 without a boundary
     learning, largest, plug_in = (use.worst_relative for use in found.variance_uses)
     assert learning < plug_in < largest
     regrets, means = Regrets(found.policy.rule, workers, 1.5), np.linspace(-2.5, 2.5, 201)
     for variance in np.random.default_rng(0).uniform(0.25, 1, 5):
         assert regrets.at(means, variance).max() / variance**0.5 < found.worst.regret / 100 + 1e-4
+
+
+def test_a_game_whose_first_boundary_leaps_is_still_closed(workers):
+    box = Box(OneArmed(Bandit((0.0, 1.0), (1, 3, 8, 28), 4), 0.2), relative=True)
+    *_, found = minimax.Search(box, workers).positions(False)
+    proven = bayes.solve(box.problem, box.for_bayes(found.prior), workers, 2, bounded=1).trial_risk
+    assert found.standing.lower == pytest.approx(proven, rel=2e-3)
+    assert found.standing.upper < 1.01 * proven
 
 
 def test_a_variance_that_is_soon_known_gives_the_known_variance_minimax_at_each_scale():

@@ -9,8 +9,9 @@ rule from a table, so each look is held to the one boundary that gains most.
 """
 
 import math
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class _Part:
         self.sheet: Sheet | None = None
 
     def step_back(
-        self, mesh: Mesh, look: int, later: Look | None, means: Floats, estimates: Floats, ballot: Floats
+        self, mesh: Mesh, look: int, later: Look | None, means: Floats, estimates: Floats, ballot: Sequence[Floats]
     ) -> None:
         if self.sheet and later:
             later.cut(self.sheet)
@@ -61,10 +62,19 @@ class _Part:
         evidence = native.add_income(sheet.values, sheet.centres, self.weights / sheet.spacing, incomes, sheet.spread)
         freedom, rows = mesh.freedom[look], mesh.rows[look]
         squares = estimates * (freedom / self.variance)
-        logs = -(squares + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
+        advantages, row_logs, column_logs = ballot
+        row_logs[:] = -(squares + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
         columns, places = means / sheet.spacing - sheet.first, (np.sqrt(squares) - rows.first) / rows.step
         native.cast_vote(
-            sheet.values, evidence, columns, places, logs, sheet.centres, self.log_weights, sheet.spread, ballot
+            sheet.values,
+            evidence,
+            columns,
+            places,
+            sheet.centres,
+            self.log_weights,
+            sheet.spread,
+            advantages,
+            column_logs,
         )
 
     def gain(self, first: Look) -> float:
@@ -74,12 +84,18 @@ class _Part:
 
 
 def solve(
-    problem: OneArmed, prior: Prior, workers: Workers, resolution: float = 1.0, bounded: float = math.inf
+    problem: OneArmed,
+    prior: Prior,
+    workers: Workers,
+    resolution: float = 1.0,
+    bounded: float = math.inf,
+    first: float | None = None,
 ) -> Solution:
     """The prior's weights need not sum to 1; the risks scale with them.
 
     Only the first `bounded` looks are held to a boundary. At 0 this is the paper's risk. At 1 it is the least of a
     class that holds every rule with boundaries, as nothing before the first look can alter its best one.
+    The `first` look's boundary may be given.
     """
     parts = []
     for variance in np.unique(prior.variances):
@@ -92,22 +108,32 @@ def solve(
     farthest = max(float(np.abs(prior.means).max()), problem.bandit.largest_gap)
 
     looks: list[Look] = []
-    for look in reversed(range(mesh.looks)):
-        means = _table_means(mesh, look, lowest, highest, farthest)
-        estimates = _table_estimates(mesh.freedom[look], lowest, highest, resolution)
-        ballots = np.empty((len(parts), 2, len(estimates), len(means)))
+    for look, (means, estimates) in reversed(list(enumerate(_table_axes(mesh, lowest, highest, farthest)))):
+        rows, columns = len(estimates), len(means)
+        ballots = [np.empty((len(parts), *shape)) for shape in ((rows, columns), (rows,), (columns,))]
         later = looks[-1] if looks else None
         steps = [
             partial(part.step_back, mesh, look, later, means, estimates, ballot)
-            for part, ballot in zip(parts, ballots, strict=True)
+            for part, *ballot in zip(parts, *ballots, strict=True)
         ]
         workers.share(steps, worthwhile=len(estimates) > 1)
-        looks.append(Look(means, estimates, native.count_votes(ballots, means, look < bounded), lowest))
+        found = Look(
+            means, estimates, native.count_votes(ballots[0], ballots[1], ballots[2], means, look < bounded), lowest
+        )
+        looks.append(found if look or first is None else replace(Look.above(first), typical_lowest=lowest))
 
     idle = float(prior.weights @ np.maximum(prior.means, 0))
     gain = problem.bandit.shares[0] * float(prior.weights @ prior.means)
     gain += sum(part.gain(looks[-1]) for part in parts if looks)
     return Solution(StoppingRule(problem, tuple(reversed(looks))), max(idle - gain, 0.0), idle)
+
+
+@lru_cache(4)
+def _table_axes(mesh: Mesh, lowest: float, highest: float, farthest: float) -> list[tuple[Floats, Floats]]:
+    return [
+        (_table_means(mesh, look, lowest, highest, farthest), _table_estimates(free, lowest, highest, mesh.resolution))
+        for look, free in enumerate(mesh.freedom)
+    ]
 
 
 def _table_means(mesh: Mesh, look: int, lowest: float, highest: float, farthest: float) -> Floats:

@@ -1,8 +1,8 @@
 """The grids of the one-armed recursion, which follow from the batches and one number, the resolution."""
 
 import math
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +20,7 @@ _RESOLUTIONS, _RESOLUTIONS_LEARNING_VARIANCE = (2.0, 3.0, 6.0), (1.0, 1.5, 2.25,
 _MOST_WORK = 50_000  # batches^1.5 × resolution³, as a pass with the sum of squares grows
 _ROOT_HALF_WIDTH = 3.8  # √S has a spread of at most 0.71
 _ROOT_STEP = 0.45
+_THINNING = 1.3  # the least ratio of one kept look's time to the last
 _MARGIN = 6  # columns
 Ends = tuple[float, float]
 _ENDLESS = -math.inf, math.inf
@@ -34,6 +35,8 @@ class OneArmed:
     lowest_variance: float = 1.0
     from_items: bool = False
     """Whether the sum of squares is that of single items, not only of batch totals."""
+    stated_freedom: tuple[float, ...] | None = None
+    """That of another problem, some of whose looks this one takes."""
 
     @cached_property
     def times(self) -> Floats:
@@ -43,10 +46,22 @@ class OneArmed:
     @cached_property
     def freedom(self) -> Floats:
         """The degrees of freedom of the sum of squares, at each look."""
+        if self.stated_freedom is not None:
+            return np.array(self.stated_freedom)
         counts = (
             np.cumsum(self.bandit.sizes, dtype=float)[:-1] if self.from_items else np.arange(1.0, len(self.times) + 1)
         )
         return counts - 1
+
+    def thinned(self) -> "OneArmed":
+        """With ever fewer of the later looks. It loses a few percent more, and is far quicker to solve."""
+        kept = [0]
+        for look, time in enumerate(self.times.tolist()):
+            if time >= _THINNING * self.times[kept[-1]]:
+                kept.append(look)
+        sizes = np.diff([0, *np.cumsum(self.bandit.sizes)[kept], self.bandit.items])
+        bandit = replace(self.bandit, sizes=tuple(sizes.tolist()))
+        return replace(self, bandit=bandit, stated_freedom=tuple(self.freedom[kept].tolist()))
 
 
 def resolutions(problem: OneArmed, learns_variance: bool) -> tuple[float, ...]:
@@ -81,21 +96,22 @@ class Rows:
 
     @cached_property
     def slices(self) -> tuple[Floats, Floats]:
-        """Roots between the rows, and each row's weights on them: its cubic basis function, mirrored at r = 0."""
+        """Roots between the rows, and a row's weights on those around it: its cubic basis, mirrored at r = 0."""
         if self.count == 1:
-            return np.zeros(1), np.ones((1, 1))
+            return np.zeros(1), np.ones(1)
         places = (np.arange(-2 * _SLICES, (self.count + 1) * _SLICES) + 0.5) / _SLICES
-        return np.abs(self.first + self.step * places), _slice_weights(self.count)
+        return np.abs(self.first + self.step * places), _BLEND
 
 
 _ONE_ROW = Rows()
 
 
-@cache
-def _slice_weights(rows: int) -> Floats:
-    u = np.abs((np.arange(-2 * _SLICES, (rows + 1) * _SLICES) + 0.5) / _SLICES - np.arange(rows)[:, None])
-    basis = np.where(u < 1, (u * u - 1) * (u - 2) / 2, np.where(u < 2, -(u - 1) * (u - 2) * (u - 3) / 6, 0))
-    return basis / _SLICES
+def _blend() -> Floats:
+    u = np.abs(np.arange(-2 * _SLICES, 2 * _SLICES) + 0.5) / _SLICES
+    return np.where(u < 1, (u * u - 1) * (u - 2) / 2, -(u - 1) * (u - 2) * (u - 3) / 6) / _SLICES
+
+
+_BLEND = _blend()
 
 
 def root_range(freedom: float) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from ..priors import Prior
 from . import bayes
 from .box import Box
 from .either_variance import regret_at
+from .guide import Guide
+from .mesh import OneArmed
 from .regret import Regrets
 from .rule import StoppingRule
 
@@ -23,6 +26,8 @@ _ROUNDS, _FEWEST_ROUNDS, _MOST_WORK = 160, 40, 200_000
 # many truths in all have been tried without either bound moving.
 _PATIENCE = 25_000
 _REVEALING_FREEDOM, _TRACE = 120, 0.001
+_GUIDED_LOOKS, _GUIDED_LOOKS_FROM_ITEMS = 14, 40  # from so many on, a rough game saves more than it costs
+_STUCK_FOR = 12  # rounds
 _NUDGE = 0.05  # standard errors
 _FIRST_PRIOR = Prior(np.array([1.7, -2.7]), np.ones(2), np.array([0.39, 0.61]))  # any start would do; this is near
 
@@ -69,7 +74,8 @@ class Search:
         rule that is already near the best, as `first_prior` takes them.
         """
         self.box, self._workers, self._resolution = box, workers, resolution
-        self._game = Game(self._reply)
+        self._guide: Guide | None = None
+        self._game = Game(lambda prior: self._reply(box.problem, 1, self._guide.first if self._guide else None, prior))
         self._is_revealed = box.problem.freedom.max(initial=0) > _REVEALING_FREEDOM
         self._scores = scores
         if scores is not None:
@@ -89,7 +95,9 @@ class Search:
         if not self.top:
             queries = [first_prior(box, self._scores, coin)]
         else:
-            for position in self.top.positions(coin, _GAP if self._scores is None else _GAP_LEARNING_VARIANCE):
+            for position in self.top.positions(
+                coin, _GAP if self._scores is None and not box.relative else _GAP_LEARNING_VARIANCE
+            ):
                 yield position
             found = position.standing
             worst, served = (Prior.of(position.box.means, 1.0, each) for each in (found.prior, found.rule_prior))
@@ -102,16 +110,50 @@ class Search:
                 everywhere = box.placed(served, range(len(box.levels)))
                 trace = _TRACE * everywhere
                 queries.append(everywhere if box.relative else queries[-1] + trace)
-            gap = _RELATIVE_GAP if box.relative else _GAP_LEARNING_VARIANCE
+            gap = _GAP_LEARNING_VARIANCE
             # A round with the sum of squares grows as batches^1.5, and a search must end within minutes.
             rounds = min(rounds, max(_FEWEST_ROUNDS, round(_MOST_WORK / len(box.problem.bandit.sizes) ** 1.5)))
-        patience = rounds if self._scores is None or box.relative else len(queries) + _PATIENCE // len(box.means)
-        for standing in self._game.play(queries, box.idle_losses if coin else None, gap, rounds, trace, patience):
+        patience = rounds if self._scores is None else len(queries) + _PATIENCE // len(box.means)
+        idle = box.idle_losses if coin else None
+        if self.top and box.relative:
+            standings = self._relative(queries[1:], idle, rounds, trace, found.start < 1)
+        else:
+            standings = self._game.play(queries, idle, gap, rounds, trace, patience)
+        for standing in standings:
             self.last = Position(box, standing)
             yield self.last
-        if self.top and box.relative and box.problem.from_items:
-            self.last = Position(box, self._smoothed(standing))
-            yield self.last
+
+    def _relative(
+        self, queries: list[Floats], idle: Floats | None, rounds: int, trace: Floats, is_coin_likely: bool
+    ) -> Iterator[Standing[StoppingRule]]:
+        """A coin would patch any rule that is not quite the best, so it is tried last, and only if it can gain."""
+        for standing in self._closing(queries, idle if is_coin_likely else None, rounds, trace):
+            lower = standing.lower if idle is None else min(standing.lower, float(standing.prior @ idle))
+            yield replace(standing, lower=lower)
+        if lower < standing.lower:
+            yield from self._closing([standing.rule_prior], idle, rounds, trace)
+
+    def _closing(
+        self, queries: list[Floats], idle: Floats | None, rounds: int, trace: Floats
+    ) -> Iterator[Standing[StoppingRule]]:
+        """With few looks a guide saves nothing, and is called on only if the game gets stuck."""
+        best: Standing[StoppingRule] | None = None
+        problem, self._guide = self.box.problem, None
+        play = partial(self._game.play, idle=idle, gap=_RELATIVE_GAP, rounds=rounds, trace=trace, patience=_STUCK_FOR)
+        if len(problem.times) < (_GUIDED_LOOKS_FROM_ITEMS if problem.from_items else _GUIDED_LOOKS):
+            for best in play(queries):
+                queries = [best.rule_prior]
+                yield best
+        if not best or (len(problem.times) and best.upper > best.lower * (1 + 2 * _RELATIVE_GAP)):
+            self._guide = Guide(problem, self._reply, idle, trace)
+            for standing in play(self._guide.queries(self._game, queries)):
+                # A reply whose first boundary is given bounds nothing from below.
+                best = best or standing
+                low = standing if self._guide.first is None and standing.lower > best.lower else best
+                high = standing if standing.upper < best.upper else best
+                yield (best := replace(high, prior=low.prior, lower=low.lower))
+        if best and problem.from_items:
+            yield self._smoothed(best)
 
     def _smoothed(self, standing: Standing[StoppingRule]) -> Standing[StoppingRule]:
         """A rule that can tell the box's variances apart misjudges those between. Spreading its prior may mend that."""
@@ -128,8 +170,11 @@ class Search:
             return standing
         return replace(standing, rule=spread, losses=losses(spread, box))
 
-    def _reply(self, weights: Floats) -> tuple[StoppingRule, Floats]:
-        box = self.box
+    def _reply(
+        self, problem: OneArmed, resolution: float, first: float | None, weights: Floats
+    ) -> tuple[StoppingRule, Floats]:
+        box, workers = self.box, self._workers
         prior = box.for_bayes(Prior.of(box.means, box.variances, weights))
-        rule = bayes.solve(box.problem, prior, self._workers, 1 if np.ptp(prior.variances) else self._resolution).rule
-        return rule, box.losses(Regrets(rule, self._workers))
+        finer = 1 if np.ptp(prior.variances) else self._resolution
+        rule = bayes.solve(problem, prior, workers, resolution * finer, first=first).rule
+        return rule, box.losses(Regrets(rule, workers, resolution))

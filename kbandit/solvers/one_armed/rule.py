@@ -31,7 +31,9 @@ class Look:
     def goes_on(self, means: Floats, estimates: Floats) -> NDArray[np.bool_]:
         means, estimates = np.broadcast_arrays(means, estimates)
         points = (np.ascontiguousarray(each, float).ravel() for each in (means, estimates))
-        return native.read_table(self.score, self.means, self.estimates, *points).reshape(means.shape)
+        return native.read_table(self.score, self.means, self.estimates, *points, self.undecided[1]).reshape(
+            means.shape
+        )
 
     def stops(self, estimate: float) -> Floats:
         """[range, its two ends] the means at which it stops. A table made since 0.2 has only (-inf, bound)."""
@@ -62,18 +64,23 @@ class Look:
         score = np.where(near, self.score, np.where(goes, 1, -1))
         return replace(self, means=self.means[kept].copy(), score=singles(score[:, kept]))
 
-    @property
+    @cached_property
+    def _turns(self) -> NDArray[np.intp]:
+        return native.turning_columns(self.score)
+
+    @cached_property
     def undecided(self) -> tuple[float, float]:
         """The mean below which it always stops, and that above which it always goes on."""
-        goes, stops = ((each > 0).nonzero()[0] for each in (self.score.max(axis=0), self.score.min(axis=0) <= 0))
-        low = np.inf if not len(goes) else self.means[goes[0] - 1] if goes[0] else -np.inf
-        high = -np.inf if not len(stops) else self.means[stops[-1] + 1] if stops[-1] + 1 < len(self.means) else np.inf
+        firsts, lasts = zip(*self._turns.tolist(), strict=True)
+        (first, last), edge = (min(firsts), max(lasts)), len(self.means) - 1
+        low = -np.inf if not first and self.score[:, 0].max() > 0 else np.inf if first == edge else self.means[first]
+        high = np.inf if last == edge and self.score[:, -1].min() <= 0 else self.means[last] if last else -np.inf
         return low, high
 
     def cut(self, sheet: Sheet) -> Floats:
         """Leaves only what goes on. Gives each column's sum of that, and of what has stopped."""
         (roots, weights), freedom = sheet.mesh.rows[sheet.look].slices, sheet.mesh.freedom[sheet.look]
-        table, scale = (self.score, self.means, self.estimates), sheet.variance / (freedom or 1)
+        table, scale = (self.score, self.means, self.estimates, self._turns), sheet.variance / (freedom or 1)
         return native.keep_going(sheet.values, sheet.spacing, sheet.first, *table, roots, scale, weights)
 
 
