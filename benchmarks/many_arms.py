@@ -153,7 +153,7 @@ def _real_studies() -> Iterator[tuple[str, Document]]:
     def four(strategy: Document = _BEST, variances: list[Any] | None = None, **keys: Any) -> Document:
         return document(variances or [1] * 4, [strategy], **{"batches": 5, "stable": False} | keys)
 
-    rate = {"outcome": "binary", "baseline": 0.03, "items": 100_000, "largest_difference": 0.006}
+    rate: Document = {"outcome": "binary", "baseline": 0.03, "items": 100_000, "largest_difference": 0.006}
     yield "Rates", four(variances=[0.0291] * 4, **rate)
     yield "Variances of 1, 0.25, 1 and 4", four(variances=[1, 0.25, 1, 4])
     yield "A delay of one batch", four(SPLIT, delay=1)

@@ -73,7 +73,7 @@ def _within(pair: Moments, places: Counts, is_late: bool) -> Compared | str:
     if whole.count.min() < _FEWEST_UNITS:
         return "There are too few items yet."
     counts, totals = (
-        np.column_stack([np.bincount(places, arm) for arm in each.T]) for each in (pair.count, pair.total)
+        np.column_stack([np.bincount(places, arm) for arm in each.T]).astype(float) for each in (pair.count, pair.total)
     )
     strata = Strata(counts, totals, np.nansum(pair.squares, axis=0), (pair.count - 1).clip(0).sum(axis=0))
     if np.isnan(pair.squares).any():

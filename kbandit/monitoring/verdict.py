@@ -192,7 +192,7 @@ def _runner_up(
     elif (found := measured[max(winner, second) - 1]) and not winner:
         now = found.inference
         found = replace(found, inference=Inference(-now.estimate, -now.high, -now.low, now.p_value), plain=-found.plain)
-    return found and replace(_lift(history, winner, found), relative=None, over=arms[second].name)
+    return replace(_lift(history, winner, found), relative=None, over=arms[second].name) if found else None
 
 
 def _metrics(history: History, pairs: Sequence[History]) -> tuple[MetricLifts, ...]:
