@@ -5,7 +5,7 @@ from collections.abc import Collection, Generator, Iterator, Mapping
 
 import numpy as np
 
-from ...arrays import Counts, Floats
+from ...arrays import Floats
 from ...notes import Note
 from ...words import counted
 from ..layout import Layout
@@ -137,27 +137,17 @@ class Visits:
         meanings |= {(key, EVENTS): (0, day, NO_ARM) for key, day in event_days.items()}
         further = "".join(f"coalesce({name}, 'NaN'::DOUBLE), " for name in self._further)
         for rows, done in self._shares(meanings):
-            row, day, arm, items, *values = self._engine.arrays(
-                f"SELECT row, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0) FROM ({rows})"
-            )
-            unit = self._unit_numbers(rows, row)
+            unit, day, arm, items, *values = self._engine.arrays(f"""
+                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0)
+                FROM ({_numbered(rows, seldom_repeat=bool(layout.batch))})""")
             second = values.pop(-2) if layout.events else np.full(len(unit), np.nan)
-            visits = DatedRows(unit, day.astype(np.int64), arm.astype(np.int64), items, np.array(values), second)
+            visits = DatedRows(
+                unit.astype(np.int64), day.astype(np.int64), arm.astype(np.int64), items, np.array(values), second
+            )
             if len(unit):
                 parts += cohorts_by_day(visits.in_windows(layout.window), is_item, self._terms, origin)
             yield done
         return Cohorts.joined(parts, origin, tuple(each.width for each in layout.forms))
-
-    def _unit_numbers(self, rows: str, row: Floats) -> Counts:
-        """From 0, for each `row` of the query. Ids are slow to compare, so only those whose hashes repeat are."""
-        own, first = self._engine.arrays(f"""
-            WITH alike AS MATERIALIZED (
-                SELECT row, unit FROM ({rows})
-                WHERE hash(unit) IN (SELECT hash(unit) FROM ({rows}) GROUP BY 1 HAVING count(*) > 1))
-            SELECT row, first FROM alike JOIN (SELECT unit, min(row) AS first FROM alike GROUP BY 1) USING (unit)""")
-        order, firsts = row.argsort(kind="stable"), row.copy()
-        firsts[order[row.searchsorted(own, sorter=order)]] = first
-        return np.unique(firsts, return_inverse=True)[1]
 
     @property
     def _first_of_events(self) -> int | None:
@@ -211,3 +201,15 @@ class Visits:
             is_own = f"share BETWEEN {_SHARES * share // shares} AND {_SHARES * (share + 1) // shares - 1}"
             rows = f"SELECT visits.rowid AS row, * FROM visits JOIN slots USING (slot) WHERE {is_own}"
             yield rows, (share + 1) / shares
+
+
+def _numbered(rows: str, seldom_repeat: bool) -> str:
+    """The rows, with their units numbered from 0. Where ids `seldom_repeat`, their hashes spare comparing most."""
+    is_lone = "hash(unit) IN (SELECT hash(unit) FROM rows GROUP BY 1 HAVING count(*) = 1)"
+    marked = f"SELECT *, {is_lone if seldom_repeat else 'false'} AS is_lone FROM rows"
+    return f"""
+        WITH rows AS NOT MATERIALIZED ({rows}), marked AS MATERIALIZED ({marked})
+        SELECT *, row_number() OVER () - 1 AS number FROM marked WHERE is_lone UNION ALL BY NAME
+        FROM marked JOIN (
+            SELECT unit, row_number() OVER () - 1 + (SELECT count_if(is_lone) FROM marked) AS number
+            FROM (SELECT DISTINCT unit FROM marked WHERE NOT is_lone)) USING (unit)"""
