@@ -90,7 +90,7 @@ def _pair(
         return kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share)
 
     # A guardrail that the best rule keeps anyway must not blur its plain, symmetric boundary.
-    for harm in dict.fromkeys([None, limit]):
+    for harm in [limit] if not limit or limit.rules_out_symmetry(process) else [None, limit]:
         search = BoundarySearch(bandit, process, evaluation.workers, prior, harm, evaluation.is_rough)
         plans = search.with_free_sizes(len(bandit.sizes), sizing) if sizing else search.with_sizes(bandit.sizes)
         for step, plan in enumerate(plans, 1):
