@@ -93,7 +93,7 @@ class Tuner:
                 for ridge in ridges[:_MOST_PEAKS]
                 if ridge.regret[-1] > _NEAR_TOP * peaks[0].regret
             ]
-            inner = [peak for peak in inner if not any(_near(peak, other) for other in peaks)]
+            inner = [peak for peak in inner if not any(peak.is_near(other, 0.25) for other in peaks)]
             means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
             better, weights, is_flat = self._step(settings, self.average[0] if self.average else means, this)
             means = means[: len(weights)]
@@ -121,10 +121,6 @@ class Tuner:
         seen = np.column_stack([regret, here + (up - down) / 2 @ move + bend @ move**2])  # a move may exceed a step
         is_flat = ((np.ptp(seen, axis=1) < _FLAT * here.max()) | (seen.max(axis=1) + doubts < here.max())).all()
         return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, bool(is_flat)
-
-
-def _near(peak: Peak, other: Peak) -> bool:
-    return peak.leader == other.leader and bool(np.allclose(peak.gaps, other.gaps, rtol=0.25))
 
 
 def _lowest_maximum(

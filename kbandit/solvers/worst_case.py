@@ -24,8 +24,10 @@ Measure = Callable[[Floats], Estimate]
 
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
 _MOST_SWEEPS = 4  # each moves one follower far; more have never raised a worst case
+_WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
 _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps within which a peak is a parabola
+_RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
 _MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
 
 
@@ -38,6 +40,19 @@ class Peak:
     regret: float
     variance: float = 1.0
     """The last arm's true variance, as a share of its largest."""
+
+    def is_near(self, other: "Peak", share: float) -> bool:
+        """Whether each gap is within this share of the other's."""
+        return self.leader == other.leader and bool((np.abs(self.gaps - other.gaps) <= share * other.gaps).all())
+
+
+def highest(peaks: Sequence[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
+    """Those that may be the worst case of a rule like this one, each once, and none that is `known`."""
+    found, top = list(known), max(peak.regret for peak in peaks)
+    for peak in sorted(peaks, key=lambda peak: -peak.regret):
+        if peak.regret >= _RIVAL * top and not any(peak.is_near(other, _SAME) for other in found):
+            found.append(peak)
+    return found[len(known) :]
 
 
 @dataclass(frozen=True)
@@ -132,8 +147,8 @@ class ParameterSpace:
             estimate = measure(self.means(np.concatenate([move.gaps for move in moves])))
             moving, first = [], 0
             for move in moves:
-                peak, jumped = move.best(estimate.regret[first : first + len(move.gaps)], estimate.error[first])
-                (moving if jumped else settled).append(peak)
+                peak, goes_on = move.best(estimate.regret[first : first + len(move.gaps)], estimate.error[first])
+                (moving if goes_on else settled).append(peak)
                 first += len(move.gaps)
         return settled + moving
 
@@ -173,7 +188,8 @@ class ParameterSpace:
 
 
 class _Moves:
-    """Moves from one peak: each group of like followers nudged together, and one member of it sent far away."""
+    """Moves from one peak: each group of like followers nudged together, one member of it sent far away, and
+    a far group brought close."""
 
     def __init__(self, space: ParameterSpace, peak: Peak, groups: list[list[int]]) -> None:
         limit = space.limit(peak.leader)
@@ -183,7 +199,10 @@ class _Moves:
             for group in groups
         ]
         far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
-        self._jumps = [(group[-1], gap) for group in groups for gap in far]
+        self._jumps = [(group[-1:], gap) for group in groups for gap in far]
+        self._jumps += [
+            (group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < peak.gaps[group[0]]
+        ]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
         self.gaps = np.tile(peak.gaps, (1 + len(moves) + len(self._jumps), 1))
         for row, (arms, gap) in zip(self.gaps[1:], [*moves, *self._jumps], strict=True):
@@ -196,6 +215,6 @@ class _Moves:
             gaps[group] = parabola_top(tried, heights)[0]
         top = max(here, nudged.max())
         if jumped.max() <= top + 2 * noise:
-            return Peak(self._peak.leader, gaps, top), False
-        arm, gaps[arm] = self._jumps[jumped.argmax()]
+            return Peak(self._peak.leader, gaps, top), top > here + max(noise, _WORTH_A_SWEEP * here)
+        arms, gaps[arms] = self._jumps[jumped.argmax()]
         return Peak(self._peak.leader, gaps, jumped.max()), True

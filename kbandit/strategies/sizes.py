@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -10,12 +10,13 @@ import numpy as np
 from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
-from ..evaluation.method import goal_loss
+from ..evaluation.method import goal_loss, rough_measure
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times, most_moves
 from ..solvers.sparing import preferred
 from ..solvers.tuning import Round, Tuner
+from ..solvers.worst_case import Peak, highest
 from .design import Design
 
 _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
@@ -57,7 +58,7 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
         tuner = Tuner(search_space(best), gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
         for move in tuner.search(start, _ROUNDS, 0.3):
             yield Design(best := build(move.settings), move.fraction)
-        yield from Trials(evaluation, best, _ROUNDS[-1].effort).on_best_dates()
+        yield from Trials(evaluation, best, 2 * _ROUNDS[-1].effort).on_best_dates()
 
 
 def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) -> Iterator[Planned]:
@@ -82,34 +83,81 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
     yield min(found.values(), key=lambda pair: pair[0])[1]
 
 
+@dataclass
+class _Trial(Generic[Planned]):
+    policy: Planned
+    when_worse: float
+    loss: float = 0.0
+    met: int = 0
+    """How many of the known peaks its `loss` covers."""
+    is_searched: bool = False
+
+
 class Trials(Generic[Planned]):
-    """Rules that were measured on shared random numbers, which makes a small `effort` enough to compare them."""
+    """Rules that were measured on shared random numbers, which makes a small `effort` enough to compare them.
+
+    A rule is tried at the peaks of the rules before it, which is enough to reject most. One that passes is searched
+    for peaks of its own, off the ridges too, and those join the rest.
+    """
 
     def __init__(
-        self, evaluation: Evaluation, policy: Planned, effort: float = 1 / 24, is_sparing: bool = False
+        self, evaluation: Evaluation, policy: Planned, effort: float = 1 / 16, is_sparing: bool = False
     ) -> None:
         """If it `is_sparing`, a little of the worst case is given up to lose less where the challengers are worse."""
         self._evaluation, self._effort, self._is_sparing = evaluation, effort, is_sparing
-        self._policies, self._losses = [policy], dict[int, tuple[float, float]]()
+        self._trials, self._peaks = list[_Trial[Planned]](), list[Peak]()
         self.best = policy
 
-    def prefers(self, policy: Planned) -> bool:
-        """Try this rule too, and say whether it is now the best."""
-        self._policies.append(policy)
-        for index in range(len(self._losses), len(self._policies)):
-            asked = self._evaluation, self._policies[index], self._effort
-            self._losses[index] = goal_loss(*asked), simulated.loss_when_worse(*asked) if self._is_sparing else 0
-        self.best = self._policies[preferred(self._losses)]
+    def prefers(self, policy: Planned, is_near: bool = False) -> bool:
+        """Try this rule too, and say whether it is now the best. One that `is_near` the best is not searched yet."""
+        if not self._trials:
+            self._add(self.best)
+            self._choose(True)
+        self._add(policy)
+        self._choose(not is_near)
         return self.best is policy
+
+    def _add(self, policy: Planned) -> None:
+        evaluation = self._evaluation
+        when_worse = simulated.loss_when_worse(evaluation, policy, self._effort / 8) if self._is_sparing else 0
+        trial = _Trial(policy, when_worse)
+        if evaluation.goal_points:
+            trial.loss, trial.is_searched = goal_loss(evaluation, policy, self._effort / 2), True
+        self._trials.append(trial)
+        self._meet_peaks(trial)
+
+    def _meet_peaks(self, trial: _Trial[Planned]) -> None:
+        if peaks := self._peaks[trial.met :]:
+            means = search_space(trial.policy).means(np.array([peak.gaps for peak in peaks]))
+            found = rough_measure(self._evaluation, trial.policy, self._effort)(means)
+            trial.loss, trial.met = max(trial.loss, float(found.regret.max())), len(self._peaks)
+
+    def _choose(self, is_final: bool) -> None:
+        """A loss only rises as more peaks are met, so only the favourite's must be complete."""
+        while True:
+            best = self._trials[preferred({at: (each.loss, each.when_worse) for at, each in enumerate(self._trials)})]
+            if best.met == len(self._peaks) and (best.is_searched or not is_final):
+                self.best = best.policy
+                return
+            if best.met == len(self._peaks):
+                measure, best.is_searched = rough_measure(self._evaluation, best.policy, self._effort / 8), True
+                found = search_space(best.policy).peaks(lambda _: measure, 0.25)  # noqa: B023
+                self._peaks += highest(found, self._peaks)
+            self._meet_peaks(best)
 
     def on_best_dates(self, refit: Callable[[Planned], Planned] = lambda same: same) -> Iterator[Design]:
         """Moves dates to neighbouring allowed ones while that helps: the nearest day need not be the best."""
         tried, evaluation = {self.best.bandit.sizes}, self._evaluation
-        while evaluation.study.calendar and len(tried) < most_moves(sizes := self.best.bandit.sizes):
-            if not (moved := next((each for each in evaluation.sizing.neighbours(sizes) if each not in tried), None)):
-                return
-            tried.add(moved)
+        while evaluation.study.calendar:
             before = self.best
-            self.prefers(refit(replace(before, bandit=replace(before.bandit, sizes=moved))))
+            sizes = before.bandit.sizes
+            moves = evaluation.sizing.neighbours(sizes) if len(tried) < most_moves(sizes) else ()
+            if moved := next((each for each in moves if each not in tried), None):
+                tried.add(moved)
+                self.prefers(refit(replace(before, bandit=replace(before.bandit, sizes=moved))), is_near=True)
+            elif self._trials:
+                self._choose(True)
             if self.best is not before:
                 yield Design(self.best, stage="Choosing the dates")
+            elif not moved:
+                return

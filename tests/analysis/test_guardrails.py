@@ -156,6 +156,15 @@ def test_under_a_guardrail_a_clearly_harmful_arm_gets_few_items(setting):
     assert best.harm_chance <= setting.guardrails.harm_chance
 
 
+def test_stopping_sooner_keeps_the_worst_case_where_that_needs_a_climb(monkeypatch):
+    """Here the worst truth has the first arm far behind a close race, which lies on no ridge."""
+    setting = guarded({"control_share": 0.1}, (1.0,) * 6, batches=11, largest_difference=0.052)
+    spared = run(setting).strategies[0].worst
+    monkeypatch.setattr("kbandit.strategies.elimination_search._SPARING_MOVES", ())
+    assert spared.regret < 1.007 * run(setting).strategies[0].worst.regret
+    assert not spared.on_curve
+
+
 @pytest.mark.parametrize("differences", [None, (0.002,)])
 def test_a_simpler_plan_that_is_far_worse_for_a_harmful_arm_is_not_recommended(differences):
     both = [{"kind": "test-then-roll"}, BEST]
