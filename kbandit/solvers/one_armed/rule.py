@@ -30,8 +30,8 @@ class Look:
 
     def goes_on(self, means: Floats, estimates: Floats) -> NDArray[np.bool_]:
         means, estimates = np.broadcast_arrays(means, estimates)
-        points = (np.ascontiguousarray(each, float).ravel() for each in (means, estimates))
-        return native.read_table(self.score, self.means, self.estimates, *points, self.undecided[1]).reshape(
+        across, down = (np.ascontiguousarray(each, float).ravel() for each in (means, estimates))
+        return native.read_table(self.score, self.means, self.estimates, across, down, self.undecided[1]).reshape(
             means.shape
         )
 
