@@ -83,7 +83,7 @@ class EachSettingView(View):
         self.measure = named(narrow_combo(20), "What the charts show")
         self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
-        area = QScrollArea(widgetResizable=True)
+        area = named(QScrollArea(widgetResizable=True), "A chart for each setting")
         area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(cards := panel(self._grid))
         for widget in (cards, area.viewport()):
