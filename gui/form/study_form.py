@@ -114,7 +114,7 @@ class StudyForm(QScrollArea):
 
     def _experiment(self) -> QLayout:
         rows, key = self._rows, (*_EXPERIMENT, "outcome")
-        form = rows.form((), Study, ["title"])
+        form = rows.form((), Study, ["title", "hypothesis"])
         outcome = choice_box(
             {"Yes or no (a rate)": "binary", "An amount": "continuous"},
             "binary" if rows.is_binary else "continuous",

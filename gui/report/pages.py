@@ -16,7 +16,7 @@ _MARGINS = QMarginsF(42, 36, 42, 24)  # points
 _FOOTER, _GAP = 28, 6  # dots
 _FEWEST_ROWS = 4  # of a table, on either side of a page's end
 _MOST_ROWS = 70  # more than a page holds
-_WIDENING = 1.04
+_WIDENING, _LARGER = 1.04, 1.08
 
 
 class Pages:
@@ -37,8 +37,8 @@ class Pages:
         self._room = 0.0
 
     def add_page(self, html: str) -> None:
-        """Add text that has a page to itself."""
-        self._place(self._laid_out(html))
+        """Add text that has a page to itself, in larger print if there is room."""
+        self._place(self._laid_out(html, _LARGER))
         self._room = 0
 
     def add_pieces(self, pieces: Iterable[Part], html_of: Callable[[Part], str]) -> None:
@@ -68,14 +68,15 @@ class Pages:
         self._room = 0
         return Part(tables=(replace(piece.tables[0], rows=rows[count:]),))
 
-    def _laid_out(self, html: str) -> QTextDocument:
+    def _laid_out(self, html: str, size: float = 1.0) -> QTextDocument:
         """Text that is too long for a page is set wider, and so comes out smaller."""
         document = QTextDocument()
         document.setDefaultFont(self._font)
         document.setDocumentMargin(0)
         document.documentLayout().setPaintDevice(self._writer)
         document.setHtml(html)
-        document.setTextWidth(self._width)
+        document.setTextWidth(self._width / size)
+        document.setTextWidth(document.size().width())  # a wide table sets the width for all
         while self._tall(document) > self._height:
             document.setTextWidth(document.size().width() * _WIDENING)
         return document

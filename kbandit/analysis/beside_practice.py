@@ -1,5 +1,7 @@
 """A plan beside the user's usual test, in words. Their worst cases lie at different truths, so no saving is sure."""
 
+from collections.abc import Callable
+
 from ..words import percent, small_chance, to_its_error
 from .protection import Protected
 from .strategy_result import StrategyResult
@@ -30,13 +32,15 @@ def false_wins_text(plan: StrategyResult, practice: StrategyResult) -> str:
     )
 
 
-def protected_text(goal: str, practice: StrategyResult, held: Protected) -> str:
-    """What is left of the plan's advantage at the usual test's protection."""
+def protected_text(
+    goal: str, practice: StrategyResult, held: Protected, shown: Callable[[float, float], str] = to_its_error
+) -> str:
+    """What is left of the plan's advantage at the usual test's protection. A loss is `shown` from its value and error."""
     share = 1 - held.loss / practice.loss_by(goal)
     left = f"{percent(share, 2)} less than" if share > WORTH_SAYING else "no less than"
     left = "about as much as" if abs(share) <= WORTH_SAYING else left
     floor = ", the least that can be set" * ((practice.false_win_chance or 0) < held.chance / 2)
-    loss = f"{to_its_error(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}"
+    loss = f"{shown(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}"
     chance = f"a {percent(held.chance)} chance of a useless change{floor}"
     return f"Held to {chance}, a plan loses {loss}: {left} {_name(practice)}."
 

@@ -375,15 +375,18 @@ def _answer(history: History, lifts: Sequence[Lift], metrics: Sequence[MetricLif
         opening,
         f"The {units.level_name} of “{lift.arm}” is {compared} that of {first}, with a 95% interval of {ends}.",
     ]
-    rivals = [units.arms[arm] for arm in ([winner] if winner else measured) if _spans_zero(lifts[arm - 1])]
+    parts += [f"A change pays from a lift of {units.worthwhile_text}."] * bool(units.worthwhile)
+    even = units.sign * units.worthwhile
+    rivals = [units.arms[arm] for arm in ([winner] if winner else measured) if _spans(lifts[arm - 1], even)]
     if winner is not None and rivals:
         which = "its interval includes" if winner or len(lifts) == 1 else f"the intervals of {listed(rivals)} include"
+        which = "the interval includes" if even and len(lifts) == 1 else which
         parts.append(
-            f"{units.arms[winner]} is the best bet, but {which} zero: these plans are made to lose little, not to "
-            "reach significance."
+            f"{units.arms[winner]} is the best bet, but {which} {'that' if even else 'zero'}: these plans are made to "
+            "lose little, not to reach significance."
         )
     return " ".join(parts)
 
 
-def _spans_zero(lift: Lift) -> bool:
-    return (lift.low or 0) <= 0 <= (lift.high or 0)
+def _spans(lift: Lift, value: float) -> bool:
+    return (lift.low or 0) <= value <= (lift.high or 0)

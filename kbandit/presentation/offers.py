@@ -65,7 +65,9 @@ def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | 
 def _protection(result: Result, display: Display, workers: Workers) -> Offer | None:
     if not (result.protected and result.practice):
         return None
-    text = protected_text(result.study.experiment.goal, result.practice.followable, result.protected)
+    text = protected_text(
+        result.study.experiment.goal, result.practice.followable, result.protected, display.loss_figure
+    )
     return Offer(
         text, "Match the usual test's protection", {"guardrails": {"harm": 0.0, "harm_chance": result.protected.chance}}
     )

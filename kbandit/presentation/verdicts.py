@@ -210,7 +210,11 @@ def worth_text(verdict: Verdict) -> str:
     """What the money column is for, if there is one."""
     units = verdict.history.units
     over = f"the roll-out's {units.rollout:,} items" if units.rollout else f"{units.items:,} more items"
-    return f"Worth is the gain over {over}." if any(lift.worth for lift in verdict.lifts) else ""
+    return (
+        f"Worth is the gain over {over}{', before what the change costs' * bool(units.worthwhile)}."
+        if any(lift.worth for lift in verdict.lifts)
+        else ""
+    )
 
 
 def verdict_headlines(verdict: Verdict) -> list[Headline]:

@@ -23,7 +23,18 @@ from .schedule import Schedule, schedule_of
 from .sections import Analysis, Arm, Export
 
 FORMAT = 1
-BOOKKEEPING = ("title", "notes", "metrics", "log", "plan", "export", "decisions", "amendments", "scenarios")
+BOOKKEEPING = (
+    "title",
+    "hypothesis",
+    "notes",
+    "metrics",
+    "log",
+    "plan",
+    "export",
+    "decisions",
+    "amendments",
+    "scenarios",
+)
 """The keys that are no input to making a rule."""
 _WORTHWHILE, _MOST_WORTHWHILE = ("experiment", "worthwhile"), 0.95  # of the largest difference
 
@@ -68,6 +79,9 @@ class Study(Section):
 
     format: Literal[1] = 1
     title: Text = Field("", title="Title")
+    hypothesis: str = Field(
+        "", max_length=500, title="Hypothesis", description="What you expect, and why. It opens the page to sign"
+    )
     notes: str = Field("", max_length=2000, title="Notes", description="Shown under the answer and in the report")
     experiment: Experiment
     calendar: Calendar | None = None

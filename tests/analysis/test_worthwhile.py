@@ -108,7 +108,8 @@ def test_the_printed_margin_is_the_one_that_decides(better, lift, winner):
     advice, verdict = kbandit.advise(setting, log), kbandit.conclude(setting, log)
     assert advice.shares[winner] == 1
     assert f"“arm 1” is ahead of “arm 0” by {lift} (0.35 standard errors" in advice.reason
-    assert verdict.winner == winner
+    assert (verdict.winner, verdict.lifts[0].estimate) == (winner, pytest.approx(level - 3))
+    assert "A change pays from a lift of 0.05" in verdict.answer
     assert verdict.arms[1].mean == pytest.approx(level)
 
 

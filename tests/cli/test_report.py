@@ -206,3 +206,16 @@ def test_an_even_split_among_many_arms_gives_its_share_once():
 def test_the_advice_names_each_of_ten_arms(make):
     locked = lock(make((1.0,) * 10, {"kind": "equal-split"}, analysis={"runs": 2000}, batches=2))
     assert next_batch_text(advise(locked, today=day(0))).count("“arm ") == 10
+
+
+def test_the_page_to_sign_has_the_hypothesis_and_metrics_and_is_read_in_a_minute(shop):
+    guard = {"name": "refunds", "outcome": "refunded", "better": "lower", "tolerance": 0.02}
+    setting = parse_study(to_document(shop) | {"hypothesis": "One <b>click</b> less sells more.", "metrics": [guard]})
+    with Workers() as workers:
+        report = report_of(replace(run(setting), notes=("The pilot is small.",)), None, workers)
+    first, whole = words(html_report(replace(report, appendix=()))), words(html_report(report))
+    assert "Hypothesis: One <b>click</b> less sells more." in first
+    assert "refunds Lower Guard: may be worse by at most 0.02" in first
+    assert ("The pilot is small." in first, "The pilot is small." in whole) == (False, True)
+    assert len(first.split()) < 230
+    assert "Hypothesis: “arm 1” raises the mean." in words(html_report(made(shop, LOG, is_summary=True)))

@@ -13,6 +13,7 @@ from ...workers import Workers
 from .method import method_parts
 from .parts import Part, Report
 from .plan import plan_details, plan_summary
+from .risks import guardrails_parts
 from .verdict import verdict_details, verdict_summary
 
 
@@ -20,7 +21,7 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
     """Once there is a log, the first page gives the verdict, and the plan's own page moves to the appendix."""
     study, verdict = result.study, verdict_of(following) if following and following.history.study.log else None
     plan = plan_in(result, following)
-    compared = () if verdict and is_summary else at_truth_of(result, plan, workers)
+    brief, whole = (Part(), Part()) if verdict and is_summary else guardrails_parts(result, plan, workers)
     kind = "Plan for approval" if verdict is None else "Interim result" if verdict.interim else "Result"
     kind += ", held" * bool(verdict and verdict.holds)
     details: tuple[Part, ...] = ()
@@ -28,9 +29,10 @@ def report_of(result: Result, following: Following | None, workers: Workers, is_
         summary = verdict_summary(verdict, following)
         details = () if is_summary else verdict_details(verdict, following)
     else:
-        summary = plan_summary(result, plan, compared, workers)
+        summary = plan_summary(result, plan, brief)
     if not is_summary:
-        details += (*plan_details(result, plan, compared, workers, verdict is not None), *method_parts(result))
+        compared = at_truth_of(result, plan, workers)
+        details += (*plan_details(result, plan, compared, whole, workers, verdict is not None), *method_parts(result))
     stamp = f"{kind} · {day_text(_today(following), with_year=True)} · {version().partition(' (')[0]}"
     return Report(study.title or "Experiment", stamp, summary, details)
 

@@ -9,6 +9,8 @@ from ...analysis.at_truth import operating_characteristics
 from ...analysis.result import Result
 from ...analysis.same_truth import AtTruth
 from ...analysis.strategy_result import StrategyResult
+from ...study.model import Study
+from ...study.units import Units
 from ...words import counted, day_text, listed
 from ...workers import Workers
 from ..charts.boundary import boundary_chart, decision_map
@@ -16,34 +18,52 @@ from ..charts.compare import regret_chart
 from ..display import Display
 from ..endings import ending_charts, ending_table
 from ..tables import comparison as tables
+from ..tables.metrics import planned_metrics_table
 from ..tables.plan import plan_table
+from ..text.headlines import opening_text
 from .parts import Part, narrowed
-from .risks import cost_part, guardrails_part, truth_of
+from .risks import cost_part, cost_summary, truth_of
 
 _SUMMARY_ROWS = 20
 
 
-def plan_summary(
-    result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers
-) -> tuple[Part, ...]:
-    """The decision asked for, what it may cost, and what will be done when."""
-    table = plan_table(plan.policy, result.units)
+def plan_summary(result: Result, plan: StrategyResult, guardrails: Part) -> tuple[Part, ...]:
+    """The decision asked for, what is measured, what it may cost, and what will be done when."""
+    table, study = plan_table(plan.policy, result.units), result.study
     is_shown = len(table.rows) <= _SUMMARY_ROWS and bool(result.units.timetable or plan.policy.boundary(result.units))
-    where = "" if len(table.rows) <= _SUMMARY_ROWS else " The plan's table is in the full report."
-    notes = tuple(filter(None, [result.study.notes]))
+    steps = plan.instructions + " The plan's table is in the full report." * (len(table.rows) > _SUMMARY_ROWS)
+    if is_shown and plan.policy.boundary(result.units):
+        steps = opening_text(plan, result.units)
+    about_plan = tuple(each for each in result.warnings if each not in result.notes)
     return (
-        Part("The decision asked for", _decision(result, plan), paragraphs=notes),
-        cost_part(result, plan, compared, workers),
-        Part("The plan", paragraphs=(plan.instructions + where,), tables=(table,) * is_shown),
-        guardrails_part(result, plan, workers),
-        Part("Take note" * bool(result.warnings), cautions=result.warnings),
+        Part(
+            "The decision asked for",
+            _decision(result, plan),
+            paragraphs=tuple(filter(None, [hypothesis_text(study), study.notes])),
+            tables=(planned_metrics_table(study),),
+        ),
+        cost_summary(result, plan),
+        Part("The plan", paragraphs=(steps,), tables=(table,) * is_shown),
+        guardrails,
+        Part("Take note" * bool(about_plan), cautions=about_plan),
     )
 
 
+def hypothesis_text(study: Study) -> str:
+    """The study's own words or, without any, what the test is set up to find."""
+    if study.hypothesis:
+        return f"Hypothesis: {study.hypothesis}"
+    units = Units.of(study)
+    challenger = units.arms[1] if len(units.arms) == 2 else "a challenger"
+    today = f", about {units.level_text(units.baseline)} today" * bool(units.baseline)
+    margin = f", by more than {units.worthwhile_text}" * bool(units.worthwhile)
+    return f"Hypothesis: {challenger} {'raises' if units.sign > 0 else 'lowers'} the {units.level_name}{today}{margin}."
+
+
 def plan_details(
-    result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers, is_past: bool
+    result: Result, plan: StrategyResult, compared: Sequence[AtTruth], guardrails: Part, workers: Workers, is_past: bool
 ) -> tuple[Part, ...]:
-    """If the plan `is_past`, the summary is about its result, so what it was expected to cost is given here."""
+    """If the plan `is_past`, the summary is about its result, so the plan's own warnings are given here."""
     units, display, policy = result.units, Display.of(result), plan.policy
     mapped = policy.traits.mapped_batches if not policy.boundary(units) or plan.by_variance else range(0)
     maps = [decision_map(policy, display, mapped[len(mapped) // 2])] if mapped else []
@@ -60,11 +80,8 @@ def plan_details(
         charts=ending_charts(result, display, plan, found)[:1],
         tables=narrowed(ending_table(result, display, found)),
     )
-    past: list[Part] = []
-    if is_past:
-        cost = cost_part(result, plan, compared, workers)
-        past = [replace(cost, heading="What it was expected to cost", cautions=result.warnings)]
-        past.append(guardrails_part(result, plan, workers))
+    cost = replace(cost_part(result, plan, compared, workers), cautions=result.warnings if is_past else result.notes)
+    cost = replace(cost, heading="What it was expected to cost" if is_past else "What it can cost, in full")
     about = (
         f"Losses are in {display.loss_unit} over {units.horizon_text}, against always using the best arm. Each "
         "strategy's worst loss is at the true difference that is worst for it. Bands are two errors wide each way."
@@ -77,7 +94,7 @@ def plan_details(
         charts=(regret_chart(result, display),),
         tables=narrowed(*ranked),
     )
-    return (whole, *past, ending, *_side_by_side(result, plan, compared), comparison)
+    return (whole, cost, guardrails, ending, *_side_by_side(result, plan, compared), comparison)
 
 
 def _decision(result: Result, plan: StrategyResult) -> str:

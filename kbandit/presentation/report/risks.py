@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ...analysis.answer import range_text, worst_text
 from ...analysis.beside_practice import false_wins_text, protected_text
@@ -16,14 +17,39 @@ from ..display import Display, chance_text
 from ..endings import harm_text
 from ..tables.guardrails import costs_table, costs_text
 from ..tables.text_table import Headline
-from ..text.headlines import headlines
+from ..text.headlines import headlines, loss_meaning
 from .parts import Part
 
 _NOTABLE_CHANCE = 0.02
 
 
+def cost_summary(result: Result, plan: StrategyResult) -> Part:
+    """The few figures that whoever approves the plan must weigh."""
+    display = _in_money(result)
+    if not (plan.worst and plan.outlook):
+        return Part("What it can cost", paragraphs=(result.answer,))
+    figures = _figures(result, display, plan, with_floor=False)
+    said = filter(None, [loss_meaning(result, display), _protected(result, display, plan)])
+    return Part("What it can cost", figures=figures, paragraphs=(" ".join(said),))
+
+
+def _figures(result: Result, display: Display, plan: StrategyResult, with_floor: bool) -> tuple[Headline, ...]:
+    assert plan.outlook
+    title, chance = f"Chance of {_mistake(result, plan.outlook.difference)}", plan.outlook.wrong_winner.value
+    figures = headlines(result if with_floor else replace(result, least_possible=None), display, plan)
+    figures.insert(2, Headline(title, chance_text(chance), f"If {truth_of(result, plan)}.", ""))
+    return tuple(figures)
+
+
+def _protected(result: Result, display: Display, plan: StrategyResult) -> str:
+    if not (result.protected and result.practice and plan is result.best):
+        return ""
+    goal, practice = result.study.experiment.goal, result.practice.followable
+    return protected_text(goal, practice, result.protected, partial(_loss, display))
+
+
 def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
-    """What the plan can cost; in money, where the study sets a value."""
+    """What the plan can cost, in full; in money, where the study sets a value."""
     display, practice = _in_money(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
     chart = regret_chart(result, display, shown=shown)
@@ -32,10 +58,6 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,), charts=(chart,))
     truth = truth_of(result, plan)
-    mistake = _mistake(result, plan.outlook.difference)
-    chance = Headline(f"Chance of {mistake}", chance_text(plan.outlook.wrong_winner.value), f"If {truth}.", "")
-    figures = headlines(result, display, plan)
-    figures.insert(2, chance)
     said = [
         f"A loss is what you give up over {result.units.horizon_text}, against using the best arm from the start.",
         f"A change counts as a cost of {result.units.worthwhile_text} on each item." * bool(result.units.worthwhile),
@@ -53,9 +75,7 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
             f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
             f"{_loss(display, ours.loss.value, ours.loss.error)}."
         )
-        said.append(false_wins_text(plan, shown[1]))
-        if result.protected and plan is result.best:
-            said.append(protected_text(result.study.experiment.goal, shown[1], result.protected))
+        said += [false_wins_text(plan, shown[1]), _protected(result, display, plan)]
     close = in_a_close_race(result, plan, workers)
     if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
         unlucky = close.loss_percentiles[95]
@@ -64,7 +84,12 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
             f"{_mistake(result, close.difference)} is {chance_text(close.wrong_winner.value)}, and 1 time in 20 the "
             f"loss reaches {_loss(display, unlucky.value, unlucky.error)}."
         )
-    return Part("What it can cost", figures=tuple(figures), paragraphs=(" ".join(filter(None, said)),), charts=(chart,))
+    return Part(
+        "What it can cost",
+        figures=_figures(result, display, plan, with_floor=True),
+        paragraphs=(" ".join(filter(None, said)),),
+        charts=(chart,),
+    )
 
 
 def _mistake(result: Result, difference: float) -> str:
@@ -85,14 +110,15 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
     return worst_text(result.study, plan.worst, " is")
 
 
-def guardrails_part(result: Result, plan: StrategyResult, workers: Workers) -> Part:
-    """Each guardrail with its price, and any that the plan does not keep."""
+def guardrails_parts(result: Result, plan: StrategyResult, workers: Workers) -> tuple[Part, Part]:
+    """Each guardrail with its price, and any that the plan does not keep: in brief, and in full."""
     display, costs = _in_money(result), guardrail_costs(result.study, workers)
     if not (costs or plan.breaks or plan.harm_chance):
-        return Part("Guardrails", paragraphs=("None are set.",))
-    said = " ".join(filter(None, [harm_text(result, display, plan), costs_text(result) * bool(costs)]))
-    table = costs_table(result, display, costs)
-    return Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
+        return (Part("Guardrails", paragraphs=("None are set.",)),) * 2
+    harm, table = harm_text(result, display, plan), costs_table(result, display, costs)
+    said = " ".join(filter(None, [harm, costs_text(result) * bool(costs)]))
+    whole = Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
+    return replace(whole, paragraphs=(), tables=(table.with_columns([0, 1]),)) if costs else whole, whole
 
 
 def _in_money(result: Result) -> Display:

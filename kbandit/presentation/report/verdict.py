@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 
 from ...monitoring.advice import advice_of
 from ...monitoring.following import Following
 from ...monitoring.history import History
 from ...monitoring.verdict import Verdict
+from ...notes import Note
 from ...study.log import LogEntry
 from ...study.units import Units
 from ...words import counted, day_text, figure, fold, listed, split_text
@@ -33,6 +34,7 @@ from ..verdicts import (
     worth_text,
 )
 from .parts import Part, narrowed
+from .plan import hypothesis_text
 
 _SUMMARY_DEPARTURES, _SUMMARY_AMENDMENTS, _MOST_PERIOD_CHARTS = 4, 5, 6
 _METHODS = {
@@ -52,12 +54,15 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     history, departures = verdict.history, following.departures
     assumed = assumptions_text(verdict) * (not verdict.metrics)
     reading = " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), assumed, worth_text(verdict)]))
-    said = filter(None, [history.study.notes, *gap_reasons(verdict), reading, holdback_text(verdict)])
+    said = filter(
+        None,
+        [hypothesis_text(history.study), history.study.notes, *gap_reasons(verdict), reading, holdback_text(verdict)],
+    )
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
     more = (f"The full report lists {hidden:,} more.",) * (hidden > 0)
     why = "" if verdict.holds else f" {advice.reason}"  # the answer gives a hold
-    cautions = (*departures[:_SUMMARY_DEPARTURES], *more, *following.reading, *following.remarks)
+    cautions = (*departures[:_SUMMARY_DEPARTURES], *more, *filterfalse(_is_hint, following.reading), *following.remarks)
     return (
         Part(
             "The verdict",
@@ -74,6 +79,11 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         ),
         *_amendments_summary(verdict),
     )
+
+
+def _is_hint(warning: str) -> bool:
+    """Whether it tells the analyst of another way to read the file, which is of no use to whoever signs."""
+    return isinstance(warning, Note) and warning.field is not None
 
 
 def _amendments_summary(verdict: Verdict) -> tuple[Part, ...]:
@@ -114,7 +124,12 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
         )
         if methods
         else None,
-        Part("The log", paragraphs=(about,), tables=narrowed(_log_table(history))),
+        Part(
+            "The log",
+            paragraphs=(about,),
+            cautions=tuple(filter(_is_hint, following.reading)),
+            tables=narrowed(_log_table(history)),
+        ),
     )
     return tuple(filter(None, parts))
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from ...metric_form import ROWS
 from ...monitoring.verdict import Interval, Lift, Verdict
 from ...study.metrics import Metric
+from ...study.model import Study
+from ...study.units import Units
 from ...words import figure
 from ..verdicts import DRAWN, deciding_level, interval_text, level_text, own_interval, side_of, signed, whiskers_of
 from .text_table import TextTable, Whisker
@@ -48,12 +50,26 @@ def metrics_text(verdict: Verdict) -> str:
     )
 
 
-def _deciding_rows(verdict: Verdict) -> list[_Row]:
-    units, export = verdict.history.units, verdict.history.study.export
+def planned_metrics_table(study: Study) -> TextTable:
+    """What each metric is for, before there are results."""
+    rows = [(_deciding_name(study), study.experiment.better.capitalize(), "Decides")]
+    for each in study.metrics:
+        role = f"Guard: may be worse by at most {figure(each.tolerance or 0)}" if each.is_guard else "Shown"
+        rows.append((each.name, each.better.capitalize(), role))
+    return TextTable(("Metric", "Better is", "Role"), tuple(rows), (0, 1, 2))
+
+
+def _deciding_name(study: Study) -> str:
+    export, units = study.export, Units.of(study)
     outcome = export.outcome if export and isinstance(export.outcome, str) else None
     name = "events" if outcome == ROWS else outcome or units.level_name.capitalize()
+    name += f" of {study.experiment.unit}" if study.experiment.unit and not outcome else ""
     name += f" per {'event' if export.per == ROWS else export.per}" if export and export.per else ""
-    name += ", adjusted" * bool(export and export.before)
+    return name + ", adjusted" * bool(export and export.before)
+
+
+def _deciding_rows(verdict: Verdict) -> list[_Row]:
+    units, name = verdict.history.units, _deciding_name(verdict.history.study)
     rows = []
     for lift, arm in zip(verdict.lifts, verdict.arms[1:], strict=True):
         shown = (lifted := own_interval(lift)) and lifted.times(units.shown_per_unit)
