@@ -9,10 +9,12 @@ import numpy as np
 from ...arrays import Floats
 from ...kernels import native
 from ...workers import Workers
+from ..crossing import RunningMean
 from .mesh import WINDOW, Ends, Sheet, clusters, mesh_of
 from .rule import Look, StoppingRule
 
 _NEGLIGIBLE = 1e-9  # regret
+_PLAIN_SCORES = -1.5, 10.0  # standard errors under 0: such bounds suit the one grid of the quicker boundary crossing
 
 
 class Regrets:
@@ -36,6 +38,14 @@ class Regrets:
         return rule.start * np.clip(on, 0, 1)
 
     def at(self, means: Floats, variance: float) -> Floats:
+        rule, times = self.rule, self.rule.problem.times
+        if rule.looks and rule.resolve == 1 and not rule.learns_variance:
+            scores = -rule.bounds() * np.sqrt(times / variance)
+            if _PLAIN_SCORES[0] <= scores.min() and scores.max() <= _PLAIN_SCORES[1]:
+                process = RunningMean(variance, False, rule.problem.bandit.baseline_variance)
+                self.workers.check()
+                regret = np.maximum(process.regret(times, times, scores, means, self._mesh.resolution), 0)
+                return rule.start * regret + (1 - rule.start) * np.maximum(means, 0)
         tried = self.rule.problem.bandit.shares @ self.still_on(means, variance)
         return np.maximum(np.where(means > 0, 1 - tried, -tried) * means, 0)
 
