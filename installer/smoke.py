@@ -86,20 +86,30 @@ def check_commands(app: App, check: Checks) -> None:
     with check("sweep"):
         swept = app.answers("sweep", STUDY, "--vary", "batches=4,5", "--output", "sweep.csv")
         require(not swept["failures"], f"some points failed: {swept}")
+    with check("what-if"):
+        require(app.answers("what-if", "calendar.kbandit")["answer"], "no answer")
     for name, sign in (("report.pdf", b"%PDF"), ("report.html", b"<html")):
         with check(f"report --output {name}"):
             app.says("report", STUDY, "--output", name)
             require(sign in (app.folder / name).read_bytes(), f"{name} is not what its name says")
-    check_experiment(app, check)
+    check_experiments(app, check)
 
 
-def check_experiment(app: App, check: Checks) -> None:
+def check_experiments(app: App, check: Checks) -> None:
+    """A tidy test, one that goes wrong, and a mailing."""
+    for study in ("calendar", "guarded", "mailing"):
+        (app.folder / f"{study}.kbandit").chmod(0o666)
+    _check_tidy(app, check)
+    _check_untidy(app, check)
+    _check_mailing(app, check)
+
+
+def _check_tidy(app: App, check: Checks) -> None:
     """From the lock to the summary. In the first week, B's rate is 13% and A's is 10%."""
     study, week_on = "calendar.kbandit", ("--today", "2027-01-18")
     rows = "".join(f"{day} Jan 2027,A,1000,100\n{day} Jan 2027,B,1000,130\n" for day in (11, 12, 13))
     (app.folder / "daily.csv").write_text("day,arm,visitors,orders\n" + rows)
     shutil.copy(INSTALLER / "assets" / "daily.parquet", app.folder)
-    (app.folder / study).chmod(0o666)
     with check("lock"):
         app.says("lock", study)
         require("[plan" in (app.folder / study).read_text(encoding="utf-8"), "no plan was stored")
@@ -120,6 +130,49 @@ def check_experiment(app: App, check: Checks) -> None:
         with check(f"report --summary --output {name}"):
             app.says("report", study, *week_on, "--summary", "--output", name)
             require(sign in (app.folder / name).read_bytes(), f"{name} is not the verdict on one page")
+
+
+def _check_untidy(app: App, check: Checks) -> None:
+    """A fifth of A's visitors order, a day late, and a third of B's. But half of B's orders are refunded."""
+    study, week_on = "guarded.kbandit", ("--today", "2027-01-18")
+    visits = [(user, 11 + user // 400, "AB"[user % 2]) for user in range(2800)]
+    orders = [
+        f"{user},2027-01-{day + 1},{int(arm == 'B' and user // 6 % 2)}\n"
+        for user, day, arm in visits
+        if user // 2 % (5 if arm == "A" else 3) == 0 and day < 17
+    ]
+    (app.folder / "visits.csv").write_text("user,day,arm\n" + "".join(f"{u},2027-01-{d},{a}\n" for u, d, a in visits))
+    (app.folder / "orders.csv").write_text("user,day,refunded\n" + "".join(orders))
+    with check("advise with --events, held by a guard"):
+        app.says("lock", study)
+        files = ("visits.csv", "--events", "orders.csv", "--id", "user", "--date", "day", "--arm", "arm")
+        advice = app.answers("advise", study, *files, *week_on, "--save")
+        require("refund rate" in " ".join(advice["holds"]), f"wrong advice: {advice}")
+    with check("today"):
+        states = [each["state"] for each in app.answers("today", study, *week_on)["studies"]]
+        require(states == ["held"], f"wrong states: {states}")
+    with check("amend"):
+        app.says("amend", study, "--drop", "B", "--reason", "refunds", *week_on)
+        verdict = app.answers("conclude", study, *week_on)
+        found = verdict["winner"], len(verdict["amendments"]), verdict["metrics"][0]["lifts"][0]["status"]
+        require(found == ("A", 1, "broken"), f"wrong verdict: {verdict}")
+
+
+def _check_mailing(app: App, check: Checks) -> None:
+    """A tenth of those who get A or B click, and a third of those who get C."""
+    study, mailed = "mailing.kbandit", app.folder / "mail.csv"
+    (app.folder / "list.csv").write_text("member\n" + "".join(f"{member:05}\n" for member in range(3000)))
+    drawing = ("assign", study, "list.csv", "--id", "member", "--output", mailed.name)
+    with check("assign, from the list to the verdict"):
+        app.says("lock", study)
+        app.says(*drawing)
+        wave = [line.split(",") for line in mailed.read_text(encoding="utf-8-sig").splitlines()[1:]]
+        clicks = [member for member, _, arm in wave if int(member) % (3 if arm == "C" else 10) == 0]
+        (app.folder / "clicks.csv").write_text("\n".join(["member", *clicks]))
+        drawn = app.answers(*drawing, "--events", "clicks.csv")["drawn"]
+        require((len(wave), drawn["C"]) == (900, 2100), f"wrong draw: {drawn}")
+        results = (mailed.name, "--batch", "batch", "--id", "member", "--events", "clicks.csv")
+        require(app.answers("conclude", study, *results)["winner"] == "C", "wrong winner")
 
 
 def check_study(app: App, name: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from layout import CHECKOUT, INSTALLER, TRIALS, program, wheel
 from screen import virtual_screen
-from smoke import STUDY, App, check_experiment, check_study
+from smoke import STUDY, App, check_experiments, check_study
 from steps import Checks, run
 
 
@@ -22,5 +22,5 @@ def verify(check: Checks) -> None:
             app = App(["env", "-i", *settings, program(environment, "kbandit")], home)
             run("env", settings[0], program(environment, "python"), INSTALLER / "qt_libraries.py")
             check_study(app, STUDY)
-            check_experiment(app, check)
+            check_experiments(app, check)
             screen.first_plot(app, picture=TRIALS / f"{name}.ppm")

@@ -35,7 +35,7 @@ def false_wins_text(plan: StrategyResult, practice: StrategyResult) -> str:
 def protected_text(
     goal: str, practice: StrategyResult, held: Protected, shown: Callable[[float, float], str] = to_its_error
 ) -> str:
-    """What is left of the plan's advantage at the usual test's protection. A loss is `shown` from its value and error."""
+    """What is left of the plan's advantage at the usual test's protection. `shown` words a loss."""
     share = 1 - held.loss / practice.loss_by(goal)
     left = f"{percent(share, 2)} less than" if share > WORTH_SAYING else "no less than"
     left = "about as much as" if abs(share) <= WORTH_SAYING else left
