@@ -19,6 +19,7 @@ from .policies import (
     decide,
 )
 from .simulation import STAGE, Experiment
+from .slopes import worse_shares
 from .staircase import climb_staircase
 from .trees import TreeExperiment
 from .two_armed import diffuse, solve_lattice, walk_lattice
@@ -67,4 +68,5 @@ __all__ = [
     "splits_between",
     "turning_columns",
     "walk_lattice",
+    "worse_shares",
 ]

@@ -1,12 +1,9 @@
-"""The best bounds and batch sizes for one running mean, by sequential quadratic programming on the exact regret.
-
-Wherever settings are taken, rows of them are too, so that all the finite differences are one call of the kernel.
-"""
+"""The best bounds and batch sizes for one running mean, by sequential quadratic programming on the exact regret."""
 
 import copy
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,26 +11,23 @@ from ..arrays import Counts, Floats
 from ..generators import last
 from ..workers import Workers
 from .bandit import Bandit
+from .boundary_goal import Found, Goal
 from .crossing import NEVER, RunningMean
 from .grids import stretched_grid
 from .priors import Prior
-from .probits import Harm, least_rise
+from .probits import Harm
 from .schedule import Sizing, growing_times, most_moves
-from .sparing import PRICE, ceiling_over, mean_below_zero, preferred, scores
+from .sparing import ceiling_over, preferred
 
 _MOST_FREE_LOOKS = 24  # further looks gain under 0.5%, as below
 _MOST_FIXED_LOOKS = 64  # further looks gain under 0.5%
 _MOST_KNOTS = 13  # settings for the sizes, and as many for the bounds: both vary smoothly
-_CACHED = 100_000  # losses times settings squared that are worked out together, so that their chances stay in the cache
-_STAGES = (6, 20, 60, 100)  # iterations between pictures
-_QUICK_SETTINGS = 22  # a search over no more is over before a picture is missed, and each restart costs it steps
+_CURVATURE, _SIZES_CURVATURE = 0.1, 0.3  # of the log loss, at a guess: in all the bounds, and in all the log sizes
 _NO_ROUNDING = 1e-3  # of a look's time: the best bounds then move the loss by under 1e-5
-_TIE_BREAK = 0.002  # of the average loss: where the first batch fixes the worst case, it picks the sensible rule
 _GUARDED_END = 0.98  # of the experiment: to prove a challenger harmless takes about all the time there is
 _LAST_STRETCH = 1e-4  # of the experiment: as good as none, and within the limits of the search
-_ROUGH_MOVES = 3  # the first look a step either way, which matters most
+_ROUGH_MOVES = 4
 _FARTHEST = 6.0  # standard errors beyond which a look never decides
-_STEP = 2e-4  # of the finite differences: above the grid's noise
 
 
 @dataclass(frozen=True)
@@ -44,10 +38,10 @@ class BoundaryPlan:
     loss: float
     shifts: Floats | None = None
     """How far the boundary's middle lies above zero, where it is not symmetric."""
+    found: Found | None = field(default=None, compare=False)
+    """What the search made for just these sizes. One for nearby sizes starts from there."""
 
 
-Lines = tuple[Floats, Floats | None]
-"""Bounds and shifts."""
 Limits = list[tuple[float, float]]
 
 
@@ -63,7 +57,7 @@ class BoundarySearch:
         harm: Harm | None = None,
         is_rough: bool = False,
     ) -> None:
-        self._bandit, self._process, self._workers, self._prior, self._harm = bandit, process, workers, prior, harm
+        self._bandit, self._process, self._harm = bandit, process, harm
         is_skewed = prior is not None and not prior.is_symmetric
         self._is_shifted = process.two_sided and bool(harm or process.control_share or is_skewed)
         low, high = bandit.span
@@ -71,13 +65,10 @@ class BoundarySearch:
         points = min(max(math.ceil(math.asinh(bandit.largest_gap / core) / 0.07), 16), 200)
         if process.two_sided and not self._is_shifted:  # of two rates, the one nearer a half is the noisier
             is_lower = -low > high or (-low == high and bandit.rates is not None and bandit.rates.base > 0.5)
-            self._differences = stretched_grid(max(-low, high), points, core) * (-1 if is_lower else 1)
+            differences = stretched_grid(max(-low, high), points, core) * (-1 if is_lower else 1)
         else:
-            self._differences = np.append(-stretched_grid(-low, points, core)[::-1], stretched_grid(high, points, core))
-        if prior:
-            self._differences = prior.means
-        self._ceiling: float | None = None
-        self._is_rough = is_rough
+            differences = np.append(-stretched_grid(-low, points, core)[::-1], stretched_grid(high, points, core))
+        self._goal = Goal(process, prior.means if prior else differences, workers, prior, harm, is_rough)
 
     def sparing(self, plan: BoundaryPlan, sizing: Sizing | None) -> BoundaryPlan:
         """The plan that loses least where the last arm is worse, of those whose worst case is about this one's.
@@ -85,23 +76,25 @@ class BoundarySearch:
         With a `sizing` its sizes are free. The search starts afresh: where looks have merged, no slope parts them.
         """
         search, end = copy.copy(self), sum(plan.sizes[: np.flatnonzero(plan.bounds < NEVER)[-1]])
-        search._ceiling = ceiling_over(self._regret(plan))
+        search._goal = replace(self._goal, ceiling=ceiling_over(self._regret(plan)))
         found = [plan, last(search.with_sizes(plan.sizes))]
         if sizing:
             found.append(last(search.with_free_sizes(len(plan.sizes), sizing, end / sizing.last)))
         regrets = enumerate(map(self._regret, found))
-        return found[
-            preferred({i: (each.max(), float(mean_below_zero(self._differences, each))) for i, each in regrets})
-        ]
+        return found[preferred({i: (each.max(), float(each @ self._goal.below_zero)) for i, each in regrets})]
 
     def _regret(self, plan: BoundaryPlan) -> Floats:
         looks, items = plan.bounds < NEVER, self._bandit.items
         handed, shifts = np.cumsum([0, *plan.sizes[:-1]])[looks], None if plan.shifts is None else plan.shifts[looks]
         seen = self._bandit.world.seen(handed)
-        return self._process.regret(handed / items, seen / items, plan.bounds[looks], self._differences, 1.2, shifts)
+        return self._process.regret(
+            handed / items, seen / items, plan.bounds[looks], self._goal.differences, 1.2, shifts
+        )
 
-    def with_sizes(self, sizes: tuple[int, ...], guess: BoundaryPlan | None = None) -> Iterator[BoundaryPlan]:
-        """Better and better bounds for these batches."""
+    def with_sizes(
+        self, sizes: tuple[int, ...], guess: BoundaryPlan | None = None, to_beat: float = math.inf
+    ) -> Iterator[BoundaryPlan]:
+        """Better and better bounds for these batches, or none if there is no hope of a loss below `to_beat`."""
         handed = np.cumsum([0, *sizes[:-1]])
         starts, seen = handed / self._bandit.items, self._bandit.world.seen(handed) / self._bandit.items
         looks = np.flatnonzero(seen)
@@ -115,8 +108,15 @@ class BoundarySearch:
             start = np.interp(times, before, guess.bounds[old])
             middles = None if guess.shifts is None else np.interp(times, before, guess.shifts[old])
         knots, limits, spread = self._knots(start, middles)
-        for found, loss in self._minimise(lambda x: (times, seen[looks], spread(x)), knots, limits, bool(guess)):
-            yield _plan(sizes, looks, spread(found), loss)
+        fixed = np.array([times, seen[looks], 0 * times, 0 * times])
+        slopes, point = np.concatenate([*0 * spread, *spread]), guess and guess.found and guess.found.point
+        axes = point.axes if point and len(point.x) == len(knots) else self._goal.axes(spread, _CURVATURE)
+
+        def layout(x: Floats) -> tuple[Floats, Floats]:
+            return fixed + (slopes @ x).reshape(4, -1), slopes
+
+        for found in self._goal.improving(layout, knots, np.array(limits).T, axes, to_beat):
+            yield replace(_plan(sizes, looks, found), found=found)
 
     def with_free_sizes(self, batches: int, sizing: Sizing, end: float | None = None) -> Iterator[BoundaryPlan]:
         """Better and better plans. Each is in whole items, and the last has bounds made for its rounded sizes.
@@ -144,135 +144,88 @@ class BoundarySearch:
         share_knots, spread_shares = _on_knots(np.log(shares[:-1] / shares[-1]))
         bound_knots, bound_limits, spread_bounds = self._knots(self._first_bounds(times * sizing.own), None)
 
-        def unpack(x: Floats) -> tuple[Floats, Floats, Lines]:
-            weights = np.exp(_with_zero(x[..., : len(share_knots)] @ spread_shares))
-            times = np.cumsum(floors + free * weights / weights.sum(axis=-1, keepdims=True), axis=-1)[..., :-1]
-            return times, times - lag, spread_bounds(x[..., len(share_knots) :])
+        count, by_bounds = len(share_knots), np.concatenate([*0 * spread_bounds, *spread_bounds])
+        logs, lags = np.vstack([spread_shares, np.zeros(count)]), np.array([[0], [lag]])
 
-        limits = [(-28.0, 12.0 if sizing.rollout else 5.0)] * len(share_knots) + bound_limits
-        for found, loss in self._minimise(unpack, np.append(share_knots, bound_knots), limits, False):
-            times, _, lines = unpack(found)
+        def layout(x: Floats) -> tuple[Floats, Floats]:
+            weights = np.exp(logs @ x[:count])
+            weights /= weights.sum()
+            lines, slopes = (by_bounds @ x[count:]).reshape(4, -1), np.zeros((4 * looks, len(x)))
+            lines[:2] = (floors + free * weights).cumsum()[:-1] - lags
+            by_shares = free * (weights[:, None] * (logs - weights @ logs)).cumsum(axis=0)[:-1]
+            slopes[:looks, :count] = slopes[looks : 2 * looks, :count] = by_shares
+            slopes[:, count:] = by_bounds
+            return lines, slopes
+
+        limits = [(-28.0, 12.0 if sizing.rollout else 5.0)] * count + bound_limits
+        axes = np.eye(len(limits))
+        axes[:count, :count] = self._goal.axes((logs - logs.mean(axis=0))[None], _SIZES_CURVATURE)
+        axes[count:, count:] = self._goal.axes(spread_bounds, _CURVATURE)
+        for found in self._goal.improving(layout, np.append(share_knots, bound_knots), np.array(limits).T, axes):
+            times = found.lines[0]
             every = np.append(times, np.linspace(times[-1], sizing.own, batches - looks + 1)[1:-1])
-            yield (plan := _plan(sizing.sizes(every), 1 + np.arange(looks), lines, loss))
+            yield (plan := _plan(sizing.sizes(every), 1 + np.arange(looks), found))
         is_as_found = np.allclose(np.cumsum(plan.sizes)[:looks] / sizing.items, times, rtol=_NO_ROUNDING, atol=0)
         if self._harm or self._bandit.world.lags or not is_as_found:
-            plan = self._refit(plan.sizes, plan)
+            plan = last(self.with_sizes(plan.sizes, plan))
         yield from self._on_units(plan, sizing)
-
-    def _refit(self, sizes: tuple[int, ...], guess: BoundaryPlan) -> BoundaryPlan:
-        return last(self.with_sizes(sizes, guess))
 
     def _on_units(self, plan: BoundaryPlan, sizing: Sizing) -> Iterator[BoundaryPlan]:
         """Where a unit is coarse, the nearest rounding need not be the best: try its neighbours."""
         yield plan
-        tried = {plan.sizes}
-        while len(tried) < (_ROUGH_MOVES if self._is_rough else most_moves(plan.sizes)) and (
-            untried := [each for each in sizing.neighbours(plan.sizes) if each not in tried]
-        ):
-            tried.add(untried[0])
-            if (moved := self._refit(untried[0], plan)).loss < plan.loss:
-                yield (plan := moved)
+        tried, most = {plan.sizes}, _ROUGH_MOVES if self._goal.is_rough else most_moves(plan.sizes)
+        while True:
+            untried = [each for each in sizing.neighbours(plan.sizes) if each not in tried]
+            for sizes in self._promising(plan, untried)[: most - len(tried)]:
+                tried.add(sizes)
+                if (moved := next(self.with_sizes(sizes, plan, plan.loss), plan)).loss < plan.loss:
+                    yield (plan := moved)
+                    break
+            else:
+                return
+
+    def _promising(self, plan: BoundaryPlan, schedules: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        """Those toward which the loss falls, the steepest first. No slope tells what one more or less look does."""
+        if not (schedules and plan.found and plan.found.point):
+            return schedules
+        handed = np.cumsum([plan.sizes, *schedules], axis=1)[:, :-1]
+        lines = np.stack([handed, self._bandit.world.seen(handed)], axis=1) / self._bandit.items
+        moves = lines[1:] - lines[0]
+        changes = (moves[..., plan.bounds[1:] < NEVER] * self._goal.pulls(plan.found)).sum(axis=(1, 2))
+        is_worth = (changes < -self._goal.settled) | ((lines[1:, 1] > 0) != (lines[0, 1] > 0)).any(axis=1)
+        order = np.argsort(changes / np.linalg.norm(moves[:, 0], axis=1), kind="stable")
+        return [schedules[each] for each in order[is_worth[order]]]
 
     def _first_bounds(self, times: Floats) -> Floats:
         return 1.15 * np.log(1 / times) ** 0.6 - 0.3 * (not self._process.two_sided)
 
-    def _knots(self, bounds: Floats, shifts: Floats | None) -> tuple[Floats, Limits, Callable[[Floats], Lines]]:
-        """The settings that give these lines, their limits, and the way back. Any last setting raises all the lines."""
+    def _knots(self, bounds: Floats, shifts: Floats | None) -> tuple[Floats, Limits, Floats]:
+        """The settings that give these lines, their limits, and [line, look, setting] the way back to them.
+
+        Where there are shifts, the last setting raises them all.
+        """
         if not (self._process.two_sided and len(bounds)):
             knots, spread = _on_knots(bounds)
-            return knots, [(-1.0, _FARTHEST)] * len(knots), lambda x: (x @ spread, None)
+            return knots, [(-1.0, _FARTHEST)] * len(knots), np.array([spread, 0 * spread])
         knots, spread = _on_knots(bounds[:-1])  # splitting the last stretch would teach nothing of use
         count = len(knots)
+        lines = np.zeros((2, len(bounds), 2 * count + 1 if self._is_shifted else count))
+        lines[0, :-1, :count] = spread
         if not self._is_shifted:
-            return knots, [(0.0, _FARTHEST)] * count, lambda x: (_with_zero(x @ spread), None)
+            return knots, [(0.0, _FARTHEST)] * count, lines
         uppers = np.append(bounds[:-1], 0) + (0 if shifts is None else shifts)
         falls = -np.diff(np.append(_on_knots(uppers[:-1])[0], uppers[-1]))
         # Without a roll-out, a free search would meet the guardrail by rejecting clear leads at the very end.
         least = 0.0 if self._harm else -_FARTHEST
-
-        def lines(x: Floats) -> Lines:
-            bounds, tops = _with_zero(x[..., :count] @ spread), x[..., count:] @ np.tri(count + 1)
-            return bounds, np.append(tops[..., :-1] @ spread, tops[..., -1:], axis=-1) - bounds
-
+        lines[1, :-1, :count], lines[1, :-1, count:-1], lines[1, :, -1] = -spread, spread @ np.tri(count).T, 1
         limits = [(0.0, _FARTHEST)] * count + [(least, _FARTHEST)] * count + [(-_FARTHEST, _FARTHEST)]
         return np.concatenate([knots, np.maximum(falls, least), uppers[-1:]]), limits, lines
 
-    def _minimise(
-        self, unpack: Callable[[Floats], tuple[Floats, Floats, Lines]], x: Floats, limits: Limits, quick: bool
-    ) -> Iterator[tuple[Floats, float]]:
-        harm, pace = self._harm if len(x) else None, (1 / PRICE, 3e-4) if self._ceiling else (10, 2e-5)
 
-        def losses(x: Floats) -> Floats:
-            self._workers.check()
-            times, seen, (bounds, shifts) = unpack(x)
-            regret = self._process.regret(times, seen, bounds, self._differences, 1.2, shifts)
-            if self._prior:
-                return regret @ self._prior.weights[:, None]
-            if self._ceiling:
-                return scores(regret, mean_below_zero(self._differences, regret), self._ceiling)
-            return regret + _TIE_BREAK * regret.mean(axis=-1, keepdims=True)
-
-        def room(x: Floats) -> Floats:
-            if not harm:
-                return np.ones(x.shape[:-1])
-            _, seen, (bounds, shifts) = unpack(x)
-            return harm.room(self._process, seen, bounds, shifts)
-
-        def kept(x: Floats) -> Floats:
-            rise = np.eye(len(x))[-1:].ravel()
-            return x + rise * least_rise(lambda height: room(x + rise * height)) if harm else x
-
-        loss = float(losses(x := kept(x)).max())
-        yield x, loss
-        for iterations in (_STAGES[2:3] if quick else _STAGES[2 * (len(x) <= _QUICK_SETTINGS) :]) if len(x) else ():
-            tried, converged = _lower_maximum(losses, room, x, limits, iterations, *pace)
-            if (tried_loss := float(losses(tried := kept(tried)).max())) < loss:
-                x, loss = tried, tried_loss
-                yield x, loss
-            if converged:
-                return
-
-
-def _plan(sizes: tuple[int, ...], looks: Counts, lines: Lines, loss: float) -> BoundaryPlan:
+def _plan(sizes: tuple[int, ...], looks: Counts, found: Found) -> BoundaryPlan:
     bounds, shifts = np.full(len(sizes), NEVER), np.zeros(len(sizes))
-    bounds[looks], shifts[looks] = lines[0], 0 if lines[1] is None else lines[1]
-    return BoundaryPlan(sizes, bounds, loss, shifts if shifts.any() else None)
-
-
-def _lower_maximum(
-    losses: Callable[[Floats], Floats],
-    room: Callable[[Floats], Floats],
-    x: Floats,
-    limits: Limits,
-    iterations: int,
-    weight: float,
-    tolerance: float,
-) -> tuple[Floats, bool]:
-    """Keeps `room` from 0 up. Works on logs, in which a loss far above the rest does not throw the first steps."""
-    from scipy.optimize import minimize
-
-    def heights(x: Floats) -> Floats:
-        return np.append(np.log(np.maximum(losses(x), 0) + 0.1 * unit), -room(x)[..., None], axis=-1)
-
-    def slopes(z: Floats) -> Floats:
-        rows = z[:-1] + _STEP * np.eye(len(z), len(x))  # the last is not moved
-        found = np.concatenate(
-            [*map(heights, np.array_split(rows, min(1 + rows.size * len(first) // _CACHED, len(z))))]
-        )
-        return np.column_stack([(found[-1] - found[:-1]).T / _STEP, is_loss])
-
-    unit, cost = float((first := losses(x)).max()) or 1.0, np.eye(len(x) + 1)[-1] * weight
-    is_loss = np.append(np.ones(len(first)), 0)
-    found = minimize(
-        lambda z: (cost @ z, cost),
-        np.append(x, heights(x)[:-1].max()),
-        jac=True,
-        method="SLSQP",
-        bounds=[*limits, (None, None)],
-        constraints={"type": "ineq", "fun": lambda z: z[-1] * is_loss - heights(z[:-1]), "jac": slopes},
-        options={"maxiter": iterations, "ftol": tolerance},
-    )
-    return found.x[:-1], bool(found.success)
+    bounds[looks], shifts[looks] = found.lines[2:]
+    return BoundaryPlan(sizes, bounds, found.loss, shifts if shifts.any() else None)
 
 
 def _on_knots(values: Floats) -> tuple[Floats, Floats]:
@@ -280,8 +233,4 @@ def _on_knots(values: Floats) -> tuple[Floats, Floats]:
     if len(values) <= _MOST_KNOTS:
         return values, np.eye(len(values))
     places = np.unique(np.rint((len(values) - 1) * (1 - np.cos(np.linspace(0, np.pi, _MOST_KNOTS))) / 2).astype(int))
-    return values[places], np.array([np.interp(np.arange(len(values)), places, each) for each in np.eye(len(places))])
-
-
-def _with_zero(values: Floats) -> Floats:
-    return np.append(values, np.zeros((*values.shape[:-1], 1)), axis=-1)
+    return values[places], np.array([np.interp(np.arange(len(values)), places, each) for each in np.eye(len(places))]).T

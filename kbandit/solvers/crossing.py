@@ -8,6 +8,7 @@ may then have differences of its own.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,15 @@ from .bandit import Bandit
 
 NEVER = 1e9
 """A bound that is never crossed."""
+
+
+class Sloped(NamedTuple):
+    """What a search needs to know of one boundary."""
+
+    regret: Floats
+    harm_chance: float
+    along: Callable[[Floats], tuple[Floats, Floats]]
+    """The slopes of both along each column of moves in the flattened lines."""
 
 
 def crossing_chances(
@@ -77,6 +87,22 @@ class RunningMean:
             _over_looks(1 - times, leaving),
         )
         return np.abs(differences) * np.where(differences < 0, tested, abandoned)
+
+    def with_slopes(self, differences: Floats, harm: float) -> Callable[[Floats], Sloped]:
+        """A function of [line, look] the times, what is seen, the bounds and the shifts. It is good to about 1e-5."""
+        means, sizes = self.signals(np.append(differences, -harm)), np.abs(differences)
+        model = self.variance, self.baseline_variance, self.two_sided, self.control_share, self.own
+
+        def at(lines: Floats) -> Sloped:
+            shares, slopes = native.worse_shares(lines, means, *model)
+
+            def along(moves: Floats) -> tuple[Floats, Floats]:
+                found = slopes.T @ moves
+                return sizes[:, None] * found[:-1], found[-1]
+
+            return Sloped(sizes * shares[:-1], float(shares[-1]), along)
+
+        return at
 
     def exits(
         self, seen: Floats, bounds: Floats, differences: Floats, resolution: float, shifts: Floats | None = None

@@ -19,10 +19,12 @@ class Harm:
     gap: float
     chance: float
 
-    def room(self, process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None) -> Floats:
-        """By how many probits each boundary keeps this guardrail."""
-        chances = process.exits(seen, bounds, np.array([-self.gap]), 1.2, shifts)[1].sum(axis=(-2, -1))
-        return probit(self.chance) - np.vectorize(probit, [float])(chances) - _SPARE
+    def room(self, process: RunningMean, seen: Floats, bounds: Floats, shifts: Floats | None) -> float:
+        """By how many probits the boundary keeps this guardrail."""
+        return self.room_at(process.exits(seen, bounds, np.array([-self.gap]), 1.2, shifts)[1].sum())
+
+    def room_at(self, chance: float) -> float:
+        return probit(self.chance) - probit(chance) - _SPARE
 
     def rules_out_symmetry(self, process: RunningMean) -> bool:
         """Whether even one look at the very end would, without a head start, let the harmful arm win too often."""
@@ -44,7 +46,11 @@ def probit(chance: float) -> float:
     return NormalDist().inv_cdf(min(max(chance, 1e-14), 1 - 1e-14))
 
 
-def least_rise(room: Callable[[float], float | Floats], tolerance: float = _SPARE / 2) -> float:
+def probit_slope(chance: float) -> float:
+    return 1 / NormalDist().pdf(probit(chance))
+
+
+def least_rise(room: Callable[[float], float], tolerance: float = _SPARE / 2) -> float:
     """The least height, from 0 up, at which a `room` that rises about as fast is no longer negative."""
     height, here, slope = 0.0, float(room(0.0)), 1.0
     for _ in range(12 if here < 0 else 0):

@@ -86,21 +86,27 @@ class DatedSizing(Sizing):
     def sizes(self, times: Floats) -> tuple[int, ...]:
         ends, order = np.array(self.ends, float), np.arange(len(times))
         nearest = ((ends[:-1] + ends[1:]) / 2).searchsorted(times * self.items)
-        return self._between(order + np.maximum.accumulate(np.clip(nearest - order, 0, len(ends) - len(times))))
+        places = order + np.maximum.accumulate(np.clip(nearest - order, 0, len(ends) - len(times)))
+        return tuple(self._between(places[None])[0])
 
     def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
         """One date moves, pushing any that are in its way; or it takes all the later ones along."""
         places, order = np.searchsorted(self.ends, np.cumsum(sizes[:-1])), np.arange(len(sizes) - 1)
-        gaps, found = np.diff(places, prepend=-1), []
-        for end in np.flatnonzero(np.minimum(gaps, np.append(gaps[1:], _FINE)) < _FINE):
-            later = np.where(order >= end, np.maximum(places, places[end] + 1 + order - end), places)
-            earlier = np.where(order <= end, np.minimum(places, places[end] - 1 + order - end), places)
-            found += [later, earlier, places + (order >= end), places - (order >= end)]
-        allowed = (each for each in found if np.diff(each, prepend=-1, append=len(self.ends)).min() > 0)
-        return iter(dict.fromkeys(map(self._between, allowed)))
+        gaps = np.diff(places, prepend=-1, append=places[-1:] + _FINE)
+        ends = np.flatnonzero(np.minimum(gaps[:-1], gaps[1:]) < _FINE)[:, None]
+        packed, is_after = places[ends] + order - ends, order >= ends
+        later = np.where(is_after, np.maximum(places, packed + 1), places)
+        earlier = np.where(order <= ends, np.minimum(places, packed - 1), places)
+        found = np.stack([later, earlier, places + is_after, places - is_after], axis=1).reshape(
+            4 * len(ends), len(order)
+        )
+        allowed = found[np.diff(found, prepend=-1, append=len(self.ends)).min(axis=1) > 0]
+        return iter(dict.fromkeys(map(tuple, self._between(allowed))))
 
-    def _between(self, places: NDArray[np.int64]) -> tuple[int, ...]:
-        return tuple(np.diff([0, *(self.ends[place] for place in places), self.items]).tolist())
+    def _between(self, places: NDArray[np.int64]) -> list[list[int]]:
+        """The sizes for each row of places among the dates."""
+        sizes: list[list[int]] = np.diff(np.array(self.ends)[places], prepend=0, append=self.items).tolist()
+        return sizes
 
 
 def most_moves(sizes: tuple[int, ...]) -> int:

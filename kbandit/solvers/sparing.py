@@ -19,22 +19,15 @@ _LEAST_GAIN = 0.02  # for less, a plain rule stays as it is
 Key = TypeVar("Key")
 
 
-def mean_below_zero(differences: Floats, regret: Floats) -> Floats:
-    """The mean regret from the lowest of these rising differences up to zero, by trapezoids."""
-    below = differences < 0
-    steps = np.diff(differences[below], append=0)
-    return regret[..., below] @ (steps + np.append(0, steps[:-1])) / (2 * steps.sum() or 1)
+def weights_below_zero(differences: Floats) -> Floats:
+    """Of these rising differences, in the mean regret from the lowest up to zero, by trapezoids."""
+    steps = np.diff(np.minimum(differences, 0), append=0)
+    return (differences < 0) * (steps + np.append(0, steps[:-1])) / (2 * steps.sum() or 1)
 
 
 def ceiling_over(regret: Floats) -> float:
     """What a search may let the worst case come to, given the minimax plan's regret."""
     return float(regret.max()) * (1 + SLACK - _SPARE)
-
-
-def scores(regret: Floats, when_worse: Floats, ceiling: float) -> Floats:
-    """Losses whose maximum is least where `when_worse` is, among the plans with no regret over the ceiling."""
-    floor = np.full((*regret.shape[:-1], 1), ceiling)
-    return np.append(regret, floor, axis=-1) * np.maximum(when_worse / ceiling, 1e-12)[..., None] ** PRICE
 
 
 def preferred(losses: Mapping[Key, tuple[float, float]]) -> Key:

@@ -35,7 +35,8 @@ def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
     if not (policy.leaves_one_arm and harm_of(evaluation)):
         return policy
     room = cache(lambda height: measured_room(evaluation, policy.raised(height)))
-    heights = least_rise(room, _CLOSE) + _CLOSE * (2.0 ** np.arange(10) - 1)  # with few events, room rises in steps
+    close = min(max(-room(0.0), _CLOSE / 32), _CLOSE)  # a rule that falls short by a hair is raised by no more
+    heights = least_rise(room, close) + close * (2.0 ** np.arange(15) - 1)  # with few events, room rises in steps
     return policy.raised(next((each for each in heights.tolist() if room(each) >= 0), heights[0]))
 
 

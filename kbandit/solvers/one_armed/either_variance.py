@@ -3,16 +3,18 @@
 The first looks come too early to tell the variance, so such rules are close to the best, and far quicker to find.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Floats
-from ..crossing import RunningMean
+from ..crossing import RunningMean, Sloped
 
 # Less noise only helps a better arm. A worse one loses most just above each look's bound, by about so many standard
 # errors: in peaks that are too narrow for any fixed grid.
 _ABOVE_BOUND = np.arange(-0.4, 3.7, 0.4)
+_STEP = 2e-4  # of the finite differences: above the grid's noise
 
 
 def regret_at(
@@ -53,6 +55,22 @@ class EitherVariance(RunningMean):
         noisy[..., 1:-1] += _rises(noisy) * (differences[2:] * differences[:-2] > 0)
         quiet = quiet[..., 1:-1] + _rises(quiet) * (near[..., :-2] > differences.min())
         return np.append(noisy, quiet.reshape(*bounds.shape[:-1], -1), axis=-1)
+
+    def with_slopes(self, differences: Floats, harm: float) -> Callable[[Floats], Sloped]:
+        """By finite differences, as the peaks move with the bounds."""
+
+        def at(lines: Floats) -> Sloped:
+            regret = self.regret(lines[0], lines[1], lines[2], differences, 1.2)
+
+            def along(moves: Floats) -> tuple[Floats, Floats]:
+                shifted = moves.T.reshape(-1, *lines.shape)
+                steps = _STEP / np.abs(shifted[:, :2] / lines[1]).max(axis=(1, 2), initial=1)
+                times, seen, bounds, _ = (lines + shifted * steps[:, None, None]).swapaxes(0, 1)
+                return (self.regret(times, seen, bounds, differences, 1.2) - regret).T / steps, 0 * steps
+
+            return Sloped(regret, 0.0, along)
+
+        return at
 
 
 def _rises(values: Floats) -> Floats:
