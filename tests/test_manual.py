@@ -17,6 +17,7 @@ from kbandit.study.metrics import Metric
 from kbandit.study.sections import Analysis, Arm
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 BLOCK = re.compile(r"^```(\w+) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -65,7 +66,27 @@ def test_every_key_is_in_the_manual():
     assert [key for key in sorted(keys | set(kinds())) if f"`{key}" not in page] == []
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", BLOCK.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """Each of a page's links within the project, as a file and an anchor that may be empty."""
+    found = re.findall(r"\]\(([^):#]*)#?([^):]*)\)", BLOCK.sub("", page.read_text("utf-8")))
+    return [((page.parent / target).resolve() if target else page, anchor) for target, anchor in found]
+
+
 def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.md")):
-        for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in (*ROOT.glob("*.md"), *PAGES)
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert {page.resolve() for page in PAGES} - {target for target, _ in links(ROOT / "README.md")} == set()
