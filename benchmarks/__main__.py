@@ -12,6 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would cou
 
 BENCHMARKS = (
     "answers",
+    "corners",
     "simulation",
     "one_armed",
     "two_armed",
