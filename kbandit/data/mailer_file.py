@@ -3,6 +3,8 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,8 +64,9 @@ class MailerFile:
     def line_end(self) -> str:
         return "\r\n" if self.content.partition(b"\n")[0].rstrip(b"\0").endswith(b"\r") else "\n"
 
-    def append(self, rows: bytes) -> None:
-        """All of the rows, which are in UTF-8, or none. The whole file is then in UTF-8."""
+    @contextmanager
+    def appending(self, rows: bytes) -> Iterator[None]:
+        """After the block, all of the rows or none. They are in UTF-8, and the whole file then is."""
         if self.table:
             start = self.content if self.encoding == "utf-8" else self.content.decode(self.encoding, "replace").encode()
             start += b"" if start.endswith((b"\n", b"\r")) else self.line_end.encode()
@@ -73,6 +76,7 @@ class MailerFile:
         with reserved(self.path):
             if _content(self.path) != self.content:
                 raise InputError("was changed while the batch was being drawn; try again", source=self.path)
+            yield
             write_atomically(self.path, start + rows)
 
 

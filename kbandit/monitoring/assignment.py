@@ -25,6 +25,7 @@ from ..study.log import LogEntry
 from ..study.model import Study
 from ..words import aliased, counted, fold, inert, numbered
 from .advice import Advice, advice_of
+from .batch_looks import Seen, keep
 from .following import Log, Results, follow_study
 from .log_rows import by_batch
 from .results import read_export
@@ -67,10 +68,13 @@ class Draw:
     assignment: Assignment
     file: MailerFile = field(repr=False)
     rows: bytes = field(default=b"", repr=False)
+    seen: Seen | None = field(default=None, repr=False)
 
     def write(self) -> Assignment:
         if self.rows:
-            self.file.append(self.rows)
+            with self.file.appending(self.rows):  # the record first, as that of a batch not written is never used
+                if self.seen or not self.file.table:
+                    keep(self.seen, self.file.path)
         return self.assignment
 
 
@@ -251,7 +255,9 @@ class _Mailing:
             self._notes.append(Note("not-locked", "The plan is not locked. Lock it before this batch goes out."))
         notes, output = (*self._notes, *advice.warnings), str(self._file.path)
         found = Assignment(advice.batch, counts, needed, pool.size, output, advice.reason, notes)
-        return Draw(found, self._file, pool.rows(advice.batch, counts))
+        export = self._export if self._batches and self._export and self._export.batch else None
+        seen = export and Seen(batch=advice.batch, export=export, log=advice.history.study.log)
+        return Draw(found, self._file, pool.rows(advice.batch, counts), seen)
 
     def _key(self, batch: int) -> str:
         """Studies that share the default seed must not send the same people to the same arm."""

@@ -75,13 +75,15 @@ class Clock(ABC):
         self.left_out = {time for each in study.amendments for time in each.leave_out}
         """The periods that count for no arm."""
         self.logged, self.notes = self._observed(rows)
-        self._dates = sorted({each.on for _, entry in rows for each in entry.earlier or ()})
+        earlier = [each for _, entry in rows for each in entry.earlier or ()]
+        self._dates = sorted({each.on for each in earlier if each.on})
+        self._batches = sorted({each.batch for each in earlier if each.batch is not None})
         self._leave_out(set())
 
     def _leave_out(self, times: set[int]) -> None:
         self.left_out = self.left_out | times
         self.observations = self.logged.without(self.left_out)
-        self._views = {len(self._dates): self.observations}
+        self._views = {(len(self._dates), len(self._batches)): self.observations}
 
     def without(self, times: set[int]) -> Self:
         """The same clock, with these periods left out too."""
@@ -93,10 +95,14 @@ class Clock(ABC):
         return observed(self._study, rows, self.is_late, self.named)
 
     def as_seen_by(self, look: Look) -> Observations:
-        """The observations as they stood on the look's date, before any unit came back."""
-        place = bisect_left(self._dates, look.date) if look.date else len(self._dates)
+        """The observations as they stood at the look, before any unit came back or any late outcome came in."""
+        batch = look.time if look.forecast is None and self._batches else None
+        place = (
+            bisect_left(self._dates, look.date) if look.date else len(self._dates),
+            len(self._batches) if batch is None else bisect_left(self._batches, batch),
+        )
         if place not in self._views:
-            rows = [(time, row.as_of(look.date)) for time, row in self._rows]
+            rows = [(time, row.as_of(look.date or batch)) for time, row in self._rows]
             self._views[place] = self._observed(rows)[0].without(self.left_out)
         return self._views[place]
 
@@ -193,8 +199,8 @@ class ItemClock(Clock):
             else {}
         )
         # Units that are later left out, for crossing to another arm, must not move a look that was taken.
-        first_seen = [(time, row.as_of(datetime.date.min)) for time, row in self._rows]
-        self._given = (self._observed(first_seen)[0] if self._dates else self.logged).given
+        first_seen = [(time, row.as_of(datetime.date.min if self._dates else 0)) for time, row in self._rows]
+        self._given = (self._observed(first_seen)[0] if self._dates or self._batches else self.logged).given
         self._passed = np.cumsum([0, *self._given.sum(axis=1)])
 
     def first(self) -> Look:
@@ -208,9 +214,10 @@ class ItemClock(Clock):
         until = int(bandit.world.seen(passed[end]) if passed[end] < bandit.items else passed[end])
         while seen < end and (passed[seen] + passed[seen + 1] <= 2 * until or passed[seen] < _NEARLY_ALL * until):
             seen += 1
+        time = int(log.times[end]) if end < len(log) else look.time + 1
+        log = self.as_seen_by(Look(time, seen))
         missing = int((log.given[:seen] - log.outcomes.count[:seen])[:, int(bandit.has_known_arm) :].sum())
         awaited = max(min(missing, until - int(passed[seen]) + missing), 0)
-        time = int(log.times[end]) if end < len(log) else look.time + 1
         return Look(time, seen, self._given[start:end].sum(axis=0), awaited, date=self._days.get(time))
 
     def recorded(self, look: Look, step: Step, bandit: Bandit, time: int, days_late: int) -> Look:

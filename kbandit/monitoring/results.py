@@ -4,6 +4,7 @@ import datetime
 import os
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from ..study.metrics import guards_of
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import day_text, fold
+from .batch_looks import as_batches_saw
 from .following import Results, follow_study, rule_of, with_aliases
 from .rule import FollowedRule
 
@@ -107,6 +109,8 @@ def read_results(
             error if is_named or error.key[:1] == ("metrics",) else unquoted(error, [*paths, *filter(None, [events])])
         ) from None
     results = Results(log, (*notes, *days.notes), export, files)
+    if export.batch:
+        return as_batches_saw(study, results, paths, rule or cache(partial(rule_of, study)))
     if days.change_later:
         return _as_each_look_saw(study, results, days, rule() if rule else rule_of(study))
     return results

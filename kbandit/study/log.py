@@ -16,6 +16,9 @@ from .fields import Date, Number, Real, Section, Text, Whole
 LOG_COLUMNS = ("batch", "arm", "items", "total", "variance", "date", "part")
 """Those of a log file, in the order in which they are copied and pasted."""
 
+STOOD = {"items", "total", "variance", "metrics"}
+"""The keys of a row that a look may have seen otherwise."""
+
 Packed = Annotated[dict[Text, Annotated[tuple[Real, ...], Field(max_length=14)]], Field(max_length=limits.METRICS)]
 """By a metric's name: its columns' totals, and then their cross-products if those are known."""
 
@@ -25,13 +28,27 @@ def _as_text(value: object) -> object:
 
 
 class Earlier(Section):
-    """A row's figures as they stood at a look, before its units came back."""
+    """A row's figures as they stood at a look, before its units came back or its late outcomes came in."""
 
-    on: Date
+    on: Date | None = None
+    batch: Annotated[Whole, Field(ge=0, le=limits.BATCH_NUMBER)] | None = None
+    """In place of a date, the batch that the look decided."""
     items: Whole = Field(ge=0, le=limits.ITEMS)
-    total: Number
+    total: Number | None = None
     variance: Annotated[Number, Field(ge=0)] | None = None
     metrics: Packed | None = None
+
+    def serves(self, look: datetime.date | int) -> bool:
+        """Whether it is of the look on that date or for that batch, or of a later one."""
+        if isinstance(look, int):
+            return self.batch is not None and self.batch >= look
+        return self.on is not None and self.on >= look
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.on is None) == (self.batch is None):
+            raise InputError("is needed, or else batch, but not both", ("on",))
+        return self
 
 
 class LogEntry(Section):
@@ -53,7 +70,7 @@ class LogEntry(Section):
     """What the row adds to the sum of the squared outcomes, where late outcomes leave it no variance of its own."""
     metrics: Packed | None = None
     earlier: Annotated[tuple[Earlier, ...], Field(max_length=limits.DAYS)] | None = None
-    """In order of date. Each also serves the looks before it that have no entry."""
+    """In order of date or batch. Each also serves the looks before it that have no entry."""
 
     def __hash__(self) -> int:
         return hash((self.batch, self.arm, self.items, self.total, self.date))
@@ -75,14 +92,10 @@ class LogEntry(Section):
         """With the name that its arm's stands for, by (old, new) pairs."""
         return self.model_copy(update={"arm": aliased(self.arm, aliases)})
 
-    def as_of(self, date: datetime.date | None) -> "LogEntry":
-        """The row as a look on that date saw it."""
-        then = next((each for each in self.earlier or () if date and each.on >= date), None)
-        return (
-            self.model_copy(update={key: getattr(then, key) for key in ("items", "total", "variance", "metrics")})
-            if then
-            else self
-        )
+    def as_of(self, look: datetime.date | int | None) -> "LogEntry":
+        """The row as the look on that date, or for that batch, saw it."""
+        then = next((each for each in self.earlier or () if look is not None and each.serves(look)), None)
+        return self.model_copy(update={key: getattr(then, key) for key in STOOD}) if then else self
 
     def squares(self, is_binary: bool) -> float:
         """The sum of squares about the mean, or about 0 without items; NaN if it was not given."""
