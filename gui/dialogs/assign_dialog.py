@@ -54,18 +54,19 @@ class AssignDialog(TableDialog):
         self.wants_results = False
         self.ids, self.target = narrow_combo(20), button("", self._choose_output)
         self.force, self.ahead = QCheckBox("Write &formulas as they are"), QCheckBox("Draw &without waiting")
+        self.unsent = QCheckBox("&None of those is on this list")
         self.open_results = button("Open its results…", self._ask_for_results)
         self.answer, self.reason, self.arms = Text(tone="heading"), Text(), TableView("The batch")
         form = form_layout()
         form.addRow("&Ids in", self.ids)
         form.addRow("&Mailer's file", self.target)
         findings = column(self.answer, self.reason, self.arms, row(self.open_results, None), None)
-        for box in (self.force, self.ahead):
+        for box in (self.force, self.ahead, self.unsent):
             box.hide()
             box.toggled.connect(self.work_again)
         self.ids.currentIndexChanged.connect(self.work_again)
         self.set_output(mailing.output)
-        choices = row(column(form, self.force, self.ahead, None), findings, grow=findings)
+        choices = row(column(form, self.force, self.ahead, self.unsent, None), findings, grow=findings)
         choices.setSpacing(16)
         self.lay_out(choices, button("Another &list…", self._choose_list))
 
@@ -93,12 +94,12 @@ class AssignDialog(TableDialog):
     def work(self, tables: list[Table]) -> Generator[float, None, Draw]:
         study, folder, results = self._study, self._folder, self._results
         draw = partial(drawing, study, tables[0], self.ids.currentText(), self._output, rule=self._rule)
-        force, ahead = self.force.isChecked(), self.ahead.isChecked()
+        force, ahead, unsent = (box.isChecked() for box in (self.force, self.ahead, self.unsent))
 
         def read() -> Generator[float, None, Draw]:
             if not results and study.export and study.export.file and not gone_note(study.export, folder):
                 results.append((yield from read_results(study, study.export, folder, is_named=False)))
-            return (yield from draw(results[0] if results else None, force=force, ahead=ahead))
+            return (yield from draw(results[0] if results else None, force=force, ahead=ahead, unsent=unsent))
 
         return read()
 
@@ -117,7 +118,7 @@ class AssignDialog(TableDialog):
             self.ahead.setVisible(made.awaits_results or self.ahead.isChecked())
 
     def show_fault(self, fault: Note) -> None:
-        for code, box in (("formula", self.force), ("held", self.ahead)):
+        for code, box in (("formula", self.force), ("held", self.ahead), ("lost-batches", self.unsent)):
             box.setVisible(fault.code == code or box.isChecked())
         if str(fault.values.get("source")) == str(self._output):
             self.status.say("")
@@ -134,7 +135,7 @@ class AssignDialog(TableDialog):
             self.show_fault(error.note)
 
     def _in_own_words(self, text: str) -> str:
-        boxes = {"force": self.force, "ahead": self.ahead}
+        boxes = {"force": self.force, "ahead": self.ahead, "unsent": self.unsent}
         return in_window_words(text, **{name: f"“{box.text().replace('&', '')}”" for name, box in boxes.items()})
 
     def _ask_for_results(self) -> None:

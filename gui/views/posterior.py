@@ -77,7 +77,8 @@ class PosteriorView(StrategyView):
         self.handles.show(None)
 
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        if not self._is_source_chosen and (has_log := bool(result.study.log)) != self.source.currentIndex():
+        awaited = self._draft.awaited
+        if not self._is_source_chosen and (has_log := bool(result.study.log or awaited)) != self.source.currentIndex():
             with QSignalBlocker(self.source):
                 self.source.setCurrentIndex(has_log)
             self._is_fresh = True
@@ -86,7 +87,7 @@ class PosteriorView(StrategyView):
         for widget in (self.picker, self._truth):
             widget.setVisible(not is_real)
         if is_real:
-            following = self._log.following(result)
+            following = None if awaited else self._log.following(result)
             strategy = result.lead if result.study.plan else followed(result)
             history = following.history if following else None
         else:
@@ -95,7 +96,7 @@ class PosteriorView(StrategyView):
             self._show(result, display, strategy, history)
         else:
             self.clear()
-            self.note.say((self._log.failure if result.study.log else _NO_LOG) if is_real else "")
+            self.note.say(awaited or (self._log.failure if result.study.log else _NO_LOG) if is_real else "")
 
     def _played(self, result: Result, display: Display, strategy: StrategyResult) -> History | None:
         units = result.units

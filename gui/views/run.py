@@ -25,6 +25,7 @@ from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
 from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
 from ...presentation.text.amendments import left_out_rows
+from ...presentation.text.assignment import awaited_text
 from ...study.file import Document, strategy_document, to_document
 from ...study.log import LogEntry
 from ...study.model import Study
@@ -144,9 +145,12 @@ class RunView(View):
 
     def _show(self, advice: Advice, result: Result, display: Display) -> None:
         self.advice, history, done = advice, advice.history, len(advice.history.steps) - 1
-        self.next.say(next_batch_text(advice))
+        awaited, to_do = awaited_text(advice), next_batch_text(advice)
+        self.next.say(awaited or to_do)
         self.hold.say("\n".join(map(in_window_words, advice.holds)))
         why = "" if advice.holds else advice.reason
+        if awaited and not advice.finished:
+            why = f"Without them, {to_do[0].lower()}{to_do[1:]}"
         self.note.say(" ".join(filter(None, [why, chances_text(advice), parts_text(advice)])))
         self.cautions.list([*self.export.notes, *map(in_window_words, advice.warnings)])
         self.give.setText("Log a day" if history.dates else "Log this batch")

@@ -26,6 +26,7 @@ def add_assign_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", required=True, metavar="FILE", help="the mailer's file, to which each batch is appended")
     add("--force", action="store_true", help="write ids or arms that a spreadsheet would run as formulas")
     add("--ahead", action="store_true", help="draw although the last batch's results are not in, or there is a hold")
+    add("--unsent", action="store_true", help="nobody on the list was in the batches that the mailer's file lacks")
     add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
     add_column_arguments(parser, required="id")
 
@@ -45,7 +46,7 @@ def assign(options: argparse.Namespace) -> None:
             remembered = argparse.Namespace(study=options.study, file=None, save=False, today=options.today)
             results, gone = results_of(remembered, study, rule)
             notes += gone
-        settings = {key: getattr(options, key) for key in ("force", "ahead", "today", "threads")}
+        settings = {key: getattr(options, key) for key in ("force", "ahead", "unsent", "today", "threads")}
         work = drawing(study, people, options.id, output, results, **settings)
         found = with_bar(work, lambda share: (share, "Reading")).write()
     warnings, reason = (*notes, *found.warnings), f"{found.reason} {_WAYS_ON * found.awaits_results}"

@@ -102,6 +102,8 @@ class Pool:
         is_wide = f"if({beyond} = '', false, trim({beyond}) <> '')"
         further = "".join(f", {text_of(table.column(each))} AS {each}" for each in others)
         for place, piece in enumerate(table.pieces(engine, ())):
+            if table is self._people and (row := piece.broken.get(table.column(column), 0)) > table.header_row:
+                raise table.fault(row, "the id holds a line break, which cannot be written unchanged; remove it")
             engine.fetch(f"""
                 {f"INSERT INTO {name}" if place else f"CREATE TABLE {name} AS"}
                 SELECT row, unit, nullif({cell}, unit) AS spelling, {is_wide} AS is_wide {further}

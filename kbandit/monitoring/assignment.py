@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from ..words import aliased, counted, fold, inert, numbered
 from .advice import Advice, advice_of
 from .batch_looks import Seen, keep
 from .following import Log, Results, follow_study
+from .history import History
 from .log_rows import by_batch
 from .results import read_export
 from .rule import FollowedRule
@@ -87,6 +89,7 @@ def assign(
     output: StrPath,
     force: bool = False,
     ahead: bool = False,
+    unsent: bool = False,
     today: datetime.date | None = None,
     threads: int | None = None,
     sheet: str | None = None,
@@ -97,7 +100,8 @@ def assign(
 
     The results so far are the `log`, or the study's own. With `events` among the `options` of `read_export`, they are
     that file's, joined to `output`. Until the last batch's are in, nothing is drawn unless it is to be drawn `ahead`.
-    `force` writes text that a spreadsheet would run. `sheet` and `encoding` are the list's.
+    `force` writes text that a spreadsheet would run. `unsent` says that nobody on the list was in a batch that `output`
+    lacks. `sheet` and `encoding` are the list's.
 
     >>> import kbandit, pathlib, tempfile
     >>> arms, rule = [{"name": name, "variance": 1.0} for name in "AB"], {"kind": "split-then-commit", "boundary": [0]}
@@ -111,8 +115,8 @@ def assign(
     """
     log = log if not options else joined_results(study, output, id, options)
     table = read_table(people, sheet, encoding)
-    drawn = drawing(study, table, id, Path(output), log, force=force, ahead=ahead, today=today, threads=threads)
-    return finish(drawn).write()
+    draw = partial(drawing, study, table, id, Path(output), log, today=today, threads=threads)
+    return finish(draw(force=force, ahead=ahead, unsent=unsent)).write()
 
 
 def joined_results(study: Study, output: StrPath, column: str, options: dict[str, Any]) -> Results | None:
@@ -136,6 +140,7 @@ def drawing(
     *,
     force: bool = False,
     ahead: bool = False,
+    unsent: bool = False,
     today: datetime.date | None = None,
     threads: int | None = None,
     rule: FollowedRule | None = None,
@@ -155,7 +160,7 @@ def drawing(
         )
         if idle := mailing.instead(advice, ahead):
             return Draw(idle, file)
-        return mailing.draw(advice, force)
+        return mailing.draw(advice, force, unsent)
 
 
 class _Mailing:
@@ -209,6 +214,8 @@ class _Mailing:
         elif advice.holds and not ahead:
             text = "No batch is drawn. {hold} To draw at the standing split all the same, use {option}"
             raise InputError(Note("held", text, hold=advice.holds[0], option=Option("ahead")))
+        elif not ahead and (returning := self._returning(advice)):
+            raise InputError(returning)
         else:
             return None
         drawn = self._batches.get(self._last, Counter())
@@ -240,11 +247,12 @@ class _Mailing:
         has_strays = any(getattr(note, "code", "") == "stray-events" for note in self._results.warnings)
         return has_strays and Path(self._results.files[-1]).stat().st_mtime < self._file.path.stat().st_mtime
 
-    def draw(self, advice: Advice, force: bool) -> Draw:
+    def draw(self, advice: Advice, force: bool, unsent: bool) -> Draw:
         pool, counts = self._pool, dict(advice.next)
         if not force:
             self._check_formulas([name for name, items in counts.items() if items])
-        self._pass_over_lost(sum(counts.values()))
+        if not unsent:
+            self._check_whole(advice.history)
         if (needed := sum(counts.values())) > pool.size:
             counts = self._cut_short(advice)
         elif (due := advice.history.policy.bandit.items - int(advice.history.steps[-1].known.handed[0])) > pool.size:
@@ -274,19 +282,39 @@ class _Mailing:
                 )
                 raise InputError(Note("formula", reason, what=what, text=text, option=Option("force")))
 
-    def _pass_over_lost(self, needed: int) -> None:
-        """Draw again, and set aside, the logged batches that the mailer's file lacks."""
-        if (excess := _items(self._logged) - _items(self._batches)) <= 0:
-            return
-        lost = sorted(self._logged.keys() - self._batches.keys())
-        which = numbered("batch", "batches", lost) if lost else counted(excess, "item")
-        if lost and self._export and self._export.is_mailing:
-            reason = f"lacks {which} of the log, so some would be drawn twice; name the file that holds every batch"
-            raise InputError(reason, source=self._file.path)
-        for number in lost:
-            self._pool.draw(self._key(number), max(min(self._logged[number].total(), self._pool.size - needed), 0))
-        text = "The mailer's file lacks {which} of the log. Make sure that none of those is among this batch."
-        self._notes.append(Note("lost-batches", text, which=which))
+    def _check_whole(self, history: History) -> None:
+        """Who was in a batch that the mailer's file lacks cannot be worked out, as the list may have changed since."""
+        log, drawn = history.study.log, {number: counts.total() for number, counts in self._batches.items()}
+        if self._study.calendar or any(row.batch is None for row in log):
+            excess = sum(row.items for row in log if row.total is not None) - sum(drawn.values())
+            which = f"{counted(excess, 'item')} of the log" * (excess > 0)
+        else:
+            sizes = dict.fromkeys(range(1, self._last), 1) | {at: each.total() for at, each in self._logged.items()}
+            lost = sorted(number for number, size in sizes.items() if size > drawn.get(number, 0))
+            which = "some of " * any(map(drawn.get, lost)) + numbered("batch", "batches", lost) if lost else ""
+        if which:
+            text = (
+                "lacks {which}, so some could be drawn twice. Name the file that holds every batch, or add those "
+                "rows. If none of them is on this list, use {option}"
+            )
+            raise InputError(Note("lost-batches", text, which=which, option=Option("unsent")), source=self._file.path)
+
+    def _returning(self, advice: Advice) -> Note | None:
+        """Set if the results were changed since a look dropped an arm, and nothing kept what that look saw."""
+        history = advice.history
+        for time, step in zip(history.times, history.steps, strict=True) if not history.dates else ():
+            if (drawn := self._batches.get(time)) and step.decision and step.decision.look == "taken":
+                for arm, due in zip(self._study.arms, step.decision.shares[0] * drawn.total(), strict=True):
+                    is_out = not any(each[arm.name] for number, each in self._batches.items() if number >= time)
+                    if due >= 1 and is_out and advice.next[arm.name]:
+                        text = (
+                            "“{arm}” was left out from batch {batch} on, but the results as they now stand would "
+                            "bring it back. Restore those that batch {batch} was drawn on, or withdraw the arm (amend "
+                            "{drop}). To bring it back, use {option}"
+                        )
+                        options = {"drop": Option("drop", "ARM"), "option": Option("ahead")}
+                        return Note("held", text, arm=arm.name, batch=time, **options)
+        return None
 
     def _cut_short(self, advice: Advice) -> dict[str, int]:
         """Only a winner's batch can be smaller than advised and harm nothing."""

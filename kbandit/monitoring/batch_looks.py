@@ -12,7 +12,6 @@ from ..data.log_update import is_same_measure
 from ..errors import InputError
 from ..files import read_text, write_atomically
 from ..notes import Note
-from ..policies.base import Policy
 from ..study.fields import Section
 from ..study.log import STOOD, Earlier, LogEntry
 from ..study.model import Study
@@ -90,7 +89,7 @@ def _read(path: Path) -> Seen:
 
 
 def _acted_on(saved: History, log: _Rows, batches: Sequence[int]) -> list[int]:
-    """Those of the `batches` that went to the arms which the saved log keeps. Any other was decided on later results."""
+    """Those of the `batches` that went to the arms which the saved log keeps. Any other rests on later results."""
     found, arms = [], [fold(arm.name) for arm in saved.study.arms]
     for look, step in zip(saved.looks, saved.steps, strict=True):
         if look.time in batches and step.decision and not look.awaited:

@@ -17,7 +17,7 @@ from .history import History
 from .metrics import guard_notes
 from .restating import acted_on_until, saved_on, with_log
 from .rule import FollowedRule
-from .trend import period_notes
+from .trend import period_notes, wave_notes
 
 _NOT_LOCKED = (
     "This study stores no rule, so “{name}” was solved afresh, and another version or [analysis] could change it. "
@@ -132,7 +132,7 @@ def follow_study(
     unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
     departures, remarks = (
         (*restated, *clock.notes, *guard_notes(logged), *departures_of(history)),
-        (*period_notes(history), *variance_notes(history), *unlocked, *rule.notes),
+        (*period_notes(history), *wave_notes(history), *variance_notes(history), *unlocked, *rule.notes),
     )
     return Following(rule.name, history, reading, departures, remarks, files)
 

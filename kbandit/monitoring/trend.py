@@ -120,3 +120,17 @@ def _squares_left(values: Floats, weights: Floats, *columns: np.ndarray) -> floa
     design = np.column_stack(columns) * weights[:, None]
     design /= np.abs(design).max(axis=0)
     return float(((values - design @ np.linalg.lstsq(design, values)[0]) ** 2).sum())
+
+
+def wave_notes(history: History) -> list[Note]:
+    """Where a mailing's arms are not compared within each batch alone."""
+    study = history.study
+    if not (study.export and study.export.is_mailing and history.latest.batches > 1):
+        return []
+    if history.policy.traits.is_drift_proof and not study.experiment.stable:
+        return []
+    text = (
+        "Older batches have had longer to respond, and this plan compares across batches, which favours the arms that "
+        "were sent early. Export only the events within a fixed time of each batch's sending."
+    )
+    return [Note("older-batches", text)]

@@ -90,11 +90,17 @@ def test_the_mailing_in_the_window(drive, steps, tmp_path, messages):
         rows, clicked = send(tmp_path)
         assert Counter(arm for _, batch, arm in rows if batch == str(wave)) == advised
         assert user.window.draft.study.plan
+        assert run.next.text() == f"Batch {wave} is out. Waiting for its results."
         if wave == 1:
             press(run.from_list, [ask_for_results], [use])
         else:
             press(run.export.refresh)
     check_log(user.window.draft.study.log, rows, clicked)
+    verdict, clicks = user.view("Result").verdict, tmp_path / "clicks.csv"
+    late = [email for email, batch, arm in rows if (batch, arm) == ("1", "We miss you")][:900]
+    clicks.write_text(clicks.read_text() + "".join(f"{each},shop\n" for each in late))
+    press(user.view("Run").export.refresh)
+    assert user.view("Result").verdict.lifts[1].high == verdict.lifts[1].high  # of an arm that was dropped
     assert not (run.from_list.isEnabled() or messages)
     assert "“Spring”" in user.view("Result").answer.text()
 

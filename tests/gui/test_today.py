@@ -164,6 +164,19 @@ def test_opening_reads_the_export_and_is_no_unsaved_work(opened, plan, tmp_path)
     assert len(load_study(path).log) == 14
 
 
+def test_posterior_waits_for_the_export(opened, plan, tmp_path):
+    user, _ = opened(running(tmp_path, "a", plan, [WINNING] * 7, log=saved_days(plan, 2)))
+    user.idle()
+    view = user.view("Posterior")
+    shown = view.note.text()
+    user.window.draft.wait_for("Reading the export…")
+    user.idle()
+    assert (view.note.text(), view.path.chart) == ("Reading the export…", None)
+    user.window.draft.wait_for("")
+    user.idle()
+    assert view.note.text() == shown != ""
+
+
 def test_a_changed_export_is_read_again_until_the_log_is_edited(opened, tmp_path):
     user, run = opened(path := running(tmp_path, "a", plan := begun(8), [WINNING] * 5))
     user.idle()

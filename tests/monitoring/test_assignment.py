@@ -15,6 +15,7 @@ from kbandit.cli.main import main
 from tests.helpers import codes, dated_study, day, days_log, with_tables
 
 IDS = [f"{number:04}" for number in range(400)]
+RULE_OF_FOUR = {"kind": "split-then-commit", "boundary": [3.0, 3.0, 0.0]}
 
 
 def described(arms="AB", **experiment):
@@ -160,10 +161,33 @@ def test_a_hold_and_awaited_results_give_way_only_to_ahead(study):
     assert [draw(late, output="late.csv", ahead=ahead).added for ahead in (False, False, True)] == [100, 0, 100]
 
 
-def test_a_batch_that_was_logged_first_is_drawn_and_a_lost_one_is_passed_over(study):
+def test_a_batch_that_was_logged_first_is_drawn_and_a_lost_one_is_refused(study):
     assert draw(study, [LogEntry(batch=1, arm=arm, items=50) for arm in "AB"]).batch == 1
-    assert codes(draw(study, results(1), output="second.csv").warnings) == ["lost-batches"]
-    assert not set(drawn()) & set(drawn("second.csv"))
+    refused(study, "lacks batch 1, so some could be drawn twice", results(1), output="second.csv")
+    write("rest.csv", sorted(set(IDS) - set(drawn())))
+    assert draw(study, results(1), "rest.csv", "second.csv", unsent=True).batch == 2
+    write("clicks.csv", drawn("second.csv")[::3])
+    refused(study, "lacks batch 1,", output="second.csv", events="clicks.csv")
+    Path("mail.csv").write_text("".join(Path("mail.csv").read_text().splitlines(keepends=True)[:-1]))
+    refused(study, "lacks some of batch 1,", results(1))
+
+
+def test_changed_totals_do_not_bring_an_arm_back(study):
+    draw(study)
+    draw(study, results(1, (5, 40)))
+    changed = [*results(1), LogEntry(batch=2, arm="B", items=100, total=30)]
+    Path("mail.csv").write_text("".join(Path("mail.csv").read_text().splitlines(keepends=True)[:201]))
+    late = lock(parse_study(described(items=400, batches=4) | {"strategies": [RULE_OF_FOUR]}), threads=1)
+    refused(late, "“A” was left out from batch 2 on", changed)
+
+
+def test_ids_keep_their_spaces_beside_untidy_quotes_and_a_line_break_is_refused(study):
+    lines = [f' {each}, "Lee, Ann","two\nlines"\n' for each in IDS[:99]]
+    Path("list.csv").write_text("".join(["id,name,street\n", *lines, '  "a, b", x,y\n']))
+    draw(study)
+    assert sorted(drawn()) == [*(f" {each}" for each in IDS[:99]), "a, b"]
+    write("list.csv", [*IDS, "two\nlines"])
+    refused(study, "row 402: the id holds a line break", results(1))
 
 
 def test_a_calendar_draws_once_between_looks():
@@ -171,6 +195,7 @@ def test_a_calendar_draws_once_between_looks():
     week = days_log(*((number, arm, 5, 0.0) for number in range(7) for arm in range(2)))
     added = [draw(study, week[: 2 * today], today=day(today)).added for today in (0, 3, 7, 8)]
     assert (added, len(set(drawn()))) == ([70, 0, 70, 0], 140)
+    refused(study, "lacks 70 items of the log", week, today=day(7), output="second.csv")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])

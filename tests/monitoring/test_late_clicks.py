@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from kbandit import InputError, LogEntry, advise, conclude, load_study, lock, parse_study, read_export, save_study
+from kbandit import InputError, LogEntry, conclude, load_study, lock, parse_study, read_export, save_study
 from kbandit.cli.main import main
+from tests.helpers import codes, with_tables
 
 COLUMNS = ["mail.csv", "--batch", "batch", "--id", "id", "--events", "clicks.csv"]
 OPTIONS = {"batch": "batch", "id": "id", "events": "clicks.csv"}
@@ -101,3 +102,16 @@ def test_a_new_mailing_forgets_the_record_and_a_damaged_one_is_named(run, study)
     Path("mail.csv").unlink()
     run("assign", *DRAW)
     assert not Path("mail.csv.looks").exists()
+
+
+@pytest.mark.parametrize("stable", [False, True])
+def test_an_older_batchs_head_start_favours_no_arm_or_is_warned_of(study, stable):
+    def found(*rates):
+        sizes = [(1, "A", 110), (1, "B", 90), (2, "A", 90), (2, "B", 110)]
+        log = [LogEntry(batch=at, arm=arm, items=n, total=round(n * rates[at - 1])) for at, arm, n in sizes]
+        return conclude(with_tables(own, export={"file": "mail.csv", **OPTIONS}), log)
+
+    own = lock(with_tables(study, plan=None, experiment=dict(study.experiment.model_dump(), stable=stable)), threads=1)
+    verdict = found(0.6, 0.1)
+    assert ("older-batches" in codes(verdict.warnings)) == stable
+    assert stable or verdict.lifts[0].plain == pytest.approx(0, abs=1e-9)

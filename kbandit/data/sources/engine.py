@@ -2,9 +2,9 @@
 
 import glob
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,8 @@ class Piece:
     first_row: int
     progress: float
     """The share of the file read, once this piece is."""
+    broken: Mapping[int, int] = field(default_factory=dict)
+    """By column, the last row in which a line end became a space."""
 
 
 @dataclass(frozen=True)

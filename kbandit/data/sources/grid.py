@@ -69,14 +69,23 @@ class Block(NamedTuple):
 
     data: bytes
     rows: int
+    broken: Sequence[tuple[int, int]] = ()
+    """The row and the column, both from 0, of each cell in which a line end became a space."""
 
 
 def csv_block(rows: Iterable[Iterable[str]], delimiter: str) -> Block:
     """The rows as CSV. Line ends within cells become spaces."""
-    text = io.StringIO()
-    one_line = [[cell.replace("\n", " ").replace("\r", " ") for cell in row] or [""] for row in rows]
+    text, one_line = io.StringIO(), [list(row) or [""] for row in rows]
+    broken = [
+        (place, column)
+        for place, row in enumerate(one_line)
+        for column, cell in enumerate(row)
+        if "\n" in cell or "\r" in cell
+    ]
+    for place, column in broken:
+        one_line[place][column] = one_line[place][column].replace("\n", " ").replace("\r", " ")
     csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(one_line)
-    return Block(text.getvalue().encode(errors="replace"), len(one_line))
+    return Block(text.getvalue().encode(errors="replace"), len(one_line), broken)
 
 
 def staged(
@@ -96,17 +105,17 @@ def staged(
         strict_mode = false, parallel = false, max_line_size = {_LONGEST_LINE}, buffer_size = {_LONGEST_LINE})"""
     path.touch()
     while True:
-        rows, progress = 0, 0.0
+        rows, progress, broken = 0, 0.0, dict[int, int]()
         with path.open("r+b") as file:  # writing over the last piece is quicker than starting afresh
             for block, progress in blocks:  # noqa: B007
                 file.write(block.data)
+                broken |= {column: first_row + rows + place for place, column in block.broken}
                 rows += block.rows
                 if file.tell() >= PIECE_BYTES // (FIRST_PIECE if first_row == 1 else 1):
                     break
             file.truncate()
         if not rows:
             return
-        yield Piece(
-            f"SELECT row_number() OVER () + {first_row - 1} AS row, *{absent} FROM {reader}", first_row, progress
-        )
+        sql = f"SELECT row_number() OVER () + {first_row - 1} AS row, *{absent} FROM {reader}"
+        yield Piece(sql, first_row, progress, broken)
         first_row += rows

@@ -45,6 +45,8 @@ class Rows:
         self._blocks, self._delimiter, self._source = blocks, delimiter, source
         self._lines, self._count = _Lines(blocks), 0
         self._reader = csv.reader(iter(self._lines.take, None), delimiter=delimiter, skipinitialspace=delimiter != " ")
+        other = f"[^{re.escape(delimiter)}]*"
+        self._cell = re.compile(f'(?: *"(?:[^"]|"")*+"|( *)){other}.?', re.DOTALL)
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -73,7 +75,7 @@ class Rows:
         except csv.Error:
             cells = None
         if cells is not None and (len(taken) == 1 or not _are_rows(taken, self._delimiter)):
-            return cells
+            return self._with_spaces(cells, "\n".join(taken))
         if self._delimiter == "\t":  # many programs write tab-separated text without any quoting
             self._lines.waiting.extendleft(reversed(taken[1:]))
             return [cell.strip('"') for cell in taken[0].split("\t")]
@@ -81,6 +83,12 @@ class Rows:
         if sum(map(len, taken)) > LONGEST_CELL:
             fault = f"is still open after {LONGEST_CELL:,} characters"
         raise InputError(f"a quote {fault}; close or remove it", source=self._source, row=self._count)
+
+    def _with_spaces(self, cells: list[str], line: str) -> list[str]:
+        """The reader passes over a cell's first spaces to find its quote. One without a quote keeps them."""
+        if self._delimiter == " " or not (line.startswith(" ") or f"{self._delimiter} " in line):
+            return cells
+        return [spaces + cell for spaces, cell in zip(self._cell.findall(line), cells, strict=False)]
 
 
 def _are_rows(lines: list[str], delimiter: str) -> bool:

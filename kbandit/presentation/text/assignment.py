@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ...monitoring.advice import Advice
 from ...monitoring.assignment import Assignment
 from ..tables.text_table import TextTable
 
@@ -19,3 +20,12 @@ def drawn_text(found: Assignment) -> str:
     if found.added:
         return f"Batch {found.batch} adds {found.added:,} to {name}, and leaves {found.left:,} on the list."
     return f"Nothing is added: {name} has batch {found.batch} already." if found.batch else "Nothing is drawn."
+
+
+def awaited_text(advice: Advice) -> str:
+    """Empty unless the last batch is out, and the next look needs results of it that are not in."""
+    history = advice.history
+    last = max((row.batch or 0 for row in history.study.log), default=0)
+    is_open = any(row.batch == last and row.items and row.total is None for row in history.study.log)
+    is_awaited = is_open and history.looks[-1].awaited and not (history.dates or advice.holds)
+    return f"Batch {last} is out. Waiting for its results." if is_awaited else ""
