@@ -38,7 +38,9 @@ cdef inline float larger(float x, float y) noexcept nogil:
 
 
 cdef inline void fill_row(row values, float value) noexcept nogil:
+    cdef volatile float hidden = value  # GCC would fill in a known 0 by a string instruction, which is slow to start
     cdef Py_ssize_t i
+    value = hidden
     for i in range(LANES):
         values[i] = value
 

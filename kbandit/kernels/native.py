@@ -18,6 +18,7 @@ from .policies import (
     StoppingPolicy,
     decide,
 )
+from .race import Race
 from .simulation import STAGE, Experiment
 from .slopes import worse_shares
 from .staircase import climb_staircase
@@ -44,6 +45,7 @@ __all__ = [
     "LoneArm",
     "PeriodPolicy",
     "Policy",
+    "Race",
     "StoppingPolicy",
     "TreeExperiment",
     "add_income",

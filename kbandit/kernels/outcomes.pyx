@@ -9,7 +9,7 @@ from libc.math cimport floorf, log1p, sqrtf
 from libc.stdint cimport int32_t
 
 from .elementary cimport to_exp_of_negative, to_normal_below
-from .lanes cimport LANES, choose, const_row, fill_row, keep_if, larger, never_inline, row
+from .lanes cimport LANES, choose, const_row, fill_row, keep_if, never_inline, row
 
 import numpy as np
 
@@ -22,7 +22,6 @@ cdef enum:
     CELLS = 288  # of a table, each 1/CELLS_PER_UNIT wide and holding at most one jump
 
 cdef float CELLS_PER_UNIT = 64.0 / 3
-cdef float SMALLEST_EXPANDED_VARIANCE = 16  # from here the expansion's distribution function is within 2e-4
 
 LAW = np.dtype([("kind", "i4"), ("table", "i4"), ("shift", "f4"), ("step", "f4"), ("cubic", "f4", 4)])
 LAW_KINDS = {"gaussian": GAUSSIAN, "rounded": ROUNDED, "tabulated": TABULATED, "known": KNOWN}
@@ -125,18 +124,17 @@ cdef void binomial_outcome(
     `mean` is the rate in standard units, in which one more success adds `success` to the total.
     """
     cdef float excess[LANES]
-    cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), product = rare * (1 - rare)
-    cdef float skew = (1 - 2 * rare) * <float>(1.0 / 6), linear = (14 * product - 2) * <float>(1.0 / 72)
-    cdef float cubic = (1 + 2 * product) * <float>(1.0 / 72), unit = sign * success
-    cdef float spread, expected, deviation, whole, smallest = SMALLEST_EXPANDED_VARIANCE / product
+    cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), unit = sign * success
+    cdef Expansion series = expansion_of(rare)
+    cdef float root, expected, deviation, whole, smallest = series.fewest
     cdef int small = 0
     cdef Py_ssize_t i
     for i in range(LANES):
-        spread = sqrtf(items[i] * product) + <float>1e-15
-        excess[i] = z[i] * (sign * spread + (sign * linear - sign * cubic * (z[i] * z[i])) / spread)
+        root = sqrtf(items[i]) + <float>1e-15
+        excess[i] = deviation_at(&series, root, <float>1 / root, sign * z[i])
     for i in range(LANES):
-        expected, deviation = items[i] * rare, excess[i] + skew * (z[i] * z[i] - <float>1)
-        whole = larger(floorf(expected + deviation + <float>0.5), 0)
+        expected, deviation = items[i] * rare, excess[i]
+        whole = whole_count(expected + deviation)
         deviation = choose(expected < <float>1e5, whole - expected, deviation)
         small |= (expected > 0) & (items[i] < smallest)
         excess[i] = keep_if(expected > 0, deviation)

@@ -20,4 +20,10 @@ cdef class Policy:
     cdef bint decide(self, const Context* context, ArmState* states) noexcept nogil
 
 
+cdef class EliminationPolicy(Policy):
+    cdef const float[::1] bounds, shifts, holdbacks
+    cdef float first_weight, worthwhile, least_noise
+    cdef float rise, fall  # of the rate and of its complement, relative to the base's, for each unit of a mean
+
+
 cdef void add_outcome(ArmState* state, const BatchOutcome* outcome) noexcept nogil

@@ -178,10 +178,6 @@ cdef class EliminationPolicy(Policy):
     the arms still in play, taken together, as `Bandit.noise_at` has it. A challenger's mean is net of `worthwhile`.
     """
 
-    cdef const float[::1] bounds, shifts, holdbacks
-    cdef float first_weight, worthwhile, least_noise
-    cdef float rise, fall  # of the rate and of its complement, relative to the base's, for each unit of a mean
-
     def __init__(self, bounds, shifts, holdbacks, first_weight, base_rate, rate_step, worthwhile):
         cdef double least = rate_step * worthwhile / 2
         self.bounds, self.shifts, self.holdbacks, self.first_weight = bounds, shifts, holdbacks, first_weight

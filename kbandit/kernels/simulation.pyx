@@ -5,7 +5,7 @@ are in. Runs go in blocks of LANES, and all points (sets of true means) share th
 """
 
 from libc.math cimport floorf
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from .lanes cimport (
     LANES, PAIRS, add_pairs, add_scaled_row, aligned_rows, const_row, fill_row, is_set, keep_if, never_inline,
@@ -16,13 +16,6 @@ from .shares cimport ArmState
 from .variates cimport Stream, Supply, draw_normals, draw_uniform_pair, seed_stream, seed_supply
 
 import numpy as np
-
-
-cdef packed struct Stage:
-    float share
-    float level  # the drift common to all arms
-    int32_t update  # or -1
-    int32_t visible  # stages seen by then
 
 STAGE = np.dtype([("share", "f4"), ("level", "f4"), ("update", "i4"), ("visible", "i4")])
 
@@ -58,13 +51,6 @@ cdef class Experiment:
     their outcomes. A challenger's rate is `worthwhile` steps above what its mean says. It holds only settings, so it
     serves all threads. Its figures are void once `cancelled` is set.
     """
-
-    cdef Policy policy
-    cdef const Stage[::1] stages
-    cdef const float[::1] variances, stated_spreads
-    cdef Py_ssize_t depth
-    cdef float known_spread
-    cdef double items, base_rate, rate_step, worthwhile
 
     def __init__(
         self, Policy policy not None, stages, depth, variances, stated_spreads, known_spread, items, base_rate,

@@ -30,6 +30,8 @@ from .planned import PlannedPolicy
 from .statistics import Decision, Statistics, Step, by_periods, period_sums
 from .traits import Joint, Stagewise, Traits, VerdictMethod
 
+# A race counts successes in single precision, and does not round the items: so many for each arm and batch, at least.
+_RACE_ODDS, _RACE_ITEMS = 3e7, 50
 _HALVINGS = 12  # of the harm that a rule just keeps: to a hundredth of a standard error or less
 
 
@@ -144,6 +146,13 @@ class Elimination(PlannedPolicy):
     def kernel(self, *settings: Any) -> native.Policy:
         """The kernel's form of this kind, from the settings of an `EliminationPolicy`."""
         return native.EliminationPolicy(*settings)
+
+    @property
+    def simulator(self) -> type[native.Experiment]:
+        bandit, rates = self.bandit, self.bandit.rates
+        is_few = min(bandit.sizes) < _RACE_ITEMS * bandit.arms
+        is_unfit = rates and (is_few or bandit.items * bandit.own * rates.base / (1 - rates.base) > _RACE_ODDS)
+        return native.Experiment if is_unfit else native.Race
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         sizes, is_last = np.array(self.bandit.sizes)[places], places == len(self.bandit.sizes) - 1
@@ -316,6 +325,7 @@ class Leaning(Elimination):
 
     kind = "leaning"
     decision_cost = 5
+    simulator = native.Experiment
 
     lean: float = 0.9
     """The best for 3 arms and for 5 lie within 0.1 of this, and the loss barely feels that."""

@@ -54,6 +54,10 @@ class PlannedPolicy(Policy):
         """Roughly how many nanoseconds the kernel's decision takes for each arm."""
         return 2
 
+    @property
+    def simulator(self) -> type[native.Experiment]:
+        return native.Experiment
+
     def seen_by(self, known: Statistics) -> float:
         """The share of all items whose outcomes a decision rests on; on a calendar, as forecast."""
         return (float(known.seen[0].sum()) + known.unneeded) / known.pace
@@ -183,7 +187,7 @@ class PlannedPolicy(Policy):
         bandit, timeline = self.bandit, self.timeline
         rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)
         spreads = singles(bandit.true_variances), singles(self.spreads), bandit.baseline_variance**0.5
-        return native.Experiment(rule, timeline.stages, timeline.depth, *spreads, bandit.items, *bandit.rate_line)
+        return self.simulator(rule, timeline.stages, timeline.depth, *spreads, bandit.items, *bandit.rate_line)
 
     @cached_property
     def _starts(self) -> Counts:

@@ -1,0 +1,3 @@
+from .simulation import Experiment
+
+class Race(Experiment): ...

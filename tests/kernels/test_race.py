@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from kbandit.kernels import native
+from kbandit.policies.elimination import Elimination
+from kbandit.solvers.bandit import Bandit, Rates, World
+from kbandit.solvers.crossing import NEVER
+
+
+class ArmByArm(Elimination):
+    simulator = native.Experiment
+
+
+@pytest.mark.parametrize(
+    ("variances", "rate", "share", "shift", "more"),
+    [
+        ((1, 1, 1, 1), None, 0, 0, {}),
+        ((0.3, 1, 0.5, 0.8), None, 0.4, 0.6, {"worthwhile": 1.0}),
+        ((1, 1, 1), None, 0.1, 0, {"world": World(delay=15_000, trend=9), "rollout": 20_000}),
+        ((0, 1, 1), None, 0, 0.3, {"world": World(delay=15_000, trend=9), "baseline_variance": 4.0}),
+        ((1, 1, 1), 0.1, 0.5, 0.3, {"world": World(trend=40), "worthwhile": 2.0}),
+        ((0, 1, 1), 0.8, 0, 0, {"world": World(delay=6000, trend=6), "baseline_variance": 2.0, "worthwhile": 1.0}),
+        ((1, 1, 1), 0.002, 0, 0, {}),
+        ((1, 1), 0.996, 0, 0.5, {}),
+    ],
+)
+def test_a_race_loses_and_wins_as_the_rule_played_arm_by_arm(variances, rate, share, shift, more, workers):
+    rates = rate and Rates(rate, (rate * (1 - rate) / 10**5) ** 0.5)
+    bandit = Bandit(variances, (8000, 7000, 10_000, 15_000, 20_000, 40_000), 10, rates, **more)
+    rule = bandit, np.array([NEVER, 1.5, 1.2, NEVER, 0.6, 0]), np.full(6, float(shift)), share
+    means = np.random.default_rng(1).normal(0, 4, (4, bandit.arms)) * (np.arange(bandit.arms) > 0)
+    assert Elimination(*rule).simulator is native.Race
+    for counted in None, np.eye(bandit.arms)[[0, 1, 0, -1]]:
+        fast, slow = (
+            kind(*rule).simulation(means, counted).estimate(200_000, seed, workers)
+            for seed, kind in enumerate([Elimination, ArmByArm])
+        )
+        assert (np.abs(fast.regret - slow.regret) <= 3.5 * np.hypot(fast.error, slow.error) + 1e-5).all()
