@@ -11,6 +11,14 @@ class InputError(ValueError):
     """Bad input. The `reason`, a Note or plain text, names the cause and the mend.
 
     `source` is the file, `key` the place in a study, and `row` the place in a table, where each is known.
+
+    >>> import kbandit
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> try:
+    ...     kbandit.parse_study({"experiment": {"items": -5, "batches": 2}, "arms": arms})
+    ... except kbandit.InputError as error:
+    ...     print(error.key, error.field)
+    ('experiment', 'items') items
     """
 
     def __init__(self, reason: str, key: Key = (), source: object = None, row: int | None = None) -> None:
@@ -46,4 +54,13 @@ class InputError(ValueError):
 
 
 class Cancelled(Exception):
-    """The work was cancelled before it finished."""
+    """The work was cancelled before it finished.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> with kbandit.Workers() as workers:
+    ...     kbandit.finish(kbandit.run_live(study, workers), lambda progress: workers.cancel())
+    Traceback (most recent call last):
+    kbandit.errors.Cancelled
+    """

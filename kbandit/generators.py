@@ -9,7 +9,17 @@ Value = TypeVar("Value")
 
 
 def finish(work: Generator[Event, None, Value], on_event: Callable[[Event], object] = lambda _: None) -> Value:
-    """Exhaust a generator of progress events and return its result."""
+    """Exhaust a generator of progress events and return its result.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> seen = []
+    >>> with kbandit.Workers() as workers:
+    ...     result = kbandit.finish(kbandit.run_live(study, workers), seen.append)
+    >>> seen[0].result.is_final, result.is_final
+    (False, True)
+    """
     while True:
         try:
             event = next(work)

@@ -35,6 +35,14 @@ def write_report(
 
     `log` and `today` are as in `conclude`. A `summary` is the first page alone. Only with `force` is a file replaced
     that is not a report as kbandit wrote it.
+
+    >>> import kbandit, pathlib, tempfile
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kbandit.write_report(study, path := pathlib.Path(folder, "looks.ics"))
+    ...     path.read_text("utf-8").splitlines()[0]
+    'BEGIN:VCALENDAR'
     """
     target = ReportFile(Path(output), summary, force)
     target.check(study)

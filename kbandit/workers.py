@@ -34,7 +34,13 @@ def _inside_task() -> bool:
 
 
 class Workers:
-    """Runs tasks on `threads` threads (default: every core). Leaving the `with` block stops and joins them."""
+    """Runs tasks on `threads` threads (default: every core). Leaving the `with` block stops and joins them.
+
+    >>> import kbandit
+    >>> with kbandit.Workers(threads=2) as workers:
+    ...     list(workers.map(len, ["split", "then", "commit"]))
+    [5, 4, 6]
+    """
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or available_cores()

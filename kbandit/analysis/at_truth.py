@@ -14,7 +14,17 @@ from .result import Result
 
 
 def operating_characteristics(result: Result, policy: Policy, workers: Workers) -> OperatingCharacteristics:
-    """Each arm's chance of winning and the expected items to a decision, over the differences of the curves."""
+    """Each arm's chance of winning and the expected items to a decision, over the differences of the curves.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> result = kbandit.run(study)
+    >>> with kbandit.Workers() as workers:
+    ...     found = kbandit.operating_characteristics(result, result.best.policy, workers)
+    >>> round(float(found.difference[-1]), 3), found.winning[-1].round(2).tolist()
+    (0.006, [0.0, 1.0])
+    """
     return endings.operating_characteristics(Evaluation(result.study, workers), policy)
 
 

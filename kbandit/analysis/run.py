@@ -28,6 +28,14 @@ def run_live(
 
     Unless it `is_watched`, a strategy's result is only its first sketch and then the final one. What is `solved`
     already is taken from there, and what is not is added.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> with kbandit.Workers() as workers:
+    ...     first = next(kbandit.run_live(study, workers))
+    >>> first.fraction < 1, first.result.is_final
+    (True, False)
     """
     strategies = strategies_of(study)
     evaluation = Evaluation(study, workers, is_watched=is_watched)
@@ -83,6 +91,14 @@ def efforts_of(study: Study, strategies: list[Strategy]) -> list[float]:
 
 
 def run(study: Study, threads: int | None = None) -> Result:
-    """Evaluate every strategy. `threads` (default: every core) never changes the result."""
+    """Evaluate every strategy. `threads` (default: every core) never changes the result.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> worst = kbandit.run(study).best.worst
+    >>> print(f"{worst.regret:.0f} conversions, if the pages differ by {abs(worst.difference):.1%}")
+    102 conversions, if the pages differ by 0.6%
+    """
     with Workers(threads) as workers:
         return finish(run_live(study, workers, is_watched=False))

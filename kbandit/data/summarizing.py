@@ -37,7 +37,11 @@ def summarize(
 ) -> Summary:
     """Each arm's items, mean and variance in a file, or in several. The keywords are the command line's options.
 
-    For example `summarize("past.csv", "page", "orders", "visitors")`, or `summarize(["a.csv", "b.csv"], outcome="y")`.
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> {arm.name: round(arm.mean, 4) for arm in summary.arms}
+    {'old': 0.0295, 'new': 0.0377}
     """
     layout = Layout.of(arm=arm, outcome=outcome, count=count, **options)
     return finish(summarize_tables(read_tables(path, sheet, encoding), layout))

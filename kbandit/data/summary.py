@@ -17,7 +17,15 @@ CONTROLS = ("control", "original", "baseline")
 
 @dataclass(frozen=True)
 class ArmSummary:
-    """One arm's outcomes in a data file."""
+    """One arm's outcomes in a data file.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> arm = summary.arms[0]
+    >>> arm.name, arm.items, round(arm.mean, 4), round(arm.variance, 4)
+    ('old', 14103, 0.0295, 0.0286)
+    """
 
     name: str
     items: int
@@ -33,7 +41,14 @@ class ArmSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """What `summarize` finds."""
+    """What `summarize` finds.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> [arm.name for arm in summary.arms], summary.is_binary, summary.skipped_rows
+    (['old', 'new'], True, 0)
+    """
 
     arms: tuple[ArmSummary, ...]
     """In order of first appearance, but for the control."""

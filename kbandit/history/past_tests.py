@@ -36,7 +36,15 @@ _HALVINGS = 50  # of the interval that holds τ: to the last digit
 
 @dataclass(frozen=True)
 class PastLift:
-    """One challenger against the control of its own test."""
+    """One challenger against the control of its own test.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> past = kbandit.past_tests(SAMPLES / "history.csv", test="test", arm="page", outcome="orders", count="visitors")
+    >>> lift = past.lifts[0]
+    >>> lift.test, lift.arm, round(lift.estimate, 4), round(lift.error, 4)
+    ('banner', 'new', 0.0051, 0.0013)
+    """
 
     test: str
     arm: str
@@ -55,7 +63,14 @@ class PastLift:
 
 @dataclass(frozen=True)
 class PastTests:
-    """What a history of tests says about the next challenger's lift, in the outcome's units."""
+    """What a history of tests says about the next challenger's lift, in the outcome's units.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> past = kbandit.past_tests(SAMPLES / "history.csv", test="test", arm="page", outcome="orders", count="visitors")
+    >>> past.tests, round(past.spread, 4), round(past.largest_difference, 3)
+    (6, 0.0012, 0.008)
+    """
 
     lifts: tuple[PastLift, ...]
     tests: int
@@ -99,7 +114,11 @@ def past_tests(
 ) -> PastTests:
     """Fit the lifts of the tests that column `test` tells apart. The other arguments are those of `summarize`.
 
-    For example `past_tests("history.csv", "test", "page", "orders", "visitors").prior`.
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> past = kbandit.past_tests(SAMPLES / "history.csv", test="test", arm="page", outcome="orders", count="visitors")
+    >>> past.prior
+    {'family': 'normal', 'mean': 0.004696, 'sd': 0.001321}
     """
     layout = Layout.of(arm=arm, outcome=outcome, count=count, **options)
     return finish(learn(read_tables(path, sheet, encoding), layout, test, better))
@@ -127,7 +146,15 @@ def learn(
 
 
 def fit_lifts(lifts: Sequence[PastLift], is_binary: bool = False, notes: Sequence[str] = ()) -> PastTests:
-    """The fit to any lifts, such as half of a history's."""
+    """The fit to any lifts, such as half of a history's.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> past = kbandit.past_tests(SAMPLES / "history.csv", test="test", arm="page", outcome="orders", count="visitors")
+    >>> recent = kbandit.fit_lifts(past.lifts[2:], is_binary=True)
+    >>> recent.tests, round(recent.spread, 4)
+    (4, 0.0017)
+    """
     notes, count = list(notes), len(lifts)
     seen, noise, shared = np.array([(each.estimate, each.error**2, each.control_error**2) for each in lifts]).T
     _, firsts, test = np.unique([each.test for each in lifts], return_index=True, return_inverse=True)

@@ -19,7 +19,15 @@ from .rule import rounding_offset
 
 @dataclass(frozen=True)
 class Advice:
-    """What `kbandit advise` prints. The dictionaries are by arm."""
+    """What `kbandit advise` prints. The dictionaries are by arm.
+
+    >>> import datetime, kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> advice = kbandit.advise(study, today=datetime.date(2025, 3, 6))
+    >>> advice.shares, advice.next_date, advice.committed
+    ({'old': 0.5, 'new': 0.5}, datetime.date(2025, 3, 10), False)
+    """
 
     batch: int
     """The next batch's number; on a calendar, that of the batch under way."""
@@ -62,6 +70,12 @@ def advise(
 
     `log`, which may be what `read_export` gives, defaults to the study's own,
     and `today`, which matters only on a calendar, to the real day.
+
+    >>> import datetime, kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> kbandit.advise(study, today=datetime.date(2025, 3, 10)).shares
+    {'old': 0.0, 'new': 1.0}
     """
     return advice_of(follow_study(study, log, today, threads))
 

@@ -38,9 +38,16 @@ from .rule import FollowedRule
 class Assignment:
     """What `kbandit assign` prints.
 
-    >>> found = Assignment(2, {"A": 30, "B": 20}, added=0, left=900, output="mail.csv", reason="", warnings=())
-    >>> found.to_json()["drawn"]
-    {'A': 30, 'B': 20}
+    >>> import kbandit, pathlib, tempfile
+    >>> from kbandit.resources import SAMPLES
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> study = kbandit.parse_study(
+    ...     {"experiment": {"items": 6, "batches": 1}, "arms": arms, "strategies": [{"kind": "equal-split"}]}
+    ... )
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     found = kbandit.assign(study, SAMPLES / "people.csv", id="member", output=pathlib.Path(folder, "mail.csv"))
+    >>> found.batch, found.drawn, found.left
+    (1, {'A': 3, 'B': 3}, 4)
     """
 
     batch: int

@@ -33,7 +33,15 @@ _UNEVEN = "its arms do not keep even shares side by side, and outcomes that come
 
 @dataclass(frozen=True)
 class Results:
-    """What an export or a log file holds."""
+    """What an export or a log file holds.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> results = kbandit.read_export(study, folder=SAMPLES)
+    >>> len(results.log), results.export.count, len(results.kept_in(study).log)
+    (14, 'visitors', 14)
+    """
 
     log: tuple[LogEntry, ...]
     warnings: tuple[str, ...]

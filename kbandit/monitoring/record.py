@@ -15,7 +15,15 @@ from ..words import figure, listed
 
 @dataclass(frozen=True)
 class Amended:
-    """One change to the plan."""
+    """One change to the plan.
+
+    >>> import datetime, kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> study = kbandit.amend(study, reason="Bots", leave_out="2025-03-04", today=datetime.date(2025, 3, 10))
+    >>> [(each.reason, each.after_results) for each in kbandit.conclude(study).amendments]
+    [('Bots', True)]
+    """
 
     date: datetime.date
     reason: str

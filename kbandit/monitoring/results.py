@@ -45,8 +45,15 @@ def read_export(
     """A daily export, or a log file, as results for `advise` and `conclude`.
 
     The `options` are the keys of the study's [export], which also supplies the file and columns that are not given.
-    `folder` is the study file's, where a remembered path starts from. For example,
-    `read_export(study, "days.csv", date="day", arm="variant", count="visitors", outcome="orders")`.
+    `folder` is the study file's, where a remembered path starts from.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> columns = {"date": "day", "arm": "page", "count": "visitors", "outcome": "orders"}
+    >>> results = kbandit.read_export(study, SAMPLES / "days.csv", **columns)
+    >>> kbandit.conclude(study, results).winner
+    'new'
     """
     files = [] if file is None else [file] if isinstance(file, str | os.PathLike) else file
     export = export_of(study, files, options, folder)

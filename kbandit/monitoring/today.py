@@ -31,9 +31,11 @@ State = Literal["unreadable", "held", "stale", "change", "running", "planned", "
 class Standing:
     """Where one test stands. Its `state` is the first that applies of those in `State`.
 
-    >>> found = Standing("gone.kbandit", "gone", "unreadable", fault="There is no such file")
-    >>> found.to_json()["state"], found.shares, found.next_date
-    ('unreadable', None, None)
+    >>> import datetime, kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> (found,) = kbandit.today(SAMPLES / "shop.toml", today=datetime.date(2025, 3, 10))
+    >>> found.title, found.state, found.shares
+    ('A new product page', 'change', {'old': 0.0, 'new': 1.0})
     """
 
     file: str

@@ -27,7 +27,14 @@ _DEEP_KEY = re.compile(
 
 
 def parse_study(document: Mapping[str, Any]) -> Study:
-    """Validate a dictionary shaped like the study file, or raise an InputError about its first fault."""
+    """Validate a dictionary shaped like the study file, or raise an InputError about its first fault.
+
+    >>> import kbandit
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> study = kbandit.parse_study({"experiment": {"items": 10_000, "batches": 2}, "arms": arms})
+    >>> study.sizes
+    (5000, 5000)
+    """
     version = document.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
         raise InputError(f"{version} is newer than this kbandit reads ({FORMAT}); upgrade kbandit", ("format",))
@@ -41,6 +48,11 @@ def load_study(path: StrPath, unlock: bool | Callable[[Document], Document] = Fa
     """Read a study file, or raise an InputError that names it. To `unlock` leaves out its stored rule.
 
     A function that does so, such as `unlocked_on_record`, may be given in place of True.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> kbandit.load_study(SAMPLES / "shop.toml").title
+    'A new product page'
     """
     return study_in(read_text(path, limits.FILE_BYTES), path, unlock)
 
@@ -76,6 +88,14 @@ def save_study(study: Study, path: StrPath, like: str | None = None) -> None:
     """Replace the file, unless it is read-only.
 
     The comments, order and spelling are those of the study that it held, or of the study whose text is `like`.
+
+    >>> import kbandit, pathlib, tempfile
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     kbandit.save_study(study, path := pathlib.Path(folder, "copy.kbandit"))
+    ...     kbandit.load_study(path).title
+    'A new product page'
     """
     document = to_document(study)
     with reserved(path):

@@ -52,7 +52,17 @@ class Earlier(Section):
 
 
 class LogEntry(Section):
-    """One arm's part of a batch that has been given out."""
+    """One arm's part of a batch that has been given out.
+
+    >>> import kbandit
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> study = kbandit.parse_study(
+    ...     {"experiment": {"items": 400, "batches": 2}, "arms": arms, "strategies": [{"kind": "split-then-commit"}]}
+    ... )
+    >>> log = [kbandit.LogEntry(batch=1, arm=arm, items=100, total=total) for arm, total in [("A", 3), ("B", 21)]]
+    >>> kbandit.advise(study, log).next
+    {'A': 0, 'B': 200}
+    """
 
     batch: Annotated[Whole, Field(ge=0, le=limits.BATCH_NUMBER)] | None = None
     """A row of a daily export has only its date."""

@@ -21,7 +21,17 @@ class GuardrailCost:
 
 
 def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]:
-    """A cost for each guardrail that is set. Each takes a plan of its own."""
+    """A cost for each guardrail that is set. Each takes a plan of its own.
+
+    >>> import kbandit
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> study = kbandit.parse_study(
+    ...     {"experiment": {"items": 10_000, "batches": 2}, "guardrails": {"control_share": 0.1}, "arms": arms}
+    ... )
+    >>> with kbandit.Workers() as workers:
+    ...     [(each.guardrail, round(each.cost, -1)) for each in kbandit.guardrail_costs(study, workers)]
+    [('control_share', 60.0)]
+    """
     rails, unset = study.guardrails, Guardrails()
     keys = rails.given
     if not (keys and SplitThenCommit.suggested(study)):

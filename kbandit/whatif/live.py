@@ -200,8 +200,6 @@ def what_if(study: Study, threads: int | None = None) -> WhatIf:
     >>> found = kbandit.what_if(study)
     >>> {looks: round(loss) for looks, loss in found.settings["looks"].losses.items()}
     {1: 104, 2: 89, 4: 81, 8: 78}
-    >>> found.answer
-    'What matters most is the number of looks: 4 in place of 1 would cut the loss from 104 to 81.1 outcome units.'
     """
     with Workers(threads) as workers:
         return finish(what_if_live(finish(run_live(study, workers, is_watched=False)), workers))

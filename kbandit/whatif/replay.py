@@ -27,7 +27,16 @@ _DRAWS, _FEWEST_RUNS, _MOST_RUNS, _RUNS_PER_TASK = 4e7, 500, 20_000, 500
 
 @dataclass(frozen=True)
 class Replayed:
-    """One strategy's mean loss on real outcomes."""
+    """One strategy's mean loss on real outcomes.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> (found,) = kbandit.replay(study, summary)
+    >>> abs(found.replayed.value - found.predicted.value) < 0.05 * found.predicted.value
+    True
+    """
 
     name: str
     runs: int
@@ -37,7 +46,15 @@ class Replayed:
 
 
 def replay(study: Study, summary: Summary, threads: int | None = None) -> tuple[Replayed, ...]:
-    """Each strategy's loss when every item's outcome is drawn, with replacement, from its arm's rows in the file."""
+    """Each strategy's loss when every item's outcome is drawn, with replacement, from its arm's rows in the file.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> [(each.name, round(each.replayed.value, -1)) for each in kbandit.replay(study, summary)]
+    [('Split, then commit', 120.0)]
+    """
     with Workers(threads) as workers:
         return finish(replay_live(study, summary, workers))
 

@@ -26,7 +26,15 @@ _ONLY_THE_WORST_CASE = {"worst_case": True, "differences": [0.0], "means": None}
 
 @dataclass(frozen=True)
 class Finding:
-    """One strategy at one point. If `failure` is set, the figures are None."""
+    """One strategy at one point. If `failure` is set, the figures are None.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> ((point, (finding,)),) = kbandit.sweep(study, {"traffic": [8000]})
+    >>> finding.method, round(finding.worst_regret, -1), finding.failure
+    ('exact', 170.0, None)
+    """
 
     strategy: str
     worst_regret: float | None = None
@@ -95,6 +103,15 @@ def on_threads(document: Document, points: Iterable[Point], workers: Workers) ->
 
 
 def sweep(study: Study, axes: Mapping[str, Sequence[float]], threads: int | None = None) -> list[Found]:
-    """Every strategy's worst case at each point of the grid. `axes` maps names in SETTINGS to their values."""
+    """Every strategy's worst case at each point of the grid. `axes` maps names in SETTINGS to their values.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> for point, (finding,) in kbandit.sweep(study, {"traffic": [2000, 8000]}):
+    ...     print(point, round(finding.worst_regret, -1))
+    {'traffic': 2000} 70.0
+    {'traffic': 8000} 170.0
+    """
     with Workers(threads) as workers:
         return list(on_threads(swept_document(study), grid(axes), workers))

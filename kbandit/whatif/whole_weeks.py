@@ -63,9 +63,12 @@ def whole_weeks(study: Study, workers: Workers | None = None, plan: StrategyResu
     None if its looks see whole weeks already, or the study has under two weeks, listed dates or a lock.
 
     >>> import kbandit
-    >>> calendar = {"start": "2027-01-11", "days": 28, "traffic": 1000, "change_on": ["mon"]}
+    >>> calendar = {"start": "2027-01-11", "days": 28, "traffic": 1000}
     >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
-    >>> kbandit.whole_weeks(kbandit.parse_study({"experiment": {"batches": 4}, "calendar": calendar, "arms": arms}))
+    >>> study = kbandit.parse_study({"experiment": {"batches": 3}, "calendar": calendar, "arms": arms})
+    >>> weekly = kbandit.whole_weeks(study).study
+    >>> weekly.calendar.change_on, kbandit.whole_weeks(weekly)
+    (('mon',), None)
     """
     if workers is None:
         with Workers() as own:
