@@ -25,7 +25,8 @@ SEARCH_STREAM = 1
 def default_runs(evaluation: Evaluation, simulation: Simulation) -> int:
     """The study's own number, or as many as can be afforded."""
     affordable = round(_CURVE_NANOSECONDS / _USUAL_POINTS / simulation.cost, -3)
-    return evaluation.study.analysis.runs or int(min(max(affordable, _FEWEST_DEFAULT_RUNS), _USUAL_RUNS))
+    usual = min(affordable, _USUAL_RUNS) / simulation.worth
+    return evaluation.study.analysis.runs or int(max(usual, _FEWEST_DEFAULT_RUNS))
 
 
 def _measuring_share(evaluation: Evaluation) -> float:

@@ -1,15 +1,19 @@
-from typing import Any
-
+import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Doubles, Flag, Indices, Keys, Singles
+from .laws import BatchLaws
+
+STEP: np.dtype[np.void]
 
 class BatherRule:
     def __init__(
         self,
+        steps: NDArray[np.void],
+        net: Indices,
+        quantiles: Singles,
         slopes: Singles,
         offset: float,
-        known: bool,
         freedom: Doubles,
         truth: Singles,
         floor: float,
@@ -19,15 +23,12 @@ class BatherRule:
     ) -> None: ...
     def simulate(
         self,
-        sizes: Singles,
-        batch_class: Indices,
-        laws: NDArray[Any],
-        opposed: int,
-        tables: Singles,
-        law_of: Indices,
+        laws: BatchLaws,
         gaps: Singles,
+        stakes: Singles,
         keys: Keys,
-        first_pair: int,
-        pairs: int,
+        first: int,
+        count: int,
         cancelled: Flag,
+        replicate: int,
     ) -> Doubles: ...

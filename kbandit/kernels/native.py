@@ -1,12 +1,13 @@
 """All that the kernels offer to Python, from the build that the package chose."""
 
-from .bather import BatherRule
+from .bather import STEP, BatherRule
 from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
+from .laws import LARGEST_TABULATED_VARIANCE, BatchLaws
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing, turning_columns
 from .one_of_many import LoneArm
-from .outcomes import CELL_EDGES, LAW, LAW_KINDS, batch_totals, split_counts
+from .outcomes import split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
 from .policies import (
     EliminationPolicy,
@@ -28,14 +29,14 @@ from .variates import sample
 
 __all__ = [
     "CELLS",
-    "CELL_EDGES",
     "FARTHEST_Z",
-    "LAW",
-    "LAW_KINDS",
+    "LARGEST_TABULATED_VARIANCE",
     "NARROWEST_SPREAD",
     "NODE",
     "RUNS_PER_BLOCK",
     "STAGE",
+    "STEP",
+    "BatchLaws",
     "BatherRule",
     "EliminationPolicy",
     "Experiment",
@@ -50,7 +51,6 @@ __all__ = [
     "TreeExperiment",
     "add_income",
     "arrival_chances",
-    "batch_totals",
     "carry",
     "cast_vote",
     "climb_staircase",

@@ -1,17 +1,9 @@
-# The outcomes of a whole batch, by its Law, and of an arm's part of a split batch.
+# The outcomes of an arm's part of a split batch.
 
 from libc.math cimport floorf, sqrtf
-from libc.stdint cimport int32_t
 
 from .lanes cimport LANES, const_row, larger, row
 
-
-cdef packed struct Law:
-    int32_t kind
-    int32_t table
-    float shift
-    float step
-    float cubic[4]
 
 cdef struct BatchOutcome:
     float count[LANES]
@@ -38,10 +30,6 @@ cdef inline float whole_count(float count) noexcept nogil:
     return larger(floorf(count + <float>0.5), 0)
 
 
-cdef void fill_outcomes(
-    const Law* laws, Py_ssize_t count, Py_ssize_t opposed, const float* tables, const float* z,
-    const float* known_error, float* out,
-) noexcept nogil
 cdef void gaussian_outcome(
     const_row shares, float size, float mean, float variance, const_row z, row given, BatchOutcome* out
 ) noexcept nogil

@@ -18,6 +18,13 @@ cdef struct Supply:
     Py_ssize_t left
 
 
+cdef inline uint64_t splitmix(uint64_t key, uint64_t position) noexcept nogil:
+    cdef uint64_t z = key + (position + 1) * 0x9E3779B97F4A7C15ULL
+    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9ULL
+    z = (z ^ (z >> 27)) * 0x94D049BB133111EBULL
+    return z ^ (z >> 31)
+
+
 cdef void seed_stream(Stream* stream, uint64_t key, uint64_t first_run) noexcept nogil
 cdef void draw_uniform_pair(Stream* stream, row first, row second) noexcept nogil
 cdef void draw_exponential_pair(Stream* stream, row first, row second, float shift) noexcept nogil

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats, singles
 from ..kernels import native
+from ..solvers import sobol
 from ..solvers.bandit import gaps_to_best
-from ..solvers.batch_laws import batch_laws, needs_tables
 from ..solvers.simulation import Player, Simulation
 from ..solvers.two_armed.lattice import LatticeRule, has_lattice, lattice_of
+from ..solvers.whole_batches import whole_batches
 from ..study.units import Units
 from ..words import figure, listed, percent
 from ..workers import Workers
@@ -32,6 +33,8 @@ from .traits import Traits
 A_BOUNDS = (0.001, 100.0)
 """Beyond these the rule is greedy, or takes turns."""
 _RESOLUTIONS = (0.85, 1.05, 1.6, 2.5)  # the rule's coins smooth its decisions, so coarse grids do
+_LATE_COST = 4  # a delay cuts batches into parts, whose fewer events often need tables
+_MOST_POINTS = 48  # that share their variates and stay within the cache
 _STAIRCASE_BATCHES_PER_POINT = 6  # the staircase costs K² a run, the general kernel K a point
 _STAIRCASE_MOST_BATCHES = 1000  # beyond, its steps leave the cache
 
@@ -68,6 +71,11 @@ class Bather(ScoringPolicy):
     @property
     def later_sizes(self) -> tuple[int, ...]:
         return self.bandit.sizes[self.bandit.arms - self.bandit.has_known_arm :]
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether every arm has some outcomes in before the last batch goes out."""
+        return bool(self.later_sizes and (not self.bandit.world.delay or whole_batches(self.bandit).choices))
 
     @property
     def _is_still_pair(self) -> bool:
@@ -146,8 +154,8 @@ class Bather(ScoringPolicy):
         return Rule(self.bandit.sizes, f"Bather's rule with {a}", instructions, tuple(self.a.tolist()))
 
     def exact(self, workers: Workers, farthest: float, limit: bool = False) -> ExactRegret | None:
-        if not (self.later_sizes or self.shared):
-            return AverageGap(workers, self.bandit.opening_batches)
+        if not (self.has_choices or self.shared):
+            return AverageGap(workers, whole_batches(self.bandit).opening_shares)
         if limit and self.is_plain_pair:
             return LimitRegret(workers, self.bandit, self.a * self.spreads, farthest)
         if not (self.is_plain_pair and has_lattice(self.bandit.sizes)):
@@ -156,27 +164,33 @@ class Bather(ScoringPolicy):
         return LatticeRegret(workers, rule, farthest, _RESOLUTIONS, is_optional=True)
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
-        """Whole batches whose outcomes come at once have kernels of their own, which are several times faster.
+        """Whole batches have kernels of their own, which are many times faster.
 
         They take a known arm's mean to be right, which in a replay it need not be.
         """
-        bandit, batches, world = self.bandit, len(self.bandit.sizes), self.bandit.world
-        is_plain = not (self.shared or world.delay or (bandit.has_known_arm and means[:, 0].any()))
-        # Under a drift each batch would need tables of its own.
-        if not is_plain or counted is not None or ((world.trend or world.cycle) and needs_tables(bandit, means)):
+        bandit, batches, is_late = self.bandit, len(self.bandit.sizes), self.bandit.world.delay
+        if self.shared or (is_late and self.variance_floor is not None) or (bandit.has_known_arm and means[:, 0].any()):
             return super().simulation(means, counted)
-        cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms)
-        if self._suits_staircase(len(means)):
+        cost = batches * (2.2 if bandit.arms == 2 else 4 + 0.5 * bandit.arms) * (_LATE_COST if is_late else 1)
+        if counted is None and self._suits_staircase(len(means)):
             return Simulation(len(means), [self._staircase(means)], cost)
+        plan, gaps = whole_batches(bandit), gaps_to_best(means)
+        if not plan.choices:
+            return Simulation.certain(gaps @ plan.opening_shares if counted is None else counted[:, plan.openers[-1]])
+        if not plan.has_room_for(means):
+            return super().simulation(means, counted)
         boldness, offset = self.bonus
-        slopes, sizes = singles(boldness * self.spreads * math.sqrt(batches)), singles(bandit.shares * batches)
+        slopes = singles(boldness * self.spreads * math.sqrt(batches))
         offset *= batches / float(slopes.max())  # where there is one, all slopes are alike
-        rule = native.BatherRule(slopes, offset, bandit.has_known_arm, *self._variance_estimation(), *bandit.rate_line)
-
-        def player(group: Floats) -> Player:
-            return partial(rule.simulate, sizes, *batch_laws(bandit, group), singles(gaps_to_best(group) / batches))
-
-        return Simulation.in_groups(means, 48, player, cost)
+        settings = (slopes, offset, *self._variance_estimation(), *bandit.rate_line)
+        rule = native.BatherRule(plan.steps, sobol.net(), sobol.quantiles(), *settings)
+        gaps, stakes = (gaps / batches, gaps * bandit.shares[-1]) if counted is None else (0 * gaps, counted)
+        size = math.ceil(len(means) / math.ceil(len(means) / _MOST_POINTS))
+        players = [
+            partial(rule.simulate, plan.laws(means[group]), singles(gaps[group]), singles(stakes[group]))
+            for group in (slice(first, first + size) for first in range(0, len(means), size))
+        ]
+        return sobol.SobolSimulation(len(means), players, cost, worth=plan.worth)
 
     def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
         bandit, stated, items = self.bandit, np.array(self.stated_variances), self.bandit.items

@@ -1,7 +1,7 @@
 """Monte Carlo regret, with standard errors.
 
-Runs come in pairs, which the kernels make antithetic, so errors are taken from the pairs' means. They are cut into
-chunks that depend on the job alone and are added up in order, so threads never change a figure.
+Runs come in pairs, which the kernels make antithetic, or in larger replicates; errors come from those. They are cut
+into chunks that depend on the job alone and are added up in order, so threads never change a figure.
 Different streams of one seed are independent, which lets a search and the measurement of its answer use different runs.
 """
 
@@ -50,11 +50,22 @@ class Simulation:
     cost: float
     """Roughly the nanoseconds that one run takes at one point. It sizes chunks and default runs, never by the clock."""
     least_chunk: int = native.RUNS_PER_BLOCK
+    worth: float = 1.0
+    """The runs in pairs that one of these is worth at least, by its error. Default runs are so many times fewer."""
 
     @classmethod
     def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":
         """Points of a group share their variates; `most` keeps a group within the cache."""
         return cls(len(means), [player(group) for group in np.array_split(means, -(-len(means) // most))], cost)
+
+    @classmethod
+    def certain(cls, values: Floats) -> "Simulation":
+        """Where every run ends alike."""
+        return cls(len(values), [lambda keys, first, pairs, flag: pairs * np.column_stack([values, values**2])], 1e-3)
+
+    def replicates(self, runs: int) -> tuple[int, Sequence[Player]]:
+        """The runs that belong together when there are so many in all, and the players that count in those."""
+        return 2, self.players
 
     def estimate(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Estimate:
         return last(self.sharpen(runs, seed, workers, stream))
@@ -63,20 +74,21 @@ class Simulation:
         """Ever better estimates, the last from all the runs."""
         keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
-        chunk = max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // 2
-        starts = range(0, pairs := (runs + 1) // 2, chunk)
+        size, players = self.replicates(runs)
+        chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)
+        starts = range(0, count := -(-runs // size), chunk)
         parts = workers.map(
             lambda task: task(),
             (
-                partial(play, keys, start, min(chunk, pairs - start), workers.flag)
+                partial(play, keys, start, min(chunk, count - start), workers.flag)
                 for start in starts
-                for play in self.players
+                for play in players
             ),
         )
         sums = np.zeros((self.points, 2))
         for start in starts:
             sums += np.concatenate([next(parts) for _ in self.players])
-            done = min(start + chunk, pairs)
+            done = min(start + chunk, count)
             mean = sums[:, 0] / done
             variance = np.maximum(sums[:, 1] / done - mean**2, 0) / max(done - 1, 1)
-            yield Estimate(mean, np.sqrt(variance), min(2 * done, runs))
+            yield Estimate(mean, np.sqrt(variance), min(size * done, runs))

@@ -18,7 +18,7 @@ from ..policies.base import search_space
 from ..policies.bather import A_BOUNDS, Bather
 from ..solvers.schedule import GROWTH_BOUNDS, as_share, growing_times
 from ..solvers.simulation import Estimate
-from ..solvers.tuning import EXACT_ROUNDS, NOISY_ROUNDS, Move, Tuner, shared_directions
+from ..solvers.tuning import EXACT_ROUNDS, NOISY_ROUNDS, Move, Round, Tuner, shared_directions
 from ..solvers.worst_case import Measure
 from ..study import limits
 from ..study.fields import BY_SHAPE, MANY, ONE, Flag, Positive, Real
@@ -31,6 +31,8 @@ from .design import Certificate, Design
 from .sizes import Trials
 
 Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
+# The worst case is so flat in a that more runs than these gain nothing.
+_ROUNDS = (Round(0.8, 1 / 128), Round(0.5, 1 / 64), Round(0.3, 1 / 32, climb=True), Round(0.2, 1 / 16, climb=True))
 _SIMULATED = Note("simulated", "With these batches the exact recursion would be slow, so Bather's rule is simulated.")
 
 
@@ -109,9 +111,8 @@ class BatherStrategy(Opened):
         rule = self.rule(evaluation.study)
         free_a, free_sizes = not (self.a or self.original), self.schedule == "optimal"
         yield (design := Design(rule, 0, "Tuning", warnings=_slowness(evaluation, rule)))
-        for tuned, move in (
-            _tune(evaluation, rule, free_a, free_sizes) if rule.later_sizes and (free_a or free_sizes) else ()
-        ):
+        is_open = (free_a and rule.has_choices) or (free_sizes and rule.later_sizes)
+        for tuned, move in _tune(evaluation, rule, free_a, free_sizes) if is_open else ():
             certificate = Certificate(tuple(map(evaluation.atom, move.prior_means, move.prior_weights)))
             design = Design(
                 tuned, move.fraction, "Tuning", certificate, _slowness(evaluation, tuned), moves=(*design.moves, move)
@@ -168,6 +169,6 @@ def _tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool)
         (low, high),
         evaluation.goal_points,
     )
-    rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] * free_sizes + NOISY_ROUNDS
+    rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] + NOISY_ROUNDS if free_sizes else _ROUNDS
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):
         yield build(move.settings, 4 if is_exact else 3), move

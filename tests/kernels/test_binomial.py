@@ -3,14 +3,17 @@ import pytest
 from scipy import stats
 
 from kbandit.kernels import native
-from kbandit.solvers.bandit import Bandit, Rates
-from kbandit.solvers.batch_laws import batch_laws
+from kbandit.solvers import sobol
+
+FARTHEST = float(np.abs(sobol.quantiles()[0]).max())
 
 
 def counts_at(z, size, rate):
-    laws = batch_laws(Bandit((1.0, 1.0), (size,), 1, Rates(rate, 1 / size)), np.zeros((1, 2)))
-    rows = np.resize(z, (-(-len(z) // native.RUNS_PER_BLOCK), native.RUNS_PER_BLOCK)).astype(np.float32)
-    totals = np.concatenate([native.batch_totals(laws.laws[0], laws.tables, row)[0] for row in rows])
+    laws = native.BatchLaws(np.array([[1.0, 0, -1]]), np.zeros((1, 2)), np.ones(2), 0, size, rate, 1 / size, 0)
+    rows = np.resize(z.clip(-FARTHEST, FARTHEST), (-(-len(z) // native.RUNS_PER_BLOCK), native.RUNS_PER_BLOCK)).astype(
+        np.float32
+    )
+    totals = np.concatenate([laws.totals(row) for row in rows])
     return np.rint(totals[: len(z)].astype(float) + size * rate)
 
 
@@ -35,13 +38,13 @@ def test_every_jump_of_the_distribution_function_is_in_place(size, rate):
     counts = np.unique(truth.ppf(stats.norm.cdf(np.linspace(-4, 4, 500))).round())
     counts = counts[counts < size]
     below, above = (stats.norm.ppf(np.clip(truth.cdf(counts) + slack, 1e-9, 1 - 1e-9)) for slack in (-5e-6, 5e-6))
-    assert (counts_at(below, size, rate) <= counts).all()
-    assert (counts_at(above, size, rate) > counts).all()
+    assert (counts_at(below, size, rate) <= counts)[below > -FARTHEST].all()
+    assert (counts_at(above, size, rate) > counts)[above < FARTHEST].all()
 
 
 @pytest.mark.parametrize(("size", "rate"), [(3, 0.0), (3, 1.0), (3, 0.5), (10**9, 1e-7)])
 def test_counts_stay_possible_at_the_farthest_normals(size, rate):
-    low, high = counts_at(np.array([-6.56, 6.56]), size, rate)
+    low, high = counts_at(np.array([-FARTHEST, FARTHEST]), size, rate)
     assert 0 <= low <= size * rate <= high <= size
 
 

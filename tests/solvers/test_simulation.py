@@ -6,12 +6,14 @@ import threading
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from kbandit import Cancelled, Workers, finish, parse_study, run, run_live, save_study
 from kbandit.evaluation.context import Evaluation
 from kbandit.kernels import cpu
 from kbandit.policies.base import Policy
 from kbandit.policies.planned import PlannedPolicy
+from kbandit.solvers import sobol
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
 from tests.twins import bather as twin
@@ -49,15 +51,45 @@ def test_kernel_agrees_with_numpy_twin(name, points, workers):
     assert found.error[0] * units.scale < error / 2  # which as many independent runs would have
 
 
-@pytest.mark.parametrize("world", [{}, {"trend": 9.0, "cycle": 4.0}, {"variance_ratio": 3.0}], ids=str)
+@pytest.mark.parametrize("world", ["still", "drift", "noisier", "late", "much later, with drift"])
 @pytest.mark.parametrize("name", SETTINGS)
 def test_the_general_decision_plays_like_the_fast_kernels(name, world, workers):
-    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name]).in_world(**world)
+    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name])
+    changes = {
+        "drift": {"trend": 9.0, "cycle": 4.0},
+        "noisier": {"variance_ratio": 3.0},
+        "late": {"delay": rule.bandit.items // 37},
+        "much later, with drift": {"delay": rule.bandit.items * 2 // 7, "trend": 5.0},
+    }.get(world, {})
+    if "delay" in changes and rule.variance_floor:
+        return  # which has no fast kernel
+    rule = rule.in_world(**changes)
     means = np.append(0, np.random.default_rng(1).uniform(-3, 3, rule.bandit.arms - 1))[None]
     fast, general = (
         each.estimate(20_000, 1, workers) for each in (rule.simulation(means), PlannedPolicy.simulation(rule, means))
     )
     assert general.regret == pytest.approx(fast.regret, abs=4 * np.hypot(fast.error, general.error)[0])
+
+
+@pytest.mark.parametrize("delay", [0, 0.1, 0.45, 0.99])
+@pytest.mark.parametrize("name", ["unequal batches", "known arm of three", "common events"])
+def test_the_fast_kernel_finds_the_winners_of_single_runs(name, delay, workers):
+    rule = SETTINGS[name].strategies[0].rule(SETTINGS[name])
+    rule = rule.in_world(delay=round(delay * rule.bandit.items))
+    means, each = rule.bandit.along_curve(np.array([1.5]))[0], np.eye(rule.bandit.arms)
+    found = rule.simulation(np.tile(means, (len(each), 1)), each).estimate(20_000, 1, workers)
+    winners = rule.ending_at(means, 20_000, np.random.default_rng(1), workers.flag).winners
+    assert found.regret == pytest.approx(each[winners].mean(axis=0), abs=0.015)
+
+
+def test_the_net_is_sobols_and_the_quantiles_are_their_laws():
+    levels = sobol.sobol_levels(8192)
+    expected = stats.qmc.Sobol(len(levels), scramble=False).random(8192) * 2**16
+    order = np.arange(8192)
+    assert (levels.T[order ^ order >> 1] == expected).all()  # SciPy counts in Gray's code
+    for row, law in zip(sobol.quantiles(), (stats.norm(), stats.expon(2)), strict=True):
+        for part in np.split(row[: 2**17], 2):
+            assert stats.kstest(part, law.cdf).statistic < 8e-6
 
 
 def test_an_estimated_baseline_costs_what_the_twin_says():
