@@ -54,9 +54,12 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float = 1, known: Mea
 
 def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
     """Roughly what the study wants kept low: the worst regret, or its average."""
-    measure, space = rough_measure(evaluation, policy, effort), search_space(policy)
+    method, space = exact_method(evaluation, policy), search_space(policy)
+    measure = (
+        exact.measure(method.smooth, method.smooth.rough) if method else simulated.probe(evaluation, policy, effort)
+    )
     if points := evaluation.goal_points:
         return float(points[1] @ measure(points[0]).regret)
-    if space.bandit.arms > 2 and exact_method(evaluation, policy):  # on a rough simulation, a climb follows its noise
+    if space.bandit.arms > 2 and method:  # on a rough simulation, a climb follows its noise
         return max(peak.regret for peak in space.peaks(lambda _: measure, 0.25))
     return max(space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25))

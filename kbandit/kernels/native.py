@@ -8,7 +8,7 @@ from .laws import LARGEST_TABULATED_VARIANCE, BatchLaws
 from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing, turning_columns
 from .one_of_many import LoneArm
 from .outcomes import split_counts
-from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, solve_plans, splits_between
+from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, plan_items, solve_plans, splits_between
 from .policies import (
     EliminationPolicy,
     IndexPolicy,
@@ -61,6 +61,7 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
+    "plan_items",
     "read_table",
     "row_mixing",
     "sample",

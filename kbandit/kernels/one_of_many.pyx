@@ -85,6 +85,11 @@ cdef never_inline try_batch(
 ) noexcept nogil:
     cdef float low = at.weights[0], middle = at.weights[1], high = at.weights[2], value
     cdef Py_ssize_t i
+    if not choices:
+        for i in range(cells):
+            value = (cost[i] + low * rungs[i]) + (middle * rungs[cells + i] + high * rungs[2 * cells + i])
+            values[i] = value if value < values[i] else values[i]
+        return
     for i in range(cells):
         value = (cost[i] + low * rungs[i]) + (middle * rungs[cells + i] + high * rungs[2 * cells + i])
         choices[i] = choose(value < values[i], choice, choices[i])
@@ -140,7 +145,7 @@ cdef class LoneArm:
     cdef inline Reading reading(self, Py_ssize_t source, Py_ssize_t target, Py_ssize_t action) noexcept nogil:
         return self.ladder.reading((self.times[target] - self.times[source]) * self.actions[action, 2])
 
-    def solve(self, const unsigned char[::1] cancelled):
+    def solve(self, bint for_slopes, const unsigned char[::1] cancelled):
         """[time, action] the least cost of the plans whose first batch ends then."""
         cdef float[:, :, ::1] blurred = self.table(self.stages, self.ladder.rungs), work = self.table(1, 1)
         cdef float* cost = &work[0, 0, 0]
@@ -158,7 +163,7 @@ cdef class LoneArm:
             for target in range(count - 1, 0, -1):
                 if is_set(&cancelled[0]):
                     break
-                for stage in range(self.stages):
+                for stage in range(max(self.stages - target, 0), self.stages):
                     for rung in range(self.reading(0, target, actions - 1).rung + 3):
                         self.ladder.blur(&blurred[stage, rung, 0], &self.values[target, stage, 0], rung)
                 for source in range(target if self.stages > self.is_limited else 1):
@@ -172,10 +177,11 @@ cdef class LoneArm:
                                     at.weights[i] * blurred[self.stages - 1, at.rung + i, middle]
                                 )
                             continue
-                        for stage in range(self.is_limited, self.stages):
+                        # Each look takes a time of its own, so early ones come with many looks left.
+                        for stage in range(max(self.stages - source, self.is_limited), self.stages):
                             try_batch(
-                                &self.values[source, stage, 0], &self.choices[source, stage, 0], cost,
-                                &blurred[stage - self.is_limited, at.rung, 0], at, target * actions + action,
+                                &self.values[source, stage, 0], &self.choices[source, stage, 0] if for_slopes else NULL,
+                                cost, &blurred[stage - self.is_limited, at.rung, 0], at, target * actions + action,
                                 self.cells,
                             )
         return np.asarray(self.starts)
@@ -217,7 +223,7 @@ cdef class LoneArm:
                         self.send(
                             sent, slopes, chances[time, action], 0, self.stages - 1, cells // 2, time * actions + action
                         )
-                for stage in range(self.stages):
+                for stage in range(max(self.stages - time, 0), self.stages):
                     memset(arrived, 0, 2 * cells * sizeof(float))
                     for rung in range(self.reading(0, time, actions - 1).rung + 3):
                         self.ladder.blur(part, &sent[time * self.stages + stage, rung, 0], rung)

@@ -16,6 +16,15 @@ def solve_plans(
     first: float,
     second: float,
     shortest: float,
+    with_choices: bool,
     cancelled: Flag,
 ) -> tuple[float, Singles]: ...
+def plan_items(
+    nodes: NDArray[np.void],
+    firsts: NDArray[np.int64],
+    choices: Singles,
+    favours_second: NDArray[np.uint8],
+    first: float,
+    second: float,
+) -> Doubles: ...
 def arrival_chances(informations: Doubles, targets: Indices) -> Doubles: ...

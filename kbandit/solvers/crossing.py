@@ -37,13 +37,13 @@ def crossing_chances(
     The running mean has these falling `variances`, and an error common to all looks with `shared_variance`. [1] holds
     for means from 0 up, and [0] for means up to 0 or wherever `upper` is finite.
     """
-    shape = lower.shape
-    variances, lower, upper = (
-        np.ascontiguousarray(each).reshape(-1, shape[-1]) for each in np.broadcast_arrays(variances, lower, upper)
-    )
-    means = np.broadcast_to(means, (len(lower), means.shape[-1]))
-    found = native.crossing_chances(variances, lower, upper, means, shared_variance, resolution)
-    return found.reshape(2, *shape, means.shape[1])
+    lines = np.empty((3, *lower.shape))
+    lines[0], lines[1], lines[2] = variances, lower, upper
+    rules = lines.reshape(3, -1, lower.shape[-1])
+    rows = np.empty((rules.shape[1], means.shape[-1]))
+    rows[:] = means
+    found = native.crossing_chances(rules[0], rules[1], rules[2], rows, shared_variance, resolution)
+    return found.reshape(2, *lower.shape, rows.shape[1])
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,8 @@ class RunningMean:
             going, wrong = chances = np.empty((2, *margins.shape, len(means)))
             for side, middle in ((ahead, shifts * errors), (~ahead, -shifts * errors)):  # the second is a mirror image
                 lower, upper = middle - margins, middle + margins
-                chances[..., side] = crossing_chances(variances, lower, upper, means[side], shared, resolution)
+                if side.any():
+                    chances[..., side] = crossing_chances(variances, lower, upper, means[side], shared, resolution)
         right = -going - wrong
         right[..., 0, :] += 1
         right[..., 1:, :] += going[..., :-1, :]

@@ -23,6 +23,7 @@ _NEGLIGIBLE_GAP = 1e-6  # of the scale; the grids cannot tell less
 _COIN_MUST_GAIN = 4e-4
 _FEW_TRUTHS = 300  # a programme over more is quicker when it leaves out those that lose far less than the worst
 _NEARLY_BINDING = 0.8
+_NOTHING = 1e-10  # in the programme, whose numbers are about 1
 _STUCK = 0.95  # of the gap between the bounds
 _RUINOUS = 1e3  # times the best rule's worst loss: larger entries defeat the programme's tolerances, and teach no more
 _STEP_LENGTHS = (0.5, 0.2, 0.5, 0.05, 1.0)
@@ -156,17 +157,26 @@ def _standing(prior: Floats, rule: Rule, losses: Floats, idle: Floats | None) ->
 
 def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
     """Of rules with these losses: the weights whose worst loss is least, the prior that is worst, and that loss."""
-    from scipy.optimize import linprog
-
     table = np.array(columns).T
-    unit = table.max(axis=0).min()
+    (truths, rules), unit = table.shape, table.max(axis=0).min()
     # The most that can be held of the rules while no loss exceeds 1. In this form, holding nothing is a feasible start.
-    found = linprog(
-        -np.ones(table.shape[1]), np.minimum(table / unit, _RUINOUS), np.ones(len(table)), options={"presolve": False}
-    )
-    if not found.success:
-        raise ArithmeticError(f"the minimax programme failed: {found.message}")
-    return found.x / -found.fun, np.maximum(found.ineqlin.marginals / found.fun, 0), unit / -found.fun
+    # The simplex method on Tucker's tableau takes a tenth of the time that SciPy needs to set such a programme up.
+    tableau, names = np.ones((truths + 1, rules + 1)), np.arange(rules + truths)
+    tableau[:-1, :-1], tableau[-1], tableau[-1, -1] = np.minimum(table / unit, _RUINOUS), -1, 0
+    for _ in range(20 * (rules + 5)):
+        gains = tableau[-1, :-1]
+        if gains.min() > -_NOTHING:
+            break
+        column = int((gains / np.abs(tableau[:, :-1]).max(axis=0)).argmin())
+        entering = tableau[:, column].copy()
+        row = int((entering[:-1] / (np.maximum(tableau[:-1, -1], 0) + _NOTHING)).argmax())
+        tableau[:, column], tableau[row, column] = 0, 1
+        leaving = tableau[row] / entering[row]
+        tableau -= entering[:, None] * leaving
+        tableau[row], names[column], names[rules + row] = leaving, names[rules + row], names[column]
+    held, prices = np.zeros((2, rules + truths))
+    held[names[rules:]], prices[names[:rules]] = np.maximum(tableau[:-1, -1], 0), np.maximum(tableau[-1, :-1], 0)
+    return held[:rules] / held[:rules].sum(), prices[rules:] / prices[rules:].sum(), unit / tableau[-1, -1]
 
 
 def best_coin(losses: Floats, idle: Floats) -> float:

@@ -46,10 +46,14 @@ class Sizing:
 
     def sizes(self, times: Floats) -> tuple[int, ...]:
         """The allowed sizes whose running totals are nearest to `times`, the ends of all batches but the last."""
-        floors = self.least * np.arange(1, len(times) + 1)
-        slack = (self.last - self.least * len(times)) // self.unit * self.unit
-        extra = np.maximum.accumulate(np.clip(np.rint(times * self.items / self.unit) * self.unit - floors, 0, slack))
-        return tuple(np.diff([0, *(floors + extra.astype(np.int64)), self.items]).tolist())
+        return tuple(np.diff([0, *self.nearest_ends(times), self.items]).tolist())
+
+    def nearest_ends(self, times: Floats) -> NDArray[np.int64]:
+        """The items that are out after each of those batches. Rows of times give rows."""
+        floors = self.least * np.arange(1, times.shape[-1] + 1)
+        slack = (self.last - self.least * times.shape[-1]) // self.unit * self.unit
+        extra = np.clip(np.rint(times * self.items / self.unit) * self.unit - floors, 0, slack)
+        return floors + np.maximum.accumulate(extra, axis=-1).astype(np.int64)
 
     def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
         """The allowed sizes a step away, wherever a step is coarse enough for the nearest not to be the best."""
@@ -83,11 +87,10 @@ class DatedSizing(Sizing):
     def most_batches(self) -> int:
         return len(self.ends) + 1
 
-    def sizes(self, times: Floats) -> tuple[int, ...]:
-        ends, order = np.array(self.ends, float), np.arange(len(times))
-        nearest = ((ends[:-1] + ends[1:]) / 2).searchsorted(times * self.items)
-        places = order + np.maximum.accumulate(np.clip(nearest - order, 0, len(ends) - len(times)))
-        return tuple(self._between(places[None])[0])
+    def nearest_ends(self, times: Floats) -> NDArray[np.int64]:
+        ends, order = np.array(self.ends), np.arange(times.shape[-1])
+        nearest = (ends[:-1] / 2 + ends[1:] / 2).searchsorted(times * self.items)
+        return ends[order + np.maximum.accumulate(np.clip(nearest - order, 0, len(ends) - len(order)), axis=-1)]
 
     def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
         """One date moves, pushing any that are in its way; or it takes all the later ones along."""
@@ -101,12 +104,9 @@ class DatedSizing(Sizing):
             4 * len(ends), len(order)
         )
         allowed = found[np.diff(found, prepend=-1, append=len(self.ends)).min(axis=1) > 0]
-        return iter(dict.fromkeys(map(tuple, self._between(allowed))))
-
-    def _between(self, places: NDArray[np.int64]) -> list[list[int]]:
-        """The sizes for each row of places among the dates."""
-        sizes: list[list[int]] = np.diff(np.array(self.ends)[places], prepend=0, append=self.items).tolist()
-        return sizes
+        return iter(
+            dict.fromkeys(map(tuple, np.diff(np.array(self.ends)[allowed], prepend=0, append=self.items).tolist()))
+        )
 
 
 def most_moves(sizes: tuple[int, ...]) -> int:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 
 from ..arrays import Floats
-from .crossing import RunningMean
+from .crossing import RunningMean, crossing_chances
 from .probits import least_rise, probit
 
 _UNIT = RunningMean(1.0, True)
@@ -25,7 +25,8 @@ def obrien_fleming(fractions: tuple[float, ...], level: float) -> Floats:
         so_far, raised = slice(look + 2), np.eye(look + 2)[-1]
 
         def room(height: float, so_far: slice = so_far, raised: Floats = raised) -> float:
-            crossed = _UNIT.exits(seen[so_far], bounds[so_far] + raised * height, np.zeros(1), 2.5)[0, :, 0]
+            margins = (bounds[so_far] + raised * height) / np.sqrt(seen[so_far])
+            crossed = crossing_chances(1 / seen[so_far], -margins, margins, np.zeros(1), 0, 2.5)[1, :, 0]
             return probit(spent[so_far][-1] - crossed[:-1].sum()) - probit(crossed[-1])
 
         bounds[look + 1] += least_rise(room, 1e-7)

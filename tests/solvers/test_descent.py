@@ -1,14 +1,15 @@
-"""The boundary search's slopes and its descent, each against a second method."""
+"""The searches' slopes, descent and linear programme, each against a second method."""
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
+from scipy.optimize import linprog, minimize
 
 from kbandit.generators import last
 from kbandit.solvers.bandit import Bandit, World
 from kbandit.solvers.boundary_search import BoundarySearch
 from kbandit.solvers.crossing import RunningMean
 from kbandit.solvers.descent import descend
+from kbandit.solvers.game import best_mixture
 from kbandit.solvers.probits import Harm
 from kbandit.solvers.schedule import DatedSizing
 from kbandit.workers import Workers
@@ -69,3 +70,14 @@ def test_no_date_that_was_screened_out_is_better(harm):
         plan = last(search.with_free_sizes(5, sizing))
         others = [last(search.with_sizes(sizes)).loss for sizes in sizing.neighbours(plan.sizes)]
     assert len(others) > 5 and min(others) > plan.loss * (1 - 2e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_simplex_method_agrees_with_scipys(seed):
+    random = np.random.default_rng(seed)
+    rules, truths = 1 + 3 * seed, np.linspace(0, 1, 5 + 20 * seed)
+    table = 1 + np.sin(random.uniform(0, 9, (rules, 1)) * truths + random.uniform(0, 7, (rules, 1))) * 0.3 ** (seed % 6)
+    table = np.tile(table, (2, 1 + seed % 2))  # twins make it degenerate
+    mixture, prior, value = best_mixture(list(table))
+    assert value == pytest.approx(-1 / linprog(-np.ones(len(table)), table.T, np.ones(table.shape[1])).fun, rel=1e-6)
+    assert [(mixture @ table).max(), (table @ prior).min()] == pytest.approx([value, value], rel=1e-7)

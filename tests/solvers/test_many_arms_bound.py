@@ -22,7 +22,7 @@ def bandit(arms, batches, gap, own=1.0):
 def test_the_kernel_agrees_with_a_plain_recursion(looks, workers):
     times, prices = np.array([0, 0.1, 0.25, 0.5, 0.7]), np.array([1.1, 0.85, 0.6, 0.3, 0.15])
     actions = np.array([[0, 1, 0], [0.1, 0.8, 2.5], [0.4, 0.5, 6.0]])
-    found = native.LoneArm(times, prices, actions, looks, 2, 9.5).solve(workers.flag).min()
+    found = native.LoneArm(times, prices, actions, looks, 2, 9.5).solve(looks == 3, workers.flag).min()
     assert found == pytest.approx(twin.least_cost(times, prices, actions, looks or 4), rel=1e-3)
 
 

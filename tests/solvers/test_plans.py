@@ -75,3 +75,14 @@ def test_on_a_calendar_the_best_plan_changes_only_on_allowed_days():
     second = advise(locked, log, today=first.next_date)
     assert {first.next_date.weekday(), second.next_date.weekday()} <= {0, 3}
     assert second.next_date > first.next_date
+
+
+@pytest.mark.parametrize(("is_steady", "second"), [(False, 1.0), (True, 1.0), (True, 0.3)])
+def test_the_pass_forward_gives_the_tables_regret_and_the_risk(is_steady, second, workers):
+    bandit = Bandit((1.0, second), (10**6,) * 5, 60.0)
+    grid = search.coarse_grid(bandit, Sizing(bandit.items), is_steady)
+    weights = np.random.default_rng(1).uniform(size=len(grid.differences)) / (3 + np.abs(grid.differences)) ** 2
+    weights /= weights.sum()
+    losses = grid.losses(weights, workers)
+    assert losses == pytest.approx(grid.regret(grid.best(weights, workers)), rel=2e-3)
+    assert weights @ losses == pytest.approx(grid.risk(weights, workers), rel=2e-3)

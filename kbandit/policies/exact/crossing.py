@@ -62,8 +62,6 @@ class CountCrossingRegret(ExactRegret):
 
     gaussian: CrossingRegret
     """The same rule, with its outcomes taken as Gaussian."""
-    splits: list[Counts]
-    """All equally likely: [look, arm] the outcomes that each look adds."""
     _passes: dict[float, list[CountCrossing]] = field(default_factory=dict)
 
     @staticmethod
@@ -73,30 +71,40 @@ class CountCrossingRegret(ExactRegret):
         # The count recursion follows the counts at which the arms are level, and not those at which a change pays.
         if not bandit.is_binomial or bandit.world.trend or bandit.world.cycle or bandit.worthwhile:
             return gaussian
-        seen, ends = np.rint(gaussian.seen * bandit.items).astype(np.int64), np.cumsum(bandit.sizes)
-        edges = np.union1d(seen, ends[ends < seen[-1]])
-        stretches = np.diff(edges, prepend=0)
-        whole, odd = np.divmod(stretches, 2)
-        if np.count_nonzero(odd) > _MOST_ODD:
+        exact = CountCrossingRegret(gaussian.workers, gaussian)
+        if not (exact._splits and all(items[0].all() for items in exact._splits)):
             return gaussian
-        splits = []
-        for extra in product(*((0, 1) if each else (0,) for each in odd)):
-            first = np.cumsum(whole + extra, dtype=np.int64)[edges.searchsorted(seen)]
-            items = np.diff(np.column_stack([first, seen - first]), axis=0, prepend=0)
-            splits.append(items)
-        if not all(items[0].all() for items in splits):
-            return gaussian
-        exact = CountCrossingRegret(gaussian.workers, gaussian, splits)
         return exact if exact.seconds <= (_WORTH_WAITING if gaussian.is_gaussian else _QUICK) else gaussian
 
     @cached_property
+    def _splits(self) -> list[Counts]:
+        """All equally likely: [look, arm] the outcomes that each look adds. There are none if they are too many."""
+        bandit = self.gaussian.bandit
+        seen, ends = np.rint(self.gaussian.seen * bandit.items).astype(np.int64), np.cumsum(bandit.sizes)
+        edges = np.union1d(seen, ends[ends < seen[-1]])
+        whole, odd = np.divmod(np.diff(edges, prepend=0), 2)
+        if np.count_nonzero(odd) > _MOST_ODD:
+            return []
+        extras = np.array([*product(*((0, 1) if each else (0,) for each in odd.tolist()))])
+        first = np.cumsum(whole + extras, axis=1, dtype=np.int64)[:, edges.searchsorted(seen)]
+        return list(np.diff(np.stack([first, seen - first], axis=2), axis=1, prepend=0))
+
+    @property
+    def smooth(self) -> ExactRegret:
+        return self if self.gaussian.is_gaussian else self.gaussian
+
+    @cached_property
     def seconds(self) -> float:
-        return len(self.splits) * self._crossings(self.gaussian.bandit.rate_line[0])[0].seconds
+        rule, shifts = self.gaussian, 0 if self.gaussian.shifts is None else self.gaussian.shifts
+        first = CountCrossing(rule.bandit.rate_line[0], self._splits[0], shifts - rule.bounds, shifts + rule.bounds)
+        return len(self._splits) * first.seconds
 
     def _crossings(self, rate: float) -> list[CountCrossing]:
         if rate not in self._passes:
             bounds, shifts = self.gaussian.bounds, 0 if self.gaussian.shifts is None else self.gaussian.shifts
-            self._passes[rate] = [CountCrossing(rate, items, shifts - bounds, shifts + bounds) for items in self.splits]
+            self._passes[rate] = [
+                CountCrossing(rate, items, shifts - bounds, shifts + bounds) for items in self._splits
+            ]
         return self._passes[rate]
 
     def _exits(self, means: Floats) -> Floats:
@@ -106,7 +114,7 @@ class CountCrossingRegret(ExactRegret):
             rows = rates[:, 0] == rate
             for crossing in self._crossings(rate):
                 self.workers.check()
-                exits[..., rows] += crossing.exits(rates[rows, 1]) / len(self.splits)
+                exits[..., rows] += crossing.exits(rates[rows, 1]) / len(self._splits)
         return exits
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:

@@ -16,6 +16,7 @@ from .tree import Tree, cell_chances, cell_middles, regret_of
 
 _LEAST_STEP = 1.02  # between levels of information: a narrower bridge would fall between the cells
 _NEGLIGIBLE = 1e-20  # in single precision, products of less would be denormal and slow
+_MIDDLES = cell_middles()
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Grid:
         """By level and then by time; the first of each level; and the items that are out at each."""
         bandit, lag = self.bandit, self.bandit.world.delay / self.bandit.items
         ideal = self._ideal_times
-        handed = np.unique([self.sizing.sizes(np.array([each]))[0] for each in lag + ideal * (1 - lag / ideal[-1])])
+        handed = np.unique(self.sizing.nearest_ends(lag + ideal[:, None] * (1 - lag / ideal[-1])))
         handed = handed[_spaced(bandit.world.seen(handed))]
         seen = bandit.world.seen(handed) / bandit.items
         # Few allowed dates still leave every split open, so the levels stay as fine.
@@ -69,23 +70,36 @@ class Grid:
     @cached_property
     def _chances(self) -> Floats:
         nodes, firsts, _ = self.nodes
-        return cell_chances(self.bandit.signals(self.differences), nodes["information"][firsts[:-1]])
+        informations = nodes["information"][firsts[:-1]]
+        return cell_chances(self.bandit.signals(self.differences), informations, 1, np.float32).astype(float)
 
-    def _solve(self, weights: Floats, workers: Workers) -> tuple[float, NDArray[np.float32], Floats]:
-        (nodes, firsts, _), z = self.nodes, cell_middles()
-        stakes = np.maximum(np.outer([1, -1], weights * self.differences), 0) / (z[1] - z[0])
-        on_first, on_second = np.tensordot(stakes, self._chances, 1)
+    def _solve(
+        self, weights: Floats, workers: Workers, with_choices: bool = True
+    ) -> tuple[float, NDArray[np.float32], NDArray[np.bool_]]:
+        (nodes, firsts, _), z = self.nodes, _MIDDLES
+        stakes = np.maximum([[1], [-1]] * (weights * self.differences / (z[1] - z[0])), 0)
+        on_first, on_second = (stakes @ self._chances.reshape(len(weights), -1)).reshape(2, -1, len(z))
         least = np.minimum(on_first, on_second)
         table = np.stack([least, on_first - least, on_second - least], axis=1)
         table, shortest = singles(table * (table > _NEGLIGIBLE)), (self.sizing.smallest - 0.5) / self.bandit.items
         first, second = self.bandit.variances
-        risk, choices = native.solve_plans(nodes, firsts, table, self.looks, first, second, shortest, workers.flag)
+        found = native.solve_plans(
+            nodes, firsts, table, self.looks, first, second, shortest, with_choices, workers.flag
+        )
         workers.check()
-        return risk, choices, np.where(on_first == on_second, z > 0, on_first > on_second)
+        return *found, np.where(
+            np.maximum(on_first, on_second) < _NEGLIGIBLE, z > 0, on_first + _NEGLIGIBLE * z > on_second
+        )
 
     def risk(self, weights: Floats, workers: Workers) -> float:
         """The Bayes risk of these weights on the differences."""
-        return self._solve(weights, workers)[0]
+        return self._solve(weights, workers, False)[0]
+
+    def losses(self, weights: Floats, workers: Workers) -> Floats:
+        """Their Bayes plan's regret at the differences, without the making of its table."""
+        (nodes, firsts, _), (_, choices, favours_second) = self.nodes, self._solve(weights, workers)
+        items = native.plan_items(nodes, firsts, choices, favours_second.view(np.uint8), *self.bandit.variances)
+        return regret_of(self.differences, items.reshape(2, -1) @ self._chances.reshape(len(weights), -1).T)
 
     def best(self, weights: Floats, workers: Workers) -> Tree:
         """Their Bayes plan."""

@@ -22,8 +22,9 @@ _KNOTS = 6  # of the log price
 _SEARCH_POINTS, _BOUND_POINTS = 12, 40
 _MOST_FRACTIONS = 32
 _SEARCHED_LOOKS = 7
-_SOFTNESS = (6e-3, 1e-3)  # of the choice of a first batch, so that the bound has a slope
-_STEPS = 14
+# Of the choice of a first batch, so that the bound has a slope. The second is for one look, where that is all.
+_SOFTNESS = (3e-3,), (6e-3, 1e-3)
+_STEPS = 15
 _SETTLED = 0.007  # a step between two grids, as a share of the bound
 _EXTRAPOLATION = 1.2  # of that step is taken off again. First-order convergence would need 1, and second-order a third
 _GRID_LUCK = 0.002
@@ -127,7 +128,7 @@ class Pricing:
         most = actions[-1, 2] * times[-1]
         extent, blocks = min(5 * math.sqrt(most) + most / 2, _FARTHEST_LOG_ODDS), 1 + (self.points >= _BOUND_POINTS)
         arm = native.LoneArm(times, spent[::-1].cumsum()[::-1].copy(), actions, self.looks, blocks, extent)
-        costs = arm.solve(workers.flag) + opening * times[:, None] - spent.sum() / self.count
+        costs = arm.solve(softness > 0, workers.flag) + opening * times[:, None] - spent.sum() / self.count
         workers.check()
         if not softness:
             return float(near * gap * _least_between(costs[1:])), np.zeros(0)
@@ -181,7 +182,7 @@ def bounds(bandit: Bandit, is_steady: bool, workers: Workers) -> Iterator[Bound]
         return -value / unit, -slopes / unit
 
     steps = _STEPS * (3 if pricing.looks == 1 else 1)  # one look makes a step cheap, and the prices steep
-    for softness in _SOFTNESS:
+    for softness in _SOFTNESS[pricing.looks == 1]:
         tried.clear()
         minimize(loss, settings, (softness,), "L-BFGS-B", True, bounds=limits, options={"maxfun": steps})
         yield from (Bound.provisional(value, rough.prior(each)) for value, each in tried)

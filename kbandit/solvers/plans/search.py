@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -68,12 +69,10 @@ def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | Non
     """
     free = replace(bandit, world=World())
     grid = coarse_grid(free, Sizing(bandit.items, rollout=bandit.rollout), is_steady)
-    for risk, first in _first_priors(grid, workers) if start is None else ():
-        yield Bound.provisional(risk, Prior.of(grid.differences, 1.0, first))
     # Few looks make a round cheap, and the game slow to settle; so do unlike arms.
     searched = replace(grid, points=_BOUND_POINTS) if grid.looks == 1 else grid
-    rounds = 20 if grid.looks < 3 or len(set(bandit.variances)) > 1 else 5
-    for standing in _play(searched, [first if start is None else _on(grid, start)], workers, rounds, True):
+    rounds = 16 if grid.looks < 3 or len(set(bandit.variances)) > 1 else 5 if is_steady else 7
+    for standing in _worst_priors(searched, workers, rounds, start):
         weights = _evened(grid, standing.prior)
         yield Bound.provisional(standing.lower, prior := Prior.of(grid.differences, 1.0, weights))
     is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
@@ -86,7 +85,7 @@ def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | Non
 
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    smooth, fine, sizes = last(_first_priors(grid, workers))[1], fine_grid(grid), np.abs(grid.differences)
+    smooth, fine, sizes = last(_worst_priors(grid, workers, 0)).prior, fine_grid(grid), np.abs(grid.differences)
     for standing in _play(grid, [smooth], workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
@@ -97,18 +96,37 @@ def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     yield from _play(replace(fine, anchor=anchor), firsts, workers, 24)
 
 
-def _play(
-    grid: Grid, firsts: list[Floats], workers: Workers, rounds: int, by_coin: bool = False
-) -> Iterator[Standing[Tree]]:
-    """`by_coin` lets like arms be swapped at random, which changes no bound and halves the game."""
+def _worst_priors(grid: Grid, workers: Workers, rounds: int, start: Prior | None = None) -> Iterator[Standing[None]]:
+    """From a `start`, or else multiplicative weights, and then so many rounds of the game.
+
+    Like arms may be swapped at random, which changes no bound and halves the game.
+    """
+    columns: list[Floats] = []
+
+    def reply(weights: Floats) -> tuple[None, Floats]:
+        columns.append(_evened(grid, grid.losses(_evened(grid, weights), workers)))
+        return None, columns[-1]
+
+    sizes, trace = np.abs(grid.differences), _trace(grid)
+    peak = min(1.7 * np.sqrt(grid.bandit.variances).sum() / grid.bandit.own**0.25, sizes.max())
+    count = 1 if start else min(round((2 if rounds and grid.looks > 2 else 4) * (1 + math.log(sizes.max() / peak))), 20)
+    firsts = [_on(grid, start) + trace] if start else islice(_multiplied(sizes, peak, columns), count)
+    return Game(reply, is_discrete=True).play(firsts, None, _GAP, count + rounds, trace)
+
+
+def _trace(grid: Grid) -> Floats:
+    return _TRACE / np.maximum(np.abs(grid.differences), 1) / len(grid.differences)
+
+
+def _play(grid: Grid, firsts: list[Floats], workers: Workers, rounds: int) -> Iterator[Standing[Tree]]:
     found: list[tuple[Tree, Floats]] = []
 
     def reply(weights: Floats) -> tuple[Tree, Floats]:
         losses = grid.regret(tree := grid.best(_evened(grid, weights), workers))
-        found.append((tree, losses) if by_coin else _balanced(grid, tree, losses))
-        return tree, _evened(grid, losses) if by_coin else losses
+        found.append(_balanced(grid, tree, losses))
+        return tree, losses
 
-    trace = _TRACE / np.maximum(np.abs(grid.differences), 1) / len(grid.differences)
+    trace = _trace(grid)
     for standing in Game(reply).play([each + trace for each in firsts], None, _GAP, rounds, trace):
         tree, losses = min(found, key=lambda pair: pair[1].max())
         yield replace(standing, rule=tree, losses=losses)
@@ -138,20 +156,18 @@ def _evened(grid: Grid, values: Floats) -> Floats:
     )
 
 
-def _first_priors(grid: Grid, workers: Workers) -> Iterator[tuple[float, Floats]]:
-    """The best risk and prior so far. Multiplicative weights find large differences' tiny ones sooner than the game."""
-    bandit, sizes = grid.bandit, np.abs(grid.differences)
-    peak = min(1.7 * np.sqrt(bandit.variances).sum() / bandit.own**0.25, sizes.max())
+def _multiplied(sizes: Floats, peak: float, columns: list[Floats]) -> Iterator[Floats]:
+    """Priors, each made from the last one's losses, which the caller appends to the `columns`.
+
+    Multiplicative weights find large differences' tiny ones sooner than the game.
+    """
     weights = np.exp(-0.5 * (np.log(sizes / peak) / 0.15) ** 2)
     weights = weights / weights.sum() + 0.004 * (sizes > peak) * (peak / sizes) ** 1.5
     weights[[0, -1]] += 0.02 * peak / sizes.max()
-    rates, before, best = np.full(len(sizes), 3.0), np.zeros(len(sizes)), (-1.0, weights)
-    for _ in range(min(4 + round(4 * math.log(sizes.max() / peak)), 20)):
-        weights /= weights.sum()
-        losses = _evened(grid, grid.regret(grid.best(weights, workers)))
-        best = max(best, (risk := float(weights @ losses), weights), key=lambda pair: pair[0])
-        yield best
-        excess = np.clip(np.log((losses + 1e-12) / (risk + 1e-12)), -0.3, 0.3)
+    rates, before = np.full(len(sizes), 3.0), np.zeros(len(sizes))
+    while True:
+        yield (weights := weights / weights.sum())
+        excess = np.clip(np.log((columns[-1] + 1e-12) / (weights @ columns[-1] + 1e-12)), -0.3, 0.3)
         rates, before = np.clip(rates * np.where(excess * before < 0, 0.55, 1.25), 0.3, 40), excess
         weights = np.maximum(weights * np.exp(np.clip(rates * excess, -1, 1)), 1e-7 * peak / sizes.max() / len(sizes))
 

@@ -11,6 +11,7 @@ from ...arrays import Counts, Floats
 from ...kernels import native
 
 _SELDOM = 1e-4  # a chance of coming to a cell below which it may as well commit
+_LEAST_LOG = -50.0  # smaller chances are nothing, and slow to work with
 
 
 def cell_middles(split: int = 1) -> Floats:
@@ -19,11 +20,12 @@ def cell_middles(split: int = 1) -> Floats:
     return native.FARTHEST_Z * ((2 * np.arange(count) + 1) / count - 1)
 
 
-def cell_chances(signals: Floats, informations: Floats, split: int = 1) -> Floats:
+def cell_chances(signals: Floats, informations: Floats, split: int = 1, precision: type = float) -> Floats:
     """[signal, level, cell] the chance of that z-score, had nothing been decided before."""
     z = cell_middles(split)
-    gaps = z - np.outer(signals, np.sqrt(informations))[..., None]
-    return np.exp(-0.5 * gaps * gaps) * ((z[1] - z[0]) / math.sqrt(2 * math.pi))
+    gaps = np.subtract(z, np.outer(signals, np.sqrt(informations))[..., None], dtype=precision)
+    gaps *= -0.5 * gaps
+    return np.exp(np.maximum(gaps, _LEAST_LOG, out=gaps), out=gaps) * float((z[1] - z[0]) / math.sqrt(2 * math.pi))
 
 
 @dataclass(frozen=True)
