@@ -188,31 +188,33 @@ def _days(
 ) -> Observations:
     """A day may be spelt in several ways; its largest running total is its last."""
     times = sorted(set(dates.values()))
-    cells: dict[tuple[int, int], Moments] = {}
+    cells: dict[tuple[int, int], Tally] = {}
     measured: dict[tuple[int, int], Tally] = defaultdict(lambda: Tally(""))
     for (key, arm), tally in sums.tallies.items():
         if key in dates and tally.rows:
-            cell, found = (dates[key], places[arm]), tally.moments
-            if earlier := cells.get(cell):
-                latest = max(found, earlier, key=lambda each: (each.count, each.total))
-                found = latest if layout.cumulative else found + earlier
-            cells[cell] = found
-            measured[cell].add_measures(tally.measures)
+            if (cell := (dates[key], places[arm])) not in cells:
+                cells[cell] = tally
+            elif layout.cumulative:
+                cells[cell] = max(tally, cells[cell], key=lambda each: (each.moments.count, each.total))
+            else:
+                earlier, cells[cell] = cells[cell], Tally("")
+                cells[cell].merge(tally)
+                cells[cell].merge(earlier)
+            if tally.measures:
+                measured[cell].add_measures(tally.measures)
     if undated := sum(tally.rows for (key, _), tally in sums.tallies.items() if key not in dates):
         text = "{rows} without a {time} had to be skipped."
         notes.append(Note("undated", text, rows=counted(undated, "row"), time="batch" if layout.batch else "date"))
-    nothing = Moments.of(0, 0, 0)
-    outcomes = Moments.stack(
-        [Moments.stack([cells.get((time, arm), nothing) for arm in range(arms)]) for time in times]
-    )
+    nothing, grid = Tally(""), [(time, arm) for time in times for arm in range(arms)]
+    by_time = np.arange(len(grid)).reshape(-1, arms)
+    outcomes = Tally.stacked([cells.get(cell, nothing) for cell in grid])[by_time]
     if layout.totals_only:
         outcomes = replace(outcomes, products=outcomes.products * math.nan)
     has_row = np.array([[(time, arm) in cells for arm in range(arms)] for time in times])
     metrics = {}
     for place, metric in enumerate(layout.forms if layout.metrics or layout.deciding.width > 1 else ()):
         empty = Moments.unpacked(0, np.zeros(metric.width * (metric.width + 3) // 2), metric.width)
-        grid = [[(measured[time, arm].measures[place:] or [empty])[0] for arm in range(arms)] for time in times]
-        metrics[metric.name] = Moments.stack(list(map(Moments.stack, grid)))
+        metrics[metric.name] = Moments.stack([(measured[at].measures[place:] or [empty])[0] for at in grid])[by_time]
     return Observations(np.array(times), outcomes.count.astype(np.int64), outcomes, has_row, metrics)
 
 

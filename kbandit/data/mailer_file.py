@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import encoding_of, open_within, reserved, write_atomically
+from ..files import encoding_of, is_plain, open_within, reserved, write_atomically
 from ..notes import Note
 from ..words import fold
 from .batches import ARM, BATCH
@@ -43,7 +43,7 @@ class MailerFile:
             raise InputError(f"the ids' column cannot be called {column!r}, as the mailer's file has one; rename it")
         if path.suffix.lower() in _OTHER_FORMATS:
             raise InputError("would be written as CSV; give it a name that ends in .csv or .tsv", source=path)
-        if not (content := _content(path)).strip():
+        if not (content := _content(path)) or content.isspace():
             return cls(path, column, content)
         encoding, titles = _encoding(content, path), (column, BATCH, ARM)
         table = with_columns(read_table(path, encoding=encoding), [(title,) for title in titles])
@@ -89,6 +89,8 @@ def _content(path: Path) -> bytes:
 
 def _encoding(content: bytes, path: Path) -> str:
     """What kbandit wrote itself is never guessed at, as a wrong guess would hide who has been drawn."""
+    if is_plain(content):
+        return "utf-8"
     try:
         return encoding_of(content, path) if "\0" in content.decode() else "utf-8"
     except UnicodeError:

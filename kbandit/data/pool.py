@@ -66,12 +66,11 @@ class Pool:
         return self._first(f"regexp_matches(unit, {literal(_FORMULA)})")
 
     def draw(self, key: str, items: int) -> None:
-        """Take out so many, as the table `batch`. Each one's lot is the MD5 of the key and its id, which is fixed."""
+        """So many, once, as the table `batch`. Each one's lot is the MD5 of the key and its id, which is fixed."""
         self._engine.fetch(f"""
-            CREATE OR REPLACE TABLE batch AS
-            SELECT rowid AS place, {_ID} AS id, md5({literal(key)} || unit) AS lot
+            CREATE TABLE batch AS
+            SELECT {_ID} AS id, md5({literal(key)} || unit) AS lot
             FROM pool ORDER BY lot LIMIT {items:d}""")
-        self._engine.fetch("DELETE FROM pool WHERE rowid IN (SELECT place FROM batch)")
         self.size -= items
 
     def rows(self, batch: int, counts: Mapping[str, int]) -> bytes:
@@ -95,7 +94,7 @@ class Pool:
         beyond = f"concat({', '.join(cells[len(table.header) :])})"
         # Letter case does not tell two e-mail addresses apart, and the readers take a line end for a space.
         folded = "if(contains(name, '@'), lower(name), name)"
-        has_lines = "contains(name, chr(10)) OR contains(name, chr(13))"
+        has_lines = "false" if table.grid.delimiter else "contains(name, chr(10)) OR contains(name, chr(13))"
         unit = f"if({has_lines}, translate({folded}, chr(10) || chr(13), '  '), {folded})"
         is_remark = f"""{cell} ^@ '# ' OR {cell} ^@ '```' OR {cell} = {literal(table.header[table.column(column)])}
             OR if({cell} LIKE '%otal%' OR {cell} LIKE '%OTAL%', {cell} ~ {literal(SAYS_TOTAL)}, false)"""
@@ -124,10 +123,12 @@ class Pool:
 
     def _take_out_drawn(self, table: Table) -> None:
         engine = self._engine
-        engine.fetch("CREATE TABLE matched AS SELECT pool.rowid AS place, drawn.row FROM pool JOIN drawn USING (unit)")
-        self.size -= engine.fetch("DELETE FROM pool WHERE rowid IN (SELECT place FROM matched)")[0][0]
-        if engine.fetch("SELECT count(unit) = (SELECT count(DISTINCT place) FROM matched) FROM drawn")[0][0]:
+        engine.fetch("ALTER TABLE pool RENAME TO listed")
+        ((left,),) = engine.fetch("CREATE TABLE pool AS SELECT unit, spelling FROM listed ANTI JOIN drawn USING (unit)")
+        matched, self.size = self.size - left, left
+        if engine.fetch("SELECT count(unit) FROM drawn")[0][0] == matched:
             return
+        engine.fetch("CREATE TABLE matched AS SELECT drawn.row FROM drawn SEMI JOIN listed USING (unit)")
         ((gone,),) = engine.fetch("CREATE TABLE gone AS FROM drawn ANTI JOIN matched USING (row) WHERE unit NOTNULL")
         for row, own, listed in self._damaged():
             reason = (

@@ -38,7 +38,8 @@ def _is_zone(name: str) -> bool:
 
 def _check_midnights(table: Table, column: str) -> None:
     """Days that are all written as late the evening before, in UTC, would each be taken a day early."""
-    cells = [cell_text(row[table.column(column)]) for row in table.first_rows]
+    place = table.column(column)
+    cells = [cell for row in table.first_rows if ":" in (cell := cell_text(row[place]))]
     instants = [found for cell in cells if (found := re.fullmatch(INSTANT, cell))]
     is_midnight = [
         _MIDNIGHT_AHEAD.fullmatch(each[1]) and _UTC.fullmatch(each[4]) and not (each[2] or "").strip(":0.")

@@ -129,10 +129,13 @@ def follow_study(
         raise needs_own_outcomes(study, "An added arm cannot be compared", STILL_COLLECTING)
     if log is not None:
         logged, restated = with_log(study, logged, rule.policy, today)
-        acted_on = seen_on and acted_on_until(study, rule.policy, seen_on)
-        if (logged.decisions, acted_on) != (study.decisions, seen_on):
-            clock = clock_of(logged, today, acted_on)
+        if logged.decisions != study.decisions:
+            clock = clock_of(logged, today, seen_on)
     history = follow(logged, rule.policy, clock)
+    # Only a look that drops an arm can count as missed, so no other needs the saved log to be followed too.
+    may_drop = history.holds or not all(step.active.all() for step in history.steps)
+    if log is not None and seen_on and may_drop and (until := acted_on_until(study, rule.policy, seen_on)) != seen_on:
+        history = follow(logged, rule.policy, clock := clock_of(logged, today, until))
     if history.dates and any(look.days_late for look in history.looks):
         history = replace(
             history, study=logged.model_copy(update={"decisions": history.dates.decisions_with(history.looks)})

@@ -53,6 +53,7 @@ class Phases:
         self._starts: list[int] = []
         self._live: list[NDArray[np.bool_]] = []
         self._advised: list[Floats] = []
+        self._all_live = 0  # the first periods, in which no arm was out
         self._items = np.zeros(observations.given.shape[1])
 
     def within(self, periods: int) -> list[Phase]:
@@ -68,7 +69,10 @@ class Phases:
         return [replace(each, counts=place <= last) for place, each in enumerate(found)]
 
     def _own(self, start: int, stop: int) -> Observations:
-        live, own = np.array(self._live[start:stop]), self._observations[start:stop]
+        own = self._observations[start:stop]
+        if stop <= self._all_live:
+            return own
+        live = np.array(self._live[start:stop])
         return replace(own, given=own.given * live, outcomes=own.outcomes.where(live))
 
     def _is_as_advised(self, start: int, stop: int) -> bool:
@@ -88,7 +92,7 @@ class Phases:
         return joined
 
     def _extend(self, periods: int) -> None:
-        last = None
+        last, is_whole = None, False
         for period in range(len(self._live), periods):
             decision = self._decision_at(int(self._observations.times[period]))
             if decision is None:
@@ -97,6 +101,8 @@ class Phases:
             if decision is not last:
                 last, live = decision, (decision.active[0] > 0) & ~decision.is_final[0]
                 advised, is_new = decision.shares[0] * live, not self._starts or live.any() != self._live[-1].any()
+                is_whole = bool(live.all())
+            self._all_live += is_whole and self._all_live == period
             items, so_far = self._observations.given[period] * live, self._items * live
             if is_new or is_other_split(items, so_far, float(so_far.sum())):
                 self._starts.append(period)

@@ -1,6 +1,7 @@
 """The rule that an experiment follows, and its coins."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ def rounding_offset(seed: int, batches: int) -> float:
     return (_bits(seed, _ROUNDING, batches) >> 11) * 2.0**-53
 
 
+@lru_cache(1024)  # seeding is slow, and most studies share a seed
 def _bits(seed: int, stream: int, batches: int) -> int:
     """From PCG64 itself: NumPy promises to keep its stream, but not those of `Generator`'s methods."""
     return int(np.random.PCG64([seed, stream, batches]).random_raw())

@@ -4,6 +4,7 @@ A period is suspect only if it lies far beyond the periods' own scatter. A sale,
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -78,19 +79,22 @@ class Periods:
 
     def suspects(self, forecast: Floats | None) -> list[Suspect]:
         """In order of time, at most one for a period. Traffic is checked only against a `forecast`."""
-        silences = [*self._dead_arms(), *self._silences()]
+        silences = [] if self._totals[:, self.arms].all() else [*self._dead_arms(), *self._silences()]
         found = [] if forecast is None else self._odd_traffic(forecast)
-        found += [*self._odd_levels({each.time for each in silences}), *silences, *self._odd_splits()]
+        if len(self.times) < FEWEST_PERIODS:
+            found += silences
+        else:
+            found += [*self._odd_levels({each.time for each in silences}), *silences, *self._odd_splits()]
         return sorted({each.time: each for each in found}.values(), key=lambda each: each.time)
 
-    @property
+    @cached_property
     def ramp(self) -> int:
         """How many periods at the start gave the challengers far fewer items than they later had."""
         others = self.items[:, self.arms[1:]].sum(axis=1)
         shares = others / np.maximum(self.items.sum(axis=1), 1)
         advised = self._advised[:, self.arms[1:]].sum(axis=1) / np.maximum(self._advised.sum(axis=1), 1e-300)
         is_ramped = shares < _RAMPED * advised
-        if (later := others[~is_ramped]).size:
+        if is_ramped[:1].any() and (later := others[~is_ramped]).size:
             return int(np.argmin(is_ramped & (others < _RAMPED * _median(later))))
         return 0
 
@@ -118,6 +122,8 @@ class Periods:
         expected = sizes * shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
         excess = np.sign(items - expected) * np.maximum(np.abs(items - expected) - 1, 0)
         scores = excess / np.sqrt(np.maximum(expected * (1 - expected / sizes), 1))
+        if np.abs(scores).max() <= _FAR:  # within any reach
+            return []
         is_odd = np.column_stack([_outliers(each, _SPLIT_DOUBT) for each in scores.T]) & (
             np.abs(excess) > _MATERIAL_SPLIT * expected
         )
@@ -285,6 +291,8 @@ def _reach(squares: Floats, freedom: Counts | int, doubt: float) -> Floats:
 
 def _outliers(scores: Floats, doubt: float) -> Mask:
     """A forward search: from the nearer half, each next score joins while it is within reach of their scatter."""
+    if np.abs(scores).max(initial=0) <= _FAR:  # within any reach
+        return np.zeros(len(scores), bool)
     order = np.argsort(np.abs(scores))
     sizes = np.abs(scores[order])
     freedom = np.maximum(np.arange(len(sizes) - 1), 1)  # one is spent on the median

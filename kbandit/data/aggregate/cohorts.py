@@ -118,10 +118,11 @@ class DatedRows(NamedTuple):
         )
 
 
-def cohorts_by_day(rows: DatedRows, is_item: bool, terms: Terms, origin: float) -> Iterator[Floats]:
+def cohorts_by_day(rows: DatedRows, weights: Floats, is_item: bool, terms: Terms, origin: float) -> Iterator[Floats]:
     """For each day, an array with a row for each field of `Cohorts`, and the rest for the growth.
 
     If a unit `is_item`, its outcome is the sum of its rows', up to any cap. Otherwise its rows hold counts of items.
+    Each unit stands for as many as its entry in `weights`.
     """
     if not len(rows.unit):
         return
@@ -147,8 +148,8 @@ def cohorts_by_day(rows: DatedRows, is_item: bool, terms: Terms, origin: float) 
         else:
             growth = _figures(items, added, terms, None)
         present, group = np.unique(group_of[units], return_inverse=True)
-        new_units = np.bincount(group) * (groups[0, present] == day)
-        sums = [np.bincount(group, each) for each in growth]
+        new_units = np.bincount(group, weights[units]) * (groups[0, present] == day)
+        sums = [np.bincount(group, each) for each in growth * weights[units]]
         yield np.array([*groups[:, present], np.full(len(present), day), new_units, *sums])
 
 

@@ -62,7 +62,7 @@ class Bins:
         """Whether every item can be a 0 or a 1."""
         if kind is ITEM:  # far cheaper here than for every row
             return not self.between.any() and bool(np.isin(self.mean, (0, 1)).all())
-        return bool(self.is_binary.all())
+        return all(self.is_binary.tolist())
 
 
 @dataclass(frozen=True)

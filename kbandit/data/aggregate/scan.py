@@ -229,10 +229,11 @@ class _Scan:
         # A remark under the table has an empty outcome too, and must not pass for an arm's only zero.
         if not (self._layout.blank == "zero" and not last and group.rows == 1 and not bins.mean.any()):
             self._spans[slot[1]] = first, max(last, group.last_row)
-        self._sums.has_zero |= bool((bins.mean == 0).any())
+        self._sums.has_zero |= 0 in bins.mean.tolist()
         self._selection.note_studies(group)
         self._sums.is_binary &= bins.are_binary(self._reader.kind)
-        self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
+        if self._most_successes < 1:  # all that is asked of it
+            self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
         return True
 
     def _end_checkpoints(self, clock: NumberColumn) -> None:

@@ -1,5 +1,6 @@
 """Running figures for one arm, in bounded memory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,16 +36,18 @@ class Tally:
     last: End | None = None
     _measures: list[list[Moments]] = field(default_factory=list)
     _parts: list[Moments] = field(default_factory=list)
+    _plain: list[tuple[float, float, float]] = field(default_factory=list)
+    """Further parts, as `Moments.of` takes them. Most days of an export are one, and arrays of one are slow."""
     _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
     _kept_count: int = 0
 
     def add(self, bins: Bins) -> None:
         """A row counts if it has items, or late outcomes."""
-        if len(bins.rows) == 1 and (items := bins.items[0]):  # as most days of an export are, and far quicker
-            moments, mean = bins.moments, bins.mean[0]
-            ends = End(int(bins.first_row[0]), items, mean), End(int(bins.last_row[0]), items, mean)
-            part = Tally(self.name, int(bins.rows[0]), float(bins.within[0]), *ends, _parts=[moments[0]])
-            part._keep(bins.mean, moments.count)
+        if len(bins.rows) == 1 and bins.items[0]:
+            rows, first, last, items, mean, between, within, _ = (each.item() for each in vars(bins).values())
+            part = Tally(self.name, int(rows), within, End(int(first), items, mean), End(int(last), items, mean))
+            part._plain.append((rows * items, mean, between + within))
+            part._keep(bins.mean, bins.rows * items)
             self.merge(part)
             return
         if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
@@ -61,16 +64,19 @@ class Tally:
 
     def merge(self, other: "Tally") -> None:
         """Take in another tally's rows."""
-        self.add_measures(other.measures)
+        if other._measures:
+            self.add_measures(other.measures)
         if not other.rows:
             return
-        self._parts.append(other.moments)
-        if len(self._parts) > _MOST_PARTS:
-            self._parts = [self.moments]
+        self._parts += other._parts
+        self._plain += other._plain
+        if len(self._parts) + len(self._plain) > _MOST_PARTS:
+            self._parts, self._plain = [self.moments], []
         self.within += other.within
         self.rows += other.rows
-        self.first = min(filter(None, (self.first, other.first)), default=None)
-        self.last = max(filter(None, (self.last, other.last)), default=None)
+        if other.first and other.last:
+            self.first = min(self.first or other.first, other.first)
+            self.last = max(self.last or other.last, other.last)
         for values, counts in other._kept:
             self._keep(values, counts)
 
@@ -98,9 +104,20 @@ class Tally:
     @property
     def moments(self) -> Moments:
         """Of all the rows. The parts are added up only now, as many take hardly longer than two."""
+        if len(self._plain) == 1 and not self._parts:  # it stays plain, for `stacked`
+            return Moments.of(*self._plain[0])
+        if self._plain:
+            self._parts, self._plain = [*self._parts, Moments.of(*np.transpose(self._plain)).sum()], []
         if self._parts[1:]:
             self._parts = [Moments.stack(self._parts).sum()]
         return self._parts[0] if self._parts else _NOTHING
+
+    @staticmethod
+    def stacked(tallies: Sequence["Tally"]) -> Moments:
+        """[tally] their moments."""
+        if any(each._parts or each._plain[1:] for each in tallies):
+            return Moments.stack([each.moments for each in tallies])
+        return Moments.of(*np.transpose([each._plain[0] if each._plain else (0, 0, 0) for each in tallies]))
 
     @property
     def items(self) -> int:

@@ -57,10 +57,13 @@ class Visits:
             [*(f"if(state = {State.USED:d}, {name}, NULL)" for name in self._kind.figures), *self._further]
         )
         # In order of share, so that reading a share back passes over most of the table, which may be on disk.
+        # A mailing's first share needs no order, which takes most of the time.
+        is_small = self._layout.batch and not self._terms and self._rows < _ROWS_AT_ONCE
         self._rows += self._engine.fetch(f"""
             INSERT INTO visits SELECT slot, unit, hash(unit) % {_SHARES} AS share, {figures} FROM ({rows}) AS rows
             JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", *keys])}) ON {same}
-            WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d}) ORDER BY share, row""")[0][0]
+            WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d})
+            {"" if is_small else "ORDER BY share, row"}""")[0][0]
 
     def forget(self, file: int, slots: Collection[Slot]) -> None:
         """Leave out these rows of a file."""
@@ -137,15 +140,17 @@ class Visits:
         meanings |= {(key, EVENTS): (0, day, NO_ARM) for key, day in event_days.items()}
         further = "".join(f"coalesce({name}, 'NaN'::DOUBLE), " for name in self._further)
         for rows, done in self._shares(meanings):
-            unit, day, arm, items, *values = self._engine.arrays(f"""
-                SELECT number, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0)
-                FROM ({_numbered(rows, seldom_repeat=bool(layout.batch))})""")
+            unit, alike, day, arm, items, *values = self._engine.arrays(f"""
+                SELECT number, alike, key, arm, if(a IS NULL, 0, {self._kind.items}), {further} coalesce(a, 0)
+                FROM ({_numbered(rows, [*self._kind.figures, *self._further], bool(layout.batch))})""")
             second = values.pop(-2) if layout.events else np.full(len(unit), np.nan)
             visits = DatedRows(
                 unit.astype(np.int64), day.astype(np.int64), arm.astype(np.int64), items, np.array(values), second
             )
             if len(unit):
-                parts += cohorts_by_day(visits.in_windows(layout.window), is_item, self._terms, origin)
+                weights = np.ones(int(unit.max()) + 1)
+                weights[visits.unit] = alike
+                parts += cohorts_by_day(visits.in_windows(layout.window), weights, is_item, self._terms, origin)
             yield done
         return Cohorts.joined(parts, origin, tuple(each.width for each in layout.forms))
 
@@ -203,13 +208,17 @@ class Visits:
             yield rows, (share + 1) / shares
 
 
-def _numbered(rows: str, seldom_repeat: bool) -> str:
-    """The rows, with their units numbered from 0. Where ids `seldom_repeat`, their hashes spare comparing most."""
-    is_lone = "hash(unit) IN (SELECT hash(unit) FROM rows GROUP BY 1 HAVING count(*) = 1)"
-    marked = f"SELECT *, {is_lone if seldom_repeat else 'false'} AS is_lone FROM rows"
+def _numbered(rows: str, figures: list[str], seldom_repeat: bool) -> str:
+    """The rows, with their units numbered from 0.
+
+    Where ids `seldom_repeat`, their hashes spare comparing most, and one unit stands for all the lone rows `alike`.
+    """
+    repeats = "hash(unit) IN (SELECT hash(unit) FROM rows GROUP BY 1 HAVING count(*) > 1)" if seldom_repeat else "true"
     return f"""
-        WITH rows AS NOT MATERIALIZED ({rows}), marked AS MATERIALIZED ({marked})
-        SELECT *, row_number() OVER () - 1 AS number FROM marked WHERE is_lone UNION ALL BY NAME
-        FROM marked JOIN (
-            SELECT unit, row_number() OVER () - 1 + (SELECT count_if(is_lone) FROM marked) AS number
-            FROM (SELECT DISTINCT unit FROM marked WHERE NOT is_lone)) USING (unit)"""
+        WITH rows AS NOT MATERIALIZED ({rows}), marked AS MATERIALIZED (SELECT *, {repeats} AS repeats FROM rows),
+            lone AS MATERIALIZED (
+                SELECT key, arm, {", ".join(figures)}, count(*) AS alike FROM marked WHERE NOT repeats GROUP BY ALL)
+        SELECT *, row_number() OVER () - 1 AS number FROM lone UNION ALL BY NAME
+        SELECT *, 1 AS alike FROM marked JOIN (
+            SELECT unit, row_number() OVER () - 1 + (SELECT count(*) FROM lone) AS number
+            FROM (SELECT DISTINCT unit FROM marked WHERE repeats)) USING (unit) WHERE repeats"""

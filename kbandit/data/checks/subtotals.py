@@ -109,8 +109,8 @@ def _segment_columns(reader: RowReader, layout: Layout, by: Split | None) -> lis
         if not title or index in taken:
             continue
         values = set(map(key_of, {row[index] for row in table.first_rows}))
-        is_figure = values != {""} and all(map(is_number, values - {""}))
-        may_group = not (is_figure or TIME_COLUMN.search(title) or len(values) > _MOST_SEGMENTS)
+        is_few = len(values) <= _MOST_SEGMENTS and not TIME_COLUMN.search(title)
+        may_group = is_few and not (values != {""} and all(map(is_number, values - {""})))
         found += [index] if may_group or any(map(_SAYS_ALL.fullmatch, values)) else []
     return found
 
