@@ -61,7 +61,7 @@ class Result:
     def is_final(self) -> bool:
         return self.settled == self.expected
 
-    @property
+    @cached_property
     def ranking(self) -> tuple[StrategyResult, ...]:
         """The strategies whose worst case is in, best first. A locked one leads, as it is the plan."""
         # A lone strategy, and the usual comparison's first, need not wait for their further figures.

@@ -59,7 +59,7 @@ class ExactRegret(ABC):
 
     @property
     def smooth(self) -> "ExactRegret":
-        """A quicker method, good to half a per cent, for comparing rules."""
+        """A quicker method that is good enough to compare rules by."""
         return self
 
     @property

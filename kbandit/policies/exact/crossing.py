@@ -91,7 +91,8 @@ class CountCrossingRegret(ExactRegret):
 
     @property
     def smooth(self) -> ExactRegret:
-        return self if self.gaussian.is_gaussian else self.gaussian
+        rule = self.gaussian  # a test's length hangs on its last look, however few events the first has
+        return rule if rule.events * rule.seen[-1] / rule.seen[0] >= rule.fewest_events else self
 
     @cached_property
     def seconds(self) -> float:
