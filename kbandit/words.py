@@ -2,8 +2,10 @@
 
 import datetime
 import math
+import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -35,6 +37,26 @@ def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
+def shortened(value: float) -> float:
+    """A number with more digits than anyone types was estimated, so it keeps only a few, or its whole part."""
+    if not math.isfinite(value) or rounded(value, 12) == rounded(value, 15):
+        return value
+    return round(value) if abs(value) > 1e5 else rounded(value, 5)
+
+
+def in_column(values: Iterable[float]) -> Callable[[float], str]:
+    """What writes each of these values with the same decimals, and a real minus.
+
+    The largest gets three digits, and the middle one at least two.
+    """
+    sizes = sorted(abs(each) for each in values if each and math.isfinite(each)) or [1]
+    top, middle = sizes[-1], sizes[len(sizes) // 2]
+    if middle < 1e-7 or top >= 1e15:
+        return lambda value: figure(value).replace("-", "−", value < 0)
+    decimals = max(2 - math.floor(math.log10(rounded(top, 3))), 1 - math.floor(math.log10(middle)), 0)
+    return lambda value: f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 def to_its_error(value: float, error: float, most: int = 3) -> str:
     """The value written down to the first digit of its error, and with at most `most` digits."""
     if value and error:
@@ -55,6 +77,35 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+@dataclass(frozen=True)
+class Noun:
+    """What the user calls an item. It is the user's text, so it must never go into a template or markup as it is."""
+
+    one: str = "item"
+    many: str = "items"
+
+    @classmethod
+    def of(cls, one: str, many: str = "") -> "Noun":
+        one = " ".join(one.split()) or cls.one
+        return cls(one, " ".join(many.split()) or f"{one}s")
+
+    @property
+    def title(self) -> str:
+        return capital(self.many)
+
+    def counted(self, count: int) -> str:
+        return counted(count, self.one, self.many)
+
+    def put_in(self, label: str) -> str:
+        """One of kbandit's fixed labels, such as "Items a day", with this word for "item"."""
+        words = {"item": self.one, "items": self.many, "Item": capital(self.one), "Items": self.title}
+        return re.sub(r"\b[Ii]tems?\b", lambda found: words[found[0]], label)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def listed(parts: Sequence[str], most: int = 8) -> str:
     if len(parts) > most:
         parts = [*parts[: most - 1], f"{len(parts) - most + 1} more"]
@@ -72,15 +123,15 @@ def split_text(shares: Sequence[float]) -> str:
     return "/".join(figure(round(100 * share, 1)) for share in shares)
 
 
-def batch_sizes(sizes: Sequence[int]) -> str:
+def batch_sizes(sizes: Sequence[int], item: Noun) -> str:
     """Such as "2 batches of 500, then 10 batches of 900"."""
     runs = [(size, len(list(repeats))) for size, repeats in groupby(sizes)]
     if len(runs) > 16:
-        return f"{len(sizes):,} batches of {min(sizes):,} to {max(sizes):,} items"
+        return f"{len(sizes):,} batches of {min(sizes):,} to {max(sizes):,} {item.many}"
     if len(runs) > 3 or len(runs) == len(sizes) > 1:
         parts = [f"{size:,}" if count == 1 else f"{count} × {size:,}" for size, count in runs]
-        return f"{len(sizes):,} batches of {listed(parts, 16)} items"
-    return ", then ".join(f"{counted(count, 'batch', 'batches')} of {counted(size, 'item')}" for size, count in runs)
+        return f"{len(sizes):,} batches of {listed(parts, 16)} {item.many}"
+    return ", then ".join(f"{counted(count, 'batch', 'batches')} of {item.counted(size)}" for size, count in runs)
 
 
 def fold(text: str) -> str:

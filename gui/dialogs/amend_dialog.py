@@ -68,7 +68,7 @@ class AmendDialog(QDialog):
         self.about, self.preview, self.fault = Text(tone="caution"), Text("Reading the log…"), Text(tone="fault")
         self.periods, self.withdraw = TickList("Leave out"), TickList("Withdraw")
         self.accept_hold = QCheckBox("The results are right as they are, so take the decision")
-        now = counted(study.calendar.days, "day") if study.calendar else counted(study.items, "item")
+        now = counted(study.calendar.days, "day") if study.calendar else study.experiment.noun.counted(study.items)
         self.length = named(QLineEdit(placeholderText=f"In all; it is now {now}"), "New length")
         self.add = named(QLineEdit(placeholderText="Its name", maxLength=limits.NAME_LENGTH), "Add an arm")
         self.reason = named(QLineEdit(placeholderText="Needed. The result and the report give it"), "Reason")
@@ -76,7 +76,10 @@ class AmendDialog(QDialog):
         for label, field in (
             ("&Leave out, for every arm", self.periods),
             ("Accept the &hold", self.accept_hold),
-            (f"&New length in {'days' if study.calendar else 'items'}", self.length),
+            (
+                f"&New length in {'days' if study.calendar else study.experiment.noun.many.replace('&', '&&')}",
+                self.length,
+            ),
             ("&Withdraw", self.withdraw),
             ("A&dd an arm", self.add),
             ("&Reason", self.reason),

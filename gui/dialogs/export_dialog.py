@@ -76,7 +76,7 @@ class ExportDialog(DataDialog):
 
     def show_found(self, found: Results | None) -> None:
         self.results = found
-        self.days.fill(days_table(found.log, self._study.experiment.is_binary) if found else None)
-        self.extent.say(days_text(found.log) if found else "")
+        self.days.fill(days_table(found.log, self._study.experiment) if found else None)
+        self.extent.say(days_text(found.log, self._study.experiment.noun) if found else "")
         if found:
             self.show_ready(found.warnings)

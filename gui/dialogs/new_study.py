@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable
+from dataclasses import astuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
@@ -23,7 +24,7 @@ from ...study import limits
 from ...study.file import Document, fresh_seed, parse_study
 from ...study.model import Study
 from ...study.reshaping import USUAL_DAYS, next_monday
-from ...words import counted, rounded
+from ...words import Noun, counted, rounded
 from ..form import typed
 from ..widgets.basic import Text, Widget, combo, named
 from ..widgets.date_field import DateField, typed_date
@@ -31,6 +32,7 @@ from ..widgets.layouts import column, row
 
 _Way = Callable[[], object]
 _WORTHWHILE = "What must a change &gain to be worth making?"
+_ITEM = "What do you split b&y?"
 _USUAL_WINDOW = 7
 
 
@@ -65,6 +67,13 @@ class NewStudyGuide(QDialog):
         self._from_data = from_data
         self.fault, self._form = Text(tone="fault"), QFormLayout()
         ask, outcomes = self._ask, ("A yes or no, such as a sale", "An amount, such as revenue")
+        self.item, self.item_plural = named(QLineEdit(), _ITEM.replace("&", "")), named(QLineEdit(), "Its plural")
+        self.item.setPlaceholderText("Such as visitor")
+        for field in (self.item, self.item_plural):
+            field.setMaxLength(limits.NOUN_LENGTH)
+        (label := QLabel(_ITEM)).setBuddy(self.item)
+        self._form.addRow(label, row(self.item, self.item_plural))
+        self._questions: list[tuple[QLabel, str]] = []
         self.outcome = ask("What is each item's &outcome?", combo(outcomes))
         self.level = ask("What is &today's rate, in percent?", QLineEdit("5"))
         self.mean = ask("What is &today's mean?", QLineEdit("5"))
@@ -72,8 +81,8 @@ class NewStudyGuide(QDialog):
         self.better = ask("&Which is better?", combo(["Higher", "Lower"]))
         self.arms = ask("How many &arms are compared, with today's?", QSpinBox(minimum=2, maximum=limits.ARMS))
         self.timing = ask("What do you &plan by?", combo(["Dates", "A number of items"]))
-        self.traffic = ask("How many &items, such as visitors, come a day?", QLineEdit(typed.write(5_000)))
-        self.items = ask("How many &items will the test have?", QLineEdit(typed.write(100_000)))
+        self.traffic = ask("How &many items come a day?", QLineEdit(typed.write(5_000)))
+        self.items = ask("How &many items will the test have?", QLineEdit(typed.write(100_000)))
         self.start = ask("When can the test &start?", DateField(next_monday().isoformat()))
         self.days = ask("For how many &days may it run?", QLineEdit(typed.write(USUAL_DAYS)))
         looks = QSpinBox(minimum=0, maximum=limits.BATCHES - 1, value=4)
@@ -87,7 +96,7 @@ class NewStudyGuide(QDialog):
         self.paid_in = named(combo(["as a lift, in percent", "as a cost, in money"]), "Unit of what a change costs")
         (label := QLabel(_WORTHWHILE)).setBuddy(self.worthwhile)
         self._form.addRow(label, row(self.worthwhile, self.paid_in))
-        self.value_per_unit = ask("What is one success, or one unit, worth in &money?", QLineEdit())
+        self.value_per_unit = ask("What is one success, or one unit, worth &in money?", QLineEdit())
         self.export, self.past = Text(tone="faint"), Text(tone="caution")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         buttons.addButton("Find the best plan", QDialogButtonBox.ButtonRole.AcceptRole)
@@ -98,12 +107,19 @@ class NewStudyGuide(QDialog):
         self.returning.currentIndexChanged.connect(self._suggest_window)
         for choice in (self.outcome, self.timing, self.returning, self.paid_in):
             choice.currentIndexChanged.connect(self._show_what_applies)
-        for signal in (self.window_days.valueChanged, self.start.edited):
+        for signal in (
+            self.window_days.valueChanged,
+            self.start.edited,
+            self.item.textChanged,
+            self.item_plural.textChanged,
+        ):
             signal.connect(self._show_what_applies)
         self._show_what_applies()
 
     def _ask(self, question: str, field: Widget) -> Widget:
-        self._form.addRow(question, named(field, question.replace("&", "")))
+        (label := QLabel(question, textFormat=Qt.TextFormat.PlainText)).setBuddy(field)
+        self._questions.append((label, question))
+        self._form.addRow(label, named(field, question.replace("&", "")))
         return field
 
     def _show_what_applies(self) -> None:
@@ -119,7 +135,13 @@ class NewStudyGuide(QDialog):
         ):
             for field in fields:
                 self._form.setRowVisible(field, bool(applies))
-        self.export.say(_export_text(is_dated, self.window_days.value(), bool(self.returning.currentIndex())))
+        item = Noun.of(self.item.text(), self.item_plural.text())
+        self.item_plural.setPlaceholderText(Noun.of(self.item.text()).many if self.item.text() else "Its plural")
+        for label, question in self._questions:
+            label.setText(Noun(*(each.replace("&", "&&") for each in astuple(item))).put_in(question))
+        self.export.say(
+            item.put_in(_export_text(is_dated, self.window_days.value(), bool(self.returning.currentIndex())))
+        )
         ago = (datetime.date.today() - start).days if is_dated and (start := self.start.date) else 0
         self.past.say(f"That start was {counted(ago, 'day')} ago. Keep it only if the test is running." * (ago > 0))
 
@@ -130,7 +152,9 @@ class NewStudyGuide(QDialog):
 
     def _arms(self) -> Document:
         is_rate, spread = self.outcome.currentIndex() == 0, _number(self.spread)
-        variance = {} if is_rate else {"variance": spread * abs(spread) if isinstance(spread, float) else spread}
+        variance = (
+            {} if is_rate else {"variance": rounded(spread * abs(spread), 6) if isinstance(spread, float) else spread}
+        )
         new = ["new"] if self.arms.value() == 2 else [f"new {number}" for number in range(1, self.arms.value())]
         return {
             "title": "New study",
@@ -155,6 +179,7 @@ class NewStudyGuide(QDialog):
 
     def _with_timing(self, document: Document) -> Document:
         timing: Document = {"batches": self.looks.value() + 1}
+        timing |= {key: word for key in ("item", "item_plural") if (word := getattr(self, key).text().strip())}
         if self.timing.currentIndex():
             timing |= {"items": _number(self.items), "rollout_items": _number(self.rollout_items)}
             return document | {"experiment": document["experiment"] | timing}

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSlider, QWidget
 
 from ...errors import Key
 from ...strategies import kinds
-from ...words import rounded
+from ...words import rounded, shortened
 from ..document.draft import StudyDraft
 from ..widgets.basic import Widget, named, narrow_combo
 from . import typed
@@ -28,6 +28,7 @@ _CHOICE_LABELS = {
     "worst": "The worst loss",
     "average": "The average loss",
 }
+_BATCHES = ("experiment", "batches")
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
@@ -94,6 +95,8 @@ class ValueEdit(QLineEdit):
     def __init__(self, draft: StudyDraft, key: Key, leaves: list[Any], whole: Whole = lambda: None) -> None:
         super().__init__()
         self._draft, self._key, self.whole = draft, key, whole
+        self.offset = int(key == _BATCHES)
+        """How far a lone number is stored above what is typed: there is one batch more than there are looks."""
         self._is_text = str in leaves
         self._takes_dates = datetime.date in leaves
         self._takes_list = tuple in leaves
@@ -106,7 +109,8 @@ class ValueEdit(QLineEdit):
         """A relative lift reads differently once the baseline has changed."""
         if (whole := self.whole()) != self._written_for:
             self._written_for = whole
-            self.setText(typed.write(self._draft.get(self._key), whole, digits=6 if whole else 10))
+            value = _moved(self._draft.get(self._key), -self.offset)
+            self.setText(typed.write(_shortened(value), whole, digits=6 if whole else 10))
             self.setCursorPosition(0)
 
     def event(self, event: QEvent) -> bool:
@@ -130,11 +134,21 @@ class ValueEdit(QLineEdit):
         elif value and not self._is_text:
             numbers = [typed.read_number(part, self.whole()) for part in typed.parts_of(value)]
             if len(numbers) == 1 and self._takes_one:
-                value = numbers[0]
+                value = _moved(numbers[0], self.offset)
             elif self._takes_list:
                 value = numbers
         # An emptied entry of a list must keep its place.
         self._draft.set(self._key, None if value == "" and isinstance(self._key[-1], str) else value)
+
+
+def _moved(value: Any, offset: int) -> Any:
+    return value + offset if offset and isinstance(value, int | float) else value
+
+
+def _shortened(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_shortened, value))
+    return shortened(value) if isinstance(value, float) else value
 
 
 class LogSlider(QSlider):

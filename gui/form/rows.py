@@ -1,8 +1,11 @@
 """What the form's parts are built with: labelled rows, their units, their faults, and sections that fold."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import astuple
 from functools import partial
+from typing import TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLabel, QLayout, QWidget
 
@@ -11,7 +14,7 @@ from ...notes import Amount, worded
 from ...presentation.text.holds import without_commands
 from ...study.fields import Section
 from ...study.file import Document
-from ...words import rounded
+from ...words import Noun, rounded
 from ..document.draft import StudyDraft
 from ..widgets.basic import Text, disclosure
 from ..widgets.layouts import column, form_layout, panel, row
@@ -31,7 +34,9 @@ _DIFFERENCES = {
     "difference",
 }
 _SHARES = {"control_share", "harm_chance", "level", "power", "floor"}
-_SLIDERS = {"items": (100, 10**8), "batches": (2, 500)}
+_LONGEST_NOUN = 12
+Label = TypeVar("Label", bound=QLabel)
+_SLIDERS = {"items": (100, 10**8), "batches": (1, 500)}
 
 
 class Rows:
@@ -42,6 +47,7 @@ class Rows:
         self.faults: dict[Key, tuple[Text, QWidget | None]] = {}
         self.bodies: dict[str, QWidget] = {}
         self.unit_boxes: list[QWidget] = []
+        self._item_labels: list[tuple[QLabel, str]] = []
 
     @property
     def is_binary(self) -> bool:
@@ -85,10 +91,23 @@ class Rows:
 
     def add(self, form: QFormLayout, title: str, key: Key, widget: QWidget, *beside: QWidget) -> None:
         """A labelled row, with room for its key's fault."""
-        label = QLabel(title)
+        label = self.naming_items(QLabel(title))
         label.setToolTip(widget.toolTip())
         label.setBuddy(widget)
         form.addRow(label, column(row(widget, *beside, grow=None if beside else widget), self.fault(key, widget)))
+
+    def naming_items(self, label: Label) -> Label:
+        """A label whose "items" follow the user's word for them."""
+        if Noun("", "").put_in(label.text()) != label.text():
+            label.setTextFormat(Qt.TextFormat.PlainText)
+            self._item_labels.append((label, label.text()))
+        return label
+
+    def name_items(self, item: Noun) -> None:
+        """A word too long for a label would push the fields out of the form, so it is cut short there."""
+        short = Noun(*(each[: _LONGEST_NOUN - 1] + "…" if each[_LONGEST_NOUN:] else each for each in astuple(item)))
+        for label, title in self._item_labels:
+            label.setText(short.put_in(title.replace(" (", "\n(")).replace("&", "&&" if label.buddy() else "&"))
 
     def add_wide_tick(self, form: QFormLayout, key: Key, model: type[Section]) -> None:
         """A tick with its title beside it. As a label, a long title would push every field out of the form."""
@@ -130,6 +149,8 @@ class Rows:
         whole = self.whole(name)
 
         def as_typed(each: object) -> object:
+            if isinstance(each, Amount) and isinstance(field, ValueEdit) and error.key[-1:] == ("batches",):
+                return typed.write(each.value - field.offset)
             return (
                 typed.write(rounded(each.value, each.digits), whole, 6) if whole and isinstance(each, Amount) else each
             )

@@ -17,6 +17,7 @@ from ...study.guardrails import Guardrails
 from ...study.locked_plan import is_fixed
 from ...study.model import Study
 from ...study.sections import Analysis, Arm
+from ...words import Noun
 from ..document.draft import StudyDraft
 from ..document.plan_lock import unlock
 from ..document.renaming import arm_names
@@ -64,7 +65,7 @@ class StudyForm(QScrollArea):
         focused = self.focusWidget().objectName() if self.focusWidget() else ""
         if old := self.takeWidget():
             old.deleteLater()  # not at once: its button may be the caller
-        self._rows, self._looks = Rows(self._draft, self._relative, opened), Text(" ", "faint")
+        self._rows, self._looks = Rows(self._draft, self._relative, opened), Text(tone="faint")
         parts = (
             *self._lock(),
             self._experiment(),
@@ -122,6 +123,8 @@ class StudyForm(QScrollArea):
         )
         rows.add(form, "Outcome", key, keyed(outcome, key, "Outcome"))
         rows.add_fields(form, _EXPERIMENT, Experiment, ["baseline", "better", "worthwhile", "largest_difference"])
+        one, many = (rows.editor((*_EXPERIMENT, name), Experiment) for name in ("item", "item_plural"))
+        rows.add(form, one.accessibleName(), (*_EXPERIMENT, "item"), one, many)
         add_timing(rows, form, self._looks)
         return form
 
@@ -132,7 +135,7 @@ class StudyForm(QScrollArea):
         yield row(Text("Arms", "heading", wrap=False), Text("today's comes first", "faint", wrap=False), None, add)
         keys = ["name"] if rows.is_binary and not any("variance" in arm for arm in arms) else ["name", "variance"]
         if len(keys) > 1:
-            yield row(Text("Name", "faint"), Text("Variance of one item", "faint", wrap=False))
+            yield row(Text("Name", "faint"), rows.naming_items(Text("Variance of one item", "faint", wrap=False)))
         for index in range(len(arms)):
             remove = remove_button(f"arm {index + 1}", partial(self._remove_arm, index))
             remove.setEnabled(len(arms) > 2 and not rows.is_locked)
@@ -219,4 +222,8 @@ class StudyForm(QScrollArea):
             box.setHidden(not self._draft.get((*_EXPERIMENT, "baseline")))
         if study and isinstance(largest := rows.faults["experiment", "largest_difference"][1], QLineEdit):
             largest.setPlaceholderText(typed.write(study.largest_difference, rows.whole("largest_difference"), 3))
-            self._looks.setText(looks_text(study))
+            self._looks.say(looks_text(study))
+        if study:
+            rows.name_items(study.experiment.noun)
+            if isinstance(plural := self.findChild(QWidget, "experiment.item_plural"), QLineEdit):
+                plural.setPlaceholderText(Noun.of(study.experiment.item).many)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLabel, QToolButton, QWidget
 
 from ...study import reshaping
 from ...study.calendar import Calendar
 from ...study.experiment import Experiment
 from ...study.model import Study
-from ...words import WEEKDAYS, counted
+from ...words import WEEKDAYS, capital, counted
 from ..widgets.basic import Text, halved, named
 from ..widgets.date_field import DateField
 from ..widgets.layouts import column, panel, row
@@ -22,13 +22,17 @@ _CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "chan
 
 
 def looks_text(study: Study) -> str:
-    """What the number of batches comes to."""
-    looks = f"Up to {counted(len(study.sizes) - 1, 'look')}" if len(study.sizes) > 1 else "No look"
-    return f"{looks}, in {study.items:,} items." if study.calendar else f"{looks} at the results, between batches."
+    """What the fields of the timing come to, where they do not say it themselves."""
+    looks = capital(counted(len(study.sizes) - 1, "look")) if len(study.sizes) > 1 else "No look"
+    is_typed = study.experiment.batches == len(study.sizes)
+    if not study.calendar:
+        return "" if is_typed else f"{looks}, between batches of these sizes."
+    items = study.experiment.noun.counted(study.items)
+    return f"{items} in all." if is_typed else f"{looks}, in {items}."
 
 
 def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
-    """`summary` goes under the number of batches."""
+    """`summary` goes under the number of looks."""
     is_dated = "calendar" in rows.draft.document
     choice = choice_box(
         {"Dates": reshaping.to_calendar, "A number of items": reshaping.to_items},
@@ -77,7 +81,7 @@ def _add_traffic(rows: Rows, form: QFormLayout) -> None:
         field = rows.editor(key, Calendar)
         rows.add(form, field.accessibleName(), key, field, weekly)
         return
-    form.addRow(Calendar.model_fields["traffic"].title or "", weekly)
+    form.addRow(rows.naming_items(QLabel(Calendar.model_fields["traffic"].title or "")), weekly)
     grid = QGridLayout()
     grid.setVerticalSpacing(2)
     for index, day in enumerate(WEEKDAYS):

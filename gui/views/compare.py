@@ -1,6 +1,6 @@
 """The recommendation beside its rivals, on the same axes."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSplitter, QTabWidget
 
 from ...analysis.result import Result
@@ -8,6 +8,7 @@ from ...analysis.same_truth import AtTruth, at_truth_of
 from ...presentation.charts.compare import featured, regret_chart
 from ...presentation.display import Display
 from ...presentation.tables import comparison as tables
+from ...presentation.text.headlines import comparison_text
 from ..charts.view import ChartView
 from ..jobs.background import Background, in_one_step
 from ..widgets.basic import Text, named
@@ -16,7 +17,7 @@ from ..widgets.table_view import TableView
 from .base import View
 from .controls import TrueDifference, hard_difference
 
-_GUIDE = "Lower is better. Look at each curve's peak: that is its worst expected loss, or maximum regret."
+_GUIDE = "Lower is better, and a curve's peak is its worst loss."
 
 
 class CompareView(View):
@@ -30,7 +31,11 @@ class CompareView(View):
         self.worst_cases, self.distributions = TableView("Worst cases"), TableView("At one difference")
         self.curves, self.variances = TableView("Expected loss at each difference"), TableView("Learning the variance")
         self.rules = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "How to follow each rule")
-        self.all_curves, self.after_opening = QCheckBox("All the curves"), QCheckBox("Also after the opening batches")
+        self.all_curves, self.after_opening = (
+            QCheckBox("All the strategies"),
+            QCheckBox("Also after the opening batches"),
+        )
+        self._listed = 0
         self.difference = TrueDifference(self.refresh)
         self._compared: Background[tuple[AtTruth, ...]] = Background(self, self.refresh)
         self.details = named(QTabWidget(documentMode=True), "The comparison's details")
@@ -55,16 +60,19 @@ class CompareView(View):
         self.details.currentChanged.connect(lambda page: splitter.setSizes([270, 270] if page else [350, 190]))
 
     def draw(self, result: Result, display: Display) -> None:
-        self.answer.setText(
-            result.answer if result.is_final else f"So far: {result.answer}" if result.best else "Working…"
-        )
+        said = comparison_text(result, display)
+        self.answer.setText(said if result.is_final else f"So far: {said}" if result.best else "Working…")
+        if len(result.study.strategies) == self._listed + 1 > 1:  # a strategy that was just added must be seen
+            with QSignalBlocker(self.all_curves):
+                self.all_curves.setChecked(True)
+        self._listed = len(result.study.strategies)
         self.guide.setText(f"{_GUIDE} {result.study.notes}".strip())
         few = featured(result)
         self.all_curves.setVisible(len(few) < len(result.with_alternatives))
         shown = result.with_alternatives if self.all_curves.isChecked() else few
         self.chart.draw(regret_chart(result, display, self.after_opening.isChecked(), shown))
         self.after_opening.setVisible(any(each.curve.after_opening is not None for each in shown))
-        self.worst_cases.fill(tables.worst_cases(result, display))
+        self.worst_cases.fill(tables.worst_cases(result, display, shown))
         self.variances.fill(tables.variance_uses(result, display))
         self.details.setTabVisible(self.details.indexOf(self.variances), bool(self.variances.table.rows))
         if self.curves.isVisible():
@@ -82,6 +90,11 @@ class CompareView(View):
         asked = None if is_stated else difference
         work = in_one_step(lambda workers: at_truth_of(result, result.lead, workers, asked))
         return (self._compared.get(result.strategies, asked, work) if result.is_final else None) or ()
+
+    def forget(self) -> None:
+        super().forget()
+        self._listed = 0
+        self.all_curves.setChecked(False)
 
     def clear(self) -> None:
         super().clear()

@@ -57,7 +57,7 @@ class TrueDifference(QWidget):
         name = self.fontMetrics().elidedText(result.study.arms[-1].name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
         self._before.say(f"If “{name}” is truly better by")
         unit = display.short_difference_unit
-        self._unit.say(unit if len(unit) <= _LONGEST_UNIT else "per item")
+        self._unit.say(unit if len(unit) <= _LONGEST_UNIT else f"per {result.units.item.one}")
         typed_in = self.box.value_or(default / display.difference)
         return result.possible_difference(typed_in * display.difference)
 

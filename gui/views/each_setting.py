@@ -122,7 +122,9 @@ class EachSettingView(View):
         self.answer.setText(_WORKING if is_pending else found.answer + " Refining…" * (found.fraction < 1))
         self.meaning.setText(meaning_text(found, display, measure))
         is_dotted = any(len(each.chart.lines) > 1 for each in shown)
-        self.hint.setText((_LOCKED_HINT if result.study.plan else _HINT) + _DOTTED * is_dotted)
+        self.hint.setText(
+            (_LOCKED_HINT if result.study.plan else _HINT) + result.units.item.put_in(_DOTTED) * is_dotted
+        )
 
     def take(self, name: str, x: float, _: float = 0) -> None:
         """Give the study the value that is drawn nearest to `x`, as one step of its history."""

@@ -14,6 +14,7 @@ from ...presentation.text.amendments import left_out_rows
 from ...study.file import Document
 from ...study.log import LogEntry
 from ...study.messages import explain
+from ...words import Noun
 from ..document.draft import StudyDraft
 from ..form import typed
 from ..widgets.table_view import CopyableTable, ModelIndex
@@ -32,7 +33,7 @@ class LogModel(QAbstractTableModel):
         """Why the last cell that was typed was not taken, if it was not."""
         self.keys: tuple[str, ...] = ()
         """The columns that this log has any use for."""
-        self._is_binary = False
+        self._is_binary, self._item = False, Noun()
         self._left_out: set[tuple[int | None, str | None]] = set()
         draft.changed.connect(self._follow)
 
@@ -48,7 +49,8 @@ class LogModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole or orientation == Qt.Orientation.Vertical:
             return None
-        return "Yes count" if self._is_binary and self.keys[section] == "total" else self.keys[section].capitalize()
+        titles = {"items": self._item.title} | ({"total": "Yes count"} if self._is_binary else {})
+        return titles.get(self.keys[section], self.keys[section].capitalize())
 
     def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         entry, key = self.rows[index.row()], self.keys[index.column()]
@@ -92,9 +94,10 @@ class LogModel(QAbstractTableModel):
         was_left_out = self._left_out
         with suppress(InputError):  # Run says what is wrong with the log
             self._left_out = left_out_rows(self._draft.study) if self._draft.study else was_left_out
-        if (len(rows), keys, is_binary) != (len(self.rows), self.keys, self._is_binary):
+        item = self._draft.study.experiment.noun if self._draft.study else self._item
+        if (len(rows), keys, is_binary, item) != (len(self.rows), self.keys, self._is_binary, self._item):
             self.beginResetModel()
-            self.rows, self.keys, self._is_binary = rows, keys, is_binary
+            self.rows, self.keys, self._is_binary, self._item = rows, keys, is_binary, item
             self.endResetModel()
         elif rows and (rows, self._left_out) != (self.rows, was_left_out):
             self.rows = rows

@@ -26,6 +26,7 @@ from ..widgets.table_view import TableView
 from .controls import TrueDifference, hard_difference, slider
 
 _WORKING = "Working…"
+_MARGINS, _NARROWEST_CHART = 16, 200  # pixels
 
 
 class Page(QWidget):
@@ -56,7 +57,8 @@ class StepsPage(Page):
         self.words.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 8)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._side = panel(column(self.table, self.difference, self.words, grow=self.words))
-        self.setLayout(row(self.chart, self._side, grow=self.chart, margin=4))
+        self._row = row(self.chart, self._side, margin=4)
+        self.setLayout(self._row)
 
     def clear(self) -> None:
         self.words.clear()
@@ -65,14 +67,19 @@ class StepsPage(Page):
         self._share_room()
 
     def _share_room(self) -> None:
-        """The table gets what it needs, within limits that leave the chart and the words legible."""
-        self._side.setFixedWidth(min(max(self.table.needed_width, self.width() // 2), self.width() * 5 // 8))
-        self.table.fit_height(max(self.height() // 2 // self.table.verticalHeader().defaultSectionSize(), 3))
+        """The table gets what it needs. The chart shows the same, so it gives way where it would be illegible."""
+        room = self.width() - _MARGINS
+        width = min(max(self.table.needed_width, room // 2), room)
+        has_chart = room - width >= _NARROWEST_CHART
+        self.chart.setVisible(has_chart)
+        self._side.setMaximumWidth(width if has_chart else room)
+        stretched(self._row, room - width if has_chart else 0, width)
+        self.table.fit_height(max(self.height() * 3 // 5 // self.table.verticalHeader().defaultSectionSize(), 3))
 
     def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         policy, played, ended = strategy.policy, strategy.outlook, None
-        if self.words.toPlainText() != strategy.instructions:
-            self.words.setPlainText(strategy.instructions)
+        if self.words.toPlainText() != strategy.brief_instructions:
+            self.words.setPlainText(strategy.brief_instructions)
         boundary, mapped = policy.boundary(result.units), policy.traits.mapped_batches
         if mapped and not boundary:
             self.chart.draw(decision_map(policy, display, mapped[0]))

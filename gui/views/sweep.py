@@ -149,7 +149,7 @@ class SweepView(View):
     def _loss_limit(self, result: Result) -> float:
         """The typed limit, or one a little above the present worst case, which the empty field then shows."""
         present = result.best.worst.regret if result.best and result.best.worst else result.scale
-        return abs(self.limit.value_or(1.2 * present))
+        return abs(self.limit.value_or(1.2 * present * result.units.worth)) / result.units.worth
 
     def _find(self) -> None:
         if result := self.result:
@@ -221,7 +221,7 @@ class AxisRow(QWidget):
             and not (study.experiment.is_binary and name in _FOR_AMOUNTS)
         ]
         if result.is_final or not self._names:
-            labels = [SETTINGS[name].label if name else "(nothing)" for name in names]
+            labels = [SETTINGS[name].title(result.units) if name else "(nothing)" for name in names]
             first = "" if self._is_optional else SETTINGS["looks"].label
             set_entries(self.setting, labels, self.setting.currentText() or first)
             self._names = names

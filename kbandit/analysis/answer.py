@@ -9,7 +9,7 @@ from ..evaluation.figures import LeastPossible, Worst
 from ..notes import Note
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
-from ..words import counted, figure, listed, percent, to_its_error
+from ..words import counted, figure, listed, percent
 from .beside_practice import WORTH_SAYING
 from .strategy_result import StrategyResult
 
@@ -47,7 +47,7 @@ def answer_text(
         f"{'The locked plan is' if best.locked else 'Use'} {best.headline}.",
         f"Over {units.horizon_text} the expected loss{scaled} is at worst {loss}, {range_text(study)}.",
         closeness := _closeness_text(study, best, least),
-        f"Averaged over your prior it is {units.loss_text(best.average.regret, best.average.error)}."
+        f"Averaged over your prior it is {units.loss_figure(best.average.regret, best.average.error)}."
         if best.average
         else "",
         _drift_text(units, drift, best),
@@ -56,7 +56,7 @@ def answer_text(
         _exposure_text(study, ranking, best),
         *best.breaks,
         best.remark if _is_remarked(best, is_alone, bool(closeness)) else "",
-        _coin_text(ranking[0]),
+        _coin_text(units, ranking[0]),
     ]
     return " ".join(filter(None, parts))
 
@@ -78,7 +78,7 @@ def edge_text(study: Study, best: StrategyResult) -> str:
         "This plan is made for differences up to {edge}. At twice that it would lose {loss}; if that is possible, "
         "widen the range and plan again.",
         edge=Units.of(study).difference_text(study.largest_difference),
-        loss=to_its_error(worst.if_wider, 0),
+        loss=Units.of(study).loss_figure(worst.if_wider),
     )
 
 
@@ -123,7 +123,7 @@ def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | N
     limits = {
         "the calendar": study.calendar,
         "the delay": study.is_delayed,
-        "your batch sizes": not study.calendar and study.schedule.is_listed,
+        "when you look": not study.calendar and study.schedule.is_listed,
         "the guardrails": study.guardrails.given,
         "aiming for the average": study.experiment.goal == "average",
     }
@@ -133,7 +133,7 @@ def _closeness_text(study: Study, best: StrategyResult, least: LeastPossible | N
     if not price:
         gap = f", so it is within {math.ceil(100 * (best.worst.regret / bound - 1))}% of the best possible"
     looks = counted(len(study.sizes) - 1, "look")
-    return f"No plan with {looks} gets that under {to_its_error(bound, 0)}{gaussian}{gap}."
+    return f"No plan with {looks} gets that under {Units.of(study).loss_figure(bound)}{gaussian}{gap}."
 
 
 def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
@@ -143,8 +143,8 @@ def _drift_text(units: Units, drift: float | None, best: StrategyResult) -> str:
         return "No drift common to the arms can mislead it."
     drifted = f"if all arms drift together by {units.difference_text(drift)}"
     return (
-        f"It is {to_its_error(best.worst_with_drift.regret, best.worst_with_drift.error)} {drifted} along the way, "
-        "and other drifts may cost more."
+        f"It is {units.loss_figure(best.worst_with_drift.regret, best.worst_with_drift.error)} {drifted} "
+        "along the way, and other drifts may cost more."
     )
 
 
@@ -160,9 +160,8 @@ def _steady_text(
     savings += [least.any_drift - least.steady] if is_free and least and least.steady else []
     if max(savings, default=0) <= WORTH_SAYING * best.worst.regret:
         return ""
-    return (
-        f"Trusting conditions to stay stable would take about {to_its_error(max(savings), 0, 2)} off that worst case."
-    )
+    saving = Units.of(study).loss_figure(max(savings), 0, 2)
+    return f"Trusting conditions to stay stable would take about {saving} off that worst case."
 
 
 def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: StrategyResult) -> str:
@@ -175,14 +174,15 @@ def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: Strate
     saving = max((best.loss_by(goal) - each.loss_by(goal) for each in others), default=0)
     if best.locked or not best.suits(study) or saving <= WORTH_SAYING * best.loss_by(goal):
         return ""
-    less = f"about {to_its_error(saving, 0, 2)} less {'on average' if goal == 'average' else 'at worst'}"
+    when = "on average" if goal == "average" else "at worst"
+    less = f"about {Units.of(study).loss_figure(saving, 0, 2)} less {when}"
     return f"Outcomes that are dated by exposure would allow uneven splits, which lose {less}."
 
 
-def _coin_text(strategy: StrategyResult) -> str:
+def _coin_text(units: Units, strategy: StrategyResult) -> str:
     if not (strategy.coin_free and strategy.worst and strategy.start_probability):
         return ""
     return (
         f"Tossing a coin, to skip the trial with chance {percent(1 - strategy.start_probability, 2)}, "
-        f"would bring it down to {figure(strategy.worst.regret)}."
+        f"would bring it down to {units.loss_figure(strategy.worst.regret)}."
     )

@@ -87,7 +87,7 @@ def _result(strategy: Strategy, evaluation: Evaluation, design: Design, figures:
         warnings += (
             Note("search-gap", "The minimax search stopped with its bounds {gap} apart.", gap=percent(gap, 2)),
         )
-    design = replace(design, certificate=certificate.beside(worst))
+    design = replace(design, certificate=certificate.beside(worst, evaluation.units))
     parts = vars(rule) | vars(figures) | vars(design.certificate)
     return StrategyResult(
         **{field.name: parts[field.name] for field in fields(StrategyResult) if field.name in parts},

@@ -22,7 +22,7 @@ def guard_length_notes(study: Study) -> list[Note]:
             text = "The guard on “{name}” tolerates nothing, so only an arm that is clearly better can keep it."
             notes.append(Note("guard-too-short", text, name=metric.name))
             continue
-        length = counted(math.ceil(rounded(items, 2)), "item")
+        length = study.experiment.noun.counted(math.ceil(rounded(items, 2)))
         if study.calendar:
             length = f"{counted(math.ceil(items / study.items * study.calendar.days), 'day')} of results"
         text = "Showing that a harmless arm keeps the guard on “{name}” takes about {length}, four times in five. " + (

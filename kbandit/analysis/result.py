@@ -120,7 +120,8 @@ class Result:
         """The recommendation beside the usual test. Empty without either."""
         if not (self.best and self.practice):
             return ""
-        return practice_text(self.study.experiment.goal, self.best, self.practice.followable, self.protected)
+        goal, practice = self.study.experiment.goal, self.practice.followable
+        return practice_text(goal, self.best, practice, self.protected, self.units.loss_figure)
 
     def possible_difference(self, difference: float) -> float:
         """The nearest true difference that the last arm could have."""

@@ -60,12 +60,18 @@ class StrategyResult:
     settings: Strategy = field(repr=False)
     design: Design = field(repr=False)
     is_gaussian: bool = field(repr=False)
+    beside_table: str | None = field(default=None, repr=False)
     when_worse: float | None = field(default=None, repr=False)
     colour: int = field(default=0, repr=False)
 
     @property
     def policy(self) -> Policy:
         return self.design.policy
+
+    @property
+    def brief_instructions(self) -> str:
+        """For where the plan's table is shown too."""
+        return self.instructions if self.beside_table is None else self.beside_table
 
     @property
     def followable(self) -> "StrategyResult":

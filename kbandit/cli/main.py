@@ -122,7 +122,7 @@ def _parsed(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="kbandit",
         usage="kbandit [STUDY] | kbandit COMMAND ...",
-        description="Split N items among rival methods in K batches. Without a command, opens the window.",
+        description="Plan a test of rival arms, and follow it look by look. Without a command, opens the window.",
     )
     if arguments[0] not in COMMANDS:
         from ..about import version

@@ -26,7 +26,12 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
     add_past_arguments(parser)
     add = parser.add_argument
     add("--items", type=whole_number, metavar="N", help="items to split, unless --traffic gives them")
-    add("--batches", type=whole_number, required=True, metavar="K", help="batches to split into")
+    add("--item", metavar="WORD", help="what one is called, such as visitor")
+    add("--item-plural", metavar="WORD", help="where adding an s is wrong, such as people")
+    either = parser.add_mutually_exclusive_group(required=True).add_argument
+    either("--looks", type=whole_number, metavar="N", help="how many times you can look, and change the split")
+    either("--batches", type=whole_number, metavar="K", help="one more than the looks")
+    add("--unit", metavar="WORDS", help="what the outcome is counted in, such as USD or sign-ups")
     add("--rollout-items", type=whole_number, default=0, metavar="N", help="items that the winner serves afterwards")
     add(
         "--worthwhile",
@@ -55,7 +60,9 @@ def add_plan_arguments(parser: argparse.ArgumentParser) -> None:
 def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     calendar, summary = _calendar(options), summary_of(options)
-    sizes, more = (options.items, options.batches), {"rollout_items": options.rollout_items, "calendar": calendar}
+    sizes = options.items, options.batches if options.looks is None else options.looks + 1
+    more = {key: getattr(options, key) for key in ("rollout_items", "item", "item_plural", "unit")}
+    more["calendar"] = calendar
     more |= {"whole_weeks": options.whole_weeks, "worthwhile": options.worthwhile, "threads": options.threads}
     planned = plan_study(summary, *sizes, options.better, options.independent, **more)
     if options.save:

@@ -36,9 +36,10 @@ def result_text(shown: Result, threads: int | None = None) -> str:
     """A result for the terminal. This also works out how the plan ends, what guardrails cost, and any offers."""
     display, lead = Display.of(shown), shown.lead
     parts = [paragraph(shown.study.title), paragraph(shown.answer), paragraph(shown.study.notes)]
-    parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
     if lead.policy.boundary(shown.units):
-        parts.append(table(plan_table(lead.policy, shown.units)))
+        parts += [table(plan_table(lead.policy, shown.units)), paragraph(lead.brief_instructions)]
+    else:
+        parts.append(paragraph(f"{lead.name}: {lead.instructions}"))
     with Workers(threads) as workers:
         if shown.study.analysis.worst_case:
             parts.append(table(ending_table(shown, display, operating_characteristics(shown, lead.policy, workers))))

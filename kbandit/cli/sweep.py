@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
@@ -95,8 +96,13 @@ def _grid(options: argparse.Namespace, study: Study, workers: Workers) -> None:
     show(options, found, joined([words], (f"failed at {failure}" for failure in file.failures)))
 
 
+def _unpriced(study: Study) -> Units:
+    """The limit that is typed and the CSV are in the outcome's units, so the table is too."""
+    return replace(Units.of(study), value_per_unit=None)
+
+
 def _fewest(options: argparse.Namespace, study: Study, workers: Workers) -> None:
-    limit, units = options.fewest_updates, Units.of(study)
+    limit, units = options.fewest_updates, _unpriced(study)
     if not 0 < limit < math.inf:
         raise InputError("--fewest-updates needs a positive loss")
     document = sweeps.swept_document(study)

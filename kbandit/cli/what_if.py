@@ -21,7 +21,8 @@ def what_if(options: argparse.Namespace) -> None:
         found = with_bar(what_if_live(result, workers), lambda so_far: (so_far.fraction, "Trying other settings"))
     display = Display.of(result)
     meaning = f"{meaning_text(found, display, 'loss')} The rest is if {display.truth_text(found.difference)}."
-    captions = ((SETTINGS[name].label, caption_of(found, each, result.units)) for name, each in found.settings.items())
+    units = result.units
+    captions = ((SETTINGS[name].title(units), caption_of(found, each, units)) for name, each in found.settings.items())
     notes = "\n".join(paragraph(f"{label}: {caption}") for label, caption in captions if caption)
     parts = [paragraph(found.answer), table(what_if_table(found, display)), paragraph(meaning), notes]
     show(options, found.to_json(), joined(parts, ()))

@@ -39,7 +39,7 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
     noise, several = float((variances / items).mean()), len(rivals) > 1
     between = float(leads.var(ddof=1)) - noise if several else 0
     sd = math.sqrt(max(between, noise) + (first.variance or pooled) / first.items)
-    prior = {"family": "normal", "mean": rounded(leads.mean(), 6), "sd": rounded(sd, 6)}
+    prior = {"family": "normal", "mean": rounded(leads.mean(), 4), "sd": rounded(sd, 4)}
     if summary.is_binary:
         return prior
     shape = float(items.mean() - 1) / 2
@@ -48,8 +48,8 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
     shape = max(shape, 3)
     return prior | {
         "family": "normal-inverse-gamma",
-        "shape": rounded(shape, 6),
-        "scale": rounded(variances.mean() * (shape - 1), 6),
+        "shape": rounded(shape, 4),
+        "scale": rounded(variances.mean() * (shape - 1), 4),
     }
 
 

@@ -58,8 +58,9 @@ def outline(summary: Summary, independent: bool = False, days: int | None = None
     check_arms(summary)
     summary = with_control_first(summary)
     arms, notes, pooled = summary.arms, list(summary.notes), summary.pooled_variance
-    baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / sum(arm.items for arm in arms)
-    experiment: Document = {"outcome": "binary", "baseline": baseline}
+    items = sum(arm.items for arm in arms)
+    baseline = sum(arm.items * (arm.mean or 0) for arm in arms) / items
+    experiment: Document = {"outcome": "binary", "baseline": _as_known(baseline, math.sqrt(pooled / items))}
     described: list[Document] = [{"name": arm.name[: limits.NAME_LENGTH]} for arm in arms]
     inflation = summary.dispersion if summary.dispersion and summary.is_clustered and not independent else 1
     if inflation > 1 or not summary.is_binary:
@@ -111,12 +112,17 @@ def _adjustment_notes(summary: Summary, days: int | None) -> list[str]:
     ]
 
 
+def _as_known(mean: float, error: float) -> float:
+    """Rounded to a tenth of its standard error or finer, with at least three digits."""
+    return round(mean, max(1 - math.floor(math.log10(error)), 2 - math.floor(math.log10(abs(mean) or error))))
+
+
 def _with_error(variance: float, freedom: int) -> float | list[float]:
     """A range, where the estimate is rough enough to matter."""
     from scipy.special import chdtri
 
     low, high = (float(variance * freedom / chdtri(freedom, chance)) for chance in (_DOUBT, 1 - _DOUBT))
-    return [rounded(low, 4), rounded(high, 4)] if high > _NOTABLE_ERROR * variance else variance
+    return [rounded(low, 4), rounded(high, 4)] if high > _NOTABLE_ERROR * variance else rounded(variance, 4)
 
 
 def _rare_event_notes(rate: float, items: int) -> list[str]:

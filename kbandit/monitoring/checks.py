@@ -25,7 +25,7 @@ _USUAL_RISK = 0.05  # of a wrong winner, as an example to scale
 _MISMATCHES = {
     "sample-ratio": "Sample-ratio mismatch {how}. The advice uses what really happened.",
     "dropped-arm-served": (
-        "A dropped arm still got items {how}. The decision stands; the stated loss leaves out their cost."
+        "A dropped arm still got {items} {how}. The decision stands; the stated loss leaves out their cost."
     ),
 }
 """Before the final decision, and after it."""
@@ -49,7 +49,7 @@ def departures_of(history: History) -> list[Note]:
         *_running_totals(history, log, clock.planned_items(log.times, history.policy.bandit)),
         *([] if history.dates else _missing_totals(history, clock, log)),
         *_splits(history, clock, log),
-        *_carried_over(clock, phases),
+        *_carried_over(history, clock, phases),
         *_traffic(history, log),
         *_spreads(history, strata),
         *_baseline(history, log.outcomes.sum()[0]),
@@ -83,7 +83,7 @@ def _late_looks(history: History) -> list[Note]:
     ]
 
 
-def _carried_over(clock: Clock, phases: list[Phase]) -> list[Note]:
+def _carried_over(history: History, clock: Clock, phases: list[Phase]) -> list[Note]:
     compared = [each for each in phases if np.count_nonzero(each.periods.given.sum(axis=0)) > 1]
     counted, notes = [each for each in compared if each.counts], []
     if counted[1:]:
@@ -95,10 +95,11 @@ def _carried_over(clock: Clock, phases: list[Phase]) -> list[Note]:
         notes.append(Note("carried-over", text, when=when))
     if parted := [time for each in compared if not each.counts for time in each.periods.times]:
         text = (
-            "{which} left out of the comparison: the arms had parted from the advised split, so earlier items' late "
-            "outcomes would tilt it. If each row holds only its own items' outcomes, set by_exposure."
+            "{which} left out of the comparison: the arms had parted from the advised split, so late outcomes of "
+            "earlier {items} would tilt it. If each row holds only the outcomes of its own {items}, set by_exposure."
         )
-        notes.append(Note("parted", text, which=clock.named(parted, ("is", "are"), capital=True)))
+        which = clock.named(parted, ("is", "are"), capital=True)
+        notes.append(Note("parted", text, which=which, items=history.units.item.many))
     return notes
 
 
@@ -135,8 +136,10 @@ def _unused_variances(history: History) -> list[Note]:
 
 def _excess(history: History) -> list[Note]:
     handed, planned = int(history.latest.handed[0]), history.latest.items
-    text = "The log holds {handed:,} items, more than the {planned:,} that were planned."
-    return [Note("too-many-items", text, handed=handed, planned=planned)] * (handed > planned)
+    text = "The log holds {handed:,} {items}, more than the {planned:,} that were planned."
+    return [Note("too-many-items", text, handed=handed, planned=planned, items=history.units.item.many)] * (
+        handed > planned
+    )
 
 
 def _traffic(history: History, log: Observations) -> list[Note]:
@@ -161,16 +164,16 @@ def _traffic(history: History, log: Observations) -> list[Note]:
     factors = [pace**0.5, pace] if pace > 1 else [pace**0.5]
     loss = " to ".join(figure(factor, 2) for factor in factors) + " times the stated one"
     if plan and plan.worst_loss:
-        loss = (
-            " to ".join(figure(factor * plan.worst_loss, 2) for factor in factors)
-            + f", not the stated {figure(plan.worst_loss)}"
-        )
+        stated, units = plan.worst_loss, history.units
+        loss = " to ".join(figure(factor * stated * units.worth, 2) for factor in factors)
+        loss += f", not the stated {units.loss_figure(stated)}"
     text = (
-        "Traffic is {pace} of the forecast. The dates stay and the margins follow the items really seen, but if this "
-        "goes on the expected loss at worst is {loss}.{less}"
+        "Traffic is {pace} of the forecast. The dates stay and the margins follow the {items} really seen, but if "
+        "this goes on the expected loss at worst is {loss}.{less}"
     )
     less = _shortfall(history, pace) if pace < 1 else ""
-    return [Note("traffic", text, pace=percent(pace, 2), loss="up to " * (pace < 1) + loss, less=less)]
+    loss = "up to " * (pace < 1) + loss
+    return [Note("traffic", text, pace=percent(pace, 2), loss=loss, less=less, items=history.units.item.many)]
 
 
 def _shortfall(history: History, pace: float) -> str:
@@ -178,9 +181,9 @@ def _shortfall(history: History, pace: float) -> str:
     study, share = history.study, pace * history.study.items / history.study.first_plan[0]
     raised = " The lead that replaces the first arm is raised, to keep the harm guardrail." * bool(history.latest.harm)
     if share * _NEAR_SIZE > 1 or not study.calendar:
-        return " The longer test makes up the items that were first planned." + raised
+        return f" The longer test makes up the {history.units.item.many} that were first planned." + raised
     text = (
-        " That is less only as it is over fewer items: each loses up to {factor} times as much, and a wrong "
+        " That is less only as it is over fewer {items}: each loses up to {factor} times as much, and a wrong "
         "winner is likelier, about {chance} where the plan risked {planned}.{raised}{offer}"
     )
     days, step = study.calendar.days / share, 1 if study.calendar.days % 7 else 7
@@ -191,6 +194,7 @@ def _shortfall(history: History, pace: float) -> str:
     return Note(
         "shortfall",
         text,
+        items=history.units.item.many,
         factor=figure(share**-0.5, 2),
         chance=percent(NormalDist().cdf(probit(_USUAL_RISK) * share**0.5), 2),
         planned=percent(_USUAL_RISK),
@@ -217,10 +221,10 @@ def _running_totals(history: History, log: Observations, planned: Counts) -> lis
     if fits(sizes, planned) or not (fits(steps, planned) or is_steady):
         return []
     text = (
-        "These rows look like running totals: each has all the items of the one before, and more. If they are "
+        "These rows look like running totals: each has all the {items} of the one before, and more. If they are "
         "cumulative, this advice is wrong; give each batch's own figures, or read a daily export as running totals."
     )
-    return [Note("running-totals", text)]
+    return [Note("running-totals", text, items=history.units.item.many)]
 
 
 def _missing_totals(history: History, clock: Clock, log: Observations) -> list[Note]:
@@ -251,7 +255,8 @@ def _splits(history: History, clock: Clock, log: Observations) -> list[Note]:
             )
             when = f"{clock.preposition} {clock.named(time for time, _, _ in found)}"
             it = "it" if len(found) == 1 else "in the first of them it"
-            notes.append(Note(code, text, how=f"{when}: {it} was split {real}, not {planned} as advised"))
+            how = f"{when}: {it} was split {real}, not {planned} as advised"
+            notes.append(Note(code, text, how=how, items=history.units.item.many))
     return notes
 
 

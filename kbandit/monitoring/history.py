@@ -162,7 +162,7 @@ class History:
         if look and look.reason:
             return look.reason
         if step.decision is None:
-            return "All the items have been given out."
+            return f"All the {self.units.item.many} have been given out."
         why = self.policy.explain(step.known, step.decision, self.units)
         return f"{self.study.amendments[look.resumes].change} {why}" if look and look.resumes is not None else why
 

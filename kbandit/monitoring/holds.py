@@ -23,8 +23,8 @@ _LATE, _TILTED, _BEHIND = 2.5, 0.5, 3.0
 """In standard errors: the evidence that outcomes come late, a tilt that matters, and a lead that no tilt explains."""
 _PART_DAY, _PART_OF_LOOK, _WEEK = 0.5, 0.05, 7
 _FAULTS = {
-    ("split", True): "{arm} had far fewer items than its share",
-    ("split", False): "{arm} had far more items than its share",
+    ("split", True): "{arm} had far fewer {items} than its share",
+    ("split", False): "{arm} had far more {items} than its share",
     ("level", True): "the {level} of {arm} was far lower than usual beside the other arms",
     ("level", False): "the {level} of {arm} was far higher than usual beside the other arms",
     ("silence", True): "no arm had any outcome",
@@ -60,6 +60,7 @@ class Inspection:
         shares = [each.shares[0] if each else 0 * is_live for each in decisions]
         self._advised = np.array(shares, float).reshape(log.given.shape)
         self.periods = Periods(study, log, self._advised, is_live, clock.is_late)
+        self._item = study.experiment.noun
         self._accepted = {time for each in study.amendments for time in each.accepted}
 
     @cached_property
@@ -80,7 +81,8 @@ class Inspection:
         clock, level, parts = self._clock, "rate" if self._study.experiment.is_binary else "mean", []
         ordered = sorted(suspects, key=lambda each: (each.kind, each.arm or 0, each.is_low))
         for (kind, arm, is_low), alike in groupby(ordered, lambda each: (each.kind, each.arm, each.is_low)):
-            fault = _FAULTS[kind, is_low].format(arm=f"“{self._study.arms[arm or 0].name}”", level=level)
+            name = f"“{self._study.arms[arm or 0].name}”"
+            fault = _FAULTS[kind, is_low].format(arm=name, level=level, items=self._item.many)
             parts.append(f"{clock.preposition} {clock.named(each.time for each in alike)} {fault}")
         return listed(parts, 4)
 
@@ -134,10 +136,14 @@ class Inspection:
         if self.periods.has_outcomes_in_full(len(log) - 1):
             return None
         text = (
-            "The decision is held: {day} seems to be only partly in, with {items:,} items where the quietest day of "
+            "The decision is held: {day} seems to be only partly in, with {items} where the quietest day of "
             "the week before had {usual:,}. Export the results again. If that is all of the day: {ways}"
         )
-        values = {"day": clock.named([day]), "items": int(sizes[-1]), "usual": int(sizes[before].min())}
+        values = {
+            "day": clock.named([day]),
+            "items": self._item.counted(int(sizes[-1])),
+            "usual": int(sizes[before].min()),
+        }
         return Hold(Note("part-day", text, **values, ways=self._ways({day})), (day,))
 
     def _wrong_split(self) -> Hold | None:
@@ -152,12 +158,13 @@ class Inspection:
             return None
         text = (
             "The decision is held: the split is wrong throughout. {when} it was {real}, not {advised} as advised, "
-            "which chance cannot explain, so the arms may not hold like items. Find the cause, or accept it "
+            "which chance cannot explain, so the arms may not hold like {items}. Find the cause, or accept it "
             "(amend {accept})."
         )
         when = f"{self._clock.preposition.capitalize()} {self._clock.spans(set(times[is_usual].tolist()))}"
         real, advised = _told_apart(items[periods.arms], expected[periods.arms])
-        return Hold(Note("wrong-split", text, when=when, real=real, advised=advised, accept=Option("accept")))
+        values = {"when": when, "real": real, "advised": advised, "items": self._item.many}
+        return Hold(Note("wrong-split", text, **values, accept=Option("accept")))
 
     def carryovers(self, phases: Sequence[Phase]) -> dict[int, Carryover]:
         """By arm, where a ramp left the first arm with late outcomes that tilt the comparison enough to matter."""
@@ -178,13 +185,15 @@ class Inspection:
             if harmed in losers and found.lead * np.sign(found.tilt) < _BEHIND:
                 text = (
                     "The decision is held: since the split changed {when}, “{first}” has had more outcomes than its "
-                    "new items explain. Late ones from its larger share before then may decide this. Leave out the "
+                    "new {items} explain. Late ones from its larger share before then may decide this. Leave out the "
                     "days until they have come in (amend {leave_out}) and lengthen the test, or accept it "
                     "(amend {accept})."
                 )
                 when = f"{self._clock.preposition} {self._clock.named([log.times[self._served()[1]]])}"
                 options = {"leave_out": Option("leave-out"), "accept": Option("accept")}
-                return Hold(Note("tilted", text, when=when, first=study.arms[first].name, **options))
+                return Hold(
+                    Note("tilted", text, when=when, first=study.arms[first].name, items=self._item.many, **options)
+                )
         return None
 
     def _served(self) -> tuple[Floats, int]:

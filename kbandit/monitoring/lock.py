@@ -15,7 +15,7 @@ from ..study.file import Document, parse_study, strategy_document, to_document
 from ..study.locked_plan import MADE_FOR, checksum
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, fold, listed
+from ..words import fold, listed
 from ..workers import Workers
 from .rule import FollowedRule
 
@@ -50,9 +50,9 @@ def rule_within(result: Result) -> FollowedRule:
     if result.is_final and best and best is not first and best.design is not result.strategies[0].followable.design:
         words = (
             "This follows “{first}”, the study's first strategy. The comparison recommends “{best}” ({least} at "
-            "worst, against {loss}); to follow that, lock the plan before the first batch."
+            "worst, against {loss}); to follow that, lock the plan before you start."
         )
-        least, loss = (figure(each.judged_loss or 0) for each in (best, first))
+        least, loss = (result.units.loss_figure(each.judged_loss or 0) for each in (best, first))
         notes.append(Note("not-recommended", words, first=first.name, best=best.name, least=least, loss=loss))
     return FollowedRule(first.name, first.policy, (*notes, *first.design.warnings))
 

@@ -67,7 +67,7 @@ def observed(study: Study, rows: Timed, is_late: bool, named: Callable[..., str]
     order = sorted(periods, key=lambda key: (*key[:2], key[2] if key[2][:4].isdecimal() else ""))
     found = _observations(study, [key[0] for key in order], [periods[key] for key in order], is_late)
     impossible = [(time, entry) for time, entry in rows if _is_impossible(study, entry, is_late)]
-    return found, [*_repeats_note(repeated, named), *_impossible_note(impossible, named)]
+    return found, [*_repeats_note(repeated, named), *_impossible_note(study, impossible, named)]
 
 
 def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntry]:
@@ -130,17 +130,17 @@ def _repeats_note(rows: Timed, named: Callable[..., str]) -> list[Note]:
     return [Note("entered-twice", text, which=named(dict(rows), ("is", "are"), capital=True), arms=arms)]
 
 
-def _impossible_note(rows: Timed, named: Callable[..., str]) -> list[Note]:
+def _impossible_note(study: Study, rows: Timed, named: Callable[..., str]) -> list[Note]:
     if not rows:
         return []
     (time, first), *others = rows
     note = Note(
         "impossible-total",
-        "{which} has an impossible total of {total} among {items:,} items on “{arm}”; its outcome is left out until it "
+        "{which} has an impossible total of {total} among {items} on “{arm}”; its outcome is left out until it "
         "is corrected.{others}",
         which=named([time], capital=True),
         total=figure(first.total or 0, 9),
-        items=first.items,
+        items=study.experiment.noun.counted(first.items),
         arm=first.arm,
         others=f" {named(dict(others), ('has', 'have'), capital=True)} such totals too." if others else "",
     )

@@ -71,14 +71,14 @@ def _within(pair: Moments, places: Counts, is_late: bool) -> Compared | str:
     """`pair` is [period, 2], and `places` gives each period's stratum."""
     whole, scatter = pair.sum(), None
     if whole.count.min() < _FEWEST_UNITS:
-        return "There are too few items yet."
+        return "There are too few results yet."
     counts, totals = (
         np.column_stack([np.bincount(places, arm) for arm in each.T]).astype(float) for each in (pair.count, pair.total)
     )
     strata = Strata(counts, totals, np.nansum(pair.squares, axis=0), (pair.count - 1).clip(0).sum(axis=0))
     if np.isnan(pair.squares).any():
         if len(places) < FEWEST_DAYS:
-            return f"Counts do not show how items vary, so this needs {FEWEST_DAYS} days."
+            return f"Counts do not show how outcomes vary, so this needs {FEWEST_DAYS} days."
         usual = np.full(2, float(np.abs(whole.mean).max()) ** 2 or 1.0)
         scatter = scatter_of(pair.count, pair.total, usual, True, is_late)
         variances = usual * (scatter.ratio if scatter else 0)

@@ -248,8 +248,9 @@ def _holdback(history: History) -> Lift | None:
         return None
     if clock.is_late:
         reason = (
-            "The holdback gives no comparison of its own: in counts by day, earlier items' late outcomes would swamp "
-            "those of its few new ones. That takes single units, or outcomes that are dated by exposure."
+            "The holdback gives no comparison of its own: in counts by day, late outcomes of earlier "
+            f"{history.units.item.many} would swamp those of its few new ones. "
+            "That takes single units, or outcomes that are dated by exposure."
         )
         return Lift(history.study.arms[winner].name, reason=reason)
     found = plain_lift(history, history.accrual().of(periods), winner)

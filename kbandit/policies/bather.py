@@ -145,8 +145,9 @@ class Bather(ScoringPolicy):
             f"{units.schedule_text(self.bandit.sizes)} Give each arm{f' but {units.arms[0]}' * known} one opening "
             "batch. "
             f"Then {give} the {'highest' if higher else 'lowest'} score: the {units.level_name} so far "
-            f"{'+' if higher else '−'} {bonus} × (2 + ζ). Here n is the arm's items so far and ζ a fresh exponential "
-            f"random number of mean 1{'' if self.original else f'; {a}; {variances}'}"
+            f"{'+' if higher else '−'} {bonus} × (2 + ζ). Here n is the arm's {units.item.many} so far and ζ "
+            "a fresh exponential random "
+            f"number of mean 1{'' if self.original else f'; {a}; {variances}'}"
             f".{self.rollout_text(units) * self.shared}{self.known_arm_text(units)}"
         )
         if self.original:

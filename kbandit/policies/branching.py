@@ -142,8 +142,8 @@ class Branching(Policy):
     def describe(self, units: Units, name: str) -> Rule:
         sizes, first = self.bandit.sizes, self._split_text(float(self.tree.shares[0, 0]), units)
         if len(sizes) == 1:
-            return Rule(sizes, "no test", f"Run no test, and split all the items {first}.")
-        opening = f"Split the first {sizes[0]:,} items {first}."
+            return Rule(sizes, "no test", f"Run no test, and split all the {units.item.many} {first}.")
+        opening = f"Split the first {units.item.counted(sizes[0])} {first}."
         if timetable := units.timetable:
             opening = (
                 f"Split {first} from {timetable.text(0)}, and look on {timetable.text(timetable.days_of(sizes)[1])}."
@@ -203,7 +203,7 @@ class Branching(Policy):
         return DecisionMap(
             f"At look {done} of a close race: how long the next batch lasts, and its split from "
             f"{units.arms[0]} (orange) to {units.arms[1]} (green)",
-            "Items given out",
+            f"{units.item.title} given out",
             items,
             f"Lead of {units.arms[1]}",
             cell_middles() / np.sqrt(self.tree.informations[node]) - self.tree.bias,

@@ -63,7 +63,7 @@ class Index(ScoringPolicy):
     def describe(self, units: Units, name: str) -> Rule:
         tried = f"each arm but {units.arms[0]}" if self.bandit.has_known_arm else "each arm"
         opening = f"Give {tried} one batch" if self._opens_whole else f"Give {tried} an even share of the first"
-        bonus = _BONUSES[self.index].format(sign="+" if units.sign > 0 else "−")
+        bonus = units.item.put_in(_BONUSES[self.index].format(sign="+" if units.sign > 0 else "−"))
         return Rule(
             self.bandit.sizes,
             f"the {name} rule",

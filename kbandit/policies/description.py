@@ -1,12 +1,12 @@
 """What a policy says about itself, as plain data in the user's units."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..arrays import Floats
 
 MOST_LISTED = 7
-"""Instructions spell out the boundary for so many batches. Beyond that, a table reads better."""
+"""Instructions spell out the boundary for so many looks. Beyond that, a table reads better."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class Rule:
     change_dates: tuple[datetime.date, ...] | None = None
     includes_worthwhile: bool = False
     """Whether the instructions' figures hold for the outcomes as they are, with any worthwhile lift added in."""
+    beside_table: str | None = None
+    """What the instructions say that the plan's table does not, if they repeat any of that."""
+
+    def with_more(self, more: str) -> "Rule":
+        """With sentences, each after a space, that no table holds."""
+        brief = None if self.beside_table is None else (self.beside_table + more).strip()
+        return replace(self, instructions=self.instructions + more, beside_table=brief)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from ..kernels import native
 from ..solvers.crossing import NEVER, RunningMean
 from ..solvers.probits import Harm
 from ..study.units import LEVEL, Units
-from ..words import counted, figure, listed, percent
+from ..words import counted, figure, in_column, listed, percent
 from ..workers import Workers
 from .base import Policy
 from .description import MOST_LISTED, Boundary, Path, Rule
@@ -349,7 +349,7 @@ class Leaning(Elimination):
         more = (
             f" After a look, though, an arm gets {less} less than the leader for each standard error that it trails by."
         )
-        return replace(rule, instructions=rule.instructions + more)
+        return rule.with_more(more)
 
 
 def _harmonic_sums(items: Floats, means: Floats, _: object) -> Floats:
@@ -386,13 +386,12 @@ class _Wording:
         outcome = f"all the rest goes to {chosen}" if decision.is_final[0] else f"{chosen} share the batch{evenly}"
         found, (lower, upper) = self._lead(known), policy.limits(known, decision)
         if found is None:
-            waits = decision.look == "awaited"
-            return (
-                f"{policy.no_look_text(known, decision) if waits else 'There is nothing to compare yet'}, so {outcome}."
-            )
+            if decision.look == "awaited":
+                return f"{policy.no_look_text(known, decision, units)}, so {outcome}."
+            return f"There is nothing to compare yet, so {outcome}."
         end = f"so {outcome}{kept}.{policy.known_arm_text(units)}"
         if np.isinf(upper):
-            return f"{found[0]}. {policy.no_look_text(known, decision)}, {end}"
+            return f"{found[0]}. {policy.no_look_text(known, decision, units)}, {end}"
         margin = f"{figure(upper * found[1])}{' points' * units.is_binary} ({figure(upper)} standard errors)"
         rule = f"a lead over {margin} decides" if upper else "this is the last look"
         if units.worthwhile and upper:
@@ -421,9 +420,11 @@ class _Wording:
         limits, points = policy.planned_limits, " points" * (units.is_binary and is_pair)
         lower, upper = self._margins if is_pair else limits
 
+        written = in_column(np.append(lower[1:], upper[1:]))
+
         def margin(leads: Floats, zero: str = "any lead") -> str:
             steps = [
-                f"{figure(leads[batch]) + points if leads[batch] else zero} {units.look_text(sizes, batch)}"
+                f"{written(leads[batch]) + points if leads[batch] else zero} {units.look_text(sizes, batch)}"
                 for batch in np.flatnonzero(policy.looks).tolist()
             ]
             return f": {listed(steps)}" if 0 < len(steps) <= MOST_LISTED else ", which the plan's table gives"
@@ -447,26 +448,27 @@ class _Wording:
                 f"others{margin((upper + lower) / 2, 'none')}. Then drop any arm that trails the "
                 f"leader by more than a number of standard errors{margin((upper - lower) / 2)}."
             )
-        basis = "rate" if units.is_binary else "variances"
-        rule += f" Margins are for the planned sizes and {basis}; the table's standard errors hold for any." * is_pair
-        rule += f" Those count from the worthwhile lift, {units.worthwhile_text}." * bool(self._added)
+        unlisted = "" if is_pair else f"Split {self.split()}{self._among}. "
+        if not is_pair:  # the table of uneven margins does not show the head start, so that rule is kept whole
+            unlisted += "Drop any arm that trails the leader by the table's standard errors." if self._is_even else rule
         lows, highs = (tuple(None if np.isnan(each) else each for each in line[1:].tolist()) for line in limits)
         return Rule(
             sizes,
             name,
-            f"{self._start} {rule}{self._holdback}{policy.known_arm_text(units)}",
+            f"{self._start} {rule}",
             boundary=highs,
             lower_boundary=None if policy.shifts is None else lows,
             includes_worthwhile=is_pair,
-        )
+            beside_table=unlisted,
+        ).with_more(self._basis * is_pair + self._holdback + policy.known_arm_text(units))
 
     def lone_test(self, name: str) -> Rule:
         """The plan with one look."""
         policy, units = self.policy, self.units
         (test, rest), level = policy.bandit.sizes, units.level_name
         length, steps = (
-            f"on {test:,} items",
-            f"Split the first {test:,} items {self.split()}. Then give the other {rest:,} to",
+            f"on {units.item.counted(test)}",
+            f"Split the first {units.item.counted(test)} {self.split()}. Then give the other {rest:,} to",
         )
         if timetable := units.timetable:
             day = timetable.days_of(policy.bandit.sizes)[1]
@@ -484,19 +486,21 @@ class _Wording:
         return Rule(
             policy.bandit.sizes,
             f"{name} {length}, then a roll-out",
-            f"{steps} {choice}.{self._holdback}{policy.known_arm_text(units)}",
+            f"{steps} {choice}.",
             test_items=test,
             includes_worthwhile=bool(self._added),
-        )
+            beside_table=None if len(units.arms) > 2 else "A coin settles a tie." if self._is_even else self._basis,
+        ).with_more(self._holdback + policy.known_arm_text(units))
 
     def boundary(self) -> Boundary:
         """The margins for the plan's table and chart."""
         units, (lower, upper), errors = self.units, self._margins[:, 1:], self.policy.planned_limits[:, 1:]
         unit, label = " (points)" * units.is_binary, f"Lead ({units.difference_unit})"
-        lows, highs = (["" if np.isnan(each) else figure(each) for each in line] for line in errors)
+        score, written = in_column(errors.ravel()), in_column(np.append(lower, upper))
+        lows, highs = (["" if np.isnan(each) else score(each) for each in line] for line in errors)
 
         def cells(margins: Floats, side: str, zero: str) -> list[str]:
-            return ["no look" if np.isnan(each) else f"{side} {figure(each)}" if each else zero for each in margins]
+            return ["no look" if np.isnan(each) else f"{side} {written(each)}" if each else zero for each in margins]
 
         if self._is_even:
             title = f"Lead that {'decides' if len(units.arms) == 2 else 'drops any arm'}{unit}"
@@ -507,7 +511,10 @@ class _Wording:
         columns = {
             f"{names[0]}: lead{unit}": cells(upper, "over", "over 0"),
             f"{names[1]}: lead{unit}": cells(lower, "under", "under 0"),
-            "Standard errors": [low and f"{high} / {low}" for low, high in zip(lows, highs, strict=True)],
+            "Standard errors": [
+                f"±{high}" if low == f"−{high}" else low and f"{high} / {low}"
+                for low, high in zip(lows, highs, strict=True)
+            ],
         }
         return Boundary(f"The lead over {first} that decides", label, {names[0]: upper, names[1]: lower}, columns)
 
@@ -544,9 +551,19 @@ class _Wording:
         return "50/50" if len(shares) == 2 and self.units.timetable else evenly
 
     @property
+    def _among(self) -> str:
+        shares = self.policy.first_shares
+        return (", and in those proportions" * bool(np.ptp(shares)) + " among the arms still in") * (len(shares) > 2)
+
+    @property
+    def _basis(self) -> str:
+        basis = "rate" if self.units.is_binary else "variances"
+        start = f" Those count from the worthwhile lift, {self.units.worthwhile_text}." * bool(self._added)
+        return f" Margins are for the planned sizes and {basis}; the table's standard errors hold for any.{start}"
+
+    @property
     def _start(self) -> str:
-        units, shares = self.units, self.policy.first_shares
-        among = (", and in those proportions" * bool(np.ptp(shares)) + " among the arms still in") * (len(shares) > 2)
+        units, among = self.units, self._among
         if units.timetable:
             return f"Split {self.split()}{among}{',' * bool(among)} from {units.timetable.text(0)}."
         return f"{units.schedule_text(self.policy.bandit.sizes)} Split each batch {self.split()}{among}."

@@ -17,7 +17,6 @@ from ..solvers.bandit import gaps_to_best
 from ..solvers.simulation import Simulation
 from ..solvers.timeline import Timeline
 from ..study.units import Units
-from ..words import counted
 from ..workers import raise_if_set
 from .base import Policy
 from .playing import Ending, winners_of
@@ -134,12 +133,12 @@ class PlannedPolicy(Policy):
         """Which of these batches go whole to the winner, since the roll-out is part of them."""
         return (places == len(self.bandit.sizes) - 1) & (places > 0) & (self.bandit.rollout > 0)
 
-    def no_look_text(self, known: Statistics, decision: Decision) -> str:
+    def no_look_text(self, known: Statistics, decision: Decision, units: Units) -> str:
         """Why nothing is decided now."""
         if decision.look != "awaited":
             return "The plan makes no decision here"
         if missing := round(known.awaited * self.bandit.items):
-            return f"This look waits for the outcomes of {counted(missing, 'item')}"
+            return f"This look waits for the outcomes of {units.item.counted(missing)}"
         return "This look waits for a batch in which the arms ran side by side"
 
     def known_arm_text(self, units: Units) -> str:

@@ -67,8 +67,8 @@ class ScoringPolicy(PlannedPolicy):
             replace(known, handed=handed, given=seen, seen=seen, mean=mean, batches=done), 0
         )
         return DecisionMap(
-            f"Batch {done + 1} goes to {last} (green) or {first} (orange)",
-            f"Items so far that went to {last} (%)",
+            f"At look {done}, the next batch goes to {last} (green) or {first} (orange)",
+            f"{units.item.title} so far that went to {last} (%)",
             100 * parts,
             f"Lead of {last}",
             leads,

@@ -190,7 +190,7 @@ class Stopping(PlannedPolicy):
         mean, bound = map(units.level_text, units.levels(np.array([_lead(known), self._bound(known)]), 1))
         standing = f"{new} has a {units.level_name} of {mean}"
         if decision.look != "taken":
-            return f"{standing}. {self.no_look_text(known, decision)}, so the trial goes on."
+            return f"{standing}. {self.no_look_text(known, decision, units)}, so the trial goes on."
         outcome = "the trial goes on" if going else f"drop it: all the rest goes to {old}"
         if (stops := self._stops(self.seen_by(known), known.estimate[0, 1])) is not None:
             ranges = _ranges_text(stops / known.pace**0.5 + self.head_start(known, self._place(known)), units)
@@ -238,14 +238,14 @@ class Stopping(PlannedPolicy):
         )
         if not self.start_chance:
             reason = f"a trial of {new} would cost more than it could gain"
-            return replace(rule, instructions=f"Give every item to {old}: {reason}.")
+            return replace(rule, instructions=f"Give every {units.item.one} to {old}: {reason}.")
         coin = (
             f"First toss a coin: with chance {percent(1 - self.start_chance)}, keep {old} and try nothing. Otherwise: "
         )
         doubt = f", each time with chance {percent(self.stop_chance)}" if self.stop_chance < 1 else ""
         check = "at the bound in the stopping table"
         if self.rule.learns_variance:
-            source = "its items" if self.from_items else "its batch totals"
+            source = f"its {units.item.many}" if self.from_items else "its batch totals"
             check = f"where the stopping table says to stop, for the variance that {source} have shown"
         elif 0 < len(levels) <= MOST_LISTED:
             cells = zip(levels, self._count_texts(units), strict=True)
@@ -260,7 +260,13 @@ class Stopping(PlannedPolicy):
             f"back to {old} for "
             f"good if the {units.level_name} of {new} so far is {check}{doubt}."
         )
-        return replace(rule, headline=f"the stopping table of the {name}", instructions=instructions)
+        brief = f"{coin * (self.start_chance < 1)}Give everything to {new} until the table says to stop{doubt}. "
+        brief += f"Then go back to {old} for good."
+        if self.rule.learns_variance:
+            brief += f" Go by the variance that {source} have shown."
+        return replace(
+            rule, headline=f"the stopping table of the {name}", instructions=instructions, beside_table=brief
+        )
 
     def boundary(self, units: Units) -> Boundary | None:
         if not (self.tables and self.start_chance):
@@ -305,7 +311,7 @@ class Stopping(PlannedPolicy):
         leads = np.linspace(-3, 3, MAP_POINTS) / np.sqrt(self.rule.problem.times[done - 1])
         spreads = np.linspace(0.5 * min(self.lowest_variance, table.typical_lowest) ** 0.5, 1.5, MAP_POINTS)
         return DecisionMap(
-            f"After batch {done}: go on (green) or stop (orange)",
+            f"At look {done}: go on (green) or stop (orange)",
             "Standard deviation seen so far",
             spreads * units.variance**0.5,
             "Lead over the baseline",

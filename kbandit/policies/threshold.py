@@ -60,8 +60,8 @@ class Threshold(ScoringPolicy):
         opening = f"No batch is split: give the first to {first} and the second to {second}."
         later = (
             f" Then give each whole batch to {second} if its lead in the means is above the line in the decision map, "
-            f"which depends on each arm's items so far, and otherwise to {first}. The Run tab and kbandit advise look "
-            "it up for you."
+            f"which depends on each arm's {units.item.many} so far, and otherwise to {first}. "
+            "The Run tab and kbandit advise look it up for you."
         )
         instructions = f"{units.schedule_text(self.bandit.sizes)} {opening}{later * bool(len(self.bounds))}"
         return Rule(self.bandit.sizes, f"the whole-batch {name}", instructions)

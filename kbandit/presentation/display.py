@@ -25,12 +25,12 @@ class Display:
     @classmethod
     def of(cls, result: Result, scale: Scale = "own") -> "Display":
         """A baseline of zero has no relative lifts, and keeps its own units."""
-        units = result.units
+        units, loss = result.units, 1 / result.units.worth
         if scale == "standard":
             return cls(units, scale, result.study.standard_difference, "√(D/N)", units.own_scale, "√(DN)")
         if scale == "relative" and units.baseline:
-            return cls(units, scale, abs(units.baseline) / 100, "% lift", 1.0, units.loss_unit)
-        return cls(units, "own", 1 / units.shown_per_unit, units.difference_unit, 1.0, units.loss_unit)
+            return cls(units, scale, abs(units.baseline) / 100, "% lift", loss, units.loss_unit)
+        return cls(units, "own", 1 / units.shown_per_unit, units.difference_unit, loss, units.loss_unit)
 
     @property
     def is_relative(self) -> bool:
@@ -67,10 +67,6 @@ class Display:
     def loss_figure(self, loss: float, error: float = 0.0, most: int = 3) -> str:
         """A loss as it is shown, without its unit."""
         return to_its_error(loss / self.loss, error / self.loss, most)
-
-    def money(self, loss: float, error: float = 0.0) -> str:
-        """What a loss is worth. Empty unless the study gives a unit a value."""
-        return self.units.money_text(loss, error) if self.units.value_per_unit else ""
 
 
 def chance_text(chance: float) -> str:

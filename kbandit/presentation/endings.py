@@ -27,7 +27,7 @@ def _times(found: OperatingCharacteristics, units: Units) -> tuple[Floats, str]:
     """The expected time to a decision, and its unit. Days are those of average traffic."""
     if units.timetable:
         return found.items * units.timetable.calendar.days / units.items, "days"
-    return found.items, "items"
+    return found.items, units.item.many
 
 
 def _at(found: OperatingCharacteristics, values: Floats, difference: float) -> float:
@@ -47,7 +47,7 @@ def ending_charts(
 ) -> tuple[Chart, Chart]:
     """The chance that each arm is rolled out, with any cap on harm, and the expected time to a decision."""
     units, rails, order = result.units, result.study.guardrails, np.argsort(found.difference)
-    x, (low, high), (times, unit) = found.difference[order] / display.difference, _span(found), _times(found, units)
+    x, (low, high), (times, _) = found.difference[order] / display.difference, _span(found), _times(found, units)
     lines = tuple(Line(x, 100 * found.winning[order, arm], result.study.arms[arm].name, arm) for arm in _arms(units))
     marks: tuple[Mark, ...] = ()
     if rails.harm is not None and len(units.arms) == 2:
@@ -60,7 +60,7 @@ def ending_charts(
         Chart(
             "Expected time to a decision",
             x_label,
-            "Days of average traffic" if units.timetable else unit.capitalize(),
+            "Days of average traffic" if units.timetable else units.item.title,
             (Line(x, times[order], strategy.name, strategy.colour),),
             x_range=shown_range,
             y_range=(0, 1.08 * times.max() or 1),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 from ..analysis.result import Result
-from ..words import to_its_error
 from .charts.chart import INK, Chart, Mark
 from .charts.compare import curve_line, difference_label
 from .display import Display
@@ -49,7 +48,7 @@ def _outcomes(result: Result) -> dict[str, str]:
     return {
         "Best strategy": best.name if best else "…",
         "Losses are over": result.units.horizon_text,
-        "Expected loss, at worst": to_its_error(worst.regret, worst.error) if worst else "…",
+        "Expected loss, at worst": result.units.loss_text(worst.regret, worst.error) if worst else "…",
         "With drift": drift_cell(best, Display.of(result)) if best else "",
-        "Bad luck, 1 time in 20": to_its_error(*astuple(played.loss_percentiles[95])) if played else "",
+        "Bad luck, 1 time in 20": result.units.loss_figure(*astuple(played.loss_percentiles[95])) if played else "",
     }

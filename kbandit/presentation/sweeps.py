@@ -58,6 +58,7 @@ def sweep_chart(
     for point, findings in found:
         cell = tuple(list(axes[name]).index(point[name]) for name in names)
         losses[cell][: len(findings)] = np.array([(each.worst_regret, each.error) for each in findings], float)
+    losses, limit = losses * units.worth, limit and limit * units.worth
     horizon = "each point's own test and roll-out" if _HORIZON_SETTINGS & set(names) else units.horizon_text
     title, x_label = f"The worst case over {horizon}; click a point to load it", SETTINGS[names[0]].label_in(units)
     if len(names) == 2:
@@ -85,8 +86,10 @@ def sweep_table(found: Sequence[Found], units: Units, loss: str) -> TextTable:
         {SETTINGS[name].label_in(units): figure(shown_value(name, value, units), 6) for name, value in point.items()}
         | {
             "Strategy": each.strategy,
-            loss.capitalize(): "" if each.worst_regret is None else to_its_error(each.worst_regret, each.error or 0, 4),
-            "± error": "" if each.error is None else to_its_error(each.error, 0, 1),
+            loss.capitalize(): ""
+            if each.worst_regret is None
+            else units.loss_figure(each.worst_regret, each.error or 0, 4),
+            "± error": "" if each.error is None else units.loss_figure(each.error, 0, 1),
             "Failed because": each.failure or "",
         }
         for point, findings in found
@@ -100,5 +103,5 @@ def fewest_text(batches: int | None, found: Sequence[Found], limit: float, units
     if batches:
         return f"The fewest looks that keep {within}: {batches - 1}."
     least = min(least_loss(findings) for _, findings in found)
-    tail = f"; the least found is {figure(least)}" if np.isfinite(least) else ""
+    tail = f"; the least found is {units.loss_figure(least)}" if np.isfinite(least) else ""
     return f"No number of looks up to {MOST_UPDATES - 1} keeps {within}{tail}."

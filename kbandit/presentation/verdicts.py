@@ -87,7 +87,11 @@ def side_of(sign: int, lift: Interval) -> int:
 
 def _arm_cells(verdict: Verdict, arm: ArmFigures) -> dict[str, str]:
     name = verdict.history.units.level_name.capitalize()
-    return {"Arm": arm.name, "Items": f"{arm.items:,}", name: deciding_level(verdict, arm.mean)}
+    return {
+        "Arm": arm.name,
+        verdict.history.units.item.title: f"{arm.items:,}",
+        name: deciding_level(verdict, arm.mean),
+    }
 
 
 def deciding_level(verdict: Verdict, level: float | None) -> str:
@@ -133,7 +137,8 @@ def _plain_cell(verdict: Verdict, lift: Lift) -> str:
 
 def basis_text(verdict: Verdict) -> str:
     """The `arms_table` as a sentence, for where the metrics have the table."""
-    arms = [f"{arm.items:,} items on “{arm.name}”" for arm in verdict.arms if arm.mean is not None]
+    item = verdict.history.units.item
+    arms = [f"{item.counted(arm.items)} on “{arm.name}”" for arm in verdict.arms if arm.mean is not None]
     best = max(verdict.arms, key=lambda arm: arm.chance_best or 0)
     chance = f" The chance that “{best.name}” is best is {_chance(best)}." * (best.chance_best is not None)
     return f"The figures rest on {listed(arms, 6)}.{chance}" if arms else ""
@@ -209,12 +214,9 @@ def gap_reasons(verdict: Verdict) -> list[str]:
 def worth_text(verdict: Verdict) -> str:
     """What the money column is for, if there is one."""
     units = verdict.history.units
-    over = f"the roll-out's {units.rollout:,} items" if units.rollout else f"{units.items:,} more items"
-    return (
-        f"Worth is the gain over {over}{', before what the change costs' * bool(units.worthwhile)}."
-        if any(lift.worth for lift in verdict.lifts)
-        else ""
-    )
+    over = f"the roll-out's {units.rollout:,}" if units.rollout else f"{units.items:,} more"
+    cost = ", before what the change costs" * bool(units.worthwhile)
+    return f"Worth is the gain over {over} {units.item.many}{cost}." * any(lift.worth for lift in verdict.lifts)
 
 
 def verdict_headlines(verdict: Verdict) -> list[Headline]:

@@ -33,7 +33,7 @@ def measure_labels(units: Units) -> dict[Measure, str]:
     return {
         "loss": "Loss",
         "wrong_winner": "Chance of a wrong winner",
-        "decision_time": f"{'Days' if units.timetable else 'Items'} to a decision",
+        "decision_time": f"{'Days' if units.timetable else units.item.title} to a decision",
     }
 
 
@@ -41,12 +41,12 @@ def meaning_text(found: WhatIf, display: Display, measure: Measure) -> str:
     """What the figures are, and what is the same for all of them."""
     units, study = display.units, found.study
     if measure != "loss":
-        time = f"The expected {'days of average traffic' if units.timetable else 'items'} until a decision"
+        time = f"The expected {'days of average traffic' if units.timetable else units.item.many} until a decision"
         what = "The chance of ending on a worse arm" if measure == "wrong_winner" else time
         return f"{what}, if {display.truth_text(found.difference)}."
     how = "on average" if study.experiment.goal == "average" else f"at worst {range_text(study)}"
     scaled = " scaled up to the largest variance," * found.is_scaled
-    return f"Expected loss in {display.loss_unit} over {units.horizon_text},{scaled} {how}."
+    return f"{display.loss_label} over {units.horizon_text},{scaled} {how}."
 
 
 def caption_of(found: WhatIf, varied: Varied, units: Units) -> str:
@@ -55,7 +55,8 @@ def caption_of(found: WhatIf, varied: Varied, units: Units) -> str:
         return f"Not at {varied.text(failed.value, units)}: {failed.failure}."
     if not varied.keeps_horizon:
         is_length = varied.setting in LENGTHS
-        return "With no roll-out, each loss covers only that test." if is_length else "More items put more at stake."
+        more = f"More {units.item.many} put more at stake."
+        return "With no roll-out, each loss covers only that test." if is_length else more
     caveat = varied.nearby.caveat(found.study)
     if caveat or not varied.nearby.is_effort or any(each.is_pending for each in varied.points):
         return caveat
@@ -69,7 +70,7 @@ def caption_of(found: WhatIf, varied: Varied, units: Units) -> str:
 def taken_text(varied: Varied, value: float, before: Study, after: Study) -> str:
     """All that a click has changed."""
     units = Units.of(after)
-    parts = [f"{SETTINGS[varied.setting].label}: now {varied.text(value, units, with_unit=False)}."]
+    parts = [f"{SETTINGS[varied.setting].title(units)}: now {varied.text(value, units, with_unit=False)}."]
     if varied.setting in LENGTHS and before.rollout:
         parts.append(f"The loss covers {units.horizon_text}.")
     if after.experiment.largest_difference != before.experiment.largest_difference:
@@ -120,7 +121,9 @@ def panels(found: WhatIf, display: Display, measure: Measure) -> list[Panel]:
         ]
         marks.sort(key=lambda mark: -mark.size)  # where labels would collide, today's is the one kept
         ticks = tuple((place, _tick(varied, each.value, units)) for place, each in zip(x.tolist(), points, strict=True))
-        chart = Chart(SETTINGS[name].label, "", "", tuple(lines), tuple(marks), x_range=padded(x, 0.16), x_ticks=ticks)
+        chart = Chart(
+            SETTINGS[name].title(units), "", "", tuple(lines), tuple(marks), x_range=padded(x, 0.16), x_ticks=ticks
+        )
         shown.append(Panel(name, chart, caption_of(found, varied, units) if measure == "loss" else ""))
     top = _HEADROOM * max((mark.y for each in shown for mark in each.chart.marks), default=0) or 1
     return [replace(each, chart=replace(each.chart, y_range=(0, top), is_small=True)) for each in shown]
@@ -138,7 +141,7 @@ def what_if_table(found: WhatIf, display: Display) -> TextTable:
     labels, units = measure_labels(display.units), display.units
     rows = [
         {
-            "Setting": "" if place else SETTINGS[name].label,
+            "Setting": "" if place else SETTINGS[name].title(units),
             "Value": varied.text(each.value, units, with_unit=False),
             "": "today" * (each.value == varied.today),
         }

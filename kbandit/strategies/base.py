@@ -79,16 +79,16 @@ class Strategy(StrategySettings):
         """The policy in words."""
         rule, timetable = policy.describe(units, self.phrase or self.label), units.timetable
         delay = (
-            counted(timetable.calendar.delay_days, "day") if timetable else counted(policy.bandit.world.delay, "item")
+            counted(timetable.calendar.delay_days, "day")
+            if timetable
+            else units.item.counted(policy.bandit.world.delay)
         )
         late = f" Outcomes arrive {delay} late: each decision counts only those that are in."
         dates = tuple(map(timetable.date, timetable.days_of(rule.batch_sizes)[1:])) if timetable else None
         cost = ""
         if units.worthwhile and not rule.includes_worthwhile:
             cost = f" Throughout, count {units.challenger} as {units.worthwhile_text} worse: the worthwhile lift."
-        return replace(
-            rule, instructions=rule.instructions + cost + late * bool(policy.bandit.world.delay), change_dates=dates
-        )
+        return replace(rule.with_more(cost + late * bool(policy.bandit.world.delay)), change_dates=dates)
 
 
 class Scheduled(Strategy):
@@ -129,14 +129,15 @@ class Opened(Scheduled):
         later = len(study.sizes) - arms
         if later < 0:
             raise InputError(
-                f"{self.label} opens with a batch for each arm, so it needs at least {arms}", ("experiment", "batches")
+                f"{self.label} opens with a batch for each arm, so it needs at least {counted(arms - 1, 'look')}",
+                ("experiment", "batches"),
             )
         if self.opening is None:
             return study.sizes
         if study.schedule.is_listed or study.calendar or self.schedule == "optimal":
             raise InputError("cannot be set when the batch sizes are listed, dated or optimal", ("opening",))
         if not later:
-            raise InputError("needs more batches than arms", ("opening",))
+            raise InputError("needs at least as many looks as arms", ("opening",))
         if self.opening > (most := (study.items - later) // arms):
             raise InputError(f"leaves too few items for the other batches; use at most {most:,}", ("opening",))
         *rest, final = split_evenly(study.items - self.opening * arms, later)

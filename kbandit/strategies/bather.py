@@ -33,7 +33,7 @@ from .sizes import Trials
 Boldness = Annotated[Real, Field(ge=A_BOUNDS[0], le=A_BOUNDS[1])]
 # The worst case is so flat in a that more runs than these gain nothing.
 _ROUNDS = (Round(0.8, 1 / 128), Round(0.5, 1 / 64), Round(0.3, 1 / 32, climb=True), Round(0.2, 1 / 16, climb=True))
-_SIMULATED = Note("simulated", "With these batches the exact recursion would be slow, so Bather's rule is simulated.")
+_SIMULATED = Note("simulated", "With these looks the exact recursion would be slow, so Bather's rule is simulated.")
 
 
 class BatherStrategy(Opened):
@@ -86,9 +86,7 @@ class BatherStrategy(Opened):
         if study.analysis.method == "limit" and not (
             self.rule(study).is_plain_pair and self.schedule == "given" and not study.rollout
         ):
-            reason = (
-                "the limit is for two unknown arms, more batches than arms, given sizes, no roll-out and the plain rule"
-            )
+            reason = "the limit is for two unknown arms, 2 looks or more, given sizes, no roll-out and the plain rule"
             raise InputError(f"{reason}; use auto", ("analysis", "method"))
         super().check(study)
 

@@ -19,7 +19,7 @@ from .elimination_search import best_eliminations
 _UNLIKE = 1.5  # of two arms' variances: below it, uneven splits gain too little to be recommended
 _EFFORT = 1 / 8  # of the final curve, where two plans must be compared by simulation
 _SCOPE = Scope(
-    "No plan with as many batches", shortfall=", as the bound allows any dates and has its own error taken off"
+    "No plan with as many looks", shortfall=", as the bound allows any dates and has its own error taken off"
 )
 _GUARDED = Note(
     "guarded-plan", "With a holdback or a harm guardrail, the best plan that kbandit can make is split-then-commit."

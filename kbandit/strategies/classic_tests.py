@@ -72,9 +72,9 @@ class _SignificanceTest(Strategy):
         needed = lag + (signal / effect) ** 2 * bandit.arms * (bandit.variances[0] + max(bandit.variances[1:]))
         short = Note(
             "test-cut-short",
-            "“{name}” needs {needed:,} items for a power of {power}. It is cut to the {room:,} that there is room for.",
+            "“{name}” needs {needed} for a power of {power}. It is cut to the {room:,} that there is room for.",
             name=self.title(evaluation.study),
-            needed=round(needed * bandit.items),
+            needed=evaluation.units.item.counted(round(needed * bandit.items)),
             power=percent(self.power),
             room=evaluation.sizing.last,
         )
@@ -111,7 +111,7 @@ class GroupSequential(_SignificanceTest):
     def check(self, study: Study) -> None:
         super().check(study)
         if len(study.sizes) < 3:
-            raise InputError("needs at least 3 batches; with 2, use fixed-test", ("kind",))
+            raise InputError("needs at least 2 looks; with 1, use fixed-test", ("kind",))
 
     def looks(self, study: Study) -> int:
         return min(len(study.sizes) - 1, _MOST_LOOKS)

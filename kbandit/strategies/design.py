@@ -10,6 +10,7 @@ from ..policies.base import Policy
 from ..solvers.priors import Prior
 from ..solvers.simulation import Estimate
 from ..solvers.tuning import Move
+from ..study.units import Units
 from ..words import figure, percent
 
 PROMISED_GAPS = {"absolute": 0.005, "relative": 0.02}
@@ -56,12 +57,12 @@ class Certificate:
         gap = worst / self.lower_bound - 1 if self.lower_bound else 0.0
         return gap if gap > PROMISED_GAPS[self.criterion or "absolute"] else 0.0
 
-    def beside(self, worst: float | None) -> "Certificate":
+    def beside(self, worst: float | None, units: Units) -> "Certificate":
         """The certificate with its remark. A bound for another model is lowered to the rule's `worst` case."""
         if not self.scope or self.lower_bound is None:
             return self
         bound, scope = min(self.lower_bound, np.inf if worst is None else worst), self.scope
-        remark = f"{scope.rivals} can promise less than {figure(bound, 4)}{scope.caveat}."
+        remark = f"{scope.rivals} can promise less than {figure(bound * units.worth, 4)}{scope.caveat}."
         if gap := self.gap(worst or 0):
             remark += f" This one is {percent(gap, 2)} above that{scope.shortfall}."
         return replace(self, lower_bound=bound, remark=remark)

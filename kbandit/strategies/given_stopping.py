@@ -30,10 +30,10 @@ class GivenStopping(Strategy):
     totals: tuple[Number, ...] | None = Field(
         None,
         title="Stop at totals",
-        description="The new arm's total after each batch but the last. Empty is the baseline's",
+        description="The new arm's total at each look. Empty is the baseline's",
     )
     start_chance: Chance = Field(1.0, title="Chance of starting", description="From 0 to 1")
-    stop_chance: Chance = Field(1.0, title="Chance of stopping", description="At each batch whose total says to stop")
+    stop_chance: Chance = Field(1.0, title="Chance of stopping", description="At each look whose total says to stop")
 
     @classmethod
     def suggested(cls, study: Study) -> Self | None:
@@ -46,7 +46,7 @@ class GivenStopping(Strategy):
         if not (len(study.arms) == 2 and study.arms[0].is_known):
             raise InputError("stopping needs two arms, of which the first is known", ("kind",))
         if self.totals is not None and len(self.totals) != (looks := len(study.sizes) - 1):
-            raise InputError(f"has {len(self.totals)} totals, but needs one after each of {looks} batches", ("totals",))
+            raise InputError(f"has {len(self.totals)} totals, but needs one at each of {looks} looks", ("totals",))
         check_variance_range(study)
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:

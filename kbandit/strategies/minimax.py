@@ -221,7 +221,7 @@ class MinimaxStrategy(Optimal):
 
 def _one_armed_rivals(coin: bool, has_boundary: bool = False) -> str:
     return (
-        "No rule with these batches"
+        "No rule with these looks"
         + " and a stopping boundary" * has_boundary
         + " that always runs the trial" * (not coin)
     )
@@ -233,7 +233,7 @@ def _variance_uses(evaluation: Evaluation, position: Position, largest: Position
     approaches = {
         "This rule": position.standing.losses / box.weight(box.variances),
         "Assume the largest variance": assumed,
-        f"Plug in the estimate after batch {plug_in_look(box) + 1}": plugged,
+        f"Plug in the estimate at look {plug_in_look(box) + 1}": plugged,
     }
     return tuple(
         VarianceUse(name, float(regret.max() * scale), float((regret / np.sqrt(box.variances)).max() * scale))

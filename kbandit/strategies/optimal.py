@@ -67,7 +67,7 @@ class Optimal(Opened):
         if self.schedule == "optimal":
             return
         if len(sizes) > (most := limits.WHOLE_BATCH_RULE_BATCHES) or not (len(sizes) == 2 or has_lattice(sizes, True)):
-            reason = f"“{self.title(study)}” takes up to {most} equal batches, or about 18 unequal ones"
+            reason = f"“{self.title(study)}” takes up to {most - 1} evenly spaced looks, or about 17 uneven ones"
             raise InputError(reason, ("experiment", "batches"))
         super().check(study)
 
@@ -75,7 +75,7 @@ class Optimal(Opened):
         """The whole-batch rule for two batches."""
         warning = Note(
             "openings-only",
-            "With two batches, each arm gets one and nothing is left to decide. Test-then-roll does far better: it "
+            "With one look, each arm gets one batch and nothing is left to decide. Test-then-roll does far better: it "
             "splits the first batch, and gives the second to the leader.",
         )
         return Design(Threshold(standard_bandit(study, self.sizes(study)), np.zeros(0)), warnings=(warning,))
@@ -124,7 +124,7 @@ def check_variance_range(study: Study) -> None:
         raise InputError(f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance"))
     if low < high and len(study.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
         most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
-        raise InputError(f"with an unknown variance, use at most {most}", ("experiment", "batches"))
+        raise InputError(f"with an unknown variance, use at most {most - 1} looks", ("experiment", "batches"))
 
 
 def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:
@@ -133,10 +133,10 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     known = study.arms[0]
     if known.known_from is None:
         words = (
-            "This takes the baseline of “{arm}” as exact. If it is an estimate, say how many past items it is known "
+            "This takes the baseline of “{arm}” as exact. If it is an estimate, say how many past {items} it is known "
             "from: its error adds to the loss."
         )
-        return (Note("exact-baseline", words, arm=known.name),)
+        return (Note("exact-baseline", words, arm=known.name, items=units.item.many),)
     both = evaluation.distrusting
     search = BoundarySearch(both, RunningMean.of(both, True), evaluation.workers)
     listed = study.schedule.is_listed
@@ -145,8 +145,8 @@ def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[st
     if plan.loss >= one_armed_loss:
         return ()
     words = (
-        "Running both arms would be safer than trusting a baseline from {items:,} items: with “{arm}” not known, "
+        "Running both arms would be safer than trusting a baseline from {items}: with “{arm}” not known, "
         "split-then-commit loses at most about {loss}."
     )
     loss = units.loss_text(plan.loss * units.scale)
-    return (Note("weak-baseline", words, items=known.known_from, arm=known.name, loss=loss),)
+    return (Note("weak-baseline", words, items=units.item.counted(known.known_from), arm=known.name, loss=loss),)

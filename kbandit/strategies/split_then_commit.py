@@ -28,7 +28,7 @@ class SplitThenCommit(Comparing, Scheduled):
     boundary: tuple[Annotated[Number, Field(ge=0, le=_FARTHEST)], ...] | None = Field(
         None,
         title="Your own boundary",
-        description="The lead in standard errors that decides, after each batch but the last. Empty finds the best",
+        description="The lead in standard errors that decides, at each look. Empty finds the best",
     )
 
     favour_leader: Flag = Field(
@@ -51,9 +51,7 @@ class SplitThenCommit(Comparing, Scheduled):
         if self.schedule == "optimal":
             raise InputError("is for the given batch sizes; remove it, or the optimal schedule", ("boundary",))
         if len(self.boundary) != (looks := len(study.sizes) - 1):
-            raise InputError(
-                f"has {len(self.boundary)} leads, but needs one after each of {looks} batches", ("boundary",)
-            )
+            raise InputError(f"has {len(self.boundary)} leads, but needs one at each of {looks} looks", ("boundary",))
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         bandit, share = self.bandit(evaluation), evaluation.study.guardrails.control_share

@@ -47,8 +47,8 @@ class TestThenRoll(Comparing):
             unused = Note(
                 "sizes-unused",
                 "Test-then-roll does not use the batch sizes that you listed: it changes the split once, after "
-                "{items:,} items. To test on another number, set its test size (test_items).",
-                items=sizes[0],
+                "{items}. To test on another number, set its test size (test_items).",
+                items=evaluation.units.item.counted(sizes[0]),
             )
             is_unused = isinstance(study.experiment.batches, tuple) and study.sizes != sizes
             yield replace(design, warnings=(unused,)) if is_unused else design

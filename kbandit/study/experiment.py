@@ -5,12 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ..errors import InputError
-from ..words import figure, percent
+from ..words import Noun, figure, percent
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Flag, Number, Positive, Real, Section, Size, Text, Whole
 from .priors import StatedPrior
 
 BatchCount = Annotated[Whole, Field(ge=1, le=limits.BATCHES)]
+Word = Annotated[str, Field(max_length=limits.NOUN_LENGTH)]
 BatchSizes = Annotated[tuple[Size, ...], Field(min_length=1, max_length=limits.BATCHES)]
 
 
@@ -27,8 +28,12 @@ class Experiment(Section):
         None, title="Items", description="How many visitors, records or patients there are in all (N)"
     )
     batches: Annotated[Annotated[BatchCount, ONE] | Annotated[BatchSizes, MANY], BY_SHAPE] | None = Field(
-        None, title="Batches", description="How many times you can choose the allocation (K), or each batch's size"
+        None,
+        title="Looks",
+        description="How many times you can look and change the split. Or list the batches' sizes, as in 500; 1,500",
     )
+    item: Word = Field("item", title="Split by", description="What one is called, such as visitor or patient")
+    item_plural: Word = Field("", title="Plural", description="Where adding an s is wrong, such as people")
     outcome: Literal["continuous", "binary"] = Field(
         "continuous", title="Outcome", description="An amount for each item, or a yes or no"
     )
@@ -73,17 +78,31 @@ class Experiment(Section):
         2.0, gt=0, le=10_000, title="Weeks", description="How long the experiment runs, for the weekly swing"
     )
     delay: Whole = Field(
-        0, ge=0, le=limits.DELAY, title="Delay, in batches", description="How many average batches late outcomes arrive"
+        0,
+        ge=0,
+        le=limits.DELAY,
+        title="Delay, in looks",
+        description="How many evenly spaced looks late outcomes arrive",
     )
     unit: Text | None = Field(None, title="Unit", description="What a loss is counted in, such as dollars or sign-ups")
     value_per_unit: Positive | None = Field(
-        None, title="Value of one unit", description="What one conversion or unit of outcome is worth, to show money"
+        None, title="Value of one unit", description="What one conversion or unit is worth. Losses are then in money"
     )
     currency: Text = Field("", title="Currency", description="Shown after amounts of money")
 
     @property
     def is_binary(self) -> bool:
         return self.outcome == "binary"
+
+    @property
+    def money(self) -> str:
+        """The currency of an outcome that is itself money, and otherwise empty."""
+        is_money = self.value_per_unit == 1 or not (self.value_per_unit or self.unit)
+        return self.currency * (is_money and not self.is_binary)
+
+    @property
+    def noun(self) -> Noun:
+        return Noun.of(self.item, self.item_plural)
 
     @property
     def sign(self) -> int:

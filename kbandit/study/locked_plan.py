@@ -12,7 +12,8 @@ from ..errors import InputError, Key
 from .fields import Number, Section, Text, Whole
 from .sections import Arm
 
-LABELS = ("name", "published", "practice", "unit", "value_per_unit", "currency", "by_exposure", "time_zone")
+_WORDS = ("name", "item", "item_plural", "unit", "currency")
+LABELS = (*_WORDS, "published", "practice", "value_per_unit", "by_exposure", "time_zone")
 """Keys of the experiment, the calendar, an arm or a strategy that no stored rule depends on."""
 
 MADE_FOR = ("experiment", "calendar", "guardrails", "arms")

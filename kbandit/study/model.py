@@ -290,7 +290,7 @@ def check_prior(study: Study, prior: PriorFamily | tuple[PriorPoint, ...], key: 
     if any(not 1 / limits.UNKNOWN_VARIANCE_RATIO <= each / own <= limits.UNKNOWN_VARIANCE_RATIO for each in variances):
         raise InputError(f"has a variance over {limits.UNKNOWN_VARIANCE_RATIO:,.0f} times off the arm's", key)
     if variances and len(study.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
-        raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES:,} batches", key)
+        raise InputError(f"can vary the variance only up to {limits.UNKNOWN_VARIANCE_BATCHES - 1:,} looks", key)
 
 
 def _check_analysis(study: Study) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..solvers.schedule import DatedSizing, Sizing
+from ..words import counted
 from . import limits
 from .calendar import Calendar, Timetable, timetable_of
 from .experiment import Experiment, split_evenly
@@ -55,17 +56,21 @@ def _by_items(experiment: Experiment) -> Schedule:
     if items is None or batches is None:
         raise InputError("is missing", ("experiment", "items" if items is None else "batches"))
     if isinstance(batches, tuple) and sum(batches) != items:
-        raise InputError(f"the sizes add up to {sum(batches):,}, not to {items:,} items", ("experiment", "batches"))
+        raise InputError(
+            f"the sizes add up to {sum(batches):,}, not to {experiment.noun.counted(items)}", ("experiment", "batches")
+        )
     if isinstance(batches, int) and batches > items:
-        raise InputError(f"{batches:,} batches are more than the {items:,} items; use fewer", ("experiment", "batches"))
+        raise InputError(
+            f"has more looks than {experiment.noun.counted(items)} allow; use fewer", ("experiment", "batches")
+        )
     sizes = batches if isinstance(batches, tuple) else split_evenly(items, batches)
     sizing = Sizing(items + rollout, experiment.smallest_batch, experiment.batch_unit, rollout)
     if len(sizes) > sizing.most_batches:
         key = "smallest_batch" if sizing.smallest > sizing.unit else "batch_unit"
-        reason = f"{len(sizes):,} batches of at least {sizing.least:,} need more than {items:,} items"
+        reason = f"{len(sizes):,} batches of at least {sizing.least:,} need more than {experiment.noun.counted(items)}"
         raise InputError(reason, ("experiment", key))
     if experiment.delay > (most := max(len(sizes) - 2, 0)):
-        reason = f"no outcome would arrive in time; with {len(sizes)} batches use at most {most}"
+        reason = f"no outcome would arrive in time; with {counted(len(sizes) - 1, 'look')} use at most {most}"
         raise InputError(reason, ("experiment", "delay"))
     return Schedule(items, (*sizes[:-1], sizes[-1] + rollout), sizing, isinstance(batches, tuple))
 
@@ -81,7 +86,7 @@ def _by_days(experiment: Experiment, calendar: Calendar, least_days: int) -> Sch
     ends = tuple(timetable.starts[day] for day in timetable.change_days)
     sizing = DatedSizing(timetable.items + timetable.rollout, rollout=timetable.rollout, ends=ends)
     if calendar.changes is None and batches is None:
-        raise InputError("is missing; give the most batches, or the calendar's changes", key)
+        raise InputError("is missing; give it, or the dates of the looks in the calendar's changes", key)
     if not ends and batches != 1 and calendar.changes is None:
         reason = "leaves no day on which the split could change with outcomes to go by"
         if least_days and timetable_of(calendar, experiment.items, experiment.rollout_items).change_days:

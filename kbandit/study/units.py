@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..solvers.bandit import Bandit, Rates, World
 from ..solvers.probits import Harm
-from ..words import batch_sizes, counted, figure, listed, percent, to_its_error
+from ..words import Noun, batch_sizes, counted, figure, listed, percent, to_its_error
 from .calendar import Timetable
 from .model import Study
 
@@ -35,7 +35,8 @@ class Units:
     baseline: float
     sign: int
     is_binary: bool
-    loss_unit: str
+    lost_unit: str
+    """What is lost, before any value is put on it."""
     outcome_unit: str
     """The unit of totals. Unlike a loss, those are not extra to anything."""
     value_per_unit: float | None
@@ -46,12 +47,13 @@ class Units:
     rollout: int
     timetable: Timetable | None
     worthwhile: float
+    item: Noun
 
     @classmethod
     def of(cls, study: Study) -> "Units":
         experiment = study.experiment
         events = "conversions" if experiment.better == "higher" else "events"
-        outcome_unit = experiment.unit or (events if experiment.is_binary else "outcome units")
+        outcome_unit = experiment.money or experiment.unit or (events if experiment.is_binary else "outcome units")
         is_extra = experiment.is_binary and experiment.better == "lower" and not experiment.unit
         return cls(
             difference := math.sqrt(study.largest_variance / (study.items + study.rollout)),
@@ -69,6 +71,7 @@ class Units:
             study.rollout,
             study.schedule.timetable,
             experiment.worthwhile,
+            experiment.noun,
         )
 
     @property
@@ -80,22 +83,26 @@ class Units:
     def horizon_text(self) -> str:
         """The items or days that a stated loss covers."""
         if not self.timetable:
-            return f"the {self.items:,} items" + f" and a roll-out to {self.rollout:,} more" * bool(self.rollout)
+            return f"the {self.item.counted(self.items)}" + f" and a roll-out to {self.rollout:,} more" * bool(
+                self.rollout
+            )
         calendar = self.timetable.calendar
-        more = f"for {calendar.rollout_days:,} more" if calendar.rollout_days else f"to {self.rollout:,} items"
+        more = (
+            f"for {calendar.rollout_days:,} more" if calendar.rollout_days else f"to {self.item.counted(self.rollout)}"
+        )
         return f"the {counted(calendar.days, 'day')}" + f" and a roll-out {more}" * bool(self.rollout)
 
     def schedule_text(self, sizes: tuple[int, ...]) -> str:
         """A sentence on when the split can change."""
         if not self.timetable:
-            return f"Run {batch_sizes(sizes)}{', the last with the roll-out' * bool(self.rollout)}."
+            return f"Run {batch_sizes(sizes, self.item)}{', the last with the roll-out' * bool(self.rollout)}."
         start, *changes = map(self.timetable.text, self.timetable.days_of(sizes))
-        return f"Start on {start}{f', and begin a new batch on {listed(changes, 12)}' * bool(changes)}."
+        return f"Start on {start}{f', and look on {listed(changes, 12)}' * bool(changes)}."
 
     def look_text(self, sizes: tuple[int, ...], batch: int) -> str:
         """When the look after so many batches is."""
         timetable = self.timetable
-        return f"on {timetable.text(timetable.days_of(sizes)[batch])}" if timetable else f"after batch {batch}"
+        return f"on {timetable.text(timetable.days_of(sizes)[batch])}" if timetable else f"at look {batch}"
 
     @property
     def shown_per_unit(self) -> int:
@@ -123,14 +130,22 @@ class Units:
         """The inverse of `lift`."""
         return (lift - self.worthwhile) / self.difference
 
-    def loss_text(self, loss: float, error: float = 0.0, shows_error: bool = False) -> str:
-        margin = f" (±{to_its_error(error, 0, 1)})" * shows_error
-        worth = f", worth {self.money_text(loss, error)}" if self.value_per_unit else ""
-        return f"{to_its_error(loss, error)}{margin} {self.loss_unit}{worth}"
+    @property
+    def worth(self) -> float:
+        """A loss is shown times this: in money, where the study gives a unit a value."""
+        return self.value_per_unit or 1.0
 
-    def money_text(self, loss: float, error: float = 0.0) -> str:
-        value = self.value_per_unit or 0
-        return f"{to_its_error(loss * value, error * value)} {self.currency}".strip()
+    @property
+    def loss_unit(self) -> str:
+        return (self.currency or "in money") if self.value_per_unit else self.lost_unit
+
+    def loss_figure(self, loss: float, error: float = 0.0, most: int = 3) -> str:
+        """A loss in the outcome's units as it is shown, without its `loss_unit`."""
+        return to_its_error(loss * self.worth, error * self.worth, most)
+
+    def loss_text(self, loss: float, error: float = 0.0, shows_error: bool = False) -> str:
+        margin = f" (±{self.loss_figure(error, 0, 1)})" * shows_error
+        return f"{self.loss_figure(loss, error)}{margin} {self.loss_unit}"
 
     def difference_text(self, difference: float) -> str:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
@@ -154,7 +169,7 @@ class Units:
 
     @property
     def difference_unit(self) -> str:
-        return "percentage points" if self.is_binary else f"{self.loss_unit} per item"
+        return "percentage points" if self.is_binary else f"{self.outcome_unit} per {self.item.one}"
 
     def lead_text(self, leader: int, other: int, lead: float, error: float) -> str:
         """From a lead and its standard error in standard units."""

@@ -76,7 +76,8 @@ class Varied:
     def text(self, value: float, units: Units, with_unit: bool = True) -> str:
         """Such as "84 days" or "2.5%"."""
         factor = SETTINGS[self.setting].shown_per_unit(units)
-        unit = "%" if factor != 1 else f" {self.nearby.unit.removesuffix('s' * (value == 1))}"
+        noun = self.nearby.unit and units.item.put_in(self.nearby.unit + "s" * (value != 1))
+        unit = "%" if factor != 1 else f" {noun}"
         return (figure(value * factor, 4) + unit * (with_unit or factor != 1)).strip()
 
 
@@ -112,17 +113,17 @@ class WhatIf:
         free = [each for each in self.settings.values() if each.nearby.subject and each.keeps_horizon]
         free = [each for each in free if each.today in each.losses and len(each.losses) > 1]
         if not free:
-            return "No setting that you can choose has losses to compare over the same items."
+            return f"No setting that you can choose has losses to compare over the same {units.item.many}."
         top = min(free, key=lambda each: min(each.losses.values()))
         if top.today in top.good_values:
             subjects = " or ".join(listed([each.nearby.subject for each in free]).rsplit(" and ", 1))
             return f"No change tried in {subjects} saves more than {percent(LITTLE)} of the loss."
         value = min(top.good_values, key=lambda each: abs(each - top.today))
         now, then = (next(point for point in top.points if point.value == each) for each in (top.today, value))
+        before, after = (each.loss_text(1 / units.worth) for each in (now, then))
         return (
             f"What matters most is {top.nearby.subject}: {top.text(value, units)} in place of "
-            f"{top.text(top.today, units, False)} would cut the loss from {now.loss_text()} to {then.loss_text()} "
-            f"{units.loss_unit}."
+            f"{top.text(top.today, units, False)} would cut the loss from {before} to {after} {units.loss_unit}."
         )
 
     def to_json(self) -> dict[str, Any]:

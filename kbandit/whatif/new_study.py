@@ -30,6 +30,9 @@ def plan(
     *,
     rollout_items: int = 0,
     worthwhile: float = 0.0,
+    item: str | None = None,
+    item_plural: str | None = None,
+    unit: str | None = None,
     calendar: Mapping[str, Any] | None = None,
     whole_weeks: bool | None = None,
     threads: int | None = None,
@@ -39,6 +42,7 @@ def plan(
     Rows of counts that vary far more than a binomial would raise the variance to match, unless the items are
     `independent`: assigned one by one, with only the rows' levels differing. `calendar` is the study's table of that
     name; with its `traffic`, `items` may be None. Its looks come on `whole_weeks`, by default if that costs under 5%.
+    There is one look fewer than `batches`. `item`, `item_plural` and `unit` are the study's words for things.
     """
     document, notes = outline(summary, independent, (calendar or {}).get("days"))
     given: dict[str, object] = {
@@ -47,7 +51,7 @@ def plan(
         "better": better,
         "rollout_items": rollout_items or None,
     }
-    given["worthwhile"] = worthwhile or None
+    given |= {"worthwhile": worthwhile or None, "item": item, "item_plural": item_plural, "unit": unit}
     document["experiment"] |= {key: value for key, value in given.items() if value is not None}
     study = parse_study(with_range(document | ({"calendar": calendar} if calendar else {})))
     if whole_weeks is None:

@@ -28,6 +28,7 @@ class Nearby:
     subject: str = ""
     """Its name in a sentence, if the analyst is free to choose it."""
     unit: str = ""
+    """In the singular."""
     is_effort: bool = False
     """Whether the analyst wants the least of it that is enough."""
     caveat: Callable[[Study], str] = lambda _: ""
@@ -57,8 +58,11 @@ class Setting:
         """100 if it is shown in percent."""
         return 100 if self.is_share else units.shown_per_unit if self.is_level else 1
 
+    def title(self, units: Units) -> str:
+        return units.item.put_in(self.label)
+
     def label_in(self, units: Units) -> str:
-        return self.label + " (%)" * (self.shown_per_unit(units) != 1)
+        return self.title(units) + " (%)" * (self.shown_per_unit(units) != 1)
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
@@ -191,7 +195,7 @@ def _looks(study: Study, now: float) -> Iterable[float]:
 
 def _looks_caveat(study: Study) -> str:
     if study.experiment.delay:
-        return "The delay is counted in batches, so more looks also shorten it."
+        return "The delay is counted in looks, so more looks also shorten it."
     return "Other numbers of looks give up the times that you listed." * study.schedule.is_listed
 
 
@@ -219,7 +223,7 @@ SETTINGS = {
         lambda study: (_days(study) // 3 + 1, _days(study) * 2),
         whole=True,
         dated=True,
-        nearby=Nearby(_days, _lengths, "the length", "days", is_effort=True),
+        nearby=Nearby(_days, _lengths, "the length", "day", is_effort=True),
     ),
     "items": Setting(
         "Items",
@@ -228,7 +232,7 @@ SETTINGS = {
         whole=True,
         dated=False,
         geometric=True,
-        nearby=Nearby(lambda study: study.items, _lengths, "the length", "items", is_effort=True),
+        nearby=Nearby(lambda study: study.items, _lengths, "the length", "item", is_effort=True),
     ),
     "looks": Setting(
         "Looks",
@@ -308,7 +312,7 @@ SETTINGS = {
             lambda study: study.guardrails.least_days or None,
             lambda _, now: (now // 2, 2 * now),
             "the wait before a change",
-            "days",
+            "day",
         ),
     ),
     "variance-ratio": Setting("Last arm's variance ÷ first's", _variance_ratio, lambda _: (0.25, 4), geometric=True),
@@ -332,7 +336,7 @@ SETTINGS = {
     ),
     "drift": Setting("Trend", _key("experiment", "trend"), _drifts, is_level=True),
     "delay": Setting(
-        "Delay, in batches",
+        "Delay, in looks",
         _key("experiment", "delay"),
         lambda study: (0, min(max(len(study.sizes) - 2, 1), 6)),
         whole=True,

@@ -30,7 +30,8 @@ def skew_check(result: Result, summary: Summary, workers: Workers) -> Generator[
     more = f"{percent(excess / model.value, 2)} more" if model.value else "more"
     cap = offered_cap(summary)
     text = (
-        f"The amounts are skewed: the first batch gives an arm about {first:,} items, and a Gaussian total takes "
+        f"The amounts are skewed: the first batch gives an arm about {study.experiment.noun.counted(first)}, and a "
+        f"Gaussian total takes "
         f"{figure(rounded(needed, 2))}. Replayed on the file's own outcomes, the plan loses {figure(real.value)} "
         f"(±{figure(real.error, 2)}) where the model predicts {figure(model.value)}"
         + (f": {more}, so the stated losses may be too low." if is_worse else ", so the model does not flatter it.")

@@ -102,7 +102,7 @@ def test_with_many_arms_challengers_may_still_differ_by_the_whole_range():
 def test_the_printed_margin_is_the_one_that_decides(better, lift, winner):
     strategy = {"kind": "split-then-commit", "boundary": [0.0]}
     setting = study(strategy=strategy, batches=2, worthwhile=0.05, better=better, baseline=3.0)
-    assert "above the upper margin: 0.05 after" in kbandit.run(setting, threads=1).strategies[0].instructions
+    assert "above the upper margin: 0.0500 at" in kbandit.run(setting, threads=1).strategies[0].instructions
     level = 3 + lift * setting.experiment.sign
     log = log_of((1, 0, 2500, 2500 * 3.0), (1, 1, 2500, 2500 * level))
     advice, verdict = kbandit.advise(setting, log), kbandit.conclude(setting, log)

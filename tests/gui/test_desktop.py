@@ -79,7 +79,7 @@ def test_nothing_chosen_for_one_study_lingers_in_the_next(drive, qtbot):
     qtbot.keyClicks(view.difference.box, "0.5")
     user.window.draft.open(user.window.draft.document | {"title": "Another"})
     user.idle()
-    assert (view.note.text()[:14], view.difference.box.text()) == ("After batch 1.", "")
+    assert (view.note.text()[:10], view.difference.box.text()) == ("At look 1.", "")
 
 
 def test_every_control_has_a_name_and_the_keyboard_reaches_it(drive):

@@ -55,12 +55,12 @@ def logged(user):
 
 
 def test_save_and_save_as_keep_the_studys_own_comments(user, path, monkeypatch):
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     assert user.window.files.save()
     assert path.read_text() == TEXT.replace("= 4", "= 5")
     (other := path.with_name("other.toml")).write_text(THEIRS.replace("Ann", "Bob"))
     monkeypatch.setattr(study_files, "choose_target", lambda *_: other)
-    user.type("experiment.batches", "6")
+    user.type("experiment.batches", "5")
     assert user.window.files.save_as()
     assert (path.read_text(), other.read_text()) == (TEXT.replace("= 4", "= 5"), TEXT.replace("= 4", "= 6"))
 
@@ -80,7 +80,7 @@ def test_saving_nothing_new_leaves_a_changed_file_alone(user, path):
 
 
 def test_a_new_comment_on_disk_is_no_clash(user, path, messages):
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     path.write_text(TEXT + "# Later\n")
     assert user.window.files.save()
     assert (path.read_text(), messages) == (TEXT.replace("= 4", "= 5") + "# Later\n", [])
@@ -98,7 +98,7 @@ def test_a_new_comment_on_disk_is_no_clash(user, path, messages):
 )
 def test_save_asks_when_both_have_changed(user, path, messages, monkeypatch, answer, on_disk, batches):
     monkeypatch.setattr(study_files, "choose_target", lambda *_: path.with_name("mine.toml"))
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     path.write_text(THEIRS)
     messages.reply = answer
     assert user.window.files.save() == (answer != file_keeper.CANCEL)
@@ -108,7 +108,7 @@ def test_save_asks_when_both_have_changed(user, path, messages, monkeypatch, ans
 
 
 def test_a_clash_is_asked_about_once_and_again_on_saving(user, path, messages):
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     path.write_text(THEIRS)
     messages.reply = Button.Cancel
     for _ in range(2):
@@ -126,7 +126,7 @@ def test_overwriting_asks_again_if_the_file_changed_during_the_question(user, pa
         path.write_text(later)
         return Button.Cancel if asked[1:] else file_keeper.OVERWRITE
 
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     path.write_text(THEIRS)
     with monkeypatch.context() as patched:
         patched.setattr(QMessageBox, "exec", answer)
@@ -136,7 +136,7 @@ def test_overwriting_asks_again_if_the_file_changed_during_the_question(user, pa
 
 def test_saving_does_not_cut_in_on_another_process(user, path, messages, monkeypatch):
     monkeypatch.setattr(file_keeper, "_WAIT_SECONDS", 0.1)
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     with reserved_elsewhere(path):
         assert not user.window.files.save()
     assert ("another kbandit" in messages[0], path.read_text(), user.window.isWindowModified()) == (True, TEXT, True)
@@ -171,7 +171,7 @@ def crash_and_recover(user, drive, messages):
 def test_recovered_work_goes_to_its_own_file_if_that_is_unchanged(user, path, drive, messages, monkeypatch, meanwhile):
     monkeypatch.chdir(path.parent)
     user.window.files.open(Path("study.toml"))
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     (elsewhere := path.parent / "elsewhere").mkdir()
     save_study(study(), elsewhere / "study.toml")
     monkeypatch.chdir(elsewhere)
@@ -221,7 +221,7 @@ def test_log_rows_follow_a_name_through_every_keystroke_and_undo(user):
     assert (logged(user), user.window.isWindowModified()) == (["A", "ab"], False)
     user.window.draft.redo()
     user.type("arms.0.name", "AC")
-    user.type("experiment.batches", "5")
+    user.type("experiment.batches", "4")
     user.window.draft.undo()
     user.type("arms.1.name", "A")
     assert logged(user) == ["AC", "A"]

@@ -37,8 +37,10 @@ def test_the_plan_speaks_in_dates_and_they_can_be_saved(drive, tmp_path, monkeyp
     assert "over the 28 days and a roll-out for 100 more" in view.meaning.text()
     worst = cards(view)["Expected loss, at worst"]
     assert worst.text in result.answer
-    assert worst.detail.removeprefix("Worth ").partition(". ")[0] in result.answer
-    assert cards(view)["Your usual test, at worst"].figure.startswith(to_its_error(result.practice.worst.regret, 0))
+    assert worst.unit == "EUR"
+    assert cards(view)["Your usual test, at worst"].figure.startswith(
+        result.units.loss_figure(result.practice.worst.regret)
+    )
     monkeypatch.setattr(saving, "choose_target", lambda *_: tmp_path / "dates.ics")
     view.save_dates.click()
     assert b"DTSTART;VALUE=DATE:20270128" in (tmp_path / "dates.ics").read_bytes()
@@ -110,7 +112,7 @@ def test_a_sweep_offers_the_settings_that_the_study_has(drive):
 
     dated, counted = offered(dated_study(strategy=SPLIT)), offered(study(strategy=SPLIT, batches=3))
     assert {"Length in days", "Delay in days"} <= dated - counted
-    assert {"Items", "Delay, in batches"} <= counted - dated
+    assert {"Items", "Delay, in looks"} <= counted - dated
 
 
 def test_the_best_of_all_plans_is_searched_for_mapped_and_held_against_the_bound(drive):

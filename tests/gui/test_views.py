@@ -37,7 +37,10 @@ def test_every_view_draws_every_strategy(drive, setting):
             user.idle()
             if title == "Posterior":
                 view.batch.setValue(view.batch.maximum() - index % 2)
-            assert any(chart.chart for chart in view.findChildren(ChartView) if chart.isVisible())
+            charts = (
+                [view.steps.chart] if title == "Plan" else filter(ChartView.isVisible, view.findChildren(ChartView))
+            )
+            assert any(chart.chart for chart in charts)  # a wide table may take the room of the plan's
     plan = user.view("Plan")
     for page in filter(plan.pages.isTabVisible, range(plan.pages.count())):
         plan.pages.setCurrentIndex(page)
@@ -53,12 +56,12 @@ def test_the_plan_has_a_table_a_map_and_stopping_chances(drive, qtbot):
     view.picker.setCurrentIndex(0)
     qtbot.keyClicks(view.steps.difference.box, "-0.2")
     user.idle()
-    assert view.steps.table.table.rows[0][view.steps.table.table.header.index("Ended by then")] in ("> 99%", "100%")
-    stop = view.steps.table.table.rows[2][view.steps.table.table.header.index("Stop (variance 1)")]
+    assert view.steps.table.table.rows[1][view.steps.table.table.header.index("Ended by then")] in ("> 99%", "100%")
+    stop = view.steps.table.table.rows[3][view.steps.table.table.header.index("Stop (variance 1)")]
     assert float(stop.split()[0]) == pytest.approx(result.strategies[0].boundary[2] / 3750, rel=5e-3)
     view.pages.setCurrentWidget(view.map)
     view.map.look.setValue(6)
-    assert view.map.chart.chart.title.startswith("After batch 6")
+    assert view.map.chart.chart.title.startswith("At look 6")
     assert set(np.unique(view.map.chart.chart.heat.values)) == {0, 1}
 
 

@@ -24,7 +24,9 @@ def test_opens_computing_and_ends_with_the_librarys_answer(drive):
     assert user.window.calculation.runner.is_running
     result = user.result()
     assert result.to_json() == run(binary_study()).to_json()
-    assert user.view("Compare").answer.text() == result.answer
+    assert (
+        result.units.loss_text(result.best.worst.regret, result.best.worst.error) in user.view("Compare").answer.text()
+    )
     view = user.window.compare.chart
     peak = view.chart.marks[0]
     assert peak.y == result.strategies[0].worst.regret
@@ -43,7 +45,7 @@ def test_a_stale_result_never_shows(drive, qtbot):
         slider.setValue(stop)
         assert window.calculation.result is None
         qtbot.wait(stop)
-    assert len(user.result().study.sizes) == int(user.field("experiment.batches").text())
+    assert len(user.result().study.sizes) == 1 + int(user.field("experiment.batches").text())
     assert fresh
     assert all(fresh)
 
@@ -109,7 +111,7 @@ def test_a_failing_worker_leaves_the_window_usable(drive, monkeypatch, qtbot):
         patch.setattr(calculation, "run_live", lambda *_, **__: 1 / 0)
         user = drive(study())
         qtbot.waitUntil(lambda: "ZeroDivisionError" in user.window.notice.text())
-    user.type("experiment.batches", "10")
+    user.type("experiment.batches", "9")
     assert user.result().best
 
 

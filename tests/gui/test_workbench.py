@@ -23,13 +23,13 @@ A = {"a": 0.3}
 def test_undo_and_redo_cover_edits_and_come_from_the_cache(drive, qtbot):
     user = drive(study(strategy=A))
     window, first = user.window, user.result()
-    user.type("experiment.batches", "10")
+    user.type("experiment.batches", "9")
     second = user.result()
     window.activateWindow()
     qtbot.waitUntil(window.isActiveWindow)
     qtbot.keyClick(user.field("experiment.batches"), Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert window.calculation.result.strategies is first.strategies
-    assert (user.field("experiment.batches").text(), window.isWindowModified()) == ("20", False)
+    assert (user.field("experiment.batches").text(), window.isWindowModified()) == ("19", False)
     window.draft.redo()
     assert window.calculation.result.strategies is second.strategies
 
@@ -46,7 +46,7 @@ def test_scenarios_overlay_and_are_saved_hidden_restored_and_deleted(drive, tmp_
     user = drive(study(strategy=A))
     user.result()
     user.window.pin()
-    user.type("experiment.batches", "10")
+    user.type("experiment.batches", "9")
     user.result()
     save_study(user.window.draft.study, tmp_path / "study.toml")
 
@@ -56,7 +56,7 @@ def test_scenarios_overlay_and_are_saved_hidden_restored_and_deleted(drive, tmp_
     user.view("What if")
     page.names.item(0).setText("<b>Daily")
     assert page.table.table.header == ("", "Now", "<b>Daily")
-    assert ("Batches", "10", "20") in page.table.table.rows
+    assert ("Looks", "9", "19") in page.table.table.rows
     assert len(page.chart.chart.lines) == 2
     page.names.item(0).setCheckState(Qt.CheckState.Unchecked)
     assert len(page.chart.chart.lines) == 1

@@ -125,8 +125,8 @@ def test_the_printed_margin_is_the_one_that_is_followed():
     result = run(setting := binary_study(SPLIT | {"schedule": "optimal"}, items=4_000_000, batches=5))
     found = result.strategies[0]
     table = plan_table(found.policy, result.units)
-    margin = table.rows[0][table.header.index("Lead that decides (points)")].removeprefix("over ")
-    assert f"{margin} points after batch 1" in found.instructions
+    margin = table.rows[1][table.header.index("Lead that decides (points)")].removeprefix("over ")
+    assert f"{margin} points at look 1" in found.instructions
     # The arm with fewer items leads in rate while it trails in count.
     many, few = round(0.6 * found.batch_sizes[0]), round(0.4 * found.batch_sizes[0])
     for factor, commits in ((0.9, False), (1.1, True)):
@@ -141,7 +141,7 @@ def test_a_boundary_of_your_own_is_evaluated_and_checked():
     roll = run(study(strategy={"kind": "test-then-roll", "test_items": 2000}, batches=[5000, 5000])).strategies[0]
     assert (own.boundary, own.worst.regret) == ((0.0,), pytest.approx(roll.worst.regret))
     assert "does not use the batch sizes" in roll.warnings[0]
-    with pytest.raises(ValueError, match="boundary: has 1 leads, but needs one after each of 19"):
+    with pytest.raises(ValueError, match="boundary: has 1 leads, but needs one at each of 19"):
         study(strategy=SPLIT | {"boundary": [1.0]})
 
 

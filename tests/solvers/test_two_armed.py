@@ -161,7 +161,7 @@ def test_two_whole_batches_go_one_to_each_arm(kind):
 def test_whole_batch_rules_take_500_batches_of_any_size_and_no_more():
     for items in (777, 10_001, 10**6):
         study(strategy={"kind": "minimax"}, items=items, batches=500)
-    with pytest.raises(InputError, match="up to 500 equal batches"):
+    with pytest.raises(InputError, match="up to 499 evenly spaced looks"):
         study(strategy={"kind": "bayes"}, items=501_000, batches=501)
 
 

@@ -27,7 +27,7 @@ BINARY = {"variances": (None, None), "outcome": "binary"}
         (document((1.0, 0)), "arms[2].known: only the first arm"),
         (document(**BINARY, baseline=3), "experiment.baseline: a rate must lie between 0 and 1"),
         (document(**BINARY, baseline=0.03, analysis={"differences": [-0.1]}), "outside 0 to 1"),
-        (document(items=10, batches=11), "experiment.batches: 11 batches are more than the 10 items"),
+        (document(items=10, batches=11), "experiment.batches: has more looks than 10 items allow"),
         (document(batches=[5, 6]), "add up to 11, not to 10,000"),
         (document(batches=1), "experiment.batches: Bather's rule opens with a batch for each arm"),
         (document(items=True), "experiment.items: must be a whole number, not true"),

@@ -45,8 +45,9 @@ def belief_charts(history: History, index: int, display: Display, prior: Prior |
     if truth := history.truth:
         marks.append(Mark(display.lifts(truth[0]), truth[1] * y_unit if is_joint else 0, "truth", INK, 7))
 
+    when = "at the end" if index >= len(problem.bandit.sizes) else f"at look {index}" if index else "at the start"
     title, x_label = (
-        "The posterior so far" if history.dates else f"Posterior after {index} of {len(problem.bandit.sizes)} batches",
+        "The posterior so far" if history.dates else f"The posterior {when}",
         f"True lead ({display.difference_unit})",
     )
     joint = Chart(title, x_label, "Weight", marks=tuple(marks), x_range=(x[0], x[-1]), y_range=(-0.05, 1.1))

@@ -50,9 +50,8 @@ def _sizes_chart(strategy: StrategyResult, units: Units) -> Chart:
     sizes[-1] -= units.rollout
     batches, x_range = np.arange(1.0, len(sizes) + 1), (0.5, len(sizes) + 0.5)
     bars, y_range = Line(batches, sizes, "", strategy.colour, "bars"), (0, 1.1 * sizes.max())
-    chart = Chart(
-        "Items between two updates", "Batch", "Items", (bars,), x_range=x_range, y_range=y_range, whole_x=True
-    )
+    items = units.item.title
+    chart = Chart(f"{items} between two looks", "Batch", items, (bars,), x_range=x_range, y_range=y_range, whole_x=True)
     if not timetable:
         return chart
     dates = date_ticks(timetable, timetable.days_of(strategy.batch_sizes))

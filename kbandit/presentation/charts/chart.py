@@ -91,4 +91,4 @@ def batch_chart(
     x_range: tuple[float, float],
     y_range: tuple[float, float] | None = None,
 ) -> Chart:
-    return Chart(title, "After batch", y_label, tuple(lines), x_range=x_range, y_range=y_range, whole_x=True)
+    return Chart(title, "Look", y_label, tuple(lines), x_range=x_range, y_range=y_range, whole_x=True)

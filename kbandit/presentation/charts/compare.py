@@ -45,8 +45,9 @@ def _lines(strategy: StrategyResult, display: Display, is_alternative: bool, aft
 
 
 def featured(result: Result) -> list[StrategyResult]:
-    """What a comparison opens with: all that the study lists, or else the recommendation and the usual practice."""
-    if result.study.strategies:
+    """What a comparison opens with: the recommendation and the usual practice, or all of a list that lacks that."""
+    kinds = [each.kind for each in result.study.strategies]
+    if kinds and (len(kinds) <= _CROWD or result.study.experiment.practice not in kinds):
         return result.with_alternatives
     wanted = (result.lead, result.practice and result.practice.followable)
     return [each for each in result.with_alternatives if any(one and one.design is each.design for one in wanted)]

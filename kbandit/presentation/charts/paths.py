@@ -34,7 +34,7 @@ def _batches_done(history: History) -> list[int]:
 
 def moment_text(history: History, index: int) -> str:
     """When a step of a `day_by_day` history is, and what the plan did then."""
-    timetable, when = history.units.timetable, f"After batch {index}" if index else "At the start"
+    timetable, when = history.units.timetable, f"At look {index}" if index else "At the start"
     if timetable and history.dates:
         return f"With the results up to {timetable.text(index - 1)}." if index else "Before any results."
     if timetable and index:

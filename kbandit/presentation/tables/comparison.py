@@ -16,10 +16,10 @@ from ..display import Display
 from .text_table import TextTable
 
 
-def worst_cases(result: Result, display: Display) -> TextTable:
-    """A row for each strategy, at its own worst case. Columns that no strategy fills are left out."""
+def worst_cases(result: Result, display: Display, shown: Sequence[StrategyResult] = ()) -> TextTable:
+    """A row for each strategy that is `shown`, by default all, at its own worst case. Empty columns are left out."""
     rows, loss = [], partial(_loss_cell, display)
-    for strategy in result.with_alternatives:
+    for strategy in shown or result.with_alternatives:
         worst = strategy.worst
         pending = "…" if result.study.analysis.worst_case else ""
         rows.append(
@@ -33,7 +33,6 @@ def worst_cases(result: Result, display: Display) -> TextTable:
                 "Guardrails": "not kept" * bool(strategy.breaks),
                 "Published": loss(strategy.published),
                 "With drift": drift_cell(strategy, display),
-                "Worth": display.money(worst.regret, worst.error) if worst else "",
                 "Floor for its kind": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
                 "Worst when": _worst_when(result, display, worst) if worst else "",
@@ -62,7 +61,7 @@ def drift_cell(strategy: StrategyResult, display: Display) -> str:
 
 def _loss_cell(display: Display, loss: float | None, error: float = 0.0) -> str:
     """The papers' figures are compared to a digit more than an analyst needs."""
-    return "" if loss is None else display.loss_figure(loss, error, 3 if display.loss == 1 else 4)
+    return "" if loss is None else display.loss_figure(loss, error, 4 if display.scale == "standard" else 3)
 
 
 def _error(error: float, value: float) -> str:
@@ -84,7 +83,7 @@ def _single_runs(result: Result, display: Display, played: Distribution) -> dict
         **{levels[level]: _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
         "Lift bias": _measured(played.lift_bias, display.difference),
         **{
-            f"Items on “{arm.name}”": _measured(items, 1)
+            f"{result.units.item.title} on “{arm.name}”": _measured(items, 1)
             for arm, items in zip(result.study.arms, played.items, strict=True)
         },
     }
@@ -142,7 +141,8 @@ def curves(result: Result, display: Display) -> TextTable:
 
 def replay_table(found: tuple[Replayed, ...], units: Units) -> TextTable:
     def cells(loss: Measured) -> tuple[str, str]:
-        return figure(loss.value, 4), figure(loss.error if loss.error > 1e-7 * loss.value else 0, 2)
+        error = loss.error if loss.error > 1e-7 * loss.value else 0
+        return figure(loss.value * units.worth, 4), figure(error * units.worth, 2)
 
     rows = tuple((each.name, *cells(each.replayed), *cells(each.predicted), f"{each.runs:,}") for each in found)
     header = ("Strategy", f"Replayed loss ({units.loss_unit})", "± error", "Predicted loss", "± error", "Replays")

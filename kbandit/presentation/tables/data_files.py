@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 from ...data.sources.grid import Cell
 from ...data.sources.table import cell_text
 from ...data.summary import Summary
-from ...words import counted, day_text, figure, percent
+from ...words import Noun, counted, day_text, figure, percent
 from .text_table import TextTable
 
 if TYPE_CHECKING:  # `summarize` needs no study
+    from ...study.experiment import Experiment
     from ...study.log import LogEntry
 
 
@@ -20,7 +21,7 @@ def arms_table(summary: Summary) -> TextTable:
     def shown(value: float | None, digits: int) -> str:
         return "not enough data" if value is None else figure(value, digits)
 
-    rows = tuple((arm.name, f"{arm.items:,}", shown(arm.mean, 9), shown(arm.variance, 6)) for arm in summary.arms)
+    rows = tuple((arm.name, f"{arm.items:,}", shown(arm.mean, 6), shown(arm.variance, 4)) for arm in summary.arms)
     return TextTable(("Arm", "Items", "Mean", "Variance"), rows, (0,))
 
 
@@ -29,8 +30,9 @@ def preview_table(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> Te
     return TextTable(header, tuple(tuple(map(cell_text, row)) for row in rows), tuple(range(len(header))))
 
 
-def days_table(log: Sequence["LogEntry"], is_binary: bool) -> TextTable:
+def days_table(log: Sequence["LogEntry"], experiment: "Experiment") -> TextTable:
     """An export's rows for each day or batch and arm, the latest first."""
+    is_binary = experiment.is_binary
 
     def cells(entry: "LogEntry") -> tuple[str, ...]:
         mean = (entry.total or 0) / max(entry.items, 1)
@@ -42,15 +44,15 @@ def days_table(log: Sequence["LogEntry"], is_binary: bool) -> TextTable:
     header = (
         "Day" if all(entry.date for entry in log) else "Batch",
         "Arm",
-        "Items",
+        experiment.noun.title,
         *(("Yes count", "Rate") if is_binary else ("Total", "Mean")),
     )
     return TextTable(header, tuple(map(cells, latest_first)), (0, 1))
 
 
-def days_text(log: Sequence["LogEntry"]) -> str:
+def days_text(log: Sequence["LogEntry"], item: Noun) -> str:
     """How much a log of days, or of batches, holds."""
-    items = counted(sum(entry.items for entry in log), "item")
+    items = item.counted(sum(entry.items for entry in log))
     if not all(entry.date for entry in log):
         return f"{items} in {counted(len({entry.batch for entry in log}), 'batch', 'batches')}."
     dates = sorted({entry.date or "" for entry in log})

@@ -27,7 +27,6 @@ def costs_table(result: Result, display: Display, costs: Sequence[GuardrailCost]
         return {
             "Guardrail": names[found.guardrail],
             f"Costs ({display.loss_unit})": display.loss_figure(found.cost, error) if is_felt else "next to nothing",
-            "Worth": display.money(found.cost, error) if is_felt else "",
             "Loss without it": display.loss_figure(found.loss_without, error),
         }
 

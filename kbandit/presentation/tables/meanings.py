@@ -14,7 +14,7 @@ MEANINGS = {
     "Bayes risk": "The loss on average over the strategy's own prior",
     "Worst when": "The truth at which the strategy loses most. The limit is the study's largest difference",
     "Standard errors": "The same lead, counted in its own standard errors. This holds whatever the real traffic",
-    "Outcomes in": "The items whose outcomes this look can see",
+    "Outcomes in": "How many outcomes this look can see",
     "Ended by then": "The chance that the test is over by this look, at the true difference below. It is not power",
     "An arm dropped by then": "The chance that an arm is out by this look, at the true difference below",
     "Lift bias": "How far the observed lift lies above the true one on average, because the plan reacts to the data",
@@ -38,5 +38,5 @@ STRATEGIES = {
     "thompson": "Split by each arm's chance of being the best",
     "greedy": "Whole batches to the arm with the best mean so far",
     "ucb": "Whole batches to the arm with the best upper confidence bound",
-    "ocucb": "The same, with a bound that knows how many items are left",
+    "ocucb": "The same, with a bound that knows how much of the test is left",
 }

@@ -6,7 +6,7 @@ from ...arrays import Floats
 from ...policies.base import Policy
 from ...policies.description import Boundary
 from ...study.units import Units
-from ...words import figure, split_text
+from ...words import in_column, split_text
 from ..display import chance_text
 from .text_table import TextTable
 
@@ -24,32 +24,27 @@ def as_lifts(boundary: Boundary, units: Units) -> dict[str, Floats]:
 
 
 def plan_table(policy: Policy, units: Units, ended: Floats | None = None, relative: bool = False) -> TextTable:
-    """A row for each date or, without a calendar, each batch.
+    """A row for the start, and one for each look.
 
-    `ended` is the chance that an arm has been dropped after each number of batches. `relative` adds the lifts.
+    `ended` is the chance that an arm has been dropped by each look. `relative` adds the lifts.
     """
     sizes, boundary, world = policy.bandit.sizes, policy.boundary(units), policy.bandit.world
     ends, looks = np.cumsum(sizes), {}
     for name, lifts in as_lifts(boundary, units).items() if boundary and relative else ():
-        looks[f"{name}: as a lift" if name else "As a lift"] = ["" if np.isnan(x) else f"{figure(x)}%" for x in lifts]
+        written = in_column(lifts)
+        looks[f"{name}: as a lift" if name else "As a lift"] = ["" if np.isnan(x) else f"{written(x)}%" for x in lifts]
     looks |= boundary.columns if boundary else {}
     if ended is not None:
         title = "Ended by then" if policy.bandit.arms == 2 else "An arm dropped by then"
         looks[title] = list(map(chance_text, ended[1:]))
     if world.delay:
         looks["Outcomes in"] = [f"{seen:,}" for seen in world.seen(ends[:-1])]
-    if timetable := units.timetable:
-        shares = first_split(policy)
-        start = f"Start {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
-        columns = {
-            "Date": list(map(timetable.text, timetable.days_of(sizes))),
-            "Step": [start, *(f"Look {look}" for look in range(1, len(sizes)))],
-        }
-        counts = {} if world.delay else {"Items so far": [f"{end:,}" for end in ends[:-1]]}
-        columns |= {title: ["", *cells] for title, cells in (looks | counts).items()}
-    else:
-        columns = {"Batch": [str(batch + 1) for batch in range(len(sizes))], "Items": [f"{size:,}" for size in sizes]}
-        columns["Items so far"] = [f"{end:,}" for end in ends]
-        columns |= {title: [*cells, ""] for title, cells in looks.items()}
+    timetable, shares = units.timetable, first_split(policy)
+    start = f"Start {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
+    columns = {"Date": list(map(timetable.text, timetable.days_of(sizes)))} if timetable else {}
+    columns["Step"] = [start, *(f"Look {look}" for look in range(1, len(sizes)))]
+    counts = {} if timetable and world.delay else {f"{units.item.title} so far": [f"{end:,}" for end in ends[:-1]]}
+    columns |= {title: ["", *cells] for title, cells in (looks | counts if timetable else counts | looks).items()}
+    columns |= {} if timetable else {"Next batch": [f"{size:,}" for size in sizes]}
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     return TextTable.of(rows, "Date", "Step")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ...words import inert
 
-_NUMBER = re.compile(r"-?[\d,.]+(e[-+]\d+)?%?")
+_NUMBER = re.compile(r"[-−]?[\d,.]+(e[-+]\d+)?%?")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class TextTable:
         writer.writerow(map(inert, self.header))
         for row in self.rows:
             writer.writerow(
-                cell.replace(",", "").replace(".", decimal_mark)
+                cell.replace("−", "-").replace(",", "").replace(".", decimal_mark)
                 if index not in self.text_columns and _NUMBER.fullmatch(cell)
                 else inert(cell)
                 for index, cell in enumerate(row)

@@ -13,7 +13,7 @@ _MOST_NAMED = 20  # of the arms; more would push the log out of the window
 def allocation_table(advice: Advice) -> TextTable:
     chances = advice.probabilities
     rows = tuple((name, f"{count:,}", percent(round(chances[name], 4))) for name, count in advice.next.items())
-    return TextTable(("Arm", "Items", "Expected share"), rows, (0,))
+    return TextTable(("Arm", advice.history.units.item.title, "Expected share"), rows, (0,))
 
 
 def next_batch_text(advice: Advice) -> str:
@@ -60,7 +60,8 @@ def parts_text(advice: Advice) -> str:
     if not advice.parts:
         return ""
     sizes = listed([f"{sum(part.values()):,}" for part in advice.parts], len(advice.parts))
-    return f"Outcomes come late, so log it as parts of {sizes} items, in that order: a look will see the earlier alone."
+    sizes += f" {advice.history.units.item.many}"
+    return f"Outcomes come late, so log it as parts of {sizes}, in that order: a look will see the earlier alone."
 
 
 def chances_text(advice: Advice) -> str:

@@ -8,7 +8,7 @@ from ...monitoring.log_rows import by_batch
 from ...monitoring.record import Amended
 from ...study.model import Study
 from ...study.units import Units
-from ...words import day_text, figure, listed, rounded
+from ...words import day_text, listed, rounded
 from ..tables.text_table import TextTable
 from .advice import next_batch_text
 from .holds import without_commands
@@ -18,13 +18,14 @@ def loss_change_text(old: Study, new: Study) -> str:
     """The stated worst case before and after an amendment."""
     if not (new.plan and new.plan.worst_loss):
         return ""
-    loss = f"{figure(new.plan.worst_loss)} {Units.of(new).loss_unit}".strip()
+    units, item = Units.of(new), new.experiment.noun
+    loss = units.loss_text(new.plan.worst_loss)
     if new.amendments[-1].replaced is None and new.amendments[-1].withdrawn:
         return f"The stated loss of {loss} at worst was for a test that could still choose among all its arms."
     if new.amendments[-1].replaced is None:
-        return f"The plan's expected loss at worst stays {loss}, which assumes that every item counts."
-    was = f", where it was {figure(old.plan.worst_loss)}" if old.plan and old.plan.worst_loss else ""
-    given = "Followed from the start, and with the items as planned"
+        return f"The plan's expected loss at worst stays {loss}, which assumes that every {item.one} counts."
+    was = f", where it was {units.loss_figure(old.plan.worst_loss)}" if old.plan and old.plan.worst_loss else ""
+    given = f"Followed from the start, and with the {item.many} as planned"
     return f"{given}, the amended plan's expected loss at worst is {loss}{was}."
 
 
@@ -47,7 +48,8 @@ def period_choices(history: History) -> dict[int, str]:
     for time, counts, means in zip(log.times.tolist(), log.outcomes.count, log.outcomes.mean, strict=True):
         if time in texts and counts.any():
             levels = listed([units.level_text(rounded(mean, 3)) for mean in means[counts > 0]], 5)
-            texts[time] = f": {levels}, from {round(counts.sum()):,} items{' – looks wrong' * (time in held)}"
+            items = units.item.counted(round(counts.sum()))
+            texts[time] = f": {levels}, from {items}{' – looks wrong' * (time in held)}"
     return {
         time: clock.named([time], capital=True) + text for time, text in texts.items() if time not in clock.left_out
     }

@@ -5,6 +5,7 @@ from dataclasses import astuple
 import numpy as np
 
 from ...analysis.answer import bound_for, worst_text
+from ...analysis.beside_practice import name_of
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...study.units import Units, standard_bandit
@@ -33,9 +34,34 @@ def opening_text(strategy: StrategyResult, units: Units) -> str:
     start = f"{split} {f'from {timetable.text(0)}' if timetable else 'to begin with'}."
     if not len(looks):
         return start
-    first = units.look_text(sizes, looks[0]) if timetable else f"after {counted(sum(sizes[: looks[0]]), 'item')}"
+    first = units.look_text(sizes, looks[0]) if timetable else f"after {units.item.counted(sum(sizes[: looks[0]]))}"
     times = "once," if len(looks) == 1 else f"up to {len(looks):,} times, first"
     return f"{start} Look {times} {first}."
+
+
+def comparison_text(result: Result, display: Display) -> str:
+    """The recommendation beside the usual test, in two sentences: the losses, and the chances of a useless change."""
+    best, goal = result.best, result.study.experiment.goal
+    if not (best and best.worst):
+        return result.answer
+
+    def loss(strategy: StrategyResult) -> str:
+        found = strategy.average if goal == "average" and strategy.average else strategy.worst
+        return display.loss_figure(found.regret, found.error) if found else _PENDING
+
+    when = "on average" if goal == "average" else "at worst"
+    text = f"{'The locked plan is' if best.locked else 'Use'} {best.headline}: it loses {loss(best)} "
+    text += f"{display.loss_unit} {when}"
+    if not (practice := result.practice and result.practice.followable):
+        return " ".join([f"{text}.", *best.breaks])
+    text += f", and {name_of(practice)} {loss(practice)}."
+    if best.false_win_chance is not None and practice.false_win_chance is not None:
+        ours, theirs = map(small_chance, (best.false_win_chance, practice.false_win_chance))
+        text += f" If the arms are equal it ships a useless change {ours} of the time, against {theirs}"
+        if held := result.protected:
+            text += f"; held to {percent(held.chance)}, a plan loses {display.loss_figure(held.loss, held.error)}"
+        text += "."
+    return " ".join([text, *best.breaks])
 
 
 def standing_text(result: Result, strategy: StrategyResult) -> str:
@@ -82,8 +108,7 @@ def _loss(display: Display, title: str, loss: tuple[float, float] | None, detail
     """`loss` is a value and its error, once they are known."""
     if loss is None:
         return Headline(title, _PENDING, "", meaning)
-    worth = f"Worth {money}. " if (money := display.money(*loss)) else ""
-    return Headline(title, display.loss_figure(*loss), worth + detail, meaning, display.loss_unit)
+    return Headline(title, display.loss_figure(*loss), detail, meaning, display.loss_unit)
 
 
 def _expected(result: Result, display: Display, strategy: StrategyResult) -> Headline:

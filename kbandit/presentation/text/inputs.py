@@ -7,7 +7,7 @@ from typing import Any
 from ...analysis.result import Result
 from ...study.file import to_document
 from ...study.model import BOOKKEEPING
-from ...words import figure, percent
+from ...words import figure, percent, shortened
 
 _RATES = (
     *(("experiment", key) for key in ("baseline", "largest_difference", "worthwhile", "trend", "cycle")),
@@ -19,10 +19,15 @@ _RATES = (
 def stated_inputs(result: Result) -> dict[str, str]:
     """Each input's value by its name. Rates are in percent, as they are typed."""
     document = to_document(result.study)
+    if isinstance(batches := document["experiment"].get("batches"), int):
+        document["experiment"] = {
+            ("looks" if key == "batches" else key): batches - 1 if key == "batches" else value
+            for key, value in document["experiment"].items()
+        }
     for *path, key in _RATES if result.units.is_binary else ():
         table = reduce(lambda table, name: table.get(name, {}), path, document)
         if key in table:
-            table[key] = percent(table[key], 6)
+            table[key] = percent(shortened(table[key]), 6)
     return dict(_inputs(document))
 
 
@@ -43,4 +48,4 @@ def _inputs(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return figure(value, 9) if isinstance(value, int | float) else str(value)
+    return figure(shortened(value), 9) if isinstance(value, int | float) else str(value)

@@ -49,7 +49,8 @@ def need_text(standing: Standing) -> str:
     if not dates:
         if history.looks[-1].awaited or advice.finished:
             return "Log the totals that are awaited."
-        return f"Give out batch {advice.batch}, {counted(sum(advice.next.values()), 'item')}: {shares_text(advice)}."
+        items = history.units.item.counted(sum(advice.next.values()))
+        return f"Give out batch {advice.batch}, {items}: {shares_text(advice)}."
     if standing.state == "change":
         return f"Give {shares_text(advice)}."
     return f"{'Start with' if dates.today <= 0 else 'No change:'} {shares_text(advice)}."
