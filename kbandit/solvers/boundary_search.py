@@ -133,10 +133,9 @@ class BoundarySearch:
             floors[-1] * (batches - looks - 1) + 1 - sizing.last / sizing.items
         )  # and any batches beyond the looks
         free = max(1 - floors.sum(), 1e-12)
-        first = (
-            min(0.7 * math.sqrt(self._process.variance) / self._bandit.largest_gap / sizing.own, 0.3)
-            / (1 + 0.1 * looks) ** 0.7
-        )
+        prior, gap = self._goal.prior, self._bandit.largest_gap
+        gap = min(gap, 8 * float(prior.weights @ np.abs(prior.means)) or gap) if prior else gap  # that is to be feared
+        first = min(0.7 * math.sqrt(self._process.variance) / gap / sizing.own, 0.3) / (1 + 0.1 * looks) ** 0.7
         times = growing_times(first, 1 - 1 / (1 + 0.3 * looks), 1 + 0.12 * math.log(1 / first), looks)
         if end := end or (_GUARDED_END if self._harm else None):
             times = min(end, 1 - _LAST_STRETCH) * (np.arange(1, looks + 1) / looks) ** 1.3
