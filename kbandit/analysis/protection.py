@@ -29,7 +29,7 @@ class Protected:
 def plan_under(evaluation: Evaluation, guardrails: Guardrails, solved: Solved | None = None) -> StrategyResult | None:
     """Split-then-commit's losses if the study had these guardrails. None where it has no look."""
     study = evaluation.study
-    analysis = study.analysis.model_copy(update={"worst_case": True})
+    analysis = study.analysis.model_copy(update={"worst_case": True, "differences": (0.0,), "means": None})
     changed = study.model_copy(update={"guardrails": guardrails, "analysis": analysis, "plan": None})
     brief = replace(evaluation, study=changed, brief=True, is_watched=False)
     strategy = SplitThenCommit.suggested(changed)

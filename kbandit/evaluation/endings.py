@@ -13,6 +13,8 @@ from .simulated import SEARCH_STREAM, default_runs, point_share
 _ARM_BATCHES, _FEWEST_RUNS, _MOST_RUNS = 1e5, 400, 4000  # at each point: chances to about 1%, in under a second
 _GOOD_LEADS = np.array([0.25, 0.5, 1, 1.5, 2.25, 3.5])  # of a good arm, in the standard errors of an even test
 _GRID_ERROR = 0.2  # of a chance, in the tolerance of the regret
+ROUGH_HARM = 1 / 4
+"""The effort with which a rough rule is held to the guardrail."""
 
 
 def operating_characteristics(evaluation: Evaluation, policy: Policy) -> OperatingCharacteristics:

@@ -11,7 +11,7 @@ from ..solvers.priors import Prior
 from . import exact, simulated
 from .context import Evaluation
 from .distribution import distribution_at, telling_means
-from .endings import false_win_chance, harm_chance
+from .endings import ROUGH_HARM, false_win_chance, harm_chance
 from .figures import Average, Figures, Worst
 from .method import exact_method
 from .priors import spread_over_arms
@@ -35,9 +35,8 @@ def evaluate(
     stages = [(exact.figures(evaluation, policy, method, relative), 1.0)] if method else None
     for figures, fraction in stages or simulated.figures(evaluation, policy):
         yield figures, 0.8 * fraction
-    figures = replace(
-        figures, average=_average_regret(evaluation, policy, method), harm=harm_chance(evaluation, policy)
-    )
+    harm = harm_chance(evaluation, policy, *((simulated.SEARCH_STREAM, ROUGH_HARM) if evaluation.is_rough else ()))
+    figures = replace(figures, average=_average_regret(evaluation, policy, method), harm=harm)
     if (worst := figures.worst) and with_drift:
         figures = replace(figures, worst_with_drift=_worst_with_drift(evaluation, policy, worst))
     if worst and worst.at_limit and not evaluation.brief:
@@ -80,7 +79,7 @@ def _worst_with_drift(evaluation: Evaluation, policy: Policy, still: Worst) -> W
 
 def _average_regret(evaluation: Evaluation, policy: Policy, method: ExactRegret | None) -> Average | None:
     """The mean regret over the study's prior, if it has one. A simulation takes an unknown variance at its top."""
-    if not (prior := evaluation.prior):
+    if not (prior := evaluation.prior) or (evaluation.brief and not evaluation.goal_prior):
         return None
     if method and policy.bandit.arms == 2:
         coarse, regret = (
@@ -89,7 +88,7 @@ def _average_regret(evaluation: Evaluation, policy: Policy, method: ExactRegret 
         error = abs(regret - coarse) + method.relative_error * regret + method.tolerance
     else:
         nodes = prior(1 if policy.bandit.arms == 2 else 2)
-        found = [_replicate(evaluation, policy, method, nodes, index) for index in range(_REPLICATES)]
+        found = list(_replicates(evaluation, policy, method, nodes))
         regret, error = float(np.mean(found)), float(np.std(found, ddof=1)) / _REPLICATES**0.5
     return Average(max(regret, 0) * evaluation.units.scale, error * evaluation.units.scale)
 
@@ -102,18 +101,20 @@ def _exact_average(policy: Policy, method: ExactRegret, prior: Prior, resolution
     return total
 
 
-def _replicate(evaluation: Evaluation, policy: Policy, method: ExactRegret | None, prior: Prior, index: int) -> float:
-    """One estimate of the average. Its points share their random numbers, so it is the replicates that must be many."""
+def _replicates(evaluation: Evaluation, policy: Policy, method: ExactRegret | None, prior: Prior) -> Iterator[float]:
+    """Estimates of the average. The points of one share their random numbers, so it is these that must be many."""
     arms, probe = policy.bandit.arms, policy.simulation(evaluation.means[:1])
-    if arms == 2 and probe.cost < _PLAYED_COST:
-        means, places = np.unique(prior.means, return_inverse=True)
-        rows, weights = policy.bandit.along_curve(means), np.bincount(places, prior.weights)
-    else:
-        count = _POINTS if method or probe.cost < _PLAYED_COST else _POINTS // 8
-        rows = spread_over_arms(prior, arms, count, np.random.default_rng([evaluation.seed, 7, index]))
-        weights = np.full(count, 1 / count)
-    if method:
-        return float(weights @ method.regret(rows, method.searching))
-    runs = max(4 * default_runs(evaluation, probe) // (_REPLICATES * len(rows)), 64)
-    found = policy.simulation(rows).estimate(runs, evaluation.seed, evaluation.workers, _STREAMS + index)
-    return float(weights @ found.regret)
+    for index in range(_REPLICATES):
+        if arms == 2 and probe.cost < _PLAYED_COST:
+            means, places = np.unique(prior.means, return_inverse=True)
+            rows, weights = policy.bandit.along_curve(means), np.bincount(places, prior.weights)
+        else:
+            count = _POINTS if method or probe.cost < _PLAYED_COST else _POINTS // 8
+            rows = spread_over_arms(prior, arms, count, np.random.default_rng([evaluation.seed, 7, index]))
+            weights = np.full(count, 1 / count)
+        if method:
+            yield float(weights @ method.regret(rows, method.rough))
+        else:
+            runs = max(4 * default_runs(evaluation, probe) // (_REPLICATES * len(rows)), 64)
+            found = policy.simulation(rows).estimate(runs, evaluation.seed, evaluation.workers, _STREAMS + index)
+            yield float(weights @ found.regret)

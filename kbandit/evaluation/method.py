@@ -1,9 +1,11 @@
 """The one choice between exact and simulated figures."""
 
+from collections.abc import Sequence
+
 from ..policies.base import Policy, search_space
 from ..policies.exact.base import ExactRegret
 from ..solvers.simulation import Estimate
-from ..solvers.worst_case import Measure
+from ..solvers.worst_case import Measure, Peak, highest
 from . import exact, simulated
 from .context import Evaluation
 from .figures import Figures
@@ -52,14 +54,22 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float = 1, known: Mea
     return Figures(method.name, evaluation.curve(policy, found))
 
 
-def goal_loss(evaluation: Evaluation, policy: Policy, effort: float) -> float:
-    """Roughly what the study wants kept low: the worst regret, or its average."""
+def goal_loss(evaluation: Evaluation, policy: Policy, effort: float, peaks: Sequence[Peak] | None = None) -> float:
+    """Roughly what the study wants kept low: the worst regret, or its average. Known `peaks` stand in for a climb."""
     method, space = exact_method(evaluation, policy), search_space(policy)
     measure = (
         exact.measure(method.smooth, method.smooth.rough) if method else simulated.probe(evaluation, policy, effort)
     )
     if points := evaluation.goal_points:
         return float(points[1] @ measure(points[0]).regret)
-    if space.bandit.arms > 2 and method:  # on a rough simulation, a climb follows its noise
-        return max(peak.regret for peak in space.peaks(lambda _: measure, 0.25))
-    return max(space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25))
+    heights = [space.summits(ridge)[0].regret for ridge in space.scan(measure, 0.25)]
+    if peaks is None:
+        peaks = rival_peaks(evaluation, policy, effort) if space.bandit.arms > 2 else []
+    peaks = [peak for peak in peaks if not peak.is_on_ridge]
+    return max(*heights, space.height_along(measure, peaks) if peaks else 0)
+
+
+def rival_peaks(evaluation: Evaluation, policy: Policy, effort: float, known: Sequence[Peak] = ()) -> list[Peak]:
+    """Where this rule or a similar one may lose most, but for those places that are `known`."""
+    measure = rough_measure(evaluation, policy, effort)
+    return highest(search_space(policy).peaks(lambda _: measure, 0.25), known)

@@ -1,6 +1,7 @@
 """A policy's figures by simulation, and how much effort each part gets."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from ..arrays import Counts, Floats
 from ..policies.base import Policy, search_space
 from ..solvers.simulation import Estimate, Simulation
 from ..solvers.tuning import Gauge
-from ..solvers.worst_case import Measure
+from ..solvers.worst_case import Measure, highest
 from .context import Evaluation
 from .figures import Figures, Worst
 
@@ -16,6 +17,7 @@ _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4
 _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%; a share of it that is rough
 _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
+_JUDGING = 8  # times a search's runs, to choose among its peaks
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
 SEARCH_STREAM = 1
@@ -68,17 +70,15 @@ def loss_when_worse(evaluation: Evaluation, policy: Policy, effort: float) -> fl
 
 def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
     """A `probe` for a tuner, which `build`s a policy from each row of settings."""
-    return lambda trials, means, effort: _probe_all(evaluation, [build(each) for each in trials], means, effort)
+    built = lru_cache(maxsize=4)(lambda settings: build(np.array(settings)))  # a round asks for its own many times
+    return lambda trials, means, effort: _probe_all(evaluation, [built(tuple(each)) for each in trials], means, effort)
 
 
 def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
     """The true means at which the policy loses most. An unknown variance is taken at its top."""
     effort, space = effort * _measuring_share(evaluation), search_space(policy)
-    means = space.means(
-        np.array([peak.gaps for peak in space.peaks(lambda _: probe(evaluation, policy, effort), spacing)])
-    )
-    judge = probe(evaluation, policy, effort * _USUAL_POINTS / max(len(means), 4))
-    return means[judge(means).regret.argmax() if len(means) > 1 else 0]
+    means = space.means_of(highest(space.peaks(lambda _: probe(evaluation, policy, effort), spacing)))
+    return means[probe(evaluation, policy, _JUDGING * effort)(means).regret.argmax() if len(means) > 1 else 0]
 
 
 def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:
@@ -92,7 +92,7 @@ def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:
 
 def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, float]]:
     """Search for the worst means, then measure them and the curve ever better, on runs that no search has seen."""
-    worst = [worst_means(evaluation, policy, 1 / 6, 0.15)] if evaluation.study.analysis.worst_case else []
+    worst = [worst_means(evaluation, policy, 1 / 16, 0.2)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
     runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))

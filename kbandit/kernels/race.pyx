@@ -177,7 +177,7 @@ cdef class _Track:
             leg = self.legs + look
             if look:
                 self.observe(look, means)
-                is_open = self.drop(leg.update, gaps)
+                is_open = self.drop(leg.update, gaps) and self.can_differ(gaps)
             give_out(
                 field, self.shares + look * LANES, self.weight, gaps[0], self.policy.holdbacks[leg.update],
                 leg.share if is_open else leg.later_share, leg.held if is_open else leg.later_held,
@@ -186,6 +186,17 @@ cdef class _Track:
                 break
         for i in range(LANES if by_winner else 0):
             field.loss[i] = (field.gaps[i] + field.first_in[i] * gaps[0]) / (field.left[i] + field.first_in[i])
+
+    cdef inline bint can_differ(self, const float* gaps) noexcept nogil:
+        """Whether it still matters which arms are dropped. It does not once all that any run has left lose alike."""
+        cdef Py_ssize_t place, i
+        cdef int has_first = 0
+        for place in range(1, self.running):
+            if gaps[self.runners[place]] != gaps[self.runners[0]]:
+                return True
+        for i in range(LANES if gaps[0] != gaps[self.runners[0]] else 0):
+            has_first |= self.field.first_in[i] > 0
+        return has_first
 
     cdef inline void observe(self, Py_ssize_t look, const double* means) noexcept nogil:
         """Adds the new outcomes to the sums, and finds the challengers' best and pooled sums."""

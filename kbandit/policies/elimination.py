@@ -128,7 +128,7 @@ class Elimination(PlannedPolicy):
         bounds, sloping = np.where(seen > 0, self.bounds[places], NEVER), self.looks & (self.bounds > 0)
         planned = np.zeros(len(self.bounds)) if self.shifts is None else self.shifts
         shifts, moves = planned[places] * (bounds < NEVER), (bounds > 0) & (bounds < NEVER)
-        if sloping.any():
+        if sloping.any() and seen is not self.timeline.looks:
             bounds = np.where(moves, np.interp(seen, self.timeline.looks[sloping], self.bounds[sloping]), bounds)
             shifts = np.where(moves, np.interp(seen, self.timeline.looks[sloping], planned[sloping]), shifts)
         return bounds, shifts
@@ -155,8 +155,10 @@ class Elimination(PlannedPolicy):
         return native.Experiment if is_unfit else native.Race
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
-        sizes, is_last = np.array(self.bandit.sizes)[places], places == len(self.bandit.sizes) - 1
-        holdbacks = self.control_share * (1 - is_last * self.bandit.rollout / sizes)  # on average over the batch
+        sizes = self.bandit.sizes
+        holdbacks = self.control_share * (
+            1 - (places == len(sizes) - 1) * (self.bandit.rollout / sizes[-1])
+        )  # on average over the batch
         bounds, shifts = map(singles, self.lines_at(places, seen))
         return self.kernel(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
 

@@ -160,6 +160,7 @@ class PlannedPolicy(Policy):
         events = bandit.items * min(base, 1 - base) / arm_stages
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         most = max(1, min(48, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
+        most = max(most, 256) if self.simulator is native.Race else most  # which plays one point at a time
         return Simulation.in_groups(
             np.stack([means, gaps_to_best(means) if counted is None else counted], axis=1),
             most,
@@ -181,7 +182,7 @@ class PlannedPolicy(Policy):
 
     def _experiment(self) -> native.Experiment | None:
         """None for a rule that learns a variance, as the kernel keeps no sum of squares."""
-        if self.start().learning != "nothing":
+        if self.start(0).learning != "nothing":
             return None
         bandit, timeline = self.bandit, self.timeline
         rule = self.compiled(np.arange(len(bandit.sizes)), timeline.looks)

@@ -7,7 +7,7 @@ Different streams of one seed are independent, which lets a search and the measu
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,11 @@ def sums_over_pairs(regret: Floats) -> Floats:
     """From [point, run], the sum and the sum of squares of each pair's mean."""
     means = regret.reshape(len(regret), 2, -1).mean(axis=1)
     return np.column_stack([means.sum(axis=1), (means**2).sum(axis=1)])
+
+
+@lru_cache(maxsize=256)
+def _keys(seed: int, stream: int) -> NDArray[np.uint64]:
+    return np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,8 @@ class Simulation:
     @classmethod
     def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":
         """Points of a group share their variates; `most` keeps a group within the cache."""
-        return cls(len(means), [player(group) for group in np.array_split(means, -(-len(means) // most))], cost)
+        groups = [means] if len(means) <= most else np.array_split(means, -(-len(means) // most))
+        return cls(len(means), [player(group) for group in groups], cost)
 
     @classmethod
     def certain(cls, values: Floats) -> "Simulation":
@@ -72,7 +78,7 @@ class Simulation:
 
     def sharpen(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Iterator[Estimate]:
         """Ever better estimates, the last from all the runs."""
-        keys = np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(2, np.uint64).astype(np.uint64)
+        keys = _keys(seed, stream)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
         size, players = self.replicates(runs)
         chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)

@@ -94,7 +94,7 @@ class Tuner:
                 if ridge.regret[-1] > _NEAR_TOP * peaks[0].regret
             ]
             inner = [peak for peak in inner if not any(peak.is_near(other, 0.25) for other in peaks)]
-            means = self.space.means(np.array([peak.gaps for peak in peaks + inner]))
+            means = self.space.means_of(peaks + inner)
             better, weights, is_flat = self._step(settings, self.average[0] if self.average else means, this)
             means = means[: len(weights)]
             held = weights > 0.005
@@ -146,7 +146,7 @@ def _lowest_maximum(
             "fun": lambda z: ceilings @ z[free:] - levels - slopes @ z[:free] - bends @ z[:free] ** 2,
             "jac": lambda z: np.hstack([-slopes - 2 * bends * z[:free], ceilings]),
         },
-        options={"ftol": 1e-9, "maxiter": 200},
+        options={"ftol": 1e-6 if toll else 1e-9, "maxiter": 200},
     )
     weights = np.maximum(found.multipliers[:count], 0)
     return found.x[:free], weights / weights.sum() if weights.sum() > 0 else np.eye(count)[level.argmax()]

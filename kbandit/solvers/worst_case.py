@@ -28,6 +28,7 @@ _WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped sh
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
 _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps within which a peak is a parabola
 _RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
+_STRETCHES, _FAR = 1.25 ** np.arange(-2.0, 3), 0.7  # of a peak's gaps; of the range, where a follower stays put
 _MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
 
 
@@ -40,6 +41,11 @@ class Peak:
     regret: float
     variance: float = 1.0
     """The last arm's true variance, as a share of its largest."""
+
+    @property
+    def is_on_ridge(self) -> bool:
+        followers = np.delete(self.gaps, self.leader)
+        return bool(followers.min() > (1 - 2 * _SAME) * followers.max())
 
     def is_near(self, other: "Peak", share: float) -> bool:
         """Whether each gap is within this share of the other's."""
@@ -85,6 +91,9 @@ class ParameterSpace:
         means = np.clip(np.minimum(gaps[..., :1], self.bandit.span[1]) - gaps, *self.bandit.possible_means)
         means[..., 0] = 0
         return means
+
+    def means_of(self, peaks: Sequence[Peak]) -> Floats:
+        return self.means(np.array([peak.gaps for peak in peaks]))
 
     def limit(self, leader: int) -> float:
         """The largest gap to this leader. Between two challengers the cost of a change cancels."""
@@ -151,6 +160,18 @@ class ParameterSpace:
                 (moving if goes_on else settled).append(peak)
                 first += len(move.gaps)
         return settled + moving
+
+    def height_along(self, measure: Measure, peaks: Sequence[Peak]) -> float:
+        """The most regret on the lines through these peaks, along which all gaps but the widest possible stretch."""
+        gaps, limits = (
+            np.array([[peak.gaps] for peak in peaks]),
+            np.array([[[self.limit(peak.leader)]] for peak in peaks]),
+        )
+        rows = np.where(gaps < _FAR * limits, np.minimum(gaps * _STRETCHES[:, None], limits), gaps)
+        heights = measure(self.means(rows.reshape(-1, self.bandit.arms))).regret.reshape(len(peaks), -1)
+        line, top = np.unravel_index(heights.argmax(), heights.shape)
+        first = min(max(int(top) - 1, 0), len(_STRETCHES) - 3)
+        return parabola_top(_STRETCHES[first : first + 3], heights[line, first : first + 3])[1]
 
     def peaks(self, measure_at: Callable[[float], Measure], spacing: float, lowest_variance: float = 1.0) -> list[Peak]:
         """The last few candidates for the worst case. They are often close, so measure them well before choosing.

@@ -27,13 +27,13 @@ from .design import Design
 from .guarding import HeadStart, guarded, harm_of, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
-# The search starts within a few per cent of the best, unless the study is unusual: hence two long, cheap steps.
+# The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
 _ROUNDS = (
-    Round(0.8, 1 / 256),
-    Round(0.7, 1 / 128),
-    Round(0.6, 1 / 64, box=1),
-    Round(0.5, 1 / 32, climb=True, box=0.7),
-    Round(0.4, 1 / 20, box=0.4),
+    Round(0.6, 1 / 96),
+    Round(0.5, 1 / 64, box=1.2),
+    Round(0.4, 1 / 48, climb=True, box=1),
+    Round(0.3, 1 / 32, box=1),
+    Round(0.25, 1 / 24, box=0.7),
 )
 # Which setting of a many-armed rule to multiply, and by what: a later last look, an earlier first, and lower bounds.
 _SPARING_MOVES, _MOST_REPEATS = ((4, 4.0), (3, 0.65), (1, 0.8), (2, 0.5), (0, 0.88), (5, 0.75)), 3
@@ -104,15 +104,18 @@ def _pair(
 def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
     """The bound at time t is height·log(1/t)^power. Then come the head start's tilt, and the sizes' three settings."""
     batches, share = len(bandit.sizes), evaluation.study.guardrails.control_share
-    head_start = HeadStart.of(evaluation)
+    head_start, sizing = HeadStart.of(evaluation), evaluation.even_sizing
 
     def build(settings: Floats) -> Elimination:
-        sized = shaped(bandit, evaluation.even_sizing, settings[3:]) if free_sizes and batches > 1 else bandit
+        sized = shaped(bandit, sizing, settings[3:]) if free_sizes and batches > 1 else bandit
         starts = np.cumsum(sized.sizes[:-1]) / bandit.items
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return head_start.given(kind(sized, np.concatenate([[NEVER], bounds, [0]])[:batches], None, share), settings[2])
 
     settings = np.append([0.41 * bandit.arms**0.08 * batches**0.15, 0.97, 0.15], first_shape(bandit))
+    # Fitted to long searches. A roll-out and a head start both want a later last look.
+    guard, own = bool(head_start.harm), bandit.own
+    settings *= [0.85 + (0.15 + 0.6 * guard) * own, 1, 1 + 2 * own, 0.8, 2 - own + 1.5 * guard, 1]
     is_free = [
         batches > 2,
         batches > 3,
@@ -125,7 +128,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
     if batches == 2 and free_sizes:
 
         def one_look(time: float) -> Elimination:
-            sized = replace(bandit, sizes=evaluation.even_sizing.sizes(np.array([time])))
+            sized = replace(bandit, sizes=sizing.sizes(np.array([time])))
             return head_start.given(kind(sized, np.array([NEVER, 0]), None, share))
 
         for _ in range(1 + bool(head_start.harm)):
@@ -137,7 +140,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
         tuner = Tuner(search_space(build(settings)), gauge, directions, nothing, limits, evaluation.goal_points)
-        for move in tuner.search(settings, _ROUNDS):
+        for move in tuner.search(settings, _ROUNDS[: -1 if evaluation.is_rough else None]):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))
     if evaluation.is_rough:

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..arrays import Floats
 from ..evaluation.context import Evaluation
-from ..evaluation.endings import harm_chance
+from ..evaluation.endings import ROUGH_HARM, harm_chance
 from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
 from ..solvers.crossing import RunningMean
 from ..solvers.probits import Harm, least_rise, probit
 from ..study.units import standard_harm
 
+_STAND_IN = 1e-3  # of a probit, which moves a loss by under 0.1%
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
 
@@ -34,7 +35,8 @@ def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
     """The policy, raised until it keeps the guardrail in the study's own world and not only in a search's model."""
     if not (policy.leaves_one_arm and harm_of(evaluation)):
         return policy
-    room = cache(lambda height: measured_room(evaluation, policy.raised(height)))
+    effort = ROUGH_HARM if evaluation.is_rough else 1
+    room = cache(lambda height: measured_room(evaluation, policy.raised(height), effort))
     close = min(max(-room(0.0), _CLOSE / 32), _CLOSE)  # a rule that falls short by a hair is raised by no more
     heights = least_rise(room, close) + close * (2.0 ** np.arange(15) - 1)  # with few events, room rises in steps
     return policy.raised(next((each for each in heights.tolist() if room(each) >= 0), heights[0]))
@@ -59,12 +61,16 @@ class HeadStart:
         looks, bandit = policy.looks, policy.bandit
         seen, bounds = policy.timeline.looks[looks], policy.bounds[looks]
         process = RunningMean(float(np.sort(bandit.variances / policy.first_shares)[-2:].sum()), True)
+        sloped, harm = process.with_slopes(np.empty(0), self.harm.gap), self.harm
+        lines, tilted = np.array([seen, seen, bounds, bounds]), (seen / seen[-1]) ** tilt
 
-        def shifts(height: float) -> Floats:
-            return np.maximum.accumulate((bounds + height * (seen / seen[-1]) ** tilt)[::-1])[::-1] - bounds
+        def lifted(height: float) -> Floats:
+            lines[-1] = np.maximum.accumulate((bounds + height * tilted)[::-1])[::-1] - bounds
+            return lines
 
-        harm, every = self.harm, np.zeros(len(looks))
-        every[looks] = shifts(height := least_rise(lambda each: harm.room(process, seen, bounds, shifts(each))))
+        height = least_rise(lambda each: harm.room_at(sloped(lifted(each)).harm_chance), _STAND_IN)
+        every = np.zeros(len(looks))
+        every[looks] = lifted(height)[-1]
         return replace(policy, shifts=every if height else None)
 
     def corrected(self, evaluation: Evaluation, policy: Elimination) -> "HeadStart":

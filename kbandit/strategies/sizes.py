@@ -10,17 +10,18 @@ import numpy as np
 from ..arrays import Floats
 from ..evaluation import simulated
 from ..evaluation.context import Evaluation
-from ..evaluation.method import goal_loss, rough_measure
+from ..evaluation.method import exact_method, goal_loss, rival_peaks, rough_measure
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times, most_moves
 from ..solvers.sparing import preferred
 from ..solvers.tuning import Round, Tuner
-from ..solvers.worst_case import Peak, highest
+from ..solvers.worst_case import Peak
 from .design import Design
 
 _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
+_MOST_SEARCHES, _MISSED = 3, (0.003, 0.02)  # of a worst case that is exact, and of one that is simulated
 _ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
@@ -68,19 +69,28 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
     high = math.log(sizing.last / bandit.items)
     low = min(math.log(max(earliest, min(0.1 / bandit.largest_gap, 0.05 * sizing.own))), high)
     found: dict[tuple[int, ...], tuple[float, Planned]] = {}
+    peaks: list[Peak] = []
 
     def loss(place: float) -> float:
         policy = build(math.exp(place))
         if policy.bandit.sizes not in found:
-            found[policy.bandit.sizes] = goal_loss(evaluation, policy, _EFFORT), policy
+            found[policy.bandit.sizes] = goal_loss(evaluation, policy, _EFFORT, peaks), policy
         return found[policy.bandit.sizes][0]
 
-    yield build(math.exp((low + 2 * high) / 3))
-    loss(high)  # with a roll-out, the latest is often the best
+    yield (best := build(math.exp((low + 2 * high) / 3)))
     from scipy.optimize import minimize_scalar  # slow to import, and the first rough curve must not wait for it
 
-    minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
-    yield min(found.values(), key=lambda pair: pair[0])[1]
+    least, may_climb = 0.0, bandit.arms > 2 and not evaluation.goal_points
+    for _ in range(_MOST_SEARCHES if may_climb else 1):  # again, if the best rule has a higher peak than those known
+        peaks += rival_peaks(evaluation, best, _EFFORT, peaks) if may_climb else []
+        missed = _MISSED[exact_method(evaluation, best) is None]
+        if least and goal_loss(evaluation, best, _EFFORT, peaks) < least * (1 + missed):
+            break
+        found.clear()
+        loss(high)  # with a roll-out, the latest is often the best
+        minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
+        least, best = min(found.values(), key=lambda pair: pair[0])
+    yield best
 
 
 @dataclass
@@ -128,7 +138,7 @@ class Trials(Generic[Planned]):
 
     def _meet_peaks(self, trial: _Trial[Planned]) -> None:
         if peaks := self._peaks[trial.met :]:
-            means = search_space(trial.policy).means(np.array([peak.gaps for peak in peaks]))
+            means = search_space(trial.policy).means_of(peaks)
             found = rough_measure(self._evaluation, trial.policy, self._effort)(means)
             trial.loss, trial.met = max(trial.loss, float(found.regret.max())), len(self._peaks)
 
@@ -140,9 +150,8 @@ class Trials(Generic[Planned]):
                 self.best = best.policy
                 return
             if best.met == len(self._peaks):
-                measure, best.is_searched = rough_measure(self._evaluation, best.policy, self._effort / 8), True
-                found = search_space(best.policy).peaks(lambda _: measure, 0.25)  # noqa: B023
-                self._peaks += highest(found, self._peaks)
+                self._peaks += rival_peaks(self._evaluation, best.policy, self._effort / 8, self._peaks)
+                best.is_searched = True
             self._meet_peaks(best)
 
     def on_best_dates(self, refit: Callable[[Planned], Planned] = lambda same: same) -> Iterator[Design]:

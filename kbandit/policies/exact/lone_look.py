@@ -10,7 +10,7 @@ from .base import ExactEndings, NearlyGaussian
 
 MOST_UNLIKE = 25
 """The largest ratio of the arms' variances: the grid must be fine for the narrowest, and wide for the widest."""
-_REACH = 7.0  # standard errors
+_REACH = 5.7  # standard errors
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class LoneLookRegret(NearlyGaussian):
         scores, spreads = means.copy(), errors * np.sqrt(noise)
         scores[:, 0] += self.shift * np.hypot(*errors[:2]) * pooled
         low, high = ((scores + side * _REACH * spreads).max(axis=1) for side in (-1, 1))
-        points = np.linspace(low, high, round(16 * resolution * (errors.max() / errors.min())))
+        points = np.linspace(low, high, round(12 * resolution * (errors.max() / errors.min())))
         z = np.clip((points[..., None] - scores) / spreads, -9, 9)
         slopes, z = 1 - skews * z / 3, z - skews * (z * z - 1) / 6
         below = ndtr(z)
