@@ -24,3 +24,15 @@ def test_examples_give_what_they_show(path, tmp_path, monkeypatch):
     assert runner.tries
     assert not runner.failures
     assert {each.name for each in tmp_path.iterdir()} == set(), "an example must leave no file behind"
+
+
+def test_every_public_name_has_an_example_with_a_result():
+    def shows_a_result(name):
+        return any(each.want for each in doctest.DocTestParser().get_examples(getattr(kbandit, name).__doc__ or ""))
+
+    assert [name for name in kbandit.__all__ if not shows_a_result(name)] == []
+
+
+def test_every_public_name_is_in_the_manual():
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in kbandit.__all__ if f"`{name}" not in page] == []

@@ -33,7 +33,15 @@ _AS_GAUSSIAN = Note(
 
 @dataclass(frozen=True)
 class Result:
-    """Every strategy's figures, and the answer that follows from them."""
+    """Every strategy's figures, and the answer that follows from them.
+
+    >>> import kbandit
+    >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
+    >>> study = kbandit.parse_study({"experiment": {"items": 10_000, "batches": 2}, "arms": arms})
+    >>> result = kbandit.run(study)
+    >>> result.best.kind, result.practice.kind, round(result.least_possible.any_drift), result.scale
+    ('split-then-commit', 'fixed-test', 104, 100.0)
+    """
 
     study: Study
     strategies: tuple[StrategyResult, ...]
@@ -147,7 +155,16 @@ class Result:
 
 @dataclass(frozen=True)
 class Progress:
-    """What `run_live` yields."""
+    """What `run_live` yields.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> with kbandit.Workers() as workers:
+    ...     *_, last = kbandit.run_live(study, workers)
+    >>> last.fraction, last.result.best.kind
+    (1.0, 'split-then-commit')
+    """
 
     fraction: float
     stage: str

@@ -14,7 +14,15 @@ from .json_values import plain
 
 @dataclass(frozen=True, kw_only=True)
 class StrategyResult:
-    """The fields of the JSON, in its order. Those of a `Rule`, `Figures` or `Certificate` are explained there."""
+    """The fields of the JSON, in its order. Those of a `Rule`, `Figures` or `Certificate` are explained there.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> plan = kbandit.run(study).best
+    >>> plan.kind, plan.batch_sizes, plan.boundary, plan.drift_proof
+    ('split-then-commit', (28000, 28000, 56000), (2.0, 0.0), True)
+    """
 
     name: str
     kind: str

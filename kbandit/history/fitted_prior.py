@@ -23,6 +23,13 @@ def fit_prior(summary: Summary, better: Literal["higher", "lower"] = "higher") -
 
     With one challenger, a pilot, it is that arm's own uncertainty. With more, it is their spread, by moments, but never
     narrower than one pilot's would be.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> prior = kbandit.fit_prior(summary)
+    >>> prior["family"], round(prior["mean"], 4), round(prior["sd"], 4)
+    ('normal', 0.0082, 0.0022)
     """
     if column := summary.tests_column:
         template = (

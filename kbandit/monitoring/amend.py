@@ -64,7 +64,13 @@ def amend(
     """The study with this change on its record, and with `log` as its own. A study that is not locked is locked first.
 
     The looks already taken stand. After a change of `days`, `items` or arms, the rest is planned again.
-    For example, `amend(study, reason="tracking was down", leave_out=["2027-01-13", "2027-01-14"])`.
+
+    >>> import datetime, kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> study = kbandit.amend(study, reason="More time", days=42, today=datetime.date(2025, 3, 6))
+    >>> study.calendar.days, study.amendments[0].reason
+    (42, 'More time')
     """
     change = Change(_several(leave_out), days, items, _several(drop), _several(add), accept)
     if not reason.strip():
@@ -115,7 +121,15 @@ def amend(
 
 
 def unlock(study: Study, reason: str = "", today: datetime.date | None = None) -> Study:
-    """The study without its stored rule, to be edited and locked again. With results, that is an amendment."""
+    """The study without its stored rule, to be edited and locked again. With results, that is an amendment.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> study = kbandit.unlock(kbandit.lock(study), reason="The baseline was wrong")
+    >>> study.plan, study.amendments[0].reason
+    (None, 'The baseline was wrong')
+    """
     return parse_study(unlocked_on_record(to_document(study), reason, today))
 
 

@@ -92,6 +92,12 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
 
     `strategy` is a name or a kind. By default it is the recommended one or, once there is a log, the one that was
     being followed. A study that is locked already is returned as it is.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> kbandit.lock(study).plan.strategy["kind"]
+    'split-then-commit'
     """
     if study.plan:
         if strategy and fold(strategy) not in (fold(study.plan.name), study.plan.strategy["kind"]):

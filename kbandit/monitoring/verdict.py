@@ -43,7 +43,15 @@ class Interval:
 
 @dataclass(frozen=True)
 class Lift:
-    """One arm's mean less the first's. If the data cannot give an honest figure, there is only a `reason`."""
+    """One arm's mean less the first's. If the data cannot give an honest figure, there is only a `reason`.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> verdict = kbandit.conclude(kbandit.load_study(SAMPLES / "shop.toml"))
+    >>> lift = verdict.lifts[0]
+    >>> lift.arm, round(lift.estimate, 4), round(lift.low, 4), round(lift.high, 4), lift.method
+    ('new', 0.0082, 0.004, 0.0124, 'stage-wise')
+    """
 
     arm: str
     estimate: float | None = None
@@ -68,7 +76,14 @@ class Lift:
 
 @dataclass(frozen=True)
 class MetricLifts:
-    """One of the study's other metrics."""
+    """One of the study's other metrics.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> verdict = kbandit.conclude(kbandit.load_study(SAMPLES / "shop.toml"))
+    >>> [(metric.name, metric.lifts[0].status) for metric in verdict.metrics]
+    [('refunds', 'kept')]
+    """
 
     name: str
     lifts: tuple[Lift, ...]
@@ -76,7 +91,14 @@ class MetricLifts:
 
 @dataclass(frozen=True)
 class ArmFigures:
-    """What a verdict's figures rest on: an arm's items and mean at the last look that compared it."""
+    """What a verdict's figures rest on: an arm's items and mean at the last look that compared it.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> verdict = kbandit.conclude(kbandit.load_study(SAMPLES / "shop.toml"))
+    >>> [(arm.name, arm.items, round(arm.mean, 4)) for arm in verdict.arms]
+    [('old', 14103, 0.0295), ('new', 13897, 0.0377)]
+    """
 
     name: str
     items: int
@@ -88,7 +110,14 @@ class ArmFigures:
 
 @dataclass(frozen=True)
 class Verdict:
-    """What `kbandit conclude` prints."""
+    """What `kbandit conclude` prints.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> verdict = kbandit.conclude(kbandit.load_study(SAMPLES / "shop.toml"))
+    >>> verdict.winner, verdict.interim, verdict.followed
+    ('new', False, True)
+    """
 
     winner: str | None
     """None while the plan has not decided; the figures are then `interim`."""
@@ -130,6 +159,12 @@ def conclude(
     """The winner and each arm's lift over the first, allowing for the stopping rule and for drift.
 
     It takes what `advise` takes.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> verdict = kbandit.conclude(kbandit.load_study(SAMPLES / "shop.toml"))
+    >>> print(f"{verdict.winner} wins, by {verdict.lifts[0].relative.estimate:.0%}")
+    new wins, by 28%
     """
     return verdict_of(follow_study(study, log, today, threads))
 

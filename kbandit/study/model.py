@@ -75,7 +75,14 @@ class Scenario(Section):
 
 
 class Study(Section):
-    """Shaped like the study file, and frozen."""
+    """Shaped like the study file, and frozen.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> study = kbandit.load_study(SAMPLES / "shop.toml")
+    >>> study.calendar.days, study.items, study.arms[1].name
+    (28, 112000, 'new')
+    """
 
     format: Literal[1] = 1
     title: Text = Field("", title="Title")

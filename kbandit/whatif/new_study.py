@@ -15,7 +15,15 @@ from .whole_weeks import as_new, on_whole_weeks
 
 @dataclass(frozen=True)
 class Plan:
-    """A study, and what its maker should know about the data."""
+    """A study, and what its maker should know about the data.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> found = kbandit.plan(summary, items=100_000, batches=2)
+    >>> round(found.study.experiment.baseline, 4), found.notes
+    (0.0336, ())
+    """
 
     study: Study
     notes: tuple[str, ...]
@@ -43,6 +51,13 @@ def plan(
     `independent`: assigned one by one, with only the rows' levels differing. `calendar` is the study's table of that
     name; with its `traffic`, `items` may be None. Its looks come on `whole_weeks`, by default if that costs under 5%.
     There is one look fewer than `batches`. `item`, `item_plural` and `unit` are the study's words for things.
+
+    >>> import kbandit
+    >>> from kbandit.resources import SAMPLES
+    >>> summary = kbandit.summarize(SAMPLES / "days.csv", arm="page", outcome="orders", count="visitors")
+    >>> study = kbandit.plan(summary, items=100_000, batches=2, rollout_items=500_000).study
+    >>> [arm.name for arm in study.arms], study.items, study.rollout
+    (['old', 'new'], 100000, 500000)
     """
     document, notes = outline(summary, independent, (calendar or {}).get("days"))
     given: dict[str, object] = {
