@@ -26,6 +26,7 @@ from ...study.model import Study
 from ...study.reshaping import USUAL_DAYS, next_monday
 from ...words import Noun, counted, rounded
 from ..form import typed
+from ..form.timing_rows import BY_ITEMS
 from ..widgets.basic import Text, Widget, combo, named
 from ..widgets.date_field import DateField, typed_date
 from ..widgets.layouts import column, row
@@ -80,7 +81,7 @@ class NewStudyGuide(QDialog):
         self.spread = ask("What is its standard de&viation?", QLineEdit("1"))
         self.better = ask("&Which is better?", combo(["Higher", "Lower"]))
         self.arms = ask("How many &arms are compared, with today's?", QSpinBox(minimum=2, maximum=limits.ARMS))
-        self.timing = ask("What do you &plan by?", combo(["Dates", "A number of items"]))
+        self.timing = ask("What do you &plan by?", combo(["Dates", BY_ITEMS]))
         self.traffic = ask("How &many items come a day?", QLineEdit(typed.write(5_000)))
         self.items = ask("How &many items will the test have?", QLineEdit(typed.write(100_000)))
         self.start = ask("When can the test &start?", DateField(next_monday().isoformat()))
@@ -137,6 +138,7 @@ class NewStudyGuide(QDialog):
                 self._form.setRowVisible(field, bool(applies))
         item = Noun.of(self.item.text(), self.item_plural.text())
         self.item_plural.setPlaceholderText(Noun.of(self.item.text()).many if self.item.text() else "Its plural")
+        self.timing.setItemText(1, item.put_in(BY_ITEMS))
         for label, question in self._questions:
             label.setText(Noun(*(each.replace("&", "&&") for each in astuple(item))).put_in(question))
         self.export.say(

@@ -29,7 +29,7 @@ from .metric_rows import metric_rows
 from .prior_editor import prior_editor
 from .rows import Rows
 from .strategy_rows import strategy_rows
-from .timing_rows import add_timing, looks_text
+from .timing_rows import BY_ITEMS, add_timing, looks_text
 
 _WHEELED = (QComboBox, QSlider)
 _EXPERIMENT = ("experiment",)
@@ -225,5 +225,7 @@ class StudyForm(QScrollArea):
             self._looks.say(looks_text(study))
         if study:
             rows.name_items(study.experiment.noun)
+            if timing := self.findChild(QComboBox, "calendar"):
+                timing.setItemText(1, study.experiment.noun.put_in(BY_ITEMS))
             if isinstance(plural := self.findChild(QWidget, "experiment.item_plural"), QLineEdit):
                 plural.setPlaceholderText(Noun.of(study.experiment.item).many)

@@ -16,6 +16,7 @@ from ..widgets.layouts import column, panel, row
 from .fields import ValueEdit, choice_box, keyed
 from .rows import Rows
 
+BY_ITEMS = "A number of items"
 _DAYS = [day[:3].lower() for day in WEEKDAYS]
 _LONGEST_LABEL = 22  # characters: more on one line would push the fields out of the form
 _CHANGES = {"Any day": None, "These weekdays": "change_on", "These dates": "changes"}
@@ -35,7 +36,7 @@ def add_timing(rows: Rows, form: QFormLayout, summary: Text) -> None:
     """`summary` goes under the number of looks."""
     is_dated = "calendar" in rows.draft.document
     choice = choice_box(
-        {"Dates": reshaping.to_calendar, "A number of items": reshaping.to_items},
+        {"Dates": reshaping.to_calendar, BY_ITEMS: reshaping.to_items},
         reshaping.to_calendar if is_dated else reshaping.to_items,
         partial(_change, rows),
     )

@@ -211,7 +211,7 @@ class _Mailing:
         if self._batches and not (self._logged or history.dates or ahead):
             self._check_first(advice)
         if advice.finished or not any(advice.next.values()):
-            reason = "All the items have been given out."
+            reason = f"All the {history.units.item.many} have been given out."
         elif history.dates and advice.batch <= self._last:
             reason = f"The next batch is due at the next look. {advice.reason}"
         elif advice.batch <= self._last or (not (ahead or history.dates) and self._is_awaited(history.study.log)):

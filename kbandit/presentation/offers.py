@@ -34,9 +34,8 @@ class Offer:
     def in_terminal(self, said: str) -> str:
         """The text unless it has been `said`, and what to type in place of the click."""
         keys = [
-            f"{key} = {json.dumps(value)} in [{table}]"
+            listed([f"{key} = {json.dumps(value)}" for key, value in keys.items()]) + f" in [{table}]"
             for table, keys in self.edit.items()
-            for key, value in keys.items()
         ]
         option = f", or give plan {self.option}" * bool(self.option)
         how = f"To {self.label[0].lower()}{self.label[1:]}, set {listed(keys)}{option}."

@@ -123,8 +123,8 @@ def check_variance_range(study: Study) -> None:
         most = f"{limits.UNKNOWN_VARIANCE_RATIO:,.0f}"
         raise InputError(f"the top of the range may be at most {most} times its bottom", ("arms", 1, "variance"))
     if low < high and len(study.sizes) > limits.UNKNOWN_VARIANCE_BATCHES:
-        most = f"{limits.UNKNOWN_VARIANCE_BATCHES:,}"
-        raise InputError(f"with an unknown variance, use at most {most - 1} looks", ("experiment", "batches"))
+        most = f"{limits.UNKNOWN_VARIANCE_BATCHES - 1:,}"
+        raise InputError(f"with an unknown variance, use at most {most} looks", ("experiment", "batches"))
 
 
 def baseline_warnings(evaluation: Evaluation, one_armed_loss: float) -> tuple[str, ...]:

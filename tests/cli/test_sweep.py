@@ -30,7 +30,7 @@ def test_a_sweep_writes_tidy_rows_and_goes_on_past_a_failure(command, tmp_path, 
         ("5", "40000"),
     ]
     assert rows[0]["strategy"] == "'=1+1"
-    assert "needs at least 2" in rows[0]["failure"]
+    assert "needs at least 1 look" in rows[0]["failure"]
     assert float(rows[4]["worst_regret"]) == pytest.approx(run(study(strategy={"a": 0.3}, batches=5)).best.worst.regret)
     assert len(json.loads(capsys.readouterr().out)["failures"]) == 2
 

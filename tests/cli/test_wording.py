@@ -103,3 +103,8 @@ def test_digits():
         1234567.891,
         0.1 + 0.2,
     ]
+
+
+def test_a_limit_on_the_batches_is_told_in_looks():
+    with pytest.raises(ValueError, match="with an unknown variance, use at most 999 looks"):
+        study((0, [0.5, 1.0]), {"kind": "minimax"}, batches=1001)

@@ -47,7 +47,7 @@ def test_the_encoding_is_pointed_to_and_can_be_chosen(opened, arms):
 
 def test_units_and_skipped_values(opened, arms, qtbot):
     dialog = opened("user,arm,amount\nu,a,1\nu,a,2\nv,a,5\nw,b,4\nx,b,8\nx,b,-999\n")
-    assert arms(dialog)[0] == ("a", "3", "2.66666667")
+    assert arms(dialog)[0] == ("a", "3", "2.66667")
     dialog.columns.boxes["id"].setCurrentText("user")
     qtbot.keyClicks(dialog.columns.edits["skip"], "-999")
     assert arms(dialog) == [("a", "2", "4"), ("b", "2", "6")]

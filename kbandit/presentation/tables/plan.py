@@ -40,7 +40,7 @@ def plan_table(policy: Policy, units: Units, ended: Floats | None = None, relati
     if world.delay:
         looks["Outcomes in"] = [f"{seen:,}" for seen in world.seen(ends[:-1])]
     timetable, shares = units.timetable, first_split(policy)
-    start = f"Start {split_text(shares.tolist())}" if len(shares) < 4 else "Start"
+    start = f"Start {split_text(shares.tolist())}" if len(shares) == 2 else "Start"
     columns = {"Date": list(map(timetable.text, timetable.days_of(sizes)))} if timetable else {}
     columns["Step"] = [start, *(f"Look {look}" for look in range(1, len(sizes)))]
     counts = {} if timetable and world.delay else {f"{units.item.title} so far": [f"{end:,}" for end in ends[:-1]]}
