@@ -56,7 +56,7 @@ def least_rise(room: Callable[[float], float], tolerance: float = _SPARE / 2) ->
     for _ in range(12 if here < 0 else 0):
         step = (tolerance / 2 - here) / slope
         height, before, here = height + step, here, float(room(height + step))
-        if 0 <= here <= tolerance:
+        if here >= 0 and (here <= tolerance or (before < 0 and step <= tolerance)):  # a room can rise in steps
             break
         slope = min(max((here - before) / step, 0.25), 4)
     return height + max(-here, 0) * 2

@@ -37,8 +37,9 @@ def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
         return policy
     effort = ROUGH_HARM if evaluation.is_rough else 1
     room = cache(lambda height: measured_room(evaluation, policy.raised(height), effort))
-    close = min(max(-room(0.0), _CLOSE / 32), _CLOSE)  # a rule that falls short by a hair is raised by no more
-    heights = least_rise(room, close) + close * (2.0 ** np.arange(15) - 1)  # with few events, room rises in steps
+    # Two arms' search misses by a hair at most, where its model holds, and each hundredth of a probit costs 0.7%.
+    close = _CLOSE / 8 if policy.bandit.arms == 2 and room(0.0) > -_CLOSE / 8 else _CLOSE
+    heights = least_rise(room, close) + close * (2.0 ** np.arange(13) - 1)  # with few events, room rises in steps
     return policy.raised(next((each for each in heights.tolist() if room(each) >= 0), heights[0]))
 
 

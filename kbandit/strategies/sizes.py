@@ -77,7 +77,8 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
             found[policy.bandit.sizes] = goal_loss(evaluation, policy, _EFFORT, peaks), policy
         return found[policy.bandit.sizes][0]
 
-    yield (best := build(math.exp((low + 2 * high) / 3)))
+    yield (best := build(math.exp(guess := (low + 2 * high) / 3)))
+    before = max(high - max(_CLOSE, 1.5 * sizing.least / sizing.last), low)
     from scipy.optimize import minimize_scalar  # slow to import, and the first rough curve must not wait for it
 
     least, may_climb = 0.0, bandit.arms > 2 and not evaluation.goal_points
@@ -87,8 +88,9 @@ def with_best_length(evaluation: Evaluation, build: Callable[[float], Planned]) 
         if least and goal_loss(evaluation, best, _EFFORT, peaks) < least * (1 + missed):
             break
         found.clear()
-        loss(high)  # with a roll-out, the latest is often the best
-        minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
+        latest = loss(high)  # with a roll-out, it is often the best
+        if not (bandit.rollout and latest < loss(before) and latest < loss(guess)):
+            minimize_scalar(loss, bounds=(low, high), method="bounded", options={"xatol": _CLOSE})
         least, best = min(found.values(), key=lambda pair: pair[0])
     yield best
 

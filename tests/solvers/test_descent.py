@@ -10,8 +10,9 @@ from kbandit.solvers.boundary_search import BoundarySearch
 from kbandit.solvers.crossing import RunningMean
 from kbandit.solvers.descent import descend
 from kbandit.solvers.game import best_mixture
+from kbandit.solvers.priors import Prior
 from kbandit.solvers.probits import Harm
-from kbandit.solvers.schedule import DatedSizing
+from kbandit.solvers.schedule import DatedSizing, Sizing
 from kbandit.workers import Workers
 
 
@@ -81,3 +82,13 @@ def test_the_simplex_method_agrees_with_scipys(seed):
     mixture, prior, value = best_mixture(list(table))
     assert value == pytest.approx(-1 / linprog(-np.ones(len(table)), table.T, np.ones(table.shape[1])).fun, rel=1e-6)
     assert [(mixture @ table).max(), (table @ prior).min()] == pytest.approx([value, value], rel=1e-7)
+
+
+def test_a_range_far_wider_than_the_prior_does_not_move_its_plan(workers):
+    means = np.linspace(-6, 6, 30)
+    prior, losses = Prior.of(means, 1.0, np.exp(-(means**2) / 8)), []
+    for gap in (10.0, 1e5):
+        bandit = Bandit((0.0, 1.0), (10**6, 10**6, 8 * 10**6), gap, rollout=7 * 10**6)
+        search = BoundarySearch(bandit, RunningMean.of(bandit, False), workers, prior)
+        losses.append(last(search.with_free_sizes(3, Sizing(bandit.items, rollout=bandit.rollout))).loss)
+    assert losses[1] == pytest.approx(losses[0], rel=1e-3)
