@@ -40,7 +40,7 @@ class Point:
 def descend(heights_at: Heights, x: Floats, limits: Floats, axes: Floats) -> Iterator[Point]:
     """The points on the way, for as long as any step helps. `limits` are the settings' lowest and highest."""
     heights, slopes_at = heights_at(x := _within(x, limits))
-    slopes, passed, price = slopes_at(), [], 0.0
+    slopes, passed, price = slopes_at(), list[Floats](), 0.0
     while True:
         room, tilts = np.minimum([x - limits[0], limits[1] - x], _LONGEST).ravel(), slopes @ axes
         step, weights = _step(heights, tilts, axes, room)
