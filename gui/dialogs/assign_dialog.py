@@ -54,7 +54,7 @@ class AssignDialog(TableDialog):
         self.wants_results = False
         self.ids, self.target = narrow_combo(20), button("", self._choose_output)
         self.force, self.ahead = QCheckBox("Write &formulas as they are"), QCheckBox("Draw &without waiting")
-        self.unsent = QCheckBox("&None of those is on this list")
+        self.unsent = QCheckBox("Only &new people")
         self.open_results = button("Open its results…", self._ask_for_results)
         self.answer, self.reason, self.arms = Text(tone="heading"), Text(), TableView("The batch")
         form = form_layout()

@@ -150,7 +150,7 @@ class RunView(View):
         self.hold.say("\n".join(map(in_window_words, advice.holds)))
         why = "" if advice.holds else advice.reason
         if awaited and not advice.finished:
-            why = f"Without them, {to_do[0].lower()}{to_do[1:]}"
+            why = f"To go on without them, {to_do.partition(': ')[2]}"
         self.note.say(" ".join(filter(None, [why, chances_text(advice), parts_text(advice)])))
         self.cautions.list([*self.export.notes, *map(in_window_words, advice.warnings)])
         self.give.setText("Log a day" if history.dates else "Log this batch")
