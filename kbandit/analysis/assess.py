@@ -59,7 +59,7 @@ def assess(
     for count, found in enumerate([kept] if kept else strategy.designs(evaluation)):
         name = strategy.title(study, found.coin_free is not None and stored is not None)
         design = replace(found.coin_free or found, policy=stored) if stored else found
-        if evaluation.is_watched or not (result or evaluation.brief):
+        if evaluation.is_watched or (evaluation.is_sketched and not (result or evaluation.brief)):
             known = design.game.regret if design.game and not stored else None
             figures = method.sketch(evaluation, design.policy, min(1 + 2 * count, 8), known)
             result = _result(strategy, evaluation, design, figures, name)
@@ -69,9 +69,10 @@ def assess(
     relative = design.certificate.criterion == "relative"
     with_drift = evaluation.with_drift
     for figures, fraction in evaluate(evaluation, design.policy, relative, with_drift and not design.coin_free):
-        if evaluation.is_watched or fraction == 1 or not result:
+        if evaluation.is_watched or fraction == 1 or (evaluation.is_sketched and not result):
             result = _result(strategy, evaluation, design, figures, name)
-        yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
+        if result:
+            yield Draft(result, _DESIGN_SHARE + (1 - _DESIGN_SHARE) * fraction, "Measuring")
     if result and (plain := design.coin_free):
         figures, _ = last(evaluate(evaluation, plain.policy, relative, with_drift))
         other = _result(strategy, evaluation, plain, figures, strategy.title(study, without_coin=True))

@@ -37,8 +37,14 @@ def run_live(
     >>> first.fraction < 1, first.result.is_final
     (True, False)
     """
+    return _answering(Evaluation(study, workers, is_watched=is_watched), notes, solved)
+
+
+def _answering(
+    evaluation: Evaluation, notes: tuple[str, ...] = (), solved: Solved | None = None
+) -> Generator[Progress, None, Result]:
+    study, workers = evaluation.study, evaluation.workers
     strategies = strategies_of(study)
-    evaluation = Evaluation(study, workers, is_watched=is_watched)
     locked = next((index for index, each in enumerate(strategies) if study.is_locked_to(each)), None)
     stored = Policy.from_dict(study.plan.rule) if study.plan else None
     efforts = efforts_of(study, strategies)
@@ -101,4 +107,4 @@ def run(study: Study, threads: int | None = None) -> Result:
     102 conversions, if the pages differ by 0.6%
     """
     with Workers(threads) as workers:
-        return finish(run_live(study, workers, is_watched=False))
+        return finish(_answering(Evaluation(study, workers, is_sketched=False)))

@@ -35,6 +35,8 @@ class Evaluation:
     """Whether only the worst cases are wanted: no sketch, and nothing beyond the mean."""
     is_watched: bool = False
     """Whether each draft of a rule is to be sketched."""
+    is_sketched: bool = True
+    """Whether the first draft is, at least. Nobody may be there to see it."""
     is_rough: bool = False
     """Whether a search may skip the slow steps that move its loss by a few per cent. Nobody follows such a rule."""
 
