@@ -271,7 +271,7 @@ class _Mailing:
         notes, output = (*self._notes, *advice.warnings), str(self._file.path)
         found = Assignment(advice.batch, counts, needed, pool.size, output, advice.reason, notes)
         export = self._export if self._batches and self._export and self._export.batch else None
-        seen = export and Seen(batch=advice.batch, export=export, log=advice.history.study.log)
+        seen = Seen(batch=advice.batch, export=export, log=advice.history.study.log) if export else None
         return Draw(found, self._file, pool.rows(advice.batch, counts), seen)
 
     def _key(self, batch: int) -> str:
