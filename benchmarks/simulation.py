@@ -21,6 +21,7 @@ from .timing import Rows, best_time
 
 BATCHES = 50
 CURVE = np.linspace(0, 15, 26)
+_ONE_POINT = "One point, 2 arms"
 
 
 def _rule(arms: int = 2, rate: float = 0, size: int = 20_000) -> Bather:
@@ -39,10 +40,10 @@ def _job(differences: Floats, runs: int, rule: Bather | None = None, threads: in
     return work
 
 
-def _worth_of_a_run(difference: float, runs: int = 100_000) -> float:
+def _worth_of_a_run(difference: float, runs: int = 2_000_000, single: int = 100_000) -> float:
     """In independent runs, such as the baselines make, that would give the same error."""
     means = np.array([0, difference])
-    losses = _rule().ending_at(means, runs, np.random.default_rng(1), Workers(1).flag).given[:, 0] * difference
+    losses = _rule().ending_at(means, single, np.random.default_rng(1), Workers(1).flag).given[:, 0] * difference
     return float(losses.var() / runs / _job(means[1:], runs)().error[0] ** 2)
 
 
@@ -80,7 +81,7 @@ def measure() -> Rows:
         yield f"Baseline: {name}", against_baseline(speed), ""
     for name, decisions, work, target in (
         ("26-point curve, 2 arms, 400,000 runs", 26 * 400_000, _job(CURVE, 400_000), "15×"),
-        ("One point, 2 arms", 2_000_000, _job(CURVE[6:7], 2_000_000), "2×"),
+        (_ONE_POINT, 2_000_000, _job(CURVE[6:7], 2_000_000), "2×"),
         ("26-point curve, 3 arms", 26 * 50_000, _job(CURVE, 50_000, _rule(3)), "2×"),
         ("26-point curve, 8 arms", 26 * 50_000, _job(CURVE, 50_000, _rule(8)), "1×"),
         ("26-point curve, binomial batches of 20,000 at 50%", 26 * 200_000, _job(CURVE, 200_000, _rule(rate=0.5)), ""),
@@ -91,8 +92,11 @@ def measure() -> Rows:
             "",
         ),
     ):
-        yield name, against_baseline(decisions * BATCHES / best_time(work, time.process_time, 5)), target
-    yield "Independent runs that one of ours is worth, at that one point", f"{_worth_of_a_run(CURVE[6]):.2g}", ""
+        speeds[name] = decisions * BATCHES / best_time(work, time.process_time, 5)
+        yield name, against_baseline(speeds[name]), target
+    worth = _worth_of_a_run(CURVE[6])
+    yield "Independent runs that one of ours is worth, at that one point", f"{worth:.2g}", ""
+    yield "One point, 2 arms: time to a given error", f"{worth * speeds[_ONE_POINT] / baseline:.3g}× as fast", "3×"
     one, two = (best_time(_job(CURVE, 1_000_000, threads=threads), repeats=5) for threads in (1, 2))
     yield "Two threads against one (wall clock)", f"{one / two:.2f}×", "1.8×"
     few, many = (_peak_bytes(_job(CURVE, runs)) / 1000 for runs in (40_000, 4_000_000))

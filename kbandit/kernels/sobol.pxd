@@ -3,8 +3,16 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-from .lanes cimport LANES, const_places, const_row, row
+from .lanes cimport LANES
 from .variates cimport splitmix
+
+cdef extern from * nogil:
+    """
+    #ifdef _MSC_VER
+    #define __builtin_prefetch(address)
+    #endif
+    """
+    void prefetch "__builtin_prefetch" (const float* address)
 
 cdef enum:
     LEVELS = 65536
@@ -27,17 +35,34 @@ cdef inline void start_block(Source* source, uint64_t key, Py_ssize_t block, Py_
     source.replicate_key, source.block_key = splitmix(key, block - source.block), splitmix(key, block)
 
 
-cdef inline void pick_strata(const_row values, const_places strata, int32_t shift, row out) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(LANES):
-        out[i] = values[strata[i] ^ shift]
+cdef inline void pick_strata(const float* values, const int32_t* strata, size_t shift, float* out) noexcept nogil:
+    """A lane's stratum is linear in the bits of its number."""
+    cdef size_t near[4]
+    cdef size_t far
+    cdef Py_ssize_t i, k
+    for k in range(4):
+        near[k] = strata[k] ^ shift
+    for i in range(0, LANES, 4):
+        far = strata[i]
+        for k in range(4):
+            out[i + k] = values[near[k] ^ far]
 
 
-cdef inline const float* draw(const Source* source, Py_ssize_t dimension, row room) noexcept nogil:
+cdef inline const float* draw(const Source* source, Py_ssize_t dimension, float* room) noexcept nogil:
     """A row of Sobol's points, digitally shifted, in `room`. Past the net's dimensions, a stretch of the shuffle."""
+    cdef const float* values
+    cdef Py_ssize_t i
     if dimension >= source.dimensions:
-        return source.quantiles + LEVELS + splitmix(source.block_key, dimension) % LEVELS
+        values = source.quantiles + LEVELS + splitmix(source.block_key, dimension) % LEVELS
+        for i in range(0, LANES + 1, 16):
+            prefetch(values + i)
+        return values
     cdef const int32_t* net = source.net + dimension * source.width
-    cdef int32_t level = <int32_t>(splitmix(source.replicate_key, dimension) % LEVELS) ^ net[LANES + source.block]
+    cdef size_t shift = splitmix(source.replicate_key, dimension) % LEVELS, level = shift ^ net[LANES + source.block]
+    # The next block's row is fetched now, as the tables outgrow the nearer caches.
+    i = (source.block + 1) & (source.width - LANES - 1)
+    values = source.quantiles + (shift ^ net[LANES + i]) % DEPTHS * LANES
+    for i in range(0, LANES, 16):
+        prefetch(values + i)
     pick_strata(source.quantiles + level % DEPTHS * LANES, net, level // DEPTHS, room)
     return room

@@ -34,6 +34,7 @@ A_BOUNDS = (0.001, 100.0)
 """Beyond these the rule is greedy, or takes turns."""
 _RESOLUTIONS = (0.85, 1.05, 1.6, 2.5)  # the rule's coins smooth its decisions, so coarse grids do
 _LATE_COST = 4  # a delay cuts batches into parts, whose fewer events often need tables
+_LONE_DIMENSIONS = 16  # of the net, where no other point shares their cost: more gain about what they cost
 _MOST_POINTS = 48  # that share their variates and stay within the cache
 _STAIRCASE_BATCHES_PER_POINT = 6  # the staircase costs K² a run, the general kernel K a point
 _STAIRCASE_MOST_BATCHES = 1000  # beyond, its steps leave the cache
@@ -184,7 +185,9 @@ class Bather(ScoringPolicy):
         slopes = singles(boldness * self.spreads * math.sqrt(batches))
         offset *= batches / float(slopes.max())  # where there is one, all slopes are alike
         settings = (slopes, offset, *self._variance_estimation(), *bandit.rate_line)
-        rule = native.BatherRule(plan.steps, sobol.net(), sobol.quantiles(), *settings)
+        is_lone = len(means) == 1 and bandit.arms == 2 and plan.choices > 2 * _LONE_DIMENSIONS
+        net = sobol.net()[: _LONE_DIMENSIONS if is_lone else None]
+        rule = native.BatherRule(plan.steps, net, sobol.quantiles(), *settings)
         gaps, stakes = (gaps / batches, gaps * bandit.shares[-1]) if counted is None else (0 * gaps, counted)
         size = math.ceil(len(means) / math.ceil(len(means) / _MOST_POINTS))
         players = [

@@ -69,11 +69,13 @@ def whole_batches(bandit: Bandit) -> WholeBatches:
     slots = max((batch - batch_of[visible[batch - 1]] for batch in free), default=0) + 1
     kinds: dict[tuple[float, float, int], int] = {}
     steps: list[list[float]] = []
+    opened: set[int] = set()
 
     def count(size: float, level: float | None, opener: int, batch: int) -> None:
         law = -1 if level is None else kinds.setdefault((size, level, opener), len(kinds))
         normal = len(steps) + len(sobol.net()) * (len(steps) >= _EVEN_NORMALS)
-        steps.append([size, law, opener, batch % slots if opener < 0 else -1, -1, normal, -1])
+        steps.append([size, law, opener, opener not in opened, batch % slots if opener < 0 else -1, -1, normal, -1])
+        opened.add(opener)
 
     def count_stage(stage: int, is_seen: bool) -> None:
         batch = batch_of[stage]
@@ -89,9 +91,9 @@ def whole_batches(bandit: Bandit) -> WholeBatches:
         for stage in range(seen, visible[batch]):
             count_stage(stage, True)
         if seen == visible[batch]:
-            steps.append([0, -1, -1, -1, -1, -1, -1])
+            steps.append([0, *[-1] * 7])
         # The last choice often has most at stake, so its coins come first.
-        steps[-1][4], steps[-1][6] = batch % slots, first_coin + (choice + 1) % len(free) * arms
+        steps[-1][5], steps[-1][7] = batch % slots, first_coin + (choice + 1) % len(free) * arms
         seen = visible[batch]
     for stage in range(seen, batch_of.index(batches - 1)):
         count_stage(stage, False)
