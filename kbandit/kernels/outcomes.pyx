@@ -7,9 +7,11 @@ differs from run to run, so its quantile is found on the spot.
 from libc.math cimport floorf, log1p, sqrtf
 
 from .elementary cimport to_exp_of_negative, to_normal_below
-from .lanes cimport LANES, choose, const_row, fill_row, keep_if, never_inline, row
+from .lanes cimport LANES, choose, const_row, fill_row, keep_if, larger, never_inline, row
 
 import numpy as np
+
+cdef float SUMMED_VARIANCE = 6  # from here, one more term keeps an Expansion within 2e-4 (Giles, 2016)
 
 
 cdef void gaussian_outcome(
@@ -47,15 +49,18 @@ cdef void binomial_outcome(
     cdef float excess[LANES]
     cdef float sign = 1 if rate <= 0.5 else -1, rare = <float>min(rate, 1 - rate), unit = sign * success
     cdef Expansion series = expansion_of(rare)
-    cdef float root, expected, deviation, whole, smallest = series.fewest
+    cdef float product = series.spread * series.spread, smallest = SUMMED_VARIANCE / product
+    cdef float quartic = (2 * rare - 1) * (2 + product) / (1620 * product), root, inverse, q, expected, deviation, whole
     cdef int small = 0
     cdef Py_ssize_t i
     for i in range(LANES):
-        root = sqrtf(items[i]) + <float>1e-15
-        excess[i] = deviation_at(&series, root, <float>1 / root, sign * z[i])
+        root, q = sqrtf(larger(items[i], smallest)), z[i] * z[i]
+        inverse = <float>1 / root
+        excess[i] = deviation_at(&series, root, inverse, sign * z[i])
+        excess[i] += quartic * inverse * inverse * (<float>16 - q * (<float>7 + <float>3 * q))
     for i in range(LANES):
         expected, deviation = items[i] * rare, excess[i]
-        whole = whole_count(expected + deviation)
+        whole = -larger(-whole_count(expected + deviation), -items[i])
         deviation = choose(expected < <float>1e5, whole - expected, deviation)
         small |= (expected > 0) & (items[i] < smallest)
         excess[i] = keep_if(expected > 0, deviation)
@@ -69,38 +74,38 @@ cdef never_inline sum_small_counts(
     const_row items, float smallest, float rare, float sign, const_row z, row excess
 ) noexcept nogil:
     """Takes the chances of 0, 1, 2… from Φ(z) until it is used up, in the runs with fewer items than `smallest`."""
-    cdef int places[LANES]
     cdef float tried[LANES]
     cdef float left[LANES]
     cdef float chance[LANES]
     cdef float found[LANES]
-    cdef float decay = <float>-log1p(-<double>rare), odds = rare / (1 - rare)
-    cdef float count = 0, factor
-    cdef int is_open, some_open = 1
-    cdef Py_ssize_t i, runs = 0, padded
+    cdef float factors[4]
+    cdef float decay = <float>-log1p(-<double>rare), odds = rare / (1 - rare), count = 0, rest, each, taken, more
+    cdef int some_open = 1
+    cdef Py_ssize_t i, k
     for i in range(LANES):
-        places[runs] = i
-        runs += (items[i] > 0) & (items[i] < smallest)
-    padded = (runs + 7) // 8 * 8
-    for i in range(padded):
-        tried[i], left[i] = items[places[min(i, runs - 1)]], sign * z[places[min(i, runs - 1)]]
-    for i in range(padded):
-        chance[i], found[i] = tried[i] * decay, 0
-    to_exp_of_negative(chance, padded)
-    to_normal_below(left, padded)
-    while some_open:
-        some_open, factor = 0, odds / (count + 1)
-        for i in range(padded):
-            left[i] -= chance[i]
-            chance[i] *= (tried[i] - count) * factor
-            # Rounding may leave a little over for good, so the far tail ends the sum too.
-            is_open = (left[i] > 0) & (chance[i] > keep_if(count > tried[i] * rare, 1e-7))
-            chance[i] = keep_if(is_open, chance[i])
-            found[i] += keep_if(is_open, 1)
-            some_open |= is_open
-        count += 1
-    for i in range(runs):
-        excess[places[i]] = found[i] - tried[i] * rare
+        tried[i], left[i] = keep_if(items[i] < smallest, items[i]), sign * z[i]
+        chance[i] = tried[i] * decay
+    to_exp_of_negative(chance, LANES)
+    to_normal_below(left, LANES)
+    fill_row(found, 0)
+    for i in range(LANES):
+        left[i] = -larger(-left[i], -0.999995)  # or else rounding could leave a little over for good
+    while some_open and count < 32:
+        some_open = 0
+        for k in range(4):
+            factors[k] = odds / (count + k + 1)
+        for i in range(LANES):
+            rest, each, taken, more = left[i], chance[i], found[i], tried[i] - count
+            for k in range(4):
+                rest -= each
+                each *= larger(more, 0) * factors[k]
+                taken += keep_if(rest > 0, 1)
+                more -= <float>1
+            left[i], chance[i], found[i] = rest, keep_if(rest > 0, each), taken
+            some_open |= rest > 0
+        count += 4
+    for i in range(LANES):
+        excess[i] = choose(items[i] < smallest, found[i] - tried[i] * rare, excess[i])
 
 
 def split_counts(const float[::1] items, double rate, const float[::1] z):

@@ -77,7 +77,7 @@ cdef class IndexPolicy(Policy):
         if not bold:
             share_to_best(states, context.arms, NULL)
         elif self.by_chance:
-            share_by_chance(states, context.arms, self.is_normal, self.floor)
+            share_by_chance(states, context.arms, self.is_normal, self.floor, context.is_quick)
         else:
             share_to_best(states, context.arms, context.noise if self.is_random else NULL)
         open_unseen(states, context.arms, self.whole_opening)
@@ -157,8 +157,9 @@ cdef never_inline add_sample_variance(
     for i in range(LANES):
         count = outcome.count[i] * whole
         rate = rare + rise * outcome.total[i] / (outcome.count[i] + NEARLY_NONE)
-        rate = keep_if((count > <float>1.5) & (rate * (1 - rate) * count > <float>0.25), rate)  # under it lies rounding
-        state.doubt[i] += unit * rate * (1 - rate) / larger(count - 1, 1)
+        # Under a quarter of an event there is only rounding.
+        rate = keep_if((count > <float>1.5) & (rate * (<float>1 - rate) * count > <float>0.25), rate)
+        state.doubt[i] += unit * rate * (<float>1 - rate) / larger(count - <float>1, 1)
     for i in range(LANES):
         state.spread[i] = choose(
             state.doubt[i] > 0,
@@ -421,7 +422,7 @@ def decide(Policy policy not None, Py_ssize_t update, const double[:, :, ::1] st
     cdef float[:, ::1] work = aligned_rows(arms * (sizeof(ArmState) // sizeof(float) // LANES))
     cdef float[:, ::1] noise = aligned_rows(arms + 1)
     cdef ArmState* arm_states = <ArmState*>&work[0, 0]
-    cdef Context context = Context(arms, update, &noise[0, 0])
+    cdef Context context = Context(arms, update, &noise[0, 0], False)
     cdef Stream stream
     with nogil:
         for block in range((runs + LANES - 1) // LANES):

@@ -26,9 +26,10 @@ cdef struct ArmState:
     float width[LANES]
     float below[LANES]
     float gained[LANES]
+    float gained_next[LANES]
 
 
 cdef void scale_shares(ArmState* states, Py_ssize_t arms, float total) noexcept nogil
 cdef void open_unseen(ArmState* states, Py_ssize_t arms, bint whole) noexcept nogil
 cdef void share_to_best(ArmState* states, Py_ssize_t arms, const_row noise) noexcept nogil
-cdef void share_by_chance(ArmState* states, Py_ssize_t arms, bint normal, float floor) noexcept nogil
+cdef void share_by_chance(ArmState* states, Py_ssize_t arms, bint normal, float floor, bint is_quick) noexcept nogil

@@ -12,6 +12,7 @@ from .lanes cimport LANES, choose, const_row, fill_row, keep_if, larger, never_i
 
 cdef enum:
     CHANCE_NODES = 20
+    HAZARD_STEPS = 8
 
 
 cdef never_inline add_row(row total, const_row values) noexcept nogil:
@@ -94,10 +95,12 @@ cdef void share_to_best(ArmState* states, Py_ssize_t arms, const_row noise) noex
     scale_shares(states, arms, 1)
 
 
-cdef void share_by_chance(ArmState* states, Py_ssize_t arms, bint normal, float floor) noexcept nogil:
+cdef void share_by_chance(ArmState* states, Py_ssize_t arms, bint normal, float floor, bint is_quick) noexcept nogil:
     cdef Py_ssize_t arm, i
     if arms == 2:
         chances_of_two(states, states + 1, normal)
+    elif is_quick and normal and states.spread[0]:
+        chances_by_hazards(states, arms)
     else:
         chances_of_many(states, arms, normal)
     if floor > 0:  # every arm gets the floor, and the rest goes by what each chance has above it
@@ -193,3 +196,103 @@ cdef never_inline pass_level(ArmState* state, const_row level, row product, bint
         product[i] *= middle
         state.gained[i] = gain / middle
         state.below[i] = below[i]
+
+
+cdef void chances_by_hazards(ArmState* states, Py_ssize_t arms) noexcept nogil:
+    """The same for normal noise and no known arm: closer, and several times as fast. Locked rules keep the other.
+
+    With H = -log F, the chance that the best score lies between two nodes is shared by the falls in the arms' H.
+    Two steps at a time are set against one of twice the length, which takes out most of the error.
+    """
+    cdef float[HAZARD_STEPS + 1] parts = [0, 0.036, 0.109, 0.208, 0.33, 0.471, 0.631, 0.808, 1]
+    cdef float low[LANES]
+    cdef float high[LANES]
+    cdef float levels[2][LANES]
+    cdef float hazards[3][LANES]  # of the best score, at three nodes
+    cdef float below[3][LANES]
+    cdef float rates[2][LANES]
+    cdef float whole
+    cdef Py_ssize_t arm, step, node, i
+    fill_row(low, -3e38)
+    fill_row(high, -3e38)
+    fill_row(hazards[2], 0)
+    fill_row(below[2], 0)
+    for arm in range(arms):
+        span_nodes(states + arm, low, high)
+    for arm in range(arms):
+        start_hazard(states + arm, low, hazards[2])
+    for step in range(0, HAZARD_STEPS, 2):
+        for i in range(LANES):
+            hazards[0][i], below[0][i] = hazards[2][i], below[2][i]
+        for node in range(2):
+            fill_row(hazards[node + 1], 0)
+            for i in range(LANES):
+                levels[node][i] = low[i] + (high[i] - low[i]) * parts[step + node + 1]
+        for arm in range(arms):
+            pass_two_levels(states + arm, levels[0], levels[1], hazards[1], hazards[2])
+        for node in range(1, 3):
+            for i in range(LANES):
+                below[node][i] = hazards[node][i]
+            to_exp_of_negative(below[node], LANES)
+        for i in range(LANES):
+            whole = <float>0.4 * rate_between(below[0][i], below[2][i], hazards[0][i], hazards[2][i])
+            rates[0][i] = <float>1.4 * rate_between(below[0][i], below[1][i], hazards[0][i], hazards[1][i]) - whole
+            rates[1][i] = <float>1.4 * rate_between(below[1][i], below[2][i], hazards[1][i], hazards[2][i]) - whole
+        for arm in range(arms):
+            add_gains(states + arm, rates[0], rates[1])
+    for i in range(LANES):
+        rates[0][i] = rate_between(below[2][i], 1, hazards[2][i], 0)
+    for arm in range(arms):
+        for i in range(LANES):
+            states[arm].share[i] = larger(states[arm].share[i] + states[arm].below[i] * rates[0][i], 0)
+    scale_shares(states, arms, 1)
+
+
+cdef inline float rate_between(float below, float next_below, float hazard, float next_hazard) noexcept nogil:
+    return (next_below - below) / larger(hazard - next_hazard, 1e-12)
+
+
+cdef inline float hazard_at(float z) noexcept nogil:
+    """-log Φ(z) from z = -2.1 up, by a fit whose Φ is within 0.004."""
+    cdef float x = choose(z < <float>4.9, z, 4.9)
+    cdef float root = <float>0.954947 - x * (<float>0.139849 + x * (<float>0.013474 - x * <float>0.000555))
+    root *= root
+    root *= root
+    return root * root
+
+
+cdef never_inline span_nodes(ArmState* state, row low, row high) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        low[i] = larger(state.centre[i] - <float>2.1 * state.width[i], low[i])
+        high[i] = larger(state.centre[i] + <float>1.7 * state.width[i], high[i])
+        state.width[i] = <float>1 / (state.width[i] + <float>1e-20)
+
+
+cdef never_inline start_hazard(ArmState* state, const_row level, row total) noexcept nogil:
+    """`below` holds the arm's hazard at the last node."""
+    cdef Py_ssize_t i
+    fill_row(state.share, 0)
+    for i in range(LANES):
+        state.below[i] = hazard_at((level[i] - state.centre[i]) * state.width[i])
+        total[i] += state.below[i]
+
+
+cdef never_inline pass_two_levels(
+    ArmState* state, const_row level, const_row next_level, row total, row next_total
+) noexcept nogil:
+    cdef float hazard, next_hazard
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        hazard = hazard_at((level[i] - state.centre[i]) * state.width[i])
+        next_hazard = hazard_at((next_level[i] - state.centre[i]) * state.width[i])
+        state.gained[i], state.gained_next[i] = state.below[i] - hazard, hazard - next_hazard
+        state.below[i] = next_hazard
+        total[i] += hazard
+        next_total[i] += next_hazard
+
+
+cdef never_inline add_gains(ArmState* state, const_row rate, const_row next_rate) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(LANES):
+        state.share[i] += state.gained[i] * rate[i] + state.gained_next[i] * next_rate[i]

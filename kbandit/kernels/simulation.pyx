@@ -156,7 +156,7 @@ cdef class _Block:
         cdef Py_ssize_t first = 0, index, point, arm
         cdef Supply outcome_supply
         cdef Stream policy_stream
-        cdef Context context = Context(arms, 0, NULL)
+        cdef Context context = Context(arms, 0, NULL, False)
         cdef float* z = &self.noise[0, 0]
         seed_supply(&outcome_supply, self.keys[0], first_run)
         seed_stream(&policy_stream, self.keys[1], first_run)
@@ -195,7 +195,8 @@ cdef class _Block:
     cdef inline void update(self, Py_ssize_t point, Py_ssize_t index) noexcept nogil:
         cdef const Stage* stages = &self.experiment.stages[0]
         cdef ArmState* states = self.states + point * self.arms
-        cdef Context context = Context(self.arms, stages[index].update, self.noise_of(index) + (self.arms + 2) * LANES)
+        cdef float* noise = self.noise_of(index) + (self.arms + 2) * LANES
+        cdef Context context = Context(self.arms, stages[index].update, noise, self.tallies == NULL)
         cdef Py_ssize_t waiting, known = self.known
         if self.is_settled[point]:
             return

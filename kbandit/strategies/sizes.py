@@ -22,6 +22,7 @@ from .design import Design
 _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
 _MOST_SEARCHES, _MISSED = 3, (0.003, 0.02)  # of a worst case that is exact, and of one that is simulated
+_DRAWS = 64
 _ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
@@ -56,7 +57,10 @@ def with_best_sizes(evaluation: Evaluation, policy: Policy) -> Iterator[Design]:
     yield Design(best := build(start), 0.0)
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(policy.bandit.arms)
-        tuner = Tuner(search_space(best), gauge, directions, nothing, GROWTH_BOUNDS, evaluation.goal_points)
+        points = evaluation.goal_points
+        if points and policy.bandit.arms > 2:  # any of these draws will do, and each gets a whole block of runs
+            points = points[0][:_DRAWS], np.full(_DRAWS, 1 / _DRAWS)
+        tuner = Tuner(search_space(best), gauge, directions, nothing, GROWTH_BOUNDS, points)
         for move in tuner.search(start, _ROUNDS, 0.3):
             yield Design(best := build(move.settings), move.fraction)
         yield from Trials(evaluation, best, 2 * _ROUNDS[-1].effort).on_best_dates()

@@ -55,7 +55,7 @@ def test_runs_with_different_items_each_get_their_own_quantile(rate):
         items = np.floor(random.uniform(-0.1, 1, native.RUNS_PER_BLOCK).clip(0) * (most_variance / spread + 2))
         items, z = items.astype(np.float32), random.uniform(-6.5, 6.5, native.RUNS_PER_BLOCK).astype(np.float32)
         counts, truth = native.split_counts(items, rate, z), stats.binom(items.astype(np.int64), rate)
-        slack = np.where(items * spread < 16, 1e-5, 2e-4)
+        slack = np.where(items * spread < 6, 1e-5, 2e-4)
         assert (truth.cdf(counts - 1) - slack <= stats.norm.cdf(z)).all()
         assert (stats.norm.cdf(z) <= truth.cdf(counts) + slack).all()
         assert (np.abs(counts - items * rate) <= 7 * (items * spread) ** 0.5 + 9).all()

@@ -8,6 +8,8 @@ from kbandit import LogEntry, advise, amend, load_study, lock, parse_study, run
 from kbandit.evaluation.context import Evaluation
 from kbandit.policies import playing
 from kbandit.policies.base import Policy
+from kbandit.policies.common_rules import PeriodThompson
+from kbandit.solvers.bandit import Bandit
 from kbandit.study.file import to_document
 from tests.helpers import binary_study, dated_study, day, days_log, study
 
@@ -100,3 +102,12 @@ def test_the_kernel_loses_what_the_rule_does_on_drawn_sample_variances(setting, 
     played = playing.play_to_end(rule, sample, runs, random, workers.check).given[:, -1]
     fast = rule.ending_at(means, 10 * runs, random, workers.flag).given[:, -1]
     assert fast.mean() == pytest.approx(played.mean(), abs=3.5 * played.std() / runs**0.5)
+
+
+@pytest.mark.parametrize("variances", [(1.0,) * 3, (1.0, 0.3, 1.0, 0.1, 0.6, 1.0)])
+def test_the_quick_chances_of_a_mean_loss_agree_with_those_that_decide(variances, workers):
+    policy = PeriodThompson(Bandit(variances, (10_000,) * 8, 20), 0.01)
+    means = policy.bandit.along_curve(np.array([6.0]))
+    quick = policy.simulation(means).estimate(40_000, 1, workers)
+    losses = policy.ending_at(means[0], 80_000, np.random.default_rng(1), workers.flag).given @ (6 - means[0])
+    assert quick.regret[0] == pytest.approx(losses.mean(), rel=0.005)
