@@ -12,7 +12,7 @@ from .parts import Part
 def method_parts(result: Result) -> tuple[Part, ...]:
     """The inputs, the assumptions, the method, the seed and the version."""
     units = result.units
-    derived = {"Items": f"{units.items:,}", "Items in the roll-out": f"{units.rollout:,}"}
+    derived = {units.item.title: f"{units.items:,}", f"{units.item.title} in the roll-out": f"{units.rollout:,}"}
     inputs = TextTable(("Input", "Value"), tuple((derived | stated_inputs(result)).items()), (0, 1))
     return (
         Part("Inputs and assumptions", paragraphs=(_assumptions(result),), tables=(inputs,)),
@@ -30,7 +30,7 @@ def _assumptions(result: Result) -> str:
         trend = units.difference_text(result.drift)
         world += f" Strategies are also measured under a common trend of {trend}, up or down."
     return (
-        f"Items are assigned at random, and their outcomes are independent{outcomes}. Losses are over "
+        f"{units.item.title} are assigned at random, and their outcomes are independent{outcomes}. Losses are over "
         f"{units.horizon_text}. The worst case holds {range_text(result.study)}. {world}"
     )
 

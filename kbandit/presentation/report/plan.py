@@ -33,7 +33,7 @@ def plan_summary(result: Result, plan: StrategyResult, guardrails: Part) -> tupl
     is_shown = len(table.rows) <= _SUMMARY_ROWS and bool(result.units.timetable or plan.policy.boundary(result.units))
     steps = plan.instructions + " The plan's table is in the full report." * (len(table.rows) > _SUMMARY_ROWS)
     if is_shown and plan.policy.boundary(result.units):
-        steps = opening_text(plan, result.units)
+        steps = f"{opening_text(plan, result.units)} {plan.brief_instructions}".strip()
     about_plan = tuple(each for each in result.warnings if each not in result.notes)
     return (
         Part(
@@ -70,7 +70,7 @@ def plan_details(
     maps = [each for each in maps if each.heat and np.ptp(each.heat.values) != 0]  # one colour says nothing
     whole = Part(
         f"The {'locked ' * plan.locked}plan: {plan.name}",
-        paragraphs=(plan.instructions,),
+        paragraphs=(plan.brief_instructions,),
         charts=(boundary_chart(plan, units), *maps),
         tables=narrowed(plan_table(policy, units)),
     )
@@ -83,7 +83,7 @@ def plan_details(
     cost = replace(cost_part(result, plan, compared, workers), cautions=result.warnings if is_past else result.notes)
     cost = replace(cost, heading="What it was expected to cost" if is_past else "What it can cost, in full")
     about = (
-        f"Losses are in {display.loss_unit} over {units.horizon_text}, against always using the best arm. Each "
+        f"Losses ({display.loss_unit}) are over {units.horizon_text}, against always using the best arm. Each "
         "strategy's worst loss is at the true difference that is worst for it. Bands are two errors wide each way."
     )
     ranked = [tables.worst_cases(result, display), tables.variance_uses(result, display)]
@@ -103,10 +103,10 @@ def _decision(result: Result, plan: StrategyResult) -> str:
     units, calendar = result.units, result.study.calendar
     first, *others = units.arms
     arms = f"{listed(others)} against {first}" if len(others) <= 4 else f"{len(others)} arms against {first}"
-    span, kept = f"on {units.items:,} items", f"{units.rollout:,} more items"
+    span, kept = f"on {units.item.counted(units.items)}", f"{units.rollout:,} more {units.item.many}"
     if units.timetable and calendar:
         start, end = (day_text(units.timetable.date(day), with_year=True) for day in (0, calendar.days - 1))
-        span = f"from {start} to {end} at the latest, on about {units.items:,} items"
+        span = f"from {start} to {end} at the latest, on about {units.item.counted(units.items)}"
         if calendar.rollout_days and not result.study.experiment.rollout_items:
             kept = counted(calendar.rollout_days, "more day")
     return (
@@ -120,7 +120,7 @@ def _side_by_side(result: Result, plan: StrategyResult, compared: Sequence[AtTru
         return ()
     display = Display.of(result)
     about = (
-        f"All at one truth: {truth_of(result, plan)}. Losses are in {display.loss_unit} over "
+        f"All at one truth: {truth_of(result, plan)}. Losses ({display.loss_unit}) are over "
         f"{result.units.horizon_text}. The lift's bias is how far the last arm's pooled mean less the first's lies "
         f"above the true difference, in {display.difference_unit}; a verdict allows for it."
     )

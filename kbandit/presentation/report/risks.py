@@ -25,7 +25,7 @@ _NOTABLE_CHANCE = 0.02
 
 def cost_summary(result: Result, plan: StrategyResult) -> Part:
     """The few figures that whoever approves the plan must weigh."""
-    display = _in_money(result)
+    display = Display.of(result)
     if not (plan.worst and plan.outlook):
         return Part("What it can cost", paragraphs=(result.answer,))
     figures = _figures(result, display, plan, with_floor=False)
@@ -50,7 +50,7 @@ def _protected(result: Result, display: Display, plan: StrategyResult) -> str:
 
 def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
     """What the plan can cost, in full; in money, where the study sets a value."""
-    display, practice = _in_money(result), result.practice
+    display, practice = Display.of(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
     chart = regret_chart(result, display, shown=shown)
     if chart.y_range:  # a page's chart is low, and the highest mark has a label above it
@@ -60,7 +60,8 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
     truth = truth_of(result, plan)
     said = [
         f"A loss is what you give up over {result.units.horizon_text}, against using the best arm from the start.",
-        f"A change counts as a cost of {result.units.worthwhile_text} on each item." * bool(result.units.worthwhile),
+        f"A change counts as a cost of {result.units.worthwhile_text} on each {result.units.item.one}."
+        * bool(result.units.worthwhile),
         f"The expected loss is an average over luck, and not a cap. It is at most "
         f"{_loss(display, plan.worst.regret, plan.worst.error)} "
         f"{range_text(result.study)}, and is highest with {worst_text(result.study, plan.worst)}.",
@@ -112,21 +113,13 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
 
 def guardrails_parts(result: Result, plan: StrategyResult, workers: Workers) -> tuple[Part, Part]:
     """Each guardrail with its price, and any that the plan does not keep: in brief, and in full."""
-    display, costs = _in_money(result), guardrail_costs(result.study, workers)
+    display, costs = Display.of(result), guardrail_costs(result.study, workers)
     if not (costs or plan.breaks or plan.harm_chance):
         return (Part("Guardrails", paragraphs=("None are set.",)),) * 2
     harm, table = harm_text(result, display, plan), costs_table(result, display, costs)
     said = " ".join(filter(None, [harm, costs_text(result) * bool(costs)]))
     whole = Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
     return replace(whole, paragraphs=(), tables=(table.with_columns([0, 1]),)) if costs else whole, whole
-
-
-def _in_money(result: Result) -> Display:
-    display, units = Display.of(result), result.units
-    if not units.value_per_unit:
-        return display
-    plain = replace(units, value_per_unit=None)  # or each figure would be followed by its worth
-    return replace(display, units=plain, loss=1 / units.value_per_unit, loss_unit=units.currency or "in money")
 
 
 def _loss(display: Display, loss: float, error: float) -> str:

@@ -104,7 +104,7 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     others = "Each other metric's interval holds 19 times in 20 by itself, at every look at once." * bool(
         verdict.metrics
     )
-    about = "Each cell gives the " + ("events out of the items." if history.units.is_binary else "total and the items.")
+    about = f"Each cell gives the {'events out of' if history.units.is_binary else 'total and'} the {history.units.item.many}."
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
         Part("All the amendments", tables=(amendments_table(verdict.amendments),))
@@ -145,7 +145,8 @@ def _extent(history: History) -> str:
     log, arms = history.study.log, history.units.arms
     count = len({entry.date if history.dates else entry.batch for entry in log})
     periods = counted(count, "day") if history.dates else counted(count, "batch", "batches")
-    return f"The log has {counted(sum(entry.items for entry in log), 'item')} on {listed(arms, 5)}, in {periods}."
+    items = history.units.item.counted(sum(entry.items for entry in log))
+    return f"The log has {items} on {listed(arms, 5)}, in {periods}."
 
 
 def _source(following: Following) -> str:
