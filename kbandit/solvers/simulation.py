@@ -56,7 +56,7 @@ class Simulation:
     """Roughly the nanoseconds that one run takes at one point. It sizes chunks and default runs, never by the clock."""
     least_chunk: int = native.RUNS_PER_BLOCK
     worth: float = 1.0
-    """The runs in pairs that one of these is worth at least, by its error. Default runs are so many times fewer."""
+    """The runs in pairs that one of these is worth, by its error. Default runs are so many times fewer."""
 
     @classmethod
     def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":

@@ -38,9 +38,10 @@ class WholeBatches:
 
     @property
     def worth(self) -> float:
-        """The least that was measured for a `Simulation`. Sobol's points gain less among many arms' coins."""
-        coins = self.choices * self.bandit.arms
-        return 1.5 if coins > 200 else 2 if coins > 50 or (self.bandit.rollout and self.bandit.arms > 3) else 4
+        """As a `Simulation` has it, measured where errors are largest. Many coins or one large stake lessen it."""
+        coins, arms = self.choices * self.bandit.arms, self.bandit.arms
+        worth = 4 if coins <= 50 else 2.5 if coins <= 200 else 1.5
+        return max(worth / (1.5 if arms <= 3 else 2), 1) if self.bandit.rollout else worth
 
     def laws(self, means: Floats) -> native.BatchLaws:
         bandit, batches = self.bandit, len(self.bandit.sizes)
