@@ -343,7 +343,8 @@ cdef class _Block:
         self.rows = (arms * (sizeof(Arm) + ROW_BYTES) + rule.slots * sizeof(Choice)) // ROW_BYTES
         self.state = aligned_rows(self.rows * (points if self.stretch < steps else 1))
         self.outcomes, self.factors = aligned_rows(self.stretch * laws.kinds), aligned_rows(self.stretch * arms)
-        self.room, self.drawn = aligned_rows(self.stretch * (arms + 1)), np.zeros((self.stretch + 1, arms + 1), np.uintp)
+        self.room = aligned_rows(self.stretch * (arms + 1))
+        self.drawn = np.zeros((self.stretch + 1, arms + 1), np.uintp)
         self.own_factors, self.chi_squares = aligned_rows(arms), aligned_rows(arms)
         self.losses, self.spare = aligned_rows(points), aligned_rows(SPARE_ROWS)
         self.normals = Source(&rule.quantiles[0, 0], &rule.net[0, 0], rule.net.shape[0], rule.net.shape[1], 0, 0, 0)

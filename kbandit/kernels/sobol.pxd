@@ -1,4 +1,4 @@
-# Variates that are spread evenly over the runs of a replicate, and cost no arithmetic. solvers/sobol.py makes the tables.
+# Variates that are spread evenly over the runs of a replicate, and cost no arithmetic. solvers/sobol.py has the tables.
 # Within a run they are independent, and each is one of LEVELS equally likely quantiles of its law.
 
 from libc.stdint cimport int32_t, uint64_t
