@@ -117,4 +117,5 @@ def test_real_running_totals_decide_on_the_files_own_difference(metric):
     # The first two have days without new users, and the second has no variances for the amount.
     outcomes = [*(asos.with_one_look(series[each]) for each in ("591c2c", "3b4300")), asos.day_by_day(series["d6e1d7"])]
     assert len(series) == 78
-    assert [(each.decides, each.is_close) for each in outcomes] == [(True, True)] * 3
+    assert [(each.decides, abs(each.plain_gap) < 0.01) for each in outcomes] == [(True, True)] * 3
+    assert all(each.is_close for each in outcomes[:2])  # only several looks call for an allowance for stopping

@@ -104,7 +104,8 @@ def verdict_details(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     others = "Each other metric's interval holds 19 times in 20 by itself, at every look at once." * bool(
         verdict.metrics
     )
-    about = f"Each cell gives the {'events out of' if history.units.is_binary else 'total and'} the {history.units.item.many}."
+    units = history.units
+    about = f"Each cell gives the {'events out of' if units.is_binary else 'total and'} the {units.item.many}."
     parts = (
         Part("Departures from the plan", cautions=departures) if len(departures) > _SUMMARY_DEPARTURES else None,
         Part("All the amendments", tables=(amendments_table(verdict.amendments),))
