@@ -52,7 +52,8 @@ def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
     simulations = [policy.simulation(means) for policy in policies]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
-    runs = max(round(default_runs(evaluation, simulations[0]) * effort), 64)
+    runs = default_runs(evaluation, simulations[0]) * effort
+    runs = round(max(runs, min(runs * simulations[0].worth, _FEWEST_DEFAULT_RUNS), 64))  # few runs are worth no more
     return [each.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM) for each in simulations]
 
 
