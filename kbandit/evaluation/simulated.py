@@ -17,6 +17,7 @@ _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4
 _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%; a share of it that is rough
 _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
+_SHARING = 32  # of a prior's draws, on the same variates
 _JUDGING = 8  # times a search's runs, to choose among its peaks
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
@@ -51,6 +52,8 @@ def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
 
 def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
     simulations = [policy.simulation(means) for policy in policies]
+    if evaluation.goal_points and means is evaluation.goal_points[0] and evaluation.bandit.arms > 2:
+        simulations = [each.apart(_SHARING) for each in simulations]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
     runs = default_runs(evaluation, simulations[0]) * effort
     runs = round(max(runs, min(runs * simulations[0].worth, _FEWEST_DEFAULT_RUNS), 64))  # few runs are worth no more

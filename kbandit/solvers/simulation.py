@@ -6,7 +6,7 @@ Different streams of one seed are independent, which lets a search and the measu
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -57,12 +57,27 @@ class Simulation:
     least_chunk: int = native.RUNS_PER_BLOCK
     worth: float = 1.0
     """The runs in pairs that one of these is worth, by its error. Default runs are so many times fewer."""
+    grouped: Callable[[int], Sequence[Player]] | None = None
+    """Players for at most so many points each."""
 
     @classmethod
     def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":
         """Points of a group share their variates; `most` keeps a group within the cache."""
-        groups = [means] if len(means) <= most else np.array_split(means, -(-len(means) // most))
-        return cls(len(means), [player(group) for group in groups], cost)
+
+        def grouped(size: int) -> list[Player]:
+            count = -(-len(means) // min(size, most))
+            return [player(group) for group in (np.array_split(means, count) if count > 1 else [means])]
+
+        return cls(len(means), grouped(most), cost, grouped=grouped)
+
+    def apart(self, size: int) -> "Simulation":
+        """With other variates for every so many points. Shared ones keep a curve smooth, but make an average noisy."""
+
+        def shifted(play: Player, shift: int) -> Player:
+            return lambda keys, *rest: play(keys + np.uint64(shift), *rest)
+
+        players = self.grouped(size) if self.grouped else None
+        return replace(self, players=list(map(shifted, players, range(len(players))))) if players else self
 
     @classmethod
     def certain(cls, values: Floats) -> "Simulation":
