@@ -100,11 +100,15 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
     runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
+    latest = None
     for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
-        if found.runs >= min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
+        if found.runs < min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
+            continue
+        if evaluation.is_watched or not latest or found.runs == runs:
             curve = evaluation.curve(policy, found.at(place[: len(evaluation.means)]))
             top = evaluation.worst(policy, worst[0], found.regret[place[-1]], found.error[place[-1]]) if worst else None
-            yield Figures("simulate", curve, top, found.runs), found.runs / runs
+            latest = Figures("simulate", curve, top, found.runs)
+        yield latest, found.runs / runs
     if top and share < 1 and top.error > _ROUGH * top.regret:
         yield Figures("simulate", curve, worst_at(evaluation, policy, worst[0]), runs), 1.0
 

@@ -12,10 +12,10 @@ from ..evaluation.endings import ROUGH_HARM, harm_chance
 from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
 from ..solvers.crossing import RunningMean
-from ..solvers.probits import Harm, least_rise, probit
+from ..solvers.probits import Harm, least_rise, probit, probit_slope
 from ..study.units import standard_harm
 
-_STAND_IN = 1e-3  # of a probit, which moves a loss by under 0.1%
+_MOST_STEPS, _NUDGE = 12, 0.05  # standard errors: after so short a step, about a thousandth of a probit is left
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
 
@@ -48,6 +48,8 @@ class HeadStart:
     """A quick stand-in for the guardrail with many arms: each challenger alone must keep a stricter one."""
 
     harm: Harm | None
+    usual: float = 0.0
+    """The height that a similar rule needed."""
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "HeadStart":
@@ -65,13 +67,20 @@ class HeadStart:
         sloped, harm = process.with_slopes(np.empty(0), self.harm.gap), self.harm
         lines, tilted = np.array([seen, seen, bounds, bounds]), (seen / seen[-1]) ** tilt
 
-        def lifted(height: float) -> Floats:
-            lines[-1] = np.maximum.accumulate((bounds + height * tilted)[::-1])[::-1] - bounds
-            return lines
+        def shifts(height: float) -> Floats:
+            return np.maximum.accumulate((bounds + height * tilted)[::-1])[::-1] - bounds
 
-        height = least_rise(lambda each: harm.room_at(sloped(lifted(each)).harm_chance), _STAND_IN)
+        height, moves = self.usual, np.zeros((lines.size, 1))
+        for _ in range(_MOST_STEPS):  # of Newton's, as the room is nearly linear
+            lines[-1] = shifts(height)
+            moves[-len(seen) :, 0] = (shifts(height + _NUDGE) - lines[-1]) / _NUDGE
+            found = sloped(lines)
+            slope = -found.along(moves)[1][0] * probit_slope(found.harm_chance)
+            before, height = height, max(height - harm.room_at(found.harm_chance) / min(max(slope, 0.25), 4), 0)
+            if abs(height - before) < _NUDGE:
+                break
         every = np.zeros(len(looks))
-        every[looks] = lifted(height)[-1]
+        every[looks] = shifts(height)
         return replace(policy, shifts=every if height else None)
 
     def corrected(self, evaluation: Evaluation, policy: Elimination) -> "HeadStart":
@@ -79,4 +88,5 @@ class HeadStart:
         if not self.harm:
             return self
         chance = NormalDist().cdf(probit(self.harm.chance) + measured_room(evaluation, policy, 1 / 8))
-        return HeadStart(replace(self.harm, chance=min(chance, 0.5)))
+        usual = 0.0 if policy.shifts is None else float(policy.shifts[-1])
+        return HeadStart(replace(self.harm, chance=min(chance, 0.5)), usual)
