@@ -12,7 +12,8 @@ from .assess import Solved, assess
 from .strategy_result import StrategyResult
 
 _LOOSER = 1.25  # times the usual test's chance of a useless change: a plan within this is as well protected
-_ROUGH = 0.01  # of the loss: what the search's last refinements, which are left out here, can move it by
+# Of the loss, with two arms and with more: what the search's last refinements, which are left out here, move it by.
+_ROUGH = 0.01, 0.02
 
 
 @dataclass(frozen=True)
@@ -52,4 +53,4 @@ def protected(
     if not (found and found.worst) or found.breaks:
         return None
     loss = found.average if found.average and evaluation.study.experiment.goal == "average" else found.worst
-    return Protected(chance, loss.regret, math.hypot(loss.error, _ROUGH * loss.regret))
+    return Protected(chance, loss.regret, math.hypot(loss.error, _ROUGH[evaluation.bandit.arms > 2] * loss.regret))
