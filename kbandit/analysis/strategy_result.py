@@ -87,11 +87,16 @@ class StrategyResult:
         return self.coin_free or self
 
     @property
+    def plain_worst(self) -> Worst | None:
+        """The worst case that can be held against another strategy's: never scaled, whatever the criterion."""
+        return self.worst and (self.worst.unscaled or self.worst)
+
+    @property
     def judged_loss(self) -> float | None:
         """The worst case, under the trial drift too if one can mislead it."""
-        plain = self.followable
+        plan = self.followable
         found = [
-            worst.regret for worst in (plain.worst, None if plain.drift_proof else plain.worst_with_drift) if worst
+            each.regret for each in (plan.plain_worst, None if plan.drift_proof else plan.worst_with_drift) if each
         ]
         return max(found, default=None)
 

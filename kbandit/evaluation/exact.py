@@ -62,6 +62,7 @@ def figures(evaluation: Evaluation, policy: Policy, method: ExactRegret, relativ
     losses, doubts = regret[-len(peaks) :] * weights, error[-len(peaks) :] * weights
     top = int((losses >= losses.max() * (1 - 1e-7)).argmax())  # the first of equals lies on the user's curve
     variance = peaks[top].variance if len(levels) > 1 else None
-    return replace(
-        found, worst=evaluation.worst(policy, space.means(peaks[top].gaps), losses[top], doubts[top], variance)
-    )
+    worst = evaluation.worst(policy, space.means(peaks[top].gaps), losses[top], doubts[top], variance)
+    if relative and len(levels) > 1:
+        worst = replace(worst, unscaled=figures(evaluation, policy, method, False).worst)
+    return replace(found, worst=worst)

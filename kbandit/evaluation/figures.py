@@ -34,6 +34,8 @@ class Worst:
     variance: float | None = None
     if_wider: float | None = None
     """If the worst case lies at the range's edge: the regret at twice that difference."""
+    unscaled: "Worst | None" = None
+    """Under the relative criterion, which scales `regret` up to the largest variance: the plain worst case."""
 
 
 @dataclass(frozen=True)

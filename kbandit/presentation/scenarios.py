@@ -18,7 +18,7 @@ def scenario_chart(results: Sequence[tuple[str, Result]], display: Display) -> C
     for place, (name, result) in enumerate(results):
         strategy, colour = result.lead, place - 1 if place else INK
         lines.append(curve_line(strategy.curve, display, f"{name}: {strategy.name}", colour))
-        if (worst := strategy.worst) and worst.on_curve:
+        if (worst := strategy.plain_worst) and worst.on_curve:
             text = display.loss_figure(worst.regret, worst.error)
             marks.append(Mark(worst.difference / display.difference, worst.regret / display.loss, text, colour))
     top = 1.15 * max(float(line.y.max()) for line in lines) or 1
@@ -44,7 +44,7 @@ def scenario_table(results: Sequence[tuple[str, Result]]) -> TextTable:
 
 def _outcomes(result: Result) -> dict[str, str]:
     best = result.best if result.is_final else None
-    worst, played = (best.worst, best.outlook) if best else (None, None)
+    worst, played = (best.plain_worst, best.outlook) if best else (None, None)
     return {
         "Best strategy": best.name if best else "…",
         "Losses are over": result.units.horizon_text,

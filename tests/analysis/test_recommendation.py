@@ -36,6 +36,14 @@ def test_the_simplest_plan_within_five_percent_of_the_best_is_recommended():
     assert "No plan with 4 looks gets that under 78" in drifting.answer
 
 
+def test_a_relative_rule_is_ranked_by_its_plain_worst_case():
+    rules = [{"kind": "minimax", "criterion": "relative", "coin": False}]
+    (rule,) = run(study((0, [0.25, 1.0]), rules, batches=3, stable=True)).strategies
+    highest = max(curve.regret.max() for curve in (rule.curve, *rule.by_variance))
+    assert rule.loss_by("worst") == rule.worst.unscaled.regret == pytest.approx(highest, rel=0.01)
+    assert rule.loss_by("worst") < 0.99 * rule.worst.regret
+
+
 def test_a_list_with_nothing_drift_proof_still_gets_its_best_with_the_drift_figure():
     result = run(study(strategy={"kind": "greedy"}, batches=6))
     assert (len(result.strategies), result.best.drift_proof) == (1, False)

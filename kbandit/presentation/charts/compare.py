@@ -1,6 +1,5 @@
 """The chart that compares strategies."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -66,16 +65,16 @@ def regret_chart(
         own = _lines(strategy, display, is_alternative, after_opening)
         lines += own
         tops.append(float(own[0].y.max()))
-        worst, x, labelled = strategy.worst, own[0].x, not crowded or bool(best and best.design is strategy.design)
+        worst, x, labelled = (
+            strategy.plain_worst,
+            own[0].x,
+            not crowded or bool(best and best.design is strategy.design),
+        )
         if worst is None:
             continue
         loss = display.loss_figure(worst.regret, worst.error)
         height, text = worst.regret / display.loss, f"worst: {loss}"
-        is_scaled = strategy.criterion == "relative" and bool(worst.variance)
-        if is_scaled:  # the curves show the plain loss, so the mark goes at that
-            height *= math.sqrt((worst.variance or 0) / result.units.variance)
-            text = f"worst, scaled to the largest variance: {loss}"
-        if worst.on_curve or is_scaled:
+        if worst.on_curve or worst.variance:
             place = worst.difference / display.difference
             marks.append(Mark(place, height, text if labelled else "", strategy.colour, below=crowded))
         elif labelled:
@@ -85,7 +84,8 @@ def regret_chart(
         tops[-1] = max(tops[-1], height) if labelled else tops[-1]
     if least := bound_for(result.study, result.lead, result.least_possible):
         ends = np.array([lines[0].x[0], lines[0].x[-1]])
-        name = f"The least possible worst case: {display.loss_figure(least)}"
+        unguarded = ", ignoring guardrails" * bool(result.study.guardrails.given)
+        name = f"The least possible worst case{unguarded}: {display.loss_figure(least)}"
         lines.append(Line(ends, np.full(2, least / display.loss), name, INK, "dotted"))
     # An equal split can lose a hundred times more than the rest, and would flatten them.
     top = max(top for top in tops if top <= 4 * min(tops) or not crowded)

@@ -20,7 +20,7 @@ def worst_cases(result: Result, display: Display, shown: Sequence[StrategyResult
     """A row for each strategy that is `shown`, by default all, at its own worst case. Empty columns are left out."""
     rows, loss = [], partial(_loss_cell, display)
     for strategy in shown or result.with_alternatives:
-        worst = strategy.worst
+        worst = strategy.plain_worst
         pending = "…" if result.study.analysis.worst_case else ""
         rows.append(
             {
@@ -33,6 +33,7 @@ def worst_cases(result: Result, display: Display, shown: Sequence[StrategyResult
                 "Guardrails": "not kept" * bool(strategy.breaks),
                 "Published": loss(strategy.published),
                 "With drift": drift_cell(strategy, display),
+                "Scaled worst": loss(scaled.regret) if (scaled := strategy.worst) and scaled.unscaled else "",
                 "Floor for its kind": loss(strategy.lower_bound),
                 "Bayes risk": loss(strategy.bayes_risk),
                 "Worst when": _worst_when(result, display, worst) if worst else "",
@@ -51,7 +52,7 @@ def _chance_cell(chance: float | None) -> str:
 
 def drift_cell(strategy: StrategyResult, display: Display) -> str:
     """Even a drift-proof plan can lose a little more, as a rate's variance moves with the rate."""
-    still, drifted = strategy.worst, strategy.worst_with_drift
+    still, drifted = strategy.plain_worst, strategy.worst_with_drift
     if not (still and drifted):
         return ""
     before, after = (_loss_cell(display, each.regret, each.error) for each in (still, drifted))
@@ -154,5 +155,6 @@ def _measured(found: Measured | None, unit: float) -> str:
     if found is None:
         return ""
     value, error = found.value / unit, found.error / unit
+    value *= abs(value) >= error / 2
     is_felt = error > 1e-3 * abs(value)
     return to_its_error(value, error) + f" ± {to_its_error(error, 0, 1)}" * is_felt

@@ -10,7 +10,9 @@ MEANINGS = {
     "Published": "The same figure as the literature gives it",
     "With drift": "The worst loss if all arms rise or fall together during the experiment. No such drift can mislead a "
     "drift-proof plan, though a rate's noise moves with the rate",
-    "Floor for its kind": "No rule that gives out the batches as this one does has a lower worst loss",
+    "Scaled worst": "The worst loss with each variance's loss scaled up to the largest: what a relative rule keeps low",
+    "Floor for its kind": "No rule that gives out the batches as this one does has a lower worst loss. For a relative "
+    "rule, that is the scaled one",
     "Bayes risk": "The loss on average over the strategy's own prior",
     "Worst when": "The truth at which the strategy loses most. The limit is the study's largest difference",
     "Standard errors": "The same lead, counted in its own standard errors. This holds whatever the real traffic",

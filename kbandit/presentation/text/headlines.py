@@ -46,7 +46,7 @@ def comparison_text(result: Result, display: Display) -> str:
         return result.answer
 
     def loss(strategy: StrategyResult) -> str:
-        found = strategy.average if goal == "average" and strategy.average else strategy.worst
+        found = strategy.average if goal == "average" and strategy.average else strategy.plain_worst
         return display.loss_figure(found.regret, found.error) if found else _PENDING
 
     when = "on average" if goal == "average" else "at worst"
@@ -122,7 +122,9 @@ def _expected(result: Result, display: Display, strategy: StrategyResult) -> Hea
             f"At worst {display.loss_figure(*worst)}." if worst else "",
             "Averaged over luck, and over the usual lifts that the study gives under Past tests. It is not a cap.",
         )
-    detail = "Scaled up to the largest variance." if strategy.criterion == "relative" else "An average, not a cap."
+    detail = "An average, not a cap."
+    if strategy.worst and (plain := strategy.worst.unscaled):
+        detail = f"Scaled up to the largest variance. Unscaled, {display.loss_figure(plain.regret, plain.error)}."
     return _loss(
         display,
         "Expected loss, at worst",
@@ -158,7 +160,7 @@ def _least(result: Result, display: Display, strategy: StrategyResult) -> Headli
     return Headline(
         "Best possible, ignoring guardrails" if is_guarded else "Best possible, at worst",
         display.loss_figure(bound),
-        f"No plan with {looks} can do better{' at worst, even without them' * is_guarded}.",
+        f"No plan with {looks} can do better{' at worst' * is_guarded}.",
         "A proven floor, for batch totals that are Gaussian. It ignores any calendar, delay and guardrails, so part of "
         "the gap is their price. With three or more arms the best plan may lie a few percent above it.",
         display.loss_unit,
