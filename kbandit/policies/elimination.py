@@ -386,7 +386,7 @@ class _Wording:
             return f"The test is over: all the rest goes to {chosen}{kept}."
         evenly = " evenly" * bool(np.ptp(decision.shares[0, decision.active[0] > 0]) < 1e-6)
         outcome = f"all the rest goes to {chosen}" if decision.is_final[0] else f"{chosen} share the batch{evenly}"
-        found, (lower, upper) = self._lead(known), policy.limits(known, decision)
+        found, (lower, upper) = self._lead(known, decision.is_final[0]), policy.limits(known, decision)
         if found is None:
             if decision.look == "awaited":
                 return f"{policy.no_look_text(known, decision, units)}, so {outcome}."
@@ -526,13 +526,17 @@ class _Wording:
         replaces += " over the worthwhile lift" * bool(self.units.worthwhile)
         return replaces + (f" and is dropped below {figure(lower)}" if lower < upper else " and is otherwise dropped")
 
-    def _lead(self, known: Statistics) -> tuple[str, float] | None:
-        """The leader's lead over the arm that is furthest behind, in words, and its standard error as shown."""
+    def _lead(self, known: Statistics, is_final: bool = False) -> tuple[str, float] | None:
+        """The leader's lead in words, and its standard error as shown.
+
+        It is over the arm that is furthest behind or, if the decision `is_final`, over the nearest, which settled it.
+        """
         standing, units = self.policy.standing(known), self.units
         rivals = (known.active[0] > 0) & np.isfinite(standing.errors) & (np.arange(len(units.arms)) != standing.leader)
         if not rivals.any():
             return None
-        rival = int(np.where(rivals, standing.gaps / np.maximum(standing.errors, 1e-300), -np.inf).argmax())
+        leads = standing.gaps / np.maximum(standing.errors, 1e-300)
+        rival = int(np.where(rivals, -leads if is_final else leads, -np.inf).argmax())
         gap, error = float(standing.gaps[rival]), float(standing.errors[rival])
         return units.lead_text(standing.leader, rival, gap, error), error * units.difference * units.shown_per_unit
 
