@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QTextCursor
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QMessageBox, QTextBrowser, QWidget
 
 from ..about import version
@@ -149,6 +149,12 @@ def show_help(parent: QWidget) -> QDialog:
     dialog, browser = QDialog(parent), named(QTextBrowser(openLinks=False), "Help")
     browser.document().setDocumentMargin(14)
     browser.setMarkdown(HELP.read_text("utf-8"))
+    cursor = QTextCursor(browser.document())
+    while cursor.movePosition(QTextCursor.MoveOperation.NextBlock):
+        if (shape := cursor.blockFormat()).headingLevel() > 1:  # Qt sets a heading hard against a table
+            shape.setTopMargin(18)
+            shape.setBottomMargin(6)
+            cursor.setBlockFormat(shape)
     dialog.setWindowTitle("kbandit help")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setLayout(column(browser))

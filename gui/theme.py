@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap, QTransform
 from PySide6.QtWidgets import QApplication
 
 from ..presentation.charts.chart import INK
@@ -44,6 +44,18 @@ def current() -> Theme:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
+def arrow(degrees: int = 0) -> QIcon:
+    """Pointing down, or turned clockwise from there. Qt's own arrows are black, and vanish in the dark."""
+    picture = QPixmap(64, 64)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor("#858c96"))
+        painter.drawPolygon([QPoint(14, 23), QPoint(50, 23), QPoint(32, 43)])
+    return QIcon(picture.transformed(QTransform().rotate(degrees)))
+
+
 def apply(appearance: str) -> None:
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme = DARK if appearance == "Dark" or (appearance == "System" and system_is_dark) else LIGHT
@@ -63,7 +75,7 @@ def apply(appearance: str) -> None:
             palette.setColor(each, QColor(colour))
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
-    QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
+    QApplication.setStyle("Fusion")  # after the palette, as widgets with a style sheet take their colours now
     palette.setColor(role.Base, QColor("#565c66" if theme is DARK else theme.base))  # or an empty box vanishes
     QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

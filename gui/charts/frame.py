@@ -65,6 +65,7 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
         axis = plot.getAxis(side)
         axis.enableAutoSIPrefix(False)
         axis.is_whole = chart.whole_x and side == "bottom"
+        axis.setStyle(hideOverlappingLabels=side == "bottom" and not ticks)  # given ticks may overhang the ends
         axis.setPen(colours.faint)
         axis.setTextPen(colours.ink)
         axis.setLabel(fitted(label, side), color=colours.ink)

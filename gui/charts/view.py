@@ -178,11 +178,13 @@ class ChartView(pg.GraphicsLayoutWidget):
             )
         placed: list[Mark] = []
         (left, right), (bottom, top) = self.box.viewRange()
-        for mark in (mark for mark in chart.marks if mark.text):
-            if any(
-                abs(mark.x - each.x) < (right - left) / 9 and abs(mark.y - each.y) < (top - bottom) / 16
+        for mark in (labelled := [mark for mark in chart.marks if mark.text]):
+            near = [
+                each
                 for each in placed
-            ):
+                if abs(mark.x - each.x) < (right - left) / 9 and abs(mark.y - each.y) < (top - bottom) / 16
+            ]
+            if near and (len(labelled) > 2 or chart.is_small):
                 continue  # its label would cover another
             placed.append(mark)
             across, up = (mark.x - left) / (right - left), (mark.y - bottom) / (top - bottom)
@@ -195,7 +197,14 @@ class ChartView(pg.GraphicsLayoutWidget):
                 for each in chart.marks
             )
             below = mark.below or (not chart.is_small and (is_covered or up > 1 - room))
-            label.setAnchor((0 if across < 0.1 else 1 if across > 0.9 else 0.5, -0.3 if below else 1.3))
+            width, height = label.textItem.boundingRect().size().toTuple()
+            clear = max(mark.size / 2, 0.3 * height)
+            if near:  # the second of a pair goes beside its mark
+                is_left = across > 0.8 or (across > 0.2 and mark.x < near[0].x)
+                label.setAnchor((1 + clear / width if is_left else -clear / width, 0.5))
+            else:
+                sideways = 0 if across < 0.1 else 1 if across > 0.9 else 0.5
+                label.setAnchor((sideways, -clear / height if below else 1 + clear / height))
             label.setPos(mark.x, mark.y)
 
     def _note_zoom(self) -> None:

@@ -28,6 +28,7 @@ _CHOICE_LABELS = {
     "worst": "The worst loss",
     "average": "The average loss",
 }
+_HINTS: dict[Key, str] = {("hypothesis",): "What you expect, and why"}
 _BATCHES = ("experiment", "batches")
 _HISTORY_KEYS = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
@@ -70,7 +71,7 @@ def editor(draft: StudyDraft, key: Key, field: FieldInfo, whole: Whole = lambda:
         widget = choice_box(labelled, value or default, store)
     else:
         widget = ValueEdit(draft, key, leaves, whole)
-        widget.setPlaceholderText(typed.write(default, whole()))
+        widget.setPlaceholderText(_HINTS.get(key) or typed.write(default, whole()))
     widget.setToolTip(field.description or "")
     return keyed(widget, key, field.title or "")
 

@@ -78,8 +78,10 @@ class CompareView(View):
         if self.curves.isVisible():
             self.curves.fill(tables.curves(result, display))
         if self.distributions.isVisible():
-            self.distributions.fill(tables.at_one_truth(result, display, self._at_one_truth(result, display)))
-        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in result.with_alternatives)
+            names = {each.name for each in shown}
+            compared = [each for each in self._at_one_truth(result, display) if each.strategy.name in names]
+            self.distributions.fill(tables.at_one_truth(result, display, compared))
+        text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in shown)
         if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)
 

@@ -32,6 +32,11 @@ class DrawButton(QPushButton):
         self.clicked.connect(self._ask)
         draft.opened.connect(self._last.clear)
 
+    @property
+    def has_drawn(self) -> bool:
+        """Whether it has been used since the study was opened."""
+        return bool(self._last)
+
     def follow(self, advice: Advice | None) -> None:
         """Take the rule that the view shows."""
         self._rule = FollowedRule(advice.rule, advice.history.policy) if advice else None

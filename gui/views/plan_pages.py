@@ -54,6 +54,7 @@ class StepsPage(Page):
         self._chances: Background[Floats] = Background(self, refresh)
         self.words = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "The plan in words")
         self.words.setFrameShape(QFrame.Shape.NoFrame)
+        self.words.viewport().setAutoFillBackground(False)
         self.words.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 8)
         self.words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._side = panel(column(self.table, self.difference, self.words, grow=self.words))

@@ -62,11 +62,11 @@ class ResultView(View):
             self.periods,
             self.amendments,
             self.cautions,
-            grow=self.periods,
             margin=10,
         )
         self.table.selectionModel().currentRowChanged.connect(lambda index: self._draw_periods(index.row()))
-        layout.addStretch(0)
+        layout.setStretchFactor(self.periods, 1000)
+        layout.addStretch(1)  # takes the spare room while there is no chart
         self.setLayout(layout)
 
     def clear(self) -> None:
@@ -92,7 +92,7 @@ class ResultView(View):
 
     def _show(self, verdict: Verdict, display: Display) -> None:
         self.verdict = verdict
-        self.answer.say(answer_text(verdict))
+        self.answer.say(answer_text(verdict, beside_figures=True))
         self.amend.setVisible(bool(verdict.holds))
         self.cards.fill(verdict_headlines(verdict))
         self._figures.show()

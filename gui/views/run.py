@@ -23,7 +23,7 @@ from ...presentation.charts.beliefs import belief_charts
 from ...presentation.charts.dated_lead import dated_lead_chart
 from ...presentation.charts.paths import path_chart
 from ...presentation.display import Display
-from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log
+from ...presentation.text.advice import chances_text, next_batch_text, parts_text, rows_to_log, why_text
 from ...presentation.text.amendments import left_out_rows
 from ...presentation.text.assignment import awaited_text
 from ...study.file import Document, strategy_document, to_document
@@ -47,6 +47,7 @@ from .log_table import LogModel, LogTable
 _HINT = "Log a batch when you give it out, and type its totals when they are in. Correct any cell that went otherwise."
 _DATED_HINT = "Open your tool's daily export once, and it is read again whenever it changes. Or paste or type each day."
 _MAILING_HINT = "Save the responses over the file of events, and then draw the next batch."
+_DRAWN_HINT = "Once the responses are in, “Draw from a list…” offers to open them. Or type each arm's total."
 _WOULD_RETURN = (
     "These rows come from the export, so Refresh would bring them back. Leave them out for good instead? That goes "
     "on the record, and takes the same days or batches from every arm."
@@ -148,7 +149,7 @@ class RunView(View):
         awaited, to_do = awaited_text(advice), next_batch_text(advice)
         self.next.say(awaited or to_do)
         self.hold.say("\n".join(map(in_window_words, advice.holds)))
-        why = "" if advice.holds else advice.reason
+        why = "" if advice.holds else why_text(advice)
         if awaited and not advice.finished:
             why = f"To go on without them, {to_do.partition(': ')[2]}"
         self.note.say(" ".join(filter(None, [why, chances_text(advice), parts_text(advice)])))
@@ -159,11 +160,14 @@ class RunView(View):
         if history.dates and not self.log.currentIndex().isValid():
             QTimer.singleShot(0, self.log, self.log.scrollToBottom)  # once the notes have taken their room
         is_mailing = history.study.export and history.study.export.is_mailing
-        self._hint.say(_DATED_HINT if history.dates else _MAILING_HINT if is_mailing else _HINT)
+        typed_hint = _DRAWN_HINT if awaited and self.from_list.has_drawn else _HINT
+        self._hint.say(_DATED_HINT if history.dates else _MAILING_HINT if is_mailing else typed_hint)
         prior = (result.lead if advice.locked else followed(result)).design.prior
-        self.belief.setVisible(not history.dates)  # Posterior has it, and the dates need the room
-        self.belief.draw(None if history.dates else belief_charts(history, done, display, prior)[0])
-        self.path.draw(dated_lead_chart(history) if history.dates else path_chart(history, done))
+        belief = None if history.dates else belief_charts(history, done, display, prior)[0]  # the dates need the room
+        path = dated_lead_chart(history) if history.dates else path_chart(history, done)
+        for view, chart in ((self.belief, belief), (self.path, path)):
+            view.setVisible(bool(chart and not chart.is_empty))
+            view.draw(chart)
 
     def log_advised(self) -> None:
         """As rows whose totals are awaited."""

@@ -118,6 +118,7 @@ class SaddleView(StrategyView):
             self.note.say(_NO_WORST)
         elif closing.is_done and not is_bounded(result, strategy, closing):
             self.note.say(_UNBOUNDED)
+            self.bounds.hide()
         else:
             knows_level = len(study.arms) > 2 and (study.experiment.stable or not strategy.drift_proof)
             self.note.say(self._closing.failure or _CLOSING + _KNOWN_LEVEL * knows_level)

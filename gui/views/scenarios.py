@@ -18,6 +18,7 @@ from ..jobs.result_cache import ResultCache
 from ..widgets.basic import Text, button, named
 from ..widgets.layouts import column, panel, row, stretched
 from ..widgets.table_view import TableView
+from ..widgets.tick_list import TickBoxes
 from .base import View
 
 
@@ -29,6 +30,7 @@ class ScenariosView(View):
         self._draft, self._cache = draft, cache
         self.chart, self.table = ChartView(), TableView("What differs")
         self.names = named(QListWidget(), "Scenarios")
+        self.names.setItemDelegate(TickBoxes(self))
         self.pin_button = button("Pin the present", self.pin)
         self.restore_button, self.delete_button = button("Restore", self.restore), button("Delete", self.delete)
         self._pending: Background[Progress | Result] = Background(self, self.refresh)

@@ -197,7 +197,7 @@ class AxisRow(QWidget):
         self.setting = named(narrow_combo(20), label)
         self.low, self.high = NumberBox(f"{label} from"), NumberBox(f"{label} to")
         self.points = named(
-            QSpinBox(minimum=2, maximum=40, value=6 if optional else 9, suffix=" points"), f"{label} points"
+            QSpinBox(minimum=2, maximum=40, value=6 if optional else 9, suffix=" values"), f"{label} points"
         )
         self._percent = QLabel()
         caption = QLabel(label)

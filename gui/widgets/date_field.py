@@ -3,11 +3,12 @@
 import datetime
 
 from PySide6.QtCore import QDate, QLocale, Signal
-from PySide6.QtWidgets import QCalendarWidget, QLineEdit, QMenu, QStyle, QWidgetAction
+from PySide6.QtWidgets import QCalendarWidget, QLineEdit, QMenu, QWidgetAction
 
 from ...data.parse.dates import Period, read_dates
 from ...errors import InputError
 from ...words import WEEKDAYS, day_text
+from ..theme import arrow
 
 
 def typed_date(text: str) -> datetime.date:
@@ -30,8 +31,7 @@ class DateField(QLineEdit):
         self._tidy()
         self.textEdited.connect(lambda: self.edited.emit(self.value))
         self.editingFinished.connect(self._tidy)
-        arrow = self.style().standardIcon(QStyle.StandardPixmap.SP_TitleBarUnshadeButton)
-        pick = self.addAction(arrow, QLineEdit.ActionPosition.TrailingPosition)
+        pick = self.addAction(arrow(), QLineEdit.ActionPosition.TrailingPosition)
         pick.setText("Pick a date")
         pick.triggered.connect(self._offer_calendar)
 

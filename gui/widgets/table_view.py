@@ -106,7 +106,8 @@ class TableView(CopyableTable):
         # Measuring the text here is far quicker than letting Qt ask the model for every role of every cell.
         columns = zip(table.header, *table.rows[:_MEASURED_ROWS], *table.rows[-1:], strict=True)
         longest = [sorted(dict.fromkeys(cells[1:]), key=len)[-8:] for cells in columns]
-        titles = tuple(map(_lines, table.header, longest))
+        header = ("" if at == table.whisker_column else title for at, title in enumerate(table.header))
+        titles = tuple(map(_lines, header, longest))
         for column, cells_of in ((old.whisker_column, None), (table.whisker_column, self._whisker_cells)):
             if column is not None:
                 self.setItemDelegateForColumn(column, cells_of)  # type: ignore[arg-type]

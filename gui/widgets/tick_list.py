@@ -2,8 +2,17 @@
 
 from collections.abc import Collection, Mapping
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QApplication, QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
+
+
+class TickBoxes(QStyledItemDelegate):
+    """Fills a list's tick boxes like any others, as in the dark an empty one would vanish."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        option.palette.setBrush(QPalette.ColorRole.Base, QApplication.palette("QCheckBox").base())  # type: ignore[call-overload]
 
 
 class TickList(QListWidget):
@@ -12,6 +21,7 @@ class TickList(QListWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self.setItemDelegate(TickBoxes(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._entries: dict[int, QListWidgetItem] = {}
         self.setFixedHeight(self.fontMetrics().height())

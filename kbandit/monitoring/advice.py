@@ -137,7 +137,9 @@ def _dated_reason(history: History, dates: DayClock) -> str:
         return f"Decided on {timetable.text(day)}: {history.reason()}" if day else history.reason()
     standing = history.policy.progress(history.latest, decision, history.units)
     if history.upcoming > today:
-        return f"No change until {timetable.text(history.upcoming)}. {standing}"
+        return Note(
+            "no-change", "No change until {day}. {standing}", day=timetable.text(history.upcoming), standing=standing
+        )
     needed = timetable.text(history.upcoming - 1 - timetable.calendar.delay_days)
     text = (
         "The look on {day} waits for the results up to {needed}; the split stands. {standing} If those days will "

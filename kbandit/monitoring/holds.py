@@ -94,7 +94,7 @@ class Inspection:
         told = {time for each in holds for time in each.periods}
         suspects = [each for each in self.suspects if each.time not in told]
         if suspects and differs(times := {each.time for each in suspects}):
-            text = "The decision is held: {faults}, and it would be another without {these}. {ways}"
+            text = "The decision is held: {faults}, and it would be different without {these}. {ways}"
             these = self._clock.these(len(times))
             note = Note("suspect-periods", text, faults=self.faults_text(suspects), these=these, ways=self._ways(times))
             holds.insert(0, Hold(note, tuple(sorted(times))))

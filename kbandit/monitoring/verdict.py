@@ -183,7 +183,7 @@ def verdict_of(following: Following) -> Verdict:
     return Verdict(
         None if winner is None else study.arms[winner].name,
         winner is None,
-        _answer(history, lifts, metrics),
+        answer_of(history, lifts, metrics),
         tuple(hold.note for hold in history.holds),
         units.baseline if arms[0].mean is None and study.arms[0].is_known else arms[0].mean,
         arms,
@@ -397,7 +397,8 @@ def _opening(history: History, metrics: Sequence[MetricLifts]) -> str:
     return opening
 
 
-def _answer(history: History, lifts: Sequence[Lift], metrics: Sequence[MetricLifts]) -> str:
+def answer_of(history: History, lifts: Sequence[Lift], metrics: Sequence[MetricLifts], has_lift: bool = True) -> str:
+    """The verdict in a few sentences, one of which gives the lift if it `has_lift`."""
     units, winner, opening = history.units, history.winner, _opening(history, metrics)
     measured = [arm for arm, lift in enumerate(lifts, 1) if lift.estimate is not None]
     lift, first = headline_lift(units, winner, lifts), units.arms[0]
@@ -407,10 +408,8 @@ def _answer(history: History, lifts: Sequence[Lift], metrics: Sequence[MetricLif
     relative = f" ({percent(abs(lift.relative.estimate), 2)})" if lift.relative else ""
     compared = f"{size}{relative} {side} than" if lift.estimate else "the same as"
     ends = " to ".join(f"{'+' * (end > 0)}{figure(end * units.shown_per_unit, 2)}" for end in (lift.low, lift.high))
-    parts = [
-        opening,
-        f"The {units.level_name} of “{lift.arm}” is {compared} that of {first}, with a 95% interval of {ends}.",
-    ]
+    figures = f"The {units.level_name} of “{lift.arm}” is {compared} that of {first}, with a 95% interval of {ends}."
+    parts = [opening, figures] if has_lift else [opening]
     parts += [f"A change pays from a lift of {units.worthwhile_text}."] * bool(units.worthwhile)
     even = units.sign * units.worthwhile
     rivals = [units.arms[arm] for arm in ([winner] if winner else measured) if _spans(lifts[arm - 1], even)]

@@ -56,17 +56,19 @@ def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | 
             f"A look at part of a week can mislead: an arm that is {display.difference_text(risk.harm)} worse, all of "
             f"it {days}, wins {chance_text(risk.chance)} of the time."
         )
-        gain = f"make that {chance_text(risk.chance_on_whole_weeks)}, and "
-    text = f"{danger} Looks on {weekday}s {gain}lose {loss} {display.loss_unit} {when}, against {before}."
+        gain = f"makes that {chance_text(risk.chance_on_whole_weeks)}, and "
+    text = f"{danger} Looking on {weekday}s {gain}loses {loss} {display.loss_unit} {when}, against {before}."
     return Offer(text, "Look on whole weeks", {"calendar": {"change_on": list(change_on)}}, "--whole-weeks")
 
 
 def _protection(result: Result, display: Display, workers: Workers) -> Offer | None:
     if not (result.protected and result.practice):
         return None
-    text = protected_text(
-        result.study.experiment.goal, result.practice.followable, result.protected, display.loss_figure
-    )
+
+    def shown(loss: float, error: float) -> str:
+        return f"{display.loss_figure(loss, error)} {display.loss_unit}"
+
+    text = protected_text(result.study.experiment.goal, result.practice.followable, result.protected, shown)
     return Offer(
         text, "Match the usual test's protection", {"guardrails": {"harm": 0.0, "harm_chance": result.protected.chance}}
     )

@@ -67,6 +67,10 @@ class Chart:
     is_small: bool = False
     """Whether its marks give every figure, so that it does without a vertical axis."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.heat or self.marks or any(len(line.x) for line in self.lines))
+
 
 def path_style(points: int) -> LineStyle:
     """A line with a dot at each point, unless there are too many."""

@@ -8,7 +8,9 @@ import numpy as np
 from ...arrays import Floats
 from ...monitoring.history import History
 from ...policies.statistics import Step
-from .chart import Chart, Heat, Line, LineStyle, Mark, batch_chart, name_tick, path_style
+from .chart import Chart, Heat, Line, LineStyle, batch_chart, name_tick, path_style
+
+_MOST_TICKS = 10
 
 
 def day_by_day(history: History) -> History:
@@ -37,7 +39,9 @@ def moment_text(history: History, index: int) -> str:
     timetable, when = history.units.timetable, f"At look {index}" if index else "At the start"
     if timetable and history.dates:
         return f"With the results up to {timetable.text(index - 1)}." if index else "Before any results."
-    if timetable and index:
+    if index >= len(history.policy.bandit.sizes) and index == len(history.steps) - 1:
+        when = "At the end"
+    elif timetable and index:
         day = timetable.change_after(int(history.steps[index].known.handed[0]))
         when = "At the end" if day is None else f"On {timetable.text(day)}"
     return f"{when}. {history.reason(index)}"
@@ -56,20 +60,27 @@ def path_chart(history: History, index: int) -> Chart:
 
     def line(heights: Floats, name: str, colour: int, style: LineStyle) -> Line:
         shown = np.flatnonzero(np.isfinite(heights))
-        return Line(places(len(heights))[shown], heights[shown], name, colour, style)
+        return Line(places(len(heights))[shown], heights[shown], name, colour, "points" if len(shown) == 1 else style)
 
     if path := history.policy.path(steps, units):
         lines = [line(side, path.boundary_name * (not place), 1, "dashed") for place, side in enumerate(path.boundary)]
-        # A boundary of one look has no line to draw.
-        dots = tuple(Mark(side.x[0], side.y[0], "", 1, 7) for side in lines if len(side.x) == 1)
         lines.append(line(path.values, path.name, 0, style))
         x_range = (-0.2, max(last, places(len(path.boundary[0]))[-1] + 1) + 0.2)
-        return replace(batch_chart("The path against the boundary", path.label, lines, x_range), marks=dots)
+        return _with_ends(batch_chart("The path against the boundary", path.label, lines, x_range))
     means = np.array(
         [np.where(np.isinf(errors), np.nan, mean) for mean, errors in (s.known.first_run() for s in steps)]
     )
     lines = [line(levels * units.shown_per_unit, "", arm, style) for arm, levels in enumerate(units.levels(means).T)]
-    return batch_chart("Each arm's mean so far", "Rate (%)" if units.is_binary else "Mean", lines, (-0.2, last + 0.2))
+    title, label = f"Each arm's {units.level_name} so far", "Rate (%)" if units.is_binary else "Mean"
+    return _with_ends(batch_chart(title, label, lines, (-0.2, last + 0.2)))
+
+
+def _with_ends(chart: Chart) -> Chart:
+    """The first and the last places are no looks, and are named where there is room for a tick at each."""
+    assert chart.x_range
+    last = int(chart.x_range[1])
+    names = ["Start", *map(str, range(1, last)), "End"] if last <= _MOST_TICKS else []
+    return replace(chart, x_ticks=tuple((float(place), name) for place, name in enumerate(names)))
 
 
 def allocation_chart(history: History, index: int) -> Chart:

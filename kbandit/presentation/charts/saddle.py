@@ -40,7 +40,14 @@ def closing_charts(result: Result, display: Display, strategy: StrategyResult, c
         curve = replace(curve, x=curve.x[is_ahead], y=curve.y[is_ahead], margin=curve.margin[is_ahead])
         x_label = f"True lead of one arm ({display.difference_unit})"
     ends = curve.x[[0, -1]]
-    levels = [Line(ends, np.full(2, each.y[-1]), "", each.colour, "dotted") for each in bounds.lines]
+    # The names give the figures as Plan does.
+    found = [(strategy.worst.regret, strategy.worst.error) if strategy.worst else None]
+    found += [(each * result.units.scale, 0.0) for each in lowers[-1:]]
+    levels = [
+        Line(ends, np.full(2, each.y[-1]), f"{each.name}: {display.loss_figure(*loss)}", each.colour, "dotted")
+        for each, loss in zip(bounds.lines, found, strict=True)
+        if loss
+    ]
     marks: tuple[Mark, ...] = ()
     if closing.prior and len(lowers):
         heights = np.interp(display.lifts(closing.prior.means), curve.x, curve.y)
@@ -61,7 +68,8 @@ def game_charts(result: Result, display: Display, strategy: StrategyResult) -> t
     assert game
     assert prior
     losses = _loss_chart(game, prior, display, lead_label(result, display), strategy.colour)
-    return losses, _bounds_chart(np.minimum.accumulate(game.uppers), np.array(game.lowers), display, strategy.colour)
+    uppers, lowers = np.minimum.accumulate(game.uppers), np.array(game.lowers)
+    return losses, _bounds_chart(uppers, lowers, display, strategy.colour, "Floor for its kind")
 
 
 def _loss_chart(game: GameRecord, prior: Prior, display: Display, x_label: str, colour: int) -> Chart:
@@ -87,7 +95,7 @@ def _prior_marks(prior: Prior, heights: Floats, display: Display, colour: int) -
     )
 
 
-def _bounds_chart(uppers: Floats, lowers: Floats, display: Display, colour: int) -> Chart:
+def _bounds_chart(uppers: Floats, lowers: Floats, display: Display, colour: int, floor: str = "Best possible") -> Chart:
     """A search that has ended stays level while the other goes on."""
     rounds = np.arange(max(len(uppers), len(lowers), 2))
     lines = tuple(
@@ -98,7 +106,7 @@ def _bounds_chart(uppers: Floats, lowers: Floats, display: Display, colour: int)
             ink,
             path_style(len(rounds)),
         )
-        for values, name, ink in ((uppers, "Worst case", colour), (lowers, "No plan can beat", INK))
+        for values, name, ink in ((uppers, "Worst case", colour), (lowers, floor, INK))
         if len(values)
     )
     title = "The search's bounds"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...monitoring.advice import Advice
+from ...notes import Note
 from ...study.log import LOG_COLUMNS, LogEntry
 from ...words import day_text, listed, percent
 from ..tables.text_table import TextTable
@@ -34,6 +35,14 @@ def next_batch_text(advice: Advice) -> str:
     ):
         return f"Give {split} until the results are in."
     return f"Give {split}{f' until {day_text(advice.next_date)}' if advice.next_date else ' from now on'}."
+
+
+def why_text(advice: Advice) -> str:
+    """The reason, to follow `next_batch_text`, which has given the next look's date."""
+    reason = advice.reason
+    return (
+        f"No change. {reason.values['standing']}" if isinstance(reason, Note) and reason.code == "no-change" else reason
+    )
 
 
 def shares_text(advice: Advice) -> str:

@@ -10,7 +10,7 @@ from ...study.model import Study
 from ...study.units import Units
 from ...words import day_text, listed, rounded
 from ..tables.text_table import TextTable
-from .advice import next_batch_text
+from .advice import next_batch_text, why_text
 from .holds import without_commands
 
 
@@ -35,7 +35,7 @@ def preview_lines(before: Advice, after: Advice) -> list[str]:
     was, now = next_batch_text(before), next_batch_text(after)
     advice = [f"The advice stays: {now}"] if was == now else [f"Advice now: {was}", f"Advice then: {now}"]
     change = new.amendments[-1].change
-    why = " ".join(map(without_commands, after.holds)) or after.reason.replace(f"{change} ", "")
+    why = " ".join(map(without_commands, after.holds)) or why_text(after).replace(f"{change} ", "")
     return list(filter(None, [change, *advice[:-1], f"{advice[-1]} {why}", loss_change_text(old, new)]))
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...monitoring.verdict import Verdict
+from ...monitoring.verdict import Verdict, answer_of
 from ...notes import Note
 
 _COMMAND = re.compile(r" \(amend \{\w+\}\)")
@@ -21,8 +21,7 @@ def needs_amending(text: str) -> bool:
     return without_commands(text) != text
 
 
-def answer_text(verdict: Verdict) -> str:
-    """The verdict's answer, which opens with any holds."""
-    if not verdict.holds:
-        return verdict.answer
-    return " ".join(map(without_commands, verdict.holds)) + verdict.answer.removeprefix(" ".join(verdict.holds))
+def answer_text(verdict: Verdict, beside_figures: bool = False) -> str:
+    """The verdict's answer, which opens with any holds. `beside_figures`, it does not repeat the lift."""
+    answer = answer_of(verdict.history, verdict.lifts, verdict.metrics, False) if beside_figures else verdict.answer
+    return " ".join(map(without_commands, verdict.holds)) + answer.removeprefix(" ".join(verdict.holds))

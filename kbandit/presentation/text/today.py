@@ -72,13 +72,14 @@ def when_text(standing: Standing) -> str:
     """The next look, or the last. Empty without a calendar."""
     if not (standing.advice and (dates := standing.advice.history.dates)):
         return ""
-    history, text, days = standing.advice.history, dates.timetable.text, dates.timetable.calendar.days
+    history, timetable, days = standing.advice.history, dates.timetable, dates.timetable.calendar.days
 
     def on(day: int) -> str:
-        return "today" if day == dates.today else text(day)
+        date = timetable.date(day)
+        return "today" if day == dates.today else day_text(date, date.year != timetable.date(dates.today).year)
 
     if dates.today < 0:
-        return f"starts {text(0)}"
+        return f"starts {on(0)}"
     if history.upcoming is not None:
         return f"{'next look' if history.upcoming > dates.today else 'look was due'} {on(history.upcoming)}"
     if history.deciding:
