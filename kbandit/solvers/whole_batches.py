@@ -34,7 +34,7 @@ class WholeBatches:
 
     @property
     def opening_shares(self) -> Floats:
-        return np.bincount(self.openers, self.bandit.shares[: len(self.openers)], self.bandit.arms)
+        return np.bincount(self.openers, self.bandit.shares[: len(self.openers)], self.bandit.arms).astype(float)
 
     @property
     def worth(self) -> float:

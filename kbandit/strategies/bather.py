@@ -1,6 +1,6 @@
 """Bather's upper-confidence rule, with a given a or the one whose worst case is least."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
@@ -167,6 +167,9 @@ def _tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool)
         (low, high),
         evaluation.goal_points,
     )
-    rounds = EXACT_ROUNDS if is_exact else NOISY_ROUNDS[:1] + NOISY_ROUNDS if free_sizes else _ROUNDS
+    rounds: Sequence[Round] = EXACT_ROUNDS if is_exact else _ROUNDS
+    if free_sizes:  # they gain by nearly all the runs that the figures do without
+        more = min(start.simulation(evaluation.means[:1]).worth, 3)
+        rounds = [replace(each, effort=more * each.effort) for each in NOISY_ROUNDS[:1] + NOISY_ROUNDS]
     for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):
         yield build(move.settings, 4 if is_exact else 3), move
