@@ -83,8 +83,9 @@ class Tuner:
 
             ridges = self.space.scan(measure, spacing)
             peaks = [peak for ridge in ridges for peak in self.space.summits(ridge, most=4)]
-            if this.climb:
-                climbed, has_climbed = self.space.climb(measure, peaks), True
+            if this.climb and not self.average:
+                climbed = self.space.climb(measure, peaks)
+            has_climbed |= this.climb
             peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
             inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
             # A step may make a peak of the range's edge, which is then soon the highest.

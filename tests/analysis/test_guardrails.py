@@ -177,9 +177,9 @@ def test_a_simpler_plan_that_is_far_worse_for_a_harmful_arm_is_not_recommended(d
     assert result.best is better
 
 
-def test_under_a_holdback_the_worst_case_has_the_first_arm_far_behind_a_close_race(workers):
-    keys = {"batches": 2, "largest_difference": 0.042}
-    found = run(guarded({"control_share": 0.15}, (1.0,) * 10, {"kind": "test-then-roll"}, **keys)).strategies[0]
-    means = np.array([[0, *[lead] * 8, 42.0] for lead in range(20, 40)])
-    most = found.policy.exact(workers, 42).regret(means, 3).max() * 1000
-    assert most <= found.worst.regret * 1.001 < 1.05 * most
+def test_a_fixed_test_s_worst_case_can_have_all_arms_but_two_far_behind(workers):
+    keys = {"batches": 2, "largest_difference": 0.052}
+    found = run(guarded({"control_share": 0.1}, (1.0,) * 6, {"kind": "fixed-test"}, **keys)).strategies[0]
+    means = np.array([[0, *[lead - 52.0] * 4, lead] for lead in range(5, 30)])
+    most = found.policy.exact(workers, 52).regret(means, 3).max() * 1000
+    assert found.worst.regret == pytest.approx(most, rel=0.005)

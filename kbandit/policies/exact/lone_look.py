@@ -39,13 +39,16 @@ class LoneLookRegret(NearlyGaussian):
             skews = (1 - 2 * true) / np.sqrt(noise * usual * self.shares * self.seen * bandit.items)
         scores, spreads = means.copy(), errors * np.sqrt(noise)
         scores[:, 0] += self.shift * np.hypot(*errors[:2]) * pooled
+        # Neighbours that are alike in every row, as a search's followers are, share one integral.
+        is_new = np.append(True, (np.diff([scores, spreads, skews]) != 0).any(axis=(0, 1)))
+        kinds, (scores, spreads, skews) = is_new.cumsum() - 1, (each[:, is_new] for each in (scores, spreads, skews))
         low, high = ((scores + side * _REACH * spreads).max(axis=1) for side in (-1, 1))
         points = np.linspace(low, high, round(12 * resolution * (errors.max() / errors.min())))
-        z = np.clip((points[..., None] - scores) / spreads, -9, 9)
-        slopes, z = 1 - skews * z / 3, z - skews * (z * z - 1) / 6
+        z = np.clip((points - scores.T[:, None]) / spreads.T[:, None], -9, 9)  # [kind, point, row]
+        slopes, z = 1 - skews.T[:, None] / 3 * z, z - skews.T[:, None] / 6 * (z * z - 1)
         below = ndtr(z)
-        densities = slopes * np.exp(-z * z / 2) / spreads / below
-        chances = (densities * below.prod(axis=2, keepdims=True)).sum(axis=0)
+        densities = slopes * np.exp(-0.5 * z * z) / below
+        chances = ((densities * below[kinds].prod(axis=0)).sum(axis=1).T / spreads)[:, kinds]
         return chances / chances.sum(axis=1, keepdims=True)
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
