@@ -41,7 +41,7 @@ def run_live(
 
 
 def _answering(
-    evaluation: Evaluation, notes: tuple[str, ...] = (), solved: Solved | None = None
+    evaluation: Evaluation, notes: tuple[str, ...] = (), solved: Solved | None = None, only_ranks: bool = False
 ) -> Generator[Progress, None, Result]:
     study, workers = evaluation.study, evaluation.workers
     strategies = strategies_of(study)
@@ -79,9 +79,9 @@ def _answering(
         if index == 0:  # the first answer does not wait for the bound
             yield from sketches(len(streams), 1)
             yield Progress(fraction, "Bounding all plans", result(min(1, len(streams) - 1)))
-            least = evaluation.least_possible
+            least = None if only_ranks else evaluation.least_possible
     final = result(len(streams))
-    if (plan := final.best) and (practice := final.practice):
+    if not only_ranks and (plan := final.best) and (practice := final.practice):
         yield Progress(fraction, "Matching the usual test's protection", result(len(streams) - 1))
         final = replace(final, protected=protected(shared[max(efforts)], plan, practice.followable, solved))
     # Where kbandit chose the strategies, it leads with the best.
@@ -108,3 +108,9 @@ def run(study: Study, threads: int | None = None) -> Result:
     """
     with Workers(threads) as workers:
         return finish(_answering(Evaluation(study, workers, is_sketched=False)))
+
+
+def run_to_choose(study: Study, threads: int | None) -> Result:
+    """As `run`, without `least_possible` and `protected`, which take long and never change the ranking."""
+    with Workers(threads) as workers:
+        return finish(_answering(Evaluation(study, workers, is_sketched=False), only_ranks=True))

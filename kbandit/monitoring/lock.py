@@ -3,7 +3,7 @@
 from importlib import metadata
 
 from ..analysis.result import Result
-from ..analysis.run import run
+from ..analysis.run import run_to_choose
 from ..analysis.strategy_result import StrategyResult
 from ..errors import InputError
 from ..evaluation.context import Evaluation
@@ -35,7 +35,7 @@ def took_the_coin(study: Study) -> bool:
 def solved_rule(study: Study, threads: int | None) -> FollowedRule:
     """The rule that a study follows while it is not locked."""
     if len(study.strategies) != 1:
-        return rule_within(run(study, threads))
+        return rule_within(run_to_choose(study, threads))
     with Workers(threads) as workers:
         design = (strategy := strategies_of(study)[0]).design(Evaluation(study, workers))
     plain = None if took_the_coin(study) else design.coin_free
@@ -104,14 +104,14 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
             words = "is already locked to “{name}”; to plan again, use “kbandit lock {option}”"
             raise InputError(Note("already-locked", words, name=study.plan.name, option=Option("force")))
         return study
-    result = run(study, threads)
+    result = run_to_choose(study, threads)
     chosen = _named(result, strategy) if strategy else to_lock(result)
     return parse_study(to_document(study) | {"plan": plan_of(study, chosen)})
 
 
 def locked_as_followed(study: Study, threads: int | None) -> Study:
     """The study locked to the rule that its advice has been following."""
-    return parse_study(to_document(study) | {"plan": plan_of(study, followed(run(study, threads)))})
+    return parse_study(to_document(study) | {"plan": plan_of(study, followed(run_to_choose(study, threads)))})
 
 
 def _named(result: Result, name: str) -> StrategyResult:

@@ -1,9 +1,11 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
 
 from kbandit import InputError, advise, load_study, lock, parse_study, replay, run, save_study, summarize
+from kbandit.analysis.run import run_to_choose
 from kbandit.study.file import to_document
 from tests.helpers import document, log_of, study
 
@@ -108,3 +110,12 @@ def test_studies_locked_by_earlier_releases_give_the_same_advice(path):
 
 def test_a_study_without_a_worst_case_can_be_locked():
     assert lock(parse_study(document(analysis={"worst_case": False}))).plan.worst_loss is None
+
+
+def test_choosing_a_rule_neither_bounds_all_plans_nor_plans_for_protection(monkeypatch):
+    setting = study(strategy=[], analysis={"runs": 500}, batches=2)
+    whole = run(setting)
+    assert whole.protected
+    monkeypatch.setattr(sys.modules["kbandit.analysis.run"], "protected", None)
+    assert run_to_choose(setting, 1).least_possible is None
+    assert (lock(setting).plan.rule, advise(setting).rule) == (whole.best.policy.to_dict(), whole.best.name)
