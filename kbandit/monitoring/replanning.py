@@ -15,13 +15,12 @@ from ..generators import last
 from ..policies.base import Policy
 from ..policies.elimination import Elimination
 from ..solvers.crossing import NEVER
-from ..solvers.probits import least_rise, probit
 from ..strategies import kinds
 from ..strategies.base import Strategy
 from ..study.file import Document, parse_study, strategy_document
 from ..study.model import Study
 from ..workers import Workers
-from .backward_image import Interim, looks_left
+from .conditional_harm import guarded
 from .history import History
 from .lock import plan_of
 
@@ -172,7 +171,7 @@ def _elimination(
         lines[:, taken + 1 :] = solved[:, taken + 1 - len(sizes) :]
     start = old or Elimination(bandit, lines[0], None, study.guardrails.control_share)
     policy = replace(start, bandit=bandit, bounds=lines[0], shifts=lines[1] if lines[1].any() else None)
-    return _guarded(history, policy, taken)
+    return guarded(history, policy, taken, active)
 
 
 def _solved(
@@ -203,26 +202,3 @@ def _solved(
     policy = Elimination.matching(design.policy)
     assert policy
     return np.array([policy.bounds, 0 * policy.bounds if policy.shifts is None else policy.shifts])
-
-
-def _guarded(history: History, policy: Elimination, taken: int) -> Elimination:
-    """Two arms' new looks are raised until, given the lead so far, harm is no likelier than under the old plan.
-
-    That keeps the guardrail even for someone who amends only when the lead is close.
-    """
-    old, known = Elimination.matching(history.policy), history.latest
-    if not (known.harm and old and policy.bandit.arms == old.bandit.arms == 2):
-        return policy
-    standing, items = old.standing(known), float(known.seen.sum() * known.items)
-    if not (known.active.all() and np.isfinite(error := float(standing.errors.max()))):
-        return policy
-    lead, gap = float(standing.gaps[0] - standing.gaps[1]), known.harm.gap
-
-    def chance(rule: Elimination) -> float:
-        left = looks_left(rule, replace(known, items=rule.bandit.items), taken)
-        interim = Interim.of(lead, error**2, items, left)
-        return interim.tail(interim.looks)(-gap)[0]
-
-    allowed = chance(old)
-    height = least_rise(lambda height: probit(allowed) - probit(chance(policy.raised(height, taken))))
-    return policy.raised(height, taken)

@@ -258,6 +258,43 @@ def test_lengthening_a_close_race_does_not_make_harm_likelier():
     assert limits[1] > limits[0] + 1
 
 
+def chance_of_harm(policy, means, is_in, harm, runs=20_000):
+    """From a first look on 2,000 items each, by the rule as its words give it."""
+    random, run = np.random.default_rng(1), np.arange(runs)
+    counts = np.full((runs, len(means)), 2000.0)
+    totals, is_in, truth = counts * means, counts * is_in > 0, -harm * (np.arange(len(means)) > 0)
+    for size, bound, shift in zip(policy.bandit.sizes[1:-1], policy.bounds[2:], policy.shifts[2:], strict=True):
+        new = size * is_in / is_in.sum(axis=1, keepdims=True)
+        counts, totals = counts + new, totals + random.normal(new * truth, new**0.5)
+        scores = np.where(is_in, totals / counts, -np.inf)
+        scores[:, 0] += shift * np.sqrt(1 / counts[:, 0] + 1 / counts[run, 1 + scores[:, 1:].argmax(axis=1)])
+        errors = np.sqrt(1 / counts + 1 / counts[run, scores.argmax(axis=1), None])
+        is_in &= scores.max(axis=1, keepdims=True) - scores <= bound * errors
+    return 1 - is_in[:, 0].mean()
+
+
+@pytest.mark.parametrize(
+    ("harm", "means", "change", "is_in"),
+    [
+        (0.02, [0, 0.04, 0.035], {"items": 10_000}, [1, 1, 1]),
+        (0.02, [0, 0.015, 0.014], {"drop": "arm 2"}, [1, 1, 0]),
+        (0.0, [0, 0.04], {"items": 10_000}, [1, 1]),
+    ],
+    ids=["shorter", "withdrawn", "one-sided level"],
+)
+def test_an_amendment_that_suits_a_challenger_does_not_make_harm_likelier(harm, means, change, is_in):
+    arms = len(means)
+    setting = study(
+        (1.0,) * arms, SPLIT, QUICK, items=30_000, batches=[2000 * arms, 12_000, 12_000 - 2000 * arms, 6000]
+    )
+    setting = lock(with_tables(setting, guardrails={"harm": harm}))
+    log = log_of(*((1, arm, 2000, 2000 * mean) for arm, mean in enumerate(means)))
+    old, new = advise(setting, log), advise(amend(setting, log, reason="it looks good", **change))
+    assert all(old.shares.values())
+    allowed = chance_of_harm(old.history.policy, means, 1, harm)
+    assert chance_of_harm(new.history.policy, means, is_in, harm) == pytest.approx(allowed, rel=0.12)
+
+
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("locked").glob("*.toml")), ids=lambda path: path.stem)
 def test_a_plan_that_an_earlier_release_locked_can_be_lengthened(path):
     setting, log = load_study(path), []
