@@ -9,14 +9,13 @@ import numpy as np
 from ..arrays import Floats
 from ..policies.base import Policy
 from ..policies.statistics import Decision, Statistics, Step
-from ..solvers.inference import interval_edge
 from ..study.amendments import Amendment, TakenLook
 from ..study.model import Study
 from .accrual import Accrual
 from .clock import Clock, Look
 from .history import History, best_arm
 from .holds import Hold, Inspection
-from .metrics import daily_looks, guard_holds, planned_looks
+from .metrics import daily_edge, guard_holds, planned_edge
 from .phases import Phase
 from .rule import coin_key
 
@@ -58,12 +57,12 @@ class _Follower:
             self._holds = self._holds_at_the_end(found)
         if found.deciding is None and not any(hold.about for hold in self._holds):
             is_in = self._steps[-1].active[0] if found.winner is None else np.eye(len(self._study.arms))[found.winner]
-            self._holds += self._broken_guards(self._clock.now(self._looks[-1]), is_in, daily_looks(self._study))
+            self._holds += self._broken_guards(self._clock.now(self._looks[-1]), is_in, daily_edge(self._study))
         return replace(found, holds=tuple(self._holds))
 
-    def _broken_guards(self, look: Look, is_in: Floats, looks: int) -> list[Hold]:
+    def _broken_guards(self, look: Look, is_in: Floats, edge: float) -> list[Hold]:
         arms = (1 + np.flatnonzero(is_in[1:])).tolist()
-        return guard_holds(self._study, self._clock, look, self._accrual, arms, interval_edge(looks))
+        return guard_holds(self._study, self._clock, look, self._accrual, arms, edge)
 
     def _decision_at(self, time: int) -> Decision | None:
         return self._steps[max(bisect_right(self._times, time) - 1, 0)].decision
@@ -143,7 +142,7 @@ class _Follower:
         # Once the first arm is gone, no later day could show a guard to be broken.
         if step.names_winner[0] or 0 in losers:
             is_in = decision.active[0] if step.chosen is None else np.eye(len(is_live))[step.chosen]
-            holds += self._broken_guards(look, is_in, planned_looks(self._study, self._policy))
+            holds += self._broken_guards(look, is_in, planned_edge(self._study, self._policy))
         return holds
 
     @staticmethod

@@ -17,7 +17,7 @@ from ..workers import Workers
 from .accrual import Accrual
 from .clock import SAME_SHARE, Clock, DayClock, Look
 from .holds import Hold
-from .metrics import daily_looks, planned_looks
+from .metrics import daily_edge, planned_edge
 
 
 @dataclass(frozen=True)
@@ -150,9 +150,9 @@ class History:
         return " ".join(hold.note for hold in self.holds)
 
     @property
-    def comparisons(self) -> int:
-        """The most moments at which the metrics that do not decide could have been read for a verdict."""
-        return daily_looks(self.study) if self.winner is None else planned_looks(self.study, self.policy)
+    def metric_edge(self) -> float:
+        """In standard errors, for the metrics that do not decide: it allows for every moment of a possible verdict."""
+        return daily_edge(self.study) if self.winner is None else planned_edge(self.study, self.policy)
 
     def reason(self, index: int = -1) -> str:
         """Why that batch goes where it does."""

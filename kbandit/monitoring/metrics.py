@@ -16,7 +16,7 @@ from ..notes import Note, Option
 from ..policies.base import Policy
 from ..policies.elimination import Elimination
 from ..policies.strata import Scatter, Strata
-from ..solvers.inference import ALPHA, MOST_LOOKS, from_normal, repeated_edge
+from ..solvers.inference import ALPHA, MOST_LOOKS, from_normal, interval_edge, repeated_edge
 from ..study.metrics import Metric, guards_of
 from ..study.model import Study
 from ..words import figure, listed
@@ -91,15 +91,23 @@ def _within(pair: Moments, places: Counts, is_late: bool) -> Compared | str:
     return Compared(levels, lift, math.sqrt(doubts[0, 1]), float(variances[0] / whole.count[0]), scatter)
 
 
-def daily_looks(study: Study) -> int:
+def _daily_looks(study: Study) -> int:
     """How many times a guard can be checked."""
     return min(study.calendar.days if study.calendar else MOST_LOOKS, MOST_LOOKS)
 
 
-def planned_looks(study: Study, policy: Policy) -> int:
-    """At how many moments the plan could have ended. Unless those were fixed in advance, it is any day."""
-    bounded, is_amended = Elimination.matching(policy), any(each.after_results for each in study.amendments)
-    return max(int(bounded.looks.sum()), 1) if bounded and not is_amended else daily_looks(study)
+def daily_edge(study: Study) -> float:
+    """In standard errors, for an interval that holds on every day at once."""
+    return interval_edge(_daily_looks(study))
+
+
+def planned_edge(study: Study, policy: Policy) -> float:
+    """The same for the looks at which the plan could have ended. Unless those were fixed in advance, it is any day."""
+    if not (bounded := Elimination.matching(policy)):
+        return daily_edge(study)
+    seen = bounded.timeline.looks[bounded.looks]
+    edge = interval_edge(len(seen), max(float(seen[-1] / seen[0]) / len(seen), 1)) if len(seen) else interval_edge(1)
+    return max(edge, daily_edge(study)) if any(each.after_results for each in study.amendments) else edge
 
 
 def status_of(study: Study, metric: Metric, found: Compared | str, edge: float) -> Status | None:
@@ -112,7 +120,7 @@ def status_of(study: Study, metric: Metric, found: Compared | str, edge: float) 
     if worse + found.reach(edge) <= metric.tolerance:
         return "kept"
     comparisons = len(guards_of(study.metrics)) * (len(study.arms) - 1)
-    return "broken" if worse > found.reach(repeated_edge(ALPHA / comparisons, daily_looks(study))) else "unclear"
+    return "broken" if worse > found.reach(repeated_edge(ALPHA / comparisons, _daily_looks(study))) else "unclear"
 
 
 def guard_holds(study: Study, clock: Clock, look: Look, accrual: Accrual, arms: list[int], edge: float) -> list[Hold]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..analysis.json_values import plain
-from ..solvers.inference import Inference, interval_edge, ratio_ends
+from ..solvers.inference import Inference, ratio_ends
 from ..solvers.many_arms import LargestError
 from ..study.metrics import Metric
 from ..study.model import Study
@@ -231,7 +231,7 @@ def _runner_up(
 
 
 def _metrics(history: History, pairs: Sequence[History]) -> tuple[MetricLifts, ...]:
-    accrual, edge = history.accrual(), interval_edge(history.comparisons)
+    accrual, edge = history.accrual(), history.metric_edge
     return tuple(
         MetricLifts(
             metric.name,

@@ -92,23 +92,24 @@ def from_normal(estimate: float, error: float, null: float) -> Inference:
 
 
 @cache
-def repeated_edge(chance: float, looks: int) -> float:
+def repeated_edge(chance: float, looks: int, earliness: float = 1.0) -> float:
     """The standard score that a running mean rises above, at any of so many looks, with at most this chance.
 
-    It is the less of Bonferroni's and that for watching all the time from the first of equal looks (Siegmund, 1985).
+    It is the less of Bonferroni's and that for watching all the time from the first look (Siegmund, 1985). That
+    comes `earliness` times sooner than the first of equal looks.
     """
     normal = NormalDist()
     low, high = 1.0, -normal.inv_cdf(chance / looks)
     for _ in range(40):
         edge = (low + high) / 2
-        is_rare = normal.cdf(-edge) + edge * normal.pdf(edge) * math.log(looks) / 2 <= chance
+        is_rare = normal.cdf(-edge) + edge * normal.pdf(edge) * math.log(looks * earliness) / 2 <= chance
         low, high = (low, edge) if is_rare else (edge, high)
     return high
 
 
-def interval_edge(looks: int) -> float:
+def interval_edge(looks: int, earliness: float = 1.0) -> float:
     """In standard errors, for a 95% interval that holds at so many looks at once."""
-    return repeated_edge(ALPHA / 2, min(looks, MOST_LOOKS))
+    return repeated_edge(ALPHA / 2, min(looks, MOST_LOOKS), earliness)
 
 
 def ratio_ends(

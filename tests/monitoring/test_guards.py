@@ -5,9 +5,11 @@ import pytest
 
 from benchmarks.guards import guarded_study, played_log, trial
 from kbandit import advise, amend, conclude, load_study, read_export, run, save_study
+from kbandit.monitoring.following import rule_of
+from kbandit.monitoring.metrics import planned_edge
 from kbandit.solvers.inference import repeated_edge
 from tests.data.daily import shop, write
-from tests.helpers import codes, day, with_tables
+from tests.helpers import codes, day, study, with_tables
 
 REFUNDS = {"name": "refund rate", "outcome": "refunds", "per": "orders", "better": "lower", "tolerance": 0.02}
 UNITS = {"date": "day", "arm": "arm", "outcome": "y"}
@@ -117,6 +119,15 @@ def test_the_repeated_edge_is_crossed_no_more_often_than_stated(looks):
     walks = np.random.default_rng(looks).normal(size=(40_000, looks)).cumsum(axis=1) / np.arange(1, looks + 1) ** 0.5
     assert 0.012 < (walks > repeated_edge(0.025, looks)).any(axis=1).mean() < 0.027
     assert repeated_edge(0.025, looks) < 1.6 * 1.96
+
+
+def test_a_metrics_interval_holds_at_all_looks_when_the_first_is_very_early():
+    ends = np.geomspace(1000, 1e9, 100).round()
+    rule = {"kind": "split-then-commit", "boundary": [3.0] * 98 + [0.0]}
+    setting = study(strategy=rule, items=10**9, batches=np.diff(ends, prepend=0).astype(int).tolist())
+    steps = np.random.default_rng(1).normal(size=(20_000, 99)) * np.diff(ends[:-1], prepend=0) ** 0.5
+    scores = np.abs(steps.cumsum(axis=1)) / ends[:-1] ** 0.5
+    assert 0.02 < (scores > planned_edge(setting, rule_of(setting).policy)).any(axis=1).mean() < 0.05
 
 
 def test_intervals_cover_after_a_stop_on_a_metric_that_they_follow():
