@@ -149,10 +149,16 @@ class Elimination(PlannedPolicy):
 
     @property
     def simulator(self) -> type[native.Experiment]:
-        bandit, rates = self.bandit, self.bandit.rates
+        bandit, world = self.bandit, self.bandit.world
+        if not (rates := bandit.rates):
+            return native.Race
         is_few = min(bandit.sizes) < _RACE_ITEMS * bandit.arms
-        is_unfit = rates and (is_few or bandit.items * bandit.own * rates.base / (1 - rates.base) > _RACE_ODDS)
-        return native.Experiment if is_unfit else native.Race
+        is_many = bandit.items * bandit.own * rates.base / (1 - rates.base) > _RACE_ODDS
+        # A race takes the mean rate from look to look, which is wrong where a drift runs into 0 or 1.
+        is_cut_off = (abs(world.trend) * bandit.own + abs(world.cycle)) * rates.step > min(
+            rates.base, 1 - rates.base
+        ) / 2
+        return native.Experiment if is_few or is_many or is_cut_off else native.Race
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         sizes = self.bandit.sizes

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from kbandit.kernels import native
+from kbandit.policies.base import Policy
 from kbandit.policies.elimination import Elimination
 from kbandit.solvers.bandit import Bandit, Rates, World
 from kbandit.solvers.crossing import NEVER
@@ -18,7 +19,7 @@ class ArmByArm(Elimination):
         ((0.3, 1, 0.5, 0.8), None, 0.4, 0.6, {"worthwhile": 1.0}),
         ((1, 1, 1), None, 0.1, 0, {"world": World(delay=15_000, trend=9), "rollout": 20_000}),
         ((0, 1, 1), None, 0, 0.3, {"world": World(delay=15_000, trend=9), "baseline_variance": 4.0}),
-        ((1, 1, 1), 0.1, 0.5, 0.3, {"world": World(trend=40), "worthwhile": 2.0}),
+        ((1, 1, 1), 0.1, 0.5, 0.3, {"world": World(trend=30), "worthwhile": 2.0}),
         ((0, 1, 1), 0.8, 0, 0, {"world": World(delay=6000, trend=6), "baseline_variance": 2.0, "worthwhile": 1.0}),
         ((1, 1, 1), 0.002, 0, 0, {}),
         ((1, 1), 0.996, 0, 0.5, {}),
@@ -36,3 +37,10 @@ def test_a_race_loses_and_wins_as_the_rule_played_arm_by_arm(variances, rate, sh
             for seed, kind in enumerate([Elimination, ArmByArm])
         )
         assert (np.abs(fast.regret - slow.regret) <= 3.5 * np.hypot(fast.error, slow.error) + 1e-5).all()
+
+
+def test_a_drift_that_takes_a_rate_to_nothing_is_followed_stage_by_stage(workers):
+    bandit = Bandit((1, 1), (2600, 4600, 4300, 1500, 4600), 20, Rates(1e-4, 7.5e-5), world=World(-10, delay=2450))
+    policy, means = Elimination(bandit, np.array([NEVER, 0.05, 0.9, 0.8, 0])), np.array([[0, -1.3]])
+    played = Policy.ending_at(policy, means[0], 20_000, np.random.default_rng(0), workers.flag).given[:, 1].mean()
+    assert policy.simulation(means).estimate(40_000, 1, workers).regret[0] == pytest.approx(1.3 * played, rel=0.01)
