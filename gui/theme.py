@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap, QTransform
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from ..presentation.charts.chart import INK
@@ -44,8 +44,8 @@ def current() -> Theme:
     return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
 
 
-def arrow(degrees: int = 0) -> QIcon:
-    """Pointing down, or turned clockwise from there. Qt's own arrows are black, and vanish in the dark."""
+def arrow() -> QIcon:
+    """Pointing down. Qt's own arrows are black, and vanish in the dark."""
     picture = QPixmap(64, 64)
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
@@ -53,7 +53,7 @@ def arrow(degrees: int = 0) -> QIcon:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor("#858c96"))
         painter.drawPolygon([QPoint(14, 23), QPoint(50, 23), QPoint(32, 43)])
-    return QIcon(picture.transformed(QTransform().rotate(degrees)))
+    return QIcon(picture)
 
 
 def apply(appearance: str) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -23,6 +23,10 @@ _SAMPLE, _GAP, _INDENT = 24, 16, 44
 
 class Axis(pg.AxisItem):
     is_whole = False
+
+    def boundingRect(self) -> QRectF:
+        """A tick's label that reaches outside this is dropped, so it overhangs the ends."""
+        return super().boundingRect().adjusted(-24, 0, 12, 0)
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         """One level of round ticks, as many as there is room for."""
@@ -65,7 +69,6 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
         axis = plot.getAxis(side)
         axis.enableAutoSIPrefix(False)
         axis.is_whole = chart.whole_x and side == "bottom"
-        axis.setStyle(hideOverlappingLabels=side == "bottom" and not ticks)  # given ticks may overhang the ends
         axis.setPen(colours.faint)
         axis.setTextPen(colours.ink)
         axis.setLabel(fitted(label, side), color=colours.ink)

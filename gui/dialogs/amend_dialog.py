@@ -101,6 +101,8 @@ class AmendDialog(QDialog):
 
     def _fit(self, spare_lines: int = 0) -> None:
         """Grow to hold the wrapped text, which Qt does not do for a window."""
+        if layout := self.layout():
+            layout.activate()  # or it would give the height of the text before
         needed = self.heightForWidth(self.width())
         self.setMinimumHeight(needed)
         self.resize(self.width(), max(self.height(), needed + spare_lines * self.fontMetrics().lineSpacing()))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import astuple
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QCommandLinkButton,
     QDialog,
@@ -26,7 +27,6 @@ from ...study.reshaping import USUAL_DAYS, next_monday
 from ...words import Noun, counted, rounded
 from ..form import typed
 from ..form.timing_rows import BY_ITEMS
-from ..theme import arrow
 from ..widgets.basic import Text, Widget, combo, named
 from ..widgets.date_field import DateField, typed_date
 from ..widgets.layouts import column, row
@@ -51,7 +51,7 @@ class Welcome(QDialog):
             ("&See an example", "A shop tests a new checkout page for six weeks.", see_example),
         ):
             self.ways.append(way := QCommandLinkButton(text, description))
-            way.setIcon(arrow(-90))
+            way.setIcon(QIcon())
             way.clicked.connect(lambda _=False, action=action: action())
         heading = Text("Plan a test that loses little, run it, and get a verdict.", "answer")
         self.setLayout(column(heading, *self.ways, margin=18))

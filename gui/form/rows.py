@@ -108,6 +108,7 @@ class Rows:
         short = Noun(*(each[: _LONGEST_NOUN - 1] + "…" if each[_LONGEST_NOUN:] else each for each in astuple(item)))
         for label, title in self._item_labels:
             label.setText(short.put_in(title.replace(" (", "\n(")).replace("&", "&&" if label.buddy() else "&"))
+            label.setMinimumHeight(label.sizeHint().height())  # or a second line is clipped
 
     def add_wide_tick(self, form: QFormLayout, key: Key, model: type[Section]) -> None:
         """A tick with its title beside it. As a label, a long title would push every field out of the form."""

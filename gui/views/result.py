@@ -19,6 +19,7 @@ from ...presentation.verdicts import (
     plain_lead_text,
     result_table,
     runner_up_text,
+    uncounted_text,
     verdict_headlines,
     worth_text,
 )
@@ -107,7 +108,11 @@ class ResultView(View):
         )
         about = [metrics_text(verdict), basis_text(verdict)] if verdict.metrics else []
         hint = "Click an arm for its lift over time." * (len(self._period_charts) > 1)
-        self.note.say(" ".join(filter(None, [*about, assumptions_text(verdict), worth_text(verdict), hint])))
+        self.note.say(
+            " ".join(
+                filter(None, [*about, uncounted_text(verdict), assumptions_text(verdict), worth_text(verdict), hint])
+            )
+        )
         if verdict.winner and not verdict.metrics:  # among many arms, the winner is never out of sight
             self.table.scrollTo(self.table.model().index(verdict.history.winner or 0, 0))
         self._draw_periods(self.table.currentIndex().row())

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -88,7 +88,10 @@ class RunView(View):
             button("Import a log…", self._import),
             button("Remove rows", self.remove),
         ]
-        charts = column(self.path, self.belief)
+        self._no_chart = Text("Each arm is charted here once results are in.", "faint")
+        self._no_chart.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._no_chart.hide()
+        charts = column(self.path, self.belief, self._no_chart)
         body = stretched(
             row(column(self.export, self.log, row(self.from_list, *buttons, None), self._hint), charts), 4, 5
         )
@@ -168,6 +171,7 @@ class RunView(View):
         for view, chart in ((self.belief, belief), (self.path, path)):
             view.setVisible(bool(chart and not chart.is_empty))
             view.draw(chart)
+        self._no_chart.setVisible(self.belief.isHidden() and self.path.isHidden())
 
     def log_advised(self) -> None:
         """As rows whose totals are awaited."""

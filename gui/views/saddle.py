@@ -61,7 +61,8 @@ class SaddleView(StrategyView):
         self._centred_for: object = None
         self._resting_stop = 0
         heading = row(self.picker, self.other, None, self._drag_panel, self.search, grow=self._drag_panel)
-        charts = stretched(row(self.surface, column(self.bounds, self.curve)), 3, 2)
+        self._side = panel(column(self.bounds, self.curve))
+        charts = stretched(row(self.surface, self._side), 3, 2)
         self.setLayout(column(heading, self.note, charts, grow=charts, margin=10))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -85,7 +86,7 @@ class SaddleView(StrategyView):
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         is_bather = strategy.a is not None
         self.curve.setVisible(is_bather)
-        self.bounds.setVisible(is_bather or bool(strategy.design.game) or result.study.analysis.worst_case)
+        self._side.setVisible(is_bather or bool(strategy.design.game) or result.study.analysis.worst_case)
         self._drag_panel.setVisible(is_bather)
         self._offer_other(result, strategy)
         charts: tuple[Chart | None, ...]
@@ -118,7 +119,7 @@ class SaddleView(StrategyView):
             self.note.say(_NO_WORST)
         elif closing.is_done and not is_bounded(result, strategy, closing):
             self.note.say(_UNBOUNDED)
-            self.bounds.hide()
+            self._side.hide()
         else:
             knows_level = len(study.arms) > 2 and (study.experiment.stable or not strategy.drift_proof)
             self.note.say(self._closing.failure or _CLOSING + _KNOWN_LEVEL * knows_level)

@@ -144,6 +144,14 @@ def basis_text(verdict: Verdict) -> str:
     return f"The figures rest on {listed(arms, 6)}.{chance}" if arms else ""
 
 
+def uncounted_text(verdict: Verdict) -> str:
+    """Why the winner has fewer items here than in the log, if it has."""
+    history = verdict.history
+    logged = sum(row.items for row in history.study.log if row.arm == verdict.winner)
+    is_short = history.deciding and logged > verdict.arms[history.winner or 0].items
+    return f"{history.units.item.title} after the decision are not counted." * bool(is_short)
+
+
 def runner_up_text(verdict: Verdict) -> str:
     """The winner against the best of the others, unless that is one of the lifts over the first arm."""
     lift, units = verdict.runner_up, verdict.history.units

@@ -75,10 +75,10 @@ class Varied:
 
     def text(self, value: float, units: Units, with_unit: bool = True) -> str:
         """Such as "84 days" or "2.5%"."""
-        factor = SETTINGS[self.setting].shown_per_unit(units)
+        setting = SETTINGS[self.setting]
         noun = self.nearby.unit and units.item.put_in(self.nearby.unit + "s" * (value != 1))
-        unit = "%" if factor != 1 else f" {noun}"
-        return (figure(value * factor, 4) + unit * (with_unit or factor != 1)).strip()
+        unit = setting.percent_sign(units) or (units.points if setting.is_difference else f" {noun}") * with_unit
+        return (figure(value * setting.shown_per_unit(units), 4) + unit).strip()
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Setting:
     geometric: bool = False
     is_level: bool = False
     """Whether it is in the outcome's units, and so a percentage for rates."""
+    is_difference: bool = False
+    """Whether it is a difference of levels, and so in points for rates."""
     kind: str | None = None
     """The kind of strategy that it belongs to, if only one."""
     dated: bool | None = None
@@ -56,13 +58,17 @@ class Setting:
 
     def shown_per_unit(self, units: Units) -> int:
         """100 if it is shown in percent."""
-        return 100 if self.is_share else units.shown_per_unit if self.is_level else 1
+        return 100 if self.is_share else units.shown_per_unit if self.is_level or self.is_difference else 1
 
     def title(self, units: Units) -> str:
-        return units.item.put_in(self.label)
+        return units.item.put_in(self.label) + " (points)" * (self.is_difference and units.is_binary)
+
+    def percent_sign(self, units: Units) -> str:
+        """None for points, as “0.03%” would read as a relative lift."""
+        return "%" * (self.shown_per_unit(units) != 1 and not self.is_difference)
 
     def label_in(self, units: Units) -> str:
-        return self.title(units) + " (%)" * (self.shown_per_unit(units) != 1)
+        return self.title(units) + " (%)" * bool(self.percent_sign(units))
 
     def values(self, low: float, high: float, count: int) -> list[float]:
         spaced = (np.geomspace if self.geometric and low > 0 < high else np.linspace)(low, high, count)
@@ -292,7 +298,7 @@ SETTINGS = {
         "Worthwhile lift",
         _key("experiment", "worthwhile"),
         lambda study: (0, study.largest_difference / 2),
-        is_level=True,
+        is_difference=True,
         nearby=Nearby(lambda study: study.experiment.worthwhile or None, _times(2, 0.5)),
     ),
     "harm-chance": _cap(
@@ -324,7 +330,7 @@ SETTINGS = {
         _key("experiment", "largest_difference"),
         lambda study: (study.largest_difference / 4, study.largest_difference * 4),
         geometric=True,
-        is_level=True,
+        is_difference=True,
     ),
     "a": Setting("Exploration a", _a, lambda _: (0.05, 0.6), kind="bather"),
     "prior-shift": Setting(
@@ -332,9 +338,9 @@ SETTINGS = {
         _prior_shift,
         lambda study: (-2 * study.standard_difference, 2 * study.standard_difference),
         kind="bayes",
-        is_level=True,
+        is_difference=True,
     ),
-    "drift": Setting("Trend", _key("experiment", "trend"), _drifts, is_level=True),
+    "drift": Setting("Trend", _key("experiment", "trend"), _drifts, is_difference=True),
     "delay": Setting(
         "Delay, in looks",
         _key("experiment", "delay"),

@@ -82,6 +82,8 @@ def amending(monkeypatch, qtbot):
             wait(dialog)
             said.append(dialog.preview.text() or dialog.fault.text())
             assert not dialog.apply.isEnabled()
+            QApplication.processEvents()
+            assert dialog.height() >= dialog.heightForWidth(dialog.width())
             dialog.reason.setText(reason)
             if dialog.apply.isEnabled():
                 with qtbot.waitSignal(dialog.accepted, timeout=60_000):

@@ -91,6 +91,7 @@ def test_the_mailing_in_the_window(drive, steps, tmp_path, messages):
         assert Counter(arm for _, batch, arm in rows if batch == str(wave)) == advised
         assert user.window.draft.study.plan
         assert run.next.text() == f"Batch {wave} is out. Waiting for its results."
+        assert run.path.isHidden() == run.belief.isHidden() == (wave == 1)
         if wave == 1:
             press(run.from_list, [ask_for_results], [use])
         else:
@@ -102,7 +103,10 @@ def test_the_mailing_in_the_window(drive, steps, tmp_path, messages):
     press(user.view("Run").export.refresh)
     assert user.view("Result").verdict.lifts[1].high == verdict.lifts[1].high  # of an arm that was dropped
     assert not (run.from_list.isEnabled() or messages)
-    assert "“Spring”" in user.view("Result").answer.text()
+    result = user.view("Result")
+    assert "“Spring”" in result.answer.text()
+    assert result.cards.headlines[1].figure.lstrip("+") not in result.answer.text()
+    assert result.note.text().startswith("Items after the decision are not counted.")
 
 
 def test_the_mailing_on_the_command_line(tmp_path, monkeypatch, capsys):
