@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from kbandit.gui.dialogs.amend_dialog import AmendDialog
+from kbandit.gui.dialogs.assign_dialog import AssignDialog, Mailing
+from kbandit.gui.dialogs.new_study import NewStudyGuide
 from kbandit.gui.menus import CALENDAR_EXAMPLE
 from kbandit.gui.views.posterior import PosteriorView
 from kbandit.gui.views.run import RunView
@@ -13,13 +15,14 @@ from kbandit.gui.views.saddle import SaddleView
 from kbandit.gui.window import MainWindow
 from kbandit.resources import EXAMPLES
 from PySide6.QtCore import QRect
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QDialog
 
-from kbandit import advise, load_study, lock, parse_study, save_study
+from kbandit import LogEntry, advise, load_study, lock, parse_study, save_study
+from kbandit.monitoring.rule import FollowedRule
 from kbandit.monitoring.watch_list import change_watched
 from kbandit.study.file import Document, to_document
 
-from .driving import settle, show_view, window_on
+from .driving import settle, show_view, wait_until, window_on
 
 _IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _TRUE_RATES = {"current": 0.03, "new": 0.0318}
@@ -39,6 +42,13 @@ def _take(window: MainWindow, name: str) -> None:
     settle(window)
     window.statusBar().clearMessage()
     window.grab().save(str(_IMAGES / f"{name}.png"))
+
+
+def _take_dialog(window: MainWindow, dialog: QDialog, name: str) -> None:
+    dialog.show()
+    settle(window)
+    dialog.grab().save(str(_IMAGES / f"{name}.png"))
+    dialog.reject()
 
 
 def _run_for(window: MainWindow, days: int) -> None:
@@ -76,11 +86,36 @@ def _amend(window: MainWindow) -> None:
     dialog = AmendDialog(window, window.draft.study)
     dialog.show()
     dialog.reason.setText("The order event was not sent from the new page")
-    while not (dialog.apply.isEnabled() or dialog.fault.text()):
-        QApplication.processEvents()
-    settle(window)
-    dialog.grab().save(str(_IMAGES / "amend.png"))
-    dialog.reject()
+    wait_until(lambda: dialog.apply.isEnabled() or dialog.fault.text())
+    _take_dialog(window, dialog, "amend")
+
+
+def _mailing(window: MainWindow, folder: Path) -> None:
+    """Five subject lines to a made-up list: the first wave's draw, and the verdict after the last."""
+    rates = {"Your May offer": 0.03, "Last chance": 0.032, "We miss you": 0.025, "Spring is here": 0.038, "News": 0.036}
+    experiment = {"items": 200_000, "batches": 4, "outcome": "binary", "baseline": 0.03, "item": "member"}
+    described = {
+        "title": "Five subject lines",
+        "experiment": experiment,
+        "arms": [{"name": name} for name in rates],
+        "strategies": [{"kind": "split-then-commit", "boundary": [2.5, 2.0, 0.0]}],
+    }
+    study, random = lock(parse_study(described)), np.random.default_rng(1)
+    assert study.plan
+    (people := folder / "members.csv").write_text(
+        "member,email\n" + "".join(f"{each},m{each}@example.org\n" for each in range(study.items))
+    )
+    mailing = Mailing(people, "member", folder / "mail.csv")
+    _take_dialog(window, AssignDialog(window, mailing, study, folder, FollowedRule.stored_in(study.plan)), "draw")
+    log: list[LogEntry] = []
+    for batch in range(1, len(study.sizes) + 1):
+        log += [
+            LogEntry(batch=batch, arm=arm, items=items, total=int(random.binomial(items, rates[arm])))
+            for arm, items in advise(study, log).next.items()
+            if items
+        ]
+    _open(window, to_document(study.model_copy(update={"log": tuple(log)})), "Result")
+    _take(window, "result-arms")
 
 
 def _metrics(window: MainWindow, folder: Path) -> None:
@@ -143,6 +178,7 @@ def _today(window: MainWindow, folder: Path) -> None:
 
 def _experiment(window: MainWindow) -> None:
     shop = _example(CALENDAR_EXAMPLE.stem)
+    _take_dialog(window, NewStudyGuide(window), "new-study")
     _open(window, shop, "Plan")
     _take(window, "plan")
     window.show_view("Compare")
@@ -161,6 +197,7 @@ def _experiment(window: MainWindow) -> None:
     _take(window, "result")
     with tempfile.TemporaryDirectory() as folder:
         _metrics(window, Path(folder))
+        _mailing(window, Path(folder))
         _today(window, Path(folder))
 
 
