@@ -12,13 +12,15 @@ from .history.fitted_prior import fit_prior
 from .history.past_tests import PastLift, PastTests, fit_lifts, past_tests
 from .monitoring.advice import Advice, advise
 from .monitoring.amend import amend, unlock
-from .monitoring.assignment import Assignment, assign
+from .monitoring.assignment import assign
 from .monitoring.following import Results
 from .monitoring.lock import lock
+from .monitoring.mailing import Assignment
 from .monitoring.record import Amended
 from .monitoring.results import read_export
+from .monitoring.stated_lifts import Lift, MetricLifts
 from .monitoring.today import Standing, today
-from .monitoring.verdict import ArmFigures, Lift, MetricLifts, Verdict, conclude
+from .monitoring.verdict import ArmFigures, Verdict, conclude
 from .reporting import write_report
 from .study.file import load_study, parse_study, save_study
 from .study.log import LogEntry

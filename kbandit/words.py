@@ -17,6 +17,11 @@ def day_text(date: datetime.date, with_year: bool = False) -> str:
     return f"{WEEKDAYS[date.weekday()][:3]} {date_text(date, with_year)}"
 
 
+def ordinal_text(ordinal: int) -> str:
+    """The `day_text` of the date with this ordinal."""
+    return day_text(datetime.date.fromordinal(ordinal))
+
+
 def date_text(date: datetime.date, with_year: bool = False) -> str:
     """Such as "11 Jan"."""
     return f"{date.day} {_MONTHS[date.month - 1]}{f' {date.year}' * with_year}"

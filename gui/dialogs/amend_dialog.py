@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLayout, QLi
 
 from ...errors import InputError
 from ...monitoring.advice import Advice, advise
-from ...monitoring.amend import Change, amend
+from ...monitoring.amend import amend
+from ...monitoring.changes import Change
 from ...monitoring.metrics import guard_changes, guard_notes
 from ...presentation.text.amendments import period_choices, preview_lines
 from ...presentation.text.holds import needs_amending, without_commands

@@ -12,8 +12,9 @@ from ...data.layout import Layout
 from ...data.proposal import Proposal, propose_id
 from ...data.sources.table import Table
 from ...errors import InputError
-from ...monitoring.assignment import Draw, drawing
+from ...monitoring.assignment import drawing
 from ...monitoring.following import Results
+from ...monitoring.mailing import Draw
 from ...monitoring.results import gone_note, read_results
 from ...monitoring.rule import FollowedRule
 from ...notes import Note

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ...analysis.result import Result
 from ...monitoring.following import Following
-from ...monitoring.verdict import Verdict, headline_lift, verdict_of
+from ...monitoring.verdict import Verdict, verdict_of
+from ...monitoring.verdict_text import headline_lift
 from ...presentation.charts.chart import Chart
 from ...presentation.charts.periods import period_chart
 from ...presentation.display import Display

@@ -15,10 +15,10 @@ from ...data.parse.dates import Period
 from ...data.sources.formats import read_table
 from ...errors import InputError
 from ...monitoring.advice import Advice, advice_of, advise
-from ...monitoring.assignment import Assignment
 from ...monitoring.following import follow_study
 from ...monitoring.lock import followed, rule_within
 from ...monitoring.log_rows import merged_log
+from ...monitoring.mailing import Assignment
 from ...presentation.charts.beliefs import belief_charts
 from ...presentation.charts.dated_lead import dated_lead_chart
 from ...presentation.charts.paths import path_chart

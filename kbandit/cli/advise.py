@@ -18,7 +18,7 @@ from ..study.model import Study
 from ..study.sections import Export
 from ..words import counted
 from .progress import with_bar
-from .reading import add_column_arguments, date, files_of, layout_of
+from .reading import add_column_arguments, add_day_argument, files_of, layout_of
 from .terminal import joined, paragraph, show, table
 
 _EXPORT_KEYS = set(Export.model_fields) - {"file"}
@@ -41,7 +41,7 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     add("--date", metavar="COL", help="the column of each row's date, in a daily export")
     add_column_arguments(parser)
     add("--by-exposure", action="store_true", default=None, help="each row of counts holds its own items' outcomes")
-    add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    add_day_argument(parser)
     parser.set_defaults(save=False)
 
 

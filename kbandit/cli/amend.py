@@ -12,7 +12,7 @@ from ..presentation.text.advice import next_batch_text
 from ..presentation.text.amendments import loss_change_text
 from ..study.file import load_study, save_study
 from .advise import results_of
-from .reading import date, whole_number
+from .reading import add_day_argument, whole_number
 from .terminal import joined, paragraph, show
 
 
@@ -33,7 +33,7 @@ def add_amend_arguments(parser: argparse.ArgumentParser) -> None:
     add("--drop", action="append", default=[], metavar="ARM", help="withdraw this arm")
     add("--add", action="append", default=[], metavar="ARM", help="a new arm joins")
     add("--accept", action="store_true", help="lift the holds that now stand")
-    add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    add_day_argument(parser)
     parser.set_defaults(file=None, save=False)  # it reads the export that the study remembers
 
 

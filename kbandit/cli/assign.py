@@ -13,7 +13,7 @@ from ..replacing import check_output
 from ..study.file import load_study
 from .advise import results_of
 from .progress import with_bar
-from .reading import add_column_arguments, date, layout_of, one_file
+from .reading import add_column_arguments, add_day_argument, layout_of, one_file
 from .terminal import joined, paragraph, show, table
 
 _WAYS_ON = "Name their events (--events FILE) or put them in the study's log. --ahead draws without them."
@@ -27,7 +27,7 @@ def add_assign_arguments(parser: argparse.ArgumentParser) -> None:
     add("--force", action="store_true", help="write ids or arms that a spreadsheet would run as formulas")
     add("--ahead", action="store_true", help="draw although the last batch's results are not in, or there is a hold")
     add("--unsent", action="store_true", help="nobody on the list was in the batches that the mailer's file lacks")
-    add("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    add_day_argument(parser)
     add_column_arguments(parser, required="id")
 
 

@@ -61,9 +61,8 @@ def plan(options: argparse.Namespace) -> None:
     """Build a study from past data, and compare the strategies that apply."""
     calendar, summary = _calendar(options), summary_of(options)
     sizes = options.items, options.batches if options.looks is None else options.looks + 1
-    more = {key: getattr(options, key) for key in ("rollout_items", "item", "item_plural", "unit")}
-    more["calendar"] = calendar
-    more |= {"whole_weeks": options.whole_weeks, "worthwhile": options.worthwhile, "threads": options.threads}
+    keys = ("rollout_items", "item", "item_plural", "unit", "whole_weeks", "worthwhile", "threads")
+    more: Document = {key: getattr(options, key) for key in keys} | {"calendar": calendar}
     planned = plan_study(summary, *sizes, options.better, options.independent, **more)
     if options.save:
         check_output(options.save, files_of(options), options.force, partial(loss_of_study, planned=planned.study))

@@ -56,6 +56,11 @@ def add_column_arguments(parser: argparse.ArgumentParser, with_control: bool = F
     add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or Windows-1252)")
 
 
+def add_day_argument(parser: argparse.ArgumentParser) -> None:
+    """For every command that follows an experiment."""
+    parser.add_argument("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+
+
 def number(typed: str) -> float:
     """An option's value, which may have thousands separators."""
     try:

@@ -9,7 +9,7 @@ from ..generators import finish
 from ..monitoring.today import Standing, files_named, standing_of
 from ..presentation.text.today import LABELS, by_urgency, need_text, summary_text, when_text
 from .progress import with_bar
-from .reading import date
+from .reading import add_day_argument
 from .terminal import paragraph, show
 
 _INDENT = 2 + max(map(len, LABELS.values()))
@@ -38,7 +38,7 @@ def add_today_arguments(parser: argparse.ArgumentParser) -> None:
     """The tests, and the day."""
     about = "study files, or folders of them (default: those on the window's Today, and those in this folder)"
     parser.add_argument("studies", nargs="*", default=[], metavar="STUDY", help=about)
-    parser.add_argument("--today", type=date, metavar="DATE", help="such as 2027-01-31 (default: the real day)")
+    add_day_argument(parser)
 
 
 def _entry(standing: Standing) -> str:

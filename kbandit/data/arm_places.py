@@ -14,7 +14,7 @@ from .summary import CONTROLS
 
 def arm_places(sums: Sums, layout: Layout, study: Study, notes: list[str]) -> dict[str, int]:
     """By folded name. Files or columns that are not called just as the arms are matched to them, with a note."""
-    own = {fold(arm.name): place for place, arm in enumerate(study.arms)}
+    own = study.arm_places
     filled = {arm for (_, arm), tally in sums.tallies.items() if tally.rows}
     if not (strange := [name for arm, name in sums.arms.items() if arm in filled and arm not in own]):
         return own

@@ -15,7 +15,7 @@ from ..notes import Note, Option
 from ..observations import Observations
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, day_text, figure, fold
+from ..words import counted, figure, fold, ordinal_text
 from .adding_up import sums_of
 from .aggregate.cohorts import NEVER, Cohorts
 from .aggregate.sums import Split, Sums
@@ -129,7 +129,7 @@ def _stale_notes(last: int, covered: int, last_exposed: int, today: datetime.dat
     if covered >= last_exposed or last >= today.toordinal() - 1:
         return []
     text = "The outcomes go only up to {last}, so the units from {first} on do not count yet. Export them again."
-    last_day, first = (day_text(datetime.date.fromordinal(max(each, 1))) for each in (last, covered + 1))
+    last_day, first = (ordinal_text(max(each, 1)) for each in (last, covered + 1))
     return [Note("stale-export", text, last=last_day, first=first)]
 
 

@@ -1,13 +1,12 @@
 """The options that say how a table is read, each described once."""
 
-import datetime
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from ..metric_form import ROWS, MetricForm
-from ..words import aliased, day_text
+from ..words import aliased, ordinal_text
 from .parse.dates import Order
 from .parse.numbers import Mark
 
@@ -129,9 +128,10 @@ class Layout:
     date_order: Annotated[
         Order | None, About("order", "Dates are &written", "of day, month and year, where that is ambiguous")
     ] = None
-    control: Annotated[str | None, About("arm", "&Control", "the arm to put first", "(by its name, or the first)")] = (
-        None
-    )
+    control: Annotated[
+        str | None,
+        About("arm", "&Control", "the arm to put first", "(by its name, or the first)"),
+    ] = None
     totals_only: bool = False
     """No spread is wanted: `outcome` with `count` is the sum of any amounts, and a `mean` needs no variance."""
     has_late_outcomes: bool = False
@@ -186,7 +186,7 @@ class Layout:
 
     def time_text(self, time: int) -> str:
         """A batch's number or a date's ordinal, for a message."""
-        return f"batch {time}" if self.batch else day_text(datetime.date.fromordinal(time))
+        return f"batch {time}" if self.batch else ordinal_text(time)
 
     def has_arms(self, files: int) -> bool:
         """False if all the rows are of one group, as before any test."""

@@ -8,6 +8,7 @@ from ..words import fold
 from .layout import FIGURES, Layout
 from .titles import ERROR_COLUMN, SD_COLUMN, VARIANCE_COLUMN
 
+_NO_ARMS = "name the arm column and one column for each figure, or give a column or a file for each arm"
 _SPREADS = {
     "variance": (VARIANCE_COLUMN, "a variance"),
     "sd": (SD_COLUMN, "a standard deviation"),
@@ -19,7 +20,7 @@ def check_has_arms(layout: Layout, files: int) -> None:
     """Refuse a layout that puts all the rows in one group."""
     check_layout(layout, files)
     if not layout.has_arms(files):
-        raise InputError("name the arm column and one column for each figure, or give a column or a file for each arm")
+        raise InputError(_NO_ARMS)
 
 
 def check_layout(layout: Layout, files: int) -> None:
@@ -32,7 +33,7 @@ def check_layout(layout: Layout, files: int) -> None:
         raise InputError("name the outcome column, or the count, mean and variance (or sd) columns")
     lengths = {len(getattr(layout, name)) for name in FIGURES} - {0}
     if len(lengths) > 1 or (layout.arm and lengths - {1}):
-        raise InputError("name the arm column and one column for each figure, or give a column or a file for each arm")
+        raise InputError(_NO_ARMS)
     if layout.batch and (layout.date or layout.event_date or layout.window is not None):
         text = "{option} takes the place of dates, so it cannot go with a column of dates or a window"
         raise InputError(Note("bad-layout", text, option=Option("batch")))

@@ -18,7 +18,7 @@ from ..study import limits
 from ..study.log import ExportedDay, LogEntry, moments_of
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, day_text, figure, fold, listed, numbered, rounded
+from ..words import counted, figure, fold, listed, numbered, ordinal_text, rounded
 from .aggregate.running_totals import differenced
 from .layout import Layout
 
@@ -74,7 +74,7 @@ def is_same_measure(old: Export | None, new: Export) -> bool:
 
 
 def _stored_days(study: Study, export: Export) -> _Stored:
-    places, stored = {fold(arm.name): place for place, arm in enumerate(study.arms)}, _Stored()
+    places, stored = study.arm_places, _Stored()
     for row in study.log if is_same_measure(study.export, export) else ():
         if (row.batch is None) == (export.batch is None) and fold(row.arm) in places:
             time = row.day.toordinal() if row.batch is None else row.batch
@@ -113,7 +113,9 @@ def _check_start(study: Study, stored: _Stored, first: int, partial: Sequence[in
             "starts on {first}, later than the log does, so returning units would be counted again as new ones; "
             "with {option}, export every row from the start of {start}"
         )
-        raise InputError(Note("rolling-units", text, first=_text(first), start=_text(min(missed)), option=Option("id")))
+        raise InputError(
+            Note("rolling-units", text, first=ordinal_text(first), start=ordinal_text(min(missed)), option=Option("id"))
+        )
 
 
 def _lacking_batches(days: Observations, stored: _Stored) -> list[int]:
@@ -180,7 +182,7 @@ def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[
         try:
             cells[day, arm] = [(LogEntry if export.batch else ExportedDay).model_validate(entry)]
         except ValueError:
-            when = f"in batch {day}" if export.batch else f"on {_text(day)}"
+            when = f"in batch {day}" if export.batch else f"on {ordinal_text(day)}"
             raise InputError(f"the figures of “{name}” {when} are too large") from None
     return cells
 
@@ -232,7 +234,3 @@ def _kept_notes(
         names = listed([f"“{arms[arm]}”" for arm in sorted({arm for _, arm in lacking})])
         notes.append(Note("arm-kept", text, arms=names, days=counted(len(dict(lacking)), *nouns)))
     return notes
-
-
-def _text(day: int) -> str:
-    return day_text(datetime.date.fromordinal(day))

@@ -10,7 +10,7 @@ from ..study.model import Study
 from ..words import fold
 from .batches import batch_number
 from .checks.many_tests import tests_column
-from .checks.returning import UNIT_COLUMN
+from .checks.returning import FEWEST_UNITS, UNIT_COLUMN
 from .checks.totals import is_footer, says_total
 from .export import layout_in
 from .layout import Layout, aliases_in
@@ -42,7 +42,6 @@ _ADDRESS = _pattern(r"e.?mail|address|phone|mobile|(^|[ _.-])(id|key)$")
 _EVENTS_FILE = _pattern(r"event|click|open|order|conver|respon|repl|purchase|sale|sign.?up")
 _MOST_TRIED = 5  # files that may hold the events
 _MANY_BLANKS = 0.25
-_FEWEST_UNITS = 20  # with fewer values, a column called "customer" may well say new or returning
 
 
 @dataclass(frozen=True)
@@ -154,9 +153,8 @@ def propose_export(study: Study, table: Table, *others: Table) -> Proposal:
     found = _with_events(propose(table, *others, key=key, arm=arm), table, study.experiment.is_binary)
     layout = found.layout
     counts = tuple(title for title in cells if _COUNT.search(title) and title not in (key, *layout.columns))
-    if (
-        layout.outcome and not (layout.count or layout.events) and counts and not _LABEL.search(counts[0])
-    ):  # a day's revenue exceeds its items
+    # `propose` takes a column for the items only if no outcome exceeds it, but a day's revenue may.
+    if layout.outcome and not (layout.count or layout.events) and counts and not _LABEL.search(counts[0]):
         layout = replace(layout, count=counts[: len(layout.outcome)])
     if export or study.experiment.is_binary:  # the metric is the one that was planned for
         layout = replace(layout, per=export.per if export else None, before=export.before if export else None)
@@ -204,7 +202,7 @@ def _unit_layout(
     units = [
         title
         for title, cells in columns.items()
-        if UNIT_COLUMN.fullmatch(title) and title != known_arm and len(set(cells)) >= _FEWEST_UNITS
+        if UNIT_COLUMN.fullmatch(title) and title != known_arm and len(set(cells)) >= FEWEST_UNITS
     ]
     earlier = [title for title in numbers if _BEFORE.search(title) and not _ARM.search(title)]
     others = {title: cells for title, cells in columns.items() if title not in (*units, *earlier)}

@@ -59,10 +59,8 @@ class Accrual:
         return self._with_scatter(self._receiving(self._policy.start(), periods.whole()), [periods])
 
     def _of_phases(self, look: Look, allocated: Statistics) -> Statistics:
-        known, counted = (
-            self._policy.start(),
-            [each.periods for each in self.phases.within(look.periods) if each.counts],
-        )
+        known = self._policy.start()
+        counted = [each.periods for each in self.phases.within(look.periods) if each.counts]
         for periods in counted:
             known = self._receiving(known, replace(periods, times=periods.times * 0).whole())
         assert known.strata
@@ -91,7 +89,7 @@ class Accrual:
         counts, totals = (
             np.concatenate([getattr(each.outcomes, name) for each in parts]) for name in ("count", "total")
         )
-        planned = np.array([study.variance_range(arm)[1] or self._units.variance for arm in study.arms])
+        planned = np.array([study.planned_variance(arm) for arm in study.arms])
         has_levels = not (study.experiment.stable and study.arms[0].is_known)
         scatter = scatter_of(counts, totals, planned, has_levels, self._clock.is_late)
         return replace(known, strata=replace(strata, scatter=scatter))

@@ -11,7 +11,7 @@ from ..arrays import Counts
 from ..notes import Note, Option
 from ..solvers.schedule import whole_items
 from ..study.model import Study
-from .clock import DayClock
+from .day_clock import DayClock
 from .following import Following, Log, follow_study
 from .history import History
 from .rule import rounding_offset

@@ -17,10 +17,11 @@ from ..study.log import STOOD, Earlier, LogEntry
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import fold
-from .clock import SAME_SHARE, ItemClock
+from .clock import SAME_SHARE
 from .follow import follow
 from .following import Results, with_aliases
 from .history import History
+from .item_clock import ItemClock
 from .rule import FollowedRule
 
 _MOST_BYTES = 50 * 10**6

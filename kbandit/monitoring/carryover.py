@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts, Floats, Mask
 from ..observations import Observations
-from .suspects import Mask
 
 _LATE_SHARES = np.linspace(0, 0.9, 10)
 _MEAN_LAGS = (2, 4, 8)  # periods

@@ -10,6 +10,7 @@ from ..moments import Moments
 from ..notes import Note, Option
 from ..observations import Observations
 from ..solvers.probits import probit
+from ..study.calendar import WEEK
 from ..study.limits import DAYS
 from ..words import figure, listed, percent, split_text
 from .clock import Clock
@@ -137,27 +138,13 @@ def _unused_variances(history: History) -> list[Note]:
 def _excess(history: History) -> list[Note]:
     handed, planned = int(history.latest.handed[0]), history.latest.items
     text = "The log holds {handed:,} {items}, more than the {planned:,} that were planned."
-    return [Note("too-many-items", text, handed=handed, planned=planned, items=history.units.item.many)] * (
-        handed > planned
-    )
+    note = Note("too-many-items", text, handed=handed, planned=planned, items=history.units.item.many)
+    return [note] if handed > planned else []
 
 
 def _traffic(history: History, log: Observations) -> list[Note]:
     """A worst case inside the range grows as the root of the items, and one at its edge as the items."""
-    forecast = history.dates and history.dates.on(history.dates.today).forecast
-    if forecast and history.dates:
-        forecast -= int(
-            history.dates.forecast(
-                np.array(
-                    [
-                        day
-                        for day in history.dates.left_out
-                        if day < min(history.dates.complete, history.dates.today - history.dates.delay)
-                    ],
-                    int,
-                )
-            ).sum()
-        )
+    forecast = history.dates.counted_forecast() if history.dates else 0
     pace, plan = (int(log.given.sum()) / forecast if forecast else 0) or 1.0, history.study.plan
     if 1 / _NEAR_SIZE < pace < _NEAR_SIZE:
         return []
@@ -186,7 +173,7 @@ def _shortfall(history: History, pace: float) -> str:
         " That is less only as it is over fewer {items}: each loses up to {factor} times as much, and a wrong "
         "winner is likelier, about {chance} where the plan risked {planned}.{raised}{offer}"
     )
-    days, step = study.calendar.days / share, 1 if study.calendar.days % 7 else 7
+    days, step = study.calendar.days / share, 1 if study.calendar.days % WEEK else WEEK
     longer = Option("days", str(min(math.ceil(days / step - 0.1) * step, DAYS)))
     offer = Note(
         "lengthen", " A test of {days} days would restore both (amend {option}).", days=longer.value, option=longer
@@ -309,9 +296,23 @@ def _baseline(history: History, first: Moments) -> list[Note]:
     study, units, items = history.study, history.units, float(first.count)
     if not ((known := study.arms[0]).is_known and items):
         return []
-    variance = (study.variance_range(known)[1] or units.variance) * (1 / items + 1 / (known.known_from or np.inf))
+    variance = study.planned_variance(known) * (1 / items + 1 / (known.known_from or np.inf))
     if (float(first.mean) - units.baseline) ** 2 < _SURPRISING_CHI_SQUARE * variance:
         return []
     shown, baseline = map(units.level_text, (float(first.mean), units.baseline))
     text = "{arm} is running at {level}, not at its baseline of {baseline}, on which the advice rests. Plan again."
     return [Note("baseline", text, arm=units.arms[0], level=shown, baseline=baseline)]
+
+
+def mailing_notes(history: History) -> list[Note]:
+    """Where a mailing's arms are not compared within each batch alone."""
+    study = history.study
+    if not (study.export and study.export.is_mailing and history.latest.batches > 1):
+        return []
+    if history.policy.traits.is_drift_proof and not study.experiment.stable:
+        return []
+    text = (
+        "Older batches have had longer to respond, and this plan compares across batches, which favours the arms that "
+        "were sent early. Export only the events within a fixed time of each batch's sending."
+    )
+    return [Note("older-batches", text)]

@@ -73,9 +73,10 @@ def _played_chance(known: Statistics, gap: float, taken: int, rule: Elimination)
     played = replace(played, batches=1, **{name: played.mean + getattr(known, name) for name in _CARRIED})
     for place, size in zip(places, added, strict=False):
         shares = played.active * rule.first_shares
-        shares *= size / shares.sum(axis=1, keepdims=True)
-        noise = random.normal(0, 1, (arms, runs)).T * played.spread / np.sqrt(np.maximum(shares, 1e-300))
-        played = played.receiving(shares * known.items, noise - gap * (np.arange(arms) > 0), np.nan)
+        counts = np.rint(size * known.items * shares / shares.sum(axis=1, keepdims=True)).astype(np.int64)
+        noise = random.normal(0, 1, (arms, runs)).T * played.spread * np.sqrt(known.items / np.maximum(counts, 1))
+        played = played.receiving(counts, noise - gap * (np.arange(arms) > 0), np.nan)
         decision = Decision(played.handed, played.active, played.active)
         played = replace(played, active=rule.split(played, decision, place, rule.timeline.looks[place]).active)
-    return (float((played.active[:, 0] == 0).sum()) + 0.5) / (runs + 1)  # no run that wins is no proof of a chance of 0
+    # Half a run more, as no number of runs can show a chance to be 0.
+    return (float((played.active[:, 0] == 0).sum()) + 0.5) / (runs + 1)

@@ -10,14 +10,14 @@ from ..study.log import LogEntry
 from ..study.model import Study
 from ..study.sections import Export
 from ..words import fold
-from .checks import departures_of, variance_notes
-from .clock import clock_of
+from .checks import departures_of, mailing_notes, variance_notes
+from .day_clock import clock_of
 from .follow import follow
 from .history import History
 from .metrics import guard_notes
 from .restating import acted_on_until, saved_on, with_log
 from .rule import FollowedRule
-from .trend import period_notes, wave_notes
+from .trend import period_notes
 
 _NOT_LOCKED = (
     "This study stores no rule, so “{name}” was solved afresh, and another version or [analysis] could change it. "
@@ -141,10 +141,8 @@ def follow_study(
             history, study=logged.model_copy(update={"decisions": history.dates.decisions_with(history.looks)})
         )
     unlocked = [Note("not-locked", _NOT_LOCKED, name=rule.name)] if logged.log and not study.plan else []
-    departures, remarks = (
-        (*restated, *clock.notes, *guard_notes(logged), *departures_of(history)),
-        (*period_notes(history), *wave_notes(history), *variance_notes(history), *unlocked, *rule.notes),
-    )
+    departures = (*restated, *clock.notes, *guard_notes(logged), *departures_of(history))
+    remarks = (*period_notes(history), *mailing_notes(history), *variance_notes(history), *unlocked, *rule.notes)
     return Following(rule.name, history, reading, departures, remarks, files)
 
 
@@ -152,7 +150,7 @@ def with_aliases(study: Study, export: Export) -> Study:
     """With the study's names in its own log, where that still has an arm's old one."""
     if not export.alias:
         return study
-    own = {fold(arm.name) for arm in study.arms}
+    own = study.arm_places.keys()
     aliases = [(old, new) for old, new in export.alias.items() if fold(old) not in own]
     return study.model_copy(update={"log": tuple(row.renamed(aliases) for row in study.log)})
 

@@ -15,7 +15,8 @@ from ..study.model import Study
 from ..study.units import Units
 from ..workers import Workers
 from .accrual import Accrual
-from .clock import SAME_SHARE, Clock, DayClock, Look
+from .clock import SAME_SHARE, Clock, Look
+from .day_clock import DayClock
 from .holds import Hold
 from .metrics import daily_edge, planned_edge
 
@@ -75,10 +76,8 @@ class History:
         """On a calendar: what is known from the days before each day, as far as they count by today."""
         assert self.dates
         accrual, delay = self.accrual(), self.dates.delay
-        days = range(
-            delay,
-            max(min(self.dates.today, min(self.dates.complete, self.dates.timetable.calendar.days) + delay), delay) + 1,
-        )
+        last = min(self.dates.today, min(self.dates.complete, self.dates.timetable.calendar.days) + delay)
+        days = range(delay, max(last, delay) + 1)
         later = [*self.steps, self.steps[-1]]
         return tuple(accrual.at(self.dates.on(day), later[bisect_left(self.times, day)].known) for day in days)
 

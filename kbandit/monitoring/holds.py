@@ -11,17 +11,20 @@ import numpy as np
 from ..arrays import Floats
 from ..notes import Note, Option
 from ..policies.statistics import Decision
+from ..study.calendar import WEEK
 from ..study.model import Study
 from ..words import listed
 from .carryover import Carryover, carryover_of
-from .clock import Clock, DayClock, Look
+from .clock import Clock, Look
+from .day_clock import DayClock
 from .phases import Phase
 from .suspects import MANY_EVENTS, Periods, Suspect
 
 _WRONG_SPLIT = 3.9  # standard errors: an arm's items are so far off once in 10,000 looks
 _LATE, _TILTED, _BEHIND = 2.5, 0.5, 3.0
 """In standard errors: the evidence that outcomes come late, a tilt that matters, and a lead that no tilt explains."""
-_PART_DAY, _PART_OF_LOOK, _WEEK = 0.5, 0.05, 7
+_PART_DAY = 0.5  # of the quietest day's items: a last day with fewer may be only partly in
+_PART_OF_LOOK = 0.05  # of a look's items: if fewer are missing, that holds nothing
 _FAULTS = {
     ("split", True): "{arm} had far fewer {items} than its share",
     ("split", False): "{arm} had far more {items} than its share",
@@ -88,9 +91,8 @@ class Inspection:
 
     def holds(self, phases: Sequence[Phase], losers: Sequence[int], differs: Callable[[set[int]], bool]) -> list[Hold]:
         """`losers` are the arms that the decision drops. `differs` tells whether it would without some periods."""
-        lifted = {kind for each in self._study.amendments for kind in each.lifted}
         found = [self._no_events(), self._part_day(), self._wrong_split(), self._carried_over(phases, losers)]
-        holds = [each for each in found if each and each.note.code not in lifted]
+        holds = [each for each in found if each and each.note.code not in self._study.lifted]
         told = {time for each in holds for time in each.periods}
         suspects = [each for each in self.suspects if each.time not in told]
         if suspects and differs(times := {each.time for each in suspects}):
@@ -126,7 +128,7 @@ class Inspection:
         if not (isinstance(clock, DayClock) and len(log) > 2) or (day := int(log.times[-1])) in self._accepted:
             return None
         sizes, forecast = log.given.sum(axis=1), clock.forecast(log.times)
-        before = np.flatnonzero((log.times >= day - _WEEK) & (log.times < day) & (sizes > 0) & (forecast > 0))
+        before = np.flatnonzero((log.times >= day - WEEK) & (log.times < day) & (sizes > 0) & (forecast > 0))
         if day in clock.left_out or not len(before):
             return None
         # A day that is forecast to be quieter than any of those may be so.

@@ -135,7 +135,7 @@ def plain_lift(history: History, known: Statistics, arm: int) -> Measured | None
 def observed_variances(history: History, known: Statistics) -> Floats:
     """Each arm's variance: from its rate, from the log's variances or its days' scatter, or else as planned."""
     study, units = history.study, history.units
-    planned = np.array([study.variance_range(arm)[1] or units.variance for arm in study.arms]) / units.variance
+    planned = np.array([study.planned_variance(arm) for arm in study.arms]) / units.variance
     assert known.strata
     if not units.is_binary:
         return known.strata.variances(planned)
@@ -157,10 +157,8 @@ def _widened(found: Inference, scatter: Scatter | None, tests: int) -> Inference
     if not scatter:
         return found
     edge, score = (NormalDist().inv_cdf(1 - chance / tests / 2) for chance in (ALPHA, found.p_value))
-    wider, p_value = (
-        scatter.widened(edge) / edge,
-        2 * tests * NormalDist().cdf(-float(scatter.narrowed(np.array(score)))),
-    )
+    wider = scatter.widened(edge) / edge
+    p_value = 2 * tests * NormalDist().cdf(-float(scatter.narrowed(np.array(score))))
     low, high = (found.estimate + wider * (end - found.estimate) for end in (found.low, found.high))
     return Inference(found.estimate, low, high, min(max(p_value, found.p_value), 1))
 
@@ -236,10 +234,8 @@ def _simulated(
     policy, latest = history.policy, history.latest
     if policy.bandit.has_known_arm or estimator.against_baseline or math.isinf(variance):
         return None
-    items, noise = (
-        latest.seen.sum() * latest.items / latest.pace,
-        estimator.variances.sum() / sum(policy.bandit.variances),
-    )
+    items = latest.seen.sum() * latest.items / latest.pace
+    noise = estimator.variances.sum() / sum(policy.bandit.variances)
     decided = [(step.known.handed[0], step.decision.shares[0]) for step in history.steps if step.decision]
     spans = np.diff(np.minimum([*(start for start, _ in decided), items], items))
     advised = spans @ np.array([shares for _, shares in decided])

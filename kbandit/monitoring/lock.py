@@ -105,13 +105,16 @@ def lock(study: Study, strategy: str | None = None, threads: int | None = None) 
             raise InputError(Note("already-locked", words, name=study.plan.name, option=Option("force")))
         return study
     result = run_to_choose(study, threads)
-    chosen = _named(result, strategy) if strategy else to_lock(result)
-    return parse_study(to_document(study) | {"plan": plan_of(study, chosen)})
+    return _locked_to(study, _named(result, strategy) if strategy else to_lock(result))
 
 
 def locked_as_followed(study: Study, threads: int | None) -> Study:
     """The study locked to the rule that its advice has been following."""
-    return parse_study(to_document(study) | {"plan": plan_of(study, followed(run_to_choose(study, threads)))})
+    return _locked_to(study, followed(run_to_choose(study, threads)))
+
+
+def _locked_to(study: Study, strategy: StrategyResult) -> Study:
+    return parse_study(to_document(study) | {"plan": plan_of(study, strategy)})
 
 
 def _named(result: Result, name: str) -> StrategyResult:

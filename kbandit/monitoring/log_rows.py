@@ -48,8 +48,7 @@ def observed(study: Study, rows: Timed, is_late: bool, named: Callable[..., str]
 
     If the log `is_late`, a row's outcomes may belong to earlier items, and need not fit its own.
     """
-    places = {fold(arm.name): index for index, arm in enumerate(study.arms)}
-    places |= {arm.name: index for index, arm in enumerate(study.arms)}
+    places = study.arm_places | {arm.name: index for index, arm in enumerate(study.arms)}
     periods: dict[tuple[int, float, str], dict[int, LogEntry]] = defaultdict(dict)
     repeated = []
     for time, entry in rows:

@@ -125,7 +125,7 @@ def status_of(study: Study, metric: Metric, found: Compared | str, edge: float) 
 
 def guard_holds(study: Study, clock: Clock, look: Look, accrual: Accrual, arms: list[int], edge: float) -> list[Hold]:
     """For each guard that one of these challengers has broken, unless that was accepted."""
-    holds, lifted = [], {kind for each in study.amendments for kind in each.lifted}
+    holds = []
     for metric, arm in ((metric, arm) for metric in guards_of(study.metrics) for arm in arms):
         found = compared(metric, arm, clock, look, accrual)
         if isinstance(found, str) or status_of(study, metric, found, edge) != "broken":
@@ -140,7 +140,7 @@ def guard_holds(study: Study, clock: Clock, look: Look, accrual: Accrual, arms: 
         note = Note(
             "guard-broken", text, **names, own=own, first=first, tolerance=figure(metric.tolerance or 0), **options
         )
-        if (hold := Hold(note, about=f"{arm} {metric.name}")).kind not in lifted:
+        if (hold := Hold(note, about=f"{arm} {metric.name}")).kind not in study.lifted:
             holds.append(hold)
     return holds
 

@@ -33,15 +33,12 @@ def simulated_tail(policy: Policy, method: Simulated, items: int, estimate: floa
     def sample(counts: Counts, level: Floats) -> tuple[Floats, float]:
         shares = counts / bandit.items
         room = (items / bandit.items - seen.sum(axis=1)) / np.maximum(shares.sum(axis=1), 1e-300)
-        shares *= (np.clip(room, 0, 1) * is_open)[
-            :, None
-        ]  # what comes later counts for nothing, so it need not be right
+        # Outcomes after the deciding look count for nothing, so their means need not be right.
+        shares *= (np.clip(room, 0, 1) * is_open)[:, None]
         means = truths + np.sqrt(variances / np.where(shares > 0, shares, np.inf)) * random.normal(0, 1, shares.shape)
-        seen[:], totals[:], sums[:] = (
-            seen + shares,
-            totals + shares * means,
-            sums + pair_sums(variances, shares, means).T,
-        )
+        seen[:] += shares
+        totals[:] += shares * means
+        sums[:] += pair_sums(variances, shares, means).T
         return means, np.nan
 
     for step in play(replace(policy, bandit=bandit), sample, _RUNS, random):

@@ -10,7 +10,7 @@ from ..study.amendments import Reached
 from ..study.locked_plan import LABELS
 from ..study.model import Study
 from ..study.units import Units
-from ..words import figure, listed
+from ..words import listed
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def _decision_text(reached: Reached, units: Units) -> str:
     arm = reached.winner or 1
     if not (lift := reached.lifts[arm - 1]) or (not reached.winner and len(reached.lifts) > 1):
         return f"{text}."
-    ends = " to ".join(f"{'+' * (end > 0)}{figure(end * units.shown_per_unit, 2)}" for end in lift[:2])
-    return f"{text}, with an interval of {ends}{' points' * units.is_binary} for the lift of {units.arms[arm]}."
+    ends = " to ".join(map(units.signed_figure, lift[:2]))
+    return f"{text}, with an interval of {ends}{units.points} for the lift of {units.arms[arm]}."
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

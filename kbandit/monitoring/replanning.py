@@ -17,15 +17,16 @@ from ..policies.elimination import Elimination
 from ..solvers.crossing import NEVER
 from ..strategies import kinds
 from ..strategies.base import Strategy
+from ..study.calendar import WEEK
 from ..study.file import Document, parse_study, strategy_document
 from ..study.model import Study
+from ..study.reshaping import PER_ARM_KEYS
 from ..workers import Workers
 from .conditional_harm import guarded
 from .history import History
 from .lock import plan_of
 
 _SPLIT = "split-then-commit"
-_WEEK = 7
 
 
 def replanned(history: History, document: Document, active: Floats, workers: Workers) -> Document:
@@ -111,7 +112,7 @@ def _move_dates(document: Document, before: Study, last_taken: int, today: int) 
     calendar, days = before.calendar, document["calendar"]["days"]
     assert calendar
     listed = [(date - calendar.start).days for date in calendar.changes or ()]
-    step, latest = _WEEK if not any(day % _WEEK for day in listed) else 1, days - (not before.rollout)
+    step, latest = WEEK if not any(day % WEEK for day in listed) else 1, days - (not before.rollout)
     stretched = (max(round(day * days / calendar.days / step) * step, today + 1) for day in listed if day > last_taken)
     moved = {*(day for day in listed if day <= last_taken), *(min(day, latest) for day in stretched)}
     document["calendar"]["changes"] = [(calendar.start + datetime.timedelta(day)).isoformat() for day in sorted(moved)]
@@ -120,7 +121,7 @@ def _move_dates(document: Document, before: Study, last_taken: int, today: int) 
 def _with_strategy(document: Document, old: Document, new: Document, looks: int) -> tuple[Document, Strategy]:
     """The locked strategy as it fits the amended study, beside those other listed strategies that still do."""
     arms = len(document["arms"])
-    for key in ("a", "assumed_variances"):
+    for key in PER_ARM_KEYS:
         if isinstance(new.get(key), list):
             new[key] = [*new[key], *new[key][-1:] * (arms - len(new[key]))]
     for key in ("boundary", "totals"):

@@ -10,7 +10,8 @@ from ..policies.base import Policy
 from ..study.log import KeptDecision, LogEntry
 from ..study.model import Study
 from ..words import figure, fold, listed
-from .clock import SAME_SHARE, DayClock, clock_of
+from .clock import SAME_SHARE
+from .day_clock import DayClock, clock_of
 from .follow import follow
 from .history import History
 
@@ -43,7 +44,7 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
 
     Where those would have changed a decision of an earlier day, the decision is kept in `decisions`.
     """
-    timetable, own = study.schedule.timetable, {fold(arm.name) for arm in study.arms}
+    timetable, own = study.schedule.timetable, study.arm_places.keys()
     if not (timetable and study.log and all(row.date and fold(row.arm) in own for row in (*study.log, *new.log))):
         return new, []
     read_on = study.export.read_on if study.export and study.export.read_on else today

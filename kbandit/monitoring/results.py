@@ -136,7 +136,7 @@ def _log_in(tables: Sequence[Table], export: Export, study: Study, today: dateti
 
 def _check_arms(log: Sequence[LogEntry], study: Study) -> None:
     """Now, since the error from following such a log would quote the name."""
-    if {fold(entry.arm) for entry in log} - {fold(arm.name) for arm in study.arms}:
+    if {fold(entry.arm) for entry in log} - study.arm_places.keys():
         raise InputError(Note("strange-arm", "has an arm that the study lacks"))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Counts, Floats
 from ..policies.strata import Scatter
 
 FEWEST_DAYS = 7
@@ -12,9 +12,14 @@ MADE_UP = 1e-12
 _LOPSIDED = 4  # the mean day's items over the smallest day's
 
 
+def is_lopsided(sizes: Floats | Counts) -> bool:
+    """Whether some period has far fewer items than the others."""
+    return bool(len(sizes) and sizes.min() * _LOPSIDED < sizes.mean())
+
+
 def scatter_of(counts: Floats, totals: Floats, planned: Floats, has_levels: bool, is_late: bool) -> Scatter | None:
     """From [day, arm] items and totals. With `has_levels` each day has its own, so only a day's comparison tells."""
-    if is_late and len(counts) and counts.sum(axis=1).min() * _LOPSIDED < counts.sum(axis=1).mean():
+    if is_late and is_lopsided(counts.sum(axis=1)):
         # Late outcomes make a day's total vary however few items are new, so all days are taken as equally noisy.
         is_in = (counts > 0) | (totals != 0)
         totals = totals - counts * totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts, Floats, Mask
 from ..observations import Observations
+from ..study.calendar import WEEK
 from ..study.model import Study
 
 MANY_EVENTS = 20
@@ -24,15 +25,12 @@ _SPLIT_DOUBT, _LEVEL_DOUBT, _BLIND_DOUBT = 1.0, 2.25, 12.0
 _NEARBY = 21  # periods, over which the scatter is taken to be steady
 FEWEST_PERIODS = 3
 """With fewer, none can be told to be the odd one."""
-_WEEK = 7
 _MANY_ITEMS = 100  # expected of an arm: with fewer, a period tells little of its usual share
 _MATERIAL_SPLIT = 0.03  # of an arm's items
 _RAMPED = 0.8  # of a challenger's usual items: under this at the start, it was being ramped up
 _HIGH, _LOW = 1.8, 0.4  # of the usual traffic
 _SALE = 3.0  # standard errors by which the level must rise for high traffic to be a sale
 _IN_FULL = 0.75  # of the usual day's outcomes: a day with more has not lost its results, however few its new items
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -220,7 +218,7 @@ class Periods:
     def has_outcomes_in_full(self, period: int) -> bool:
         """Whether a day's late outcomes are as many as in the week before. Then only its new items were few."""
         totals = self._log.outcomes.total.sum(axis=1)
-        before = totals[max(period - _WEEK, 0) : period]
+        before = totals[max(period - WEEK, 0) : period]
         before = before[before > 0]
         return bool(self._is_late and len(before) and totals[period] > _IN_FULL * _median(before))
 
@@ -231,10 +229,10 @@ class Periods:
             return []
         times, sizes = self.times[periods], self._log.given[periods].sum(axis=1)
         paces, levels = sizes / forecast[periods], self._log.outcomes.total[periods].sum(axis=1) / sizes
-        usual, by_day = _median(paces), np.full(times[-1] + 2 * _WEEK + 1, np.nan)
-        by_day[times + _WEEK] = paces
+        usual, by_day = _median(paces), np.full(times[-1] + 2 * WEEK + 1, np.nan)
+        by_day[times + WEEK] = paces
         others = np.array(
-            [*(by_day[times + _WEEK + step] for step in (-_WEEK, -1, 1, _WEEK)), np.roll(paces, 1), usual + 0 * paces]
+            [*(by_day[times + WEEK + step] for step in (-WEEK, -1, 1, WEEK)), np.roll(paces, 1), usual + 0 * paces]
         )
         is_sale = levels > _median(levels) + _SALE * np.sqrt(self.variance / sizes)
         if self._is_late:  # many of a sale's outcomes come on the day after

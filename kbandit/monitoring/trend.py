@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Counts, Floats
 from ..notes import Note, Option
-from ..words import figure
 from .history import History
 from .holds import Inspection
+from .scatter import is_lopsided
 from .suspects import FEWEST_PERIODS
 
 _TREND_PERIODS, _MOST_TYPED = 5, 10
@@ -44,10 +44,8 @@ def lift_by_period(history: History, arm: int) -> LiftByPeriod:
     assert history.clock
     sizes = inspection.periods.items.sum(axis=1)
     # Where few items are new, a day's late outcomes are set against all the items so far.
-    is_lopsided = (
-        history.clock.is_late and len(sizes) > 0 and 4 * sizes.min() < sizes.mean() and not history.clock.left_out
-    )
-    found = inspection.periods.differences(arm, so_far=bool(is_lopsided))
+    so_far = history.clock.is_late and is_lopsided(sizes) and not history.clock.left_out
+    found = inspection.periods.differences(arm, so_far)
     times = inspection.periods.times[found.periods]
     is_suspect = np.isin(times, [each.time for each in inspection.suspects])
     return LiftByPeriod(arm, times, found.values, found.errors, found.levels, is_suspect)
@@ -88,10 +86,7 @@ def _trend_notes(history: History) -> list[Note]:
         "The lift of {arm} {moves} over time: from {early} at first to {late} lately. The verdict is an average over "
         "the test, and may not be what the roll-out gets. A novelty needs a longer test, with its first days left out."
     )
-    shown = [
-        f"{'+' * (each > 0)}{figure(each * units.shown_per_unit, 2)}{' points' * units.is_binary}"
-        for each in (early, late)
-    ]
+    shown = [units.signed_figure(each) + units.points for each in (early, late)]
     moves = "fades" if units.sign * (late - early) < 0 else "grows"
     return [Note("lift-changes", text, arm=units.arms[clearest.arm], moves=moves, early=shown[0], late=shown[1])]
 
@@ -120,17 +115,3 @@ def _squares_left(values: Floats, weights: Floats, *columns: np.ndarray) -> floa
     design = np.column_stack(columns) * weights[:, None]
     design /= np.abs(design).max(axis=0)
     return float(((values - design @ np.linalg.lstsq(design, values)[0]) ** 2).sum())
-
-
-def wave_notes(history: History) -> list[Note]:
-    """Where a mailing's arms are not compared within each batch alone."""
-    study = history.study
-    if not (study.export and study.export.is_mailing and history.latest.batches > 1):
-        return []
-    if history.policy.traits.is_drift_proof and not study.experiment.stable:
-        return []
-    text = (
-        "Older batches have had longer to respond, and this plan compares across batches, which favours the arms that "
-        "were sent early. Export only the events within a fixed time of each batch's sending."
-    )
-    return [Note("older-batches", text)]

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..monitoring.verdict import ArmFigures, Interval, Lift, Verdict, headline_lift
+from ..monitoring.stated_lifts import Interval, Lift
+from ..monitoring.verdict import ArmFigures, Verdict
+from ..monitoring.verdict_text import headline_lift
 from ..words import figure, listed, rounded
 from .tables.text_table import Headline, TextTable, Whisker
 

@@ -14,6 +14,8 @@ from ..words import WEEKDAYS, day_text
 from . import limits
 from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Real, Section, Text, Whole
 
+WEEK = len(WEEKDAYS)
+
 
 def _weekday(value: Any) -> Any:
     """Any usual spelling of an English weekday, such as Mon or Monday."""
@@ -140,8 +142,8 @@ def timetable_of(calendar: Calendar, items: int | None, rollout_items: int, leas
     days, first, traffic = calendar.days, calendar.start.weekday(), calendar.traffic
     if traffic is None and items is None:
         raise InputError("is missing; give the items a day, as one number or seven", ("calendar", "traffic"))
-    week = traffic if isinstance(traffic, tuple) else ((items or 0) / days if traffic is None else traffic,) * 7
-    daily = (week[(first + day) % 7] for day in range(days + calendar.rollout_days))
+    week = traffic if isinstance(traffic, tuple) else ((items or 0) / days if traffic is None else traffic,) * WEEK
+    daily = (week[(first + day) % WEEK] for day in range(days + calendar.rollout_days))
     starts = [round(total) for total in accumulate(daily, initial=0.0)]
     if not 1 <= starts[days] <= starts[-1] <= limits.ITEMS:
         raise InputError(f"must come to between 1 and {limits.ITEMS:,} items in all", ("calendar", "traffic"))
@@ -151,7 +153,7 @@ def timetable_of(calendar: Calendar, items: int | None, rollout_items: int, leas
     allowed = [
         day
         for day in range(max(calendar.delay_days + 1, least_days), days + 1)
-        if weekdays[(first + day) % 7] in (calendar.change_on or weekdays) and starts[day - calendar.delay_days]
+        if weekdays[(first + day) % WEEK] in (calendar.change_on or weekdays) and starts[day - calendar.delay_days]
     ]
     if calendar.changes is not None:
         allowed = [(date - calendar.start).days for date in calendar.changes]

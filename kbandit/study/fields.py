@@ -37,6 +37,8 @@ Number = Annotated[Real, Field(ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 Positive = Annotated[Real, Field(gt=0, le=limits.MAGNITUDE)]
 Flag = Annotated[bool, Strict()]
 Text = Annotated[str, Field(max_length=limits.NAME_LENGTH)]
+Name = Annotated[str, Field(min_length=1, max_length=4096)]
+"""Of a file, a sheet or a column."""
 
 # A key that takes one value or a list is `Annotated[Annotated[T, ONE] | Annotated[tuple[T, ...], MANY], BY_SHAPE]`.
 ONE, MANY = Tag("<one>"), Tag("<many>")

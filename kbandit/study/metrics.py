@@ -6,9 +6,8 @@ from pydantic import Field, model_validator
 
 from ..errors import InputError
 from ..metric_form import MetricForm
-from .fields import BY_SHAPE, MANY, ONE, Number, Positive, Section, Text
+from .fields import BY_SHAPE, MANY, ONE, Name, Number, Positive, Section, Text
 
-Column = Annotated[str, Field(min_length=1, max_length=4096)]
 Filters = dict[str, Annotated[Annotated[str, ONE] | Annotated[tuple[str, ...], MANY], BY_SHAPE]]
 
 
@@ -16,13 +15,13 @@ class Metric(Section):
     """Read from the same export as the metric that decides."""
 
     name: Text = Field(min_length=1, title="Name")
-    outcome: Column | None = Field(
+    outcome: Name | None = Field(
         None, title="Outcome", description="The column to add up. Empty is whether a unit has any event"
     )
-    per: Column | None = Field(
+    per: Name | None = Field(
         None, title="Per", description="The column whose sum divides the outcome's, such as orders"
     )
-    before: Column | None = Field(None, title="Adjust by", description="A column with a value from before the test")
+    before: Name | None = Field(None, title="Adjust by", description="A column with a value from before the test")
     cap: Number | None = Field(None, title="Cap", description="A unit's outcome above this counts as this")
     where: Filters | None = Field(None, title="Only rows where", description="Other rows add nothing")
     better: Literal["higher", "lower"] = Field("higher", title="Better", description="Which values are good")

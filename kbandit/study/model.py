@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 from ..errors import InputError, Key
 from ..notes import Amount, Note
 from ..registry import Registry
-from ..words import figure, listed
+from ..words import figure, fold, listed
 from . import limits
 from .amendments import Amendment, check_amendments
 from .calendar import Calendar
@@ -152,6 +152,16 @@ class Study(Section):
         return [arm for each in self.amendments for arm in each.withdrawn]
 
     @property
+    def lifted(self) -> set[str]:
+        """The kinds of hold that amendments have accepted."""
+        return {kind for each in self.amendments for kind in each.lifted}
+
+    @property
+    def arm_places(self) -> dict[str, int]:
+        """By each arm's folded name."""
+        return {fold(arm.name): place for place, arm in enumerate(self.arms)}
+
+    @property
     def first_plan(self) -> tuple[int, int]:
         """The items and the number of arms as they were planned before any results had been seen."""
         for each in self.amendments:
@@ -167,7 +177,7 @@ class Study(Section):
     def baseline_variance(self) -> float:
         """Of the error in a known arm's mean, in the solvers' units."""
         first, horizon = self.arms[0], self.items + self.rollout
-        past = (self.variance_range(first)[1] or self.largest_variance) / self.largest_variance
+        past = self.planned_variance(first) / self.largest_variance
         return past * horizon / first.known_from if first.known_from else 0.0
 
     def is_locked_to(self, strategy: StrategySettings) -> bool:
@@ -182,6 +192,10 @@ class Study(Section):
         baseline = self.experiment.baseline
         variance = arm.variance or (baseline * (1 - baseline) if self.experiment.is_binary else 0.0)
         return (variance[0], variance[1]) if isinstance(variance, tuple) else (variance, variance)
+
+    def planned_variance(self, arm: Arm) -> float:
+        """The top of its range. A known arm without one is taken to vary as much as any other."""
+        return self.variance_range(arm)[1] or self.largest_variance
 
     @property
     def unknown_arms(self) -> tuple[Arm, ...]:
@@ -340,7 +354,7 @@ def _check_arms(study: Study) -> None:
         if study.experiment.is_binary and isinstance(arm.variance, tuple):
             raise InputError("follows from the rate when the outcome is binary; remove it", ("arms", index, "variance"))
     first, lowest = study.arms[0], min(study.variance_range(arm)[0] for arm in study.unknown_arms)
-    ratio = (study.variance_range(first)[1] or study.largest_variance) / lowest
+    ratio = study.planned_variance(first) / lowest
     if first.known_from and first.known_from < (least := (study.items + study.rollout) * ratio / limits.BASELINE_ERROR):
         reason = f"is too few to call the arm known in this experiment; it takes {math.ceil(least):,}, so run both arms"
         raise InputError(reason, ("arms", 0, "known_from"))

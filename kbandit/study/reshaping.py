@@ -8,11 +8,11 @@ from .file import Document
 from .model import Study
 
 USUAL_DAYS = 28
-_PER_ARM_KEYS = ("a", "assumed_variances")
+PER_ARM_KEYS = ("a", "assumed_variances")
 
 
 def _per_arm_lists(document: Document) -> list[list[float]]:
-    found = (strategy.get(key) for strategy in document.get("strategies", []) for key in _PER_ARM_KEYS)
+    found = (strategy.get(key) for strategy in document.get("strategies", []) for key in PER_ARM_KEYS)
     return [values for values in found if isinstance(values, list) and len(values) == len(document["arms"])]
 
 

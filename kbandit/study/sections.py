@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from ..errors import InputError
 from . import limits
-from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Number, Positive, Real, Section, Size, Text, Whole
-from .metrics import Metric
+from .fields import BY_SHAPE, MANY, ONE, Date, Flag, Name, Number, Positive, Real, Section, Size, Text, Whole
+from .metrics import Filters, Metric
 
 VarianceRange = Annotated[tuple[Positive, ...], Field(min_length=2, max_length=2)]
 
@@ -60,7 +60,6 @@ class Analysis(Section):
     worst_case: Flag = Field(True, title="Find the worst case", description="Otherwise only the curves are computed")
 
 
-Name = Annotated[str, Field(min_length=1, max_length=4096)]
 Names = Annotated[Annotated[Name, ONE] | Annotated[tuple[Name, ...], MANY], BY_SHAPE]
 
 
@@ -88,7 +87,7 @@ class Export(Section):
     cumulative: Name | None = None
     blank: Literal["zero", "skip"] | None = None
     independent: Flag | None = None
-    where: dict[str, Annotated[Annotated[str, ONE] | Annotated[tuple[str, ...], MANY], BY_SHAPE]] | None = None
+    where: Filters | None = None
     skip: Names | None = None
     alias: dict[Name, Name] | None = None
     """The study's name for an arm, by a name that the file has for it."""

@@ -83,9 +83,8 @@ class Units:
     def horizon_text(self) -> str:
         """The items or days that a stated loss covers."""
         if not self.timetable:
-            return f"the {self.item.counted(self.items)}" + f" and a roll-out to {self.rollout:,} more" * bool(
-                self.rollout
-            )
+            more = f" and a roll-out to {self.rollout:,} more" if self.rollout else ""
+            return f"the {self.item.counted(self.items)}{more}"
         calendar = self.timetable.calendar
         more = (
             f"for {calendar.rollout_days:,} more" if calendar.rollout_days else f"to {self.item.counted(self.rollout)}"
@@ -149,6 +148,10 @@ class Units:
 
     def difference_text(self, difference: float) -> str:
         return f"{figure(100 * difference)} percentage points" if self.is_binary else figure(difference)
+
+    def signed_figure(self, difference: float) -> str:
+        """A difference as it is shown, to two digits and without its unit."""
+        return f"{'+' * (difference > 0)}{figure(difference * self.shown_per_unit, 2)}"
 
     @property
     def worthwhile_text(self) -> str:

@@ -13,13 +13,13 @@ from ..policies.base import Policy
 from ..policies.elimination import Elimination
 from ..strategies.base import Strategy
 from ..strategies.split_then_commit import SplitThenCommit
-from ..study.calendar import Timetable
+from ..study.calendar import WEEK, Timetable
 from ..study.file import parse_study, to_document
 from ..study.model import Study
 from ..words import WEEKDAYS, rounded
 from ..workers import Workers
 
-_WEEK, _SATURDAY = 7, 5
+_SATURDAY = 5
 _CHEAP = 0.05  # of the loss: a new study pays this much for whole weeks without being asked
 _CLEAR = 2.8  # standard errors of the whole test: what the usual test detects four times in five
 _RUNS = 40_000  # chances to a quarter of a point
@@ -91,10 +91,10 @@ def whole_weeks(study: Study, workers: Workers | None = None, plan: StrategyResu
 def on_whole_weeks(study: Study) -> Study | None:
     """The study with changes only on the weekday when another whole week's outcomes are in. None if it cannot be."""
     calendar = study.calendar
-    if not calendar or calendar.days < 2 * _WEEK or calendar.changes is not None or study.plan:
+    if not calendar or calendar.days < 2 * WEEK or calendar.changes is not None or study.plan:
         return None
     document = to_document(study)
-    document["calendar"]["change_on"] = [WEEKDAYS[(calendar.start.weekday() + calendar.delay_days) % _WEEK]]
+    document["calendar"]["change_on"] = [WEEKDAYS[(calendar.start.weekday() + calendar.delay_days) % WEEK]]
     try:
         return parse_study(document)
     except InputError:
@@ -125,7 +125,7 @@ def _loss(study: Study, plan: StrategyResult) -> float:
 def _sees_whole_weeks(timetable: Timetable, plan: StrategyResult) -> bool:
     """A look at the very end sees all that there is, so nothing is gained by moving it."""
     calendar, days = timetable.calendar, map(timetable.day_of, plan.change_dates or ())
-    return all(day == calendar.days or (day - calendar.delay_days) % _WEEK == 0 for day in days)
+    return all(day == calendar.days or (day - calendar.delay_days) % WEEK == 0 for day in days)
 
 
 def _risk(evaluation: Evaluation, timetable: Timetable, policy: Policy, weekly: Policy) -> WeekendRisk | None:
@@ -134,8 +134,8 @@ def _risk(evaluation: Evaluation, timetable: Timetable, policy: Policy, weekly: 
     if not (rule and weekly_rule and rule.leaves_one_arm):
         return None
     bandit, daily = rule.bandit, np.diff(timetable.starts)
-    is_weekend = (timetable.calendar.start.weekday() + np.arange(len(daily))) % _WEEK >= _SATURDAY
-    if not 0 < (share := float((daily * is_weekend)[:_WEEK].sum() / daily[:_WEEK].sum())) < 1:
+    is_weekend = (timetable.calendar.start.weekday() + np.arange(len(daily))) % WEEK >= _SATURDAY
+    if not 0 < (share := float((daily * is_weekend)[:WEEK].sum() / daily[:WEEK].sum())) < 1:
         return None
     variance = float(np.sort(bandit.variances / rule.first_shares)[-2:].sum())
     room = -bandit.possible_means[0] * min(share, 1 - share)  # no day's rate may fall below zero

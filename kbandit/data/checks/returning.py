@@ -16,7 +16,7 @@ UNIT_COLUMN = re.compile(
 )
 SAMPLE = 100_000
 """Rows from the top of the file."""
-_FEWEST_UNITS = 20  # with fewer values, a column called "customer" may well say new or returning
+FEWEST_UNITS = 20  # with fewer values, a column called "customer" may well say new or returning
 _MANY = 0.005  # of the rows: fewer repeats than this move no standard error
 
 
@@ -38,7 +38,7 @@ def check_units(
     ((filled, units),) = engine.fetch(f"""
         SELECT count(candidate), count(DISTINCT (candidate, {"k0" if has_arm else 0})) FROM ({rows})
         WHERE state = {State.USED:d} AND candidate IS NOT NULL AND {keys_in_sql(used)}""")
-    if units >= _FEWEST_UNITS and filled - units > max(_MANY * filled, 1):
+    if units >= FEWEST_UNITS and filled - units > max(_MANY * filled, 1):
         text = (
             "column {column!r} repeats, with {units:,} values in {rows:,} rows. If those were randomised, add up their "
             "rows ({add_up}), or the intervals will be too narrow; if each row was randomised, say so ({independent})"

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...metric_form import ROWS
-from ...monitoring.verdict import Interval, Lift, Verdict
+from ...monitoring.stated_lifts import Interval, Lift
+from ...monitoring.verdict import Verdict
 from ...study.metrics import Metric
 from ...study.model import Study
 from ...study.units import Units

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ...monitoring.advice import Advice
-from ...monitoring.assignment import Assignment
+from ...monitoring.mailing import Assignment
 from ..tables.text_table import TextTable
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from ...monitoring.verdict import Verdict, answer_of
+from ...monitoring.verdict import Verdict
+from ...monitoring.verdict_text import answer_of
 from ...notes import Note
 
 _COMMAND = re.compile(r" \(amend \{\w+\}\)")
