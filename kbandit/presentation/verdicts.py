@@ -186,7 +186,21 @@ def plain_lead_text(verdict: Verdict) -> str:
     ):
         periods = "days" if history.dates else "batches"
         said.append(f"Arms are compared within the {periods} that both ran, not by their overall {units.level_name}s.")
-    return " ".join(said)
+    return " ".join(filter(None, [*said, _went_on_text(verdict)]))
+
+
+def _went_on_text(verdict: Verdict) -> str:
+    """The arms that raced on once the first was out. Without their later results, the winner can seem to trail."""
+    units, known = verdict.history.units, verdict.history.as_decided().latest
+    counts, levels = (known.seen[0] * known.items).round(), units.levels(known.mean[0])
+    later = [
+        f"“{arm.name}” {deciding_level(verdict, float(level))} over {units.item.counted(int(count))}"
+        for arm, count, level in zip(verdict.arms[1:], counts[1:], levels[1:], strict=True)
+        if count > max(arm.items, verdict.arms[0].items)
+    ]
+    if len(later) < 2:
+        return ""
+    return f"The {units.level_name}s shown end where {units.arms[0]} was dropped. Others went on: {listed(later, 3)}."
 
 
 def assumptions_text(verdict: Verdict) -> str:
