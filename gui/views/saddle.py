@@ -47,7 +47,7 @@ class SaddleView(StrategyView):
         super().__init__()
         self._draft = draft
         self.search = button("Search for the best of all plans", self._search)
-        self.other = button("", lambda: self._pick(self._other_name))
+        self.other = button("The paper's rule", lambda: self._pick(self._other_name))
         self._other_name: str | None = None
         self.search.setToolTip("Adds it to the study's strategies")
         draft.changed.connect(self._offer)

@@ -47,7 +47,7 @@ class TodayPage(QWidget):
         self._earlier: _Found = {}
         self._read_at = 0.0
         self.runner = JobRunner(self)
-        self.summary, self.back = Text(" ", "answer"), button("", leave)
+        self.summary, self.back = Text(" ", "answer"), button("Back", leave)
         self.table = table = named(QTableWidget(0, _REMOVE + 1), "Your tests")
         table.setHorizontalHeaderLabels(["", "Test", "What it needs", "When", ""])
         table.setEditTriggers(table.EditTrigger.NoEditTriggers)

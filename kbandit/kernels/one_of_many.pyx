@@ -20,7 +20,7 @@ cdef struct Reading:
     float weights[3]
 
 
-cdef class Ladder:
+cdef class _Ladder:
     """Variances that are even in log(1 + variance/unit), and each one's blur."""
 
     cdef double unit, step
@@ -116,7 +116,7 @@ cdef class LoneArm:
 
     cdef const double[::1] times, prices
     cdef const double[:, ::1] actions
-    cdef Ladder ladder
+    cdef _Ladder ladder
     cdef Py_ssize_t cells, stages, is_limited
     cdef double width
     cdef float[::1] roots, inverses
@@ -127,7 +127,7 @@ cdef class LoneArm:
         self.times, self.prices, self.actions = times, prices, actions
         self.cells, self.stages, self.is_limited = blocks * LANES, max(looks, 1), looks > 0
         self.width = 2 * extent / self.cells
-        self.ladder = Ladder(self.cells, self.width, actions[:, 2].max() * times.max())
+        self.ladder = _Ladder(self.cells, self.width, actions[:, 2].max() * times.max())
         roots = np.exp(self.width / 2 * (np.arange(self.cells) - self.cells // 2))
         self.roots, self.inverses = roots.astype(np.float32), (1 / roots).astype(np.float32)
         self.values, self.choices = self.table(len(times), self.stages), self.table(len(times), self.stages)

@@ -212,7 +212,10 @@ def assumptions_text(verdict: Verdict) -> str:
             which = "They are" if len(wide) == len(verdict.lifts) else f"For {listed(wide, 4)} they are"
             said.append(f"{which} made to hold under any rule, which is wider.")
     if any(arm.chance_best is not None for arm in verdict.arms):
-        said.append("Chances of being best suppose that, beforehand, a huge lift was as likely as none.")
+        said.append(
+            "Chances of being best suppose that, beforehand, a huge lift was as likely as none. They need no "
+            "allowance for stopping, so can be surer than the p-value."
+        )
     return " ".join(said)
 
 

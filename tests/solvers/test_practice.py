@@ -123,5 +123,5 @@ def test_a_new_study_leads_with_the_best_plan_and_its_savings():
     result = run(parse_study(described))
     assert result.strategies[0] is result.best
     assert result.best.kind == "split-then-commit"
-    assert all(part in result.answer for part in ("conversions, worth", "EUR", "against a classic fixed test"))
-    assert "any lead after batch 6" in result.best.instructions
+    assert all(part in result.answer for part in ("EUR", "A classic fixed test loses", "useless change"))
+    assert "any lead at look 6" in result.best.instructions
