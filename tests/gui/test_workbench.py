@@ -204,7 +204,7 @@ def test_controls_have_names_and_tab_down_the_form(drive):
             if widget.objectName() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
             else []
         )
-    assert order == ["outcome", "baseline", "better", "largest_difference", "unit of experiment.largest_difference"]
+    assert order == ["hypothesis", "outcome", "baseline", "better", "worthwhile"]
 
 
 def test_help_is_there_offline(qtbot):

@@ -13,7 +13,8 @@ def method_parts(result: Result) -> tuple[Part, ...]:
     """The inputs, the assumptions, the method, the seed and the version."""
     units = result.units
     derived = {units.item.title: f"{units.items:,}", f"{units.item.title} in the roll-out": f"{units.rollout:,}"}
-    inputs = TextTable(("Input", "Value"), tuple((derived | stated_inputs(result)).items()), (0, 1))
+    stated = {name: value for name, value in stated_inputs(result).items() if not name.startswith("Item")}
+    inputs = TextTable(("Input", "Value"), tuple((derived | stated).items()), (0, 1))
     return (
         Part("Inputs and assumptions", paragraphs=(_assumptions(result),), tables=(inputs,)),
         Part("Method and error", paragraphs=_methods(result)),

@@ -20,6 +20,8 @@ class Part:
     cautions: tuple[str, ...] = ()
     charts: tuple[Chart, ...] = ()
     tables: tuple[TextTable, ...] = ()
+    footnote: str = ""
+    """How to read the tables. Only the summary has any."""
 
     def pieces(self) -> list["Part"]:
         """The places where a page may end. A heading and its words stay with the first chart or table."""

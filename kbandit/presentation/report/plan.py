@@ -24,7 +24,7 @@ from ..text.headlines import opening_text
 from .parts import Part, narrowed
 from .risks import cost_part, cost_summary, truth_of
 
-_SUMMARY_ROWS = 20
+_SUMMARY_ROWS = 12
 
 
 def plan_summary(result: Result, plan: StrategyResult, guardrails: Part) -> tuple[Part, ...]:
@@ -33,7 +33,8 @@ def plan_summary(result: Result, plan: StrategyResult, guardrails: Part) -> tupl
     is_shown = len(table.rows) <= _SUMMARY_ROWS and bool(result.units.timetable or plan.policy.boundary(result.units))
     steps = plan.instructions + " The plan's table is in the full report." * (len(table.rows) > _SUMMARY_ROWS)
     if is_shown and plan.policy.boundary(result.units):
-        steps = f"{opening_text(plan, result.units)} {plan.brief_instructions}".strip()
+        opening = "" if plan.policy.traits.one_armed else opening_text(plan, result.units)  # that rule says its own
+        steps = f"{opening} {plan.brief_instructions}".strip()
     about_plan = tuple(each for each in result.warnings if each not in result.notes)
     return (
         Part(
@@ -94,7 +95,14 @@ def plan_details(
         charts=(regret_chart(result, display),),
         tables=narrowed(*ranked),
     )
-    return (whole, cost, guardrails, ending, *_side_by_side(result, plan, compared), comparison)
+    return (
+        whole,
+        cost,
+        *[guardrails] * bool(result.study.guardrails.given),
+        ending,
+        *_side_by_side(result, plan, compared),
+        comparison,
+    )
 
 
 def _decision(result: Result, plan: StrategyResult) -> str:

@@ -53,10 +53,16 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
     """Who won, by how much, and whether the plan was followed."""
     history, departures = verdict.history, following.departures
     assumed = assumptions_text(verdict) * (not verdict.metrics)
-    reading = " ".join(filter(None, [runner_up_text(verdict), plain_lead_text(verdict), assumed, worth_text(verdict)]))
+    reading = " ".join(filter(None, [plain_lead_text(verdict), assumed, worth_text(verdict)]))
     said = filter(
         None,
-        [hypothesis_text(history.study), history.study.notes, *gap_reasons(verdict), reading, holdback_text(verdict)],
+        [
+            hypothesis_text(history.study),
+            history.study.notes,
+            *gap_reasons(verdict),
+            runner_up_text(verdict),
+            holdback_text(verdict),
+        ],
     )
     advice, hidden = advice_of(following), len(departures) - _SUMMARY_DEPARTURES
     now = "" if advice.finished else f" {next_batch_text(advice)}"
@@ -68,8 +74,9 @@ def verdict_summary(verdict: Verdict, following: Following) -> tuple[Part, ...]:
             "The verdict",
             answer_text(verdict),
             figures=tuple(verdict_headlines(verdict)),
-            paragraphs=(*said, *[metrics_text(verdict)] * bool(verdict.metrics)),
+            paragraphs=tuple(said),
             tables=(metrics_table(verdict) if verdict.metrics else result_table(verdict, is_brief=True),),
+            footnote=f"{reading} {metrics_text(verdict) * bool(verdict.metrics)}".strip(),
         ),
         Part("How it went", paragraphs=(f"{_extent(history)}{why}{now}", *filter(None, [_source(following)]))),
         Part(
