@@ -123,18 +123,19 @@ def _dragging_a(window: MainWindow) -> Rows:
 
 
 def _what_ifs(window: MainWindow) -> Rows:
-    """In CPU seconds of the whole process, drawing included."""
+    """By the clock, drawing included."""
     pair, rates = [{"name": name} for name in "AB"], {"outcome": "binary", "baseline": 0.08}
     calendar = {"start": "2027-03-03", "days": 35, "traffic": 4000, "change_on": ["wed"], "rollout_days": 150}
     dated: Document = {"experiment": rates | {"batches": 4}, "calendar": calendar, "arms": pair}
     page = window.what_if.each_setting
 
-    def stages() -> str:
-        start = time.process_time()
+    def stages(begin: Callable[[], object]) -> str:
+        start = time.perf_counter()
+        begin()
 
         def until(is_reached: Callable[[WhatIf], bool]) -> str:
             wait_until(lambda: page.found and is_reached(page.found))
-            return duration(time.process_time() - start)
+            return duration(time.perf_counter() - start)
 
         first = until(lambda found: found.has_a_line)
         every = until(lambda found: not any(each.is_pending for each in found.points))
@@ -148,8 +149,11 @@ def _what_ifs(window: MainWindow) -> Rows:
     ):
         window.draft.open(described)
         show_view(window, PlanView)
-        window.show_view("What if")
         target = "300 ms, 3 s" * (len(described["arms"]) == 2)
-        yield f"What if, {name}: the first line, every point, all final", stages(), target
-        window.draft.set(("experiment", "baseline"), 0.06)
-        yield "…and from an edit, with the comparison running beside it", stages(), target
+        yield (
+            f"What if, {name}: the first line, every point, all final",
+            stages(lambda: window.show_view("What if")),
+            target,
+        )
+        edited = stages(lambda: window.draft.set(("experiment", "baseline"), 0.06))
+        yield "…and from an edit, with the comparison running beside it", edited, target

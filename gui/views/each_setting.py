@@ -110,7 +110,7 @@ class EachSettingView(View):
             self.answer.setText(_WORKING if result.study.analysis.worst_case else f"{NO_WORST_CASE}.")
             return
         found = self._work.get(self, question, partial(what_if_live, result, is_watched=True, solved=self._solved))
-        if not found:
+        if not found or (found.fraction < 1 and not found.has_a_line):  # drawing bare frames would delay the first line
             self._blank(self._work.failure or _WORKING)
             return
         self.found, measure = found, list(labels)[self.measure.currentIndex()]
