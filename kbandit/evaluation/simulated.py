@@ -9,7 +9,7 @@ from ..arrays import Counts, Floats
 from ..policies.base import Policy, search_space
 from ..solvers.simulation import Estimate, Simulation
 from ..solvers.tuning import Gauge
-from ..solvers.worst_case import Measure, highest
+from ..solvers.worst_case import Measure, contenders, highest
 from .context import Evaluation
 from .figures import Figures, Worst
 
@@ -18,7 +18,9 @@ _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%;
 _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
 _SHARING = 32  # of a prior's draws, on the same variates
+_LEAST_SEARCH = 1 / 128  # of the default runs: with fewer, noise hides whole peaks
 _JUDGING = 8  # times a search's runs, to choose among its peaks
+_PLAY_OFF = 1 / 2  # of the default runs, for distant peaks that are too close to call
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
 SEARCH_STREAM = 1
@@ -81,8 +83,11 @@ def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
 def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
     """The true means at which the policy loses most. An unknown variance is taken at its top."""
     effort, space = effort * _measuring_share(evaluation), search_space(policy)
-    means = space.means_of(highest(space.peaks(lambda _: probe(evaluation, policy, effort), spacing)))
-    return means[probe(evaluation, policy, _JUDGING * effort)(means).regret.argmax() if len(means) > 1 else 0]
+    screen, judge = (probe(evaluation, policy, times * max(effort, _LEAST_SEARCH)) for times in (1, _JUDGING))
+    peaks = highest(space.peaks(lambda _: screen, spacing))
+    for measure in (judge, probe(evaluation, policy, _PLAY_OFF)):
+        peaks = contenders(peaks, measure(space.means_of(peaks))) if peaks[1:] else peaks
+    return space.means(space.summit(screen, judge, peaks[0]).gaps)
 
 
 def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:

@@ -175,4 +175,5 @@ def search_space(policy: Policy) -> ParameterSpace:
     # In a moving world it matters which arm goes first. Unless it swings, arms that open close together are alike.
     groups = 0 if world.is_still or not traits.opens_with_each_arm else arms[-1] if world.cycle else _OPENING_GROUPS
     places = np.where((arms == arms[-1]) & (world.variance_ratio != 1), -1, np.ceil(arms * groups / arms[-1]))
-    return ParameterSpace(bandit, list(zip(traits.arm_classes or bandit.variances, places.tolist(), strict=True)))
+    kinds = list(zip(traits.arm_classes or bandit.variances, places.tolist(), strict=True))
+    return ParameterSpace(bandit, kinds, is_ordered=bool(groups))

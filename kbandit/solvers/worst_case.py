@@ -7,7 +7,7 @@ Arms of the same kind are interchangeable, so one of each is enough.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -23,12 +23,13 @@ Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
-_MOST_SWEEPS = 4  # each moves one follower far; more have never raised a worst case
+_MOST_SWEEPS = 4  # each sends some followers far
 _WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
 _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps within which a peak is a parabola
 _RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
 _STRETCHES, _FAR = 1.25 ** np.arange(-2.0, 3), 0.7  # of a peak's gaps; of the range, where a follower stays put
+_PROMISING = 3  # rivals of a peak that are worth many runs
 _MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
 
 
@@ -61,6 +62,16 @@ def highest(peaks: Sequence[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
     return found[len(known) :]
 
 
+def contenders(peaks: Sequence[Peak], found: Estimate) -> list[Peak]:
+    """The peak that was `found` highest, and each other leader's highest unless that is clearly lower."""
+    best: dict[int, Peak] = {}
+    least = found.regret.max() - 2 * np.hypot(found.error, found.error[found.regret.argmax()])
+    for place in np.argsort(-found.regret, kind="stable").tolist():
+        if found.regret[place] >= least[place]:
+            best.setdefault(peaks[place].leader, peaks[place])
+    return list(best.values())[:_PROMISING]
+
+
 @dataclass(frozen=True)
 class Ridge:
     """Regret while `leader` is ahead of all other arms by each of `gaps`."""
@@ -76,6 +87,8 @@ class ParameterSpace:
 
     bandit: Bandit
     kinds: Sequence[Hashable]
+    is_ordered: bool = False
+    """Whether the arms' order matters, so that those of one kind are only nearly alike."""
 
     @property
     def _labels(self) -> list[Hashable]:
@@ -161,6 +174,28 @@ class ParameterSpace:
                 first += len(move.gaps)
         return settled + moving
 
+    def summit(self, screen: Measure, judge: Measure, best: Peak) -> Peak:
+        """The `best` peak, moved on while that gains.
+
+        Noise hides a gain of a few per cent from `climb`. Here `screen` only proposes moves, and `judge` decides.
+        """
+        for _ in range(2 * _MOST_SWEEPS if self.bandit.arms > 2 else 0):
+            moves = _Moves(self, best, self._groups(best))
+            tried = [best, *moves.promising(screen(self.means(moves.gaps)).regret), *self._handed_on(best)]
+            found = judge(self.means_of(tried))
+            best, gain = tried[int(found.regret.argmax())], found.regret.max() - found.regret[0]
+            if gain <= max(_WORTH_A_SWEEP * found.regret[0], found.error[0]) / 2:
+                break
+        return best
+
+    def _handed_on(self, peak: Peak) -> Iterator[Peak]:
+        """The peak with a neighbouring challenger in the lead."""
+        for arm in (peak.leader - 1, peak.leader + 1) if self.is_ordered and peak.leader else ():
+            if 0 < arm < self.bandit.arms:
+                gaps = peak.gaps.copy()
+                gaps[[arm, peak.leader]] = gaps[[peak.leader, arm]]
+                yield replace(peak, leader=arm, gaps=gaps)
+
     def height_along(self, measure: Measure, peaks: Sequence[Peak]) -> float:
         """The most regret on the lines through these peaks, along which all gaps but the widest possible stretch."""
         gaps, limits = (
@@ -209,7 +244,7 @@ class ParameterSpace:
 
 
 class _Moves:
-    """Moves from one peak: each group of like followers nudged together, one member of it sent far away, and
+    """Moves from one peak: each group of like followers nudged together, one or more of them sent far away, and
     a far group brought close."""
 
     def __init__(self, space: ParameterSpace, peak: Peak, groups: list[list[int]]) -> None:
@@ -224,18 +259,34 @@ class _Moves:
         self._jumps += [
             (group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < peak.gaps[group[0]]
         ]
+        self._jumps += [
+            (group[-count:], limit)
+            for group in groups
+            for count in sorted({len(group) // 4, len(group) // 2, len(group) - 1})
+            if count > 1 and peak.gaps[group[0]] < _FAR * limit
+        ]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
         self.gaps = np.tile(peak.gaps, (1 + len(moves) + len(self._jumps), 1))
         for row, (arms, gap) in zip(self.gaps[1:], [*moves, *self._jumps], strict=True):
             row[arms] = gap
 
     def best(self, regret: Floats, noise: float) -> tuple[Peak, bool]:
-        here, nudged, jumped = regret[0], regret[1 : -len(self._jumps)].reshape(-1, 3), regret[-len(self._jumps) :]
-        gaps = self._peak.gaps.copy()
-        for group, tried, heights in zip(self._groups, self._nudges, nudged, strict=True):
-            gaps[group] = parabola_top(tried, heights)[0]
-        top = max(here, nudged.max())
-        if jumped.max() <= top + 2 * noise:
-            return Peak(self._peak.leader, gaps, top), top > here + max(noise, _WORTH_A_SWEEP * here)
-        arms, gaps[arms] = self._jumps[jumped.argmax()]
-        return Peak(self._peak.leader, gaps, jumped.max()), True
+        """The move that clearly gains most, and whether another may gain more."""
+        here, jumped, nudged = regret[0], regret[-len(self._jumps) :], self._nudged(regret)
+        if jumped.max() <= nudged.regret + 2 * noise:
+            return nudged, nudged.regret > here + max(noise, _WORTH_A_SWEEP * here)
+        arms, nudged.gaps[arms] = self._jumps[jumped.argmax()]
+        return replace(nudged, regret=jumped.max()), True
+
+    def promising(self, regret: Floats) -> list[Peak]:
+        """All nudges together, and the few single moves that seem best."""
+        distinct = {gaps.tobytes(): row for row, gaps in enumerate(self.gaps.round(6))}
+        del distinct[self.gaps[0].round(6).tobytes()]
+        rows = sorted(distinct.values(), key=lambda row: -regret[row])[:_PROMISING]
+        return [self._nudged(regret), *(Peak(self._peak.leader, self.gaps[row], regret[row]) for row in rows)]
+
+    def _nudged(self, regret: Floats) -> Peak:
+        gaps, heights = self._peak.gaps.copy(), regret[1 : -len(self._jumps)].reshape(-1, 3)
+        for group, tried, found in zip(self._groups, self._nudges, heights, strict=True):
+            gaps[group] = parabola_top(tried, found)[0]
+        return Peak(self._peak.leader, gaps, max(regret[0], heights.max()))

@@ -5,7 +5,7 @@ from kbandit import run
 from kbandit.solvers.bandit import Bandit, gaps_to_best
 from kbandit.solvers.simulation import Estimate
 from kbandit.solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
-from kbandit.solvers.worst_case import ParameterSpace
+from kbandit.solvers.worst_case import ParameterSpace, Peak, contenders
 from tests.helpers import study
 
 SIMULATE = {"method": "simulate", "runs": 100_000}
@@ -23,6 +23,27 @@ def test_search_leaves_the_one_leader_line():
     space = ParameterSpace(Bandit((1.0,) * 3, (1,) * 5, 10), "abc")
     means = space.means(np.array([peak.gaps for peak in space.peaks(lambda _: exactly(regret), 0.15)]))
     assert regret(means).max() == pytest.approx((2 + 2.1) / np.e, rel=0.01)
+
+
+def test_a_summit_takes_gains_that_noise_hides_from_the_climb():
+    def regret(means):  # 3% higher with half of the followers at the range's edge, and no higher with fewer there
+        gaps = gaps_to_best(means)
+        close = np.sort(gaps, axis=1)[:, 1]
+        return close * np.exp(-close / 4) * (1 + 0.03 * ((gaps == 40).sum(axis=1) == 4))
+
+    def noisy(means):
+        return Estimate(regret(means), 0.05 * regret(means))
+
+    space = ParameterSpace(Bandit((1.0,) * 9, (1,) * 5, 40), "a" * 9)
+    climbed = max(space.peaks(lambda _: noisy, 0.15), key=lambda peak: peak.regret)
+    found = space.means_of([climbed, space.summit(noisy, exactly(regret), climbed)])
+    assert regret(found) == pytest.approx(np.array([1, 1.03]) * 4 / np.e, rel=0.002)
+
+
+def test_only_other_leaders_that_are_too_close_to_call_contend():
+    peaks = [Peak(leader, np.ones(3), 0) for leader in (0, 1, 1, 2)]
+    found = contenders(peaks, Estimate(np.array([9.8, 9.9, 10, 9]), np.full(4, 0.1)))
+    assert list(map(id, found)) == [id(peaks[2]), id(peaks[0])]
 
 
 def test_search_finds_a_peak_between_the_variances_that_it_scans():
