@@ -33,7 +33,11 @@ def table(shown: TextTable) -> str:
 
 
 def paragraph(text: str, indent: int = 0) -> str:
-    return textwrap.fill(_printable(text), _WIDTH, initial_indent=" " * indent, subsequent_indent=" " * indent)
+    """Lines never break at a hyphen, so that an option or a date can be copied whole."""
+    space = " " * indent
+    return textwrap.fill(
+        _printable(text), _WIDTH, initial_indent=space, subsequent_indent=space, break_on_hyphens=False
+    )
 
 
 def _printable(text: str) -> str:
