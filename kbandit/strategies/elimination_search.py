@@ -22,9 +22,10 @@ from ..solvers.schedule import GROWTH_BOUNDS
 from ..solvers.tuning import Round, Tuner
 from ..study.fields import Flag
 from ..study.model import Study
+from ..study.units import standard_harm
 from .base import Strategy
 from .design import Design
-from .guarding import HeadStart, guarded, harm_of, measured_room
+from .guarding import HeadStart, guarded, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
 # The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
@@ -84,7 +85,7 @@ def _pair(
 ) -> Iterator[Design]:
     share = evaluation.study.guardrails.control_share
     process = RunningMean.of(bandit, True, share)
-    limit, sizing = harm_of(evaluation), evaluation.even_sizing if free_sizes else None
+    limit, sizing = standard_harm(evaluation.study), evaluation.even_sizing if free_sizes else None
 
     def rule(plan: BoundaryPlan) -> Elimination:
         return kind(replace(bandit, sizes=plan.sizes), plan.bounds, plan.shifts, share)

@@ -19,11 +19,6 @@ _MOST_STEPS, _NUDGE = 12, 0.05  # standard errors: after so short a step, about 
 _CLOSE = 0.01  # of a probit: a tenth of a point at a chance of 5%
 
 
-def harm_of(evaluation: Evaluation) -> Harm | None:
-    """The study's guardrail, in standard units."""
-    return standard_harm(evaluation.study)
-
-
 def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1) -> float:
     """By how many probits the rule keeps the guardrail, allowing for the error of its measurement."""
     found = harm_chance(evaluation, policy, SEARCH_STREAM, effort)
@@ -33,7 +28,7 @@ def measured_room(evaluation: Evaluation, policy: Elimination, effort: float = 1
 
 def guarded(evaluation: Evaluation, policy: Elimination) -> Elimination:
     """The policy, raised until it keeps the guardrail in the study's own world and not only in a search's model."""
-    if not (policy.leaves_one_arm and harm_of(evaluation)):
+    if not (policy.leaves_one_arm and standard_harm(evaluation.study)):
         return policy
     effort = ROUGH_HARM if evaluation.is_rough else 1
     room = cache(lambda height: measured_room(evaluation, policy.raised(height), effort))
@@ -54,7 +49,7 @@ class HeadStart:
     @classmethod
     def of(cls, evaluation: Evaluation) -> "HeadStart":
         """The stricter guardrail by Bonferroni's inequality, which `corrected` then eases."""
-        harm = harm_of(evaluation)
+        harm = standard_harm(evaluation.study)
         return cls(harm and replace(harm, chance=harm.chance / (evaluation.bandit.arms - 1)))
 
     def given(self, policy: Elimination, tilt: float = 0.0) -> Elimination:
