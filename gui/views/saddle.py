@@ -121,7 +121,7 @@ class SaddleView(StrategyView):
             self.note.say(_UNBOUNDED)
             self._side.hide()
         else:
-            knows_level = len(study.arms) > 2 and (study.experiment.stable or not strategy.drift_proof)
+            knows_level = len(study.arms) > 2 and strategy.assumes_steady(study)
             self.note.say(self._closing.failure or _CLOSING + _KNOWN_LEVEL * knows_level)
         losses, bounds = closing_charts(result, display, strategy, closing)
         return losses, bounds if strategy.worst else None

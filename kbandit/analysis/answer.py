@@ -10,7 +10,7 @@ from ..notes import Note
 from ..study.model import Study
 from ..study.units import Units, standard_bandit
 from ..words import counted, figure, listed, percent
-from .beside_practice import WORTH_SAYING
+from .beside_practice import WORTH_SAYING, goal_text
 from .strategy_result import StrategyResult
 
 _WIDER_MATTERS = 0.1  # of the loss, for a range twice as wide
@@ -110,8 +110,7 @@ def worst_text(study: Study, worst: Worst, verb: str = "") -> str:
 
 def bound_for(study: Study, strategy: StrategyResult, least: LeastPossible | None) -> float | None:
     """The least possible loss that this strategy's worst case can be held against."""
-    is_steady = study.experiment.stable or not strategy.drift_proof
-    bound = least and (least.steady if is_steady else least.any_drift)
+    bound = least and (least.steady if strategy.assumes_steady(study) else least.any_drift)
     # Few events can beat a Gaussian bound.
     return bound if bound and strategy.worst and bound <= strategy.worst.regret else None
 
@@ -174,8 +173,7 @@ def _exposure_text(study: Study, ranking: Sequence[StrategyResult], best: Strate
     saving = max((best.loss_by(goal) - each.loss_by(goal) for each in others), default=0)
     if best.locked or not best.suits(study) or saving <= WORTH_SAYING * best.loss_by(goal):
         return ""
-    when = "on average" if goal == "average" else "at worst"
-    less = f"about {Units.of(study).loss_figure(saving, 0, 2)} less {when}"
+    less = f"about {Units.of(study).loss_figure(saving, 0, 2)} less {goal_text(goal)}"
     return f"Outcomes that are dated by exposure would allow uneven splits, which lose {less}."
 
 

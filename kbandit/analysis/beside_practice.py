@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..words import percent, small_chance
+from ..words import capital, percent, small_chance
 from .protection import Protected
 from .strategy_result import StrategyResult
 
@@ -19,7 +19,7 @@ def practice_text(
     theirs, name = practice.loss_by(goal), name_of(practice)
     when = "on average" if goal == "average" else "at its own worst"
     loss = shown(theirs, practice.worst.error if practice.worst else 0)
-    losses = f"{name[:1].upper()}{name[1:]} loses {loss} {when}"
+    losses = f"{capital(name)} loses {loss} {when}"
     if (share := 1 - plan.loss_by(goal) / theirs if theirs else 0) > WORTH_SAYING:
         losses += f", and this plan's {'average' if goal == 'average' else 'worst'} is {percent(share, 2)} less"
     at_equal_chances = protected_text(goal, practice, held, shown) if held else ""
@@ -42,9 +42,14 @@ def protected_text(goal: str, practice: StrategyResult, held: Protected, shown: 
     left = f"{percent(share, 2)} less than" if share > WORTH_SAYING else "no less than"
     left = "about as much as" if abs(share) <= WORTH_SAYING else left
     floor = ", the least that can be set" * ((practice.false_win_chance or 0) < held.chance / 2)
-    loss = f"{shown(held.loss, held.error)} {'on average' if goal == 'average' else 'at worst'}"
+    loss = f"{shown(held.loss, held.error)} {goal_text(goal)}"
     chance = f"a {percent(held.chance)} chance of a useless change{floor}"
     return f"Held to {chance}, a plan loses {loss}: {left} {name_of(practice)}."
+
+
+def goal_text(goal: str) -> str:
+    """Which loss a study's goal is about, to follow its figure."""
+    return "on average" if goal == "average" else "at worst"
 
 
 def name_of(practice: StrategyResult) -> str:

@@ -41,7 +41,7 @@ def close_in(study: Study, strategy: StrategyResult, workers: Workers) -> Genera
 
 
 def _bounds(evaluation: Evaluation, strategy: StrategyResult) -> Iterator[Bound]:
-    is_steady = evaluation.study.experiment.stable or not strategy.drift_proof
+    is_steady = strategy.assumes_steady(evaluation.study)
     if is_steady in evaluation.bounded_worlds:
         yield from (
             each for world, each in bound.rounds(evaluation.distrusting, evaluation.workers) if world == is_steady

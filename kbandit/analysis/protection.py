@@ -50,7 +50,6 @@ def protected(
     chance = chance if rails.harm is None else min(chance, rails.harm_chance)  # a cap that is set is never eased
     guardrails = rails.model_copy(update={"harm": 0.0, "harm_chance": chance})
     found = plan_under(replace(evaluation, is_rough=True), guardrails, solved)
-    if not (found and found.worst) or found.breaks:
+    if not (found and (loss := found.figure_for(evaluation.study.experiment.goal))) or found.breaks:
         return None
-    loss = found.average if found.average and evaluation.study.experiment.goal == "average" else found.worst
     return Protected(chance, loss.regret, math.hypot(loss.error, _ROUGH[evaluation.bandit.arms > 2] * loss.regret))

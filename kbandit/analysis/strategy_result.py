@@ -104,6 +104,14 @@ class StrategyResult:
         """Whether the rule can be followed on the counts by day that a study on a calendar is likely to get."""
         return not study.calendar or study.calendar.by_exposure or self.policy.traits.keeps_proportions
 
+    def assumes_steady(self, study: Study) -> bool:
+        """Whether it is held against the bound for a steady world, and not against that for any drift."""
+        return study.experiment.stable or not self.drift_proof
+
+    def figure_for(self, goal: str) -> Average | Worst | None:
+        """The expected loss that a study's goal is about, with its error."""
+        return self.average if goal == "average" and self.average else self.worst
+
     def loss_by(self, goal: str) -> float:
         """The loss that strategies are ranked by, under a study's goal."""
         average = self.followable.average

@@ -68,6 +68,9 @@ class Display:
         """A loss as it is shown, without its unit."""
         return to_its_error(loss / self.loss, error / self.loss, most)
 
+    def loss_text(self, loss: float, error: float) -> str:
+        return f"{self.loss_figure(loss, error)} {self.loss_unit}"
+
 
 def chance_text(chance: float) -> str:
     """In whole percent, as simulated chances allow, but only a certainty reads as one."""

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..analysis.beside_practice import protected_text
+from ..analysis.beside_practice import goal_text, protected_text
 from ..analysis.result import Result
 from ..study.file import Document
-from ..whatif.whole_weeks import whole_weeks
-from ..words import WEEKDAYS, listed
+from ..whatif.whole_weeks import allows_whole_weeks, weekday_of, whole_weeks
+from ..words import listed
 from ..workers import Workers
 from .display import Display, chance_text
 
@@ -43,12 +43,12 @@ class Offer:
 
 
 def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | None:
-    found = whole_weeks(result.study, workers, result.best)
-    if not (found and found.study.calendar and (change_on := found.study.calendar.change_on)):
+    found, calendar = whole_weeks(result.study, workers, result.best), result.study.calendar
+    if not (found and calendar and found.study.calendar and (change_on := found.study.calendar.change_on)):
         return None
-    weekday = next(each for each in WEEKDAYS if each.lower().startswith(change_on[0]))
     loss, before = (display.loss_figure(each, _ERROR * each) for each in (found.loss, found.loss_before))
-    when = "on average" if result.study.experiment.goal == "average" else "at worst"
+    when, is_allowed = goal_text(result.study.experiment.goal), allows_whole_weeks(calendar)
+    looking = f"Looking on {weekday_of(calendar)}s{', which you have not allowed so far,' * (not is_allowed)}"
     danger, gain = "A lift that differs at weekends can mislead a look at part of a week.", ""
     if (risk := found.risk) and risk.chance > risk.chance_on_whole_weeks + _TELLING:
         days = "at weekends" if risk.days == "weekends" else "on weekdays"
@@ -57,18 +57,16 @@ def _whole_weeks(result: Result, display: Display, workers: Workers) -> Offer | 
             f"it {days}, wins {chance_text(risk.chance)} of the time."
         )
         gain = f"makes that {chance_text(risk.chance_on_whole_weeks)}, and "
-    text = f"{danger} Looking on {weekday}s {gain}loses {loss} {display.loss_unit} {when}, against {before}."
-    return Offer(text, "Look on whole weeks", {"calendar": {"change_on": list(change_on)}}, "--whole-weeks")
+    text = f"{danger} {looking} {gain}loses {loss} {display.loss_unit} {when}, against {before}."
+    return Offer(
+        text, "Look on whole weeks", {"calendar": {"change_on": list(change_on)}}, "--whole-weeks" * is_allowed
+    )
 
 
 def _protection(result: Result, display: Display, workers: Workers) -> Offer | None:
     if not (result.protected and result.practice):
         return None
-
-    def shown(loss: float, error: float) -> str:
-        return f"{display.loss_figure(loss, error)} {display.loss_unit}"
-
-    text = protected_text(result.study.experiment.goal, result.practice.followable, result.protected, shown)
+    text = protected_text(result.study.experiment.goal, result.practice.followable, result.protected, display.loss_text)
     return Offer(
         text, "Match the usual test's protection", {"guardrails": {"harm": 0.0, "harm_chance": result.protected.chance}}
     )

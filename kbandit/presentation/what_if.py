@@ -131,7 +131,7 @@ def panels(found: WhatIf, display: Display, measure: Measure) -> list[Panel]:
 
 def _tick(varied: Varied, value: float, units: Units) -> str:
     """Short enough for five to fit under a small chart."""
-    for size, letter in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
+    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if value and varied.points[-1].value >= max(size, 1e4):
             return to_its_error(value / size, 0) + letter
     return varied.text(value, units, with_unit=False)

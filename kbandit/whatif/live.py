@@ -181,7 +181,7 @@ def _pending(study: Study, value: float) -> Alternative:
 
 
 def _figures(plan: StrategyResult, study: Study, workers: Workers) -> Alternative:
-    loss = plan.average if study.experiment.goal == "average" and plan.average else plan.worst
+    loss = plan.figure_for(study.experiment.goal)
     assert loss
     evaluation = Evaluation(study, workers)
     policy = plan.policy.in_world(variance_ratio=study.analysis.true_variance_ratio)

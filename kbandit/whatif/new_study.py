@@ -10,7 +10,7 @@ from ..history.study_from_data import outline, with_range
 from ..study.file import parse_study
 from ..study.model import Study
 from ..workers import Workers
-from .whole_weeks import as_new, on_whole_weeks
+from .whole_weeks import allows_whole_weeks, as_new, on_whole_weeks, weekday_of
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,9 @@ def plan(
     if whole_weeks is None:
         with Workers(threads) as workers:
             return Plan(as_new(study, workers), notes)
+    if whole_weeks and study.calendar and not allows_whole_weeks(study.calendar):
+        weekday = weekday_of(study.calendar)
+        raise InputError(f"whole weeks need looks on {weekday}s, which are not among the weekdays given for a change")
     if not (chosen := on_whole_weeks(study) if whole_weeks else study):
         raise InputError("whole weeks need a calendar of 14 days or more, with a week's outcomes in before it ends")
     return Plan(chosen, notes)

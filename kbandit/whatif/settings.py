@@ -64,7 +64,7 @@ class Setting:
         return units.item.put_in(self.label) + " (points)" * (self.is_difference and units.is_binary)
 
     def percent_sign(self, units: Units) -> str:
-        """None for points, as “0.03%” would read as a relative lift."""
+        """Empty for points, as “0.03%” would read as a relative lift."""
         return "%" * (self.shown_per_unit(units) != 1 and not self.is_difference)
 
     def label_in(self, units: Units) -> str:

@@ -13,7 +13,7 @@ from ..policies.base import Policy
 from ..policies.elimination import Elimination
 from ..strategies.base import Strategy
 from ..strategies.split_then_commit import SplitThenCommit
-from ..study.calendar import WEEK, Timetable
+from ..study.calendar import WEEK, Calendar, Timetable
 from ..study.file import parse_study, to_document
 from ..study.model import Study
 from ..words import WEEKDAYS, rounded
@@ -88,13 +88,23 @@ def whole_weeks(study: Study, workers: Workers | None = None, plan: StrategyResu
     )
 
 
+def weekday_of(calendar: Calendar) -> str:
+    """The one weekday on which another whole week's outcomes are in, such as "Monday"."""
+    return WEEKDAYS[(calendar.start.weekday() + calendar.delay_days) % WEEK]
+
+
+def allows_whole_weeks(calendar: Calendar) -> bool:
+    """Whether that weekday is among those on which the split can change."""
+    return not calendar.change_on or weekday_of(calendar).lower().startswith(calendar.change_on)
+
+
 def on_whole_weeks(study: Study) -> Study | None:
-    """The study with changes only on the weekday when another whole week's outcomes are in. None if it cannot be."""
+    """The study with changes only on its `weekday_of`, whether or not it allowed that day. None if it cannot be."""
     calendar = study.calendar
     if not calendar or calendar.days < 2 * WEEK or calendar.changes is not None or study.plan:
         return None
     document = to_document(study)
-    document["calendar"]["change_on"] = [WEEKDAYS[(calendar.start.weekday() + calendar.delay_days) % WEEK]]
+    document["calendar"]["change_on"] = [weekday_of(calendar)]
     try:
         return parse_study(document)
     except InputError:
@@ -104,9 +114,9 @@ def on_whole_weeks(study: Study) -> Study | None:
 def as_new(study: Study, workers: Workers) -> Study:
     """A study as it is first made: on whole weeks where that is cheap, and its own weekdays allow it."""
     weekly, strategy = on_whole_weeks(study), SplitThenCommit.suggested(study)
-    if not (weekly and weekly.calendar and study.calendar and strategy) or len(study.sizes) == 1:
+    if not (weekly and study.calendar and strategy) or len(study.sizes) == 1:
         return study
-    if study.calendar.change_on and not {*study.calendar.change_on} > {*(weekly.calendar.change_on or ())}:
+    if not allows_whole_weeks(study.calendar) or len(study.calendar.change_on or WEEKDAYS) == 1:
         return study
     before, after = (_loss(study, _assessed(each, strategy, workers)) for each in (study, weekly))
     return weekly if after < before * (1 + _CHEAP) else study
@@ -118,7 +128,7 @@ def _assessed(study: Study, strategy: Strategy, workers: Workers) -> StrategyRes
 
 
 def _loss(study: Study, plan: StrategyResult) -> float:
-    found = plan.average if study.experiment.goal == "average" and plan.average else plan.worst
+    found = plan.figure_for(study.experiment.goal)
     return found.regret if found else 0.0
 
 

@@ -4,6 +4,8 @@ import pytest
 import kbandit
 from kbandit import InputError, lock, run, whole_weeks
 from kbandit.cli.run import result_text
+from kbandit.presentation.display import Display
+from kbandit.presentation.offers import offers
 from kbandit.whatif.whole_weeks import as_new
 from tests.helpers import START, dated_study, day
 
@@ -83,3 +85,13 @@ def test_plan_can_be_told_either_way_and_the_terminal_makes_the_offer(tmp_path):
     with pytest.raises(InputError, match="14 days or more"):
         planned(True, days=10)
     assert 'set change_on = ["mon"] in [calendar]' in " ".join(result_text(run(dated())).split())
+    with pytest.raises(InputError, match="need looks on Tuesdays"):
+        planned(True, change_on=["mon", "thu"], delay_days=1)
+
+
+@pytest.mark.parametrize(("start", "weekday", "is_allowed"), [(0, "Tuesdays", False), (2, "Thursdays", True)])
+def test_the_offer_says_if_it_needs_a_weekday_that_is_not_allowed(start, weekday, is_allowed, workers):
+    result = run(dated(start=day(start), change_on=["mon", "thu"], delay_days=1))
+    offer = offers(result, Display.of(result), workers)[-1]
+    assert weekday in offer.text
+    assert ("not allowed" not in offer.text, bool(offer.option)) == (is_allowed, is_allowed)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from ...analysis.answer import range_text, worst_text
 from ...analysis.beside_practice import false_wins_text, protected_text
@@ -45,7 +44,7 @@ def _protected(result: Result, display: Display, plan: StrategyResult) -> str:
     if not (result.protected and result.practice and plan is result.best):
         return ""
     goal, practice = result.study.experiment.goal, result.practice.followable
-    return protected_text(goal, practice, result.protected, partial(_loss, display))
+    return protected_text(goal, practice, result.protected, display.loss_text)
 
 
 def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
@@ -63,7 +62,7 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
         f"A change counts as a cost of {result.units.worthwhile_text} on each {result.units.item.one}."
         * bool(result.units.worthwhile),
         f"The expected loss is an average over luck, and not a cap. It is at most "
-        f"{_loss(display, plan.worst.regret, plan.worst.error)} "
+        f"{display.loss_text(plan.worst.regret, plan.worst.error)} "
         f"{range_text(result.study)}, and is highest with {worst_text(result.study, plan.worst)}.",
     ]
     if len(shown) > 1:
@@ -73,8 +72,8 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
         )
         said.append(
             f"{'There' if is_at_worst else f'If {truth}'}, “{shown[1].name}” would lose "
-            f"{_loss(display, theirs.loss.value, theirs.loss.error)} against this plan's "
-            f"{_loss(display, ours.loss.value, ours.loss.error)}."
+            f"{display.loss_text(theirs.loss.value, theirs.loss.error)} against this plan's "
+            f"{display.loss_text(ours.loss.value, ours.loss.error)}."
         )
         said += [false_wins_text(plan, shown[1]), _protected(result, display, plan)]
     close = in_a_close_race(result, plan, workers)
@@ -83,7 +82,7 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
         said.append(
             f"A closer race goes wrong more often: if {display.truth_text(close.difference)}, the chance of "
             f"{_mistake(result, close.difference)} is {chance_text(close.wrong_winner.value)}, and 1 time in 20 the "
-            f"loss reaches {_loss(display, unlucky.value, unlucky.error)}."
+            f"loss reaches {display.loss_text(unlucky.value, unlucky.error)}."
         )
     return Part(
         "What it can cost",
@@ -120,7 +119,3 @@ def guardrails_parts(result: Result, plan: StrategyResult, workers: Workers) -> 
     said = " ".join(filter(None, [harm, costs_text(result) * bool(costs)]))
     whole = Part("Guardrails", paragraphs=(said,), cautions=plan.breaks, tables=(table,) * bool(costs))
     return replace(whole, paragraphs=(), tables=(table.with_columns([0, 1]),)) if costs else whole, whole
-
-
-def _loss(display: Display, loss: float, error: float) -> str:
-    return f"{display.loss_figure(loss, error)} {display.loss_unit}"

@@ -5,7 +5,7 @@ from dataclasses import astuple
 import numpy as np
 
 from ...analysis.answer import bound_for, worst_text
-from ...analysis.beside_practice import name_of
+from ...analysis.beside_practice import goal_text, name_of
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
 from ...study.units import Units, standard_bandit
@@ -49,9 +49,8 @@ def comparison_text(result: Result, display: Display) -> str:
         found = strategy.average if goal == "average" and strategy.average else strategy.plain_worst
         return display.loss_figure(found.regret, found.error) if found else _PENDING
 
-    when = "on average" if goal == "average" else "at worst"
     text = f"{'The locked plan is' if best.locked else 'Use'} {best.headline}: it loses {loss(best)} "
-    text += f"{display.loss_unit} {when}"
+    text += f"{display.loss_unit} {goal_text(goal)}"
     if not (practice := result.practice and result.practice.followable):
         return " ".join([f"{text}.", *best.breaks])
     text += f", and {name_of(practice)} {loss(practice)}."

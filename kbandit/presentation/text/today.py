@@ -10,10 +10,10 @@ from ...words import counted, day_text, listed
 from .advice import shares_text
 
 LABELS: dict[State, str] = {
-    "unreadable": "Unreadable",
+    "change": "Change",
     "held": "Held",
     "stale": "Stale",
-    "change": "Change",
+    "unreadable": "Unreadable",
     "running": "Running",
     "planned": "Planned",
     "done": "Done",
@@ -24,7 +24,7 @@ _COUNTED: dict[State, str] = {"change": "to change", "held": "held", "stale": "s
 
 def by_urgency(standings: Sequence[Standing]) -> list[Standing]:
     """What can be done at once comes first, and then the tests with the nearest look."""
-    order = list(dict.fromkeys([*_COUNTED, *LABELS]))
+    order = list(LABELS)
     return sorted(standings, key=lambda each: (order.index(each.state), each.next_date or datetime.date.max))
 
 
