@@ -18,7 +18,7 @@ _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%;
 _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
 _SHARING = 32  # of a prior's draws, on the same variates
-_LEAST_SEARCH = 1 / 128  # of the default runs: with fewer, noise hides whole peaks
+_LEAST_SEARCH = 1 / 64  # of the default runs: with fewer, noise hides whole peaks
 _JUDGING = 8  # times a search's runs, to choose among its peaks
 _PLAY_OFF = 1 / 2  # of the default runs, for distant peaks that are too close to call
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
@@ -87,7 +87,7 @@ def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: 
     peaks = highest(space.peaks(lambda _: screen, spacing))
     for measure in (judge, probe(evaluation, policy, _PLAY_OFF)):
         peaks = contenders(peaks, measure(space.means_of(peaks))) if peaks[1:] else peaks
-    return space.means(space.summit(screen, judge, peaks[0]).gaps)
+    return space.means((space.summit(screen, judge, peaks[0]) if policy.bandit.arms > 2 else peaks[0]).gaps)
 
 
 def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:

@@ -55,10 +55,10 @@ class BoundaryPolicy(PlannedPolicy):
         """The first arm's items for each of another's. Being fixed, it keeps pooling fair under a drift."""
         return max(self.control_share * (self.bandit.arms - 1) / (1 - self.control_share), 1.0)
 
-    @property
+    @cached_property
     def first_shares(self) -> Floats:
         """The split while all arms are in."""
-        weights = np.append(self._first_weight, np.ones(self.bandit.arms - 1))
+        weights = np.array([self._first_weight] + [1.0] * (self.bandit.arms - 1))
         return weights / weights.sum()
 
     @property

@@ -153,7 +153,7 @@ class PlannedPolicy(Policy):
 
     def simulation(self, means: Floats, counted: Floats | None = None) -> Simulation:
         # Among its losses, the kernel knows a winner only as the arm that is left.
-        if not ((experiment := self._experiment()) and (counted is None or self.leaves_one_arm)):
+        if not ((experiment := self._experiment) and (counted is None or self.leaves_one_arm)):
             return super().simulation(means, counted)
         bandit, timeline, losses = self.bandit, self.timeline, experiment.losses
         arm_stages, (base, step, _) = len(timeline.stages) * bandit.arms, bandit.rate_line
@@ -169,7 +169,7 @@ class PlannedPolicy(Policy):
         )
 
     def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:
-        if not (experiment := self._experiment()):
+        if not (experiment := self._experiment):
             return super().ending_at(means, runs, random, cancelled)
         keys, bandit = random.integers(2**64, size=2, dtype=np.uint64), self.bandit
         by_arm, (whole, undecided) = experiment.endings(np.array(means, float), keys, runs, cancelled)
@@ -180,6 +180,7 @@ class PlannedPolicy(Policy):
         dropped = np.cumsum(np.bincount(whole.astype(int), minlength=len(bandit.sizes)))[: len(bandit.sizes)] / runs
         return Ending(observed, seen, given, winners_of(shares, observed, random), decided, dropped)
 
+    @cached_property
     def _experiment(self) -> native.Experiment | None:
         """None for a rule that learns a variance, as the kernel keeps no sum of squares."""
         if self.start(0).learning != "nothing":

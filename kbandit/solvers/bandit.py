@@ -91,7 +91,7 @@ class Bandit:
 
     @property
     def true_variances(self) -> Floats:
-        return np.append(self.variances[:-1], self.variances[-1] * self.world.variance_ratio)
+        return np.array([*self.variances[:-1], self.variances[-1] * self.world.variance_ratio], float)
 
     @property
     def has_known_arm(self) -> bool:

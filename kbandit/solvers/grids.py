@@ -1,7 +1,7 @@
 """Grids of true means and variances, and refining a grid until two agree."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 def stretched_grid(end: float, points: int, core: float = 3.0) -> Floats:
     """`points` values after 0 and up to `end`: evenly spaced within about `core`, where peaks lie, then geometric."""
-    grid = core * np.sinh(np.linspace(0, math.asinh(end / core), points + 1)[1:])
+    grid = core * np.sinh(np.arange(1, points + 1) * (math.asinh(end / core) / points))
     grid[-1] = end
     return grid
 
@@ -31,12 +31,12 @@ def dense_grid(span: tuple[float, float], core: float, fineness: float = 1.0) ->
     return np.concatenate([-side(-span[0])[::-1], side(span[1])])
 
 
-def parabola_top(x: Floats, y: Floats) -> tuple[float, float]:
+def parabola_top(x: Iterable[float], y: Iterable[float]) -> tuple[float, float]:
     """The top of the parabola through three points, between the outer two."""
-    (x0, x1, x2), (y0, y1, y2) = x.tolist(), y.tolist()
+    (x0, x1, x2), (y0, y1, y2) = map(float, x), map(float, y)
     left, right = (y1 - y0) / (x1 - x0), (y2 - y1) / (x2 - x1)
     if (bend := (right - left) / (x2 - x0)) >= 0:
-        return float(x[y.argmax()]), max(y0, y1, y2)
+        return max((x0, y0), (x1, y1), (x2, y2), key=lambda point: point[1])
     top = min(max((x0 + x1 - left / bend) / 2, x0), x2)
     return top, y0 + (top - x0) * (left + bend * (top - x1))
 

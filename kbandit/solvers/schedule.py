@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,7 @@ class Sizing:
 
     def sizes(self, times: Floats) -> tuple[int, ...]:
         """The allowed sizes whose running totals are nearest to `times`, the ends of all batches but the last."""
-        return tuple(np.diff([0, *self.nearest_ends(times), self.items]).tolist())
+        return tuple(end - start for start, end in pairwise([0, *self.nearest_ends(times).tolist(), self.items]))
 
     def nearest_ends(self, times: Floats) -> NDArray[np.int64]:
         """The items that are out after each of those batches. Rows of times give rows."""

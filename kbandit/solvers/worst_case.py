@@ -23,6 +23,7 @@ Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
+_NUDGES = _NUDGE ** np.arange(2.0, -1, -1)
 _MOST_SWEEPS = 4  # each sends some followers far
 _WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
@@ -30,7 +31,7 @@ _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps withi
 _RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
 _STRETCHES, _FAR = 1.25 ** np.arange(-2.0, 3), 0.7  # of a peak's gaps; of the range, where a follower stays put
 _PROMISING = 3  # rivals of a peak that are worth many runs
-_MOST_CLIMBERS = 8  # bounds the cost with many kinds of arm
+_MOST_PEAKS, _MOST_CLIMBERS = 8, 4  # bound the cost with many kinds of arm
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class ParameterSpace:
         """A line for each kind of leader. Its points are closer at a low `variance`, as its peaks are."""
         # The last arm of each kind leads, so that a peak lies on the user's curve whenever it can.
         leaders = sorted({kind: arm for arm, kind in enumerate(self._labels)}.values(), reverse=True)
-        core = 3 * math.sqrt(variance)
+        core = 3 * math.sqrt(variance * self.bandit.arms / 2)  # a peak's gap grows as each arm's items fall
         points = min(max(math.ceil(math.asinh(self.bandit.largest_gap / core) / spacing), 8), round(12 / spacing))
         grids = [stretched_grid(self.limit(leader), points, core) for leader in leaders]
         gaps = [np.outer(grid, self._followers(leader)) for leader, grid in zip(leaders, grids, strict=True)]
@@ -146,11 +147,11 @@ class ParameterSpace:
         """The ridge's local maxima, highest first. With `opening_shares`, those of the loss after the opening."""
         followers = self._followers(ridge.leader)
         slope = 0.0 if opening_shares is None else float(followers @ opening_shares)
-        gaps, heights = np.append(0, ridge.gaps), np.append(0, ridge.regret - slope * ridge.gaps)
-        tops = np.flatnonzero((heights[1:] > heights[:-1]) & (heights[1:] >= np.append(heights[2:], -np.inf))) + 1
+        gaps, heights = [0.0, *ridge.gaps.tolist()], [0.0, *(ridge.regret - slope * ridge.gaps).tolist(), -math.inf]
+        tops = [top for top in range(1, len(gaps)) if heights[top - 1] < heights[top] >= heights[top + 1]]
         peaks = []
-        for top in sorted(tops.tolist(), key=lambda index: -heights[index])[:most] or [len(gaps) - 1]:
-            around = slice(min(top, len(gaps) - 2) - 1, top + 2)
+        for top in sorted(tops, key=lambda index: -heights[index])[:most] or [len(gaps) - 1]:
+            around = slice(first := min(top, len(gaps) - 2) - 1, first + 3)
             gap, height = parabola_top(gaps[around], heights[around])
             peaks.append(Peak(ridge.leader, gap * followers, height + slope * gap))
         return peaks
@@ -165,7 +166,7 @@ class ParameterSpace:
         for _ in range(_MOST_SWEEPS):
             if not moving:
                 break
-            moves = [_Moves(self, peak, self._groups(peak)) for peak in moving]
+            moves = [_Moves(self, peak) for peak in moving]
             estimate = measure(self.means(np.concatenate([move.gaps for move in moves])))
             moving, first = [], 0
             for move in moves:
@@ -179,14 +180,16 @@ class ParameterSpace:
 
         Noise hides a gain of a few per cent from `climb`. Here `screen` only proposes moves, and `judge` decides.
         """
-        for _ in range(2 * _MOST_SWEEPS if self.bandit.arms > 2 else 0):
-            moves = _Moves(self, best, self._groups(best))
+        for _ in range(2 * _MOST_SWEEPS):
+            moves = _Moves(self, best)
             tried = [best, *moves.promising(screen(self.means(moves.gaps)).regret), *self._handed_on(best)]
             found = judge(self.means_of(tried))
             best, gain = tried[int(found.regret.argmax())], found.regret.max() - found.regret[0]
             if gain <= max(_WORTH_A_SWEEP * found.regret[0], found.error[0]) / 2:
                 break
-        return best
+        moves = _Moves(self, best)
+        tried = [best, moves.nudged(judge(self.means(moves.gaps[: moves.first_jump])).regret)]
+        return tried[int(judge(self.means_of(tried)).regret.argmax())]
 
     def _handed_on(self, peak: Peak) -> Iterator[Peak]:
         """The peak with a neighbouring challenger in the lead."""
@@ -229,13 +232,14 @@ class ParameterSpace:
             between = math.exp(parabola_top(np.log(levels[first : first + 3]), heights[first : first + 3])[0])
             found += [] if np.isclose(between, levels).any() else [at(between)]
         # Of peaks that differ only by rounding, the first is at the largest variance and on the user's curve.
-        peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))[:_MOST_CLIMBERS]
-        return peaks + self.climb(measure_at(1.0), peaks[:4])
+        peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))[:_MOST_PEAKS]
+        return peaks + self.climb(measure_at(1.0), peaks)
 
     def _followers(self, leader: int) -> Floats:
         return (np.arange(self.bandit.arms) != leader).astype(float)
 
-    def _groups(self, peak: Peak) -> list[list[int]]:
+    def groups(self, peak: Peak) -> list[list[int]]:
+        """The followers, by kind and gap."""
         groups = defaultdict(list)
         for arm, kind in enumerate(self._labels):
             if arm != peak.leader:
@@ -247,13 +251,10 @@ class _Moves:
     """Moves from one peak: each group of like followers nudged together, one or more of them sent far away, and
     a far group brought close."""
 
-    def __init__(self, space: ParameterSpace, peak: Peak, groups: list[list[int]]) -> None:
-        limit = space.limit(peak.leader)
+    def __init__(self, space: ParameterSpace, peak: Peak) -> None:
+        limit, groups = space.limit(peak.leader), space.groups(peak)
         self._peak, self._groups = peak, groups
-        self._nudges = [
-            min(max(peak.gaps[group[0]] * _NUDGE, min(limit, 1)), limit) / _NUDGE ** np.arange(2.0, -1, -1)
-            for group in groups
-        ]
+        self._nudges = [min(max(peak.gaps[group[0]] * _NUDGE, min(limit, 1)), limit) / _NUDGES for group in groups]
         far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
         self._jumps = [(group[-1:], gap) for group in groups for gap in far]
         self._jumps += [
@@ -266,13 +267,14 @@ class _Moves:
             if count > 1 and peak.gaps[group[0]] < _FAR * limit
         ]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
-        self.gaps = np.tile(peak.gaps, (1 + len(moves) + len(self._jumps), 1))
+        self.first_jump = 1 + len(moves)
+        self.gaps = np.tile(peak.gaps, (self.first_jump + len(self._jumps), 1))
         for row, (arms, gap) in zip(self.gaps[1:], [*moves, *self._jumps], strict=True):
             row[arms] = gap
 
     def best(self, regret: Floats, noise: float) -> tuple[Peak, bool]:
         """The move that clearly gains most, and whether another may gain more."""
-        here, jumped, nudged = regret[0], regret[-len(self._jumps) :], self._nudged(regret)
+        here, jumped, nudged = regret[0], regret[self.first_jump :], self.nudged(regret)
         if jumped.max() <= nudged.regret + 2 * noise:
             return nudged, nudged.regret > here + max(noise, _WORTH_A_SWEEP * here)
         arms, nudged.gaps[arms] = self._jumps[jumped.argmax()]
@@ -283,10 +285,11 @@ class _Moves:
         distinct = {gaps.tobytes(): row for row, gaps in enumerate(self.gaps.round(6))}
         del distinct[self.gaps[0].round(6).tobytes()]
         rows = sorted(distinct.values(), key=lambda row: -regret[row])[:_PROMISING]
-        return [self._nudged(regret), *(Peak(self._peak.leader, self.gaps[row], regret[row]) for row in rows)]
+        return [self.nudged(regret), *(Peak(self._peak.leader, self.gaps[row], regret[row]) for row in rows)]
 
-    def _nudged(self, regret: Floats) -> Peak:
-        gaps, heights = self._peak.gaps.copy(), regret[1 : -len(self._jumps)].reshape(-1, 3)
+    def nudged(self, regret: Floats) -> Peak:
+        """Each group at the top of its own parabola."""
+        gaps, heights = self._peak.gaps.copy(), regret[1 : self.first_jump].reshape(-1, 3)
         for group, tried, found in zip(self._groups, self._nudges, heights, strict=True):
             gaps[group] = parabola_top(tried, found)[0]
         return Peak(self._peak.leader, gaps, max(regret[0], heights.max()))
