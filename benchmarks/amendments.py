@@ -15,16 +15,12 @@ from kbandit.study.file import to_document
 from .coverage import Check, Coverage, with_error
 from .holds import Plan, Scene, Site
 from .timing import Rows
-from .worlds import START
+from .worlds import START, date_of
 
 _PLAN, _DAYS, _LONGER, _PEEK = Plan(), 28, 56, 26
 _BOUNDARY = [2.8, 0]  # standard errors, after two weeks and after four
 _SIGNIFICANT = NormalDist().inv_cdf(0.975)
 _RUNS = 400
-
-
-def _date(day: int) -> datetime.date:
-    return START + datetime.timedelta(day)
 
 
 @cache
@@ -33,7 +29,7 @@ def _locked() -> Study:
     calendar = {"start": START, "days": _DAYS, "traffic": _PLAN.traffic, "rollout_days": 9 * _DAYS}
     described = {
         "experiment": {"outcome": "binary", "baseline": _PLAN.level},
-        "calendar": calendar | {"changes": [_date(_DAYS // 2), _date(_DAYS)], "by_exposure": True},
+        "calendar": calendar | {"changes": [date_of(_DAYS // 2), date_of(_DAYS)], "by_exposure": True},
         "arms": [{"name": "A"}, {"name": "B"}],
         "strategies": [{"kind": "split-then-commit", "boundary": _BOUNDARY}],
         "analysis": {"runs": 1000},
@@ -50,7 +46,7 @@ class Experiment:
 
     @property
     def today(self) -> datetime.date:
-        return _date(self._site.time)
+        return date_of(self._site.time)
 
     def run(self, until: int = _LONGER) -> bool:
         """Asks and saves at each look up to that day. Tells whether the test has been decided."""
@@ -96,7 +92,7 @@ def reopening(experiment: Experiment) -> None:
     lift = experiment.verdict().lifts[0]
     if lift.low is not None and lift.high is not None and lift.low <= 0 <= lift.high:
         document = to_document(kbandit.unlock(experiment.study, "too soon", experiment.today))
-        document["calendar"] |= {"days": _LONGER, "changes": [_date(_DAYS // 2), _date(_LONGER)]}
+        document["calendar"] |= {"days": _LONGER, "changes": [date_of(_DAYS // 2), date_of(_LONGER)]}
         document["experiment"].pop("items", None)
         experiment.study, experiment.is_amended = kbandit.lock(kbandit.parse_study(document), threads=1), True
         experiment.run()

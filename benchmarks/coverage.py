@@ -23,6 +23,7 @@ from .timing import Rows
 from .worlds import START, Standing, Trial, World, follow
 
 SPLIT = {"kind": "split-then-commit"}
+BEST_SIZES = SPLIT | {"schedule": "optimal"}
 BEST_PLAN = {"kind": "minimax", "schedule": "optimal"}
 LEADS = (0, 2, 4, 8)
 """Each challenger's true lift is one of these times -1, 0.3 or 1, in √(D/N)."""
@@ -33,7 +34,6 @@ CALENDAR_RUNS = 500
 
 _RUNS, _SLOW_RUNS = 2000, 1000  # the second where a verdict may simulate the rule
 _FILE_RUNS = 150  # where each look reads a file
-_BEST = SPLIT | {"schedule": "optimal"}
 _PLAIN = 2 * NormalDist().inv_cdf(0.975)  # a fixed sample's interval, in standard errors
 _DAYS = 28
 
@@ -179,9 +179,9 @@ def _target(arms: int) -> str:
 
 def _in_the_model() -> Rows:
     for name, arms, strategy, tables in (
-        ("Split-then-commit", 2, _BEST, {}),
-        ("The same within a harm guardrail", 2, _BEST, {"guardrails": {"harm": 0.0}}),
-        ("The same with a holdback", 2, _BEST, {"guardrails": {"control_share": 0.05}}),
+        ("Split-then-commit", 2, BEST_SIZES, {}),
+        ("The same within a harm guardrail", 2, BEST_SIZES, {"guardrails": {"harm": 0.0}}),
+        ("The same with a holdback", 2, BEST_SIZES, {"guardrails": {"control_share": 0.05}}),
         ("The best of all plans", 2, BEST_PLAN, {}),
     ):
         runs = _SLOW_RUNS if "holdback" in name or "all plans" in name else _RUNS

@@ -3,7 +3,6 @@
 The visitors are simulated with none of kbandit's code. A user asks at every look, and stops at a hold or a decision.
 """
 
-import datetime
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from kbandit.study.log import ExportedDay
 
 from .coverage import with_error
 from .timing import Rows
-from .worlds import START, late_shares
+from .worlds import START, date_of, late_shares
 
 _DAYS, _BATCHES, _NAMES = 28, 8, "ABCD"
 _WEEK = np.array([1.3, 1.25, 1.2, 1.15, 1.0, 0.5, 0.6])
@@ -78,7 +77,7 @@ def locked(plan: Plan) -> Study:
         experiment["batches"] = 5
     else:
         step = 7 if plan.looks == "weekly" else _DAYS
-        calendar["changes"] = [_date(day) for day in range(step, _DAYS + 1, step)]
+        calendar["changes"] = [date_of(day) for day in range(step, _DAYS + 1, step)]
     described["calendar"] = calendar | {"by_exposure": plan.by_exposure}
     return kbandit.lock(kbandit.parse_study(described), threads=1)
 
@@ -130,7 +129,7 @@ class Site:
         if self._is_sale:
             traffic *= _SALE_TRAFFIC
         shares = np.array([0.9, 0.1]) if self.time < scene.ramp_days else shares / shares.sum()
-        self._serve(self._random.multinomial(round(traffic), shares), date=_date(self.time).isoformat())
+        self._serve(self._random.multinomial(round(traffic), shares), date=date_of(self.time).isoformat())
 
     @property
     def _is_sale(self) -> bool:
@@ -175,10 +174,6 @@ class Site:
         return np.round(kept * np.maximum(factors, 1)).astype(counts.dtype)
 
 
-def _date(day: int) -> datetime.date:
-    return START + datetime.timedelta(day)
-
-
 def followed(scene: Scene, lifts: Floats, random: np.random.Generator) -> Advice:
     """The advice at the first hold, or else at the decision or the end. `lifts` are each arm's, the first's too."""
     study, site = locked(scene.plan), Site(scene, lifts, random)
@@ -191,7 +186,7 @@ def followed(scene: Scene, lifts: Floats, random: np.random.Generator) -> Advice
                 site.serve_day(np.array(list(advice.shares.values())))
         else:
             break
-        advice = kbandit.advise(study, site.rows, today=_date(site.time))
+        advice = kbandit.advise(study, site.rows, today=date_of(site.time))
     return advice
 
 

@@ -16,14 +16,13 @@ from kbandit.policies import playing
 from kbandit.policies.base import Policy
 from kbandit.study.file import Document
 
-from .coverage import SPLIT, with_error
+from .coverage import BEST_SIZES, SPLIT, with_error
 from .eliminating import Runs, split_then_commit
 from .studies import document
 from .timing import Rows, duration
 from .worlds import START
 
 _ITEMS, _RUNS, _CONCLUDED, _PLAYED = 10**6, 20_000, 400, 600
-_BEST = SPLIT | {"schedule": "optimal"}
 _FEW_RUNS = {"analysis": {"runs": 1000}}  # only a plan's own figures rest on these
 
 
@@ -42,7 +41,7 @@ def truths(arms: int) -> dict[str, Floats]:
 
 @cache
 def locked(arms: int, batches: int = 5) -> Study:
-    return lock(parse_study(document([1] * arms, [_BEST], batches=batches, stable=False) | _FEW_RUNS), threads=1)
+    return lock(parse_study(document([1] * arms, [BEST_SIZES], batches=batches, stable=False) | _FEW_RUNS), threads=1)
 
 
 def runs_of(study: Study, truth: Floats, runs: int) -> tuple[Runs, Floats]:
@@ -150,7 +149,7 @@ def emails(count: int, change: dict[str, str] | None = None) -> tuple[float, flo
 
 
 def _real_studies() -> Iterator[tuple[str, Document]]:
-    def four(strategy: Document = _BEST, variances: list[Any] | None = None, **keys: Any) -> Document:
+    def four(strategy: Document = BEST_SIZES, variances: list[Any] | None = None, **keys: Any) -> Document:
         return document(variances or [1] * 4, [strategy], **{"batches": 5, "stable": False} | keys)
 
     rate: Document = {"outcome": "binary", "baseline": 0.03, "items": 100_000, "largest_difference": 0.006}
@@ -158,7 +157,7 @@ def _real_studies() -> Iterator[tuple[str, Document]]:
     yield "Variances of 1, 0.25, 1 and 4", four(variances=[1, 0.25, 1, 4])
     yield "A delay of one batch", four(SPLIT, delay=1)
     yield "A holdback and a harm guardrail", four() | {"guardrails": {"control_share": 0.3, "harm": 0.002}}
-    yield "Favouring the leader", four(_BEST | {"favour_leader": True})
+    yield "Favouring the leader", four(BEST_SIZES | {"favour_leader": True})
     yield "A known first arm", four(variances=[0, 1, 1, 1], stable=True)
     yield "28 batches", four(SPLIT, batches=28)
     yield "A fixed test", four({"kind": "fixed-test"})

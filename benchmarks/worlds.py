@@ -68,7 +68,7 @@ class Trial:
     verdict: Verdict | None
 
 
-def _date(day: int) -> datetime.date:
+def date_of(day: int) -> datetime.date:
     return START + datetime.timedelta(day)
 
 
@@ -102,7 +102,7 @@ class _Site(ABC):
     def _read(self, study: Study, path: Path, lines: list[str], **columns: str) -> Results:
         path.write_text("\n".join(lines), "utf-8")
         options = {"date": "day", "arm": "variant"} | columns
-        return kbandit.read_export(study, path, folder=None, today=_date(self.day), **options)
+        return kbandit.read_export(study, path, folder=None, today=date_of(self.day), **options)
 
 
 class _Counts(_Site):
@@ -126,7 +126,7 @@ class _Counts(_Site):
                 freedom = np.maximum(items - 1, 1)
                 variances = (self.variance * random.chisquare(freedom) / freedom).tolist()
         self._rows += [
-            LogEntry(date=_date(day).isoformat(), arm=name, items=count, total=total, variance=variance)
+            LogEntry(date=date_of(day).isoformat(), arm=name, items=count, total=total, variance=variance)
             for name, count, total, variance in zip(
                 self.names, items.tolist(), self._totals[day].tolist(), variances, strict=True
             )
@@ -142,12 +142,12 @@ class _Counts(_Site):
 
     def results(self, study: Study, path: Path) -> Results:
         if self.world.source == "log":
-            return Results(tuple(self._rows), (), Export(date="day", count="users", read_on=_date(self.day)))
+            return Results(tuple(self._rows), (), Export(date="day", count="users", read_on=date_of(self.day)))
         items, totals, columns = self._items, self._totals, {"count": "users", "outcome": "orders"}
         if self.world.source == "running totals":
             items, totals, columns = items.cumsum(axis=0), totals.cumsum(axis=0), columns | {"cumulative": "day"}
         lines = [
-            f"{_date(day)},{name},{items[day, arm]:.0f},{totals[day, arm]:.12g}"
+            f"{date_of(day)},{name},{items[day, arm]:.0f},{totals[day, arm]:.12g}"
             for day in range(self.day)
             for arm, name in enumerate(self.names)
         ]
@@ -174,7 +174,7 @@ class _Visits(_Site):
         amounts = random.normal(level * means, self.variance**0.5).round(4)
         self._arms, self._sums = np.append(self._arms, new), np.append(self._sums, np.zeros(len(new)))
         self._sums[users] += amounts
-        date, visits = _date(self.day).isoformat(), zip(seen.tolist(), users.tolist(), amounts.tolist(), strict=True)
+        date, visits = date_of(self.day).isoformat(), zip(seen.tolist(), users.tolist(), amounts.tolist(), strict=True)
         self._lines += [f"{date},{self.names[arm]},u{user},{amount}" for arm, user, amount in visits]
         self.day += 1
 
@@ -190,7 +190,7 @@ class _Visits(_Site):
 def _past_the_hold(advice: Advice, results: Results, today: datetime.date) -> Study:
     study = advice.history.study
     is_tilted = not study.amendments and any(hold.note.code == "tilted" for hold in advice.history.holds)
-    days = [_date(day) for day in range(_WASH_OUT * is_tilted)]
+    days = [date_of(day) for day in range(_WASH_OUT * is_tilted)]
     return kbandit.amend(study, results, reason="held", today=today, leave_out=days, accept=not days, threads=1)
 
 
@@ -210,10 +210,10 @@ def follow(
     while advice.next_date and (concludes or winner is None):
         serve_until((advice.next_date - START).days + world.missed_days)
         results = site.results(study, path)
-        advice = kbandit.advise(study, results, today=_date(site.day))
+        advice = kbandit.advise(study, results, today=date_of(site.day))
         while advice.holds:
-            study = _past_the_hold(advice, results, _date(site.day))
-            advice = kbandit.advise(study, results, today=_date(site.day))
+            study = _past_the_hold(advice, results, date_of(site.day))
+            advice = kbandit.advise(study, results, today=date_of(site.day))
         study = results.kept_in(advice.history.study) if world.saves else study
         shares = np.array(list(advice.shares.values()))
         if winner is None and (advice.committed or not advice.next_date):
@@ -225,5 +225,5 @@ def follow(
     verdict = None
     if concludes:
         serve_until(site.day + world.rollout_days)
-        verdict = kbandit.conclude(study, site.results(study, path), today=_date(site.day))
+        verdict = kbandit.conclude(study, site.results(study, path), today=date_of(site.day))
     return Trial(winner, tuple(standings[arm] for arm in sorted(standings)), verdict)
