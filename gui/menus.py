@@ -69,7 +69,7 @@ def add_file_menu(window: QMainWindow, files: StudyFiles, report: Callable[[str,
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(files.fill_recent, recent))
     add_action(menu, "&Import past results…", files.choose_data, "Ctrl+I")
-    add_action(menu, "Import a fol&der…", files.choose_folder)
+    add_action(menu, "Import a fo&lder…", files.choose_folder)
     pasted = QApplication.clipboard().text
     add_action(menu, "Import from the &clipboard…", lambda: files.import_data(pasted()), "Ctrl+Shift+V")
     menu.addSeparator()

@@ -39,7 +39,7 @@ from .views.run import RunView
 from .views.saddle import SaddleView
 from .views.today import TodayPage
 from .views.what_if import WhatIfView
-from .widgets.basic import Text, button, message, named
+from .widgets.basic import Text, answer_to, button, message, named
 from .widgets.layouts import column, panel
 from .widgets.open_cells import finish_typing
 
@@ -211,7 +211,7 @@ class MainWindow(QMainWindow):
 
     def replay(self) -> None:
         if result := self.calculation.result:
-            with_past_data(self, "Replay on these outcomes", lambda summary: ReplayDialog(self, result, summary).exec())
+            with_past_data(self, "Replay on these outcomes", lambda past: answer_to(ReplayDialog(self, result, past)))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

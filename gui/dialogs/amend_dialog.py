@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QLabel, QLayout, QLineEdit, QWidget
 
 from ...errors import InputError
 from ...monitoring.advice import Advice, advise
@@ -25,7 +25,7 @@ from ..jobs.runner import JobRunner
 from ..widgets.basic import Text, named
 from ..widgets.layouts import column, form_layout, panel
 from ..widgets.tick_list import TickList
-from .layout_form import in_form_words
+from ..wording import in_form_words
 
 _PAUSE_MS = 250
 _WIDTH, _PREVIEW_LINES = 700, 5
@@ -85,7 +85,8 @@ class AmendDialog(QDialog):
             ("A&dd an arm", self.add),
             ("&Reason", self.reason),
         ):
-            self._form.addRow(label, field)
+            (plain := QLabel(label, textFormat=Qt.TextFormat.PlainText)).setBuddy(field)  # one holds the user's word
+            self._form.addRow(plain, field)
         self._form.setRowVisible(self.accept_hold, False)
         self._fields = panel(self._form)
         self._fields.setEnabled(False)

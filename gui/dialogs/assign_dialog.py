@@ -23,8 +23,8 @@ from ...study.model import Study
 from ..widgets.basic import Text, button, narrow_combo, plain_tip, set_entries
 from ..widgets.layouts import column, form_layout, row
 from ..widgets.table_view import TableView
+from ..wording import in_form_words, in_window_words
 from .data_dialog import choose_data_file
-from .layout_form import in_form_words, in_window_words
 from .table_dialog import TableDialog
 
 _SHOWN_ROWS, _SHOWN_ARMS = 100, 6

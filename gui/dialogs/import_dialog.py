@@ -17,8 +17,9 @@ from ...study.file import Document
 from ..widgets.basic import Text, answer_to, button, message, named
 from ..widgets.layouts import column, panel, row
 from ..widgets.table_view import TableView
+from ..wording import in_form_words
 from .data_dialog import DataDialog, choose_data_file
-from .layout_form import LayoutForm, in_form_words
+from .layout_form import LayoutForm
 
 
 class ImportDialog(DataDialog):

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QPushButto
 from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
 from ...data.proposal import Proposal
-from ...errors import InputError
 from ...metric_form import ROWS
-from ...notes import Note, Option, worded
-from ...presentation.text.holds import needs_amending, without_commands
+from ...notes import Note, Option
+from ...words import capital
 from ..form import typed
 from ..widgets.basic import button, combo, narrow_combo, remove_button
 from ..widgets.layouts import form_layout, panel, row
+from ..wording import FIELD_LABELS
 
 _SHAPES = {
     "One item": ("outcome", "id", "cap", "events", "event_date", "per", "before"),
@@ -31,34 +31,8 @@ _ORDERS: dict[str, Order | None] = {"Automatic": None, "Day first": "dmy", "Mont
 _MARKS = {"Automatic": None, "Point (1,234.5)": ".", "Comma (1.234,5)": ","}
 _BLANKS = {"In doubt": None, "Zero": "zero", "Unknown: skip the row": "skip"}
 _BY_SHAPE = {name for used in _SHAPES.values() for name in used}
-_LABELS = {"date": "Da&y", "batch": "Batch", "test": "Test &name", "encoding": "&Encoding"}
-_LABELS |= {name.replace("_", "-"): about.label for name, about in OPTIONS.items()}
-_PLACEHOLDERS = ("", "COL", "VALUE", "COLUMN=VALUE")
 _FILTERS = 3
 _ANY_EVENT, _EVENT_COUNT = "(any event)", "(the number of events)"
-
-
-def in_form_words(message: str | InputError, **instead: str) -> str:
-    """The message with each option that it names as the dialog's field, or as the words given `instead` for it."""
-
-    def show(value: object) -> object:
-        if not isinstance(value, Option):
-            return value
-        if value.name not in _LABELS:
-            return instead.get(value.name, value)
-        field = f"the field “{_LABELS[value.name].replace('&', '')}”"
-        if value.column:
-            field += f": {value.column} is {value.value or 'empty'}"
-        elif not (value.or_else or value.value in _PLACEHOLDERS):  # the field shows its own examples
-            field += f" {value.value}"
-        return instead.get(value.name, field)
-
-    return worded(without_commands(message.note if isinstance(message, InputError) else message), show)
-
-
-def in_window_words(note: str, **instead: str) -> str:
-    """A note for a view, which points to the button if an amendment would settle it."""
-    return in_form_words(note, **instead) + " Use “Amend…”." * needs_amending(note)
 
 
 class ColumnPicker(QPushButton):
@@ -150,13 +124,13 @@ class LayoutForm(QWidget):
         self._form = form_layout()
         self.setLayout(self._form)
         self._form.addRow("Each &row holds", self.shape)
-        self._form.addRow("Da&y or batch" if undated else _LABELS[key], self.key)
+        self._form.addRow("Da&y or batch" if undated else FIELD_LABELS[key], self.key)
         for name, about in OPTIONS.items():
             if about.kind == "filters":
                 self._add_filters(about.label)
             else:
                 self._form.addRow(about.label, self._fields[name])
-                self._fields[name].setToolTip(about.help[:1].upper() + about.help[1:])
+                self._fields[name].setToolTip(capital(about.help))
         for field in (
             self.edits["table"],
             self.order,

@@ -24,7 +24,7 @@ from ...study import limits
 from ...study.file import Document, fresh_seed, parse_study
 from ...study.model import Study
 from ...study.reshaping import USUAL_DAYS, next_monday
-from ...words import Noun, counted, rounded
+from ...words import Noun, capital, counted, rounded
 from ..form import typed
 from ..form.timing_rows import BY_ITEMS
 from ..widgets.basic import Text, Widget, combo, named
@@ -211,7 +211,7 @@ class NewStudyGuide(QDialog):
         others = {"baseline": level, "variance": self.spread, "batches": self.looks}
         field = others.get(name := error.field or "") or vars(self).get(name)
         question = field.accessibleName() if field else name.replace("_", " ").capitalize() + ":"
-        self.fault.say(f"{question} {error.reason[:1].upper()}{error.reason[1:]}.")
+        self.fault.say(f"{question} {capital(error.reason)}.")
         if field:
             field.setFocus()
 

@@ -18,7 +18,7 @@ from ..jobs.runner import JobRunner
 from ..widgets.basic import Notes, Text, combo, named
 from ..widgets.layouts import column, row
 from ..widgets.table_view import TableView
-from .layout_form import in_form_words
+from ..wording import in_form_words
 
 _ENCODINGS = {
     "Automatic": None,

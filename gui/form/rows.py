@@ -14,7 +14,7 @@ from ...notes import Amount, worded
 from ...presentation.text.holds import without_commands
 from ...study.fields import Section
 from ...study.file import Document
-from ...words import Noun, rounded
+from ...words import Noun, capital, rounded
 from ..document.draft import StudyDraft
 from ..widgets.basic import Text, disclosure
 from ..widgets.layouts import column, form_layout, panel, row
@@ -158,7 +158,7 @@ class Rows:
 
         reason = worded(without_commands(error.reason), as_typed)
         text = reason if field else f"{name.replace('_', ' ')} {reason}".strip()
-        return f"{text[:1].upper()}{text[1:]}{'' if text.endswith('?') else '.'}"
+        return f"{capital(text)}{'' if text.endswith('?') else '.'}"
 
     def folded(self, title: str, *parts: QWidget | QLayout, name: str = "") -> tuple[QWidget, QWidget]:
         """A heading, and the body that it shows and hides."""

@@ -80,7 +80,7 @@ class CompareView(View):
         if self.distributions.isVisible():
             names = {each.name for each in shown}
             compared = [each for each in self._at_one_truth(result, display) if each.strategy.name in names]
-            self.distributions.fill(tables.at_one_truth(result, display, compared))
+            self.distributions.fill(tables.at_one_truth(result, display, compared, is_brief=True))
         text = "\n\n".join(f"{strategy.name}: {strategy.instructions}" for strategy in shown)
         if self.rules.isVisible() and text != self.rules.toPlainText():
             self.rules.setPlainText(text)

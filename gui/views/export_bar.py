@@ -16,13 +16,13 @@ from ...study.model import Study
 from ...words import counted, day_text, percent
 from ..dialogs.data_dialog import choose_data_file, choose_data_folder
 from ..dialogs.export_dialog import ExportDialog
-from ..dialogs.layout_form import in_form_words, in_window_words
 from ..document.draft import StudyDraft
 from ..document.file_keeper import stamp_of
 from ..jobs.runner import JobRunner
-from ..widgets.basic import Text, button, confirmed, message, plain_tip
+from ..widgets.basic import Text, answer_to, button, confirmed, message, plain_tip
 from ..widgets.layouts import column, row
 from ..widgets.open_cells import open_cells
+from ..wording import in_form_words, in_window_words
 
 _Read = tuple[Study, int, Study, tuple[str, ...]]
 """The study as it was, how many of its rows the export lacks, the study as it is to be, and the warnings."""
@@ -154,9 +154,8 @@ class ExportBar(QWidget):
     def open_export(self, path: Path) -> None:
         """Ask for its columns, and take its results."""
         dialog = ExportDialog(self, path, self._draft.last_valid, self._draft.folder)
-        if dialog.exec():
+        if answer_to(dialog):
             self.read(dialog.results)
-        dialog.deleteLater()
 
     def _take(self, read: _Read) -> None:
         before, lost, after, notes = read

@@ -25,12 +25,12 @@ from ...presentation.verdicts import (
     worth_text,
 )
 from ..charts.view import ChartView
-from ..dialogs.layout_form import in_window_words
 from ..jobs.background import Background, in_one_step
 from ..widgets.basic import Notes, Text, button
 from ..widgets.cards import Cards
 from ..widgets.layouts import column, panel, row
 from ..widgets.table_view import TableView
+from ..wording import in_window_words
 from .base import View
 from .real_log import RealLog
 

@@ -31,7 +31,6 @@ from ...study.log import LogEntry
 from ...study.model import Study
 from ..charts.view import ChartView
 from ..dialogs.data_dialog import choose_data_file
-from ..dialogs.layout_form import in_form_words, in_window_words
 from ..document.amending import can_amend
 from ..document.draft import StudyDraft
 from ..document.plan_lock import carry_over, locked
@@ -39,6 +38,7 @@ from ..jobs.background import Background, in_one_step
 from ..jobs.result_cache import ResultCache
 from ..widgets.basic import Notes, Text, add_action, button, choice, message, named, narrow_combo, set_entries
 from ..widgets.layouts import column, row, stretched
+from ..wording import in_form_words, in_window_words
 from .base import View
 from .draw_button import DrawButton
 from .export_bar import ExportBar

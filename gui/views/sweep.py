@@ -234,6 +234,6 @@ class AxisRow(QWidget):
         if not name:
             return {}
         unit, (low, high) = shown_value(name, 1, result.units), SETTINGS[name].suggest(result.study)
-        self._percent.setText("%" if unit != 1 else "")
+        self._percent.setText(SETTINGS[name].percent_sign(result.units))
         low, high = self.low.value_or(low * unit) / unit, self.high.value_or(high * unit) / unit
         return {name: SETTINGS[name].values(low, high, self.points.value())}

@@ -19,12 +19,12 @@ from ...presentation.text.today import LABELS, by_urgency, need_text, summary_te
 from ...study.file import load_study
 from ...workers import Workers
 from .. import theme
-from ..dialogs.layout_form import in_window_words
 from ..document.file_keeper import stamp_of
 from ..document.study_files import STUDIES
 from ..jobs.runner import JobRunner
 from ..widgets.basic import Text, add_action, button, message, named, plain_tip
 from ..widgets.layouts import column, row
+from ..wording import in_window_words
 
 _STATE, _TITLE, _NEED, _WHEN, _REMOVE = range(5)
 _MARKS: dict[State, str] = {"change": "●", "held": "▲", "stale": "▲", "unreadable": "▲", "done": "✓"}

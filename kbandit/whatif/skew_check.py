@@ -28,12 +28,12 @@ def skew_check(result: Result, summary: Summary, workers: Workers) -> Generator[
     excess = real.value - model.value
     is_worse = excess > max(_NOTABLE * model.value, 2 * math.hypot(real.error, model.error))
     more = f"{percent(excess / model.value, 2)} more" if model.value else "more"
-    cap = offered_cap(summary)
+    cap, worth = offered_cap(summary), result.units.worth
     text = (
         f"The amounts are skewed: the first batch gives an arm about {study.experiment.noun.counted(first)}, and a "
-        f"Gaussian total takes "
-        f"{figure(rounded(needed, 2))}. Replayed on the file's own outcomes, the plan loses {figure(real.value)} "
-        f"(±{figure(real.error, 2)}) where the model predicts {figure(model.value)}"
+        f"Gaussian total takes {figure(rounded(needed, 2))}. Replayed on the file's own outcomes, the plan loses "
+        f"{figure(real.value * worth)} (±{figure(real.error * worth, 2)}) where the model predicts "
+        f"{figure(model.value * worth)}"
         + (f": {more}, so the stated losses may be too low." if is_worse else ", so the model does not flatter it.")
     )
     offer = Note("cap", " {text} ({option}).", text=cap.text, option=Option("cap", f"{cap.value:.12g}")) if cap else ""

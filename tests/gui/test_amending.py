@@ -6,12 +6,12 @@ from functools import partial
 import pytest
 from kbandit.gui.dialogs.amend_dialog import AmendDialog
 from kbandit.gui.document import plan_lock, study_files
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QToolButton
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox, QToolButton
 
 from kbandit import amend, load_study, lock, parse_study, save_study
 from kbandit.presentation.charts.paths import day_by_day
-from tests.helpers import binary_study
+from tests.helpers import binary_study, study
 
 TODAY = datetime.date.today()
 EXPORT = {"file": "days.csv", "date": "day", "arm": "page", "count": "visitors", "outcome": "orders"}
@@ -98,6 +98,15 @@ def amending(monkeypatch, qtbot):
         return said[0]
 
     return run
+
+
+def test_the_word_for_an_item_is_not_read_as_markup(drive):
+    setting = lock(study(strategy=SPLIT, analysis={"runs": 1000}, batches=2, item="<b>user"))
+    dialog = AmendDialog(drive(setting).window, setting)
+    label = next(each for each in dialog.findChildren(QLabel) if each.buddy() is dialog.length)
+    assert "<b>users" in label.text()
+    assert label.textFormat() == Qt.TextFormat.PlainText
+    dialog.reject()
 
 
 def test_dead_tracking_is_held_and_left_out_for_good(running, amending, tmp_path):

@@ -1,6 +1,7 @@
 """Daily exports and past tests, through the window."""
 
 import datetime
+import re
 
 import numpy as np
 import pytest
@@ -127,7 +128,15 @@ def test_skewed_amounts_are_replayed_and_can_be_capped(drive, accepted):
     user.window.files.import_data(path)
     user.window.draft.set(("strategies",), [{"kind": "test-then-roll"}])
     user.idle()
-    assert "Replayed on the file's own outcomes" in user.result().warnings[0]
+
+    def replayed():
+        return float(re.search(r"own outcomes, the plan loses (\S+)", user.result().warnings[0])[1].replace(",", ""))
+
+    plain = replayed()
+    user.window.draft.set(("experiment", "value_per_unit"), 10)
+    user.result()
+    user.idle()
+    assert replayed() == pytest.approx(10 * plain, rel=0.01)
     steps.append(lambda dialog: dialog.take_cap.click())
     user.window.files.import_data(path)
     assert user.window.draft.study.export.cap == pytest.approx(np.quantile(values, 0.99), rel=0.1)

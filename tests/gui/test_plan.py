@@ -1,6 +1,6 @@
 import pytest
 from kbandit.gui.widgets import saving
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from kbandit import parse_study, run
 from kbandit.cli.run import result_text
@@ -113,6 +113,15 @@ def test_a_sweep_offers_the_settings_that_the_study_has(drive):
     dated, counted = offered(dated_study(strategy=SPLIT)), offered(study(strategy=SPLIT, batches=3))
     assert {"Length in days", "Delay in days"} <= dated - counted
     assert {"Items", "Delay, in looks"} <= counted - dated
+
+
+def test_a_sweep_puts_a_percent_sign_after_a_rate_and_none_after_points(drive):
+    user = drive(dated_study((None, None), SPLIT, analysis={"runs": 1000}, outcome="binary", baseline=0.1))
+    user.result()
+    axis = user.sweep().first
+    for title, has_sign in (("Baseline", True), ("Worthwhile lift (points)", False)):
+        axis.setting.setCurrentText(title)
+        assert ("%" in [label.text() for label in axis.findChildren(QLabel)]) == has_sign
 
 
 def test_the_best_of_all_plans_is_searched_for_mapped_and_held_against_the_bound(drive):

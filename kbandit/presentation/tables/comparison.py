@@ -78,15 +78,13 @@ def _worst_when(result: Result, display: Display, worst: Worst) -> str:
     return text + " (the limit)" * worst.at_limit
 
 
-def _single_runs(result: Result, display: Display, played: Distribution) -> dict[str, str]:
+def _single_runs(result: Result, display: Display, played: Distribution, is_brief: bool = False) -> dict[str, str]:
+    items = list(zip(result.study.arms, played.items, strict=True))
     levels = {50: "Median loss", 90: "Bad luck, 1 in 10", 95: "Bad luck, 1 in 20"}
     return {
         **{levels[level]: _measured(loss, display.loss) for level, loss in played.loss_percentiles.items()},
         "Lift bias": _measured(played.lift_bias, display.difference),
-        **{
-            f"{result.units.item.title} on “{arm.name}”": _measured(items, 1)
-            for arm, items in zip(result.study.arms, played.items, strict=True)
-        },
+        **{f"{result.units.item.title} on “{arm.name}”": _measured(count, 1) for arm, count in items[is_brief:]},
     }
 
 
@@ -101,15 +99,18 @@ def distributions(result: Result, display: Display) -> TextTable:
     return TextTable.of(rows, "Strategy")
 
 
-def at_one_truth(result: Result, display: Display, compared: Sequence[AtTruth]) -> TextTable:
-    """Every strategy's expected loss and single experiments, at the same true difference."""
+def at_one_truth(result: Result, display: Display, compared: Sequence[AtTruth], is_brief: bool = False) -> TextTable:
+    """Every strategy's expected loss and single experiments, at the same true difference.
+
+    A brief table leaves out the first arm's items, which are all the rest.
+    """
     rows = [
         {
             "Strategy": each.strategy.name,
             "Expected loss": _measured(each.loss, display.loss),
             "Best arm missed, %": _measured(each.runs.wrong_winner, 0.01),
         }
-        | _single_runs(result, display, each.runs)
+        | _single_runs(result, display, each.runs, is_brief)
         for each in compared
     ]
     return TextTable.of(rows, "Strategy")
