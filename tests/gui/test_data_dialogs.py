@@ -67,7 +67,7 @@ def test_an_export_is_opened_once_and_then_refreshed(drive, accepted, messages):
     user.idle()
     stored = user.window.draft.study
     assert (len(stored.log), stored.export.date, stored.export.arm, bool(stored.plan)) == (16, "when", "page", True)
-    assert view.note.text().startswith("No change until")
+    assert view.note.text().startswith("No change. So far")
     upper, _, lead = view.path.chart.lines
     assert (upper.x.tolist(), upper.y.tolist()) == ([7, 14], [2, 0])
     assert (lead.x[-1], lead.y[-1]) == pytest.approx((8, 0.003 / (2 * 0.1015 * 0.8985 / 8000) ** 0.5), rel=1e-3)
