@@ -87,7 +87,8 @@ def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: 
     peaks = highest(space.peaks(lambda _: screen, spacing))
     for measure in (judge, probe(evaluation, policy, _PLAY_OFF)):
         peaks = contenders(peaks, measure(space.means_of(peaks))) if peaks[1:] else peaks
-    return space.means((space.summit(screen, judge, peaks[0]) if policy.bandit.arms > 2 else peaks[0]).gaps)
+    top = space.summit(screen, judge, peaks[0]) if policy.bandit.arms > 2 else peaks[0]
+    return space.means(top.gaps)
 
 
 def sketch(evaluation: Evaluation, policy: Policy, detail: float) -> Figures:

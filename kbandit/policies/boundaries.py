@@ -62,6 +62,11 @@ class BoundaryPolicy(PlannedPolicy):
         return weights / weights.sum()
 
     @property
+    def noisiest_pair(self) -> RunningMean:
+        """The difference between the two noisiest arms, while all are in."""
+        return RunningMean(float(np.sort(self.bandit.variances / self.first_shares)[-2:].sum()), True)
+
+    @property
     def planned_limits(self) -> Floats:
         """[lower or upper, batch] the `limits` as planned, and NaN where there is no look."""
         bounds = np.where(self.looks, self.bounds, np.nan)
@@ -139,8 +144,7 @@ class BoundaryPolicy(PlannedPolicy):
     def _least_harm(self, harm: Harm) -> float:
         """The guardrail's gap or, if the rule has room to spare, the smaller one that it just keeps."""
         if harm not in self._least_harms:
-            bandit, looks, each = self.bandit, self.looks, harm.chance / (self.bandit.arms - 1)
-            process = RunningMean(float(np.sort(bandit.variances / self.first_shares)[-2:].sum()), True)
+            process, looks, each = self.noisiest_pair, self.looks, harm.chance / (self.bandit.arms - 1)
             lines = self.timeline.looks[looks], self.bounds[looks], None if self.shifts is None else self.shifts[looks]
             low, high = 0.0, harm.gap
             for _ in range(_HALVINGS):

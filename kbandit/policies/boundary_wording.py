@@ -197,10 +197,9 @@ class Wording:
     def _margins(self) -> Floats:
         """The planned limits as leads: for the two noisiest arms while all are in."""
         policy = self.policy
-        noises = np.sort(np.array(policy.bandit.variances) / policy.first_shares)
         seen = np.where(policy.looks, policy.timeline.looks, np.nan)
         shown = self.units.difference * self.units.shown_per_unit
-        return policy.planned_limits * np.sqrt(noises[-2:].sum() / seen) * shown + self._added
+        return policy.planned_limits * np.sqrt(policy.noisiest_pair.variance / seen) * shown + self._added
 
     def split(self, evenly: str = "evenly") -> str:
         """How a batch is shared while all arms are in."""

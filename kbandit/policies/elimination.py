@@ -94,16 +94,14 @@ class Elimination(BoundaryPolicy):
         is_few = min(bandit.sizes) < _RACE_ITEMS * bandit.arms
         is_many = bandit.items * bandit.own * rates.base / (1 - rates.base) > _RACE_ODDS
         # A race takes the mean rate from look to look, which is wrong where a drift runs into 0 or 1.
-        is_cut_off = (abs(world.trend) * bandit.own + abs(world.cycle)) * rates.step > min(
-            rates.base, 1 - rates.base
-        ) / 2
+        swing = (abs(world.trend) * bandit.own + abs(world.cycle)) * rates.step
+        is_cut_off = swing > min(rates.base, 1 - rates.base) / 2
         return native.Experiment if is_few or is_many or is_cut_off else native.Race
 
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         sizes = self.bandit.sizes
-        holdbacks = self.control_share * (
-            1 - (places == len(sizes) - 1) * (self.bandit.rollout / sizes[-1])
-        )  # on average over the batch
+        rolled_out = (places == len(sizes) - 1) * (self.bandit.rollout / sizes[-1])
+        holdbacks = self.control_share * (1 - rolled_out)  # on average over the batch
         bounds, shifts = map(singles, self.lines_at(places, seen))
         return self.kernel(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
 

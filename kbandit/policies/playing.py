@@ -128,6 +128,5 @@ def play_to_end(
 def winners_of(shares: Floats, observed: Floats, random: np.random.Generator) -> Counts:
     """[run] the arm favoured by the last batch's `shares`; among equals, the one that looks best at the end."""
     favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
-    return np.where(favoured, observed + _TIE * (1 + np.abs(observed)) * random.random(shares.shape), -np.inf).argmax(
-        axis=1
-    )
+    jittered = observed + _TIE * (1 + np.abs(observed)) * random.random(shares.shape)
+    return np.where(favoured, jittered, -np.inf).argmax(axis=1)

@@ -129,9 +129,8 @@ class BoundarySearch:
             return
         floors = np.full(looks + 1, sizing.least / sizing.items)
         floors[0] = max(floors[0] + lag, sizing.first / sizing.items)
-        floors[-1] = (
-            floors[-1] * (batches - looks - 1) + 1 - sizing.last / sizing.items
-        )  # and any batches beyond the looks
+        # The last stretch also holds any batches beyond the looks.
+        floors[-1] = floors[-1] * (batches - looks - 1) + 1 - sizing.last / sizing.items
         free = max(1 - floors.sum(), 1e-12)
         prior, gap = self._goal.prior, self._bandit.largest_gap
         gap = min(gap, 8 * float(prior.weights @ np.abs(prior.means)) or gap) if prior else gap  # that is to be feared

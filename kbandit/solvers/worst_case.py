@@ -176,7 +176,7 @@ class ParameterSpace:
         return settled + moving
 
     def summit(self, screen: Measure, judge: Measure, best: Peak) -> Peak:
-        """The `best` peak, moved on while that gains.
+        """The `best` peak, moved on while that gains, and then placed by the `judge` alone.
 
         Noise hides a gain of a few per cent from `climb`. Here `screen` only proposes moves, and `judge` decides.
         """

@@ -11,7 +11,6 @@ from ..evaluation.context import Evaluation
 from ..evaluation.endings import ROUGH_HARM, harm_chance
 from ..evaluation.simulated import SEARCH_STREAM
 from ..policies.elimination import Elimination
-from ..solvers.crossing import RunningMean
 from ..solvers.probits import Harm, least_rise, probit, probit_slope
 from ..study.units import standard_harm
 
@@ -56,10 +55,9 @@ class HeadStart:
         """The head start grows with the time to the power `tilt`, but the lead that wins never rises."""
         if not (self.harm and policy.leaves_one_arm):
             return policy
-        looks, bandit = policy.looks, policy.bandit
+        looks = policy.looks
         seen, bounds = policy.timeline.looks[looks], policy.bounds[looks]
-        process = RunningMean(float(np.sort(bandit.variances / policy.first_shares)[-2:].sum()), True)
-        sloped, harm = process.with_slopes(np.empty(0), self.harm.gap), self.harm
+        sloped, harm = policy.noisiest_pair.with_slopes(np.empty(0), self.harm.gap), self.harm
         lines, tilted = np.array([seen, seen, bounds, bounds]), (seen / seen[-1]) ** tilt
 
         def shifts(height: float) -> Floats:

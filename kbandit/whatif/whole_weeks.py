@@ -147,7 +147,7 @@ def _risk(evaluation: Evaluation, timetable: Timetable, policy: Policy, weekly: 
     is_weekend = (timetable.calendar.start.weekday() + np.arange(len(daily))) % WEEK >= _SATURDAY
     if not 0 < (share := float((daily * is_weekend)[:WEEK].sum() / daily[:WEEK].sum())) < 1:
         return None
-    variance = float(np.sort(bandit.variances / rule.first_shares)[-2:].sum())
+    variance = rule.noisiest_pair.variance
     room = -bandit.possible_means[0] * min(share, 1 - share)  # no day's rate may fall below zero
     harm = rounded(min(_CLEAR * (variance / bandit.own) ** 0.5, -bandit.span[0], room) * evaluation.units.difference, 2)
     means = evaluation.means_at(-harm)[-1] * (np.arange(bandit.arms) > 0)

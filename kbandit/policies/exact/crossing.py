@@ -32,11 +32,11 @@ class CrossingRegret(NearlyGaussian):
 
     def exits(self, means: Floats, resolution: float) -> Floats:
         """[arm, look, row] the chance that the arm wins at that look."""
-        process = replace(self._process, signals=partial(self.bandit.signals, first=means[:, 0]))
+        process = replace(self.process, signals=partial(self.bandit.signals, first=means[:, 0]))
         return process.exits(self.seen, self.bounds, means[:, 1] - means[:, 0], resolution, self.shifts)
 
     @property
-    def _process(self) -> RunningMean:
+    def process(self) -> RunningMean:
         return RunningMean.of(self.bandit, True, self.control_share)
 
     @property
@@ -44,7 +44,7 @@ class CrossingRegret(NearlyGaussian):
         return float(self.seen[0]) / 2
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
-        return self._process.regret_of(self.times, means[:, 1] - means[:, 0], self.exits(means, resolution))
+        return self.process.regret_of(self.times, means[:, 1] - means[:, 0], self.exits(means, resolution))
 
     def endings(self, means: Floats) -> ExactEndings | None:
         if self.bounds.all():
@@ -96,16 +96,15 @@ class CountCrossingRegret(ExactRegret):
 
     @cached_property
     def seconds(self) -> float:
-        rule, shifts = self.gaussian, 0 if self.gaussian.shifts is None else self.gaussian.shifts
-        first = CountCrossing(rule.bandit.rate_line[0], self._splits[0], shifts - rule.bounds, shifts + rule.bounds)
-        return len(self._splits) * first.seconds
+        return len(self._splits) * self._crossing(self.gaussian.bandit.rate_line[0], self._splits[0]).seconds
+
+    def _crossing(self, rate: float, items: Counts) -> CountCrossing:
+        bounds, shifts = self.gaussian.bounds, 0 if self.gaussian.shifts is None else self.gaussian.shifts
+        return CountCrossing(rate, items, shifts - bounds, shifts + bounds)
 
     def _crossings(self, rate: float) -> list[CountCrossing]:
         if rate not in self._passes:
-            bounds, shifts = self.gaussian.bounds, 0 if self.gaussian.shifts is None else self.gaussian.shifts
-            self._passes[rate] = [
-                CountCrossing(rate, items, shifts - bounds, shifts + bounds) for items in self._splits
-            ]
+            self._passes[rate] = [self._crossing(rate, items) for items in self._splits]
         return self._passes[rate]
 
     def _exits(self, means: Floats) -> Floats:
@@ -120,8 +119,7 @@ class CountCrossingRegret(ExactRegret):
 
     def regret(self, means: Floats, resolution: float, variance: float = 1.0) -> Floats:
         rule = self.gaussian
-        process = RunningMean.of(rule.bandit, True, rule.control_share)
-        return process.regret_of(rule.times, means[:, 1] - means[:, 0], self._exits(means))
+        return rule.process.regret_of(rule.times, means[:, 1] - means[:, 0], self._exits(means))
 
     def endings(self, means: Floats) -> ExactEndings | None:
         rule, bandit = self.gaussian, self.gaussian.bandit

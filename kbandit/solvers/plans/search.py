@@ -149,11 +149,8 @@ def _balanced(grid: Grid, tree: Tree, losses: Floats) -> tuple[Tree, Floats]:
 
 def _evened(grid: Grid, values: Floats) -> Floats:
     bandit = grid.bandit
-    return (
-        (values + values[::-1]) / 2
-        if len(set(bandit.variances)) == 1 and not (bandit.rates or bandit.worthwhile)
-        else values
-    )
+    is_symmetric = len(set(bandit.variances)) == 1 and not (bandit.rates or bandit.worthwhile)
+    return (values + values[::-1]) / 2 if is_symmetric else values
 
 
 def _multiplied(sizes: Floats, peak: float, columns: list[Floats]) -> Iterator[Floats]:
