@@ -261,10 +261,10 @@ class _Moves:
             (group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < peak.gaps[group[0]]
         ]
         self._jumps += [
-            (group[-count:], limit)
+            (group[-count:], limit if peak.gaps[group[0]] < _FAR * limit else limit / 2)
             for group in groups
             for count in sorted({len(group) // 4, len(group) // 2, len(group) - 1})
-            if count > 1 and peak.gaps[group[0]] < _FAR * limit
+            if count > 1
         ]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
         self.first_jump = 1 + len(moves)
