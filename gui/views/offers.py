@@ -31,13 +31,20 @@ class Offers(QWidget):
     def offer(self, result: Result, display: Display, is_shown: bool) -> None:
         """Show the offers that go with this result, if its recommended plan `is_shown`."""
         self._asked, work = (result, display, is_shown), in_one_step(partial(offers, result, display))
-        if result.is_final and is_shown:
-            self._list(self._found.get(self, (result.study.inputs, display.scale), work) or ())
-        else:
+        if not result.is_final:
             self.clear()
+            return
+        found = self._found.get(self, (result.study.inputs, display.scale), work) if is_shown else ()
+        self._list(found or ())
+        if found is not None or self._found.failure:
+            self.setMinimumHeight(0)
+            self.setVisible(bool(found))
 
     def clear(self) -> None:
+        """Keeps their room until the next are in, so that the chart above does not jump at every edit."""
         self._found.forget()
+        if self.shown:
+            self.setMinimumHeight(self.height())
         self._list(())
 
     def _list(self, found: tuple[Offer, ...]) -> None:
@@ -51,4 +58,3 @@ class Offers(QWidget):
         for each, take in zip(found, self.buttons, strict=True):
             self._rows.append(panel(row(text := Text(each.text), take, grow=text)))
             self._column.addWidget(self._rows[-1])
-        self.setVisible(bool(found))

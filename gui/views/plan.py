@@ -63,7 +63,7 @@ class PlanView(StrategyView):
     def draw_strategy(self, result: Result, display: Display, strategy: StrategyResult) -> None:
         self.note.say(standing_text(result, strategy))
         self.opening.setText(opening_text(strategy, result.units))
-        self.cards.fill(headlines(result, display, strategy))
+        self.cards.fill(headlines(result, display, strategy), result.is_final)
         self.meaning.say(loss_meaning(result, display) if self.cards.headlines else "")
         none_will_do = result.is_final and result.ranking and not result.best
         self.cautions.list(

@@ -56,9 +56,12 @@ class Cards(QWidget):
 
     def blank(self) -> None:
         """Keeps the cards' places while their figures are worked out again."""
-        self.fill([replace(each, figure="…", unit="", detail="") for each in self.headlines])
+        self.setMinimumHeight(self.height() if self.isVisible() else 0)
+        self.fill([replace(each, figure="…", unit="", detail="") for each in self.headlines], is_final=False)
 
-    def fill(self, headlines: Sequence[Headline]) -> None:
+    def fill(self, headlines: Sequence[Headline], is_final: bool = True) -> None:
+        if is_final:
+            self.setMinimumHeight(0)
         self.headlines = headlines
         for index, card in enumerate(self._cards):
             card.setVisible(index < len(headlines))
