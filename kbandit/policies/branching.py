@@ -152,10 +152,9 @@ class Branching(Policy):
             sizes,
             "the best of all plans",
             f"{opening} At each look, the lead sets the next batch's size and split: the clearer it is, the more of "
-            "the "
-            "batch goes to the leader, until that takes all the rest. Lock the plan, and ask kbandit at "
-            f"each look. If the race stays level, there are the {counted(len(sizes) - 1, 'look')} that the table "
-            "lists.",
+            "the batch goes to the leader, until that takes all the rest. Lock the plan, and ask kbandit at each look. "
+            f"If the race stays level, there are the {counted(len(sizes) - 1, 'look')} that the table lists.",
+            includes_worthwhile=True,  # as the decision map does
         )
 
     @staticmethod

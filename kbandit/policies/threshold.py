@@ -64,4 +64,6 @@ class Threshold(ScoringPolicy):
             "The Run tab and kbandit advise look it up for you."
         )
         instructions = f"{units.schedule_text(self.bandit.sizes)} {opening}{later * bool(len(self.bounds))}"
-        return Rule(self.bandit.sizes, f"the whole-batch {name}", instructions)
+        return Rule(
+            self.bandit.sizes, f"the whole-batch {name}", instructions, includes_worthwhile=True
+        )  # as the map does

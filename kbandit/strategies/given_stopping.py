@@ -30,7 +30,7 @@ class GivenStopping(Strategy):
     totals: tuple[Number, ...] | None = Field(
         None,
         title="Stop at totals",
-        description="The new arm's total at each look. Empty is the baseline's",
+        description="The new arm's total at each look. Empty is where a change just pays",
     )
     start_chance: Chance = Field(1.0, title="Chance of starting", description="From 0 to 1")
     stop_chance: Chance = Field(1.0, title="Chance of stopping", description="At each look whose total says to stop")
@@ -51,7 +51,7 @@ class GivenStopping(Strategy):
 
     def designs(self, evaluation: Evaluation) -> Iterator[Design]:
         units, items = evaluation.units, np.cumsum(evaluation.bandit.sizes[:-1])
-        totals = units.baseline * items if self.totals is None else np.array(self.totals)
+        totals = units.levels(np.zeros(len(items)), 1) * items if self.totals is None else np.array(self.totals)
         if units.is_binary:  # a count equal to the bound stops, so the line lies half a success further on
             totals = totals + units.sign * (0.5 - (units.sign * totals) % 1)
         bounds = np.clip(units.standard_means(totals / items, 1), -_FARTHEST_BOUND, _FARTHEST_BOUND)

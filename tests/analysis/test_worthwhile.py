@@ -125,3 +125,9 @@ def test_the_printed_margin_is_the_one_that_decides(better, lift, winner):
 def test_a_lift_that_nothing_could_reach_is_refused(keys, words):
     with pytest.raises(InputError, match=words):
         study(**keys)
+
+
+def test_a_stopping_rule_without_totals_stops_where_a_change_does_not_pay():
+    setting = study((0, 1.0), {"kind": "stopping"}, batches=2, worthwhile=0.05, baseline=3.0)
+    shares = [kbandit.advise(setting, log_of((1, 1, 5000, 5000 * mean))).shares["arm 1"] for mean in (3.04, 3.06)]
+    assert shares == [0, 1]
