@@ -11,7 +11,7 @@ run: .venv/installed
 
 test: .venv/installed
 	$(BIN)/python installer/qt_libraries.py --headless
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # mypy and import-linter do not follow setuptools' package-dir, so they get a copy laid out as it is installed.
 lint: .venv/installed

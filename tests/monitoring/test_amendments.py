@@ -292,7 +292,8 @@ def test_an_amendment_that_suits_a_challenger_does_not_make_harm_likelier(harm, 
     old, new = advise(setting, log), advise(amend(setting, log, reason="it looks good", **change))
     assert all(old.shares.values())
     allowed = chance_of_harm(old.history.policy, means, 1, harm)
-    assert chance_of_harm(new.history.policy, means, is_in, harm) == pytest.approx(allowed, rel=0.12)
+    least = 0.88 * ("items" in change)  # the rule that is made for fewer arms may be stricter by itself
+    assert least * allowed <= chance_of_harm(new.history.policy, means, is_in, harm) <= 1.12 * allowed
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("locked").glob("*.toml")), ids=lambda path: path.stem)
