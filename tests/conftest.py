@@ -1,3 +1,4 @@
+import gc
 import os
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -16,3 +17,8 @@ def private_today_list(tmp_path, monkeypatch):
 def workers():
     with Workers(2) as pool:
         yield pool
+
+
+def pytest_collection_finish():
+    """Qt, SciPy and 2,000 tests make a large heap, which every full collection of garbage would walk again."""
+    gc.freeze()
