@@ -72,6 +72,7 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
         axis.setPen(colours.faint)
         axis.setTextPen(colours.ink)
         axis.setLabel(fitted(label, side), color=colours.ink)
+        axis.resizeEvent()  # only this centres a new label
         sizes = [metrics.horizontalAdvance(text) + 10 if side == "bottom" else metrics.height() for _, text in ticks]
         low, high = extent(chart, "x" if side == "bottom" else "y") if ticks else (0, 0)
         axis.setTicks([_thinned(ticks, [size * (high - low) / room[side] for size in sizes])] if ticks else None)

@@ -58,6 +58,6 @@ class HeatLayer:
             ticks = [(value, figure(rounded(value, 3))) for value in np.linspace(low, high, 9)[1::2]]
             self._bar.axis.setTicks([ticks])
             self._bar.axis.setTextPen(colours.ink)
-            self._bar.axis.setWidth(metrics.horizontalAdvance(figure(high) + "00") + 8)
+            self._bar.axis.setWidth(max(metrics.horizontalAdvance(text) for _, text in ticks) + 12)
             self._bar.getAxis("left").setLabel(html.escape(heat.label), color=colours.ink)
             self._bar.getAxis("left").setWidth(metrics.height() + 12)

@@ -147,7 +147,9 @@ class ChartView(pg.GraphicsLayoutWidget):
 
     def _pen(self, line: Line) -> Any:
         style = _PENS.get(line.style, Qt.PenStyle.SolidLine)
-        width = (1.5 if line.style in _PENS else 2) * self.devicePixelRatioF()  # these pens count the screen's own dots
+        is_on_screen = not self.testAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        dots = self.devicePixelRatioF() if is_on_screen else 1  # these pens count the screen's own dots
+        width = (1.5 if line.style in _PENS else 2) * dots
         return pg.mkPen(self._theme.colour(line.colour), width=width, style=style)
 
     def _draw_line(self, line: Line) -> None:

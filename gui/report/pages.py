@@ -3,13 +3,26 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QPicture,
+    QPyTextObject,
+    QTextDocument,
+    QTextFormat,
+)
 from PySide6.QtWidgets import QApplication
 
 from ...presentation.report.parts import Part
 from .. import theme
+from ..charts.pictures import Drawing
 
 _DOTS_PER_INCH = 96
 _MARGINS = QMarginsF(42, 36, 42, 24)  # points
@@ -17,6 +30,35 @@ _FOOTER, _GAP = 28, 6  # dots
 _FEWEST_ROWS = 4  # of a table, on either side of a page's end
 _MOST_ROWS = 70  # more than a page holds
 _WIDENING, _LARGER = 1.04, 1.08
+
+
+class _Gaps(QPyTextObject):
+    """Stands in for Qt's handler of images: it leaves their room free, and notes where that is."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[tuple[str, QRectF]] = []
+
+    def intrinsicSize(self, document: QTextDocument, position: int, format: QTextFormat) -> QSizeF:
+        image = format.toImageFormat()
+        return QSizeF(image.width(), image.height())
+
+    def drawObject(
+        self, painter: QPainter, rect: QRectF | QRect, document: QTextDocument, position: int, format: QTextFormat
+    ) -> None:
+        self.found.append((format.toImageFormat().name(), QRectF(rect)))
+
+
+def _draw(drawing: Drawing, painter: QPainter, place: QRectF) -> None:
+    """A chart sizes its text for the screen, whose dots need not be the page's. So it is recorded, and then scaled."""
+    picture = QPicture()
+    with QPainter(picture) as recording:
+        drawing(recording, QRectF(0, 0, place.width(), place.height()))
+    painter.save()
+    painter.translate(place.topLeft())
+    painter.scale(picture.logicalDpiX() / _DOTS_PER_INCH, picture.logicalDpiY() / _DOTS_PER_INCH)
+    picture.play(painter)
+    painter.restore()
 
 
 class Pages:
@@ -35,6 +77,13 @@ class Pages:
         self._font = QFont(QApplication.font().family(), 9)
         self._pages: list[list[QTextDocument]] = []
         self._room = 0.0
+        self._gaps = _Gaps()
+        self._drawings: list[Drawing] = []
+
+    def source_of(self, drawing: Drawing) -> str:
+        """The `src` of an image in whose place this is drawn, as lines and text."""
+        self._drawings.append(drawing)
+        return str(len(self._drawings) - 1)
 
     def add_page(self, html: str) -> None:
         """Add text that has a page to itself, in larger print if there is room."""
@@ -55,13 +104,17 @@ class Pages:
             self._place(self._laid_out(html_of(piece)))
             return None
 
+        @cache
         def start(count: int) -> QTextDocument:
             return self._laid_out(html_of(replace(piece, tables=(replace(piece.tables[0], rows=rows[:count]),))))
 
-        if self._tall(start(_FEWEST_ROWS)) > self._room:
-            self._turn()
+        def overflows(count: int) -> bool:
+            return self._tall(start(count)) > self._room
+
         counts = [*range(_FEWEST_ROWS, len(rows) - _FEWEST_ROWS + 1), len(rows)][:_MOST_ROWS]
-        count = counts[max(bisect_left(counts, True, key=lambda each: self._tall(start(each)) > self._room) - 1, 0)]
+        if overflows(counts[-1]) and overflows(_FEWEST_ROWS):
+            self._turn()
+        count = counts[max(bisect_left(counts, True, key=overflows) - 1, 0) if overflows(counts[-1]) else -1]
         self._place(start(count))
         if count == len(rows):
             return None
@@ -71,12 +124,17 @@ class Pages:
     def _laid_out(self, html: str, size: float = 1.0) -> QTextDocument:
         """Text that is too long for a page is set wider, and so comes out smaller."""
         document = QTextDocument()
+        document.setLayoutEnabled(False)  # or each setting would lay it out anew
+        document.setUndoRedoEnabled(False)
         document.setDefaultFont(self._font)
         document.setDocumentMargin(0)
         document.documentLayout().setPaintDevice(self._writer)
+        document.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, self._gaps)
         document.setHtml(html)
         document.setTextWidth(self._width / size)
-        document.setTextWidth(document.size().width())  # a wide table sets the width for all
+        document.setLayoutEnabled(True)
+        if document.size().width() > document.textWidth():  # a wide table sets the width for all
+            document.setTextWidth(document.size().width())
         while self._tall(document) > self._height:
             document.setTextWidth(document.size().width() * _WIDENING)
         return document
@@ -97,6 +155,7 @@ class Pages:
     def pdf(self) -> bytes:
         """Paint the pages and return the file. Call this only once."""
         painter = QPainter(self._writer)
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # a map has a dot for each cell
         for number, page in enumerate(self._pages, 1):
             if number > 1:
                 self._writer.newPage()
@@ -106,6 +165,9 @@ class Pages:
                 painter.translate(0, top)
                 painter.scale(*[self._width / document.size().width()] * 2)
                 document.drawContents(painter)
+                while self._gaps.found:
+                    source, place = self._gaps.found.pop(0)
+                    _draw(self._drawings[int(source)], painter, place)
                 painter.restore()
                 top += self._tall(document) + _GAP
             self._draw_footer(painter, f"Page {number} of {len(self._pages)}")

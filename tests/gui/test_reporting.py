@@ -2,9 +2,13 @@
 
 import re
 
+import numpy as np
+from kbandit.gui.report.rendering import html_report
 from kbandit.gui.widgets import saving
 from PySide6.QtGui import QAction
 
+from kbandit.presentation.charts.chart import Chart, Line
+from kbandit.presentation.report.parts import Part, Report
 from tests.helpers import dated_study, days_log, study
 
 SPLIT = {"kind": "split-then-commit"}
@@ -30,3 +34,13 @@ def test_dates_need_a_calendar(drive, messages, tmp_path, monkeypatch):
     user.result()
     assert saved(user, monkeypatch, tmp_path / "a.ics", "Plan's dates") is None
     assert "no calendar" in messages[0]
+
+
+def test_a_chart_looks_the_same_whatever_its_view_drew_before(qapp):
+    line = Line(np.arange(3.0), np.arange(3.0))
+    first, second = (Chart("Title", label, label, (line,)) for label in ("Short", "A label that is far longer"))
+
+    def last_picture(*charts):
+        return re.findall(rb'src="(.*?)"', html_report(Report("", "", (), (Part(charts=charts),))))[-1]
+
+    assert last_picture(first, second) == last_picture(second)

@@ -1,7 +1,9 @@
 import math
 import os
+import re
 import subprocess
 import sys
+import zlib
 from xml.etree import ElementTree
 
 import pytest
@@ -136,7 +138,11 @@ def test_a_report_needs_no_display_and_keeps_names_as_text(tmp_path, suffix):
     command = [sys.executable, "-m", "kbandit", "report", tmp_path / "s.toml", "--output", tmp_path / f"r.{suffix}"]
     subprocess.run(command, env=environment, check=True)
     written = (tmp_path / f"r.{suffix}").read_bytes()
-    assert written.count(b"/Subtype /Image" if suffix == "pdf" else b'src="data:image/png') >= 2
+    if suffix == "pdf":  # each chart has an axis whose label runs upwards
+        drawn = b"".join(map(zlib.decompress, re.findall(rb"stream\r?\n(x.*?)endstream", written, re.DOTALL)))
+        assert len(re.findall(rb"\n0 -[\d.]+ [\d.]+ 0 [\d.]+ [\d.]+ cm", drawn)) >= 2
+    else:
+        assert written.count(b'src="data:image/png') >= 2
     if suffix == "html":
         assert all(part in written for part in (b"&lt;script&gt;", b"seed 77", b"Stop if the mean is", b"Signature"))
         assert b"<script" not in written
