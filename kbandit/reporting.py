@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .analysis.result import Result
-from .analysis.run import run
+from .analysis.run import run, run_to_choose
 from .errors import InputError
 from .files import StrPath, open_within, write_atomically
 from .monitoring.following import Following, Log, follow_study
@@ -46,7 +46,7 @@ def write_report(
     """
     target = ReportFile(Path(output), summary, force)
     target.check(study)
-    result = run(study, threads)
+    result = (run_to_choose if target.is_dates else run)(study, threads)
     following = follow_study(study, log, today, rule=rule_within(result)) if log or study.log else None
     target.write(result, following, threads)
 

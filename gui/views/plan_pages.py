@@ -137,7 +137,7 @@ class GuardrailsPage(Page):
         return bool(result.study.guardrails.given)
 
     def draw(self, result: Result, display: Display, strategy: StrategyResult) -> None:
-        work = in_one_step(lambda workers: guardrail_costs(result.study, workers))
+        work = in_one_step(lambda workers: guardrail_costs(result.study, workers, result))
         costs = self._costs.get(self, result.study.inputs, work) if result.is_final else None
         kept = " ".join(strategy.breaks) or "This plan keeps every guardrail." * result.is_final
         self.note.setText(f"{kept} {harm_text(result, display, strategy)}".strip())

@@ -43,11 +43,16 @@ class Solved:
 
 
 def assess(
-    strategy: Strategy, evaluation: Evaluation, stored: Policy | None = None, solved: Solved | None = None
+    strategy: Strategy,
+    evaluation: Evaluation,
+    stored: Policy | None = None,
+    solved: Solved | None = None,
+    kept: Design | None = None,
 ) -> Iterator[Draft]:
     """Ever better drafts of the strategy's result, the first within milliseconds.
 
     A `stored` rule takes the place of the one that the search finds. The search still runs, for its certificate.
+    It does not if what it would find was `kept`.
     """
     solved, study = solved or Solved(), evaluation.study
     made_for = study.rule_inputs, strategy.model_dump_json(), evaluation.is_rough
@@ -55,7 +60,7 @@ def assess(
     if result := solved.results.get(measured_by):
         yield Draft(result, 1, "Measuring")
         return
-    kept = solved.designs.get(made_for)
+    kept = kept or solved.designs.get(made_for)
     for count, found in enumerate([kept] if kept else strategy.designs(evaluation)):
         name = strategy.title(study, found.coin_free is not None and stored is not None)
         design = replace(found.coin_free or found, policy=stored) if stored else found

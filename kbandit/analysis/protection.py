@@ -1,6 +1,7 @@
 """A like-for-like comparison with the usual test: a plan that ships a useless change no more often than it does."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..evaluation.context import Evaluation
@@ -27,14 +28,20 @@ class Protected:
     error: float
 
 
-def plan_under(evaluation: Evaluation, guardrails: Guardrails, solved: Solved | None = None) -> StrategyResult | None:
-    """Split-then-commit's losses if the study had these guardrails. None where it has no look."""
+def plan_under(
+    evaluation: Evaluation, guardrails: Guardrails, solved: Solved | None = None, held: Sequence[StrategyResult] = ()
+) -> StrategyResult | None:
+    """Split-then-commit's losses if the study had these guardrails. None where it has no look.
+
+    If it is among the results `held` for those guardrails, its rule is only measured.
+    """
     study = evaluation.study
     analysis = study.analysis.model_copy(update={"worst_case": True, "differences": (0.0,), "means": None})
     changed = study.model_copy(update={"guardrails": guardrails, "analysis": analysis, "plan": None})
     brief = replace(evaluation, study=changed, brief=True, is_watched=False)
     strategy = SplitThenCommit.suggested(changed)
-    return last(assess(strategy, brief, solved=solved)).result if strategy else None
+    kept = next((each.design for each in held if each.settings == strategy and not each.locked), None)
+    return last(assess(strategy, brief, solved=solved, kept=kept)).result if strategy else None
 
 
 def protected(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..evaluation.context import Evaluation
 from ..evaluation.distribution import distribution_at, is_far_out, telling_means
 from ..evaluation.endings import operating_characteristics
-from ..evaluation.figures import Distribution, Measured
+from ..evaluation.figures import Distribution, Measured, OperatingCharacteristics
 from ..evaluation.method import rough_measure
 from ..solvers.bandit import gaps_to_best
 from ..workers import Workers
@@ -53,13 +53,17 @@ def at_truth_of(
     return tuple(map(figures, result.with_alternatives))
 
 
-def in_a_close_race(result: Result, plan: StrategyResult, workers: Workers) -> Distribution:
+def in_a_close_race(
+    result: Result, plan: StrategyResult, workers: Workers, endings: OperatingCharacteristics | None = None
+) -> Distribution:
     """The plan's single runs at the point of its curve where wrong winners cost most.
 
     A good plan's curve is nearly flat, so its worst case can lie at a difference where it hardly ever errs.
+    `endings` are the plan's own, if they are at hand.
     """
     evaluation = Evaluation(result.study, workers)
     policy = plan.policy.in_world(variance_ratio=result.study.analysis.true_variance_ratio)
-    gaps = gaps_to_best(evaluation.means)
-    costs = (operating_characteristics(evaluation, policy).winning * gaps).sum(axis=1)
+    if not (endings and policy is plan.policy):
+        endings = operating_characteristics(evaluation, policy)
+    costs = (endings.winning * gaps_to_best(evaluation.means)).sum(axis=1)
     return distribution_at(evaluation, policy, evaluation.means[costs.argmax()])

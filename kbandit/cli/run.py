@@ -43,7 +43,7 @@ def result_text(shown: Result, threads: int | None = None) -> str:
     with Workers(threads) as workers:
         if shown.study.analysis.worst_case:
             parts.append(table(ending_table(shown, display, operating_characteristics(shown, lead.policy, workers))))
-        if costs := guardrail_costs(shown.study, workers):
+        if costs := guardrail_costs(shown.study, workers, shown):
             parts += [table(costs_table(shown, display, costs)), paragraph(costs_text(shown))]
         parts += [paragraph(each.in_terminal(shown.answer)) for each in offers(shown, display, workers)]
     parts += [table(each(shown, display)) for each in (tables.worst_cases, tables.distributions, tables.variance_uses)]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..analysis.protection import plan_under
+from ..analysis.result import Result
 from ..evaluation.context import Evaluation
-from ..strategies.split_then_commit import SplitThenCommit
 from ..study.guardrails import Guardrails
 from ..study.model import Study
 from ..workers import Workers
@@ -20,8 +20,8 @@ class GuardrailCost:
     loss_without: float
 
 
-def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]:
-    """A cost for each guardrail that is set. Each takes a plan of its own.
+def guardrail_costs(study: Study, workers: Workers, result: Result | None = None) -> tuple[GuardrailCost, ...]:
+    """A cost for each guardrail that is set. Each takes a plan of its own, and the study's `result` saves one more.
 
     >>> import kbandit
     >>> arms = [{"name": name, "variance": 1.0} for name in "AB"]
@@ -33,14 +33,17 @@ def guardrail_costs(study: Study, workers: Workers) -> tuple[GuardrailCost, ...]
     [('control_share', 60.0)]
     """
     rails, unset = study.guardrails, Guardrails()
-    keys = rails.given
-    if not (keys and SplitThenCommit.suggested(study)):
+    if not (keys := rails.given):
         return ()
 
-    def loss(guardrails: Guardrails) -> float:
-        plan = plan_under(Evaluation(study, workers), guardrails)
-        assert plan
-        return plan.loss_by(study.experiment.goal)
+    def loss(guardrails: Guardrails) -> float | None:
+        held = result.strategies if result and result.is_final and guardrails is rails else ()
+        plan = plan_under(Evaluation(study, workers), guardrails, held=held)
+        return plan.loss_by(study.experiment.goal) if plan else None
 
     kept, *others = workers.map(loss, [rails, *(rails.model_copy(update={key: getattr(unset, key)}) for key in keys)])
-    return tuple(GuardrailCost(key, max(kept - each, 0.0), each) for key, each in zip(keys, others, strict=True))
+    return tuple(
+        GuardrailCost(key, max(kept - each, 0.0), each)
+        for key, each in zip(keys, others, strict=True)
+        if kept is not None and each is not None
+    )

@@ -3,6 +3,7 @@ import pytest
 
 from kbandit import InputError, advise, lock, parse_study, run
 from kbandit.analysis.at_truth import operating_characteristics
+from kbandit.strategies.split_then_commit import SplitThenCommit
 from kbandit.whatif.guardrail_costs import guardrail_costs
 from kbandit.words import day_text
 from tests.helpers import START, day, days_log, document, log_of
@@ -85,6 +86,15 @@ def test_each_guardrail_has_its_cost(workers):
     assert [each.guardrail for each in costs] == ["least_days", "control_share"]
     assert costs[0].loss_without == pytest.approx(run(dated({"control_share": 0.05})).best.worst.regret)
     assert all(each.cost == pytest.approx(best.worst.regret - each.loss_without) and each.cost > 1 for each in costs)
+
+
+def test_a_result_spares_the_search_for_its_own_plan(workers, monkeypatch):
+    setting = dated({"least_days": 7, "control_share": 0.05})
+    result, costs, searched = run(setting), guardrail_costs(setting, workers), []
+    designs = SplitThenCommit.designs
+    monkeypatch.setattr(SplitThenCommit, "designs", lambda *both: searched.append(both[1].study) or designs(*both))
+    assert guardrail_costs(setting, workers, result) == costs
+    assert sorted(each.guardrails.given[0] for each in searched) == ["control_share", "least_days"]
 
 
 @pytest.mark.parametrize(

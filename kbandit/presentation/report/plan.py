@@ -81,7 +81,8 @@ def plan_details(
         charts=ending_charts(result, display, plan, found)[:1],
         tables=narrowed(ending_table(result, display, found)),
     )
-    cost = replace(cost_part(result, plan, compared, workers), cautions=result.warnings if is_past else result.notes)
+    cost = cost_part(result, plan, compared, workers, found)
+    cost = replace(cost, cautions=result.warnings if is_past else result.notes)
     cost = replace(cost, heading="What it was expected to cost" if is_past else "What it can cost, in full")
     about = (
         f"Losses ({display.loss_unit}) are over {units.horizon_text}, against always using the best arm. Each "

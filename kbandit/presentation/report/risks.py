@@ -9,6 +9,7 @@ from ...analysis.beside_practice import false_wins_text, protected_text
 from ...analysis.result import Result
 from ...analysis.same_truth import AtTruth, in_a_close_race
 from ...analysis.strategy_result import StrategyResult
+from ...evaluation.figures import OperatingCharacteristics
 from ...whatif.guardrail_costs import guardrail_costs
 from ...workers import Workers
 from ..charts.compare import regret_chart
@@ -47,8 +48,14 @@ def _protected(result: Result, display: Display, plan: StrategyResult) -> str:
     return protected_text(goal, practice, result.protected, display.loss_text)
 
 
-def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth], workers: Workers) -> Part:
-    """What the plan can cost, in full; in money, where the study sets a value."""
+def cost_part(
+    result: Result,
+    plan: StrategyResult,
+    compared: Sequence[AtTruth],
+    workers: Workers,
+    endings: OperatingCharacteristics | None = None,
+) -> Part:
+    """What the plan can cost, in full; in money, where the study sets a value. `endings` are the plan's."""
     display, practice = Display.of(result), result.practice
     shown = [plan, practice.followable] if practice and practice.followable.design is not plan.design else [plan]
     chart = regret_chart(result, display, shown=shown)
@@ -76,8 +83,8 @@ def cost_part(result: Result, plan: StrategyResult, compared: Sequence[AtTruth],
             f"{display.loss_text(ours.loss.value, ours.loss.error)}."
         )
         said += [false_wins_text(plan, shown[1]), _protected(result, display, plan)]
-    close = in_a_close_race(result, plan, workers)
-    if close.wrong_winner.value > max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE):
+    notable = max(2 * plan.outlook.wrong_winner.value, _NOTABLE_CHANCE)
+    if notable < 1 and (close := in_a_close_race(result, plan, workers, endings)).wrong_winner.value > notable:
         unlucky = close.loss_percentiles[95]
         said.append(
             f"A closer race goes wrong more often: if {display.truth_text(close.difference)}, the chance of "
@@ -112,7 +119,7 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
 
 def guardrails_parts(result: Result, plan: StrategyResult, workers: Workers) -> tuple[Part, Part]:
     """Each guardrail with its price, and any that the plan does not keep: in brief, and in full."""
-    display, costs = Display.of(result), guardrail_costs(result.study, workers)
+    display, costs = Display.of(result), guardrail_costs(result.study, workers, result)
     if not (costs or plan.breaks or plan.harm_chance):
         return (Part("Guardrails", paragraphs=("None are set.",)),) * 2
     harm, table = harm_text(result, display, plan), costs_table(result, display, costs)
