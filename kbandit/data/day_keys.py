@@ -17,8 +17,8 @@ def first_rows(sums: Sums, column: str, noun: str) -> dict[str, int]:
     """A row of each folded key that has figures, and is neither missing nor a total."""
     rows: dict[str, int] = {}
     for (key, _), tally in sums.tallies.items():
-        if tally.rows and not (is_missing(key) or is_footer(key)):
-            rows.setdefault(key, tally.first.row if tally.first else 0)
+        if tally.rows and key not in rows and not (is_missing(key) or is_footer(key)):
+            rows[key] = tally.first.row if tally.first else 0
     if not rows:
         raise InputError(f"has no row with a {noun} in column {column!r}", source=sums.source)
     return rows

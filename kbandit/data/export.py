@@ -197,9 +197,7 @@ def _days(
             elif layout.cumulative:
                 cells[cell] = max(tally, cells[cell], key=lambda each: (each.moments.count, each.total))
             else:
-                earlier, cells[cell] = cells[cell], Tally("")
-                cells[cell].merge(tally)
-                cells[cell].merge(earlier)
+                cells[cell] = Tally.joined("", [tally, cells[cell]])
             if tally.measures:
                 measured[cell].add_measures(tally.measures)
     if undated := sum(tally.rows for (key, _), tally in sums.tallies.items() if key not in dates):

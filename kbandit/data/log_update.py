@@ -2,14 +2,14 @@
 
 import datetime
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts
 from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note, Option
@@ -161,34 +161,44 @@ def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[
     is_binary, is_late, cells = study.experiment.is_binary, has_late_outcomes(study, export), _Stored()
     dates = sorted(earlier, reverse=True)
     seen = [days, *(earlier[date] for date in dates)]
-    views = [np.array([each.outcomes.count, each.outcomes.total, each.outcomes.squares]) for each in seen]
-    packed = [{name: moments.packed() for name, moments in each.metrics.items()} for each in seen]
-    for place, arm in zip(*days.has_row.nonzero(), strict=True):
-        day, name = int(days.times[place]), study.arms[arm].name
-        figures = [
-            _figures(view[:, place, arm], is_binary, is_late) | _metric_figures(metrics, place, arm)
-            for view, metrics in zip(views, packed, strict=True)
-        ]
-        if days.given[place, arm] > days.outcomes.count[place, arm] and not export.cumulative:
-            figures = [{"items": int(days.given[place, arm])}]  # their window is not over
-        # An entry also serves the dates before it, so one that equals the next is not needed.
-        stood = [
-            {"on": datetime.date.fromordinal(date), **then}
-            for date, then, later in zip(dates, figures[1:], figures, strict=False)
-            if date > day and then != later
-        ]
-        entry = {"arm": name, **figures[0]} | ({"earlier": stood[::-1]} if stood else {})
+    at = days.has_row.nonzero()
+    views = zip(*(_figures_of(each, at, is_binary, is_late) for each in seen), strict=True)
+    is_awaited = (days.given > days.outcomes.count)[at] & (not export.cumulative)
+    model = LogEntry if export.batch else ExportedDay
+    for day, arm, given, awaits, figures in zip(
+        days.times[at[0]].tolist(), at[1].tolist(), days.given[at].tolist(), is_awaited.tolist(), views, strict=True
+    ):
+        entry = {"arm": (name := study.arms[arm].name), **({"items": given} if awaits else figures[0])}
+        if dates and not awaits:  # one that equals the next is not needed, as that also serves the dates before it
+            stood = [
+                {"on": datetime.date.fromordinal(date), **then}
+                for date, then, later in zip(dates, figures[1:], figures, strict=False)
+                if date > day and then != later
+            ]
+            entry |= {"earlier": stood[::-1]} if stood else {}
         entry |= {"batch": day} if export.batch else {"date": datetime.date.fromordinal(day), "is_late": is_late}
         try:
-            cells[day, arm] = [(LogEntry if export.batch else ExportedDay).model_validate(entry)]
+            cells[day, arm] = [model.model_validate(entry)]
         except ValueError:
             when = f"in batch {day}" if export.batch else f"on {ordinal_text(day)}"
             raise InputError(f"the figures of “{name}” {when} are too large") from None
     return cells
 
 
-def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
-    items, total, squares = cell.tolist()
+def _figures_of(days: Observations, at: tuple[Counts, ...], is_binary: bool, is_late: bool) -> Iterator[dict[str, Any]]:
+    """Of each of these cells, as a row of the log has them."""
+    outcomes, packed = days.outcomes[at], {name: each.packed()[at] for name, each in days.metrics.items()}
+    for place, cell in enumerate(np.transpose([outcomes.count, outcomes.total, outcomes.squares])):
+        found = _figures(*cell.tolist(), is_binary, is_late)
+        if packed:
+            found["metrics"] = {
+                name: [rounded(each, _DIGITS) for each in own[place].tolist() if not math.isnan(each)]
+                for name, own in packed.items()
+            }
+        yield found
+
+
+def _figures(items: float, total: float, squares: float, is_binary: bool, is_late: bool) -> dict[str, Any]:
     found = {"items": int(items), "total": float(round(total)) if is_binary else rounded(total, _DIGITS)}
     if is_binary or math.isnan(squares):
         return found
@@ -197,20 +207,15 @@ def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
     return found | ({"variance": rounded(max(squares, 0) / (items - 1), _DIGITS)} if items > 1 else {})
 
 
-def _metric_figures(packed: Mapping[str, Floats], place: int, arm: int) -> dict[str, Any]:
-    found = {
-        name: [rounded(each, _DIGITS) for each in own[place, arm].tolist() if not math.isnan(each)]
-        for name, own in packed.items()
-    }
-    return {"metrics": found} if found else {}
-
-
 def _check_successes(cells: _Stored, arms: list[str]) -> None:
     """A day's successes need not fit its new items, but an arm's must fit all of its items."""
-    items, totals = Counter[int](), Counter[int]()
+    items, totals = defaultdict[int, int](int), defaultdict[int, int](int)
     for (_, arm), rows in cells.items():
-        items[arm] += sum(row.items for row in rows)
-        totals[arm] += round(sum(row.total or 0 for row in rows))
+        total = 0.0
+        for row in rows:
+            items[arm] += row.items
+            total += row.total or 0
+        totals[arm] += round(total)
     for arm in (arm for arm in items if totals[arm] > items[arm]):
         text = "“{arm}” cannot have {total} successes among {items:,} items in all; check the outcome and count columns"
         raise InputError(

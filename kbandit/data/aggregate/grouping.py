@@ -4,9 +4,10 @@ Within a group, rows are split further into bins of equal items and, for single 
 keeps the sums of squares stable, and gives the outcomes' distribution without a second pass.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _BINS_PER_E_FOLD = 128  # of the distance from a centre: whole numbers up to 128
 _CROWDED = 1 / 16  # where no bin of mixed values holds more of the items, binning loses about 0.2% of the variance
 _BINS_PER_CENTRE = 2**19  # more than all doubles need
 _MOST_CENTRES = 8  # each costs a comparison for every row
+_FIGURES = 8  # of a bin
 
 
 class State(IntEnum):
@@ -35,21 +37,28 @@ class State(IntEnum):
     FAULT = 6
 
 
-@dataclass(frozen=True)
+def _figure(place: int) -> Any:
+    return property(lambda bins: bins.figures[place])
+
+
+@dataclass(slots=True)
 class Bins:
     """An array of each figure, with an entry for each bin."""
 
-    rows: Floats
-    first_row: Floats
-    last_row: Floats
-    items: Floats
+    figures: Floats
+    """[figure, bin] in the order of those below."""
+
+    rows = _figure(0)
+    first_row = _figure(1)
+    last_row = _figure(2)
+    items = _figure(3)
     """Of each of the bin's rows."""
-    mean: Floats
-    between: Floats
+    mean = _figure(4)
+    between = _figure(5)
     """The sum of squares of the rows' means about the bin's, counting every item."""
-    within: Floats
+    within = _figure(6)
     """The rows' own sums of squares."""
-    is_binary: Floats
+    is_binary = _figure(7)
 
     @property
     def moments(self) -> Moments:
@@ -65,8 +74,7 @@ class Bins:
         return all(self.is_binary.tolist())
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """The rows that agree in every key, in their state, and in which of a row's arms they stand for."""
 
     keys: tuple[str | None, ...]
@@ -94,10 +102,8 @@ class Grouper:
 
     def groups(self, rows: str, keys: int) -> list[Group]:
         """In order of first appearance. `rows` is a query for row, k0, k1, …, state, place, and the kind's figures."""
-        by = "".join(f"k{index}, " for index in range(keys)) + "state, place"
         while True:
-            self._engine.fetch(f"CREATE OR REPLACE TABLE bins AS {self._bins_query(rows, by)}")
-            found = list(self._gathered(by))
+            found = self._gathered(rows, [f"k{index}" for index in range(keys)])
             if not self._add_centres(found):
                 return found
 
@@ -120,19 +126,27 @@ class Grouper:
             )
             GROUP BY {own}, bin"""
 
-    def _gathered(self, by: str) -> Iterator[Group]:
-        groups = self._engine.fetch(f"""
-            SELECT {by}, sum(rows), min(first_row), max(last_row), count(bin) FROM bins
-            GROUP BY {by} ORDER BY min(first_row), place LIMIT {MOST_GROUPS}""")
-        columns = self._engine.arrays(f"""
-            SELECT rows, first_row, last_row, size, average, spread * rows * size AS between_rows, within, all_binary
-            FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM bins)
-            WHERE bin IS NOT NULL ORDER BY start, place, first_row""")
-        end = 0
-        for *keys, state, place, rows, first_row, last_row, count in groups:
-            start, end = end, end + count
-            bins = Bins(*(column[start:end] for column in columns))
-            yield Group(tuple(keys), State(state), place, rows, first_row, last_row, bins)
+    def _gathered(self, rows: str, keys: list[str]) -> list[Group]:
+        """Only a group's first bin brings its keys, as there may be millions of bins."""
+        by = ", ".join([*keys, "state", "place"])
+        start, state, place, has_figures, *columns = self._engine.columns(f"""
+            SELECT start, state, place, bin IS NOT NULL, rows, first_row, last_row, size, average, spread * rows * size,
+                within, all_binary {"".join(f", if(first_row = start, {key}, NULL)" for key in keys)}
+            FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM ({self._bins_query(rows, by)}))
+            ORDER BY start, place, first_row""")
+        if not len(start):
+            return []
+        figures = np.array(columns[:_FIGURES], float)
+        firsts = np.flatnonzero(np.diff([start, state, place], prepend=-1).any(axis=0))
+        sizes, last_rows = np.add.reduceat(figures[0], firsts), np.maximum.reduceat(figures[2], firsts)
+        ends = np.cumsum(np.add.reduceat(has_figures.astype(int), firsts))
+        whole = np.array([state[firsts], place[firsts], sizes, start[firsts], last_rows, ends], np.int64)
+        cells = (column[firsts[:MOST_GROUPS]].tolist() for column in columns[_FIGURES:])
+        figures, states, begin, groups = figures[:, has_figures], list(State), 0, []
+        for own, at, size, first, last, end, *texts in zip(*whole[:, :MOST_GROUPS].tolist(), *cells, strict=True):
+            groups.append(Group(tuple(texts), states[own], at, size, first, last, Bins(figures[:, begin:end])))
+            begin = end
+        return groups
 
     def _value_bin(self) -> str:
         """By the gap from a centre, or from 0. Adding 700 makes every logarithm positive, so the sign is the gap's."""

@@ -1,7 +1,7 @@
 """Running totals: the last checkpoint is an arm's summary, and the steps between checkpoints are an export's days."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,8 +28,8 @@ class Checkpoints:
 
     def add(self, label: str, bins: Bins) -> None:
         """Rows whose clock shows `label`, each in a bin of its own."""
-        for figures in np.array(astuple(bins)).T:
-            self._put(self.by_label, label, label, Bins(*figures[:, None]))
+        for figures in bins.figures.T:
+            self._put(self.by_label, label, label, Bins(figures[:, None]))
 
     def in_order(self, times: Mapping[str, Any]) -> dict[str, Bins]:
         """By label, from the earliest. `times` sort the labels."""

@@ -11,7 +11,7 @@ from ...notes import Note, Option
 from ...words import fold, listed, numbered
 from ..checks.repeats import RepeatedRows, RowHashes
 from ..checks.returning import SAMPLE, check_units, unit_columns
-from ..checks.subtotals import Segments, constant_labels, subtotal_in
+from ..checks.subtotals import Segments, subtotal_in
 from ..checks.totals import total_arms, total_rows
 from ..layout import Layout
 from ..parse.dates import second_sql, zoned_sql
@@ -32,6 +32,7 @@ from .visits import Visits
 
 _RATE_COLUMN = re.compile(r"%|\b(rate|ratio|percent|share|c[tv]?r)\b|_rate", re.IGNORECASE)
 _WORDS_OF_A_NOTE = 3  # an arm's name is seldom so long, and a remark under a table seldom shorter
+_NO_DATA = (State.BLANK, State.HEADER)
 
 _Screen = Segments | RowHashes | RepeatedRows
 """A check that is shown every row as the table is added up."""
@@ -74,7 +75,7 @@ def add_up(
         sums = yield from scanned(RowReader(table, layout, left_out, rows), by)
     sums.notes += [found.note for found in subtotals.values()]
     sums.notes += [_repeats_note(repeats, sums)] if repeats else []
-    sums.labels = constant_labels(reader, layout, by) if by and by.days else {}
+    sums.labels = segments.constant_labels() if by and by.days else {}
     return sums
 
 
@@ -144,6 +145,8 @@ class _Scan:
     def _take(self, piece: Piece) -> None:
         keys = self._selection.choose_keys()
         groups = self._grouper.groups(rows := self._rows(piece, keys, thorough=False), len(keys))
+        if _has(groups, State.FAULT) and self._reader.gives_up_hope():
+            groups = self._grouper.groups(rows := self._rows(piece, keys, thorough=False), len(keys))
         if _has(groups, State.FAULT):
             self._reader.settle_marks(self._engine, piece)
         if _has(groups, State.FAULT, State.BLANK, State.HEADER):
@@ -198,12 +201,12 @@ class _Scan:
     def _place(self, piece: Piece, group: Group) -> Slot | None:
         """Adds a group's rows to their arm's tally, and returns its slot. None if the rows belong to no arm."""
         selection, sums = self._selection, self._sums
-        if group.state in (State.BLANK, State.HEADER) or not selection.is_wanted(group):
+        if group.state in _NO_DATA or not selection.is_wanted(group):
             return None
-        arm, slot, is_used = selection.arm_of(group), None, False
-        if selection.is_total(group, arm):
+        (arm, is_total, is_several), slot, is_used = selection.label_of(group), None, False
+        if is_total or group.state == State.TOTAL:
             self._totals[f"row {group.first_row}" if group.state == State.TOTAL else f"“{arm}”"] = None
-        elif arm is not None and selection.is_several_arms(arm):
+        elif is_several:
             self._several_arms[repr(arm)] = None
             return None
         elif arm is not None and group.state != State.SUBTOTAL:
@@ -229,9 +232,9 @@ class _Scan:
         # A remark under the table has an empty outcome too, and must not pass for an arm's only zero.
         if not (self._layout.blank == "zero" and not last and group.rows == 1 and not bins.mean.any()):
             self._spans[slot[1]] = first, max(last, group.last_row)
-        self._sums.has_zero |= 0 in bins.mean.tolist()
+        self._sums.has_zero = self._sums.has_zero or 0 in bins.mean.tolist()
         self._selection.note_studies(group)
-        self._sums.is_binary &= bins.are_binary(self._reader.kind)
+        self._sums.is_binary = self._sums.is_binary and bins.are_binary(self._reader.kind)
         if self._most_successes < 1:  # all that is asked of it
             self._most_successes = max(self._most_successes, np.max(bins.mean * bins.items, initial=0))
         return True

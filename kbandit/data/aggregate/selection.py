@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from ...notes import Note, Option
 from ...words import fold, listed
@@ -10,12 +11,23 @@ from ..layout import Layout
 from ..parse.row_reader import NO_NAME, RowReader
 from ..sources.engine import literal, literals, text_of
 from ..titles import STUDY_COLUMN
-from .grouping import Group, State
+from .grouping import Group
 
 _MOST_STUDIES = 100  # a column with more values than this numbers the rows, and does not group them
 _RULED_OUT = "\x01"  # no filter asks for it
 _SEVERAL_ARMS = re.compile(r"[$_(\[]+(multiple|mixed)[_)\]]*|multiple[ _](exposures?|variants?|variations?)")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+
+
+class Label(NamedTuple):
+    """What some rows are called."""
+
+    arm: str | None
+    """None if they name none, or one that is skipped."""
+    is_total: bool
+    """By its name alone; its sums are checked elsewhere."""
+    is_several_arms: bool
+    """Whether it is a platform's name for the units that saw several arms."""
 
 
 class Selection:
@@ -39,6 +51,7 @@ class Selection:
         self._filters = {column: wanted for column, wanted in self._filters.items() if "*" not in wanted}
         self._always = [index for index in (reader.arm, *extra, *self._filters) if index is not None]
         self._keys: list[int] = []
+        self._labels: dict[str, Label] = {}
 
     def choose_keys(self) -> list[str]:
         """What the engine must group the next piece by, as SQL."""
@@ -50,9 +63,8 @@ class Selection:
             cell, squeezed = f"coalesce({text_of(column)}, '')", literals(each.replace(" ", "") for each in wanted)
             is_ascii = f"strlen({cell}) = length({cell})"
             tests.append(f"({is_ascii} AND lower(replace(replace({cell}, ' ', ''), chr(9), '')) NOT IN ({squeezed}))")
-        ruled_out = " OR ".join(tests) or "false"
         keys = (self._extra.get(column, text_of(column)) for column in self._keys)
-        return [f"if({ruled_out}, {literal(_RULED_OUT)}, {key})" for key in keys]
+        return [f"if({' OR '.join(tests)}, {literal(_RULED_OUT)}, {key})" if tests else key for key in keys]
 
     def cell(self, group: Group, column: int) -> str:
         """What the group's rows hold in one of the keys."""
@@ -60,31 +72,29 @@ class Selection:
 
     def is_wanted(self, group: Group) -> bool:
         """Whether the group's rows pass the filters."""
-        return all(fold(self.cell(group, column)) in wanted for column, wanted in self._filters.items())
+        filters = self._filters
+        return not filters or all(fold(self.cell(group, column)) in wanted for column, wanted in filters.items())
 
-    def arm_of(self, group: Group) -> str | None:
-        """The arm of the group's rows; None if they name none, or one that is skipped."""
-        if self._reader.arm is None:
-            return self._renamed(self._arms[group.place])
-        name = self.cell(group, self._reader.arm)
-        if fold(name) in NO_NAME or fold(name) in self._skip:
-            return None
-        if _SPREADSHEET_ERROR.fullmatch(name):
-            raise self._table.fault(group.first_row, f"the arm is the spreadsheet error {name}; correct or empty it")
-        return self._renamed(name)
+    def label_of(self, group: Group) -> Label:
+        """Each name is looked into only once, as it comes again on every day."""
+        name = self._arms[group.place] if self._reader.arm is None else self.cell(group, self._reader.arm)
+        if name not in self._labels:
+            self._labels[name] = self._label(name, group.first_row)
+        return self._labels[name]
+
+    def _label(self, name: str, row: int) -> Label:
+        is_cell = self._reader.arm is not None
+        if is_cell and (fold(name) in NO_NAME or fold(name) in self._skip):
+            return Label(None, False, False)
+        if is_cell and _SPREADSHEET_ERROR.fullmatch(name):
+            raise self._table.fault(row, f"the arm is the spreadsheet error {name}; correct or empty it")
+        is_doubted = not self.is_given_as_arm(arm := self._renamed(name))
+        is_several = bool(_SEVERAL_ARMS.fullmatch(fold(arm)))
+        return Label(arm, is_doubted and is_cell and is_footer(arm), is_doubted and is_several)
 
     def is_given_as_arm(self, name: str) -> bool:
         """Whether the user named this arm, as the control, in a filter or in an alias. It is then never a total."""
         return self._reader.keeps_totals or fold(name) in self._given_arms
-
-    def is_several_arms(self, arm: str) -> bool:
-        """Whether this is a platform's name for the units that saw several arms."""
-        return bool(_SEVERAL_ARMS.fullmatch(fold(arm))) and not self.is_given_as_arm(arm)
-
-    def is_total(self, group: Group, arm: str | None) -> bool:
-        """Whether the group's cells call it a total. Its sums are checked elsewhere."""
-        is_called_so = arm and self._reader.arm is not None and is_footer(arm) and not self.is_given_as_arm(arm)
-        return group.state == State.TOTAL or bool(is_called_so)
 
     def note_studies(self, group: Group) -> None:
         """Record which experiments a group of used rows comes from, for `mixture`."""

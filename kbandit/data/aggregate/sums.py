@@ -65,13 +65,16 @@ class Sums:
         """The place of their tally, which is begun if need be."""
         slot = fold(key), fold(arm)
         if slot not in self.tallies:
-            self.keys.setdefault(slot[0], key)
-            self.tallies[slot] = Tally(self.arms.setdefault(slot[1], arm))
-            if len(self.arms) > MOST_ARMS * len(self.keys):
-                raise InputError(f"names over {MOST_ARMS:,} arms; choose another arm column", source=self.source)
-            if len(self.tallies) > MOST_TALLIES:
-                raise InputError(f"splits into over {MOST_TALLIES:,} groups of rows", source=self.source)
+            self._begin(slot, key, Tally(self.arms.setdefault(slot[1], arm)))
         return slot
+
+    def _begin(self, slot: Slot, key: str, tally: Tally) -> None:
+        self.keys.setdefault(slot[0], key)
+        self.tallies[slot] = tally
+        if len(self.arms) > MOST_ARMS * len(self.keys):
+            raise InputError(f"names over {MOST_ARMS:,} arms; choose another arm column", source=self.source)
+        if len(self.tallies) > MOST_TALLIES:
+            raise InputError(f"splits into over {MOST_TALLIES:,} groups of rows", source=self.source)
 
     def by_arm(self) -> list[Tally]:
         """Over all values of the extra key."""
@@ -82,15 +85,20 @@ class Sums:
 
     def drop(self, names: Iterable[str]) -> None:
         """Forget these arms, and count their rows as skipped."""
-        gone = set(map(fold, names))
+        if not (gone := set(map(fold, names))):
+            return
         self.skipped_rows += sum(tally.rows for (_, arm), tally in self.tallies.items() if arm in gone)
         self.tallies = {slot: tally for slot, tally in self.tallies.items() if slot[1] not in gone}
         self.arms = {arm: name for arm, name in self.arms.items() if arm not in gone}
 
     def merge(self, other: "Sums") -> None:
-        """Take in another file's."""
-        for (key, _), tally in other.tallies.items():
-            self.tallies[self.slot(other.keys[key], tally.name)].merge(tally)
+        """Take in another file's. Its tallies are shared and not copied, so none of them is changed."""
+        for slot, tally in other.tallies.items():
+            name = self.arms.setdefault(slot[1], tally.name)
+            if slot in self.tallies:
+                self.tallies[slot] = Tally.joined(name, [self.tallies[slot], tally])
+            else:
+                self._begin(slot, other.keys[slot[0]], tally if tally.name == name else Tally.joined(name, [tally]))
         self.skipped_rows += other.skipped_rows
         self.blank_rows += other.blank_rows
         self.has_zero |= other.has_zero

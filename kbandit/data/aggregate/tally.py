@@ -1,6 +1,6 @@
 """Running figures for one arm, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ _COST_OF_A_PART = 20  # in values, so that many small parts are merged too
 _MOST_PARTS = 100
 _NOTHING = Moments.of(0, 0, 0)
 
+_Figures = Floats | tuple[float]
+
 
 class End(NamedTuple):
     """An arm's first or last row. The mean is that of the row's bin, so exact if the row stands out."""
@@ -24,7 +26,7 @@ class End(NamedTuple):
     mean: float
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Tally:
     """One arm's moments, with what the checks need to know of its rows."""
 
@@ -38,18 +40,18 @@ class Tally:
     _parts: list[Moments] = field(default_factory=list)
     _plain: list[tuple[float, float, float]] = field(default_factory=list)
     """Further parts, as `Moments.of` takes them. Most days of an export are one, and arrays of one are slow."""
-    _kept: list[tuple[Floats, Floats]] = field(default_factory=list)
+    _kept: list[tuple[_Figures, _Figures]] = field(default_factory=list)
     _kept_count: int = 0
 
     def add(self, bins: Bins) -> None:
         """A row counts if it has items, or late outcomes."""
-        if len(bins.rows) == 1 and bins.items[0]:
-            rows, first, last, items, mean, between, within, _ = (each.item() for each in vars(bins).values())
-            part = Tally(self.name, int(rows), within, End(int(first), items, mean), End(int(last), items, mean))
-            part._plain.append((rows * items, mean, between + within))
-            part._keep(bins.mean, bins.rows * items)
-            self.merge(part)
-            return
+        if bins.figures.shape[1] == 1:  # as on most days of an export, and NumPy is slow on so few numbers
+            rows, first, last, items, mean, between, within, _ = bins.figures[:, 0].tolist()
+            if items:
+                self._plain.append((rows * items, mean, between + within))
+                self._count(int(rows), within, End(int(first), items, mean), End(int(last), items, mean))
+                self._keep((mean,), (rows * items,))
+                return
         if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
             return
         moments = bins.moments
@@ -70,15 +72,28 @@ class Tally:
             return
         self._parts += other._parts
         self._plain += other._plain
-        if len(self._parts) + len(self._plain) > _MOST_PARTS:
-            self._parts, self._plain = [self.moments], []
-        self.within += other.within
-        self.rows += other.rows
-        if other.first and other.last:
-            self.first = min(self.first or other.first, other.first)
-            self.last = max(self.last or other.last, other.last)
+        self._count(other.rows, other.within, other.first, other.last)
         for values, counts in other._kept:
             self._keep(values, counts)
+
+    def _count(self, rows: int, within: float, first: End | None, last: End | None) -> None:
+        """Of the parts that were just added."""
+        if len(self._parts) + len(self._plain) > _MOST_PARTS:
+            self._parts, self._plain = [self.moments], []
+        self.within += within
+        self.rows += rows
+        if first and (not self.first or first < self.first):
+            self.first = first
+        if last and (not self.last or last > self.last):
+            self.last = last
+
+    @classmethod
+    def joined(cls, name: str, tallies: Iterable["Tally"]) -> "Tally":
+        """Of all their rows. They stay as they are."""
+        found = cls(name)
+        for tally in tallies:
+            found.merge(tally)
+        return found
 
     def add_measures(self, measures: list[Moments]) -> None:
         """Take in the metrics of further rows."""
@@ -94,7 +109,7 @@ class Tally:
             self._measures = [[Moments.stack(parts).sum() for parts in zip(*self._measures, strict=True)]]
         return self._measures[0] if self._measures else []
 
-    def _keep(self, values: Floats, counts: Floats) -> None:
+    def _keep(self, values: _Figures, counts: _Figures) -> None:
         self._kept.append((values, counts))
         self._kept_count += len(values) + _COST_OF_A_PART
         if self._kept_count > _MOST_KEPT_VALUES:
@@ -148,7 +163,7 @@ class Tally:
         return merged(self._kept, most) if self._kept else (np.empty(0), np.empty(0))
 
 
-def merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
+def merged(parts: Sequence[tuple[_Figures, _Figures]], most: int) -> tuple[Floats, Floats]:
     """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
     values, places = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
     counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -58,11 +59,25 @@ class Segments:
         self._engine, self._items = engine, reader.kind.items
         # Single items have no subtotals, and running totals are refused if an arm has several segments.
         has_none = reader.kind is ITEM or reader.keeps_totals or layout.cumulative
-        self.indexes = [] if has_none else _segment_columns(reader, layout, by)
+        self._reader, self._layout, self._by = reader, layout, by
+        self.indexes = [] if has_none else self._found
         self.columns = {f"s{index}": f"coalesce({text_of(index)}, '')" for index in self.indexes}
         """The SQL of what `add` needs in its rows, by name."""
         if self.columns:
             engine.fetch("CREATE OR REPLACE TABLE segments (arm UBIGINT, col INT, value VARCHAR, items DOUBLE)")
+
+    @cached_property
+    def _found(self) -> list[int]:
+        return _segment_columns(self._reader, self._layout, self._by)
+
+    def constant_labels(self) -> dict[str, str]:
+        """By title, the value of each such column that is the same in all the first rows, and is no date."""
+        table, labels = self._reader.table, {}
+        for index in self._found:
+            value, *others = {key_of(row[index]) for row in table.first_rows} or {""}
+            if value and not others and not is_date(value):
+                labels[key_of(table.header[index])] = value
+        return labels
 
     def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
         """Count the items of a piece's rows, which have so many `keys`."""
@@ -89,16 +104,6 @@ class Segments:
             WHERE own > 0 AND rest > 0 AND (regexp_full_match(key, {literal(_SAYS_ALL.pattern)})
                 OR if(key IN {_UNNAMED}, own % rest = 0, own = rest AND others > 1))""")
         return sorted(column for (column,) in found)
-
-
-def constant_labels(reader: RowReader, layout: Layout, by: Split | None) -> dict[str, str]:
-    """By title, the value of each column of segments that is the same in all the first rows, and is no date."""
-    table, labels = reader.table, {}
-    for index in _segment_columns(reader, layout, by):
-        value, *others = {key_of(row[index]) for row in table.first_rows} or {""}
-        if value and not others and not is_date(value):
-            labels[key_of(table.header[index])] = value
-    return labels
 
 
 def _segment_columns(reader: RowReader, layout: Layout, by: Split | None) -> list[int]:

@@ -20,6 +20,7 @@ SAYS_TOTAL = r"(?i)(grand |sub[ -]?)?totals?( *[:(].*)?"
 """A cell that says so outright, in a pattern for both Python and the engine."""
 SAYS_FOOTER = rf"{SAYS_TOTAL}|sum|mean|average"
 """Names of rows that are no data: totals, sums and means."""
+_FOOTER = re.compile(SAYS_FOOTER)
 _MENTIONS_TOTAL = re.compile(r"\b(totals?|sum)\b|^\W+$")  # or has only dashes for a name
 SURE_PARTS = 3  # an arm that is the sum of only two others may be the control of a 50/25/25 test
 _UNLIKELY_SUM = 100  # smaller whole sums of single items agree too easily by chance
@@ -36,7 +37,7 @@ def says_total(cell: Cell) -> bool:
 
 def is_footer(label: Cell) -> bool:
     """Whether a row's name marks it as a total, a sum or a mean."""
-    return bool(re.fullmatch(SAYS_FOOTER, key_of(label)))
+    return bool(_FOOTER.fullmatch(key_of(label)))
 
 
 def looks_made_up(items: Sequence[float], means: Sequence[float] | Floats) -> bool:
@@ -116,9 +117,7 @@ def is_sum(whole: Tally, parts: Sequence[Tally], kind: RowKind) -> bool:
         is_telling = (total >= _UNLIKELY_SUM or not is_whole) and all(part.values()[0][0] >= 0 for part in parts)
         is_short = whole.rows == 1 or (is_telling and whole.rows <= max(part.rows for part in parts))
         return is_short and math.isclose(whole.total, total)
-    pooled = Tally("")
-    for part in parts:
-        pooled.merge(part)
+    pooled = Tally.joined("", parts)
     written = whole.first.mean if whole.first else 0  # the mean of several rows has lost their rounding
     last_digit = 10.0 ** min(int(Decimal(f"{written:.12g}").as_tuple().exponent), -1)
     has_its_mean = math.isclose(whole.mean or 0, total / items, abs_tol=last_digit)

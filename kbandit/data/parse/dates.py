@@ -112,7 +112,8 @@ def read_dates(
     """
     near = period.days[0] + (period.days[1] - period.days[0]) / 2 if period.days else period.today
     orders = [order] if order else ORDERS
-    tried = {each: {label: _date(label, each, near) for label in labels} for each in orders}
+    sure = {label: _iso_date(label) for label in labels}
+    tried = {each: {label: date or _date(label, each, near) for label, date in sure.items()} for each in orders}
     read = {each: {label: date for label, date in found.items() if date} for each, found in tried.items()}
     distinct: dict[object, dict[str, datetime.date]] = {}
     for found in (found for found in read.values() if len(found) == len(labels)):
@@ -155,14 +156,19 @@ def _second(label: str) -> int:
 def is_date(label: str) -> bool:
     """In any order. A plain number, such as 1.5 or 12, is not one."""
     is_plain = re.fullmatch(r"\d{1,4}([.,]\d+)?", label.strip())
-    return not is_plain and any(_date(label, order, _UNIX) for order in ORDERS)
+    return not is_plain and any(_iso_date(label) or _date(label, order, _UNIX) for order in ORDERS)
+
+
+def _iso_date(label: str) -> datetime.date | None:
+    """By far the commonest form, and the same in any order."""
+    try:
+        return datetime.date.fromisoformat(label) if _ISO.fullmatch(label) else None
+    except ValueError:
+        return None
 
 
 def _date(label: str, order: Order, near: datetime.date) -> datetime.date | None:
     """`order` matters only where the text leaves it open. A missing year is the one that lies closest to `near`."""
-    if _ISO.fullmatch(label):  # by far the commonest, and far quicker
-        with suppress(ValueError):
-            return datetime.date.fromisoformat(label)
     text = unicodedata.normalize("NFKD", re.sub(_TIME, " ", label)).casefold().strip(" '")
     if _NUMBER.fullmatch(text):
         return _counted_date(float(text.replace(",", ".")))

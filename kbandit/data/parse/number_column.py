@@ -39,6 +39,8 @@ class NumberColumn:
         """The decimal mark; None until a cell has shown it."""
         self.doubt: str | None = None
         """A warning, if the mark was only the likelier one."""
+        self.is_hopeful = True
+        """Whether every cell is still expected to be as plain as the first ones."""
 
     def settle_mark(self, cells: Sequence[Cell]) -> None:
         """Find the decimal mark from more cells. If all read two ways, go by the table's habits, or raise an error."""
@@ -83,7 +85,7 @@ class NumberColumn:
 
     def _value_sql(self, thorough: bool) -> str:
         grid, stored = self.table.grid, f"n{self.index}"
-        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head)
+        parsed = number_sql(text_of(self.index), self.mark, () if thorough else self._head, self.is_hopeful)
         return parsed if grid.delimiter else stored if self.index in grid.numeric else f"coalesce({stored}, {parsed})"
 
     def _likely_mark(self, doubtful: list[str], unmarked: float | None) -> Mark | None:

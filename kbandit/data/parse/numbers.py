@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Literal
 
 from ...words import rounded
@@ -52,11 +52,11 @@ def parse_number(cell: Cell, mark: Mark) -> float | None:
     return rounded(value / 100, 15) if is_percent else value
 
 
-def number_sql(cell: str, mark: Mark | None, usual: Sequence[Cell] = ()) -> str:
+def number_sql(cell: str, mark: Mark | None, usual: Collection[Cell] = (), is_hopeful: bool = False) -> str:
     """`parse_number` for the engine: NULL if missing, NaN if unreadable. With no `mark` yet, so is any cell with one.
 
     `usual` cells choose the quickest cast to try first. That may take "nan" for unreadable, so a fault needs a second
-    look without them.
+    look without them. If they are all digits and it `is_hopeful`, whatever the cast fails on counts as unreadable.
     """
     own, other = (",", ".") if mark == "," else (".", ",")
     amount = f"regexp_replace({cell}, '[{_CURRENCIES}]', '', 'g')"
@@ -73,14 +73,15 @@ def number_sql(cell: str, mark: Mark | None, usual: Sequence[Cell] = ()) -> str:
         ELSE 'nan'::DOUBLE END"""
     # The engine's own casts take nearly every cell, but fail slowly, and would take a point that groups thousands.
     texts = {each.casefold() for each in usual if isinstance(each, str)}
+    are_digits = bool(texts) and all("+" <= text < ":" for text in texts - {""})
     guards = [] if mark == "." else [f"NOT contains({cell}, '.')"]
-    guards += (
-        [f"{cell} BETWEEN '+' AND ':'"] if not texts or not all("+" <= text < ":" for text in texts - {""}) else []
-    )
+    guards += [] if are_digits else [f"{cell} BETWEEN '+' AND ':'"]
     digits = f"replace({cell}, ',', '.')" if mark == "," else cell
     casts = [f"TRY_CAST({cell} AS BOOLEAN)::DOUBLE"] if texts and texts <= {"0", "1", *_WORDS, *_MISSING} else []
     casts.append(f"if({' AND '.join(guards) or 'true'}, TRY_CAST({digits} AS DOUBLE), NULL)")
-    return f"coalesce({', '.join(casts)}, {dressed})"
+    # The engine takes longer to plan the full reading than to read thousands of cells.
+    rest = f"if({cell} IS NULL, NULL, 'nan'::DOUBLE)" if is_hopeful and are_digits else dressed
+    return f"coalesce({', '.join(casts)}, {rest})"
 
 
 def fits(text: str, mark: Mark) -> bool:

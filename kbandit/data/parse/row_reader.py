@@ -93,6 +93,13 @@ class RowReader:
         is_row = f"trim(concat({', '.join(map(text_of, seen))})) <> ''" if len(seen) > 1 else "true"
         return f"coalesce({column.sql(thorough)}, if({is_row}, 0, NULL))"
 
+    def gives_up_hope(self) -> bool:
+        """From now on, figures need not be as plain as the first rows' are. Returns whether any had to be."""
+        hopeful = [column for column in self.numbers if column.is_hopeful]
+        for column in hopeful:
+            column.is_hopeful = False
+        return bool(hopeful)
+
     def settle_marks(self, engine: Engine, piece: Piece) -> None:
         """Look in a piece for the decimal marks that are still unknown."""
         unsettled = [column for column in self.numbers if column.mark is None]
@@ -179,10 +186,10 @@ class RowReader:
             f"if({arm} = {literal(table.header[self.arm or 0])}, {is_header}, false)" if can_pass else "false"
         )
         seen = range(len(table.header)) if thorough else self.columns
-        numbers_rows = any(
+        has_comments = thorough and not any(
             cell_text(row[0]).startswith("# ") and is_number(row[self.figures[0].index]) for row in table.first_rows
         )
-        is_comment = f"starts_with({text_of(0)}, '# ')" if thorough and not numbers_rows else "false"
+        is_comment = f"starts_with({text_of(0)}, '# ')" if has_comments else "false"
         tests = [
             (may_be_header, State.HEADER),
             (_any(is_total), State.TOTAL),
@@ -195,7 +202,7 @@ class RowReader:
             (_all([_any(map(_filled, groups)), *has_unit]), State.USED),
             (f"trim(concat({', '.join(map(text_of, seen))})) = ''", State.BLANK),
         ]
-        cases = " ".join(f"WHEN {test} THEN {state:d}" for test, state in tests)
+        cases = " ".join(f"WHEN {test} THEN {state:d}" for test, state in tests if test.strip("()") != "false")
         return f"CASE {cases} ELSE {State.MISSING:d} END"
 
 

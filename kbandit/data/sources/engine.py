@@ -1,14 +1,18 @@
 """DuckDB, which parses and groups every table. A piece at a time keeps memory bounded and lets work stop."""
 
 import glob
+import os
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Floats
 from ...errors import InputError
@@ -25,6 +29,7 @@ _SETTINGS: dict[str, Any] = {
     "enable_external_file_cache": False,  # it would keep all of a Parquet file
     "python_enable_replacements": False,
 }
+_SPILL = "spill"
 
 
 @dataclass(frozen=True)
@@ -57,22 +62,24 @@ class Engine:
 
     def arrays(self, sql: str) -> list[Floats]:
         """Run a query for numbers that are never NULL, and return its columns."""
-        return [np.asarray(column, float) for column in self._connection.execute(sql).fetchnumpy().values()]
+        return [np.asarray(column, float) for column in self.columns(sql)]
+
+    def columns(self, sql: str) -> list[NDArray[Any]]:
+        """Run a query, and return its columns. Those that hold a NULL are masked."""
+        return list(self._connection.execute(sql).fetchnumpy().values())
+
+
+_idle: deque[tuple[object, Engine]] = deque(maxlen=1)
+"""What the last engine may reach, and itself, without its tables and folder. A start costs as much as a small file."""
 
 
 @contextmanager
-def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
+def open_engine(source: str, readable: Sequence[str] = ()) -> Iterator[Engine]:
     """An engine that can reach no network, and no files but the `readable` ones. Its errors name `source`."""
     import duckdb  # takes longer to import than most commands take to run
 
     try:
-        with tempfile.TemporaryDirectory(prefix="kbandit-") as folder, duckdb.connect(config=_SETTINGS) as connection:
-            engine = Engine(connection, Path(folder))
-            engine.fetch(f"SET temp_directory = {literal(str(Path(folder, 'spill')))}")
-            engine.fetch(f"SET allowed_directories = [{literals([folder, glob.escape(folder)])}]")
-            engine.fetch(f"SET allowed_paths = [{literals(readable)}]")
-            engine.fetch("SET enable_external_access = false")
-            engine.fetch("SET enable_progress_bar = false")
+        with _borrowed(readable) as engine:
             yield engine
     except duckdb.Error as error:
         raise InputError(unreadable(str(error).splitlines()[0]), source=source) from None
@@ -83,6 +90,46 @@ def open_engine(source: str, readable: Iterable[str] = ()) -> Iterator[Engine]:
     except OSError as error:
         reason = f"cannot be read without room in the temporary folder ({error.strerror})"
         raise InputError(reason, source=source) from None
+
+
+@contextmanager
+def _borrowed(readable: Sequence[str]) -> Iterator[Engine]:
+    """No other thread has it meanwhile. It is kept only if all went well, and it has not spilt into its folder."""
+    reach = tempfile.gettempdir(), [(path, os.path.realpath(path)) for path in readable]
+    engine, is_kept = _woken(reach) or _started(readable), False
+    try:
+        engine.fetch("ATTACH ':memory:' AS work; USE work")
+        yield engine
+        engine.fetch("USE memory; DETACH work")
+        is_kept = not (engine.folder / _SPILL).exists()
+    finally:
+        if not is_kept:
+            engine._connection.close()
+        shutil.rmtree(engine.folder, ignore_errors=True)
+    if is_kept:
+        _idle.append((reach, engine))
+
+
+def _woken(reach: object) -> Engine | None:
+    with suppress(IndexError, OSError):  # there is none, or its folder's name is taken
+        own, engine = _idle.pop()
+        if own == reach:
+            engine.folder.mkdir(0o700)
+            return engine
+    return None
+
+
+def _started(readable: Sequence[str]) -> Engine:
+    import duckdb
+
+    connection, folder = duckdb.connect(config=_SETTINGS), tempfile.mkdtemp(prefix="kbandit-")
+    connection.execute(f"""
+        SET temp_directory = {literal(str(Path(folder, _SPILL)))};
+        SET allowed_directories = [{literals([folder, glob.escape(folder)])}];
+        SET allowed_paths = [{literals(readable)}];
+        SET enable_external_access = false;
+        SET enable_progress_bar = false""")
+    return Engine(connection, Path(folder))
 
 
 def text_of(column: int) -> str:

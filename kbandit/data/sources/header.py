@@ -21,7 +21,7 @@ def with_columns(table: Table, wanted: Sequence[Collection[str]]) -> Table:
     names, misfit = [set(map(fold, each)) for each in wanted], None
     for grid in chain([table.grid], table.grid.alternatives()):
         if (row := _row_holding(grid, names)) is not None:
-            found = _table(grid, row)
+            found = table if (grid, row) == (table.grid, table.header_row) else _table(grid, row)
             if len(found.header) > 1 or all(len(cells) == 1 for cells in grid.head[row:]):
                 return found
             misfit = misfit or found  # a single column of numbers with decimal commas
@@ -81,9 +81,11 @@ def _table(grid: Grid, row: int) -> Table:
 
 def _has_row_names(grid: Grid, row: int) -> bool:
     """R's write.table starts each row with a name of its own, and gives the header no cell for it."""
-    width = len(grid.head[row - 1])
-    rows = [cells for cells in grid.head[row : row + _SAMPLE_ROWS] if not is_empty(cells)]
-    if not rows or any(len(cells) != width + 1 for cells in rows) or is_empty([cells[-1] for cells in rows]):
+    width, below = len(grid.head[row - 1]), grid.head[row : row + _SAMPLE_ROWS]
+    if any(len(cells) != width + 1 and not is_empty(cells) for cells in below):
+        return False
+    rows = [cells for cells in below if not is_empty(cells)]
+    if is_empty([cells[-1] for cells in rows]):
         return False
     names = {cell_text(cells[0]) for cells in rows}
     could_be_commas = grid.delimiter == "," and (width == 1 or all(map(_has_split_number, rows)))

@@ -33,8 +33,11 @@ class Table:
     def first_rows(self) -> list[tuple[Cell, ...]]:
         """The first rows of data, as wide as the header, without empty rows and repeats of the header."""
         width, titles = len(self.header), list(map(fold, self.header))
-        rows = ((*map(_stripped, row), *[""] * width)[:width] for row in self.grid.head[self.header_row :])
-        return [row for row in rows if not is_empty(row) and any(map(str.__ne__, map(key_of, row), titles))]
+        rows = (
+            (*[cell.strip() if isinstance(cell, str) else cell for cell in row], *[""] * (width - len(row)))[:width]
+            for row in self.grid.head[self.header_row :]
+        )
+        return [row for row in rows if row.count("") < width and any(map(str.__ne__, map(key_of, row), titles))]
 
     def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
         """All the rows, for the engine. `figures` are the columns to be added up."""
@@ -106,11 +109,6 @@ def is_empty(cells: Sequence[Cell]) -> bool:
 def cell_text(cell: Cell) -> str:
     """The cell as a spreadsheet would show it."""
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
-
-
-def _stripped(cell: Cell) -> Cell:
-    """Text without the spaces around it."""
-    return cell.strip() if isinstance(cell, str) else cell
 
 
 def key_of(cell: Cell) -> str:
