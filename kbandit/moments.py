@@ -89,7 +89,8 @@ class Moments:
         if not len(self.count):
             return Moments(*(each.sum(axis=0) for each in vars(self).values()))
         counts, count = self.count[..., None], self.count.sum(axis=0)
-        near = np.take_along_axis(self.origin, counts.argmax(axis=0)[None], axis=0)[0]
+        largest = self.count.argmax(axis=0)
+        near = self.origin[(largest, *np.indices(largest.shape, sparse=True))]
         mean = near + (counts * (self.origin - near) + self.sums).sum(axis=0) / np.maximum(count, 1)[..., None]
         origin = np.where(count[..., None] == 0, 0, mean)
         steps = self.origin - origin

@@ -30,8 +30,10 @@ class Observations:
 
     def __getitem__(self, periods: Any) -> Self:
         """Some of the periods, by a slice or a mask."""
-        arrays = {name: getattr(self, name)[periods] for name in ("times", "given", "outcomes", "has_row")}
-        return replace(self, **arrays, metrics={name: each[periods] for name, each in self.metrics.items()})
+        metrics = {name: each[periods] for name, each in self.metrics.items()}
+        return type(self)(
+            self.times[periods], self.given[periods], self.outcomes[periods], self.has_row[periods], metrics
+        )
 
     def before(self, time: int) -> int:
         """How many periods are earlier than this time."""
@@ -49,11 +51,17 @@ class Observations:
         metrics = {name: each.where(cells) for name, each in self.metrics.items()}
         return replace(self, outcomes=self.outcomes.where(cells), metrics=metrics)
 
+    def as_one(self) -> Self:
+        """With all the periods, of which there must be some, added up under the first one's time."""
+        given, has_row = self.given.sum(axis=0, keepdims=True), self.has_row.any(axis=0, keepdims=True)
+        metrics = {name: each.sum()[None] for name, each in self.metrics.items()}
+        return type(self)(self.times[:1], given, self.outcomes.sum()[None], has_row, metrics)
+
     def whole(self) -> Self:
         """With the parts of each batch added up."""
-        starts = np.flatnonzero(np.diff(self.times, prepend=self.times[:1] - 1))
-        if len(starts) == len(self):
+        if (is_new := self.times[1:] != self.times[:-1]).all():
             return self
+        starts = np.flatnonzero(np.append(True, is_new))
 
         def added(parts: Moments) -> Moments:
             return Moments.stack([parts[start:end].sum() for start, end in pairwise([*starts, len(self)])])

@@ -29,7 +29,9 @@ class Accrual:
     ) -> None:
         self._study, self._units, self._policy, self._clock = study, Units.of(study), policy, clock
         self.phases = Phases(clock.observations, decision_at)
-        self._received = policy.start(), clock.observations, 0
+        self._start, harm = policy.start(), standard_harm(study)
+        self._harm = harm if harm and harm.gap else None
+        self._received = self._start, clock.observations, 0
         """The statistics so far, and the observations and the number of periods that they are of."""
 
     def at(self, look: Look, allocated: Statistics) -> Statistics:
@@ -39,47 +41,48 @@ class Accrual:
         else:
             known, observations, periods = self._received
             if (seen := self._clock.as_seen_by(look)) is not observations or look.periods < periods:
-                known, periods = self._policy.start(), 0
+                known, periods = self._start, 0
             known = self._receiving(known, seen[periods : look.periods].whole())
             self._received = known, seen, look.periods
             known = self._with_scatter(known, [seen[: look.periods]])
         pace = (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1)
-        harm = standard_harm(self._study)
         return replace(
             known,
             **{name: getattr(allocated, name) for name in _ALLOCATION},
             awaited=look.awaited / known.items,
             pace=1.0 if look.forecast is None else float(pace) or 1.0,
             keeps_dates=look.forecast is not None,
-            harm=harm if harm and harm.gap else None,
+            harm=self._harm,
         )
 
     def of(self, periods: Observations) -> Statistics:
         """The outcomes of these periods alone."""
-        return self._with_scatter(self._receiving(self._policy.start(), periods.whole()), [periods])
+        return self._with_scatter(self._receiving(self._start, periods.whole()), [periods])
 
     def _of_phases(self, look: Look, allocated: Statistics) -> Statistics:
-        known = self._policy.start()
+        known = self._start
         counted = [each.periods for each in self.phases.within(look.periods) if each.counts]
         for periods in counted:
-            known = self._receiving(known, replace(periods, times=periods.times * 0).whole())
+            known = self._receiving(known, periods.as_one())
         assert known.strata
         # A dropped arm's totals stop where it parted, so they must not link the phases of the others.
-        strata = known.strata.of_arms(allocated.active[0] > 0) if allocated.active.sum() > 1 else known.strata
-        return self._with_scatter(replace(known, strata=strata), counted)
+        if 1 < np.count_nonzero(allocated.active) < allocated.active.size:
+            known = replace(known, strata=known.strata.of_arms(allocated.active[0] > 0))
+        return self._with_scatter(known, counted)
 
     def _receiving(self, known: Statistics, new: Observations) -> Statistics:
         """A known arm's outcomes are never needed, so its items count as seen at once."""
         units, counts = self._units, new.outcomes.count.astype(np.int64)
         means, squares = units.standard_means(new.outcomes.mean), new.outcomes.squares / units.variance
-        for place in np.flatnonzero(new.given.any(axis=1)):
+        for place in new.given.any(axis=1).nonzero()[0].tolist():
             period = slice(place, place + 1)
             if known.learning != "nothing" and np.isnan(squares[period][known.needs_squares(counts[period])]).any():
                 reason = "this rule learns the variance from single items, so it needs a variance column"
                 raise InputError(f"{self._clock.named(new.times[period])}: {reason}")
             known = known.receiving(counts[period], means[period], squares[period])
-        unlogged = (new.given - counts)[:, 0].sum() * (known.spread[0, 0] == 0)
-        return replace(known, unneeded=known.unneeded + unlogged / known.items)
+        if known.spread[0, 0]:
+            return known
+        return replace(known, unneeded=known.unneeded + (new.given - counts)[:, 0].sum() / known.items)
 
     def _with_scatter(self, known: Statistics, parts: Sequence[Observations]) -> Statistics:
         study, strata = self._study, known.strata

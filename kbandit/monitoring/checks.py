@@ -1,11 +1,12 @@
 """What in a log should worry the analyst. Each kind of note is given once, however many batches it is about."""
 
 import math
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts, Floats, Mask
 from ..moments import Moments
 from ..notes import Note, Option
 from ..observations import Observations
@@ -231,8 +232,13 @@ def _splits(history: History, clock: Clock, log: Observations) -> list[Note]:
     """A sample-ratio check against the split that was advised, however uneven that was."""
     if history.dates:  # a day on or after a look that is still waiting has no advice to be held to
         log = log[: log.before(history.dates.today if history.upcoming is None else history.upcoming)]
-    advised = [(time, items, history.decision_at(time)) for time, items in zip(log.times, log.given, strict=True)]
-    odd = [(time, items, each) for time, items, each in advised if each and _is_mismatch(items, each.shares[0])]
+    advised = [(place, each) for place, time in enumerate(log.times.tolist()) if (each := history.decision_at(time))]
+    if not advised:
+        return []
+    is_odd = _are_mismatches(
+        log.given[[place for place, _ in advised]], np.array([each.shares[0] for _, each in advised])
+    )
+    odd = [(log.times[place], log.given[place], each) for place, each in compress(advised, is_odd)]
     notes = []
     for is_final, (code, text) in enumerate(_MISMATCHES.items()):
         if found := [each for each in odd if each[2].is_final[0] == is_final]:
@@ -247,14 +253,16 @@ def _splits(history: History, clock: Clock, log: Observations) -> list[Note]:
     return notes
 
 
-def _is_mismatch(items: Counts, shares: Floats) -> bool:
-    expected = shares * items.sum()
+def _are_mismatches(items: Counts, shares: Floats) -> Mask:
+    """[period] from [period, arm]"""
+    expected = shares * items.sum(axis=1, keepdims=True)
     excess = np.maximum(np.abs(items - expected) - 1, 0)  # rounding to whole items is no mismatch
-    if (statistic := (excess**2 / np.maximum(expected, 1)).sum()) < _SURPRISING_CHI_SQUARE:
-        return False  # which spares most logs the slow import
+    statistics = (excess**2 / np.maximum(expected, 1)).sum(axis=1)
+    if not (is_far := statistics >= _SURPRISING_CHI_SQUARE).any():
+        return is_far  # which spares most logs the slow import
     from scipy.special import chdtrc
 
-    return bool(chdtrc(max(np.count_nonzero(expected) - 1, 1), statistic) < _SURPRISE)
+    return is_far & (chdtrc(np.maximum(np.count_nonzero(expected, axis=1) - 1, 1), statistics) < _SURPRISE)
 
 
 def _spreads(history: History, outcomes: Moments) -> list[Note]:

@@ -34,6 +34,7 @@ class _Follower:
         self._steps, self._looks, self._times = list[Step](), list[Look](), list[int]()
         self._accrual = Accrual(study, policy, clock, self._decision_at)
         self._holds: list[Hold] = []
+        self._ahead: tuple[Look, Step, Look | None] | None = None
         self._is_withdrawn = np.isin(np.arange(len(study.arms)), study.withdrawn)
 
     def history(self) -> History:
@@ -73,8 +74,14 @@ class _Follower:
         self._times.append(look.time)
 
     def _next(self) -> tuple[Look | None, Statistics]:
-        look = self._clock.after(self._looks[-1], self._steps[-1], self._policy.bandit)
+        look = self._after(self._looks[-1], self._steps[-1])
         return look, self._allocated_by(look)
+
+    def _after(self, look: Look, step: Step) -> Look | None:
+        """The checks on a look ask this before the loop does."""
+        if not (self._ahead and self._ahead[0] is look and self._ahead[1] is step):
+            self._ahead = look, step, self._clock.after(look, step, self._policy.bandit)
+        return self._ahead[2]
 
     def _allocated_by(self, look: Look | None) -> Statistics:
         known, decision = self._steps[-1].known, self._steps[-1].decision
@@ -120,11 +127,10 @@ class _Follower:
         is_look = decision.look == "taken" or step.names_winner[0]
         if not is_look or is_live.sum() < 2 or not step.known.seen.any() or self._clock.is_kept(look):
             return []
-        following = self._clock.after(look, step, self._policy.bandit)
         if (
             not step.names_winner[0]
             and np.array_equal(decision.active, step.known.active)
-            and self._is_overtaken(following)
+            and self._is_overtaken(self._after(look, step))
         ):
             return []
 

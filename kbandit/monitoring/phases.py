@@ -7,6 +7,7 @@ had the same splits, since their items are then equally old. Once one is dropped
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import add, mul
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,13 @@ _BRIEF = 2  # periods
 _MATERIAL = 0.1  # of an arm's share: a split of 54/46 tilts nothing that could be seen
 
 
-def is_other_split(items: Floats, usual: Floats, usual_items: float = np.inf) -> bool:
+def is_other_split(items: Floats, usual: Floats) -> bool:
     """Whether items were split otherwise than in the `usual` proportions, by more than chance and enough to matter."""
-    own, parts = items.tolist(), usual.tolist()  # asked of every day, and NumPy is slow on so few numbers
+    return _differs(items.tolist(), usual.tolist(), np.inf)
+
+
+def _differs(own: list[float], parts: list[float], usual_items: float) -> bool:
+    """On lists, since it is asked of every day, and NumPy is slow on so few numbers."""
     if not ((size := sum(own)) and (whole := sum(parts))):
         return False
     for count, part in zip(own, parts, strict=True):
@@ -54,19 +59,19 @@ class Phases:
         self._live: list[NDArray[np.bool_]] = []
         self._advised: list[Floats] = []
         self._all_live = 0  # the first periods, in which no arm was out
-        self._items = np.zeros(observations.given.shape[1])
+        self._items = [0.0] * observations.given.shape[1]
 
     def within(self, periods: int) -> list[Phase]:
         """The phases of the first so many periods, as far as two arms were in."""
         self._extend(periods)
-        end, found = min(periods, len(self._live)), list[Phase]()
+        end = min(periods, len(self._live))
         starts = [start for start in self._starts if start < end]
-        spans = [(start, stop) for start, stop in pairwise([*starts, end]) if self._live[start].any()]
-        for start, stop in self._bridged(spans):
-            own = self._own(start, stop)
-            found.append(Phase(own, self._is_as_advised(start, stop), counts=True))
-        last = max((place for place, each in enumerate(found) if each.is_as_advised), default=len(found))
-        return [replace(each, counts=place <= last) for place, each in enumerate(found)]
+        spans = self._bridged([(start, stop) for start, stop in pairwise([*starts, end]) if self._live[start].any()])
+        last = max((place for place, (_, _, is_as_advised) in enumerate(spans) if is_as_advised), default=len(spans))
+        return [
+            Phase(self._own(start, stop), is_as_advised, counts=place <= last)
+            for place, (start, stop, is_as_advised) in enumerate(spans)
+        ]
 
     def _own(self, start: int, stop: int) -> Observations:
         own = self._observations[start:stop]
@@ -79,34 +84,42 @@ class Phases:
         items = self._observations.given[start:stop].sum(axis=0) * self._live[stop - 1]
         return not is_other_split(items, self._advised[stop - 1])
 
-    def _bridged(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        """A brief upset between two runs of the advised split, such as a load that came a day late, ends no phase."""
-        joined, advised = list[tuple[int, int]](), None
+    def _bridged(self, spans: list[tuple[int, int]]) -> list[tuple[int, int, bool]]:
+        """With whether each is as advised.
+
+        A brief upset between two runs of the advised split, such as a load that came a day late, ends no phase.
+        """
+        joined, advised = list[tuple[int, int, bool]](), None
         for start, stop in spans:
-            if self._is_as_advised(start, stop):
+            if is_as_advised := self._is_as_advised(start, stop):
                 if advised is not None and 0 < start - joined[advised][1] <= _BRIEF and self._live[start - 1].any():
                     start = joined[advised][0]
+                    is_as_advised = self._is_as_advised(start, stop)
                     del joined[advised:]
                 advised = len(joined)
-            joined.append((start, stop))
+            joined.append((start, stop, is_as_advised))
         return joined
 
     def _extend(self, periods: int) -> None:
-        last, is_whole = None, False
-        for period in range(len(self._live), periods):
-            decision = self._decision_at(int(self._observations.times[period]))
-            if decision is None:
+        last, first, observations = None, len(self._live), self._observations
+        for period, (time, given) in enumerate(
+            zip(observations.times[first:periods].tolist(), observations.given[first:periods].tolist(), strict=True),
+            first,
+        ):
+            if (decision := self._decision_at(time)) is None:
                 return
             is_new = False
             if decision is not last:
                 last, live = decision, (decision.active[0] > 0) & ~decision.is_final[0]
-                advised, is_new = decision.shares[0] * live, not self._starts or live.any() != self._live[-1].any()
-                is_whole = bool(live.all())
-            self._all_live += is_whole and self._all_live == period
-            items, so_far = self._observations.given[period] * live, self._items * live
-            if is_new or is_other_split(items, so_far, float(so_far.sum())):
+                advised, is_in = decision.shares[0] * live, live.tolist()
+                is_new = not self._starts or any(is_in) != any(self._live[-1].tolist())
+                self._items = list(map(mul, self._items, is_in))
+            self._all_live += self._all_live == period and all(is_in)
+            items = list(map(mul, given, is_in))
+            if is_new or _differs(items, self._items, sum(self._items)):
                 self._starts.append(period)
-                so_far = 0 * so_far
-            self._items = so_far + items
+                self._items = items
+            else:
+                self._items = list(map(add, self._items, items))
             self._live.append(live)
             self._advised.append(advised)
