@@ -126,3 +126,9 @@ def test_units_in_files_that_overlap_or_are_cut_within_a_day(random, end, start)
         return found.log
 
     assert log(rows[:end], rows[start:]) == log(rows)
+
+
+def test_days_in_a_column_titled_like_row_numbers_still_tell_rows_apart():
+    rows = [(0, "A", 4000, 400), (0, "B", 4100, 390), (1, "A", 4000, 400), (1, "B", 4050, 380)]
+    file = write("days.csv", rows + rows[3:], "index,arm,n,y")
+    assert read(file, **COLUMNS | {"date": "index"}) == (added_up(rows), ["repeated-rows"])

@@ -50,11 +50,13 @@ def add_up(
 
     reader, subtotals, repeats = RowReader(table, layout), {}, dict[int, str]()
     segments = Segments(engine, reader, layout, by)
-    hashes = [RowHashes(engine, reader)] if by and by.days and layout.count and not layout.cumulative else []
+    day = table.column(by.column) if by else 0
+    hashes = [RowHashes(engine, reader, day)] if by and by.days and layout.count and not layout.cumulative else []
     units_wait = bool(units and (segments.columns or hashes))  # they cannot give rows back
     sums = yield from scanned(reader, by, None if units_wait else units, [segments, *hashes])
-    if any(each.any_repeat() for each in hashes):
-        repeated = RepeatedRows(engine, reader, segments.indexes)
+    filled = [slot for slot, tally in sums.tallies.items() if tally.rows]  # each has a row of its own, or of its day's
+    if any(each.any_repeat(len(dict(filled) if layout.is_wide else filled)) for each in hashes):
+        repeated = RepeatedRows(engine, reader, day, segments.indexes)
         yield from scanned(reader, by, None, [repeated])
         if repeats := repeated.found(sums.is_binary):
             numbers = literal(",".join(map(str, repeats)))  # far quicker to parse than a list

@@ -31,22 +31,24 @@ def chance_of_agreeing(items: Floats, totals: Floats, is_binary: bool) -> Floats
 
 
 class RowHashes:
-    """Shows cheaply whether any two rows may be identical."""
+    """Shows cheaply whether any two rows may be identical. `day` is the column of their dates or batches."""
 
-    def __init__(self, engine: Engine, reader: RowReader) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, reader: RowReader, day: int) -> None:
+        self._engine, self._rows = engine, 0
         # Cell by cell, since the engine's hashes of long and similar texts often collide.
-        self.columns = {"hashed": f"hash({', '.join(f'c{index}' for index in _compared(reader))})"}
+        self.columns = {"hashed": f"hash({', '.join(f'c{index}' for index in _compared(reader, day))})"}
         """The SQL of what `add` needs in its rows, by name."""
         engine.fetch("CREATE OR REPLACE TABLE hashes (hashed UBIGINT)")
 
     def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
         """Take a piece's rows."""
-        self._engine.fetch(f"INSERT INTO hashes SELECT hashed FROM ({rows}) WHERE state = {State.USED:d} AND place = 0")
+        used = f"SELECT hashed FROM ({rows}) WHERE state = {State.USED:d} AND place = 0"
+        self._rows += self._engine.fetch(f"INSERT INTO hashes {used}")[0][0]
 
-    def any_repeat(self) -> bool:
-        """Of all the rows taken."""
-        return bool(self._engine.fetch("SELECT count(DISTINCT hashed) < count(*) FROM hashes")[0][0])
+    def any_repeat(self, unlike: int) -> bool:
+        """Of all the rows taken, among which so many are known to be `unlike` each other."""
+        query = "SELECT count(DISTINCT hashed) < count(*) FROM hashes"
+        return self._rows > unlike and bool(self._engine.fetch(query)[0][0])
 
 
 class _Twins(NamedTuple):
@@ -68,10 +70,13 @@ class _Twins(NamedTuple):
 class RepeatedRows:
     """Finds the rows that equal an earlier one in every column. `segments` are columns such as the country."""
 
-    def __init__(self, engine: Engine, reader: RowReader, segments: Collection[int]) -> None:
+    def __init__(self, engine: Engine, reader: RowReader, day: int, segments: Collection[int]) -> None:
         self._engine, self._kind = engine, reader.kind
         self._slots: dict[tuple[str | None, ...], Slot] = {}
-        self.columns = {"cells": f"md5_number({_joined(_compared(reader))})", "segment": f"hash({_joined(segments)})"}
+        self.columns = {
+            "cells": f"md5_number({_joined(_compared(reader, day))})",
+            "segment": f"hash({_joined(segments)})",
+        }
         """The SQL of what `add` needs in its rows, by name."""
         columns = "row BIGINT, place INT, keys VARCHAR[], segment UBIGINT, cells UHUGEINT, items DOUBLE, total DOUBLE"
         engine.fetch(f"CREATE OR REPLACE TABLE counted ({columns})")
@@ -130,9 +135,10 @@ def _chance_of_pairing(chances: Floats) -> float:
     return float(np.minimum(np.sort(chances) * np.arange(1, 2 * len(chances), 2), 1).prod())
 
 
-def _compared(reader: RowReader) -> list[int]:
-    titles = enumerate(reader.table.header)
-    return [index for index, title in titles if index in reader.columns or not _ROW_NUMBERS.fullmatch(title)]
+def _compared(reader: RowReader, day: int) -> list[int]:
+    """Every column but those that only number the rows."""
+    titles, read = enumerate(reader.table.header), {*reader.columns, day}
+    return [index for index, title in titles if index in read or not _ROW_NUMBERS.fullmatch(title)]
 
 
 def _joined(columns: Collection[int]) -> str:
