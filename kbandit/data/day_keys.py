@@ -18,7 +18,7 @@ def first_rows(sums: Sums, column: str, noun: str) -> dict[str, int]:
     rows: dict[str, int] = {}
     for (key, _), tally in sums.tallies.items():
         if tally.rows and key not in rows and not (is_missing(key) or is_footer(key)):
-            rows[key] = tally.first.row if tally.first else 0
+            rows[key] = tally.first_row
     if not rows:
         raise InputError(f"has no row with a {noun} in column {column!r}", source=sums.source)
     return rows

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Counts
+from ..arrays import Counts, Floats
 from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note, Option
@@ -189,7 +189,7 @@ def _figures_of(days: Observations, at: tuple[Counts, ...], is_binary: bool, is_
     """Of each of these cells, as a row of the log has them."""
     outcomes, packed = days.outcomes[at], {name: each.packed()[at] for name, each in days.metrics.items()}
     for place, cell in enumerate(np.transpose([outcomes.count, outcomes.total, outcomes.squares])):
-        found = _figures(*cell.tolist(), is_binary, is_late)
+        found = _figures(cell, is_binary, is_late)
         if packed:
             found["metrics"] = {
                 name: [rounded(each, _DIGITS) for each in own[place].tolist() if not math.isnan(each)]
@@ -198,7 +198,8 @@ def _figures_of(days: Observations, at: tuple[Counts, ...], is_binary: bool, is_
         yield found
 
 
-def _figures(items: float, total: float, squares: float, is_binary: bool, is_late: bool) -> dict[str, Any]:
+def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
+    items, total, squares = cell.tolist()
     found = {"items": int(items), "total": float(round(total)) if is_binary else rounded(total, _DIGITS)}
     if is_binary or math.isnan(squares):
         return found

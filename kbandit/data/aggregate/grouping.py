@@ -16,13 +16,14 @@ from ...moments import Moments
 from ..parse.row_kinds import ITEM, RowKind
 from ..sources.engine import Engine, literal, literals
 
+FIGURES = 8
+"""Of a bin."""
 MOST_GROUPS = 200_000
 """In one piece. Those beyond are not returned, so reaching it must be refused."""
 _BINS_PER_E_FOLD = 128  # of the distance from a centre: whole numbers up to 128 stay apart
 _CROWDED = 1 / 16  # where no bin of mixed values holds more of the items, binning loses about 0.2% of the variance
 _BINS_PER_CENTRE = 2**19  # more than all doubles need
 _MOST_CENTRES = 8  # each costs a comparison for every row
-_FIGURES = 8  # of a bin
 
 
 class State(IntEnum):
@@ -136,12 +137,12 @@ class Grouper:
             ORDER BY start, place, first_row""")
         if not len(start):
             return []
-        figures = np.array(columns[:_FIGURES], float)
+        figures = np.array(columns[:FIGURES], float)
         firsts = np.flatnonzero(np.diff([start, state, place], prepend=-1).any(axis=0))
         sizes, last_rows = np.add.reduceat(figures[0], firsts), np.maximum.reduceat(figures[2], firsts)
         ends = np.cumsum(np.add.reduceat(has_figures.astype(int), firsts))
         whole = np.array([state[firsts], place[firsts], sizes, start[firsts], last_rows, ends], np.int64)
-        cells = (column[firsts[:MOST_GROUPS]].tolist() for column in columns[_FIGURES:])
+        cells = (column[firsts[:MOST_GROUPS]].tolist() for column in columns[FIGURES:])
         figures, states, begin, groups = figures[:, has_figures], list(State), 0, []
         for own, at, size, first, last, end, *texts in zip(*whole[:, :MOST_GROUPS].tolist(), *cells, strict=True):
             groups.append(Group(tuple(texts), states[own], at, size, first, last, Bins(figures[:, begin:end])))

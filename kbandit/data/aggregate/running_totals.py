@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,8 @@ class Checkpoints:
 
     def add(self, label: str, bins: Bins) -> None:
         """Rows whose clock shows `label`, each in a bin of its own."""
-        for figures in bins.figures.T:
-            self._put(self.by_label, label, label, Bins(figures[:, None]))
+        for place in range(len(bins.rows)):
+            self._put(self.by_label, label, label, Bins(bins.figures[:, place : place + 1].copy()))
 
     def in_order(self, times: Mapping[str, Any]) -> dict[str, Bins]:
         """By label, from the earliest. `times` sort the labels."""
@@ -42,19 +43,19 @@ class Checkpoints:
         """A warning if one checkpoint cannot have followed another."""
         if len(ordered) < 2:
             return []
-        reached = Moments.stack([row.moments[0] for row in ordered.values()])
-        steps = reached[1:] - reached[:-1]
+        reached = Bins(np.concatenate([row.figures for row in ordered.values()], axis=1)).moments
+        faults = _faults(reached[1:] - reached[:-1], reached[1:], is_binary, is_late=True)
         found = [
             f"{label} (row {row.first_row[0]:.0f}: it {fault})"
-            for place, (label, row) in enumerate(list(ordered.items())[1:])
-            if (fault := _fault(steps[place], reached[place + 1], is_binary, is_late=True))
+            for (label, row), fault in zip(list(ordered.items())[1:], faults, strict=True)
+            if fault
         ]
         text = "“{arm}” makes impossible steps to checkpoint {steps}. Only its last checkpoint is used."
         return [Note("impossible-steps", text, arm=self._arm, steps=listed(found, 12))] if found else []
 
     def _put(self, rows: dict[Any, Bins], key: object, label: str, row: Bins) -> None:
         earlier, number = rows.setdefault(key, row), int(row.first_row[0])
-        if (earlier.items, earlier.mean) != (row.items, row.mean):
+        if earlier is not row and (earlier.items, earlier.mean) != (row.items, row.mean):
             note = Note(
                 "checkpoint-twice",
                 "checkpoint {label} of {arm!r} is also in row {row:.0f}; keep one experiment or segment with a filter "
@@ -92,20 +93,41 @@ def differenced(
     A checkpoint that some arm cannot have reached is passed over for all of them. Its day then merges with the next for
     every arm alike, so that a level common to the arms still cancels.
     """
-    has_row, reached, steps, merged = checkpoints.has_row, start, [], {}
-    comes_again = np.logical_or.accumulate(has_row[::-1])[::-1]
-    for place, present in enumerate(has_row):
-        whole = checkpoints.outcomes[place]
-        steps.append(step := (whole - reached).where(present))
-        faults = [(arm, _fault(step[arm], whole[arm], is_binary, is_late)) for arm in np.flatnonzero(present)]
-        faults += [(arm, "has no row") for arm in np.flatnonzero((reached.count > 0) & comes_again[place] & ~present)]
-        if fault := next((f"“{arms[int(arm)]}” {fault}" for arm, fault in faults if fault), None):
+    has_row, reached, merged = checkpoints.has_row, checkpoints.outcomes, dict[int, str]()
+    comes_again, each_arm = np.logical_or.accumulate(has_row[::-1])[::-1], np.arange(len(arms))
+    # [place, arm] the checkpoint that each step starts from, counting `start` as 0, as long as none is passed over.
+    places = np.arange(len(has_row) + 1)[:, None]
+    sources = np.maximum.accumulate(np.vstack([0 * each_arm, has_row]) * places)
+    every = Moments(*map(np.concatenate, zip(vars(start[None]).values(), vars(reached).values(), strict=True)))
+
+    def steps_to(chosen: slice) -> Moments:
+        return (reached[chosen] - every[sources[:-1][chosen], each_arm]).where(has_row[chosen])
+
+    def faults_at(chosen: slice) -> list[str | None]:
+        """[place] why some arm cannot have got there."""
+        own, before = has_row[chosen], every.count[sources[:-1][chosen], each_arm]
+        found: list[str | None] = [None] * len(own)
+        faults = zip(
+            *own.nonzero(), _faults(steps_to(chosen)[own], reached[chosen][own], is_binary, is_late), strict=True
+        )
+        absent = ((place, arm, "has no row") for place, arm in np.argwhere((before > 0) & comes_again[chosen] & ~own))
+        for place, arm, fault in chain(faults, absent):
+            found[place] = found[place] or (fault and f"“{arms[arm]}” {fault}")
+        return found
+
+    source, usual = sources[0], sources.tolist()
+    for place, fault in enumerate(faults_at(slice(None))):
+        if source.tolist() != usual[place]:
+            sources[place] = source
+            (fault,) = faults_at(slice(place, place + 1))
+        if fault:
             merged[place] = f"{text_of(checkpoints.times[place])} ({fault})"
         else:
-            reached = whole.where(present) + reached.where(~present)
-    outcomes, kept = Moments.stack(steps), [place for place in range(len(steps)) if place not in merged]
+            source = np.where(has_row[place], place + 1, source)
+    outcomes, kept = steps_to(slice(None)), [place for place in range(len(has_row)) if place not in merged]
     # A checkpoint that only repeats the last is a stalled export, and not a day with results.
-    moved = [place for place in kept if steps[place].count.any() or np.abs(steps[place].total).max() > 1e-9]
+    has_moved = (outcomes.count.any(axis=1) | (np.abs(outcomes.total).max(axis=1) > 1e-9)).tolist()
+    moved = [place for place in kept if has_moved[place]]
     mends = {"Each is merged with the next.": False, "That is left out until a later one makes up for it.": True}
     text = "The running totals make an impossible step on {days}. {mend}"
     return replace(checkpoints, given=outcomes.count.astype(np.int64), outcomes=outcomes)[moved], [
@@ -115,9 +137,16 @@ def differenced(
     ]
 
 
-def _fault(step: Moments, whole: Moments, is_binary: bool, is_late: bool) -> str | None:
-    """Why no real period could add this `step`. Late outcomes need not fit the period's new items."""
-    items, total = int(step.count), float(step.total)
+def _faults(steps: Moments, wholes: Moments, is_binary: bool, is_late: bool) -> list[str | None]:
+    """[step] why no real period could add it, to reach its whole."""
+    figures = np.transpose([steps.count, steps.total, steps.squares, wholes.total, wholes.squares]).tolist()
+    return [_fault(each, is_binary, is_late) for each in figures]
+
+
+def _fault(figures: list[float], is_binary: bool, is_late: bool) -> str | None:
+    """Late outcomes need not fit the period's new items."""
+    count, total, squares, whole_total, whole_squares = figures
+    items = int(count)
     if items < 0:
         return f"loses {-items:,} items"
     if is_binary and round(total) < 0:
@@ -126,8 +155,8 @@ def _fault(step: Moments, whole: Moments, is_binary: bool, is_late: bool) -> str
         return None
     if is_binary and round(total) > items:
         return f"gains {figure(total, 9)} successes among {items:,} more items"
-    if not items and abs(total) > _ROUNDING * abs(whole.total):
+    if not items and abs(total) > _ROUNDING * abs(whole_total):
         return f"gains {figure(total, 6)} with no more items"
-    if not is_binary and step.squares < -_ROUNDING * whole.squares:
+    if not is_binary and squares < -_ROUNDING * whole_squares:
         return "would need a negative variance"
     return None

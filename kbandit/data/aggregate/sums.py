@@ -78,10 +78,10 @@ class Sums:
 
     def by_arm(self) -> list[Tally]:
         """Over all values of the extra key."""
-        merged = {arm: Tally(name) for arm, name in self.arms.items()}
+        parts: dict[str, list[Tally]] = {arm: [] for arm in self.arms}
         for (_, arm), tally in self.tallies.items():
-            merged[arm].merge(tally)
-        return list(merged.values())
+            parts[arm].append(tally)
+        return [Tally.joined(name, parts[arm]) for arm, name in self.arms.items()]
 
     def drop(self, names: Iterable[str]) -> None:
         """Forget these arms, and count their rows as skipped."""

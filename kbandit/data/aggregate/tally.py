@@ -1,21 +1,21 @@
 """Running figures for one arm, in bounded memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Floats
 from ...moments import Moments
-from .grouping import Bins
+from .grouping import FIGURES, Bins
 
 _MOST_KEPT_VALUES, _VALUES_AFTER_MERGING = 20_000, 2_000  # a thousand arms then take at most 320 MB
 _COST_OF_A_PART = 20  # in values, so that many small parts are merged too
 _MOST_PARTS = 100
+_MOST_STACKED = 10**6  # bins that are added up side by side
 _NOTHING = Moments.of(0, 0, 0)
-
-_Figures = Floats | tuple[float]
 
 
 class End(NamedTuple):
@@ -26,113 +26,147 @@ class End(NamedTuple):
     mean: float
 
 
+@dataclass(slots=True)
+class _Settled:
+    """What is kept of bins in place of themselves."""
+
+    within: float = 0.0
+    first: End | None = None
+    last: End | None = None
+    parts: list[Moments] = field(default_factory=list)
+    kept: list[tuple[Floats, Floats]] = field(default_factory=list)
+    kept_count: int = 0
+
+    @classmethod
+    def of(cls, bins: Bins) -> "_Settled":
+        moments = bins.moments
+        found = cls(float(bins.within.sum()), parts=[moments.sum()])
+        if len(filled := np.flatnonzero(bins.items)):
+            head, tail = filled[bins.first_row[filled].argmin()], filled[bins.last_row[filled].argmax()]
+            found.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
+            found.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
+            found._keep(bins.mean[filled], moments.count[filled])
+        return found
+
+    def merge(self, other: "_Settled") -> None:
+        self.parts += other.parts
+        if len(self.parts) > _MOST_PARTS:
+            self.parts = [self.moments]
+        self.within += other.within
+        if other.first and other.last:
+            self.first = min(self.first or other.first, other.first)
+            self.last = max(self.last or other.last, other.last)
+        for values, counts in other.kept:
+            self._keep(values, counts)
+
+    def _keep(self, values: Floats, counts: Floats) -> None:
+        self.kept.append((values, counts))
+        self.kept_count += len(values) + _COST_OF_A_PART
+        if self.kept_count > _MOST_KEPT_VALUES:
+            self.kept = [merged(self.kept, _VALUES_AFTER_MERGING)]
+            self.kept_count = len(self.kept[0][0])
+
+    @property
+    def moments(self) -> Moments:
+        """The parts are added up only now, as many take hardly longer than two."""
+        if self.parts[1:]:
+            self.parts = [Moments.stack(self.parts).sum()]
+        return self.parts[0] if self.parts else _NOTHING
+
+
 @dataclass(eq=False, slots=True)
 class Tally:
     """One arm's moments, with what the checks need to know of its rows."""
 
     name: str
     rows: int = 0
-    within: float = 0.0
-    """The part of the sum of squares that lies within rows."""
-    first: End | None = None
-    last: End | None = None
-    _measures: list[list[Moments]] = field(default_factory=list)
-    _parts: list[Moments] = field(default_factory=list)
-    _plain: list[tuple[float, float, float]] = field(default_factory=list)
-    """Further parts, as `Moments.of` takes them. Most days of an export are one, and arrays of one are slow."""
-    _kept: list[tuple[_Figures, _Figures]] = field(default_factory=list)
-    _kept_count: int = 0
+    first_row: int = 0
+    """Of those that count, in the file that was added first."""
+    _waiting: tuple[Floats, ...] = ()
+    """The figures of bins not yet settled. A day of an export has only a few, and NumPy is slow on so few numbers."""
+    _settled: _Settled | None = None
+    _measures: tuple[list[Moments], ...] = ()
 
     def add(self, bins: Bins) -> None:
         """A row counts if it has items, or late outcomes."""
-        if bins.figures.shape[1] == 1:  # as on most days of an export, and NumPy is slow on so few numbers
-            rows, first, last, items, mean, between, within, _ = bins.figures[:, 0].tolist()
-            if items:
-                self._plain.append((rows * items, mean, between + within))
-                self._count(int(rows), within, End(int(first), items, mean), End(int(last), items, mean))
-                self._keep((mean,), (rows * items,))
-                return
-        if not (is_used := (bins.items != 0) | (bins.mean != 0)).any():
-            return
-        moments = bins.moments
-        part = Tally(self.name, int(bins.rows[is_used].sum()), float(bins.within[is_used].sum()))
-        part._parts = [moments[is_used].sum()]
-        if len(filled := np.flatnonzero(bins.items)):
-            head, tail = filled[0], filled[bins.last_row[filled].argmax()]
-            part.first = End(int(bins.first_row[head]), bins.items[head], bins.mean[head])
-            part.last = End(int(bins.last_row[tail]), bins.items[tail], bins.mean[tail])
-            part._keep(bins.mean[filled], moments.count[filled])
-        self.merge(part)
-
-    def merge(self, other: "Tally") -> None:
-        """Take in another tally's rows."""
-        if other._measures:
-            self.add_measures(other.measures)
-        if not other.rows:
-            return
-        self._parts += other._parts
-        self._plain += other._plain
-        self._count(other.rows, other.within, other.first, other.last)
-        for values, counts in other._kept:
-            self._keep(values, counts)
-
-    def _count(self, rows: int, within: float, first: End | None, last: End | None) -> None:
-        """Of the parts that were just added."""
-        if len(self._parts) + len(self._plain) > _MOST_PARTS:
-            self._parts, self._plain = [self.moments], []
-        self.within += within
-        self.rows += rows
-        if first and (not self.first or first < self.first):
-            self.first = first
-        if last and (not self.last or last > self.last):
-            self.last = last
+        if 0 in bins.items.tolist():
+            bins = Bins(bins.figures[:, (bins.items != 0) | (bins.mean != 0)])
+        if rows := bins.rows.tolist():
+            self.rows += int(sum(rows))
+            self.first_row = self.first_row or int(bins.first_row[0])
+            self._waiting += (bins.figures.copy(),)  # or it would hold on to all of its piece's bins
+            if len(self._waiting) * len(rows) > _MOST_PARTS:
+                self._whole()
 
     @classmethod
-    def joined(cls, name: str, tallies: Iterable["Tally"]) -> "Tally":
+    def joined(cls, name: str, tallies: Sequence["Tally"]) -> "Tally":
         """Of all their rows. They stay as they are."""
-        found = cls(name)
-        for tally in tallies:
-            found.merge(tally)
-        return found
+        settled = _Settled()
+        for part in filter(None, [each._settled for each in tallies]):
+            settled.merge(part)
+        return cls(
+            name,
+            sum(each.rows for each in tallies),
+            next((each.first_row for each in tallies if each.rows), 0),
+            tuple(figures for each in tallies for figures in each._waiting),
+            settled if settled.parts else None,
+            tuple(measures for each in tallies for measures in each._measures),
+        )
+
+    def _whole(self) -> _Settled:
+        self._settled = self._settled or _Settled()
+        if self._waiting:
+            self._settled.merge(_Settled.of(Bins(np.concatenate(self._waiting, axis=1))))
+            self._waiting = ()
+        return self._settled
 
     def add_measures(self, measures: list[Moments]) -> None:
         """Take in the metrics of further rows."""
         if measures:
-            self._measures.append(measures)
+            self._measures += (measures,)
         if len(self._measures) > _MOST_PARTS:
-            self._measures = [self.measures]
+            self._measures = (self.measures,)
 
     @property
     def measures(self) -> list[Moments]:
         """Each metric's columns, the deciding one's first, if any column is read beside the outcome."""
         if self._measures[1:]:
-            self._measures = [[Moments.stack(parts).sum() for parts in zip(*self._measures, strict=True)]]
+            self._measures = ([Moments.stack(parts).sum() for parts in zip(*self._measures, strict=True)],)
         return self._measures[0] if self._measures else []
-
-    def _keep(self, values: _Figures, counts: _Figures) -> None:
-        self._kept.append((values, counts))
-        self._kept_count += len(values) + _COST_OF_A_PART
-        if self._kept_count > _MOST_KEPT_VALUES:
-            self._kept = [merged(self._kept, _VALUES_AFTER_MERGING)]
-            self._kept_count = len(self._kept[0][0])
 
     @property
     def moments(self) -> Moments:
-        """Of all the rows. The parts are added up only now, as many take hardly longer than two."""
-        if len(self._plain) == 1 and not self._parts:  # it stays plain, for `stacked`
-            return Moments.of(*self._plain[0])
-        if self._plain:
-            self._parts, self._plain = [*self._parts, Moments.of(*np.transpose(self._plain)).sum()], []
-        if self._parts[1:]:
-            self._parts = [Moments.stack(self._parts).sum()]
-        return self._parts[0] if self._parts else _NOTHING
+        """Of all the rows."""
+        return self._whole().moments
 
     @staticmethod
     def stacked(tallies: Sequence["Tally"]) -> Moments:
-        """[tally] their moments."""
-        if any(each._parts or each._plain[1:] for each in tallies):
+        """[tally] their moments. The bins that are waiting are added up for all of them at once."""
+        waiting = [() if each._settled else each._waiting for each in tallies]
+        sizes = np.array([sum(figures.shape[1] for figures in each) for each in waiting], int)
+        if (depth := sizes.max(initial=1)) * len(tallies) > _MOST_STACKED:
             return Moments.stack([each.moments for each in tallies])
-        return Moments.of(*np.transpose([each._plain[0] if each._plain else (0, 0, 0) for each in tallies]))
+        figures = np.concatenate([*chain.from_iterable(waiting), np.zeros((FIGURES, 1))], axis=1)
+        steps = np.arange(depth)[:, None]
+        found = Bins(figures).moments[np.where(steps < sizes, np.cumsum(sizes) - sizes + steps, -1)].sum()
+        for place, tally in enumerate(tallies):
+            if tally._settled:
+                for all_of_them, own in zip(vars(found).values(), vars(tally.moments).values(), strict=True):
+                    all_of_them[place] = own
+        return found
+
+    @property
+    def within(self) -> float:
+        """The part of the sum of squares that lies within rows."""
+        return self._whole().within
+
+    @property
+    def first(self) -> End | None:
+        return self._whole().first
+
+    @property
+    def last(self) -> End | None:
+        return self._whole().last
 
     @property
     def items(self) -> int:
@@ -160,10 +194,10 @@ class Tally:
 
     def values(self, most: int = _VALUES_AFTER_MERGING) -> tuple[Floats, Floats]:
         """The rows' means in order, pooled into at most `most`, and the items that have each."""
-        return merged(self._kept, most) if self._kept else (np.empty(0), np.empty(0))
+        return merged(kept, most) if (kept := self._whole().kept) else (np.empty(0), np.empty(0))
 
 
-def merged(parts: Sequence[tuple[_Figures, _Figures]], most: int) -> tuple[Floats, Floats]:
+def merged(parts: list[tuple[Floats, Floats]], most: int) -> tuple[Floats, Floats]:
     """Neighbours merge into their mean. Bins are cut by both rank and value, to keep the bulk and the tails."""
     values, places = np.unique(np.concatenate([values for values, _ in parts]), return_inverse=True)
     counts = np.bincount(places, np.concatenate([counts for _, counts in parts])).astype(float)

@@ -10,6 +10,7 @@ import numpy as np
 from ...notes import Note
 from ...words import listed
 from ..aggregate.sums import Sums
+from ..aggregate.tally import Tally
 from ..aggregate.visits import Visits
 from ..layout import Layout
 from .repeats import UNLIKELY, chance_of_agreeing, chance_of_equal_counts
@@ -25,10 +26,11 @@ class _File:
     def __init__(self, number: int, sums: Sums, days: Mapping[str, int]) -> None:
         self.number, self.sums = number, sums
         self.items, self.totals = defaultdict[_Cell, int](int), defaultdict[_Cell, float](float)
-        for (key, arm), tally in sums.tallies.items():
-            if key in days and tally.rows:
-                self.items[days[key], arm] += tally.items
-                self.totals[days[key], arm] += tally.total
+        dated = {slot: tally for slot, tally in sums.tallies.items() if slot[0] in days and tally.rows}
+        moments = Tally.stacked(list(dated.values()))
+        for (key, arm), items, total in zip(dated, moments.count.tolist(), moments.total.tolist(), strict=True):
+            self.items[days[key], arm] += int(items)
+            self.totals[days[key], arm] += total
         self.first, self.last = min(self.items, default=(0,))[0], max(self.items, default=(0,))[0]
         self.outdated: set[_Cell] = set()
 

@@ -94,12 +94,11 @@ def total_rows(arms: Sequence[Tally], kind: RowKind) -> list[int]:
 
 def _parts_of(end: End, arm: Tally, singly: bool) -> int:
     """How many of the arm's other rows add up to its first or last row, `end`; 0 if they do not."""
-    values, counts = arm.values()
     if not singly:
-        if looks_made_up([end.items], values):
-            return 0
         rest_mean = (arm.total - end.items * end.mean) / end.items
-        return arm.rows - 1 if 2 * end.items == arm.items and end.mean and math.isclose(end.mean, rest_mean) else 0
+        adds_up = 2 * end.items == arm.items and end.mean and math.isclose(end.mean, rest_mean)
+        return arm.rows - 1 if adds_up and not looks_made_up([end.items], arm.values()[0]) else 0
+    values, counts = arm.values()
     stands_out = counts[np.abs(values) >= abs(end.mean)].sum() == 1
     return int(counts[values != 0].sum()) - 1 if stands_out and math.isclose(2 * end.mean, arm.total) else 0
 

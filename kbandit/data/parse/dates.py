@@ -46,14 +46,14 @@ _CLOCKS = [(10**9 * scale, 4 * 10**9 * scale, 86_400 * scale) for scale in (1, 1
 def day_sql(cell: str) -> str:
     """The cell without its time of day, so that the engine has one group for a day however many moments it holds."""
     number = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
-    steps = [(*_SERIALS, 1), *_CLOCKS]
     floors = " ".join(
-        f"WHEN {number} BETWEEN {low} AND {high} THEN (floor({number} / {day})::BIGINT * {day})::VARCHAR"
-        for low, high, day in steps
+        f"WHEN n BETWEEN {low} AND {high} THEN floor(n / {day})::BIGINT * {day}"
+        for low, high, day in [(*_SERIALS, 1), *_CLOCKS]
     )
+    floored = f"list_transform([{number}], lambda n: CASE {floors} END)[1]::VARCHAR"  # the number is read only once
     return f"""CASE WHEN {cell} LIKE '____-__-__%' THEN left({cell}, 10)
-        WHEN {number} IS NULL THEN regexp_replace({cell}, {literal(_TIME)}, ' ') {floors}
-        WHEN regexp_full_match({cell}, '20[0-9]{{12}}') THEN left({cell}, 8) ELSE {cell} END"""
+        WHEN {number} IS NULL THEN regexp_replace({cell}, {literal(_TIME)}, ' ')
+        ELSE coalesce({floored}, if(regexp_full_match({cell}, '20[0-9]{{12}}'), left({cell}, 8), {cell})) END"""
 
 
 def second_sql(cell: str) -> str:

@@ -4,6 +4,7 @@ import glob
 import os
 import shutil
 import tempfile
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -17,9 +18,10 @@ from numpy.typing import NDArray
 from ...arrays import Floats
 from ...errors import InputError
 from ...files import unreadable
+from ...recent import Recent
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, Statement
 
 _SETTINGS: dict[str, Any] = {
     "threads": 1,  # rows keep their order, so sums never depend on timing
@@ -30,6 +32,8 @@ _SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
 }
 _SPILL = "spill"
+_LIGHT = 0.5  # seconds of work. After more, a start is cheap beside it, and only closing gives the memory back
+_MOST_STATEMENTS, _LONGEST_KEPT = 32, 20_000  # those of a few layouts; in characters, as a longer one lists data
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,15 @@ class Engine:
 
     _connection: "DuckDBPyConnection"
     folder: Path
+    _parsed: "Recent[list[Statement]]" = field(default_factory=lambda: Recent(_MOST_STATEMENTS))
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         """Run a statement, and return all its rows."""
-        return self._connection.execute(sql).fetchall()
+        return self._run(sql).fetchall()
 
     def stream(self, sql: str) -> Iterator[tuple[Any, ...]]:
         """Run a query, and yield its rows one at a time. No other statement may run until the last."""
-        return iter(self._connection.execute(sql).fetchone, None)
+        return iter(self._run(sql).fetchone, None)
 
     def arrays(self, sql: str) -> list[Floats]:
         """Run a query for numbers that are never NULL, and return its columns."""
@@ -66,7 +71,14 @@ class Engine:
 
     def columns(self, sql: str) -> list[NDArray[Any]]:
         """Run a query, and return its columns. Those that hold a NULL are masked."""
-        return list(self._connection.execute(sql).fetchnumpy().values())
+        return list(self._run(sql).fetchnumpy().values())
+
+    def _run(self, sql: str) -> "DuckDBPyConnection":
+        """Parsing is a fifth of a small file's queries, and files of one layout have the same ones."""
+        if len(sql) > _LONGEST_KEPT:
+            return self._connection.execute(sql)
+        (statement,) = self._parsed.get(sql) or self._parsed.put(sql, self._connection.extract_statements(sql))
+        return self._connection.execute(statement)
 
 
 _idle: deque[tuple[object, Engine]] = deque(maxlen=1)
@@ -94,14 +106,17 @@ def open_engine(source: str, readable: Sequence[str] = ()) -> Iterator[Engine]:
 
 @contextmanager
 def _borrowed(readable: Sequence[str]) -> Iterator[Engine]:
-    """No other thread has it meanwhile. It is kept only if all went well, and it has not spilt into its folder."""
+    """No other thread has it meanwhile. It is kept only if all went well, and its work was light."""
     reach = tempfile.gettempdir(), [(path, os.path.realpath(path)) for path in readable]
     engine, is_kept = _woken(reach) or _started(readable), False
+    start = time.process_time()
     try:
-        engine.fetch("ATTACH ':memory:' AS work; USE work")
+        engine.fetch("ATTACH ':memory:' AS work")
+        engine.fetch("USE work")
         yield engine
-        engine.fetch("USE memory; DETACH work")
-        is_kept = not (engine.folder / _SPILL).exists()
+        engine.fetch("USE memory")
+        engine.fetch("DETACH work")
+        is_kept = time.process_time() - start < _LIGHT and not (engine.folder / _SPILL).exists()
     finally:
         if not is_kept:
             engine._connection.close()
