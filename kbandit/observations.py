@@ -53,7 +53,7 @@ class Observations:
 
     def as_one(self) -> Self:
         """With all the periods, of which there must be some, added up under the first one's time."""
-        given, has_row = self.given.sum(axis=0, keepdims=True), self.has_row.any(axis=0, keepdims=True)
+        given, has_row = self.given.sum(axis=0, keepdims=True), np.logical_or.reduce(self.has_row, keepdims=True)
         metrics = {name: each.sum()[None] for name, each in self.metrics.items()}
         return type(self)(self.times[:1], given, self.outcomes.sum()[None], has_row, metrics)
 

@@ -74,7 +74,7 @@ class Accrual:
         """A known arm's outcomes are never needed, so its items count as seen at once."""
         units, counts = self._units, new.outcomes.count.astype(np.int64)
         means, squares = units.standard_means(new.outcomes.mean), new.outcomes.squares / units.variance
-        for place in new.given.any(axis=1).nonzero()[0].tolist():
+        for place in np.nonzero(new.given.any(axis=1))[0].tolist():
             period = slice(place, place + 1)
             if known.learning != "nothing" and np.isnan(squares[period][known.needs_squares(counts[period])]).any():
                 reason = "this rule learns the variance from single items, so it needs a variance column"

@@ -61,7 +61,7 @@ class DayClock(Clock):
         if outside := {day for day, _ in dated if not 0 <= day <= last}:
             text = "These days are outside the calendar or after today, and are left out: {days}."
             self.notes.append(Note("days-outside", text, days=self.spans(outside)))
-        unlogged = set(range(min(self.complete, calendar.days))) - set(log.times) - self.left_out
+        unlogged = set(range(min(self.complete, calendar.days))) - set(log.times.tolist()) - self.left_out
         filled, is_counted = log.times[self.logged.given.sum(axis=1) > 0], bool(study.export and study.export.count)
         self._is_weekly = is_counted and are_weeks(filled, self.logged.given.sum(), self.forecast(filled))
         if self._is_weekly:
@@ -108,7 +108,7 @@ class DayClock(Clock):
 
     def _following(self, look: Look, decision: Decision, planned: int, day: int) -> Look:
         given = whole_items(decision.shares[0], self.items_by(planned) - self.items_by(look.planned), 0.5)
-        return self._moved(replace(self.on(planned), given=given), day)
+        return self._moved(self.on(planned, given), day)
 
     def items_by(self, time: int) -> int:
         return self.timetable.starts[min(max(time, 0), self.timetable.calendar.days)]
@@ -123,13 +123,13 @@ class DayClock(Clock):
         look = replace(self.on(self.today), date=None)
         return last if last.periods > look.periods else look
 
-    def on(self, day: int) -> Look:
+    def on(self, day: int, given: Counts | None = None) -> Look:
         """A look on any day. It sees the experiment's days that are outside the delay."""
         needed = min(max(day - self.delay, 0), self.timetable.calendar.days)
         end = min(needed, self.complete)
         is_due = day <= max(self.today, 0) and not self._has_traffic(end, needed)
         forecast, date = self.timetable.starts[end], self.timetable.date(day)
-        return Look(day, self.observations.before(end), forecast=forecast, is_due=is_due, date=date)
+        return Look(day, self.observations.before(end), given, forecast=forecast, is_due=is_due, date=date)
 
     def _moved(self, look: Look, day: int) -> Look:
         """The look keeps its forecast, and so its own boundary."""
@@ -140,7 +140,7 @@ class DayClock(Clock):
         return replace(look, time=day, periods=periods, is_due=is_due, date=date, days_late=day - look.planned)
 
     def if_missed(self, look: Look, before: Decision, decision: Decision) -> Look | None:
-        dropped = np.flatnonzero(before.active[0] > decision.active[0])
+        (dropped,) = (before.active[0] > decision.active[0]).nonzero()
         if not len(dropped) or look.time <= self._saved_on or self.is_kept(look):
             return None
         later = self.observations[self.observations.before(look.time) :]

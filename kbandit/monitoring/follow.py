@@ -114,7 +114,7 @@ class _Follower:
         if look.forecast is None and known.handed[0] >= known.items:
             return Step(known)
         decision = self._policy.decide(known, coin_key(self._study.coin_seed, len(self._steps)))
-        if self._is_withdrawn.any():  # not every rule knows of arms that are out
+        if self._study.withdrawn:  # not every rule knows of arms that are out
             active = decision.active * known.active if (decision.active * known.active).any() else known.active
             shares = decision.shares * ~self._is_withdrawn
             shares = shares if (shares * active).any() else active
@@ -122,16 +122,13 @@ class _Follower:
         return Step(known, decision if look.resumes is not None else self._clock.as_acted_on(look, decision))
 
     def _holds_on(self, look: Look, step: Step) -> list[Hold]:
-        decision, is_live = step.decision, step.known.active[0] > 0
+        decision, is_live, names_winner = step.decision, step.known.active[0] > 0, step.names_winner[0]
         assert decision
-        is_look = decision.look == "taken" or step.names_winner[0]
-        if not is_look or is_live.sum() < 2 or not step.known.seen.any() or self._clock.is_kept(look):
+        is_look = decision.look == "taken" or names_winner
+        if not is_look or np.count_nonzero(is_live) < 2 or not step.known.seen.any() or self._clock.is_kept(look):
             return []
-        if (
-            not step.names_winner[0]
-            and np.array_equal(decision.active, step.known.active)
-            and self._is_overtaken(self._after(look, step))
-        ):
+        goes_on = not names_winner and decision.active.tolist() == step.known.active.tolist()
+        if goes_on and self._is_overtaken(self._after(look, step)):
             return []
 
         def outcome(step: Step) -> tuple[list[float], int | None]:
@@ -146,7 +143,7 @@ class _Follower:
         losers = np.flatnonzero(step.known.active[0] > decision.active[0]).tolist()
         holds = self._inspected(look, is_live).holds(self._phases(look), losers, differs)
         # Once the first arm is gone, no later day could show a guard to be broken.
-        if step.names_winner[0] or 0 in losers:
+        if names_winner or 0 in losers:
             is_in = decision.active[0] if step.chosen is None else np.eye(len(is_live))[step.chosen]
             holds += self._broken_guards(look, is_in, planned_edge(self._study, self._policy))
         return holds

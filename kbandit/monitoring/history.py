@@ -17,7 +17,7 @@ from ..workers import Workers
 from .accrual import Accrual
 from .clock import SAME_SHARE, Clock, Look
 from .day_clock import DayClock
-from .holds import Hold
+from .holds import Hold, Inspection
 from .metrics import daily_edge, planned_edge
 
 
@@ -72,6 +72,11 @@ class History:
         return Accrual(self.study, self.policy, self.clock, self.decision_at)
 
     @cached_property
+    def inspections(self) -> dict[object, Inspection]:
+        """Those made of it so far, since the notes, the verdict and the charts ask for the same ones."""
+        return {}
+
+    @cached_property
     def daily(self) -> tuple[Statistics, ...]:
         """On a calendar: what is known from the days before each day, as far as they count by today."""
         assert self.dates
@@ -92,14 +97,15 @@ class History:
     @cached_property
     def deciding(self) -> int | None:
         """The place of the step that named the winner, if one has. Later steps only repeat its choice."""
-        named = [(place, step.chosen) for place, step in enumerate(self.steps) if step.decision]
-        if (winner := named[-1][1]) is None or self.holds:
+        named = ((place, step.chosen) for place, step in reversed(list(enumerate(self.steps))) if step.decision)
+        if (winner := next(named)[1]) is None or self.holds:
             return None
-        return 1 + max((place for place, arm in named if arm != winner), default=-1)
+        return 1 + next((place for place, arm in named if arm != winner), -1)
 
     def as_compared(self, arm: int, other: int = 0) -> "History":
         """Up to the look at which these two arms parted, or the winner was named. Later data cannot move it."""
-        parted = 1 + max((at for at, step in enumerate(self.steps) if step.active[0, [other, arm]].all()), default=-1)
+        places = range(len(self.steps), 0, -1)
+        parted = next((at for at in places if self.steps[at - 1].active[0, [other, arm]].all()), 0)
         place = parted if parted < len(self.steps) else self.deciding
         known = self.steps[place or 0].known
         # A plan that only opens each arm in turn names its last batch before it has seen anything to decide by.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def observed(study: Study, rows: Timed, is_late: bool, named: Callable[..., str]
     periods: dict[tuple[int, float, str], dict[int, LogEntry]] = defaultdict(dict)
     repeated = []
     for time, entry in rows:
-        if (arm := places.get(entry.arm, places.get(fold(entry.arm)))) is None:
+        if (arm := places[entry.arm] if entry.arm in places else places.get(fold(entry.arm))) is None:
             names = listed([repr(each.name) for each in study.arms])
             raise InputError(f"{named([time])}: the study has no arm {entry.arm!r}; its arms are {names}")
         period = periods[time, entry.part or 1, entry.date or ""]
@@ -64,8 +64,10 @@ def observed(study: Study, rows: Timed, is_late: bool, named: Callable[..., str]
         period[arm] = entry
     # Dates that are not written year first keep the file's order.
     order = sorted(periods, key=lambda key: (*key[:2], key[2] if key[2][:4].isdecimal() else ""))
-    found = _observations(study, [key[0] for key in order], [periods[key] for key in order], is_late)
-    impossible = [(time, entry) for time, entry in rows if _is_impossible(study, entry, is_late)]
+    is_binary = study.experiment.is_binary
+    impossible = [(time, entry) for time, entry in rows if _is_impossible(entry, is_binary, is_late)]
+    unusable = {id(entry) for _, entry in impossible}
+    found = _observations(study, [key[0] for key in order], [periods[key] for key in order], unusable)
     return found, [*_repeats_note(repeated, named), *_impossible_note(study, impossible, named)]
 
 
@@ -82,41 +84,48 @@ def merged_log(old: Sequence[LogEntry], new: Sequence[LogEntry]) -> list[LogEntr
     return sorted([*(entry for entry in old if not is_replaced(entry)), *new], key=lambda entry: entry.batch or 0)
 
 
-def _observations(study: Study, times: list[int], periods: list[dict[int, LogEntry]], is_late: bool) -> Observations:
+def _observations(
+    study: Study, times: list[int], periods: list[dict[int, LogEntry]], unusable: set[int]
+) -> Observations:
+    """`unusable` has the ids of the rows whose outcomes cannot count."""
     shape, is_binary = (len(periods), len(study.arms)), study.experiment.is_binary
-    given, has_row, (counts, means, squares) = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros((3, *shape))
-    for place, entries in enumerate(periods):
-        for arm, entry in entries.items():
-            cell = place, arm
-            given[cell], has_row[cell] = entry.items, True
-            if entry.total is not None and not _is_impossible(study, entry, is_late):
-                counts[cell], means[cell] = entry.items, entry.total / max(entry.items, 1)
-                squares[cell] = entry.squares(is_binary)
-    return Observations(
-        np.array(times, np.int64),
-        given,
-        Moments.of(counts, means, squares),
-        has_row,
-        {each.name: _metric(each, periods, shape) for each in study.metrics},
-    )
+    given, has_row, figures = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros((*shape, 3))
+    rows = [entry for entries in periods for entry in entries.values()]
+    cells = [place for place, entries in enumerate(periods) for _ in entries], list(chain.from_iterable(periods))
+    if rows:
+        given[cells], has_row[cells] = [row.items for row in rows], True
+        figures[cells] = [
+            (0, 0, 0)
+            if row.total is None or id(row) in unusable
+            else (row.items, row.total / max(row.items, 1), row.squares(is_binary))
+            for row in rows
+        ]
+    outcomes = Moments.of(*np.moveaxis(figures, -1, 0).copy())
+    metrics = {each.name: _metric(each, rows, cells, shape) for each in study.metrics}
+    return Observations(np.array(times, np.int64), given, outcomes, has_row, metrics)
 
 
-def _metric(metric: Metric, periods: list[dict[int, LogEntry]], shape: tuple[int, int]) -> Moments:
+def _metric(
+    metric: Metric, rows: list[LogEntry], cells: tuple[list[int], list[int]], shape: tuple[int, int]
+) -> Moments:
     """Rows that lack it, or have it from when it had other columns, have no items."""
     width = metric.form.width
-    counts, figures = np.zeros(shape), np.zeros((*shape, width * (width + 3) // 2))
-    for place, entries in enumerate(periods):
-        for arm, entry in entries.items():
-            if len(own := (entry.metrics or {}).get(metric.name, ())) in (width, figures.shape[-1]):
-                counts[place, arm], figures[place, arm] = entry.items, np.nan
-                figures[place, arm, : len(own)] = own
-    return Moments.unpacked(counts, figures, width)
+    size = width * (width + 3) // 2
+    found, ends = np.zeros((*shape, 1 + size)), {width: (np.nan,) * (size - width), size: ()}
+    if rows:
+        found[cells] = [
+            (row.items, *own, *ends[len(own)])
+            if len(own := (row.metrics or {}).get(metric.name, ())) in ends
+            else (0,) * (1 + size)
+            for row in rows
+        ]
+    return Moments.unpacked(found[..., 0].copy(), found[..., 1:], width)
 
 
-def _is_impossible(study: Study, entry: LogEntry, is_late: bool) -> bool:
+def _is_impossible(entry: LogEntry, is_binary: bool, is_late: bool) -> bool:
     if not entry.total:
         return False
-    if study.experiment.is_binary:
+    if is_binary:
         return entry.total < 0 or entry.total % 1 != 0 or (entry.total > entry.items and not is_late)
     return not (entry.items or is_late)
 

@@ -10,7 +10,6 @@ from itertools import pairwise
 from operator import add, mul
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..observations import Observations
@@ -33,9 +32,11 @@ def _differs(own: list[float], parts: list[float], usual_items: float) -> bool:
     for count, part in zip(own, parts, strict=True):
         expected = part / whole
         gap = count / size - expected
+        if abs(gap) <= _MATERIAL * expected:
+            continue
         pooled = expected + gap / (1 + usual_items / size)
         variance = pooled * (1 - pooled) * (1 / size + 1 / usual_items)
-        if abs(gap) > _MATERIAL * expected and gap**2 > _BEYOND_CHANCE * variance:
+        if gap**2 > _BEYOND_CHANCE * variance:
             return True
     return False
 
@@ -56,8 +57,8 @@ class Phases:
     def __init__(self, observations: Observations, decision_at: Callable[[int], Decision | None]) -> None:
         self._observations, self._decision_at = replace(observations, metrics={}), decision_at
         self._starts: list[int] = []
-        self._live: list[NDArray[np.bool_]] = []
-        self._advised: list[Floats] = []
+        self._live: list[list[bool]] = []
+        self._advised: list[list[float]] = []
         self._all_live = 0  # the first periods, in which no arm was out
         self._items = [0.0] * observations.given.shape[1]
 
@@ -66,7 +67,7 @@ class Phases:
         self._extend(periods)
         end = min(periods, len(self._live))
         starts = [start for start in self._starts if start < end]
-        spans = self._bridged([(start, stop) for start, stop in pairwise([*starts, end]) if self._live[start].any()])
+        spans = self._bridged([(start, stop) for start, stop in pairwise([*starts, end]) if any(self._live[start])])
         last = max((place for place, (_, _, is_as_advised) in enumerate(spans) if is_as_advised), default=len(spans))
         return [
             Phase(self._own(start, stop), is_as_advised, counts=place <= last)
@@ -81,8 +82,8 @@ class Phases:
         return replace(own, given=own.given * live, outcomes=own.outcomes.where(live))
 
     def _is_as_advised(self, start: int, stop: int) -> bool:
-        items = self._observations.given[start:stop].sum(axis=0) * self._live[stop - 1]
-        return not is_other_split(items, self._advised[stop - 1])
+        items = self._observations.given[start:stop].sum(axis=0).tolist()
+        return not _differs(list(map(mul, items, self._live[stop - 1])), self._advised[stop - 1], np.inf)
 
     def _bridged(self, spans: list[tuple[int, int]]) -> list[tuple[int, int, bool]]:
         """With whether each is as advised.
@@ -92,7 +93,7 @@ class Phases:
         joined, advised = list[tuple[int, int, bool]](), None
         for start, stop in spans:
             if is_as_advised := self._is_as_advised(start, stop):
-                if advised is not None and 0 < start - joined[advised][1] <= _BRIEF and self._live[start - 1].any():
+                if advised is not None and 0 < start - joined[advised][1] <= _BRIEF and any(self._live[start - 1]):
                     start = joined[advised][0]
                     is_as_advised = self._is_as_advised(start, stop)
                     del joined[advised:]
@@ -110,12 +111,13 @@ class Phases:
                 return
             is_new = False
             if decision is not last:
-                last, live = decision, (decision.active[0] > 0) & ~decision.is_final[0]
-                advised, is_in = decision.shares[0] * live, live.tolist()
-                is_new = not self._starts or any(is_in) != any(self._live[-1].tolist())
-                self._items = list(map(mul, self._items, is_in))
-            self._all_live += self._all_live == period and all(is_in)
-            items = list(map(mul, given, is_in))
+                last, is_open = decision, not decision.is_final[0]
+                live = [is_open and each > 0 for each in decision.active[0].tolist()]
+                advised = list(map(mul, decision.shares[0].tolist(), live))
+                is_new = not self._starts or any(live) != any(self._live[-1])
+                self._items = list(map(mul, self._items, live))
+            self._all_live += self._all_live == period and all(live)
+            items = list(map(mul, given, live))
             if is_new or _differs(items, self._items, sum(self._items)):
                 self._starts.append(period)
                 self._items = items
