@@ -1,8 +1,6 @@
 """Reading text, and saving atomically and one process at a time."""
 
-import hashlib
 import os
-import secrets
 import shutil
 import stat
 import time
@@ -88,7 +86,7 @@ def write_atomically(path: StrPath, data: bytes) -> None:
     """Afterwards the file holds either all of `data` or all that it held before."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".kbandit-{secrets.token_hex(6)}.tmp"
+    draft = target.parent / f".kbandit-{os.urandom(6).hex()}.tmp"
     with _saving(path):
         try:
             with draft.open("xb") as file:
@@ -123,7 +121,9 @@ def reserved(path: StrPath, wait: float | None = None) -> Iterator[None]:
     Waits its turn for `wait` seconds, or WAIT_SECONDS, and then raises an InputError. It may be nested. The system
     frees the lock of a process that dies.
     """
-    import filelock  # only saving needs it
+    import hashlib  # only saving needs these
+
+    import filelock
 
     check_writable(path)
     target = Path(os.path.realpath(path))

@@ -42,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit code."""
     if arguments is None:  # the process is ours
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside our own
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every installed package for some
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)  # or Python would search all that was imported for garbage as it exits
     # Commands print only as they end. Written from here, a failure to print cannot be taken for any other.

@@ -1,7 +1,7 @@
 """Studies to and from plain dictionaries and TOML files."""
 
+import random
 import re
-import secrets
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -142,4 +142,4 @@ def _toml_in(text: str) -> tuple[str, Document]:
 
 def fresh_seed() -> int:
     """A random seed for a new study, so that users do not share coin tosses."""
-    return secrets.randbelow(10**9)
+    return random.SystemRandom().randrange(10**9)

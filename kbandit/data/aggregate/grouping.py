@@ -132,7 +132,7 @@ class Grouper:
         by = ", ".join([*keys, "state", "place"])
         start, state, place, has_figures, *columns = self._engine.columns(f"""
             SELECT start, state, place, bin IS NOT NULL, rows, first_row, last_row, size, average, spread * rows * size,
-                within, all_binary {"".join(f", if(first_row = start, {key}, NULL)" for key in keys)}
+                within, all_binary {"".join(f", if(first_row = start, {key}, '')" for key in keys)}
             FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM ({self._bins_query(rows, by)}))
             ORDER BY start, place, first_row""")
         if not len(start):

@@ -2,8 +2,8 @@
 
 import glob
 import json
+import os
 import re
-import secrets
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -42,7 +42,7 @@ class RecordGrid(Grid):
     has_titles = True
 
     def __init__(self, text: Text) -> None:
-        self._text, self.source, self._name = text, text.source, f"records_{secrets.token_hex(8)}"
+        self._text, self.source, self._name = text, text.source, f"records_{os.urandom(8).hex()}"
         with open_engine(self.source) as engine:
             self._stage(engine)
             self._count, shape = self._survey(engine)
