@@ -22,7 +22,6 @@ from ...history.study_from_data import with_range
 from ...notes import Option, worded
 from ...study import limits
 from ...study.file import Document, fresh_seed, parse_study
-from ...study.model import Study
 from ...study.reshaping import USUAL_DAYS, next_monday
 from ...words import Noun, capital, counted, rounded
 from ..form import typed
@@ -32,8 +31,6 @@ from ..widgets.date_field import DateField, typed_date
 from ..widgets.layouts import column, row
 
 _Way = Callable[[], object]
-_WORTHWHILE = "What must a change &gain to be worth making?"
-_ITEM = "What do you split b&y?"
 _USUAL_WINDOW = 7
 
 
@@ -68,13 +65,12 @@ class NewStudyGuide(QDialog):
         self._from_data = from_data
         self.fault, self._form = Text(tone="fault"), QFormLayout()
         ask, outcomes = self._ask, ("A yes or no, such as a sale", "An amount, such as revenue")
-        self.item, self.item_plural = named(QLineEdit(), _ITEM.replace("&", "")), named(QLineEdit(), "Its plural")
+        self._questions: list[tuple[QLabel, str]] = []
+        self.item_plural = named(QLineEdit(), "Its plural")
+        self.item = ask("What do you split b&y?", QLineEdit(), self.item_plural)
         self.item.setPlaceholderText("Such as visitor")
         for field in (self.item, self.item_plural):
             field.setMaxLength(limits.NOUN_LENGTH)
-        (label := QLabel(_ITEM)).setBuddy(self.item)
-        self._form.addRow(label, row(self.item, self.item_plural))
-        self._questions: list[tuple[QLabel, str]] = []
         self.outcome = ask("What is each item's &outcome?", combo(outcomes))
         self.level = ask("What is &today's rate, in percent?", QLineEdit("5"))
         self.mean = ask("What is &today's mean?", QLineEdit("5"))
@@ -93,10 +89,8 @@ class NewStudyGuide(QDialog):
         self.window_days = ask("How many days can an outcome ta&ke?", QSpinBox(maximum=limits.DAYS))
         self.window_days.setSpecialValueText("It comes at once")
         self.returning = ask("Do people come &back on other days?", combo(["No", "Yes"]))
-        self.worthwhile = named(QLineEdit("0"), _WORTHWHILE.replace("&", ""))
         self.paid_in = named(combo(["as a lift, in percent", "as a cost, in money"]), "Unit of what a change costs")
-        (label := QLabel(_WORTHWHILE)).setBuddy(self.worthwhile)
-        self._form.addRow(label, row(self.worthwhile, self.paid_in))
+        self.worthwhile = ask("What must a change &gain to be worth making?", QLineEdit("0"), self.paid_in)
         self.value_per_unit = ask("What is one success, or one unit, worth &in money?", QLineEdit())
         self.export, self.past = Text(tone="faint"), Text(tone="caution")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -117,10 +111,14 @@ class NewStudyGuide(QDialog):
             signal.connect(self._show_what_applies)
         self._show_what_applies()
 
-    def _ask(self, question: str, field: Widget) -> Widget:
+    def _ask(self, question: str, field: Widget, beside: QWidget | None = None) -> Widget:
         (label := QLabel(question, textFormat=Qt.TextFormat.PlainText)).setBuddy(field)
         self._questions.append((label, question))
-        self._form.addRow(label, named(field, question.replace("&", "")))
+        named(field, question.replace("&", ""))
+        if beside:
+            self._form.addRow(label, row(field, beside))
+        else:
+            self._form.addRow(label, field)
         return field
 
     def _show_what_applies(self) -> None:
@@ -172,7 +170,7 @@ class NewStudyGuide(QDialog):
     def accept(self) -> None:
         try:
             self.document = self._with_timing(dict(self._from_data or self._arms()))
-            self.document["experiment"] |= self._cost_of_a_change(parse_study(self.document))
+            self.document["experiment"] |= self._cost_of_a_change()
             parse_study(with_range(self.document) if self._from_data else self.document)
         except InputError as error:
             self._refuse(error)
@@ -193,10 +191,11 @@ class NewStudyGuide(QDialog):
         calendar |= {"window_days": days} if (days := self.window_days.value()) else {}
         return document | {"experiment": document["experiment"] | timing, "calendar": calendar}
 
-    def _cost_of_a_change(self, study: Study) -> Document:
+    def _cost_of_a_change(self) -> Document:
         """The experiment's keys for it. A cost in money is spread over every item that the plan answers for."""
         if not isinstance(cost := _number(self.worthwhile), float) or cost <= 0:
             return {"worthwhile": cost} if cost else {}
+        study = parse_study(self.document)
         if not self.paid_in.currentIndex():
             if not study.experiment.baseline:
                 raise InputError("cannot be a percentage of a mean of 0; give it as a cost", ("worthwhile",))

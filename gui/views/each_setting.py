@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QPalette, QWheelEvent
+from PySide6.QtGui import QHideEvent, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QSizePolicy
 
 from ...analysis.assess import Solved
@@ -19,6 +19,7 @@ from ..charts.view import ChartView
 from ..document.draft import StudyDraft
 from ..jobs.background import Background
 from ..widgets.basic import Text, named, narrow_combo, plain_tip, set_entries
+from ..widgets.cards import CardFrame
 from ..widgets.layouts import column, panel, row
 from .base import View
 
@@ -35,14 +36,11 @@ class _SmallChart(ChartView):
         event.ignore()  # it scrolls the page; five points need no zoom
 
 
-class Card(QFrame):
+class Card(CardFrame):
     """One setting's chart and its caption."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFrameShape(QFrame.Shape.StyledPanel)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)  # equal sizes, whatever they say
         self.setMinimumHeight(12 * self.fontMetrics().lineSpacing())
         self.chart, self.caption = _SmallChart(), Text(" ", "faint")

@@ -14,12 +14,19 @@ from .layouts import column, row
 _MOST = 4
 
 
-class _Card(QFrame):
+class CardFrame(QFrame):
+    """An empty card."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setAutoFillBackground(True)
+
+
+class _Card(CardFrame):
+    def __init__(self) -> None:
+        super().__init__()
         title, figure, unit, detail = Text(" ", "faint"), Text(" ", "figure", False), Text(" "), Text(" ", "faint")
         self._texts = {"title": title, "figure": figure, "unit": unit, "detail": detail}
         unit.setAlignment(Qt.AlignmentFlag.AlignBottom)
