@@ -23,7 +23,7 @@ class Background(Generic[Value]):
     """A view asks for the value whenever it draws, and is told to draw again when there is more of it."""
 
     def __init__(
-        self, parent: QObject, redraw: Callable[[], None], is_awaited: Callable[[Value], bool] = lambda _: False
+        self, parent: QObject, redraw: Callable[[], None], is_awaited: Callable[[Value], bool] | None = None
     ) -> None:
         self.runner = JobRunner(parent, is_awaited)
         self.failure = ""

@@ -22,13 +22,19 @@ Work = Callable[[Workers], Generator[Any, None, Any]]
 _POLL_MS = 5
 _SECONDS_BETWEEN_FRAMES = 0.07
 _SECONDS_AFTER_FIRST = 0.12  # a frame takes the GIL from the job, which has often finished a plan by then
+_LONGEST_PAUSE = 0.1  # seconds, in case the window is busy with something else
 
 
 class _Job(threading.Thread):
-    def __init__(self, work: Work) -> None:
+    """It pauses while the window paints its news, as a frame takes twice as long if it must vie for the GIL."""
+
+    def __init__(self, work: Work, is_awaited: Callable[[Any], bool] | None) -> None:
         super().__init__(name="kbandit job")
-        self._work = work
+        self._work, self._is_awaited = work, is_awaited
         self.workers = Workers(max(available_cores() - 1, 1))
+        self.news: Any = None
+        """The first event, and then the first that is awaited."""
+        self.is_painted = threading.Event()
         self.latest: Any = None
         self.result: Any = None
         self.failure: Note | None = None
@@ -48,6 +54,12 @@ class _Job(threading.Thread):
 
     def _note(self, event: Any) -> None:
         self.workers.check()
+        is_awaited = self._is_awaited
+        if is_awaited and (self.news is None or (is_awaited(event) and not is_awaited(self.news))):
+            self.is_painted.clear()
+            self.workers.check()  # a cancel just before that has ended the pause too early
+            self.latest = self.news = event
+            self.is_painted.wait(_LONGEST_PAUSE)
         self.latest = event
 
 
@@ -57,13 +69,14 @@ class JobRunner(QObject):
     failed = Signal(object)
     """With a Note: for bad input, the `note` of the InputError."""
 
-    def __init__(self, parent: QObject, is_awaited: Callable[[Any], bool] = lambda _: False) -> None:
-        """The first event that `is_awaited` is shown without waiting for the next frame."""
+    def __init__(self, parent: QObject, is_awaited: Callable[[Any], bool] | None = None) -> None:
+        """With `is_awaited`, the job stands aside while its first event is shown, and the first that is awaited."""
         super().__init__(parent)
         self._is_awaited = is_awaited
         self._job: _Job | None = None
         self._abandoned: list[_Job] = []
         self._shown: Any = None
+        self._news: Any = None
         self._next_frame = 0.0
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
@@ -74,7 +87,7 @@ class JobRunner(QObject):
 
     def start(self, work: Work) -> None:
         self.cancel()
-        self._job, self._shown, self._next_frame = _Job(work), None, 0.0
+        self._job, self._shown, self._next_frame = _Job(work, self._is_awaited), None, 0.0
         self._job.start()
         self._timer.start()
 
@@ -84,6 +97,7 @@ class JobRunner(QObject):
         self._abandoned = [job for job in self._abandoned if job.is_alive()]
         if self._job:
             self._job.workers.cancel()
+            self._job.is_painted.set()
             self._abandoned.append(self._job)
             self._job = None
 
@@ -102,9 +116,14 @@ class JobRunner(QObject):
                 self.finished.emit(job.result)
             else:
                 self.failed.emit(job.failure)
-        elif (event := job.latest) is not (before := self._shown):
-            is_news = before is None or (self._is_awaited(event) and not self._is_awaited(before))
-            if is_news or time.monotonic() >= self._next_frame:
-                self._shown = event
-                self.progressed.emit(event)
-                self._next_frame = time.monotonic() + (_SECONDS_BETWEEN_FRAMES if before else _SECONDS_AFTER_FIRST)
+            return
+        news, event, before = job.news, job.latest, self._shown  # in this order, the event is no older than the news
+        if event is before:
+            if event is news:
+                job.is_painted.set()
+        elif news is not self._news or time.monotonic() >= self._next_frame:
+            self._shown, self._news = event, news
+            self.progressed.emit(event)
+            self._next_frame = time.monotonic() + (_SECONDS_BETWEEN_FRAMES if before else _SECONDS_AFTER_FIRST)
+            if self._job:
+                self._timer.start()  # so that the painting comes before the next poll
