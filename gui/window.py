@@ -211,7 +211,8 @@ class MainWindow(QMainWindow):
 
     def replay(self) -> None:
         if result := self.calculation.result:
-            with_past_data(self, "Replay on these outcomes", lambda past: answer_to(ReplayDialog(self, result, past)))
+            action, item = "Replay on these outcomes", result.units.item
+            with_past_data(self, action, item, lambda past: answer_to(ReplayDialog(self, result, past)))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

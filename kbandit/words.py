@@ -106,6 +106,11 @@ class Noun:
         words = {"item": self.one, "items": self.many, "Item": capital(self.one), "Items": self.title}
         return re.sub(r"\b[Ii]tems?\b", lambda found: words[found[0]], label)
 
+    def put_in_label(self, label: str) -> str:
+        """As `put_in`, where & marks a shortcut. The user's word takes none, as its letter may be in use."""
+        own = Noun(self.one.replace("&", "&&"), self.many.replace("&", "&&"))
+        return label if self == Noun() else own.put_in(re.sub(r"&(?=[Ii]tems?\b)", "", label))
+
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]

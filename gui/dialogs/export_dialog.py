@@ -27,7 +27,9 @@ class ExportDialog(DataDialog):
     """Once accepted, `results` hold the log and what to remember. `folder` is the study file's."""
 
     def __init__(self, parent: QWidget, source: Path, study: Study, folder: Path | None) -> None:
-        form = LayoutForm("date", sums=not study.experiment.is_binary, undated=not study.calendar)
+        form = LayoutForm(
+            "date", study.experiment.noun, sums=not study.experiment.is_binary, undated=not study.calendar
+        )
         super().__init__(parent, source, "Use this export", form)
         self.setWindowTitle(f"Open the export {source.name}")
         self.results: Results | None = None

@@ -14,6 +14,7 @@ from ...errors import InputError
 from ...history.study_from_data import outline
 from ...presentation.tables.data_files import arms_table
 from ...study.file import Document
+from ...words import Noun
 from ..widgets.basic import Text, answer_to, button, message, named
 from ..widgets.layouts import column, panel, row
 from ..widgets.table_view import TableView
@@ -25,8 +26,10 @@ from .layout_form import LayoutForm
 class ImportDialog(DataDialog):
     """Once accepted, `summary`, `document` and `notes` hold what the data say."""
 
-    def __init__(self, parent: QWidget, source: Path | str, action: str = "Plan with these arms") -> None:
-        super().__init__(parent, source, action, LayoutForm("batch"))
+    def __init__(
+        self, parent: QWidget, source: Path | str, action: str = "Plan with these arms", item: Noun | None = None
+    ) -> None:
+        super().__init__(parent, source, action, LayoutForm("batch", item := item or Noun()))
         self.setWindowTitle(f"Import {source.name if isinstance(source, Path) else 'pasted cells'}")
         self.summary: Summary | None = None
         self.document: Document = {}
@@ -35,7 +38,7 @@ class ImportDialog(DataDialog):
         self.arms, self.better = TableView("Each arm's summary"), named(QComboBox(), "Which outcomes are better")
         for word in ("higher", "lower"):
             self.better.addItem(f"{word.capitalize()} outcomes are better", word)
-        self.clustered = QCheckBox("&Whole rows, not single items, are what gets randomised")
+        self.clustered = QCheckBox(item.put_in_label("&Whole rows, not single items, are what gets randomised"))
         self.clustered.setChecked(True)
         self._skew, self.take_cap = Text(), button("Cap them", self._take_cap)
         self._offer = panel(row(self._skew, self.take_cap, grow=self._skew))
@@ -51,10 +54,10 @@ class ImportDialog(DataDialog):
 
     def show_found(self, found: Summary | None) -> None:
         self.summary, self._cap = found, offered_cap(found) if found else None
-        self.arms.fill(arms_table(with_control_first(found)) if found else None)
+        self.arms.fill(arms_table(with_control_first(found), self.columns.item) if found else None)
         self.clustered.setVisible(bool(found and found.is_clustered))
         self._offer.setVisible(self._cap is not None)
-        self._skew.say(f"The amounts are skewed. {self._cap.text}." if self._cap else "")
+        self._skew.say(f"The amounts are skewed. {self.columns.item.put_in(self._cap.text)}." if self._cap else "")
         if found:
             self.columns.offer_arms(sorted(arm.name for arm in found.arms))
             self._outline()
@@ -76,10 +79,10 @@ class ImportDialog(DataDialog):
             self.show_ready(notes)
 
 
-def with_past_data(parent: QWidget, action: str, use: Callable[[Summary], object]) -> None:
+def with_past_data(parent: QWidget, action: str, item: Noun, use: Callable[[Summary], object]) -> None:
     """Ask for a file and its columns, and hand over its summary."""
     if path := choose_data_file(parent, action):
-        dialog = ImportDialog(parent, path, action)
+        dialog = ImportDialog(parent, path, action, item)
         dialog.better.hide()  # the study already says
         if answer_to(dialog) and dialog.summary:
             try:

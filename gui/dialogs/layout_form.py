@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLabel, QLineEdit, QMenu, QPushButton, QSizePolicy, QWidget
 
 from ...data.layout import FIGURES, OPTIONS, Layout, aliases_in, options_of
 from ...data.parse.dates import Order
 from ...data.proposal import Proposal
 from ...metric_form import ROWS
 from ...notes import Note, Option
-from ...words import capital
+from ...words import Noun, capital
 from ..form import typed
-from ..widgets.basic import button, combo, narrow_combo, remove_button
+from ..widgets.basic import button, combo, narrow_combo, plain_tip, remove_button
 from ..widgets.layouts import form_layout, panel, row
 from ..wording import FIELD_LABELS
 
@@ -89,9 +89,14 @@ class LayoutForm(QWidget):
     events_changed = Signal()
     """When `events` is another file or none. The form then waits for `offer_events`."""
 
-    def __init__(self, key: Literal["date", "batch", "test"], sums: bool = False, undated: bool = False) -> None:
+    def __init__(
+        self, key: Literal["date", "batch", "test"], item: Noun, sums: bool = False, undated: bool = False
+    ) -> None:
         super().__init__()
-        self._shapes = {_SUMS if sums and "Successes" in name else name: used for name, used in _SHAPES.items()}
+        self.item = item
+        self._shapes = {
+            item.put_in(_SUMS if sums and "Successes" in name else name): used for name, used in _SHAPES.items()
+        }
         self._shapes |= _MEANS if key == "date" else {}
         self._has_one_file, self._key, self._is_rate = True, key, key == "date" and not sums
         self._titles: list[str] = []
@@ -129,8 +134,10 @@ class LayoutForm(QWidget):
             if about.kind == "filters":
                 self._add_filters(about.label)
             else:
-                self._form.addRow(about.label, self._fields[name])
-                self._fields[name].setToolTip(capital(about.help))
+                label = QLabel(item.put_in_label(about.label), textFormat=Qt.TextFormat.PlainText)
+                label.setBuddy(self._fields[name])
+                self._form.addRow(label, self._fields[name])
+                self._fields[name].setToolTip(plain_tip(item.put_in(capital(about.help))))
         for field in (
             self.edits["table"],
             self.order,
@@ -253,7 +260,9 @@ class LayoutForm(QWidget):
     def chosen(self) -> Layout:
         """What the visible fields say."""
         unused = self._unused()
-        return Layout(**{name: self._value(name) for name in OPTIONS if name not in unused}, batch=self._batch())
+        return Layout(
+            **{name: self._value(name) for name in OPTIONS if name not in unused}, batch=self._batch(), item=self.item
+        )
 
     def _batch(self) -> str | None:
         if self._key == "batch":

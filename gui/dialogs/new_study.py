@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable
-from dataclasses import astuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
@@ -138,7 +137,7 @@ class NewStudyGuide(QDialog):
         self.item_plural.setPlaceholderText(Noun.of(self.item.text()).many if self.item.text() else "Its plural")
         self.timing.setItemText(1, item.put_in(BY_ITEMS))
         for label, question in self._questions:
-            label.setText(Noun(*(each.replace("&", "&&") for each in astuple(item))).put_in(question))
+            label.setText(item.put_in_label(question))
         self.export.say(
             item.put_in(_export_text(is_dated, self.window_days.value(), bool(self.returning.currentIndex())))
         )

@@ -26,7 +26,7 @@ class PastTestsDialog(DataDialog):
     """Once accepted, `study` is the given one with what was learnt."""
 
     def __init__(self, parent: QWidget, source: Path, study: Study) -> None:
-        super().__init__(parent, source, "Use as the usual lifts", LayoutForm("test"))
+        super().__init__(parent, source, "Use as the usual lifts", LayoutForm("test", study.experiment.noun))
         self.setWindowTitle(f"Learn from past tests in {source.name}")
         self.study = self._given = study
         self.found: PastTests | None = None

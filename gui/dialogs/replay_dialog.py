@@ -23,8 +23,8 @@ class ReplayDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
         about = Text(
-            "Each item's outcome is drawn at random from its arm's rows. The prediction is the study's model at the "
-            "same means."
+            f"Each {result.units.item.one}'s outcome is drawn at random from its arm's rows. The prediction is the "
+            "study's model at the same means."
         )
         notes = Text(" ".join(replay_notes(summary)), "caution")
         self.setLayout(column(about, self.table, notes, self.status, buttons, margin=12))

@@ -58,7 +58,9 @@ def prior_editor(rows: Rows, key: Key) -> QWidget:
     from_file = (
         button("Learn from past tests…", partial(learn_from_past_tests, editor, draft))
         if is_optional
-        else button("Fit to past data…", partial(with_past_data, editor, "Fit a prior", fit))
+        else button(
+            "Fit to past data…", lambda: with_past_data(editor, "Fit a prior", draft.last_valid.experiment.noun, fit)
+        )
     )
     editor.setLayout(column(form, *points, from_file))
     editor.setEnabled(not (is_optional and rows.is_locked))

@@ -104,7 +104,7 @@ def sums_of(
         }
         sums.notes.append(Note("skip-unmatched", text, **values))
     if kind is ITEM and not sums.is_binary and layout.cap is None:
-        sums.notes += outlier_notes(sums.by_arm())
+        sums.notes += outlier_notes(sums.by_arm(), layout.item)
     _put_control_first(sums, layout.control)
     return sums
 
@@ -139,7 +139,7 @@ def _check_filled(sums: Sums, layout: Layout) -> None:
         needed = listed([repr(name) for name in (layout.arm, layout.id, *layout.groups[0]) if name])
         filtered = " that passes the filter" if layout.where else ""
         if any(tally.rows for tally in sums.tallies.values()):
-            raise InputError(f"has no items yet: every row{filtered} counts 0", source=sums.source)
+            raise InputError(f"has no {layout.item.many} yet: every row{filtered} counts 0", source=sums.source)
         raise InputError(f"has no row with {needed}{filtered}", source=sums.source)
 
 

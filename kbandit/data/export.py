@@ -165,17 +165,18 @@ def layout_in(export: Export) -> Layout:
 
 def _layout(export: Export, study: Study) -> tuple[Layout, list[str]]:
     layout, notes, is_binary = layout_in(export), list[str](), study.experiment.is_binary
-    layout = replace(layout, has_late_outcomes=has_late_outcomes(study, export) and not layout.cumulative)
+    is_late = has_late_outcomes(study, export) and not layout.cumulative
+    layout = replace(layout, has_late_outcomes=is_late, item=study.experiment.noun)
     layout = replace(
         layout, metrics=study.metrics, window=study.calendar.window_days if study.calendar and layout.id else None
     )
     if layout.count:
         if layout.cap is not None:
             text = (
-                "The plan is for values capped at {cap}, but these rows are sums of several items. Apply that cap "
+                "The plan is for values capped at {cap}, but these rows are sums of several {items}. Apply that cap "
                 "where the export is made."
             )
-            notes.append(Note("cap-on-sums", text, cap=figure(layout.cap, 9)))
+            notes.append(Note("cap-on-sums", text, cap=figure(layout.cap, 9), items=layout.item.many))
         is_bare = bool(layout.mean) and not (layout.variance or layout.sd)
         layout = replace(layout, cap=None, totals_only=is_bare or bool(layout.outcome and not is_binary))
     elif is_binary and layout.id:  # a unit that succeeds twice has still said yes once

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, get_args
 
 from ..metric_form import ROWS, MetricForm
-from ..words import aliased, ordinal_text
+from ..words import Noun, aliased, ordinal_text
 from .parse.dates import Order
 from .parse.numbers import Mark
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # a summary does not wait for the study's models to load
 
 NOTHING = "\x01nothing"
 """In place of the outcome's column: 0 for every row, as an exposure has no outcome of its own."""
+_ITEM = Noun()
 
 Names = str | Sequence[str] | None
 _Texts = tuple[str, ...]
@@ -148,6 +149,9 @@ class Layout:
     """Rows that do not match add nothing, but for metrics with a filter of their own on that column."""
     elsewhere: frozenset[int] = frozenset()
     """The terms that are read from the other of the exposures and the events."""
+
+    item: Noun = _ITEM
+    """The study's word, for messages."""
 
     @classmethod
     def of(cls, where: Mapping[str, Names] | None = None, **options: Any) -> "Layout":

@@ -47,7 +47,7 @@ def check_layout(layout: Layout, files: int) -> None:
     if layout.blank not in (None, "zero", "skip"):
         raise InputError(Note("bad-layout", "{option} takes 'zero' or 'skip'", option=Option("blank")))
     if layout.cap is not None and (layout.count or not math.isfinite(layout.cap)):
-        raise InputError("a cap must be a number, and needs a row for each item")
+        raise InputError(f"a cap must be a number, and needs a row for each {layout.item.one}")
     if not (layout.table in (None, "all") or (isinstance(layout.table, int) and layout.table > 0)):
         raise InputError(Note("bad-layout", "{option} takes a number from 1, or 'all'", option=Option("table")))
     names = [fold(name) for name in (layout.arm, layout.id, *(name for each in layout.groups for name in each)) if name]
@@ -65,8 +65,8 @@ def _check_metrics(layout: Layout) -> None:
     is_single = not (layout.count or layout.is_wide)
     for name in ("per", "before"):
         if getattr(layout, name) and not is_single:
-            text = "{option} needs a row for each item or visit, as sums do not show how columns vary together"
-            raise InputError(Note("bad-layout", text, option=Option(name)))
+            text = "{option} needs a row for each {item} or visit, as sums do not show how columns vary together"
+            raise InputError(Note("bad-layout", text, option=Option(name), item=layout.item.one))
     if layout.per and (fold(layout.per),) == tuple(map(fold, layout.outcome)):
         raise InputError(Note("bad-layout", "{option} must be another column than the outcome", option=Option("per")))
     for place, metric in enumerate(layout.metrics):
@@ -76,7 +76,8 @@ def _check_metrics(layout: Layout) -> None:
         for key in ("before", "cap") if layout.count else ():
             if getattr(metric, key) is not None:
                 raise InputError(
-                    "needs a row for each item or visit, and the export has counts", ("metrics", place, key)
+                    f"needs a row for each {layout.item.one} or visit, and the export has counts",
+                    ("metrics", place, key),
                 )
         if not (metric.outcome or layout.events or (metric.where and is_single)):
             raise InputError("is missing; name its column in the export", ("metrics", place, "outcome"))

@@ -18,7 +18,7 @@ from ..study import limits
 from ..study.log import ExportedDay, LogEntry, moments_of
 from ..study.model import Study
 from ..study.sections import Export
-from ..words import counted, figure, fold, listed, numbered, ordinal_text, rounded
+from ..words import Noun, counted, figure, fold, listed, numbered, ordinal_text, rounded
 from .aggregate.running_totals import differenced
 from .layout import Layout
 
@@ -34,11 +34,11 @@ def updated_log(
 ) -> tuple[tuple[LogEntry, ...], list[Note]]:
     """In order of date, with notes on what was merged or kept. `earlier` is how the `days` stood on some dates."""
     stored, arms, is_binary = _stored_days(study, export), [arm.name for arm in study.arms], study.experiment.is_binary
-    first_days, merged, layout = _first_days(days), list[Note](), Layout(batch=export.batch)
+    first_days, merged, layout = _first_days(days), list[Note](), Layout(batch=export.batch, item=study.experiment.noun)
     if export.cumulative:
         days, start = _with_stored_checkpoints(days, stored, is_binary)
         first_days = _first_days(days)
-        days, merged = differenced(days, start, arms, is_binary, has_late_outcomes(study, export), layout.time_text)
+        days, merged = differenced(days, start, arms, is_binary, has_late_outcomes(study, export), layout)
     partial = _lacking_batches(days, stored) if export.batch else _partial_days(days, stored, bool(export.cumulative))
     if export.id and not export.batch:
         _check_start(study, stored, int(days.times[0]), partial)
@@ -56,7 +56,7 @@ def updated_log(
         raise InputError(f"makes over {limits.LOG_ROWS:,} rows of a day and an arm; export only the experiment's days")
     cells = kept | _entries(study, export, days, earlier)
     if is_binary:
-        _check_successes(cells, arms)
+        _check_successes(cells, arms, layout.item)
     log = tuple(row for cell in sorted(cells) for row in cells[cell])
     restated = _fallen_notes(stored, cells) if export.batch and is_binary else []
     return log, [*merged, *_kept_notes(kept, list(has_row), partial, arms, layout), *restated]
@@ -208,7 +208,7 @@ def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
     return found | ({"variance": rounded(max(squares, 0) / (items - 1), _DIGITS)} if items > 1 else {})
 
 
-def _check_successes(cells: _Stored, arms: list[str]) -> None:
+def _check_successes(cells: _Stored, arms: list[str], item: Noun) -> None:
     """A day's successes need not fit its new items, but an arm's must fit all of its items."""
     items, totals = defaultdict[int, int](int), defaultdict[int, int](int)
     for (_, arm), rows in cells.items():
@@ -218,9 +218,18 @@ def _check_successes(cells: _Stored, arms: list[str]) -> None:
             total += row.total or 0
         totals[arm] += round(total)
     for arm in (arm for arm in items if totals[arm] > items[arm]):
-        text = "“{arm}” cannot have {total} successes among {items:,} items in all; check the outcome and count columns"
+        text = (
+            "“{arm}” cannot have {total} successes among {items:,} {word} in all; check the outcome and count columns"
+        )
         raise InputError(
-            Note("too-many-successes", text, arm=arms[arm], total=figure(totals[arm], 12), items=items[arm])
+            Note(
+                "too-many-successes",
+                text,
+                arm=arms[arm],
+                total=figure(totals[arm], 12),
+                items=items[arm],
+                word=item.many,
+            )
         )
 
 

@@ -1,5 +1,6 @@
 """The window in the analyst's words."""
 
+from kbandit.gui.dialogs.export_dialog import ExportDialog
 from kbandit.gui.dialogs.new_study import NewStudyGuide
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
@@ -45,6 +46,20 @@ def test_a_new_study_asks_what_is_split(qtbot):
     assert "How &many patients come a day?" in labels(guide)
     guide.accept()
     assert parse_study(guide.document).experiment.noun.many == "patients"
+
+
+def test_the_users_word_reaches_an_exports_dialog_and_its_checks(qtbot, tmp_path):
+    (path := tmp_path / "days.csv").write_text(
+        "day,arm,visitors,orders\n2027-01-11,arm 0,10,50\n2027-01-11,arm 1,10,1\n"
+    )
+    planned = dated_study((None, None), SPLIT, outcome="binary", baseline=0.03, item="<b>R&D")
+    qtbot.addWidget(dialog := ExportDialog(None, path, planned, None))
+    dialog.show()
+    qtbot.waitUntil(lambda: bool(dialog.fault.text()))
+    assert "among 10 <b>R&Ds" in dialog.fault.text()
+    assert dialog.columns.shape.currentText() == "Successes among some <b>R&Ds"
+    assert labels(dialog)["<b>R&&Ds"].textFormat() == Qt.TextFormat.PlainText
+    dialog.reject()
 
 
 def test_compare_opens_with_the_recommendation_and_the_practice(drive):

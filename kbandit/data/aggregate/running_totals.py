@@ -1,6 +1,6 @@
 """Running totals: the last checkpoint is an arm's summary, and the steps between checkpoints are an export's days."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -10,7 +10,8 @@ import numpy as np
 from ...moments import Moments
 from ...notes import Note, Option
 from ...observations import Observations
-from ...words import figure, listed
+from ...words import Noun, figure, listed
+from ..layout import Layout
 from ..parse.dates import Order, instants_of, is_date, naming_cells
 from ..parse.number_column import NumberColumn
 from ..parse.numbers import is_number
@@ -39,12 +40,12 @@ class Checkpoints:
             self._put(by_time, times[label], label, row)
         return {label: self.by_label[label] for label in sorted(self.by_label, key=times.__getitem__)}
 
-    def impossible_steps(self, ordered: dict[str, Bins], is_binary: bool) -> list[Note]:
+    def impossible_steps(self, ordered: dict[str, Bins], is_binary: bool, item: Noun) -> list[Note]:
         """A warning if one checkpoint cannot have followed another."""
         if len(ordered) < 2:
             return []
         reached = Bins(np.concatenate([row.figures for row in ordered.values()], axis=1)).moments
-        faults = _faults(reached[1:] - reached[:-1], reached[1:], is_binary, is_late=True)
+        faults = _faults(reached[1:] - reached[:-1], reached[1:], is_binary, is_late=True, item=item)
         found = [
             f"{label} (row {row.first_row[0]:.0f}: it {fault})"
             for (label, row), fault in zip(list(ordered.items())[1:], faults, strict=True)
@@ -86,7 +87,7 @@ def differenced(
     arms: Sequence[str],
     is_binary: bool,
     is_late: bool,
-    text_of: Callable[[int], str],
+    layout: Layout,
 ) -> tuple[Observations, list[Note]]:
     """Each day's own figures, and notes on the days that were merged. `start` is what came before the first.
 
@@ -108,7 +109,9 @@ def differenced(
         own, before = has_row[chosen], every.count[sources[:-1][chosen], each_arm]
         found: list[str | None] = [None] * len(own)
         faults = zip(
-            *own.nonzero(), _faults(steps_to(chosen)[own], reached[chosen][own], is_binary, is_late), strict=True
+            *own.nonzero(),
+            _faults(steps_to(chosen)[own], reached[chosen][own], is_binary, is_late, layout.item),
+            strict=True,
         )
         absent = ((place, arm, "has no row") for place, arm in np.argwhere((before > 0) & comes_again[chosen] & ~own))
         for place, arm, fault in chain(faults, absent):
@@ -121,7 +124,7 @@ def differenced(
             sources[place] = source
             (fault,) = faults_at(slice(place, place + 1))
         if fault:
-            merged[place] = f"{text_of(checkpoints.times[place])} ({fault})"
+            merged[place] = f"{layout.time_text(checkpoints.times[place])} ({fault})"
         else:
             source = np.where(has_row[place], place + 1, source)
     outcomes, kept = steps_to(slice(None)), [place for place in range(len(has_row)) if place not in merged]
@@ -137,10 +140,10 @@ def differenced(
     ]
 
 
-def _faults(steps: Moments, wholes: Moments, is_binary: bool, is_late: bool) -> list[str | None]:
+def _faults(steps: Moments, wholes: Moments, is_binary: bool, is_late: bool, item: Noun) -> list[str | None]:
     """[step] why no real period could add it, to reach its whole."""
     figures = np.transpose([steps.count, steps.total, steps.squares, wholes.total, wholes.squares]).tolist()
-    return [_fault(each, is_binary, is_late) for each in figures]
+    return [(fault := _fault(each, is_binary, is_late)) and item.put_in(fault) for each in figures]
 
 
 def _fault(figures: list[float], is_binary: bool, is_late: bool) -> str | None:

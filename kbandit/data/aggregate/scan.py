@@ -252,7 +252,7 @@ class _Scan:
         for slot, checkpoints in self._checkpoints.items():
             *_, last = (ordered := checkpoints.in_order(times)).values()
             sums.tallies[slot].add(last)
-            for note in checkpoints.impossible_steps(ordered, sums.is_binary):
+            for note in checkpoints.impossible_steps(ordered, sums.is_binary, self._layout.item):
                 notes.append(
                     Note(note.code, "In “{key}”, {note}", key=sums.keys[slot[0]], note=note) if slot[0] else note
                 )

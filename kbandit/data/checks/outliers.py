@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...notes import Note, Option
-from ...words import counted, listed, percent
+from ...words import Noun, listed, percent
 from ..aggregate.tally import Tally
 
 _MOST_VALUES = 3  # as in 997, 998 and 999; more are a tail
@@ -15,9 +15,9 @@ _FEWEST_ITEMS = 6  # among fewer, any one item can make most of the variance
 _FEW_ITEMS = 20  # among fewer, wide gaps come by chance, so the gap must be wider in proportion
 
 
-def outlier_notes(arms: Sequence[Tally]) -> list[str]:
+def outlier_notes(arms: Sequence[Tally], item: Noun) -> list[str]:
     """A warning that names the values which make most of an arm's variance, if any do. Each row must be one item."""
-    if not (found := list(filter(None, map(_outliers, arms)))):
+    if not (found := [each for arm in arms if (each := _outliers(arm, item))]):
         return []
     template = (
         "Far from every other value, and most of the arm's variance: {found}. "
@@ -26,7 +26,7 @@ def outlier_notes(arms: Sequence[Tally]) -> list[str]:
     return [Note("outliers", template, found=listed(found, 4), option=Option("skip", "VALUE"))]
 
 
-def _outliers(arm: Tally) -> str | None:
+def _outliers(arm: Tally, item: Noun) -> str | None:
     values, counts = arm.values()
     if len(values) < 3 or arm.items < _FEWEST_ITEMS:
         return None
@@ -38,6 +38,6 @@ def _outliers(arm: Tally) -> str | None:
             scatter = counts[rest] @ (values[rest] - np.average(values[rest], weights=counts[rest])) ** 2
             if (share := 1 - float(scatter) / arm.between) > 1 / 2:
                 shown = listed([f"{value:.12g}" for value in values[far]])
-                items = counted(int(counts[far].sum()), "item")
+                items = item.counted(int(counts[far].sum()))
                 return f"{shown} in “{arm.name}” ({items}, {percent(share, 2)})"
     return None

@@ -29,6 +29,7 @@ class RowReader:
     ) -> None:
         self.table, self.kind, self._totals = table, row_kind(layout), totals
         self._subtotals, self._blank_is_zero = subtotals or {}, layout.blank == "zero" and bool(layout.outcome)
+        self._item = layout.item
         self.groups = [self._columns(layout, names) for names in layout.groups]
         """The columns of each arm that a row has figures for."""
         self.figures = [column for group in self.groups for column in group]
@@ -121,7 +122,7 @@ class RowReader:
             return error
         for values in (values for values in groups if None not in values):
             if engine.fetch(f"SELECT {self.kind.impossible.format(*map(literal, values))}")[0][0]:
-                return self.table.fault(row, self.kind.complaint.format(*values))
+                return self.table.fault(row, self._item.put_in(self.kind.complaint.format(*values)))
         odd = [cell_text(cells[column.index]) for column in self.numbers]
         return self.table.fault(row, f"write {', '.join(map(repr, odd))} in plain digits")
 

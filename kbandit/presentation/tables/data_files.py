@@ -15,14 +15,14 @@ if TYPE_CHECKING:  # `summarize` needs no study
     from ...study.log import LogEntry
 
 
-def arms_table(summary: Summary) -> TextTable:
+def arms_table(summary: Summary, item: Noun | None = None) -> TextTable:
     """Each arm's items, mean and variance."""
 
     def shown(value: float | None, digits: int) -> str:
         return "not enough data" if value is None else figure(value, digits)
 
     rows = tuple((arm.name, f"{arm.items:,}", shown(arm.mean, 6), shown(arm.variance, 4)) for arm in summary.arms)
-    return TextTable(("Arm", "Items", "Mean", "Variance"), rows, (0,))
+    return TextTable(("Arm", (item or Noun()).title, "Mean", "Variance"), rows, (0,))
 
 
 def preview_table(header: tuple[str, ...], rows: Sequence[Sequence[Cell]]) -> TextTable:
