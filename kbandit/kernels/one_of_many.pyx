@@ -5,79 +5,126 @@ a batch is a symmetric blur of them. Beyond the cells they count as 0, which can
 for a ladder of variances, and a batch's own is read off three rungs.
 """
 
-from libc.math cimport cosh, exp, expm1, log1p, sqrt
-from libc.string cimport memcpy, memset
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport cosh, exp, expm1, fabsf, log1p, sqrt
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
-from .lanes cimport LANES, aligned_rows, choose, const_row, is_set, never_inline, row
+from .lanes cimport LANES, add_scaled_row, aligned_rows, choose, const_row, is_set, keep_if, never_inline, row
 
 import numpy as np
 
 cdef double CONCLUSIVE = 150  # a variance of log L that leaves under 1e-8 of any value
 cdef double NEGLIGIBLE = 1e-9  # denormal numbers are slow
 
+cdef double SAMPLED = 0.75  # the least variance, in steps between taps, at which sampling a Gaussian errs under 1e-6
+
+cdef enum:
+    TAPS = 32
+    MOST_CELLS = 2 * LANES
+
 cdef struct Reading:
     Py_ssize_t rung  # the lowest of the three
     float weights[3]
 
+cdef struct Rung:
+    double variance
+    int32_t parent  # the lower rung that is blurred further to give this one
+    int32_t stride  # cells between the taps
+    int32_t reach  # the last tap
+    float taps[TAPS]
+
 
 cdef class _Ladder:
-    """Variances that are even in log(1 + variance/unit), and each one's blur."""
+    """Variances that are even in log(1 + variance/unit), and the blurs that lead up them.
+
+    A rung is made from one below it. That is smooth already, so a few taps far apart are enough.
+    """
 
     cdef double unit, step
-    cdef Py_ssize_t cells, rungs
-    cdef double[::1] variances
-    cdef Py_ssize_t[::1] reaches
-    cdef float[:, ::1] taps
-    cdef float[::1] padded
+    cdef float per_step
+    cdef Py_ssize_t cells, count
+    cdef Rung* rungs
+    cdef float* padded
 
     def __init__(self, Py_ssize_t cells, double width, double most):
-        cdef Py_ssize_t rung, i
-        cdef double spread, total, tap
+        cdef Py_ssize_t index, parent = 0
+        cdef double least = SAMPLED * width * width
         self.cells, self.unit, self.step = cells, width * width, 0.3 * LANES / cells
-        self.rungs = <Py_ssize_t>(log1p(min(most, CONCLUSIVE) / self.unit) / self.step) + 3
-        self.variances, self.reaches = np.empty(self.rungs), np.empty(self.rungs, np.intp)
-        self.taps, self.padded = np.zeros((self.rungs, cells), np.float32), np.zeros(3 * cells, np.float32)
-        for rung in range(self.rungs):
-            spread = expm1(rung * self.step)  # the variance in cells
-            self.variances[rung] = spread * self.unit
-            if spread < 0.5:  # too narrow to be sampled
-                total = 1 - spread + spread * cosh(width / 2)
-                self.taps[rung, 0], self.taps[rung, 1], self.reaches[rung] = (1 - spread) / total, spread / 2 / total, 1
-                continue
-            for i in range(cells):
-                tap = exp(-0.5 * i * i / spread - self.variances[rung] / 8) / sqrt(6.283185307179586 * spread)
-                self.taps[rung, i], self.reaches[rung] = tap, i
-                if tap * exp(i * width / 2) < 1e-7 and i > spread * width or tap < NEGLIGIBLE * NEGLIGIBLE:
-                    break
+        self.per_step = 1 / self.step
+        self.count = <Py_ssize_t>(log1p(min(most, CONCLUSIVE) / self.unit) / self.step) + 3
+        self.rungs = <Rung*>PyMem_Calloc(self.count, sizeof(Rung))
+        self.padded = <float*>PyMem_Calloc(3 * cells, sizeof(float))
+        if not (self.rungs and self.padded):
+            raise MemoryError
+        for index in range(self.count):
+            self.rungs[index].variance = expm1(index * self.step) * self.unit
+            while parent < index and self.rungs[index].variance - self.rungs[parent + 1].variance >= least:
+                parent += 1
+            self.rungs[index].parent = parent if self.rungs[parent].variance >= least else 0
+            self.fill_taps(&self.rungs[index], width)
 
-    cdef inline Reading reading(self, double variance) noexcept nogil:
-        cdef double place = log1p(min(variance, CONCLUSIVE) / self.unit) / self.step
-        cdef Reading found
-        found.rung = max(<Py_ssize_t>(place - 0.5), 0)
-        place -= found.rung + 1
-        found.weights[0], found.weights[2] = place * (place - 1) / 2, place * (place + 1) / 2
-        found.weights[1] = 1 - place * place
-        return found
+    def __dealloc__(self):
+        PyMem_Free(self.rungs)
+        PyMem_Free(self.padded)
+
+    cdef void fill_taps(self, Rung* rung, double width) noexcept:
+        cdef double below = self.rungs[rung.parent].variance / self.unit, added = rung.variance / self.unit - below
+        cdef double taps[TAPS]
+        cdef double total = 1, gap, weight
+        cdef Py_ssize_t i
+        rung.stride, rung.reach, taps[0] = max(<int32_t>sqrt(added * below / (added + below + 1) / SAMPLED), 1), 0, 1
+        for i in range(1, min(TAPS, self.cells // rung.stride + 1)):
+            gap = i * rung.stride
+            if added < 0.5:  # too narrow to be sampled
+                taps[i] = (i == 1) * added / 2 / (1 - added)
+            else:
+                taps[i] = exp(-0.5 * gap * gap / added)
+            weight = 2 * taps[i] * cosh(gap * width / 2)
+            if weight < 1e-6 * total:
+                break
+            rung.reach, total = i, total + weight
+        if added >= 0.5 and (rung.reach + 1) * rung.stride > self.cells:  # what is left out lies beyond the cells
+            total = sqrt(6.283185307179586 * added) / rung.stride * exp(added * self.unit / 8)
+        for i in range(rung.reach + 1):
+            rung.taps[i] = taps[i] / total
 
     cdef inline void blur(self, float* out, const float* values, Py_ssize_t rung) noexcept nogil:
+        """From the rung's parent to it."""
         cdef Py_ssize_t block
         memcpy(&self.padded[self.cells], values, self.cells * sizeof(float))
         for block in range(self.cells // LANES):
-            blur_row(
-                out + block * LANES, &self.padded[self.cells + block * LANES], &self.taps[rung, 0], self.reaches[rung]
-            )
+            blur_row(out + block * LANES, &self.padded[self.cells + block * LANES], &self.rungs[rung])
+
+    cdef void spread(self, float* out, const float* values, Py_ssize_t count) noexcept nogil:
+        """The values' blur at each of so many rungs."""
+        cdef Py_ssize_t rung
+        memcpy(out, values, self.cells * sizeof(float))
+        for rung in range(1, count):
+            self.blur(out + rung * self.cells, out + self.rungs[rung].parent * self.cells, rung)
+
+    cdef void gather(self, float* rows, float* spare, Py_ssize_t count) noexcept nogil:
+        """Leaves in the first row the sum of each one's blur at its own rung."""
+        cdef Py_ssize_t rung, block
+        for rung in range(count - 1, 0, -1):
+            self.blur(spare, rows + rung * self.cells, rung)
+            for block in range(self.cells // LANES):
+                add_scaled_row(rows + self.rungs[rung].parent * self.cells + block * LANES, spare + block * LANES, 1)
 
 
-cdef never_inline blur_row(row out, const_row values, const_row taps, Py_ssize_t reach) noexcept nogil:
+cdef never_inline blur_row(row out, const_row values, const Rung* rung) noexcept nogil:
     cdef float total[LANES]
+    cdef const float* before = values
+    cdef const float* after = values
     cdef Py_ssize_t tap, i
     for i in range(LANES):
-        total[i] = taps[0] * values[i]
-    for tap in range(1, reach + 1):
+        total[i] = rung.taps[0] * values[i]
+    for tap in range(1, rung.reach + 1):
+        before, after = before - rung.stride, after + rung.stride
         for i in range(LANES):
-            total[i] += taps[tap] * (values[i - tap] + values[i + tap])
+            total[i] += rung.taps[tap] * (before[i] + after[i])
     for i in range(LANES):
-        out[i] = total[i]
+        out[i] = keep_if(fabsf(total[i]) > <float>(NEGLIGIBLE * NEGLIGIBLE), total[i])
 
 
 cdef never_inline try_batch(
@@ -111,7 +158,7 @@ cdef class LoneArm:
 
     `times` start at 0, and `prices[i]` is the price's integral from `times[i]` to 1. A batch may give the arm either
     of the fractions `actions[a, :2]`, and adds `actions[a, 2]` times its size to the variance of log L, the last
-    action most. With `looks` 0 there is no limit to them. There are `blocks` rows of cells, which reach to ±`extent`.
+    action most. With `looks` 0 there is no limit to them. Cells fill one or two `blocks`, and reach ±`extent`.
     """
 
     cdef const double[::1] times, prices
@@ -119,22 +166,34 @@ cdef class LoneArm:
     cdef _Ladder ladder
     cdef Py_ssize_t cells, stages, is_limited
     cdef double width
-    cdef float[::1] roots, inverses
-    cdef float[:, :, ::1] values, choices
+    cdef float roots[MOST_CELLS]
+    cdef float inverses[MOST_CELLS]
+    cdef float[:, :, ::1] values, choices, places, blurred
     cdef double[:, ::1] starts
 
     def __init__(self, times, prices, actions, Py_ssize_t looks, Py_ssize_t blocks, double extent):
+        cdef Py_ssize_t source, target, action, i
+        cdef double variance
         self.times, self.prices, self.actions = times, prices, actions
-        self.cells, self.stages, self.is_limited = blocks * LANES, max(looks, 1), looks > 0
+        self.cells, self.stages, self.is_limited = min(blocks * LANES, MOST_CELLS), max(looks, 1), looks > 0
         self.width = 2 * extent / self.cells
-        self.ladder = _Ladder(self.cells, self.width, actions[:, 2].max() * times.max())
-        roots = np.exp(self.width / 2 * (np.arange(self.cells) - self.cells // 2))
-        self.roots, self.inverses = roots.astype(np.float32), (1 / roots).astype(np.float32)
-        self.values, self.choices = self.table(len(times), self.stages), self.table(len(times), self.stages)
+        self.ladder = _Ladder(self.cells, self.width, self.actions[len(actions) - 1, 2] * self.times[len(times) - 1])
+        places = np.empty((len(times), len(times), len(actions)), np.float32)
+        self.places = places
+        for target in range(self.times.shape[0]):
+            for source in range(self.times.shape[0]):
+                for action in range(self.actions.shape[0]):
+                    variance = max(self.times[target] - self.times[source], 0) * self.actions[action, 2]
+                    self.places[target, source, action] = 1 + min(variance, CONCLUSIVE) / self.ladder.unit
+        np.log(places, places)  # many times as fast as one by one
+        for i in range(self.cells):
+            self.roots[i] = exp(self.width / 2 * (i - self.cells // 2))
+            self.inverses[i] = 1 / self.roots[i]
+        self.values = self.table(len(times), self.stages)
         self.starts = np.full((len(times), len(actions)), np.inf)
 
     cdef table(self, Py_ssize_t first, Py_ssize_t second):
-        return np.asarray(aligned_rows(first * second * self.cells // LANES)).reshape(first, second, self.cells)
+        return aligned_rows(first * second * self.cells // LANES).reshape(first, second, self.cells)
 
     cdef inline void cost_of(self, float* cost, Py_ssize_t source, Py_ssize_t target, Py_ssize_t action) noexcept nogil:
         fill_cost(
@@ -143,15 +202,26 @@ cdef class LoneArm:
         )
 
     cdef inline Reading reading(self, Py_ssize_t source, Py_ssize_t target, Py_ssize_t action) noexcept nogil:
-        return self.ladder.reading((self.times[target] - self.times[source]) * self.actions[action, 2])
+        cdef float place = self.places[target, source, action] * self.ladder.per_step
+        cdef Reading found
+        found.rung = min(max(<Py_ssize_t>(place - <float>0.5), 0), self.ladder.count - 3)
+        place -= found.rung + 1
+        found.weights[0], found.weights[2] = place * (place - 1) / 2, place * (place + 1) / 2
+        found.weights[1] = 1 - place * place
+        return found
 
     def solve(self, bint for_slopes, const unsigned char[::1] cancelled):
         """[time, action] the least cost of the plans whose first batch ends then."""
-        cdef float[:, :, ::1] blurred = self.table(self.stages, self.ladder.rungs), work = self.table(1, 1)
-        cdef float* cost = &work[0, 0, 0]
+        cdef float cost[MOST_CELLS]
+        cdef float[:, :, ::1] blurred
         cdef Py_ssize_t count = self.times.shape[0], actions = self.actions.shape[0], middle = self.cells // 2
-        cdef Py_ssize_t source, target, stage, action, rung, i
+        cdef Py_ssize_t source, target, stage, action, rungs, first, i
         cdef Reading at
+        cdef Py_ssize_t near = max(2 * count // self.stages if self.is_limited else 0, 4)
+        self.blurred = self.table((count if for_slopes else 1) * self.stages, self.ladder.count)
+        blurred = self.blurred
+        if for_slopes:
+            self.choices = self.table(count, self.stages)
         with nogil:
             for source in range(count):
                 fill_cost(
@@ -163,10 +233,13 @@ cdef class LoneArm:
             for target in range(count - 1, 0, -1):
                 if is_set(&cancelled[0]):
                     break
+                rungs, first = self.reading(0, target, actions - 1).rung + 3, for_slopes * target * self.stages
                 for stage in range(max(self.stages - target, 0), self.stages):
-                    for rung in range(self.reading(0, target, actions - 1).rung + 3):
-                        self.ladder.blur(&blurred[stage, rung, 0], &self.values[target, stage, 0], rung)
+                    self.ladder.spread(&blurred[first + stage, 0, 0], &self.values[target, stage, 0], rungs)
                 for source in range(target if self.stages > self.is_limited else 1):
+                    # A batch of twice the usual length may end only at every second time, and so on.
+                    if source and target - source > near * (target & -target) and target < count - 1:
+                        continue
                     for action in range(actions):
                         at = self.reading(source, target, action)
                         self.cost_of(cost, source, target, action)
@@ -174,69 +247,69 @@ cdef class LoneArm:
                             self.starts[target, action] = cost[middle]
                             for i in range(3):
                                 self.starts[target, action] += (
-                                    at.weights[i] * blurred[self.stages - 1, at.rung + i, middle]
+                                    at.weights[i] * blurred[first + self.stages - 1, at.rung + i, middle]
                                 )
                             continue
                         # Each look takes a time of its own, so early ones come with many looks left.
                         for stage in range(max(self.stages - source, self.is_limited), self.stages):
                             try_batch(
                                 &self.values[source, stage, 0], &self.choices[source, stage, 0] if for_slopes else NULL,
-                                cost, &blurred[stage - self.is_limited, at.rung, 0], at, target * actions + action,
-                                self.cells,
+                                cost, &blurred[first + stage - self.is_limited, at.rung, 0], at,
+                                target * actions + action, self.cells,
                             )
         return np.asarray(self.starts)
 
-    cdef inline void send(
+    cdef inline double send(
         self, float[:, :, ::1] sent, double[::1] slopes, double mass, Py_ssize_t source, Py_ssize_t stage,
         Py_ssize_t cell, Py_ssize_t choice,
     ) noexcept nogil:
-        """Let so much of the density take a batch, and arrive with `stage` looks left. The choice 0 is to commit."""
+        """Let so much of the density take a batch, and arrive with `stage` looks left. The choice 0 is to commit.
+
+        Gives its part of the slope in log information.
+        """
         cdef Py_ssize_t target = choice // self.actions.shape[0], action = choice % self.actions.shape[0], i
         cdef double size = (self.times[target] if choice else 1) - self.times[source]
         cdef double price = self.prices[source] - (self.prices[target] if choice else 0)
         cdef Py_ssize_t is_cheap = price * self.inverses[cell] <= size * self.roots[cell]
         cdef double used = mass * self.inverses[cell] * (self.actions[action, is_cheap] if choice else is_cheap)
         cdef Reading at
+        cdef const float* later
+        cdef double bend
         slopes[source] += used
-        if choice:
-            slopes[target] -= used
-            at = self.reading(source, target, action)
-            for i in range(3):
-                sent[target * self.stages + stage, at.rung + i, cell] += mass * at.weights[i]
+        if not choice:
+            return 0
+        slopes[target] -= used
+        at = self.reading(source, target, action)
+        for i in range(3):
+            sent[target * self.stages + stage, at.rung + i, cell] += mass * at.weights[i]
+        later = &self.blurred[target * self.stages + stage, at.rung, cell]
+        bend = (later[0] - 2 * later[self.cells] + later[2 * self.cells]) * (at.weights[2] - at.weights[0])
+        size *= self.actions[action, 2]
+        size = size / (size + self.ladder.unit) * self.ladder.per_step if size < CONCLUSIVE else 0
+        return mass * size * (bend + (later[2 * self.cells] - later[0]) / 2)
 
     def slopes(self, const double[:, ::1] chances):
         """If the first batch is drawn with these chances: the cost's slopes in `prices`, and in log information."""
         cdef Py_ssize_t count = self.times.shape[0], actions = self.actions.shape[0], cells = self.cells
-        cdef float[:, :, ::1] sent = self.table(count * self.stages, self.ladder.rungs), work = self.table(1, 3)
-        cdef float* part = &work[0, 0, 0]
-        cdef float* arrived = &work[0, 1, 0]
-        cdef float* weighted = &work[0, 2, 0]
-        cdef const float* values
+        cdef float[:, :, ::1] sent = self.table(count * self.stages, self.ladder.count)
+        cdef float spare[MOST_CELLS]
+        cdef float* arrived
         cdef double[::1] slopes = np.zeros(count)
-        cdef Py_ssize_t time, stage, action, rung, i
-        cdef double informed = 0, bend
-        cdef float variance
+        cdef Py_ssize_t time, stage, action, i
+        cdef double informed = 0
         with nogil:
             for time in range(1, count):
                 for action in range(actions):
                     if chances[time, action] > NEGLIGIBLE:
-                        self.send(
+                        informed += self.send(
                             sent, slopes, chances[time, action], 0, self.stages - 1, cells // 2, time * actions + action
                         )
                 for stage in range(max(self.stages - time, 0), self.stages):
-                    memset(arrived, 0, 2 * cells * sizeof(float))
-                    for rung in range(self.reading(0, time, actions - 1).rung + 3):
-                        self.ladder.blur(part, &sent[time * self.stages + stage, rung, 0], rung)
-                        variance = self.ladder.variances[rung]
-                        for i in range(cells):
-                            arrived[i] += part[i]
-                            weighted[i] += variance * part[i]
-                    values = &self.values[time, stage, 0]
-                    for i in range(1, cells - 1):  # a blur's slope in its variance, by the heat equation
-                        bend = (values[i - 1] - 2 * values[i] + values[i + 1]) / (self.width * self.width)
-                        informed += weighted[i] * (bend / 2 - values[i] / 8)
+                    arrived = &sent[time * self.stages + stage, 0, 0]
+                    self.ladder.gather(arrived, spare, self.reading(0, time, actions - 1).rung + 3)
+                    for i in range(1, cells - 1):
                         if arrived[i] > NEGLIGIBLE:
-                            self.send(
+                            informed += self.send(
                                 sent, slopes, arrived[i], time, stage - self.is_limited, i,
                                 <Py_ssize_t>self.choices[time, stage, i],
                             )

@@ -70,6 +70,17 @@ def test_a_finer_grid_stays_above_the_bound(case, workers, monkeypatch):
     assert found.value < finer[0] < found.value + 1.5 * found.error
 
 
+@pytest.mark.parametrize("is_steady", [False, True])
+@pytest.mark.parametrize("case", [(3, 4, 30), (12, 9, 30, 0.2)])
+def test_more_fractions_and_times_stay_above_the_bound(case, is_steady, workers, monkeypatch):
+    settled, with_error = [], many_arms._with_error
+    monkeypatch.setattr(many_arms, "_with_error", lambda *given: settled.extend(given) or with_error(*given))
+    found, (pricing, settings, _) = last(many_arms.bounds(bandit(*case), is_steady, workers)), settled
+    for name in ("_FRACTIONS", "_STEADY_FRACTIONS"):
+        monkeypatch.setattr(many_arms, name, 32)
+    assert found.value < replace(pricing, points=130).bound(settings, workers)[0] < found.value + 1.5 * found.error
+
+
 def test_with_one_look_and_many_arms_knowing_the_level_is_worth_little(workers):
     least = least_possible(bandit(100, 2, 1e6), 1, workers)
     assert 0.8 * least.any_drift < least.steady <= least.any_drift
