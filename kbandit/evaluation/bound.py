@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..recent import Recent
 from ..solvers.bandit import Bandit, World
-from ..solvers.plans import many_arms, search
+from ..solvers.plans import many_arms, two_arms
 from ..solvers.plans.search import Bound
 from ..words import rounded
 from ..workers import Workers
@@ -46,9 +46,9 @@ def rounds(bandit: Bandit, workers: Workers) -> Iterator[Round]:
 
 
 def _of_pair(bandit: Bandit, workers: Workers) -> Iterator[Round]:
-    for drifting in search.bounds(bandit, False, workers):
+    for drifting in two_arms.bounds(bandit, False, workers):
         yield False, drifting
-    for steady in search.bounds(bandit, True, workers, drifting.prior):
+    for steady in two_arms.bounds(bandit, True, workers, drifting.prior):
         yield True, steady
 
 

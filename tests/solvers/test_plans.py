@@ -4,7 +4,7 @@ import pytest
 from kbandit import advise, lock, parse_study, run
 from kbandit.generators import last
 from kbandit.solvers.bandit import Bandit
-from kbandit.solvers.plans import search
+from kbandit.solvers.plans import search, two_arms
 from kbandit.solvers.plans.grid import Grid
 from kbandit.solvers.schedule import Sizing
 from kbandit.study.file import to_document
@@ -36,7 +36,7 @@ def test_the_bound_is_just_under_the_best_plan(batches, span, any_drift, steady)
 
 
 def test_with_very_many_batches_the_bound_is_paper_bs_limit(workers):
-    assert 0.625 < last(search.bounds(Bandit((1.0, 1.0), (100,) * 400, 10), True, workers)).value < 0.637
+    assert 0.625 < last(two_arms.bounds(Bandit((1.0, 1.0), (100,) * 400, 10), True, workers)).value < 0.637
 
 
 @pytest.mark.parametrize(("variances", "stable"), [((1.0, 1.0), True), ((0.2, 1.0), False)])
@@ -83,6 +83,19 @@ def test_the_pass_forward_gives_the_tables_regret_and_the_risk(is_steady, second
     grid = search.coarse_grid(bandit, Sizing(bandit.items), is_steady)
     weights = np.random.default_rng(1).uniform(size=len(grid.differences)) / (3 + np.abs(grid.differences)) ** 2
     weights /= weights.sum()
-    losses = grid.losses(weights, workers)
+    risk, losses = grid.losses(weights, workers)
+    assert risk == grid.risk(weights, workers)
     assert losses == pytest.approx(grid.regret(grid.best(weights, workers)), rel=2e-3)
     assert weights @ losses == pytest.approx(grid.risk(weights, workers), rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("variances", "batches", "span", "own"),
+    [((1.0, 1.0), 3, 16, 1), ((1.0, 0.2), 6, 300, 0.5), ((1.0, 1.0), 12, 10, 1)],
+)
+@pytest.mark.parametrize("is_steady", [False, True])
+def test_a_finer_grid_with_every_node_stays_above_the_bound(variances, batches, span, own, is_steady, workers):
+    bandit = Bandit(variances, (10**6,) * batches, span, rollout=round((1 - own) * batches * 10**6))
+    found = last(two_arms.bounds(bandit, is_steady, workers))
+    grid = Grid(bandit, Sizing(bandit.items, rollout=bandit.rollout), batches - 1, is_steady, 56, found.prior.means)
+    assert found.value < grid.risk(found.prior.weights, workers) < found.value + 1.5 * found.error

@@ -5,5 +5,5 @@ If the arms' common level may drift, a batch of share e, with p of it on the sec
 I. In a steady world I is 1/(D₁/t₁ + D₂/t₂). So an action is a next pair (t, I), and which arm gets more.
 
 Backward induction gives a prior's Bayes risk, which no plan can beat in the worst case. On a grid of actions it is a
-little too high, so a bound is extrapolated from two grids. `many_arms` has the bound for more than two arms.
+little too high, so a bound is extrapolated from two grids, in `two_arms`. `many_arms` has it for more arms.
 """

@@ -1,7 +1,7 @@
 """The nodes that a plan may pass through, and the Bayes plan among them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,13 @@ class Grid:
     differences: Floats
     anchor: float | None = None
     """A time that is to be among the points."""
+    evenness: float = 0.0
+    """The least that a node's level may be of its time, both counted in points. Lower ones are very lopsided."""
+
+    def over(self, differences: Floats) -> "Grid":
+        """With the same nodes, whatever nature now picks among."""
+        vars(other := replace(self, differences=differences))["nodes"] = self.nodes
+        return other
 
     @cached_property
     def _ideal_times(self) -> Floats:
@@ -49,12 +56,13 @@ class Grid:
         bandit, lag = self.bandit, self.bandit.world.delay / self.bandit.items
         ideal = self._ideal_times
         handed = np.unique(self.sizing.nearest_ends(lag + ideal[:, None] * (1 - lag / ideal[-1])))
-        handed = handed[_spaced(bandit.world.seen(handed))]
+        handed = handed[_spaced(bandit.world.seen(handed).tolist())]
         seen = bandit.world.seen(handed) / bandit.items
         # Few allowed dates still leave every split open, so the levels stay as fine.
         between = ideal[(np.abs(np.log(ideal[:, None] / seen)).min(axis=1) > np.gradient(np.log(ideal)) * 0.6)]
         evens = np.sort(np.append(seen, between[between < seen[-1]]))
-        level, place = np.nonzero(evens[:, None] <= seen)
+        levels, times = (np.interp(each, ideal, np.arange(self.points) + 1) for each in (evens[:, None], seen))
+        level, place = np.nonzero((evens[:, None] <= seen) & (levels + 1e-3 >= self.evenness * times))
         nodes = np.zeros(len(level) + 1, native.NODE)
         nodes["time"][1:], nodes["seen"][1:] = handed[place] / bandit.items, seen[place]
         nodes["information"][1:], nodes["second"] = evens[level] / np.sqrt(bandit.variances).sum() ** 2, -1
@@ -95,11 +103,11 @@ class Grid:
         """The Bayes risk of these weights on the differences."""
         return self._solve(weights, workers, False)[0]
 
-    def losses(self, weights: Floats, workers: Workers) -> Floats:
-        """Their Bayes plan's regret at the differences, without the making of its table."""
-        (nodes, firsts, _), (_, choices, favours_second) = self.nodes, self._solve(weights, workers)
+    def losses(self, weights: Floats, workers: Workers) -> tuple[float, Floats]:
+        """Their Bayes risk, and their Bayes plan's regret at the differences, without the making of its table."""
+        (nodes, firsts, _), (risk, choices, favours_second) = self.nodes, self._solve(weights, workers)
         items = native.plan_items(nodes, firsts, choices, favours_second.view(np.uint8), *self.bandit.variances)
-        return regret_of(self.differences, items.reshape(2, -1) @ self._chances.reshape(len(weights), -1).T)
+        return risk, regret_of(self.differences, items.reshape(2, -1) @ self._chances.reshape(len(weights), -1).T)
 
     def best(self, weights: Floats, workers: Workers) -> Tree:
         """Their Bayes plan."""
@@ -126,7 +134,7 @@ class Grid:
         return regret_of(self.differences, weights[:2].reshape(2, -1) @ chances.reshape(len(chances), -1).T)
 
 
-def _spaced(values: Counts) -> list[int]:
+def _spaced(values: list[int]) -> list[int]:
     """The places of those rising values that are positive and far enough apart, the last among them."""
     kept = [len(values) - 1]
     for place in reversed(range(len(values) - 1)):

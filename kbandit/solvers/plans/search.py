@@ -1,16 +1,15 @@
-"""Nature's worst prior against all plans: the bound that it gives, and the plan that comes nearest to it."""
+"""Nature's worst prior against all plans, and the plan that comes nearest to it."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
 from ...arrays import Floats
 from ...generators import last
 from ...workers import Workers
-from ..bandit import Bandit, World
+from ..bandit import Bandit
 from ..game import Game, Standing
 from ..grids import dense_grid
 from ..priors import Prior
@@ -21,12 +20,9 @@ from .tree import Tree
 MOST_LOOKS = 15
 """More would need a finer grid than can be waited for, and gain under 3%."""
 
-_COARSE, _BOUND_POINTS = 16, 32
-# The part of the step between those two grids that is taken off again. Second-order convergence would need a third,
-# and first-order, which is that of unlimited looks, all of it.
-# Steady plans with few looks converge nearly at the second.
-_EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, 1.2
-_GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
+COARSE = 16
+"""The times on a first search's grid."""
+
 _COARSE_ERROR = 0.03
 _GAP = 0.003
 _TRACE = 2e-4  # a little weight everywhere keeps a Bayes plan sensible where the prior has none
@@ -53,7 +49,7 @@ def coarse_grid(bandit: Bandit, sizing: Sizing, is_steady: bool) -> Grid:
     """For a first search, with as many looks as the bandit has."""
     core = 1.5 * np.sqrt(bandit.variances).sum() / math.sqrt(math.sqrt(bandit.own))
     differences = dense_grid(bandit.span, min(core, bandit.largest_gap), 0.6)
-    return Grid(bandit, sizing, min(len(bandit.sizes) - 1, MOST_LOOKS), is_steady, _COARSE, differences)
+    return Grid(bandit, sizing, min(len(bandit.sizes) - 1, MOST_LOOKS), is_steady, COARSE, differences)
 
 
 def fine_grid(grid: Grid) -> Grid:
@@ -62,30 +58,9 @@ def fine_grid(grid: Grid) -> Grid:
     return replace(grid, points=min(max(round(points), 44), 56))
 
 
-def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | None = None) -> Iterator[Bound]:
-    """Over all plans with as many batches: a calendar, a delay or a guardrail only takes some away.
-
-    Only the last has had its error worked out.
-    """
-    free = replace(bandit, world=World())
-    grid = coarse_grid(free, Sizing(bandit.items, rollout=bandit.rollout), is_steady)
-    # Few looks make a round cheap, and the game slow to settle; so do unlike arms.
-    searched = replace(grid, points=_BOUND_POINTS) if grid.looks == 1 else grid
-    rounds = 16 if grid.looks < 3 or len(set(bandit.variances)) > 1 else 5 if is_steady else 7
-    for standing in _worst_priors(searched, workers, rounds, start):
-        weights = _evened(grid, standing.prior)
-        yield Bound.provisional(standing.lower, prior := Prior.of(grid.differences, 1.0, weights))
-    is_unlimited = len(bandit.sizes) - 1 > MOST_LOOKS
-    grid = replace(grid, looks=0) if is_unlimited else grid
-    coarse, fine = (each.risk(weights, workers) for each in (grid, replace(grid, points=_BOUND_POINTS)))
-    part = min(0.35 + 0.025 * grid.looks, _EXTRAPOLATION) if is_steady else _EXTRAPOLATION
-    error = abs(coarse - fine) * (_UNLIMITED_EXTRAPOLATION if is_unlimited else part) + _GRID_LUCK * fine
-    yield Bound(max(min(fine, coarse) - error, 0), error, prior)
-
-
 def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     """Better and better plans: on this grid, and then on a fine one."""
-    smooth, fine, sizes = last(_worst_priors(grid, workers, 0)).prior, fine_grid(grid), np.abs(grid.differences)
+    smooth, fine, sizes = _smooth_prior(grid, workers), fine_grid(grid), np.abs(grid.differences)
     for standing in _play(grid, [smooth], workers, 8):
         yield standing
     # On a wide range the first batch fixes the loss at the edge, so its size must be on the grid.
@@ -96,22 +71,18 @@ def minimax(grid: Grid, workers: Workers) -> Iterator[Standing[Tree]]:
     yield from _play(replace(fine, anchor=anchor), firsts, workers, 24)
 
 
-def _worst_priors(grid: Grid, workers: Workers, rounds: int, start: Prior | None = None) -> Iterator[Standing[None]]:
-    """From a `start`, or else multiplicative weights, and then so many rounds of the game.
-
-    Like arms may be swapped at random, which changes no bound and halves the game.
-    """
+def _smooth_prior(grid: Grid, workers: Workers) -> Floats:
+    """Near the worst, by multiplicative weights. Like arms may be swapped at random, which halves the game."""
     columns: list[Floats] = []
 
     def reply(weights: Floats) -> tuple[None, Floats]:
-        columns.append(_evened(grid, grid.losses(_evened(grid, weights), workers)))
+        columns.append(_evened(grid, grid.losses(_evened(grid, weights), workers)[1]))
         return None, columns[-1]
 
-    sizes, trace = np.abs(grid.differences), _trace(grid)
+    sizes = np.abs(grid.differences)
     peak = min(1.7 * np.sqrt(grid.bandit.variances).sum() / grid.bandit.own**0.25, sizes.max())
-    count = 1 if start else min(round((2 if rounds and grid.looks > 2 else 4) * (1 + math.log(sizes.max() / peak))), 20)
-    firsts = [_on(grid, start) + trace] if start else islice(_multiplied(sizes, peak, columns), count)
-    return Game(reply, is_discrete=True).play(firsts, None, _GAP, count + rounds, trace)
+    count = min(round(4 * (1 + math.log(sizes.max() / peak))), 20)
+    return last(Game(reply).play(_multiplied(sizes, peak, columns), None, _GAP, count)).prior
 
 
 def _trace(grid: Grid) -> Floats:
@@ -167,8 +138,3 @@ def _multiplied(sizes: Floats, peak: float, columns: list[Floats]) -> Iterator[F
         excess = np.clip(np.log((columns[-1] + 1e-12) / (weights @ columns[-1] + 1e-12)), -0.3, 0.3)
         rates, before = np.clip(rates * np.where(excess * before < 0, 0.55, 1.25), 0.3, 40), excess
         weights = np.maximum(weights * np.exp(np.clip(rates * excess, -1, 1)), 1e-7 * peak / sizes.max() / len(sizes))
-
-
-def _on(grid: Grid, prior: Prior) -> Floats:
-    places = np.abs(grid.differences - prior.means[:, None]).argmin(axis=1)
-    return np.bincount(places, prior.weights, len(grid.differences)).astype(float)
