@@ -1,6 +1,8 @@
 """A policy's figures from its recursion, on ever finer grids until two agree."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from ..policies.base import Policy, search_space
 from ..policies.exact.base import ExactRegret
 from ..solvers.grids import refined
 from ..solvers.simulation import Estimate
-from ..solvers.worst_case import Measure, Peak
+from ..solvers.worst_case import Measure, ParameterSpace, Peak
 from .context import Evaluation
 from .figures import Figures
 
@@ -20,23 +22,37 @@ _VARIANCE_CURVES = 3  # the ends of the range and its middle
 _GAUSSIAN_MODEL_ERROR = 1e-3  # what yes/no outcomes may differ by, where the automatic method trusts the model
 
 
-def measure(method: ExactRegret, resolution: float, variance: float = 1.0, relative: bool = False) -> Measure:
-    """Under the `relative` criterion, regret is in the true variance's own scale."""
-    weight = variance ** (-0.5 * relative)
-    return lambda means: Estimate(weight * method.regret(means, resolution, variance), np.zeros(len(means)))
+def measure(method: ExactRegret, resolution: float) -> Measure:
+    return lambda means: Estimate(method.regret(means, resolution, 1.0), np.zeros(len(means)))
+
+
+def _close_peaks(space: ParameterSpace, method: ExactRegret, powers: list[float]) -> list[list[Peak]]:
+    """The candidates for the worst case of regret × varianceᵖ, for each power. Their scans share the recursions."""
+    scanned: dict[tuple[float, bytes], Floats] = {}
+
+    def weighted(power: float, variance: float, means: Floats) -> Estimate:
+        if (key := (variance, means.tobytes())) not in scanned:
+            scanned[key] = method.regret(means, method.searching, variance)
+        return Estimate(variance**power * scanned[key], np.zeros(len(means)))
+
+    def close(power: float) -> list[Peak]:
+        peaks = space.peaks(lambda variance: partial(weighted, power, variance), SPACING, method.lowest_variance)
+        return [peak for peak in peaks if peak.regret >= _CLOSE * peaks[0].regret]
+
+    return list(map(close, powers))
 
 
 def figures(evaluation: Evaluation, policy: Policy, method: ExactRegret, relative: bool) -> Figures:
-    """The curves and, if the study asks for it, the worst case."""
+    """The curves and, if the study asks for it, the worst case.
+
+    Under the `relative` criterion that is in the true variance's own scale, and the plain one comes with it.
+    """
     space, workers, count = search_space(policy), evaluation.workers, len(evaluation.means)
-    peaks: list[Peak] = []
-    method.prepare(method.resolutions[:2])
-    if evaluation.study.analysis.worst_case:
-        peaks = space.peaks(
-            lambda each: measure(method, method.searching, each, relative), SPACING, method.lowest_variance
-        )
-        peaks = [peak for peak in peaks if peak.regret >= _CLOSE * peaks[0].regret]
     levels = np.geomspace(1, method.lowest_variance, _VARIANCE_CURVES if method.lowest_variance < 1 else 1).tolist()
+    powers = [-0.5, 0.0] if relative and len(levels) > 1 else [0.0]
+    method.prepare(method.resolutions[:2])
+    contests = _close_peaks(space, method, powers) if evaluation.study.analysis.worst_case else []
+    peaks = list(chain(*contests))
     rows = np.vstack([*[evaluation.means] * len(levels), *(space.means(peak.gaps) for peak in peaks)])
     variances = np.append(np.repeat(levels, count), [peak.variance for peak in peaks])
     groups = [np.flatnonzero(variances == each) for each in np.unique(variances)]
@@ -58,11 +74,11 @@ def figures(evaluation: Evaluation, policy: Policy, method: ExactRegret, relativ
     found = Figures(method.name, curves[0], by_variance=tuple(curves[1:]) or None, is_gaussian=method.is_gaussian)
     if not peaks:
         return found
-    weights = variances[-len(peaks) :] ** (-0.5 * relative)
-    losses, doubts = regret[-len(peaks) :] * weights, error[-len(peaks) :] * weights
-    top = int((losses >= losses.max() * (1 - 1e-7)).argmax())  # the first of equals lies on the user's curve
-    variance = peaks[top].variance if len(levels) > 1 else None
-    worst = evaluation.worst(policy, space.means(peaks[top].gaps), losses[top], doubts[top], variance)
-    if relative and len(levels) > 1:
-        worst = replace(worst, unscaled=figures(evaluation, policy, method, False).worst)
-    return replace(found, worst=worst)
+    worsts, first = [], count * len(levels)
+    for power, rivals in zip(powers, contests, strict=True):
+        own = slice(first, first := first + len(rivals))
+        losses, doubts = (each[own] * variances[own] ** power for each in (regret, error))
+        top = int((losses >= losses.max() * (1 - 1e-7)).argmax())  # the first of equals lies on the user's curve
+        variance = rivals[top].variance if len(levels) > 1 else None
+        worsts.append(evaluation.worst(policy, space.means(rivals[top].gaps), losses[top], doubts[top], variance))
+    return replace(found, worst=replace(worsts[0], unscaled=worsts[1]) if len(worsts) > 1 else worsts[0])

@@ -5,7 +5,17 @@ from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
 from .laws import LARGEST_TABULATED_VARIANCE, BatchLaws
-from .one_armed import add_income, carry, cast_vote, count_votes, keep_going, read_table, row_mixing, turning_columns
+from .one_armed import (
+    add_income,
+    carry,
+    cast_vote,
+    count_votes,
+    keep_going,
+    read_table,
+    row_mixing,
+    turning_columns,
+    update_chances,
+)
 from .one_of_many import LoneArm
 from .outcomes import split_counts
 from .plans import CELLS, FARTHEST_Z, NODE, arrival_chances, plan_items, solve_plans, splits_between
@@ -70,6 +80,7 @@ __all__ = [
     "split_counts",
     "splits_between",
     "turning_columns",
+    "update_chances",
     "walk_lattice",
     "worse_shares",
 ]

@@ -10,13 +10,14 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
 from .grid cimport (
-    KERNEL_RADIUS, NARROWEST, STEP_HALF, IndexRange, add_four_rows, add_scaled, add_step, clamp, fill_density,
-    fill_kernel,
+    KERNEL_RADIUS, NARROWEST, STEP_HALF, IndexRange, add_four_rows, add_scaled, add_step, clamp, dot,
+    fill_density, fill_kernel,
 )
 from .lanes cimport const_line, line
 
 import numpy as np
 
+cdef double ROUNDING = 1e-14  # of weights that should add up to 0 or 1
 
 cdef struct Rows:
     double first
@@ -368,16 +369,25 @@ def keep_going(
                 add_scaled(weights + cut.near.start, cut.changes, blend[k], cut.near.count)
                 weight += blend[k] * cut.before
                 cut = cut + 1 if cut + 1 < cuts + blended else cuts
-            for i in range(low):
-                weights[i] = weight
+            divide_evenly(&sheet[index, 0], weight, &totals[0, 0], &totals[1, 0], low)
             for i in range(low, high):
                 weight += weights[i]
-                weights[i] = weight if fabs(weight) > 1e-14 else 0  # so that stopped columns can be skipped
-            for i in range(high, width):
-                weights[i] = weight
-            divide_row(&sheet[index, 0], weights, &totals[0, 0], &totals[1, 0], width)
+                weights[i] = weight if fabs(weight) > ROUNDING else 0  # so that stopped columns can be skipped
+            divide_row(&sheet[index, low], weights + low, &totals[0, low], &totals[1, low], high - low)
+            divide_evenly(&sheet[index, 0] + high, weight, &totals[0, 0] + high, &totals[1, 0] + high, width - high)
         free(weights)
     return sums
+
+
+cdef inline void divide_evenly(line values, double weight, line going, line stopped, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    if fabs(weight - 1) < ROUNDING:
+        add_scaled(going, values, 1, count)
+        return
+    for i in range(count):
+        stopped[i] += values[i] - values[i] * weight
+        values[i] *= weight
+        going[i] += values[i]
 
 
 cdef inline void divide_row(line values, const_line weights, line going, line stopped, Py_ssize_t count) noexcept nogil:
@@ -388,11 +398,35 @@ cdef inline void divide_row(line values, const_line weights, line going, line st
         going[i] += values[i]
 
 
+def update_chances(
+    double[::1] chances, const double[:, ::1] sums, const double[::1] centres, double spread, double last_whole
+):
+    """The chance of going on at each rising centre, from the column sums of what goes on and of what has stopped.
+
+    Above `last_whole` the sheet ends too soon to show all that goes on, so what stops is taken off instead.
+    """
+    cdef Py_ssize_t width = sums.shape[1], ended = width, i
+    cdef double* density = room_for(width)
+    cdef IndexRange near
+    with nogil:
+        while ended and fabs(sums[1, ended - 1]) <= ROUNDING * fabs(sums[0, ended - 1]):
+            ended -= 1
+        for i in range(centres.shape[0]):
+            if centres[i] <= last_whole:
+                near = fill_density(density, width, centres[i], spread)
+                chances[i] = dot(density, &sums[0, 0] + near.start, near.count)
+            else:
+                near = fill_density(density, ended, centres[i], spread)
+                chances[i] -= dot(density, &sums[1, 0] + near.start, near.count)
+        free(density)
+
+
 def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1] weights, const double[::1] incomes,
                double spread):
     """Add Σ weight·income·(probability of the column) to every row. Returns each column's Σ weight·probability."""
     cdef Py_ssize_t width = sheet.shape[1], i
-    cdef double[:, ::1] work = np.zeros((3, width))
+    found = np.zeros((3, width))
+    cdef double[:, ::1] work = found
     cdef IndexRange near
     with nogil:
         for i in range(centres.shape[0]):
@@ -401,7 +435,7 @@ def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1
             add_scaled(&work[1, 0] + near.start, &work[2, 0], weights[i] * incomes[i], near.count)
         for i in range(sheet.shape[0]):
             add_scaled(&sheet[i, 0], &work[1, 0], 1, width)
-    return np.asarray(work[0])
+    return found[0]
 
 
 cdef inline double relative_weight(double log_weight, double top) noexcept nogil:

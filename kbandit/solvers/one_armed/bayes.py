@@ -102,7 +102,7 @@ def solve(
         level = np.flatnonzero(prior.variances == variance)
         level = level[np.argsort(prior.means[level])]
         means, weights = prior.means[level], prior.weights[level]
-        parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means, variance)]
+        parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means.tolist(), variance)]
     mesh = mesh_of(problem, resolution, parts[0].variance < parts[-1].variance)
     lowest, highest = min(parts[0].variance, problem.lowest_variance), max(parts[-1].variance, 1.0)
     farthest = max(float(np.abs(prior.means).max()), problem.bandit.largest_gap)

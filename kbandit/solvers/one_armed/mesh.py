@@ -126,6 +126,9 @@ class Mesh:
         self.problem, self.resolution = problem, resolution
         self.looks = len(problem.times)
         self.steps, self.spacings, self.strides = native.column_spacings(1 / problem.times, resolution)
+        self.by_look: list[list[float]] = np.array([self.spacings, 1 / problem.times]).T.tolist()
+        """The spacing and the running mean's variance, as Python's own numbers are quicker one at a time."""
+        self.step_spreads: list[float] = (self.steps / self.spacings[1:]).tolist()
         self.freedom = (problem.freedom * learns_variance).tolist()
         # Every look interpolates between rows, and with totals alone those errors add up. Rows are cheap.
         across = max(resolution, 0 if problem.from_items else 1.2 * (self.looks / 10) ** 0.35 * resolution**0.6)
@@ -161,16 +164,14 @@ class Sheet:
     def __init__(self, mesh: Mesh, variance: float, means: Floats, look: int, ends: Ends = _ENDLESS) -> None:
         """Columns beyond the `ends` are left out too, but for those that a boundary there is spread over."""
         self.mesh, self.variance, self.means, self.look = mesh, variance, means, look
-        spacing = float(mesh.spacings[look])
+        spacing, doubt = mesh.by_look[look]
         self.spacing = spacing * math.sqrt(variance)
         """In standard units. `spread`, `centres` and `first` are in columns."""
-        self.spread = (
-            math.sqrt(1 / mesh.problem.times[look] + mesh.problem.bandit.baseline_variance / variance) / spacing
-        )
-        low = float(means[0]) / self.spacing - WINDOW * self.spread
-        high = float(means[-1]) / self.spacing + WINDOW * self.spread
+        self.spread = math.sqrt(doubt + mesh.problem.bandit.baseline_variance / variance) / spacing
+        centres = means / self.spacing
+        low, high = centres.item(0) - WINDOW * self.spread, centres.item(-1) + WINDOW * self.spread
         self.first = math.floor(min(max(low, ends[0] / self.spacing - _MARGIN), high - 1))
-        self.centres = means / self.spacing - self.first
+        self.centres = centres - float(self.first)
         self.width = math.ceil(max(min(high, ends[1] / self.spacing + _MARGIN) - self.first, 1)) + 1
         self.values = np.zeros((mesh.rows[look].count, self.width))
 
@@ -205,15 +206,15 @@ class Sheet:
             (after.first, after.step),
             stride,
             self.first * stride - late.first,
-            mesh.steps[self.look] / mesh.spacings[late.look],
+            mesh.step_spreads[self.look],
             forward,
         )
 
 
-def clusters(means: Floats, variance: float) -> list[slice]:
+def clusters(means: list[float], variance: float) -> list[slice]:
     """Runs of sorted means that can share a sheet without leaving it mostly empty, at this variance of the data."""
-    if len(means) and means[-1] - means[0] <= 12 * math.sqrt(variance):
+    apart = 12 * math.sqrt(variance)
+    if means and means[-1] - means[0] <= apart:
         return [slice(0, len(means))]
-    gaps = (means[1:] - means[:-1] > 12 * math.sqrt(variance)).nonzero()[0]
-    cuts = [0, *(gaps + 1).tolist(), len(means)]
+    cuts = [0, *(place for place in range(1, len(means)) if means[place] - means[place - 1] > apart), len(means)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]

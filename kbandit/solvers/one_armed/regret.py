@@ -70,15 +70,16 @@ class Regrets:
         """
         problem, chances, now = self.rule.problem, np.empty((len(safe), len(means))), np.ones(len(means))
         sheets: list[tuple[Sheet | None, int, int]] = [(None, 0, len(means))]
-        doubts, unsafe = variance / problem.times + problem.bandit.baseline_variance, means.searchsorted(safe, "right")
+        doubts, listed = (variance / problem.times + problem.bandit.baseline_variance).tolist(), means.tolist()
+        unsafe = means.searchsorted(safe, "right").tolist()
         for index, (look, ends) in enumerate(zip(self.rule.looks, self._ends(variance), strict=True)):
             self.workers.check()
             earlier, sheets = sheets, []
             for before, low, high in earlier:
-                high = min(high, int(unsafe[index]))
-                while low < high and means[low] < 0 and now[low] * (1 - means[low]) < _NEGLIGIBLE:
+                high = min(high, unsafe[index])
+                while low < high and listed[low] < 0 and now.item(low) * (1 - listed[low]) < _NEGLIGIBLE:
                     now[low], low = 0, low + 1
-                for run in clusters(means[low:high], doubts[index]):
+                for run in clusters(listed[low:high], doubts[index]):
                     part = slice(low + run.start, low + run.stop)
                     sheet = before.following(means[part], ends) if before else self._first(means[part], variance, ends)
                     self._cut(sheet, look, now[part])
@@ -95,17 +96,11 @@ class Regrets:
         return sheet
 
     def _cut(self, sheet: Sheet, look: Look, chances: Floats) -> None:
-        """Leaves what goes on, and brings its `chances` at the sheet's means up to date.
-
-        Where the sheet ends too soon to show all that goes on, what stops is taken off instead.
-        """
+        """Leaves what goes on, and brings its `chances` at the sheet's means up to date."""
         resolve = self.rule.resolve
         spared = (1 - resolve) * sheet.values if resolve < 1 else None
-        going, stopped = look.cut(sheet)
+        sums = look.cut(sheet)
         if spared is not None:
             sheet.values = resolve * sheet.values + spared
-            going, stopped = going + (1 - resolve) * stopped, resolve * stopped
-        whole = int(sheet.centres.searchsorted(sheet.width - 1 - WINDOW * sheet.spread, "right"))
-        if whole:
-            chances[:whole] = native.expectations(going, sheet.centres[:whole], sheet.spread)
-        chances[whole:] -= native.expectations(stopped, sheet.centres[whole:], sheet.spread)
+            sums = np.array([[1, 1 - resolve], [0, resolve]]) @ sums
+        native.update_chances(chances, sums, sheet.centres, sheet.spread, sheet.width - 1 - WINDOW * sheet.spread)
