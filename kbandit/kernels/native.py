@@ -6,7 +6,6 @@ from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
 from .laws import LARGEST_TABULATED_VARIANCE, BatchLaws
 from .one_armed import (
-    add_income,
     carry,
     cast_vote,
     count_votes,
@@ -59,7 +58,6 @@ __all__ = [
     "Race",
     "StoppingPolicy",
     "TreeExperiment",
-    "add_income",
     "arrival_chances",
     "carry",
     "cast_vote",

@@ -31,16 +31,18 @@ def keep_going(
     blend: Doubles,
 ) -> Doubles: ...
 def update_chances(chances: Doubles, sums: Doubles, centres: Doubles, spread: float, last_whole: float) -> None: ...
-def add_income(sheet: Doubles, centres: Doubles, weights: Doubles, incomes: Doubles, spread: float) -> Doubles: ...
 def cast_vote(
     sheet: Doubles,
-    evidence: Doubles,
-    columns: Doubles,
-    rows: Doubles,
-    centres: Doubles,
-    log_weights: Doubles,
-    spread: float,
+    columns: tuple[float, int, float],
+    rows: tuple[float, float],
+    points: Doubles,
+    share: float,
+    variance: float,
+    freedom: float,
+    means: Doubles,
+    estimates: Doubles,
     advantages: Doubles,
+    row_logs: Doubles,
     column_logs: Doubles,
 ) -> None: ...
 def count_votes(

@@ -5,7 +5,7 @@ sum of squares, r = √S, both in units of that variance. Under a flat measure a
 whatever the true mean, and adds z² to S. So every column moves alike, and the work is sums of shifted rows.
 """
 
-from libc.math cimport exp, fabs, floor, log, sqrt
+from libc.math cimport exp, fabs, log, sqrt
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
@@ -39,8 +39,8 @@ cdef double* room_for(Py_ssize_t count) except NULL:
 
 cdef inline Stencil cubic_stencil(Rows rows, double r) noexcept nogil:
     cdef Stencil found
-    cdef double u = min(max((r - rows.first) / rows.step, 0), rows.count - 1)
-    found.first = clamp(floor(u) - 1, 0, rows.count - 4)
+    cdef double u = min(max((r - rows.first) * (1 / rows.step), 0), rows.count - 1)
+    found.first = max(min(<Py_ssize_t>u - 1, rows.count - 4), 0)
     u -= found.first
     found.weights[0] = -(u - 1) * (u - 2) * (u - 3) * (1.0 / 6)
     found.weights[1] = u * (u - 2) * (u - 3) / 2
@@ -184,32 +184,38 @@ cdef carry_sheet(
     # In late's columns, the target's lie at start + i·step.
     cdef Py_ssize_t start = 0 if forward else shift, step = 1 if forward else stride
     cdef Py_ssize_t low = max((filled * stride + shift if forward else filled) - radius - start, 0) // step
-    cdef Py_ssize_t width = target.shape[1] - low, origin = start + low * step - radius, tap, index
+    cdef Py_ssize_t width = target.shape[1] - low, origin = start + low * step - radius, last, tap, index
     if width <= 0:
         return
+    width = (width + 7) // 8 * 8  # the work's rows fill whole cache lines
     cdef Py_ssize_t wider = width * step + 2 * radius
-    cdef double* kernel = room_for(radius + 1 + sources * (wider + width + targets) + 2 * targets)
+    cdef double* kernel = room_for(radius + 9 + sources * (wider + width + targets) + targets * (width + 2))
     cdef double* padded = kernel + radius + 1
-    cdef double* pairs = padded + sources * wider
+    cdef double* sums = <double*>((<size_t>(padded + sources * wider) + 63) // 64 * 64)
+    cdef double* pairs = sums + targets * width
     cdef Py_ssize_t* runs = <Py_ssize_t*>(pairs + sources * (width + targets))
     cdef Mixing mixing = Mixing(pairs + sources * width, sources, runs, runs + targets)
     cdef double factor
     with nogil:
-        fill_kernel(kernel, spread)
-        memset(padded, 0, sources * wider * sizeof(double))
+        last = fill_kernel(kernel, spread) - (spread >= NARROWEST)
+        if last < radius:  # that tap weighs under 1e-8
+            kernel[last] += kernel[radius]
+        memset(padded, 0, (pairs - padded) * sizeof(double))
         for index in range(sources):
             if forward:
                 exchange(&early[index, 0], early.shape[1], padded + index * wider, wider, stride, shift - origin,
                          stride, True)
             else:
                 exchange(padded + index * wider, wider, &late[index, 0], late.shape[1], 1, origin, 1, False)
-        for tap in range(radius + 1):
+        for tap in range(last + 1):
             fill_mixing(&mixing, before, after, tap / spread if spread >= NARROWEST else 0, forward)
             factor = kernel[tap] if tap else kernel[0] / 2
             for index in range(sources):
                 fill_pairs(pairs + index * width, padded + index * wider + radius, tap, step, width)
             for index in range(targets):
-                add_mixed(&target[index, low], &mixing, index, pairs, factor, width)
+                add_mixed(sums + index * width, &mixing, index, pairs, factor, width)
+        for index in range(targets):
+            add_scaled(&target[index, low], sums + index * width, 1, target.shape[1] - low)
         free(kernel)
 
 
@@ -311,15 +317,15 @@ cdef struct Cut:
     double* changes
 
 
-cdef void fill_cut(
+cdef inline void fill_cut(
     Cut* cut, Py_ssize_t width, const float[:, ::1] score, const Py_ssize_t[:, ::1] turns, const double* means,
-    double spacing, double first, double place,
+    double per_mean, double first, double place,
 ) noexcept nogil:
-    """For `width` columns at the means (first + i)·spacing, along this place among the score's rows."""
+    """For `width` columns at the means (first + i)/per_mean, along this place among the score's rows."""
     cdef Py_ssize_t below = <Py_ssize_t>place, above = min(below + 1, score.shape[0] - 1), k
     cdef Py_ssize_t start = min(turns[below, 0], turns[above, 0]), end = max(turns[below, 1], turns[above, 1], start)
-    cdef Py_ssize_t low = clamp(means[start] / spacing - first - STEP_HALF - 1, 0, width - 1)
-    cdef Py_ssize_t count = clamp(means[end] / spacing - first + STEP_HALF + 3, low + 1, width) - low
+    cdef Py_ssize_t low = clamp(means[start] * per_mean - first - STEP_HALF - 1, 0, width - 1)
+    cdef Py_ssize_t count = clamp(means[end] * per_mean - first + STEP_HALF + 3, low + 1, width) - low
     cdef double left = score_at(score, place, start), right, crossing
     cut.before, cut.near = left > 0, IndexRange(low, count)
     memset(cut.changes, 0, count * sizeof(double))
@@ -327,7 +333,7 @@ cdef void fill_cut(
         right = score_at(score, place, k)
         if (left > 0) != (right > 0):
             crossing = means[k - 1] + (means[k] - means[k - 1]) * left / (left - right)
-            add_step(cut.changes, count, crossing / spacing - first - low, 1 if right > 0 else -1)
+            add_step(cut.changes, count, crossing * per_mean - first - low, 1 if right > 0 else -1)
         left = right
     for k in range(count - 1, 0, -1):
         cut.changes[k] -= cut.changes[k - 1]
@@ -344,27 +350,28 @@ def keep_going(
     each row takes a `blend` of the cuts around it, so that a boundary may cross between rows.
     Returns each column's sum of what goes on, and of what has stopped.
     """
-    cdef Py_ssize_t width = sheet.shape[1], blended = blend.shape[0], filled = 0, index, k, i, low, high
+    cdef Py_ssize_t width = sheet.shape[1], blended = blend.shape[0], filled = 0, ring = 0, index, k, i, low, high
     cdef Py_ssize_t stride = (slices.shape[0] - blended) // max(sheet.shape[0] - 1, 1)
     sums = np.zeros((2, width))
     cdef double[:, ::1] totals = sums
-    cdef double* weights = room_for((1 + blended) * width + blended * sizeof(Cut) // sizeof(double) + 1)
+    cdef double* weights = room_for((1 + blended) * width + blended * sizeof(Cut) // sizeof(double) + slices.shape[0])
     cdef Cut* cuts = <Cut*>(weights + (1 + blended) * width)  # a ring of those that one row blends
+    cdef double* places = <double*>(cuts + blended)
     cdef Cut* cut
-    cdef double weight
+    cdef double weight, per_mean = 1 / spacing
     with nogil:
+        for k in range(slices.shape[0]):  # apart from the cuts, which would each wait for theirs
+            places[k] = place_among(estimates, scale * slices[k] * slices[k])
         for index in range(sheet.shape[0]):
             while filled < index * stride + blended:
-                cut = cuts + filled % blended
-                cut.changes = weights + (1 + filled % blended) * width
-                weight = place_among(estimates, scale * slices[filled] * slices[filled])
-                fill_cut(cut, width, score, turns, &means[0], spacing, first, weight)
-                filled += 1
+                cuts[ring].changes = weights + (1 + ring) * width
+                fill_cut(cuts + ring, width, score, turns, &means[0], per_mean, first, places[filled])
+                filled, ring = filled + 1, ring + 1 if ring + 1 < blended else 0
             low, high, weight = width, 0, 0
             for k in range(blended):
                 low, high = min(low, cuts[k].near.start), max(high, cuts[k].near.start + cuts[k].near.count)
             memset(weights + low, 0, (high - low) * sizeof(double))
-            cut = cuts + index * stride % blended
+            cut = cuts + ring
             for k in range(blended):
                 add_scaled(weights + cut.near.start, cut.changes, blend[k], cut.near.count)
                 weight += blend[k] * cut.before
@@ -421,21 +428,26 @@ def update_chances(
         free(density)
 
 
-def add_income(double[:, ::1] sheet, const double[::1] centres, const double[::1] weights, const double[::1] incomes,
-               double spread):
-    """Add Σ weight·income·(probability of the column) to every row. Returns each column's Σ weight·probability."""
+cdef void add_income(
+    double[:, ::1] sheet, double* evidence, const double* centres, const double[:, ::1] points, double spacing,
+    double spread, double share,
+) noexcept nogil:
+    """Add to every row a batch's income, weighted by each column's density, whose sum over the points is `evidence`.
+
+    That is followed by room for two more rows. Densities are per standard unit, which a change of spacing leaves alone.
+    """
     cdef Py_ssize_t width = sheet.shape[1], i
-    found = np.zeros((3, width))
-    cdef double[:, ::1] work = found
+    cdef double* income = evidence + width
+    cdef double* density = income + width
+    cdef double weight
     cdef IndexRange near
-    with nogil:
-        for i in range(centres.shape[0]):
-            near = fill_density(&work[2, 0], width, centres[i], spread)
-            add_scaled(&work[0, 0] + near.start, &work[2, 0], weights[i], near.count)
-            add_scaled(&work[1, 0] + near.start, &work[2, 0], weights[i] * incomes[i], near.count)
-        for i in range(sheet.shape[0]):
-            add_scaled(&sheet[i, 0], &work[1, 0], 1, width)
-    return found[0]
+    memset(evidence, 0, 2 * width * sizeof(double))
+    for i in range(points.shape[1]):
+        near, weight = fill_density(density, width, centres[i], spread), points[1, i] / spacing
+        add_scaled(evidence + near.start, density, weight, near.count)
+        add_scaled(income + near.start, density, weight * (points[0, i] * share), near.count)
+    for i in range(sheet.shape[0]):
+        add_scaled(&sheet[i, 0], income, 1, width)
 
 
 cdef inline double relative_weight(double log_weight, double top) noexcept nogil:
@@ -444,38 +456,49 @@ cdef inline double relative_weight(double log_weight, double top) noexcept nogil
 
 
 def cast_vote(
-    const double[:, ::1] sheet, const double[::1] evidence, const double[::1] columns, const double[::1] rows,
-    const double[::1] centres, const double[::1] log_weights, double spread, double[:, ::1] advantages,
-    double[::1] column_logs,
+    double[:, ::1] sheet, tuple columns, tuple rows, const double[:, ::1] points, double share, double variance,
+    double freedom, const double[::1] means, const double[::1] estimates, double[:, ::1] advantages,
+    double[::1] row_logs, double[::1] column_logs,
 ):
-    """One part of the prior on each cell of the rule's table: its advantage of going on, sheet / evidence, and what
-    each column adds to its log posterior weight, which stays exact however far the cell lies from the sheet.
+    """Add the income of a batch of this `share` to the sheet of one part of the prior, and read it on the rule's table.
+
+    Each cell gets the advantage of going on, sheet / evidence. Each row and column gets what it adds to the part's log
+    posterior weight, which stays exact however far the cell lies from the sheet. `columns` are (spacing, first,
+    spread), `rows` are (first r, step), and `points` the part's means, shares of its weight, and log weights.
     """
-    cdef Py_ssize_t width = sheet.shape[1], count = columns.shape[0], k, i, index, below, above
-    cdef double* logs = room_for(centres.shape[0] + width + 3 * count)
-    cdef double* blended = logs + centres.shape[0]
-    cdef double* w0 = blended + width
+    cdef double spacing = columns[0], first = columns[1], spread = columns[2], first_root = rows[0], step = rows[1]
+    cdef Py_ssize_t width = sheet.shape[1], count = means.shape[0], atoms = points.shape[1], k, i, index, below, above
+    cdef double* logs = room_for(2 * atoms + 3 * width + 3 * count)
+    cdef double* centres = logs + atoms
+    cdef double* evidence = centres + atoms
+    cdef double* blended = evidence + width
+    cdef double* w0 = evidence + 3 * width
     cdef double* w1 = w0 + count
     cdef Py_ssize_t* lefts = <Py_ssize_t*>(w1 + count)
-    cdef double top, total, z, place, part
+    cdef double top, total, z, place, part, squares, base = freedom * log(variance) / 2 + log(spread * spacing)
     with nogil:
+        for i in range(atoms):
+            centres[i] = points[0, i] / spacing - first
+        add_income(sheet, evidence, centres, points, spacing, spread, share)
         for k in range(count):
-            top, total = -1e308, 0
-            for i in range(centres.shape[0]):
-                z = (columns[k] - centres[i]) / spread
-                logs[i] = log_weights[i] - z * z / 2
+            top, total, place = -1e308, 0, means[k] / spacing - first
+            for i in range(atoms):
+                z = (place - centres[i]) * (1 / spread)
+                logs[i] = points[2, i] - z * z / 2
                 top = max(top, logs[i])
-            for i in range(centres.shape[0]):
+            for i in range(atoms):
                 if logs[i] > top - 20:
                     total += relative_weight(logs[i], top)
-            column_logs[k] = top + log(total)
-            place = min(max(columns[k], 0), width - 1)
+            column_logs[k] = top + log(total) if total > 1 else top
+            place = min(max(place, 0), width - 1)
             lefts[k] = i = clamp(place, 0, width - 2)
             w0[k], w1[k] = (i + 1 - place) / (evidence[i] + 1e-300), (place - i) / (evidence[i + 1] + 1e-300)
-        for index in range(rows.shape[0]):
-            below = clamp(rows[index], 0, sheet.shape[0] - 1)
+        for index in range(estimates.shape[0]):
+            squares = estimates[index] * (freedom / variance)
+            row_logs[index], place = -squares / 2 - base, (sqrt(squares) - first_root) / step
+            below = clamp(place, 0, sheet.shape[0] - 1)
             above = min(below + 1, sheet.shape[0] - 1)
-            part = min(max(rows[index] - below, 0), 1)
+            part = min(max(place - below, 0), 1)
             fill_blend(blended, &sheet[below, 0], &sheet[above, 0], part, width)
             for k in range(count):
                 advantages[index, k] = w0[k] * blended[lefts[k]] + w1[k] * blended[lefts[k] + 1]

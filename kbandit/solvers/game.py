@@ -122,8 +122,8 @@ class Game(Generic[Rule]):
                 return None
             self._is_settled = True  # the mixture of priors gets one last try
         if np.count_nonzero(mixture) > 1 and (turn % 3 == 2 or value <= best.lower * (1 + gap / 2)):
-            merged = mixture @ np.array(self._priors) / mixture.sum()
-            if not np.isclose(merged, self._priors, rtol=1e-6, atol=1e-9).all(axis=1).any():
+            merged = mixture @ (priors := np.array(self._priors)) / mixture.sum()
+            if (np.abs(merged - priors) > 1e-9 + 1e-6 * priors).any(axis=1).all():
                 return merged
         # The programme's prior overshoots, as it knows only the rules tried so far.
         length = _STEP_LENGTHS[turn % len(_STEP_LENGTHS)]
@@ -181,6 +181,8 @@ def best_mixture(columns: Sequence[Floats]) -> tuple[Floats, Floats, float]:
 
 def best_coin(losses: Floats, idle: Floats) -> float:
     """The chance of experimenting that has the least worst loss; 1 unless a coin gains visibly."""
+    if losses.max() <= idle[losses.argmax()]:
+        return 1.0
     low, high = 0.0, 1.0
     for _ in range(40):
         middle = (low + high) / 2

@@ -45,36 +45,21 @@ class Solution:
 class _Part:
     def __init__(self, variance: float, means: Floats, weights: Floats) -> None:
         self.variance, self.means, self.mass = variance, means, float(weights.sum())
-        self.weights = weights / self.mass
-        self.log_weights = np.log(weights)
+        self.points = np.array([means, weights / self.mass, np.log(weights)])
         self.sheet: Sheet | None = None
 
     def step_back(
-        self, mesh: Mesh, look: int, later: Look | None, means: Floats, estimates: Floats, ballot: Sequence[Floats]
+        self, mesh: Mesh, look: int, later: Look | None, table: Sequence[Floats], ballot: Sequence[Floats]
     ) -> None:
         if self.sheet and later:
             later.cut(self.sheet)
             sheet = self.sheet = self.sheet.preceding()
         else:
             sheet = self.sheet = Sheet(mesh, self.variance, self.means, look)
-        # Sheets hold densities per standard unit, which a change of spacing leaves alone.
-        incomes = self.means * mesh.problem.bandit.shares[look + 1]
-        evidence = native.add_income(sheet.values, sheet.centres, self.weights / sheet.spacing, incomes, sheet.spread)
-        freedom, rows = mesh.freedom[look], mesh.rows[look]
-        squares = estimates * (freedom / self.variance)
-        advantages, row_logs, column_logs = ballot
-        row_logs[:] = -(squares + freedom * math.log(self.variance)) / 2 - math.log(sheet.spread * sheet.spacing)
-        columns, places = means / sheet.spacing - sheet.first, (np.sqrt(squares) - rows.first) / rows.step
+        share, rows, freedom = mesh.problem.bandit.shares.item(look + 1), mesh.rows[look], mesh.freedom[look]
+        place = sheet.spacing, sheet.first, sheet.spread
         native.cast_vote(
-            sheet.values,
-            evidence,
-            columns,
-            places,
-            sheet.centres,
-            self.log_weights,
-            sheet.spread,
-            advantages,
-            column_logs,
+            sheet.values, place, (rows.first, rows.step), self.points, share, self.variance, freedom, *table, *ballot
         )
 
     def gain(self, first: Look) -> float:
@@ -102,7 +87,7 @@ def solve(
         level = np.flatnonzero(prior.variances == variance)
         level = level[np.argsort(prior.means[level])]
         means, weights = prior.means[level], prior.weights[level]
-        parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means.tolist(), variance)]
+        parts += [_Part(float(variance), means[run], weights[run]) for run in clusters(means, variance)]
     mesh = mesh_of(problem, resolution, parts[0].variance < parts[-1].variance)
     lowest, highest = min(parts[0].variance, problem.lowest_variance), max(parts[-1].variance, 1.0)
     farthest = max(float(np.abs(prior.means).max()), problem.bandit.largest_gap)
@@ -113,7 +98,7 @@ def solve(
         ballots = [np.empty((len(parts), *shape)) for shape in ((rows, columns), (rows,), (columns,))]
         later = looks[-1] if looks else None
         steps = [
-            partial(part.step_back, mesh, look, later, means, estimates, ballot)
+            partial(part.step_back, mesh, look, later, (means, estimates), ballot)
             for part, *ballot in zip(parts, *ballots, strict=True)
         ]
         workers.share(steps, worthwhile=len(estimates) > 1)

@@ -211,10 +211,10 @@ class Sheet:
         )
 
 
-def clusters(means: list[float], variance: float) -> list[slice]:
+def clusters(means: Floats, variance: float) -> list[slice]:
     """Runs of sorted means that can share a sheet without leaving it mostly empty, at this variance of the data."""
     apart = 12 * math.sqrt(variance)
-    if means and means[-1] - means[0] <= apart:
+    if len(means) and means.item(-1) - means.item(0) <= apart:
         return [slice(0, len(means))]
-    cuts = [0, *(place for place in range(1, len(means)) if means[place] - means[place - 1] > apart), len(means)]
+    cuts = [0, *(gap + 1 for gap in (means[1:] - means[:-1] > apart).nonzero()[0].tolist()), len(means)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if stop > start]

@@ -79,7 +79,7 @@ class Regrets:
                 high = min(high, unsafe[index])
                 while low < high and listed[low] < 0 and now.item(low) * (1 - listed[low]) < _NEGLIGIBLE:
                     now[low], low = 0, low + 1
-                for run in clusters(listed[low:high], doubts[index]):
+                for run in clusters(means[low:high], doubts[index]):
                     part = slice(low + run.start, low + run.stop)
                     sheet = before.following(means[part], ends) if before else self._first(means[part], variance, ends)
                     self._cut(sheet, look, now[part])

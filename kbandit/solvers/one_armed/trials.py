@@ -33,9 +33,9 @@ def trials(
         if problem.from_items:
             squares += 2 * variance * random.standard_gamma((bandit.sizes[index] - 1) / 2, runs)
         total += share * batch
-        leads, on = means[points] + (total / time - error)[going], np.zeros(len(going), bool)
+        leads, on = means.take(points) + (total / time - error).take(going), np.zeros(len(going), bool)
         if index < len(rule.looks):
-            on = rule.looks[index].goes_on(leads, squares[going] / (problem.freedom[index] or 1))
+            on = rule.looks[index].goes_on(leads, (squares / (problem.freedom[index] or 1)).take(going))
         if len(stopped := np.flatnonzero(~on)):
             cells = points[stopped], going[stopped]
             batches[cells], observed[cells] = index + 1, leads[stopped] + error[cells[1]]
