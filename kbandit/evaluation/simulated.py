@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Counts, Floats
+from ..kernels.native import RUNS_PER_BLOCK
 from ..policies.base import Policy, search_space
 from ..solvers.simulation import Estimate, Simulation
 from ..solvers.tuning import Gauge
@@ -47,7 +48,8 @@ def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
     """The worst case as measured at this one point, with more runs than a curve can afford."""
     simulation = policy.simulation(means[None])
     usual = default_runs(evaluation, simulation)
-    runs = max(round(usual * point_share(evaluation)), min(usual // 3, _POINT_RUNS))
+    runs = max(usual * point_share(evaluation), min(usual / 3, _POINT_RUNS / simulation.worth))
+    runs = min(round(simulation.made_up(runs)), usual)
     found = simulation.estimate(runs, evaluation.seed, evaluation.workers)
     return evaluation.worst(policy, means, found.regret[0], found.error[0])
 
@@ -58,7 +60,7 @@ def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats
         simulations = [each.apart(_SHARING) for each in simulations]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
     runs = default_runs(evaluation, simulations[0]) * effort
-    runs = round(max(runs, min(runs * simulations[0].worth, _FEWEST_DEFAULT_RUNS), 64))  # few runs are worth no more
+    runs = max(round(runs / RUNS_PER_BLOCK), 1) * RUNS_PER_BLOCK
     return [each.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM) for each in simulations]
 
 
@@ -105,7 +107,11 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
     worst = [worst_means(evaluation, policy, 1 / 16, 0.2)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
-    runs = runs if share == 1 else int(max(round(runs * share, -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
+    runs = (
+        runs
+        if share == 1
+        else int(max(round(simulation.made_up(runs * share), -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
+    )
     latest = None
     for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
         if found.runs < min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches

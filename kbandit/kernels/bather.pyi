@@ -1,8 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Doubles, Flag, Indices, Keys, Singles
+from ._arrays import Doubles, Flag, Keys, Singles
 from .laws import BatchLaws
+from .sobol import Layout
 
 STEP: np.dtype[np.void]
 
@@ -10,8 +11,7 @@ class BatherRule:
     def __init__(
         self,
         steps: NDArray[np.void],
-        net: Indices,
-        quantiles: Singles,
+        dimensions: int,
         slopes: Singles,
         offset: float,
         freedom: Doubles,
@@ -30,5 +30,5 @@ class BatherRule:
         first: int,
         count: int,
         cancelled: Flag,
-        replicate: int,
+        layout: Layout,
     ) -> Doubles: ...

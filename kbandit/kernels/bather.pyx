@@ -13,11 +13,11 @@ from libc.string cimport memcpy
 
 from .elementary cimport to_exp_of_negative
 from .lanes cimport (
-    LANES, PAIRS, add_pairs, add_scaled_row, aligned_rows, always_inline, bits_of_float, choose, const_row, fill_row,
+    LANES, add_scaled_row, aligned_rows, always_inline, bits_of_float, choose, const_row, fill_row,
     float_from_bits, is_set, keep_if, larger, never_inline, row,
 )
 from .laws cimport BatchLaws, Law
-from .sobol cimport Source, draw, start_block
+from .sobol cimport EXPONENTIAL, NORMAL, Layout, Source, Tally, draw, start_block
 from .variates cimport Stream, draw_chi_square, seed_stream
 
 import numpy as np
@@ -218,17 +218,6 @@ cdef never_inline expect_loss(
         loss[i] = least + loss[i] * (1 - chance[i])
 
 
-cdef float sum_of(const_row values) noexcept nogil:
-    cdef float parts[8]
-    cdef Py_ssize_t i, k
-    for k in range(8):
-        parts[k] = values[k]
-    for i in range(8, LANES, 8):
-        for k in range(8):
-            parts[k] += values[i + k]
-    return ((parts[0] + parts[4]) + (parts[1] + parts[5])) + ((parts[2] + parts[6]) + (parts[3] + parts[7]))
-
-
 @cython.final
 cdef class BatherRule:
     """`slopes[arm]` is a·(the stated spread of an average batch). It holds only settings, so it serves all threads.
@@ -236,23 +225,21 @@ cdef class BatherRule:
     With `freedom` > 0 the spread is estimated from the opening batch instead, though never below √floor of the stated
     one. Gaussian outcomes then draw the estimate with mean `truth` (true over stated variance). 0/1 outcomes compute
     it from their rate, `base_rate + rate_step·mean`, and `truth` is 1 over the stated variance. A challenger's mean is
-    net of `worthwhile`.
+    net of `worthwhile`. So many `dimensions` of the variates come from the net.
     """
 
     cdef const Step[::1] steps
-    cdef const int32_t[:, ::1] net
-    cdef const float[:, ::1] quantiles
     cdef const float[::1] slopes, truth, numbers
     cdef const double[::1] freedom
     cdef unsigned char[::1] ways
-    cdef int arms, slots, last_choice
+    cdef int arms, slots, last_choice, dimensions
     cdef bint is_estimating
     cdef float offset, steepest
     cdef double floor, base_rate, rate_step, worthwhile
 
-    def __init__(self, steps, net, quantiles, slopes, offset, freedom, truth, floor, base_rate, rate_step, worthwhile):
+    def __init__(self, steps, dimensions, slopes, offset, freedom, truth, floor, base_rate, rate_step, worthwhile):
         cdef int index
-        self.steps, self.net, self.quantiles = steps, net, quantiles
+        self.steps, self.dimensions = steps, dimensions
         self.slopes, self.steepest, self.offset, self.arms = slopes / slopes.max(), slopes.max(), offset, len(slopes)
         self.freedom, self.truth, self.floor, self.is_estimating = freedom, truth, floor, any(freedom)
         self.base_rate, self.rate_step, self.worthwhile = base_rate, rate_step, worthwhile
@@ -275,32 +262,20 @@ cdef class BatherRule:
         Py_ssize_t first,
         Py_ssize_t count,
         const unsigned char[::1] cancelled,
-        Py_ssize_t replicate,
+        Layout layout not None,
     ):
-        """At each point, the sum and the sum of squares of `count` replicates' mean losses. Void once `cancelled`.
+        """The sums of a `Tally`, which are void once `cancelled`.
 
-        A loss is Σ gap·count before the last batch, and the stake of the arm that gets that one. A `replicate` is so
-        many runs: whole blocks, or else two, which are no more alike than independent runs.
+        A loss is Σ gap·count before the last batch, and the stake of the arm that gets that one.
         """
-        cdef _Block block = _Block(self, laws, gaps, stakes, keys, cancelled)
-        cdef Py_ssize_t points = gaps.shape[0], blocks = max(replicate // LANES, 1), done = 0, point
-        cdef double[:, ::1] sums = np.zeros((points, 2))
-        cdef double[::1] totals = np.zeros(points)
-        cdef float* loss
+        cdef _Block block = _Block(self, laws, gaps, stakes, keys, cancelled, layout)
+        cdef Tally tally = Tally(layout, gaps.shape[0], first, count)
+        cdef Py_ssize_t point
         with nogil:
-            while done < count * replicate and block.play((first * replicate + done) // LANES, blocks):
-                for point in range(points):
-                    loss = &block.losses[point, 0]
-                    if replicate == 2:
-                        add_pairs(loss, loss + PAIRS, count - done // 2, &sums[point, 0])
-                        continue
-                    totals[point] += sum_of(loss)
-                    if (done + LANES) % replicate == 0:
-                        sums[point, 0] += totals[point] / replicate
-                        sums[point, 1] += totals[point] / replicate * (totals[point] / replicate)
-                        totals[point] = 0
-                done += LANES
-        return np.asarray(sums)
+            while tally.next_block() and block.play(tally.block):
+                for point in range(gaps.shape[0]):
+                    tally.add(point, &block.losses[point, 0])
+        return tally.sums()
 
     cdef void estimate(self, int index, const Arm* arm, const_row chi_square, row out) noexcept nogil:
         """The arm's spread after its opening batch, over the stated one."""
@@ -335,7 +310,7 @@ cdef class _Block:
     cdef Py_ssize_t stretch, rows
     cdef Source normals, coins  # apart, so that all rules meet the same outcomes
 
-    def __init__(self, BatherRule rule, BatchLaws laws, gaps, stakes, keys, cancelled):
+    def __init__(self, BatherRule rule, BatchLaws laws, gaps, stakes, keys, cancelled, Layout layout):
         cdef Py_ssize_t points = len(gaps), arms = rule.arms, steps = rule.steps.shape[0]
         self.rule, self.laws, self.keys, self.cancelled = rule, laws, keys, cancelled
         self.gaps, self.stakes, self.favourites = gaps, stakes, np.asarray(stakes).argmin(axis=1).astype(np.int32)
@@ -347,19 +322,17 @@ cdef class _Block:
         self.drawn = np.zeros((self.stretch + 1, arms + 1), np.uintp)
         self.own_factors, self.chi_squares = aligned_rows(arms), aligned_rows(arms)
         self.losses, self.spare = aligned_rows(points), aligned_rows(SPARE_ROWS)
-        self.normals = Source(&rule.quantiles[0, 0], &rule.net[0, 0], rule.net.shape[0], rule.net.shape[1], 0, 0, 0)
-        self.coins = self.normals
-        self.coins.quantiles = &rule.quantiles[1, 0]
+        self.normals, self.coins = layout.source(NORMAL, rule.dimensions), layout.source(EXPONENTIAL, rule.dimensions)
         fill_row(&self.spare[NOBODY, 0], -1)
         fill_row(&self.spare[HOPELESS, 0], -1e20 / rule.steepest)
         fill_row(&self.spare[ONES, 0], 1)
 
-    cdef bint play(self, Py_ssize_t block, Py_ssize_t blocks) noexcept nogil:
+    cdef bint play(self, Py_ssize_t block) noexcept nogil:
         """False if it was cancelled."""
         cdef Py_ssize_t steps = self.rule.steps.shape[0], first = 0, end, index, point
         cdef Stream stream
-        start_block(&self.normals, self.keys[0], block, blocks)
-        start_block(&self.coins, self.keys[1], block, blocks)
+        start_block(&self.normals, self.keys[0], block)
+        start_block(&self.coins, self.keys[1], block)
         if self.rule.is_estimating:
             seed_stream(&stream, self.keys[1], block * LANES)
         while first < steps and not is_set(&self.cancelled[0]):

@@ -31,6 +31,7 @@ from .policies import (
 from .race import Race
 from .simulation import STAGE, Experiment
 from .slopes import worse_shares
+from .sobol import Layout
 from .staircase import climb_staircase
 from .trees import TreeExperiment
 from .two_armed import diffuse, solve_lattice, walk_lattice
@@ -51,6 +52,7 @@ __all__ = [
     "Experiment",
     "IndexPolicy",
     "LatticePolicy",
+    "Layout",
     "LeaningPolicy",
     "LoneArm",
     "PeriodPolicy",

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Doubles, Flag, Keys, Singles
 from .policies import Policy
+from .sobol import Layout
 
 STAGE: np.dtype[np.void]
 
@@ -23,6 +24,14 @@ class Experiment:
         worthwhile: float,
     ) -> None: ...
     def losses(
-        self, means: Doubles, gaps: Singles, by_winner: bool, keys: Keys, first_pair: int, pairs: int, cancelled: Flag
+        self,
+        means: Doubles,
+        gaps: Singles,
+        by_winner: bool,
+        keys: Keys,
+        first: int,
+        count: int,
+        cancelled: Flag,
+        layout: Layout,
     ) -> Doubles: ...
     def endings(self, means: Doubles, keys: Keys, runs: int, cancelled: Flag) -> tuple[Doubles, Doubles]: ...

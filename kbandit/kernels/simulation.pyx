@@ -7,12 +7,11 @@ are in. Runs go in blocks of LANES, and all points (sets of true means) share th
 from libc.math cimport floorf
 from libc.stdint cimport uint64_t
 
-from .lanes cimport (
-    LANES, PAIRS, add_pairs, add_scaled_row, aligned_rows, const_row, fill_row, is_set, keep_if, never_inline,
-)
+from .lanes cimport LANES, add_scaled_row, aligned_rows, const_row, fill_row, is_set, keep_if, never_inline
 from .outcomes cimport BatchOutcome, binomial_outcome, gaussian_outcome, take_whole_items
 from .policies cimport Context, Policy, add_outcome
 from .shares cimport ArmState
+from .sobol cimport LEVELS, OPPOSED, Layout, Source, Tally, dimension_of, draw_into, start_block
 from .variates cimport Stream, Supply, draw_normals, draw_uniform_pair, seed_stream, seed_supply
 
 import numpy as np
@@ -66,23 +65,21 @@ cdef class Experiment:
         const float[:, ::1] gaps,
         bint by_winner,
         const uint64_t[::1] keys,
-        Py_ssize_t first_pair,
-        Py_ssize_t pairs,
+        Py_ssize_t first,
+        Py_ssize_t count,
         const unsigned char[::1] cancelled,
+        Layout layout not None,
     ):
-        """At each point, the sum and the sum of squares of the pairs' mean Σ gap·given.
-
-        `by_winner` takes the mean gap of the arms left in instead.
-        """
-        cdef _Block block = _Block(self, means, keys, cancelled, False)
-        cdef double[:, ::1] sums = np.zeros((means.shape[0], 2))
+        """The sums of a `Tally` of Σ gap·given. `by_winner` takes the mean gap of the arms left in instead."""
+        cdef _Block block = _Block(self, means, keys, cancelled, layout)
+        cdef Tally tally = Tally(layout, means.shape[0], first, count)
         cdef float loss[LANES]
         cdef float left[LANES]
-        cdef Py_ssize_t arms = means.shape[1], done = 0, point, arm, i
+        cdef Py_ssize_t arms = means.shape[1], point, arm, i
         cdef ArmState* states
         cdef const float* weights
         with nogil:
-            while done < pairs and block.play(2 * (first_pair + done)):
+            while tally.next_block() and block.play(tally.block):
                 for point in range(means.shape[0]):
                     states = block.states + point * arms
                     fill_row(loss, 0)
@@ -93,9 +90,8 @@ cdef class Experiment:
                         count_active(states, arms, left)
                         for i in range(LANES):
                             loss[i] /= left[i]
-                    add_pairs(loss, loss + PAIRS, pairs - done, &sums[point, 0])
-                done += PAIRS
-        return np.asarray(sums)
+                    tally.add(point, loss)
+        return tally.sums()
 
     def endings(
         self, const double[::1] means, const uint64_t[::1] keys, Py_ssize_t runs, const unsigned char[::1] cancelled
@@ -105,12 +101,12 @@ cdef class Experiment:
         [k, arm, run] are the plain mean, the items seen and given, and the last share of an arm that is still in.
         [k, run] are the updates that left every arm in, and the time at which one arm was chosen for good.
         """
-        cdef _Block block = _Block(self, np.asarray(means)[None], keys, cancelled, True)
+        cdef _Block block = _Block(self, np.asarray(means)[None], keys, cancelled, None)
         cdef Py_ssize_t arms = means.shape[0], padded = (runs + LANES - 1) // LANES * LANES, done = 0, arm, i
         cdef double[:, :, ::1] by_arm = np.empty((4, arms, padded))
         cdef double[:, ::1] by_run = np.empty((2, padded))
         with nogil:
-            while done < runs and block.play(done):
+            while done < runs and block.play(done // LANES):
                 for arm in range(arms):
                     for i in range(LANES):
                         by_arm[0, arm, done + i] = block.tallies[arm].mean[i]
@@ -124,7 +120,7 @@ cdef class Experiment:
 
 
 cdef class _Block:
-    """One thread's room for LANES runs at each point. With `tallies` it records them too, and they are not paired."""
+    """One thread's room for LANES runs at each point. Without a `layout` they are independent, and it records them."""
 
     cdef Experiment experiment
     cdef const double[:, ::1] means
@@ -137,8 +133,11 @@ cdef class _Block:
     cdef ArmState* tallies
     cdef BatchOutcome* pending
     cdef Record record
+    cdef Source normals
+    cdef Supply supply
 
-    def __init__(self, Experiment experiment, means, keys, cancelled, bint is_recorded):
+    def __init__(self, Experiment experiment, means, keys, cancelled, Layout layout):
+        cdef bint is_recorded = layout is None
         cdef Py_ssize_t points = len(means), arms = len(means[0]), stages = experiment.stages.shape[0]
         self.experiment, self.means, self.keys, self.cancelled = experiment, means, keys, cancelled
         self.arms, self.known = arms, experiment.stated_spreads[0] == 0
@@ -149,18 +148,21 @@ cdef class _Block:
         self.states = <ArmState*>&self.room[0, 0]
         self.tallies = self.states + points * arms if is_recorded else NULL
         self.pending = <BatchOutcome*>(self.states + (points + 1) * arms)
+        if not is_recorded:
+            self.normals = layout.source(OPPOSED, LEVELS)
 
-    cdef bint play(self, uint64_t first_run) noexcept nogil:
+    cdef bint play(self, Py_ssize_t block) noexcept nogil:
         """False if it was cancelled."""
         cdef Py_ssize_t arms = self.arms, points = self.means.shape[0], stages = self.experiment.stages.shape[0]
         cdef Py_ssize_t first = 0, index, point, arm
-        cdef Supply outcome_supply
         cdef Stream policy_stream
         cdef Context context = Context(arms, 0, NULL, False)
         cdef float* z = &self.noise[0, 0]
-        seed_supply(&outcome_supply, self.keys[0], first_run)
-        seed_stream(&policy_stream, self.keys[1], first_run)
-        draw_normals(&outcome_supply, z, not self.tallies)
+        seed_supply(&self.supply, self.keys[0], block * LANES)
+        seed_stream(&policy_stream, self.keys[1], block * LANES)
+        if not self.tallies:
+            start_block(&self.normals, self.keys[0], block)
+        self.draw(0, 0, z)  # a known arm's error, as its outcomes are never seen
         for index in range((points + (self.tallies != NULL)) * arms):
             reset_state(
                 self.states + index, self.experiment.stated_spreads[index % arms], self.experiment.known_spread, z
@@ -172,9 +174,9 @@ cdef class _Block:
             for index in range(first, min(first + self.stretch, stages)):
                 z = self.noise_of(index)
                 for arm in range(arms if index < self.needed else 0):
-                    draw_normals(&outcome_supply, z + arm * LANES, not self.tallies)
+                    self.draw(index, arm, z + arm * LANES)
                 if self.experiment.rate_step:
-                    draw_uniform_pair(&outcome_supply.stream, z + arms * LANES, z + (arms + 1) * LANES)
+                    draw_uniform_pair(&self.supply.stream, z + arms * LANES, z + (arms + 1) * LANES)
                 context.update, context.noise = self.experiment.stages[index].update, z + (arms + 2) * LANES
                 if context.update >= 0:
                     self.experiment.policy.draw_noise(&context, &policy_stream)
@@ -184,6 +186,12 @@ cdef class _Block:
                     self.give_out(point, index)
             first += self.stretch
         return first >= stages
+
+    cdef inline void draw(self, Py_ssize_t index, Py_ssize_t arm, float* out) noexcept nogil:
+        if self.tallies:
+            draw_normals(&self.supply, out, False)
+        else:
+            draw_into(&self.normals, dimension_of(index, arm, self.arms), out)
 
     cdef inline float* noise_of(self, Py_ssize_t index) noexcept nogil:
         """A stage's rows: a normal for each arm, two uniforms, and the policy's own."""

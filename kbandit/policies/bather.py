@@ -186,8 +186,7 @@ class Bather(ScoringPolicy):
         offset *= batches / float(slopes.max())  # where there is one, all slopes are alike
         settings = (slopes, offset, *self._variance_estimation(), *bandit.rate_line)
         is_lone = len(means) == 1 and bandit.arms == 2 and plan.choices > 2 * _LONE_DIMENSIONS
-        net = sobol.net()[: _LONE_DIMENSIONS if is_lone else None]
-        rule = native.BatherRule(plan.steps, net, sobol.quantiles(), *settings)
+        rule = native.BatherRule(plan.steps, _LONE_DIMENSIONS if is_lone else len(sobol.net()), *settings)
         gaps, stakes = (gaps / batches, gaps * bandit.shares[-1]) if counted is None else (0 * gaps, counted)
         size = math.ceil(len(means) / math.ceil(len(means) / _MOST_POINTS))
         players = [

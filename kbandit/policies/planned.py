@@ -15,6 +15,7 @@ from ..arrays import Counts, Floats, singles
 from ..kernels import native
 from ..solvers.bandit import gaps_to_best
 from ..solvers.simulation import Simulation
+from ..solvers.sobol import SobolSimulation
 from ..solvers.timeline import Timeline
 from ..study.units import Units
 from ..workers import raise_if_set
@@ -52,6 +53,11 @@ class PlannedPolicy(Policy):
     def decision_cost(self) -> float:
         """Roughly how many nanoseconds the kernel's decision takes for each arm."""
         return 2
+
+    @property
+    def worth(self) -> float:
+        """As a `Simulation` has it, measured at worst cases. A lone look has few variates, which gain most."""
+        return 3 if len(self.bandit.sizes) == 2 else 1.65
 
     @property
     def simulator(self) -> type[native.Experiment]:
@@ -161,11 +167,12 @@ class PlannedPolicy(Policy):
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         most = max(1, min(48, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
         most = max(most, 256) if self.simulator is native.Race else most  # which plays one point at a time
-        return Simulation.in_groups(
+        return SobolSimulation.in_groups(
             np.stack([means, gaps_to_best(means) if counted is None else counted], axis=1),
             most,
             lambda group: partial(losses, group[:, 0].copy(), singles(group[:, 1]), counted is not None),
             cost,
+            self.worth,
         )
 
     def ending_at(self, means: Floats, runs: int, random: np.random.Generator, cancelled: NDArray[np.uint8]) -> Ending:

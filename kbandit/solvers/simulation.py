@@ -5,6 +5,7 @@ into chunks that depend on the job alone and are added up in order, so threads n
 Different streams of one seed are independent, which lets a search and the measurement of its answer use different runs.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -17,10 +18,11 @@ from ..generators import last
 from ..kernels import native
 from ..workers import Workers
 
-Player = Callable[[NDArray[np.uint64], int, int, NDArray[np.uint8]], Floats]
+Player = Callable[..., Floats]
 """(keys, first pair, pairs, cancel flag) → a row for each of its points, as `sums_over_pairs` gives them."""
 
 _NANOSECONDS_PER_CHUNK = 1e7
+_WORTH_NO_MORE, _WORTH_ALL = 128, 16_384  # runs
 
 
 def sums_over_pairs(regret: Floats) -> Floats:
@@ -61,20 +63,22 @@ class Simulation:
     """Players for at most so many points each."""
 
     @classmethod
-    def in_groups(cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float) -> "Simulation":
+    def in_groups(
+        cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float, worth: float
+    ) -> "Simulation":
         """Points of a group share their variates; `most` keeps a group within the cache."""
 
         def grouped(size: int) -> list[Player]:
             count = -(-len(means) // min(size, most))
             return [player(group) for group in (np.array_split(means, count) if count > 1 else [means])]
 
-        return cls(len(means), grouped(most), cost, grouped=grouped)
+        return cls(len(means), grouped(most), cost, worth=worth, grouped=grouped)
 
     def apart(self, size: int) -> "Simulation":
         """With other variates for every so many points. Shared ones keep a curve smooth, but make an average noisy."""
 
         def shifted(play: Player, shift: int) -> Player:
-            return lambda keys, *rest: play(keys + np.uint64(shift), *rest)
+            return lambda keys, *rest, **named: play(keys + np.uint64(shift), *rest, **named)
 
         players = self.grouped(size) if self.grouped else None
         return replace(self, players=list(map(shifted, players, range(len(players))))) if players else self
@@ -84,7 +88,12 @@ class Simulation:
         """Where every run ends alike."""
         return cls(len(values), [lambda keys, first, pairs, flag: pairs * np.column_stack([values, values**2])], 1e-3)
 
-    def replicates(self, runs: int) -> tuple[int, Sequence[Player]]:
+    def made_up(self, runs: float) -> float:
+        """More runs, where these are too few to have their whole `worth` once they are cut into replicates."""
+        earned = math.log(max(runs * self.worth / _WORTH_NO_MORE, 1), _WORTH_ALL / _WORTH_NO_MORE)
+        return float(runs * self.worth ** max(1 - earned, 0))
+
+    def replicates(self, runs: int, is_reported: bool) -> tuple[int, Sequence[Player]]:
         """The runs that belong together when there are so many in all, and the players that count in those."""
         return 2, self.players
 
@@ -95,7 +104,7 @@ class Simulation:
         """Ever better estimates, the last from all the runs."""
         keys = _keys(seed, stream)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
-        size, players = self.replicates(runs)
+        size, players = self.replicates(runs, stream == 0)
         chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)
         starts = range(0, count := -(-runs // size), chunk)
         parts = workers.map(

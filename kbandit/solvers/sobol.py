@@ -1,19 +1,18 @@
 """Runs in replicates of Sobol's points, and the tables from which kernels/sobol.pxd takes their variates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, singles
+from ..arrays import Counts, singles
 from ..kernels import native
 from .simulation import Player, Simulation
 
-_MOST_RUNS = 8192  # of one replicate
+_MOST_RUNS = 8192  # of one net
 _REPLICATES = 24  # at least, if there are runs enough: an error is then itself right to about a seventh
-_FEWEST_RUNS = 960  # for replicates; with fewer the error is that of independent runs, which overstates it
 _BITS, _LANES = 16, native.RUNS_PER_BLOCK
 # Joe and Kuo (2008), from the second dimension on: a primitive polynomial's bits, and its first direction numbers.
 _DIRECTIONS = """
@@ -32,14 +31,18 @@ _DIRECTIONS = """
 
 @dataclass(frozen=True)
 class SobolSimulation(Simulation):
-    """Its players also take the runs of a `replicate`."""
+    """Its players also take a `layout`."""
 
-    players: Sequence[Callable[..., Floats]]
+    def replicates(self, runs: int, is_reported: bool) -> tuple[int, Sequence[Player]]:
+        """Replicates that share a net make up for one another, so their mean is closer than their scatter says."""
+        size = min(max(2 ** (runs // _REPLICATES).bit_length() // 2, 2), _MOST_RUNS)
+        layout = _layout(max(size if is_reported else _MOST_RUNS, _LANES) // _LANES, size)
+        return size, [partial(play, layout=layout) for play in self.players]
 
-    def replicates(self, runs: int) -> tuple[int, Sequence[Player]]:
-        size = min(2 ** (runs // _REPLICATES).bit_length() // 2, _MOST_RUNS)
-        size = max(size, _LANES) if runs >= _FEWEST_RUNS else 2
-        return size, [partial(play, replicate=size) for play in self.players]
+
+@cache
+def _layout(blocks: int, replicate: int) -> native.Layout:
+    return native.Layout(net(), quantiles(), blocks, replicate)
 
 
 def sobol_levels(count: int) -> NDArray[np.int32]:
@@ -70,11 +73,23 @@ def net() -> NDArray[np.int32]:
 
 @cache
 def quantiles() -> NDArray[np.float32]:
-    """A row for the standard normal law, and one for 2 + Exp(1)."""
+    """Rows for the standard normal law, for 2 + Exp(1), and for normals that are opposite in neighbouring runs."""
     chances = (np.arange(2**_BITS) + 0.5) / 2**_BITS
     edges = np.linspace(-7, 7, 2**14 + 1)
     below = np.append(0, np.cumsum(np.exp(-((edges[1:] + edges[:-1]) ** 2) / 8)))  # SciPy is slow to import
     laws = singles(np.array([np.interp(chances, below / below[-1], edges), 2 - np.log1p(-chances)]))
     rows, random = laws.reshape(2, _LANES, -1).transpose(0, 2, 1), np.random.default_rng(0)
     shuffled = random.permuted(random.permutation(rows, axis=1), axis=2)
-    return np.ascontiguousarray(np.hstack([rows, shuffled, shuffled[:, :1]])).reshape(2, -1)
+    plain = np.hstack([rows, shuffled, shuffled[:, :1]]).reshape(2, -1)
+    return np.vstack([plain, laws[0, _opposed_levels(random)]])
+
+
+def _opposed_levels(random: np.random.Generator) -> Counts:
+    """The net's levels under an affine striped scramble, and then a shuffle of opposite pairs."""
+    levels, top = np.arange(2**_BITS), 2**_BITS - 1
+    for bits in (1, 2, 4, 8):
+        levels ^= levels >> bits
+    evens = random.permuted(np.arange(0, top, 2).reshape(_LANES // 2, -1), axis=1)
+    evens = random.permuted(evens, axis=0).T.ravel()
+    shuffled = np.column_stack([evens, top - evens]).ravel()
+    return np.concatenate([levels.reshape(_LANES, -1).T.ravel(), shuffled, shuffled[:_LANES]])
