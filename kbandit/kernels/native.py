@@ -5,6 +5,7 @@ from .crossing import crossing_chances
 from .grid import NARROWEST_SPREAD, column_spacings, expectations
 from .lanes import RUNS_PER_BLOCK
 from .laws import LARGEST_TABULATED_VARIANCE, BatchLaws
+from .lone_look import chances_of_highest
 from .one_armed import (
     carry,
     cast_vote,
@@ -28,6 +29,7 @@ from .policies import (
     StoppingPolicy,
     decide,
 )
+from .quadratics import least_within
 from .race import Race
 from .simulation import STAGE, Experiment
 from .slopes import worse_shares
@@ -63,6 +65,7 @@ __all__ = [
     "arrival_chances",
     "carry",
     "cast_vote",
+    "chances_of_highest",
     "climb_staircase",
     "column_spacings",
     "count_votes",
@@ -71,6 +74,7 @@ __all__ = [
     "diffuse",
     "expectations",
     "keep_going",
+    "least_within",
     "plan_items",
     "read_table",
     "row_mixing",

@@ -188,12 +188,11 @@ class Bather(ScoringPolicy):
         is_lone = len(means) == 1 and bandit.arms == 2 and plan.choices > 2 * _LONE_DIMENSIONS
         rule = native.BatherRule(plan.steps, _LONE_DIMENSIONS if is_lone else len(sobol.net()), *settings)
         gaps, stakes = (gaps / batches, gaps * bandit.shares[-1]) if counted is None else (0 * gaps, counted)
-        size = math.ceil(len(means) / math.ceil(len(means) / _MOST_POINTS))
-        players = [
-            partial(rule.simulate, plan.laws(means[group]), singles(gaps[group]), singles(stakes[group]))
-            for group in (slice(first, first + size) for first in range(0, len(means), size))
-        ]
-        return sobol.SobolSimulation(len(means), players, cost, worth=plan.worth)
+
+        def player(group: slice) -> Player:
+            return partial(rule.simulate, plan.laws(means[group]), singles(gaps[group]), singles(stakes[group]))
+
+        return sobol.SobolSimulation.in_groups(len(means), _MOST_POINTS, player, cost, plan.worth)
 
     def _variance_estimation(self) -> tuple[Floats, NDArray[np.float32], float]:
         bandit, stated, items = self.bandit, np.array(self.stated_variances), self.bandit.items

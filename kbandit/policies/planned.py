@@ -167,10 +167,11 @@ class PlannedPolicy(Policy):
         cost = arm_stages * (self.decision_cost + (2 if not step else 12 if events > 50 else 32))
         most = max(1, min(48, 4000 // (bandit.arms * timeline.depth)))  # points whose state stays in the cache
         most = max(most, 256) if self.simulator is native.Race else most  # which plays one point at a time
+        means, gaps = np.ascontiguousarray(means, float), singles(gaps_to_best(means) if counted is None else counted)
         return SobolSimulation.in_groups(
-            np.stack([means, gaps_to_best(means) if counted is None else counted], axis=1),
+            len(means),
             most,
-            lambda group: partial(losses, group[:, 0].copy(), singles(group[:, 1]), counted is not None),
+            lambda group: partial(losses, means[group], gaps[group], counted is not None),
             cost,
             self.worth,
         )

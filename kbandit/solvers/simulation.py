@@ -8,7 +8,9 @@ Different streams of one seed are independent, which lets a search and the measu
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import starmap
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,16 +65,14 @@ class Simulation:
     """Players for at most so many points each."""
 
     @classmethod
-    def in_groups(
-        cls, means: Floats, most: int, player: Callable[[Floats], Player], cost: float, worth: float
-    ) -> "Simulation":
+    def in_groups(cls, points: int, most: int, player: Callable[[slice], Player], cost: float, worth: float) -> Self:
         """Points of a group share their variates; `most` keeps a group within the cache."""
 
         def grouped(size: int) -> list[Player]:
-            count = -(-len(means) // min(size, most))
-            return [player(group) for group in (np.array_split(means, count) if count > 1 else [means])]
+            size = math.ceil(points / math.ceil(points / min(size, most)))
+            return [player(slice(first, first + size)) for first in range(0, points, size)]
 
-        return cls(len(means), grouped(most), cost, worth=worth, grouped=grouped)
+        return cls(points, grouped(most), cost, worth=worth, grouped=grouped)
 
     def apart(self, size: int) -> "Simulation":
         """With other variates for every so many points. Shared ones keep a curve smooth, but make an average noisy."""
@@ -98,27 +98,29 @@ class Simulation:
         return 2, self.players
 
     def estimate(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Estimate:
-        return last(self.sharpen(runs, seed, workers, stream))
+        return _estimate(*last(self._sums(runs, seed, workers, stream)))
 
     def sharpen(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Iterator[Estimate]:
         """Ever better estimates, the last from all the runs."""
+        return starmap(_estimate, self._sums(runs, seed, workers, stream))
+
+    def _sums(self, runs: int, seed: int, workers: Workers, stream: int) -> Iterator[tuple[Floats, int, int]]:
+        """After each chunk: the sums so far, and how many replicates and runs are in them."""
         keys = _keys(seed, stream)
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
         size, players = self.replicates(runs, stream == 0)
         chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)
         starts = range(0, count := -(-runs // size), chunk)
-        parts = workers.map(
-            lambda task: task(),
-            (
-                partial(play, keys, start, min(chunk, count - start), workers.flag)
-                for start in starts
-                for play in players
-            ),
-        )
-        sums = np.zeros((self.points, 2))
+        tasks = [(play, start, min(chunk, count - start)) for start in starts for play in players]
+        parts = workers.map(lambda task: task[0](keys, task[1], task[2], workers.flag), tasks)
+        sums: Floats | float = 0.0
         for start in starts:
-            sums += np.concatenate([next(parts) for _ in self.players])
+            new = np.concatenate([next(parts) for _ in players]) if players[1:] else next(parts)
+            sums = sums + new
             done = min(start + chunk, count)
-            mean = sums[:, 0] / done
-            variance = np.maximum(sums[:, 1] / done - mean**2, 0) / max(done - 1, 1)
-            yield Estimate(mean, np.sqrt(variance), min(size * done, runs))
+            yield sums, done, min(size * done, runs)
+
+
+def _estimate(sums: Floats, replicates: int, runs: int) -> Estimate:
+    mean, square = sums.T / replicates
+    return Estimate(mean, np.sqrt(np.maximum(square - mean * mean, 0) / max(replicates - 1, 1)), runs)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from ..kernels import native
 from .bandit import gaps_to_best
 from .simulation import Estimate
 from .worst_case import ParameterSpace, Peak, Ridge
@@ -23,6 +24,7 @@ _TIE_BREAK = 0.002
 _MOST_PEAKS = 24
 _NEAR_TOP = 0.5  # of the worst case: no step raises a lower loss to it
 _CAUTION = 0.25  # of a simulated loss's doubt: what a whole step must gain
+_LEAST_TOLL = 1e-9  # of the steepest slope: a setting that changes nothing stays where it is
 _SETTLED = 0.002
 _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
@@ -128,29 +130,17 @@ def _lowest_maximum(
     level: Floats, slope: Floats, bend: Floats, opening: Floats, box: float, toll: float
 ) -> tuple[Floats, Floats]:
     """Minimise max(q) + _TIE_BREAK·max(q - opening) + toll·x² in the box, where q = level + slope·x + bend·x²."""
-    from scipy.optimize import minimize  # slow to import, and the first rough curve must not wait for it
-
-    count, free = slope.shape
-    unit = max(float(np.abs(slope).max()), 1e-12)
-    levels = np.concatenate([level - level.max(), level - opening - (level - opening).max()]) / unit
-    slopes, bends = np.tile(slope, (2, 1)) / unit, np.tile(bend, (2, 1)) / unit
-    ceilings = np.repeat(np.eye(2), count, axis=0)
-    cost, tolls = np.append(np.zeros(free), [1, _TIE_BREAK]), np.append(np.full(free, toll / unit), [0, 0])
-    found = minimize(
-        lambda z: (cost @ z + tolls @ z**2, cost + 2 * tolls * z),
-        np.zeros(free + 2),
-        jac=True,
-        method="SLSQP",
-        bounds=[(-box, box)] * free + [(None, None)] * 2,
-        constraints={
-            "type": "ineq",
-            "fun": lambda z: ceilings @ z[free:] - levels - slopes @ z[:free] - bends @ z[:free] ** 2,
-            "jac": lambda z: np.hstack([-slopes - 2 * bends * z[:free], ceilings]),
-        },
-        options={"ftol": 1e-6 if toll else 1e-9, "maxiter": 200},
-    )
-    weights = np.maximum(found.multipliers[:count], 0)
-    return found.x[:free], weights / weights.sum() if weights.sum() > 0 else np.eye(count)[level.argmax()]
+    (count, free), unit = slope.shape, max(float(np.abs(slope).max()), float(bend.max()), 1e-12)
+    # The unknowns are x and the two maxima. The rows hold each q under each maximum, and x within the box.
+    levels, (slopes, bends) = np.full(2 * (count + free), -box, float), np.zeros((2, 2 * (count + free), free + 2))
+    for place, heights in enumerate((level, level - opening)):
+        rows = slice(place * count, (place + 1) * count)
+        levels[rows], slopes[rows, free + place] = (heights - heights.max()) / unit, -1
+        slopes[rows, :free], bends[rows, :free] = slope / unit, bend / unit
+    slopes[2 * count :, :free] = np.concatenate([np.eye(free), -np.eye(free)])
+    costs, tolls = np.array([[0.0] * free + [1, _TIE_BREAK], [toll / unit + _LEAST_TOLL] * free + [0, 0]])
+    found, weights = native.least_within(costs, tolls, levels, slopes, bends)
+    return found[:free], weights[:count] / weights[:count].sum()
 
 
 def shared_directions(values: Floats, most: int = 8) -> Floats:

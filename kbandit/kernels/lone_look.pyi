@@ -1,0 +1,3 @@
+from ._arrays import Doubles
+
+def chances_of_highest(scores: Doubles, spreads: Doubles, skews: Doubles, points: int) -> Doubles: ...
