@@ -122,17 +122,17 @@ class Evaluation:
     def seed(self) -> int:
         return self.study.analysis.seed
 
-    @property
+    @cached_property
     def sizing(self) -> Sizing:
         return self.study.schedule.sizing
 
-    @property
+    @cached_property
     def even_sizing(self) -> Sizing:
         """Batches that all arms can share equally, where the user has set no unit and there is room."""
         even = replace(self.sizing, unit=self.bandit.arms)  # which a calendar's dates take no notice of
         return even if self.sizing.unit == 1 and even.most_batches >= 10 * len(self.bandit.sizes) else self.sizing
 
-    @property
+    @cached_property
     def farthest(self) -> float:
         tail = np.abs(self.prior(2).means).max() if self.prior else 0
         return float(max(self.bandit.largest_gap, np.ptp(self.means, axis=1).max(), tail))

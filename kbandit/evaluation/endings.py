@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..policies.base import Policy, search_space
+from ..solvers.simulation import Estimate
 from ..study.units import standard_harm
 from .context import Evaluation
 from .figures import Measured, OperatingCharacteristics
@@ -51,7 +52,9 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
         means[1:, -1], counted[1:, -1] = np.minimum(leads, bandit.span[1]), 0
         rough = policy.simulation(means, counted)
         runs = round(default_runs(evaluation, rough) * effort / 4)
-        top = rough.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM).regret.argmax()
+        top = rough.glance(
+            runs, evaluation.seed, evaluation.workers, SEARCH_STREAM, Estimate.shows_highest
+        ).regret.argmax()
         means, counted = means[[top]], counted[[top]]
     simulation = policy.simulation(means, counted)
     runs = round(default_runs(evaluation, simulation) * effort * (1 if evaluation.study.analysis.runs else 2))

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Counts, Floats
 from ..kernels.native import RUNS_PER_BLOCK
 from ..policies.base import Policy, search_space
-from ..solvers.simulation import Estimate, Simulation
+from ..solvers.simulation import Enough, Estimate, Simulation
 from ..solvers.tuning import Gauge
 from ..solvers.worst_case import Measure, contenders, highest
 from .context import Evaluation
@@ -20,7 +20,7 @@ _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
 _SHARING = 32  # of a prior's draws, on the same variates
 _LEAST_SEARCH = 1 / 64  # of the default runs: with fewer, noise hides whole peaks
-_JUDGING = 8  # times a search's runs, to choose among its peaks
+_JUDGING, _ROUGH_JUDGING = 8, 3  # times a search's runs, to choose among its peaks
 _PLAY_OFF = 1 / 2  # of the default runs, for distant peaks that are too close to call
 _CURVE_NANOSECONDS = 2e9  # costlier rules get fewer runs by default, so that they take about as long
 _SKETCH_NANOSECONDS = 5e6
@@ -54,19 +54,22 @@ def worst_at(evaluation: Evaluation, policy: Policy, means: Floats) -> Worst:
     return evaluation.worst(policy, means, found.regret[0], found.error[0])
 
 
-def _probe_all(evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float) -> list[Estimate]:
+def _probe_all(
+    evaluation: Evaluation, policies: Sequence[Policy], means: Floats, effort: float, is_enough: Enough | None = None
+) -> list[Estimate]:
     simulations = [policy.simulation(means) for policy in policies]
     if evaluation.goal_points and means is evaluation.goal_points[0] and evaluation.bandit.arms > 2:
         simulations = [each.apart(_SHARING) for each in simulations]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
     runs = default_runs(evaluation, simulations[0]) * effort
     runs = max(round(runs / RUNS_PER_BLOCK), 1) * RUNS_PER_BLOCK
-    return [each.estimate(runs, evaluation.seed, evaluation.workers, SEARCH_STREAM) for each in simulations]
+    drawn = runs, evaluation.seed, evaluation.workers, SEARCH_STREAM
+    return [each.glance(*drawn, is_enough) if is_enough else each.estimate(*drawn) for each in simulations]
 
 
-def probe(evaluation: Evaluation, policy: Policy, effort: float) -> Measure:
+def probe(evaluation: Evaluation, policy: Policy, effort: float, is_enough: Enough | None = None) -> Measure:
     """A search's look at some points, on runs of its own, for at most `effort` of the cost of the final curve."""
-    return lambda means: _probe_all(evaluation, [policy], means, effort)[0]
+    return lambda means: _probe_all(evaluation, [policy], means, effort, is_enough)[0]
 
 
 def loss_when_worse(evaluation: Evaluation, policy: Policy, effort: float) -> float:
@@ -79,15 +82,23 @@ def loss_when_worse(evaluation: Evaluation, policy: Policy, effort: float) -> fl
 def gauge(evaluation: Evaluation, build: Callable[[Floats], Policy]) -> Gauge:
     """A `probe` for a tuner, which `build`s a policy from each row of settings."""
     built = lru_cache(maxsize=4)(lambda settings: build(np.array(settings)))  # a round asks for its own many times
-    return lambda trials, means, effort: _probe_all(evaluation, [built(tuple(each)) for each in trials], means, effort)
+
+    def measure(trials: Floats, means: Floats, effort: float) -> list[Estimate]:
+        is_enough = Estimate.shows_height if len(trials) == 1 else None  # rules are compared on the same runs
+        return _probe_all(evaluation, [built(tuple(each)) for each in trials.tolist()], means, effort, is_enough)
+
+    return measure
 
 
 def worst_means(evaluation: Evaluation, policy: Policy, effort: float, spacing: float) -> Floats:
     """The true means at which the policy loses most. An unknown variance is taken at its top."""
     effort, space = effort * _measuring_share(evaluation), search_space(policy)
-    screen, judge = (probe(evaluation, policy, times * max(effort, _LEAST_SEARCH)) for times in (1, _JUDGING))
+    least = max(effort, _LEAST_SEARCH)
+    judging = least * (_ROUGH_JUDGING if evaluation.is_rough else _JUDGING)
+    screen, judge = (probe(evaluation, policy, each, Estimate.shows_height) for each in (least, judging))
+    choose, play_off = (probe(evaluation, policy, each, Estimate.shows_highest) for each in (judging, _PLAY_OFF))
     peaks = highest(space.peaks(lambda _: screen, spacing))
-    for measure in (judge, probe(evaluation, policy, _PLAY_OFF)):
+    for measure in (choose, play_off):
         peaks = contenders(peaks, measure(space.means_of(peaks))) if peaks[1:] else peaks
     top = space.summit(screen, judge, peaks[0]) if policy.bandit.arms > 2 else peaks[0]
     return space.means(top.gaps)

@@ -1,5 +1,6 @@
 """The policy: a rule as plain, frozen data, through which every simulation, table and piece of advice goes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -171,9 +172,9 @@ class Policy(ABC):
 def search_space(policy: Policy) -> ParameterSpace:
     """Where to look for the policy's worst case."""
     bandit, traits = policy.bandit, policy.traits
-    world, arms = bandit.world, np.arange(bandit.arms)
+    world, last = bandit.world, bandit.arms - 1
     # In a moving world it matters which arm goes first. Unless it swings, arms that open close together are alike.
-    groups = 0 if world.is_still or not traits.opens_with_each_arm else arms[-1] if world.cycle else _OPENING_GROUPS
-    places = np.where((arms == arms[-1]) & (world.variance_ratio != 1), -1, np.ceil(arms * groups / arms[-1]))
-    kinds = list(zip(traits.arm_classes or bandit.variances, places.tolist(), strict=True))
+    groups = 0 if world.is_still or not traits.opens_with_each_arm else last if world.cycle else _OPENING_GROUPS
+    places = [math.ceil(arm * groups / last) for arm in range(last)] + [-1 if world.variance_ratio != 1 else groups]
+    kinds = list(zip(traits.arm_classes or bandit.variances, places, strict=True))
     return ParameterSpace(bandit, kinds, is_ordered=bool(groups))

@@ -46,7 +46,7 @@ class BoundaryPolicy(PlannedPolicy):
     def looks(self) -> NDArray[np.bool_]:
         return (self.bounds < NEVER) & (self.timeline.looks > 0)
 
-    @property
+    @cached_property
     def leaves_one_arm(self) -> bool:
         return not self.bounds[self.looks].all()
 
@@ -74,10 +74,11 @@ class BoundaryPolicy(PlannedPolicy):
 
     def lines_at(self, places: Counts, seen: Floats) -> tuple[Floats, Floats]:
         """The bounds and shifts of these looks. One that sees more or fewer items than planned interpolates them."""
-        bounds, sloping = np.where(seen > 0, self.bounds[places], NEVER), self.looks & (self.bounds > 0)
+        bounds = np.where(seen > 0, self.bounds[places], NEVER)
         planned = np.zeros(len(self.bounds)) if self.shifts is None else self.shifts
-        shifts, moves = planned[places] * (bounds < NEVER), (bounds > 0) & (bounds < NEVER)
-        if sloping.any() and seen is not self.timeline.looks:
+        shifts = planned[places] * (bounds < NEVER)
+        if seen is not self.timeline.looks and (sloping := self.looks & (self.bounds > 0)).any():
+            moves = (bounds > 0) & (bounds < NEVER)
             bounds = np.where(moves, np.interp(seen, self.timeline.looks[sloping], self.bounds[sloping]), bounds)
             shifts = np.where(moves, np.interp(seen, self.timeline.looks[sloping], planned[sloping]), shifts)
         return bounds, shifts

@@ -119,7 +119,7 @@ class Bandit:
     def rates_at(self, means: Floats) -> Floats:
         """The success rates of [..., arm] means."""
         assert self.rates
-        return np.clip(self.rates.base + self.rates.step * (means + self.costs), 0, 1)
+        return (self.rates.base + self.rates.step * (means + self.costs)).clip(0, 1)
 
     def noise_at(self, rate: Floats) -> Floats:
         """An item's variance at the arms' pooled rate, over that at the base rate.
@@ -130,7 +130,7 @@ class Bandit:
         least = self.rates.step * self.worthwhile / 2
         return np.maximum(np.maximum(rate * (1 - rate), least * (1 - least)) / self.rates.variance, 1e-12)
 
-    @property
+    @cached_property
     def is_binomial(self) -> bool:
         """Whether every arm is told the variance that the base rate has."""
         rates = self.rates
@@ -153,14 +153,14 @@ class Bandit:
         """The experiment's share of the items."""
         return 1 - self.rollout / self.items
 
-    @property
+    @cached_property
     def possible_means(self) -> tuple[float, float]:
         """A challenger's lowest and highest."""
         if (rates := self.challenger_rates) is None:
             return -math.inf, math.inf
         return -rates.base / rates.step, (1 - rates.base) / rates.step
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
         """The lowest and highest difference in the range, whose middle is `worthwhile` below 0."""
         low, high = self.possible_means

@@ -53,7 +53,7 @@ class Sizing:
         """The items that are out after each of those batches. Rows of times give rows."""
         floors = self.least * np.arange(1, times.shape[-1] + 1)
         slack = (self.last - self.least * times.shape[-1]) // self.unit * self.unit
-        extra = np.clip(np.rint(times * self.items / self.unit) * self.unit - floors, 0, slack)
+        extra = np.minimum(np.maximum(np.rint(times * self.items / self.unit) * self.unit - floors, 0), slack)
         return floors + np.maximum.accumulate(extra, axis=-1).astype(np.int64)
 
     def neighbours(self, sizes: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -118,7 +118,7 @@ def most_moves(sizes: tuple[int, ...]) -> int:
 def growing_times(first: float, last: float, bend: float, count: int) -> Floats:
     """`count` times from `first` to `last`: geometric if `bend` is 1, and leaping further at the start above that."""
     last = max(first, last) if count > 1 else first
-    return last * (first / last) ** (np.linspace(1, 0, count) ** bend)
+    return last * (first / last) ** ((1 - np.arange(count) / max(count - 1, 1)) ** bend)
 
 
 GROWTH_BOUNDS = np.array([1e-12, 1e-6, 0.3]), np.array([1e3, 1e5, 8])

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts, Floats, Mask
 from ..generators import last
 from ..kernels import native
 from ..workers import Workers
@@ -24,6 +24,10 @@ Player = Callable[..., Floats]
 """(keys, first pair, pairs, cancel flag) → a row for each of its points, as `sums_over_pairs` gives them."""
 
 _NANOSECONDS_PER_CHUNK = 1e7
+_BEYOND_DOUBT, _NEAR, _EXACT = 3, 0.98, 4e-4  # standard errors; and two shares of the highest regret
+_GLANCES = 1 / 8, 3 / 8  # of the runs: where a search may stop
+_GLANCE_UNIT = 2 * native.RUNS_PER_BLOCK  # whole blocks in every kernel
+_WORTH_A_STOP = 1e5  # nanoseconds
 _WORTH_NO_MORE, _WORTH_ALL = 128, 16_384  # runs
 
 
@@ -48,6 +52,23 @@ class Estimate:
 
     def at(self, places: Counts) -> "Estimate":
         return Estimate(self.regret[places], self.error[places], self.runs)
+
+    @property
+    def contending(self) -> Mask:
+        """The points that may yet turn out the highest."""
+        top = self.regret.argmax()
+        return self.regret + _BEYOND_DOUBT * np.hypot(self.error, self.error[top]) >= _NEAR * self.regret[top]
+
+    def shows_height(self) -> bool:
+        """Whether more runs would tell no more about the highest points."""
+        return bool(0 < self.regret.max() >= self.error[self.contending].max() / _EXACT)
+
+    def shows_highest(self) -> bool:
+        """Whether more runs would pick the same point, or one that is as high."""
+        return bool(self.contending.sum() == 1 or self.shows_height())
+
+
+Enough = Callable[[Estimate], bool]
 
 
 @dataclass(frozen=True)
@@ -98,27 +119,38 @@ class Simulation:
         return 2, self.players
 
     def estimate(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Estimate:
-        return _estimate(*last(self._sums(runs, seed, workers, stream)))
+        return _estimate(*last(self._sums([runs], seed, workers, stream)))
 
     def sharpen(self, runs: int, seed: int, workers: Workers, stream: int = 0) -> Iterator[Estimate]:
         """Ever better estimates, the last from all the runs."""
-        return starmap(_estimate, self._sums(runs, seed, workers, stream))
+        return starmap(_estimate, self._sums([runs], seed, workers, stream))
 
-    def _sums(self, runs: int, seed: int, workers: Workers, stream: int) -> Iterator[tuple[Floats, int, int]]:
-        """After each chunk: the sums so far, and how many replicates and runs are in them."""
-        keys = _keys(seed, stream)
+    def glance(self, runs: int, seed: int, workers: Workers, stream: int, is_enough: Enough) -> Estimate:
+        """From at most so many runs. Stopping on what is seen suits a search, and never a figure that is reported."""
+        stops = [round(runs * each / _GLANCE_UNIT) * _GLANCE_UNIT for each in _GLANCES]
+        stops = [
+            *dict.fromkeys(each for each in stops if each and each * self.points * self.cost > _WORTH_A_STOP),
+            runs,
+        ]
+        for sums, replicates, done in self._sums(stops, seed, workers, stream):
+            if done in stops[:-1] and is_enough(_estimate(sums, replicates, done)):
+                break
+        return _estimate(sums, replicates, done)
+
+    def _sums(self, stops: list[int], seed: int, workers: Workers, stream: int) -> Iterator[tuple[Floats, int, int]]:
+        """After each chunk, the sums so far and their replicates and runs. No work is begun past the next stop."""
+        keys, sums, done = _keys(seed, stream), np.zeros((self.points, 2)), 0
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
-        size, players = self.replicates(runs, stream == 0)
+        size, players = self.replicates(stops[0], stream == 0)
         chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)
-        starts = range(0, count := -(-runs // size), chunk)
-        tasks = [(play, start, min(chunk, count - start)) for start in starts for play in players]
-        parts = workers.map(lambda task: task[0](keys, task[1], task[2], workers.flag), tasks)
-        sums: Floats | float = 0.0
-        for start in starts:
-            new = np.concatenate([next(parts) for _ in players]) if players[1:] else next(parts)
-            sums = sums + new
-            done = min(start + chunk, count)
-            yield sums, done, min(size * done, runs)
+        for runs in stops:
+            starts = range(done, count := -(-runs // size), chunk)
+            tasks = [(play, start, min(chunk, count - start)) for start in starts for play in players]
+            parts = workers.map(lambda task: task[0](keys, task[1], task[2], workers.flag), tasks)
+            for start in starts:
+                sums = sums + (np.concatenate([next(parts) for _ in players]) if players[1:] else next(parts))
+                done = min(start + chunk, count)
+                yield sums, done, min(size * done, runs)
 
 
 def _estimate(sums: Floats, replicates: int, runs: int) -> Estimate:

@@ -88,7 +88,8 @@ class Tuner:
             if this.climb and not self.average:
                 climbed = self.space.climb(measure, peaks)
             has_climbed |= this.climb
-            peaks = sorted(peaks + climbed, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
+            peaks += [peak for peak in climbed if not any(map(peak.is_near, peaks))]
+            peaks = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
             inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
             # A step may make a peak of the range's edge, which is then soon the highest.
             inner += [

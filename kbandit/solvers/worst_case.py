@@ -9,6 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -23,7 +24,7 @@ Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
-_NUDGES = _NUDGE ** np.arange(2.0, -1, -1)
+_NUDGES = _NUDGE**2, _NUDGE, 1
 _MOST_SWEEPS = 4  # each sends some followers far
 _WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
@@ -44,21 +45,22 @@ class Peak:
     variance: float = 1.0
     """The last arm's true variance, as a share of its largest."""
 
-    @property
+    @cached_property
     def is_on_ridge(self) -> bool:
-        followers = np.delete(self.gaps, self.leader)
-        return bool(followers.min() > (1 - 2 * _SAME) * followers.max())
+        followers = sorted(self.gaps.tolist())[1:]
+        return bool(followers[0] > (1 - 2 * _SAME) * followers[-1])
 
-    def is_near(self, other: "Peak", share: float) -> bool:
+    def is_near(self, other: "Peak", share: float = _SAME) -> bool:
         """Whether each gap is within this share of the other's."""
-        return self.leader == other.leader and bool((np.abs(self.gaps - other.gaps) <= share * other.gaps).all())
+        pairs = zip(self.gaps.tolist(), other.gaps.tolist(), strict=True)
+        return self.leader == other.leader and all(abs(ours - theirs) <= share * theirs for ours, theirs in pairs)
 
 
 def highest(peaks: Sequence[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
     """Those that may be the worst case of a rule like this one, each once, and none that is `known`."""
     found, top = list(known), max(peak.regret for peak in peaks)
     for peak in sorted(peaks, key=lambda peak: -peak.regret):
-        if peak.regret >= _RIVAL * top and not any(peak.is_near(other, _SAME) for other in found):
+        if peak.regret >= _RIVAL * top and not any(peak.is_near(other) for other in found):
             found.append(peak)
     return found[len(known) :]
 
@@ -91,7 +93,7 @@ class ParameterSpace:
     is_ordered: bool = False
     """Whether the arms' order matters, so that those of one kind are only nearly alike."""
 
-    @property
+    @cached_property
     def _labels(self) -> list[Hashable]:
         # With 0/1 outcomes the first arm alone keeps the baseline rate, so it is like no other. Nor is it where a
         # change has a cost, which moves the range to one side.
@@ -102,7 +104,8 @@ class ParameterSpace:
         return self.bandit.arms == 2 and self._labels[0] == self._labels[1]
 
     def means(self, gaps: Floats) -> Floats:
-        means = np.clip(np.minimum(gaps[..., :1], self.bandit.span[1]) - gaps, *self.bandit.possible_means)
+        means = np.minimum(gaps[..., :1], self.bandit.span[1]) - gaps
+        means = means.clip(*self.bandit.possible_means) if self.bandit.rates else means
         means[..., 0] = 0
         return means
 
@@ -124,9 +127,8 @@ class ParameterSpace:
         leaders = sorted({kind: arm for arm, kind in enumerate(self._labels)}.values(), reverse=True)
         core = 3 * math.sqrt(variance * self.bandit.arms / 2)  # a peak's gap grows as each arm's items fall
         points = min(max(math.ceil(math.asinh(self.bandit.largest_gap / core) / spacing), 8), round(12 / spacing))
-        grids = [stretched_grid(self.limit(leader), points, core) for leader in leaders]
-        gaps = [np.outer(grid, self._followers(leader)) for leader, grid in zip(leaders, grids, strict=True)]
-        regrets = measure(self.means(np.concatenate(gaps))).regret.reshape(len(leaders), points)
+        grids, gaps = _lines(self.bandit.arms, tuple((each, self.limit(each)) for each in leaders), points, core)
+        regrets = measure(self.means(gaps)).regret.reshape(len(leaders), points)
         ridges = [Ridge(*parts) for parts in zip(leaders, grids, regrets, strict=True)]
         return [self._zoomed(measure, ridge, variance) for ridge in ridges] if variance < 1 else ridges
 
@@ -139,15 +141,16 @@ class ParameterSpace:
         added = np.outer(tops, np.exp(step * (np.arange(-parts, parts) + 0.5) / parts)).ravel()
         if parts == 1 or not len(added := added[added < ridge.gaps[-1]]):
             return ridge
-        regret = measure(self.means(np.outer(added, self._followers(ridge.leader)))).regret
+        regret = measure(self.means(np.outer(added, _followers(self.bandit.arms, ridge.leader)))).regret
         gaps, order = np.unique(np.append(ridge.gaps, added), return_index=True)
         return Ridge(ridge.leader, gaps, np.append(ridge.regret, regret)[order])
 
     def summits(self, ridge: Ridge, opening_shares: Floats | None = None, most: int = 2) -> list[Peak]:
         """The ridge's local maxima, highest first. With `opening_shares`, those of the loss after the opening."""
-        followers = self._followers(ridge.leader)
+        followers = _followers(self.bandit.arms, ridge.leader)
         slope = 0.0 if opening_shares is None else float(followers @ opening_shares)
-        gaps, heights = [0.0, *ridge.gaps.tolist()], [0.0, *(ridge.regret - slope * ridge.gaps).tolist(), -math.inf]
+        regret = ridge.regret - slope * ridge.gaps if slope else ridge.regret
+        gaps, heights = [0.0, *ridge.gaps.tolist()], [0.0, *regret.tolist(), -math.inf]
         tops = [top for top in range(1, len(gaps)) if heights[top - 1] < heights[top] >= heights[top + 1]]
         peaks = []
         for top in sorted(tops, key=lambda index: -heights[index])[:most] or [len(gaps) - 1]:
@@ -157,7 +160,7 @@ class ParameterSpace:
         return peaks
 
     def edge(self, ridge: Ridge) -> Peak:
-        return Peak(ridge.leader, ridge.gaps[-1] * self._followers(ridge.leader), float(ridge.regret[-1]))
+        return Peak(ridge.leader, ridge.gaps[-1] * _followers(self.bandit.arms, ridge.leader), float(ridge.regret[-1]))
 
     def climb(self, measure: Measure, peaks: list[Peak]) -> list[Peak]:
         """Where the highest peaks lead once each follower's gap is free."""
@@ -235,16 +238,27 @@ class ParameterSpace:
         peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))[:_MOST_PEAKS]
         return peaks + self.climb(measure_at(1.0), peaks)
 
-    def _followers(self, leader: int) -> Floats:
-        return (np.arange(self.bandit.arms) != leader).astype(float)
-
     def groups(self, peak: Peak) -> list[list[int]]:
         """The followers, by kind and gap."""
         groups = defaultdict(list)
-        for arm, kind in enumerate(self._labels):
+        for arm, group in enumerate(zip(self._labels, peak.gaps.tolist(), strict=True)):
             if arm != peak.leader:
-                groups[kind, peak.gaps[arm]].append(arm)
+                groups[group].append(arm)
         return list(groups.values())
+
+
+@lru_cache(maxsize=256)
+def _followers(arms: int, leader: int) -> Floats:
+    return (np.arange(arms) != leader).astype(float)
+
+
+@lru_cache(maxsize=16)  # a search scans the same lines for every rule that it tries
+def _lines(arms: int, limits: tuple[tuple[int, float], ...], points: int, core: float) -> tuple[list[Floats], Floats]:
+    """From each leader's largest gap: the gaps on its line, and the rows of all the arms' gaps on all the lines."""
+    grids = {leader: stretched_grid(limit, points, core) for leader, limit in limits}
+    return list(grids.values()), np.concatenate(
+        [np.outer(grid, _followers(arms, each)) for each, grid in grids.items()]
+    )
 
 
 class _Moves:
@@ -252,25 +266,26 @@ class _Moves:
     a far group brought close."""
 
     def __init__(self, space: ParameterSpace, peak: Peak) -> None:
-        limit, groups = space.limit(peak.leader), space.groups(peak)
+        limit, groups, here = space.limit(peak.leader), space.groups(peak), peak.gaps.tolist()
         self._peak, self._groups = peak, groups
-        self._nudges = [min(max(peak.gaps[group[0]] * _NUDGE, min(limit, 1)), limit) / _NUDGES for group in groups]
+        widest = (min(max(here[group[0]] * _NUDGE, min(limit, 1)), limit) for group in groups)
+        self._nudges = [[gap / each for each in _NUDGES] for gap in widest]
         far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
         self._jumps = [(group[-1:], gap) for group in groups for gap in far]
+        self._jumps += [(group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < here[group[0]]]
         self._jumps += [
-            (group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < peak.gaps[group[0]]
-        ]
-        self._jumps += [
-            (group[-count:], limit if peak.gaps[group[0]] < _FAR * limit else limit / 2)
+            (group[-count:], limit if here[group[0]] < _FAR * limit else limit / 2)
             for group in groups
             for count in sorted({len(group) // 4, len(group) // 2, len(group) - 1})
             if count > 1
         ]
         moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
         self.first_jump = 1 + len(moves)
-        self.gaps = np.tile(peak.gaps, (self.first_jump + len(self._jumps), 1))
-        for row, (arms, gap) in zip(self.gaps[1:], [*moves, *self._jumps], strict=True):
-            row[arms] = gap
+        rows = [here.copy() for _ in range(self.first_jump + len(self._jumps))]
+        for row, (arms, gap) in zip(rows[1:], [*moves, *self._jumps], strict=True):
+            for arm in arms:
+                row[arm] = gap
+        self.gaps = np.array(rows)
 
     def best(self, regret: Floats, noise: float) -> tuple[Peak, bool]:
         """The move that clearly gains most, and whether another may gain more."""
@@ -289,7 +304,7 @@ class _Moves:
 
     def nudged(self, regret: Floats) -> Peak:
         """Each group at the top of its own parabola."""
-        gaps, heights = self._peak.gaps.copy(), regret[1 : self.first_jump].reshape(-1, 3)
-        for group, tried, found in zip(self._groups, self._nudges, heights, strict=True):
-            gaps[group] = parabola_top(tried, found)[0]
-        return Peak(self._peak.leader, gaps, max(regret[0], heights.max()))
+        gaps, heights = self._peak.gaps.copy(), regret[: self.first_jump].tolist()
+        for place, (group, tried) in enumerate(zip(self._groups, self._nudges, strict=True)):
+            gaps[group] = parabola_top(tried, heights[3 * place + 1 : 3 * place + 4])[0]
+        return Peak(self._peak.leader, gaps, max(heights))

@@ -1,5 +1,6 @@
 """The search for the best rule that drops arms: by its recursion for two arms, and by simulation for more."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from ..solvers.bandit import Bandit
 from ..solvers.boundary_search import BoundaryPlan, BoundarySearch
 from ..solvers.crossing import NEVER, RunningMean
 from ..solvers.priors import Prior
+from ..solvers.probits import Harm
 from ..solvers.schedule import GROWTH_BOUNDS
 from ..solvers.tuning import Round, Tuner
 from ..study.fields import Flag
@@ -28,6 +30,20 @@ from .design import Design
 from .guarding import HeadStart, guarded, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
+# What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 484 long searches.
+_FIRST_LOGS = np.array(
+    [
+        [-0.53, 0.09, -0.45, -0.37, 0.11, 0.07],  # four arms in eight batches
+        [0, -0.04, -0.15, 0, -0.27, 0],  # the log of the arms
+        [0.2, -0.04, 0, -0.49, 0, 0],  # the log of the batches
+        [-0.2, -0.09, -1.11, 0, 1.75, 0.24],  # the roll-out's share
+        [0.73, -0.38, 0, 0.24, 2.04, -0.09],  # a cap on harm
+        [-0.38, 0, 0, 0, -1.09, 0],  # how easily that harm is told from none
+        [-0.54, 0.51, 0, 0, -1.47, 0],  # that cap, times the roll-out's share
+        [0, -0.08, 0, 0.66, 0, -0.22],  # the average as the goal
+        [0.07, 0, 0, -0.49, -0.22, -0.26],  # the delay, in tenths of the experiment
+    ]
+)
 # The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
 _ROUNDS = (
     Round(0.6, 1 / 96),
@@ -102,6 +118,15 @@ def _pair(
         yield Design(rule(BoundarySearch(bandit, process, evaluation.workers, None, limit).sparing(plan, sizing)))
 
 
+def _first_settings(bandit: Bandit, harm: Harm | None, is_for_average: bool) -> Floats:
+    guard, rollout = harm is not None, 1 - bandit.own
+    slack = min(harm.gap * math.sqrt(bandit.own / bandit.arms) / 3, 1) if harm else 0
+    delay = min(10 * bandit.world.delay / bandit.items / bandit.own, 2)
+    sizes = math.log(bandit.arms / 4), math.log(len(bandit.sizes) / 8)
+    traits = [1, *sizes, rollout, guard, slack, guard * rollout, is_for_average, delay]
+    return np.append([1, 1, 1], first_shape(bandit)) * np.exp(traits @ _FIRST_LOGS)
+
+
 def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:
     """The bound at time t is height·log(1/t)^power. Then come the head start's tilt, and the sizes' three settings."""
     batches, share = len(bandit.sizes), evaluation.study.guardrails.control_share
@@ -113,10 +138,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
         bounds = np.round(settings[0] * np.log(1 / starts[:-1]) ** settings[1], 2)
         return head_start.given(kind(sized, np.concatenate([[NEVER], bounds, [0]])[:batches], None, share), settings[2])
 
-    settings = np.append([0.41 * bandit.arms**0.08 * batches**0.15, 0.97, 0.15], first_shape(bandit))
-    # Fitted to long searches. A roll-out and a head start both want a later last look.
-    guard, own = bool(head_start.harm), bandit.own
-    settings *= [0.85 + (0.15 + 0.6 * guard) * own, 1, 1 + 2 * own, 0.8, 2 - own + 1.5 * guard, 1]
+    settings = _first_settings(bandit, head_start.harm, evaluation.goal_prior is not None)
     is_free = [
         batches > 2,
         batches > 3,
