@@ -57,7 +57,7 @@ class PlannedPolicy(Policy):
     @property
     def worth(self) -> float:
         """As a `Simulation` has it, measured at worst cases. A lone look has few variates, which gain most."""
-        return 3 if len(self.bandit.sizes) == 2 else 1.65
+        return 2.5 if len(self.bandit.sizes) == 2 else 1.6
 
     @property
     def simulator(self) -> type[native.Experiment]:

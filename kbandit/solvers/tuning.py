@@ -6,6 +6,7 @@ their maximum within a shrinking box. The multipliers of that step weigh the pea
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..arrays import Floats
 from ..kernels import native
 from .bandit import gaps_to_best
 from .simulation import Estimate
-from .worst_case import ParameterSpace, Peak, Ridge
+from .worst_case import ParameterSpace, Peak
 
 Gauge = Callable[[Floats, Floats, float], list[Estimate]]
 """(rows of settings, rows of means, share of the full effort) → regret for each row of settings."""
@@ -25,6 +26,7 @@ _MOST_PEAKS = 24
 _NEAR_TOP = 0.5  # of the worst case: no step raises a lower loss to it
 _CAUTION = 0.25  # of a simulated loss's doubt: what a whole step must gain
 _LEAST_TOLL = 1e-9  # of the steepest slope: a setting that changes nothing stays where it is
+_STILL_MOVING = 0.025  # of the loss: what a round must promise for a spare one to follow
 _SETTLED = 0.002
 _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
@@ -37,6 +39,8 @@ class Round:
     climb: bool = False
     box: float = 1.5
     """The longest move, in steps."""
+    is_spare: bool = False
+    """Whether it is needed only if the round before still gained much."""
 
 
 NOISY_ROUNDS = (
@@ -55,8 +59,7 @@ class Move:
     """One round: what was seen at `tried`, and the `settings` that it leads to."""
 
     tried: Floats
-    ridges: list[Ridge]
-    peak: Peak
+    peak: Peak | None
     settings: Floats
     prior_means: Floats
     prior_weights: Floats
@@ -74,42 +77,44 @@ class Tuner:
     average: tuple[Floats, Floats] | None = None
     """Rows of means and their weights, if it is the average over them that is to be least."""
 
-    def search(self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15) -> Iterator[Move]:
+    def search(
+        self, start: Floats, rounds: Sequence[Round], spacing: float = 0.15, is_shown: bool = False
+    ) -> Iterator[Move]:
+        """To lower an average needs no peaks, so then they are found only if the search `is_shown`."""
         settings, spent, has_climbed = start, 0.0, not any(each.climb for each in rounds)
         climbed: list[Peak] = []
-        for this in rounds:
-            spent += this.effort
-
-            def measure(means: Floats, settings: Floats = settings, effort: float = this.effort) -> Estimate:
-                return self.gauge(settings[None], means, effort)[0]
-
-            ridges = self.space.scan(measure, spacing)
-            peaks = [peak for ridge in ridges for peak in self.space.summits(ridge, most=4)]
-            if this.climb and not self.average:
-                climbed = self.space.climb(measure, peaks)
-            has_climbed |= this.climb
-            peaks += [peak for peak in climbed if not any(map(peak.is_near, peaks))]
-            peaks = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_PEAKS]
-            inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges[:_MOST_PEAKS]]
-            # A step may make a peak of the range's edge, which is then soon the highest.
-            inner += [
-                self.space.edge(ridge)
-                for ridge in ridges[:_MOST_PEAKS]
-                if ridge.regret[-1] > _NEAR_TOP * peaks[0].regret
-            ]
-            inner = [peak for peak in inner if not any(peak.is_near(other, 0.25) for other in peaks)]
-            means = self.space.means_of(peaks + inner)
-            better, weights, is_flat = self._step(settings, self.average[0] if self.average else means, this)
-            means = means[: len(weights)]
-            held = weights > 0.005
-            fraction = spent / sum(each.effort for each in rounds)
-            yield Move(settings, ridges, peaks[0], better, means[held], weights[held] / weights[held].sum(), fraction)
-            if (np.abs(np.log(better / settings)).max() < _SETTLED and this.effort == 1) or (is_flat and has_climbed):
+        for this, following in zip_longest(rounds, rounds[1:]):
+            spent, has_climbed = spent + this.effort, has_climbed or this.climb
+            peaks = self._peaks(settings, this, spacing, climbed) if is_shown or not self.average else []
+            means = self.average[0] if self.average else self.space.means_of(peaks)
+            better, weights, gain, is_flat = self._step(settings, means, this)
+            means, held = self.space.means_of(peaks[: len(weights)]) if peaks else means[:1], weights > 0.005
+            fraction, top = spent / sum(each.effort for each in rounds), peaks[0] if peaks else None
+            yield Move(settings, top, better, means[held], weights[held] / weights[held].sum(), fraction)
+            is_settled = np.abs(np.log(better / settings)).max() < _SETTLED and this.effort == 1
+            if is_settled or (is_flat and has_climbed) or (following and following.is_spare and gain < _STILL_MOVING):
                 return
             settings = better
 
-    def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats, bool]:
-        """Better settings, the peaks' weights, and whether all within a step of these are as good."""
+    def _peaks(self, settings: Floats, this: Round, spacing: float, climbed: list[Peak]) -> list[Peak]:
+        """Where a step could make the rule lose most, the highest first. A climb replaces those `climbed` before."""
+
+        def measure(means: Floats) -> Estimate:
+            return self.gauge(settings[None], means, this.effort)[0]
+
+        ridges = self.space.scan(measure, spacing)
+        peaks = [peak for ridge in ridges for peak in self.space.summits(ridge, most=4)]
+        if this.climb and not self.average:
+            climbed[:] = self.space.climb(measure, peaks)
+        peaks += [peak for peak in climbed if not any(map(peak.is_near, peaks))]
+        peaks, ridges = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_PEAKS], ridges[:_MOST_PEAKS]
+        inner = [self.space.summits(ridge, self.opening_shares)[0] for ridge in ridges]
+        # A step may make a peak of the range's edge, which is then soon the highest.
+        inner += [self.space.edge(ridge) for ridge in ridges if ridge.regret[-1] > _NEAR_TOP * peaks[0].regret]
+        return peaks + [peak for peak in inner if not any(peak.is_near(other, 0.25) for other in peaks)]
+
+    def _step(self, settings: Floats, means: Floats, this: Round) -> tuple[Floats, Floats, float, bool]:
+        """Better settings, the peaks' weights, the share of the loss to be gained, and whether a step changes none."""
         free, steps = len(self.directions), this.step * self.directions
         trials = settings * np.exp(np.concatenate([np.zeros((1, len(settings))), steps, -steps]))
         estimates = self.gauge(trials, means, this.effort)
@@ -124,7 +129,8 @@ class Tuner:
         move, weights = _lowest_maximum(level, (up - down) / 2, bend, opening, this.box, toll)
         seen = np.column_stack([regret, here + (up - down) / 2 @ move + bend @ move**2])  # a move may exceed a step
         is_flat = ((np.ptp(seen, axis=1) < _FLAT * here.max()) | (seen.max(axis=1) + doubts < here.max())).all()
-        return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, bool(is_flat)
+        gain = 1 - float(seen[:, -1].max()) / (float(here.max()) or 1)
+        return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, gain, bool(is_flat)
 
 
 def _lowest_maximum(

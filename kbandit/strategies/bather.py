@@ -171,5 +171,5 @@ def _tune(evaluation: Evaluation, start: Bather, free_a: bool, free_sizes: bool)
     if free_sizes:  # they gain by nearly all the runs that the figures do without
         more = min(start.simulation(evaluation.means[:1]).worth, 3)
         rounds = [replace(each, effort=more * each.effort) for each in NOISY_ROUNDS[:1] + NOISY_ROUNDS]
-    for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15):
+    for move in tuner.search(settings, rounds, 0.04 if is_exact else 0.15, is_shown=True):
         yield build(move.settings, 4 if is_exact else 3), move

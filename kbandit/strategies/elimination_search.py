@@ -45,15 +45,11 @@ _FIRST_LOGS = np.array(
     ]
 )
 # The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
-_ROUNDS = (
-    Round(0.6, 1 / 96),
-    Round(0.5, 1 / 64, box=1.2),
-    Round(0.4, 1 / 48, climb=True, box=1),
-    Round(0.3, 1 / 32, box=1),
-    Round(0.25, 1 / 24, box=0.7),
-)
+_ROUNDS = Round(0.5, 1 / 64, climb=True, box=1.2), Round(0.4, 1 / 40, climb=True, box=1), Round(0.3, 1 / 24, box=0.8)
+_SPARE_ROUNDS = (Round(0.3, 1 / 32, box=1, is_spare=True),) * 2
 # Which setting of a many-armed rule to multiply, and by what: a later last look, an earlier first, and lower bounds.
 _SPARING_MOVES, _MOST_REPEATS = ((4, 4.0), (3, 0.65), (1, 0.8), (2, 0.5), (0, 0.88), (5, 0.75)), 3
+_DATED_HEIGHTS = 1.2, 1 / 1.2  # a bound that suited one date need not suit the next
 
 
 class Comparing(Strategy):
@@ -163,7 +159,7 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
     if len(directions):
         gauge, nothing = simulated.gauge(evaluation, build), np.zeros(bandit.arms)
         tuner = Tuner(search_space(build(settings)), gauge, directions, nothing, limits, evaluation.goal_points)
-        for move in tuner.search(settings, _ROUNDS[: -1 if evaluation.is_rough else None]):
+        for move in tuner.search(settings, _ROUNDS[: -1 if evaluation.is_rough else None] + _SPARE_ROUNDS):
             yield Design(build(settings := move.settings), move.fraction)
     head_start = head_start.corrected(evaluation, build(settings))
     if evaluation.is_rough:
@@ -182,4 +178,14 @@ def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[E
                 break
     yield Design(trials.best)
     if free_sizes:
-        yield from trials.on_best_dates(lambda moved: head_start.given(moved, settings[2]))
+
+        def refit(moved: Elimination) -> Elimination:
+            return head_start.given(moved, settings[2])
+
+        def other_bounds(best: Elimination) -> Iterator[Elimination]:
+            return (
+                refit(replace(best, bounds=np.append(NEVER, np.round(each * best.bounds[1:], 2))))
+                for each in _DATED_HEIGHTS * (batches > 2)
+            )
+
+        yield from trials.on_best_dates(refit, other_bounds)

@@ -1,8 +1,8 @@
 """Batch sizes and change dates for rules that have no recursion to choose them by."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -23,6 +23,8 @@ _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, u
 _EFFORT = 1 / 256  # of the final curve for each length; shared random numbers make that enough to compare them
 _MOST_SEARCHES, _MISSED = 3, (0.003, 0.02)  # of a worst case that is exact, and of one that is simulated
 _DRAWS = 64
+_MOST_VARIED = 3
+_FIRST_MET = 2  # peaks: the best rule's highest, at which most other rules already lose more
 _ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
@@ -104,8 +106,8 @@ class _Trial(Generic[Planned]):
     policy: Planned
     when_worse: float
     loss: float = 0.0
-    met: int = 0
-    """How many of the known peaks its `loss` covers."""
+    met: dict[int, float] = field(default_factory=dict)
+    """Its regret at those of the known peaks that its `loss` covers."""
     is_searched: bool = False
 
 
@@ -138,38 +140,50 @@ class Trials(Generic[Planned]):
         when_worse = simulated.loss_when_worse(evaluation, policy, self._effort / 8) if self._is_sparing else 0
         trial = _Trial(policy, when_worse)
         if evaluation.goal_points:
-            trial.loss, trial.is_searched = goal_loss(evaluation, policy, self._effort / 2), True
+            trial.loss, trial.is_searched = goal_loss(evaluation, policy, self._effort / 4), True
+        held = next((each.met for each in self._trials if each.policy is self.best), {})
         self._trials.append(trial)
-        self._meet_peaks(trial)
+        self._meet(trial, sorted(held, key=held.__getitem__)[-_FIRST_MET:])
 
-    def _meet_peaks(self, trial: _Trial[Planned]) -> None:
-        if peaks := self._peaks[trial.met :]:
-            means = search_space(trial.policy).means_of(peaks)
-            found = rough_measure(self._evaluation, trial.policy, self._effort)(means)
-            trial.loss, trial.met = max(trial.loss, float(found.regret.max())), len(self._peaks)
+    def _meet(self, trial: _Trial[Planned], places: list[int]) -> None:
+        if places:
+            means = search_space(trial.policy).means_of([self._peaks[each] for each in places])
+            found = rough_measure(self._evaluation, trial.policy, self._effort)(means).regret.tolist()
+            trial.met |= zip(places, found, strict=True)
+            trial.loss = max(trial.loss, *found)
 
     def _choose(self, is_final: bool) -> None:
         """A loss only rises as more peaks are met, so only the favourite's must be complete."""
         while True:
             best = self._trials[preferred({at: (each.loss, each.when_worse) for at, each in enumerate(self._trials)})]
-            if best.met == len(self._peaks) and (best.is_searched or not is_final):
-                self.best = best.policy
-                return
-            if best.met == len(self._peaks):
+            if len(best.met) == len(self._peaks):
+                if best.is_searched or not is_final:
+                    self.best = best.policy
+                    return
                 self._peaks += rival_peaks(self._evaluation, best.policy, self._effort / 8, self._peaks)
                 best.is_searched = True
-            self._meet_peaks(best)
+            self._meet(best, [each for each in range(len(self._peaks)) if each not in best.met])
 
-    def on_best_dates(self, refit: Callable[[Planned], Planned] = lambda same: same) -> Iterator[Design]:
-        """Moves dates to neighbouring allowed ones while that helps: the nearest day need not be the best."""
-        tried, evaluation = {self.best.bandit.sizes}, self._evaluation
+    def on_best_dates(
+        self,
+        refit: Callable[[Planned], Planned] = lambda same: same,
+        variants: Callable[[Planned], Iterable[Planned]] = lambda _: (),
+    ) -> Iterator[Design]:
+        """Moves dates to neighbouring allowed ones while that helps: the nearest day need not be the best.
+
+        Each rule is `refit` to its dates. Once no date moves, the best rule's `variants` are tried on the same dates,
+        and if one is better the dates may move again.
+        """
+        tried, varied, evaluation = {(self.best.bandit.sizes, 0)}, 0, self._evaluation
         while evaluation.study.calendar:
             before = self.best
             sizes = before.bandit.sizes
             moves = evaluation.sizing.neighbours(sizes) if len(tried) < most_moves(sizes) else ()
-            if moved := next((each for each in moves if each not in tried), None):
-                tried.add(moved)
+            if moved := next((each for each in moves if (each, varied) not in tried), None):
+                tried.add((moved, varied))
                 self.prefers(refit(replace(before, bandit=replace(before.bandit, sizes=moved))), is_near=True)
+            elif varied < _MOST_VARIED and any(self.prefers(each, is_near=True) for each in variants(before)):
+                varied += 1
             elif self._trials:
                 self._choose(True)
             if self.best is not before:

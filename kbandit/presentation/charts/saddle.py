@@ -127,13 +127,14 @@ def tuning_charts(
     arms, moves, worst = len(strategy.a), strategy.design.moves, strategy.worst
     loss_unit = display.standard_loss
     tried = np.array([move.tried[arms - 1] for move in moves])
-    leads = display.lifts(np.array([gaps_to_best(-move.peak.gaps)[:-1].min() - move.peak.gaps[-1] for move in moves]))
+    peaks = [move.peak for move in moves if move.peak]
+    leads = display.lifts(np.array([gaps_to_best(-peak.gaps)[:-1].min() - peak.gaps[-1] for peak in peaks]))
     if search_space(strategy.policy).is_symmetric:
         leads = np.abs(leads)
     a_label = "Exploration a" + (f" of “{result.study.arms[-1].name}”" if len(set(strategy.a)) > 1 else "")
     name, span = "saddle" if moves else "worst case", display.lifts(np.array(strategy.policy.bandit.span))
     path = [Line(leads, tried, "The search's path", INK, "linked")] if moves else []
-    against_a = [Line(tried, np.array([move.peak.regret for move in moves]) * loss_unit, "", INK, "points")]
+    against_a = [Line(tried, np.array([peak.regret for peak in peaks]) * loss_unit, "", INK, "points")]
     curves = [curve_line(strategy.curve, display, f"a = {strategy.a[-1]:.4g}", strategy.colour)]
     heat, on_surface, on_line = None, [], []
     if surface:
