@@ -1,5 +1,5 @@
 # A row holds one float for each of LANES runs. Loops over a row are short, branch-free and free of aliasing, so that
-# the compiler turns them into vector instructions. Runs i and i + PAIRS are an antithetic pair.
+# the compiler turns them into vector instructions. Runs i and i + PAIRS can be an antithetic pair.
 
 from libc.stdint cimport int32_t, uint32_t
 

@@ -33,7 +33,7 @@ from .quadratics import least_within
 from .race import Race
 from .simulation import STAGE, Experiment
 from .slopes import worse_shares
-from .sobol import Layout
+from .sobol import Layout, Tally
 from .staircase import climb_staircase
 from .trees import TreeExperiment
 from .two_armed import diffuse, solve_lattice, walk_lattice
@@ -61,6 +61,7 @@ __all__ = [
     "Policy",
     "Race",
     "StoppingPolicy",
+    "Tally",
     "TreeExperiment",
     "arrival_chances",
     "carry",

@@ -1,6 +1,6 @@
 """Monte Carlo regret, with standard errors.
 
-Runs come in pairs, which the kernels make antithetic, or in larger replicates; errors come from those. They are cut
+Runs come in replicates, which are antithetic pairs or parts of Sobol's nets; errors come from those. They are cut
 into chunks that depend on the job alone and are added up in order, so threads never change a figure.
 Different streams of one seed are independent, which lets a search and the measurement of its answer use different runs.
 """
@@ -21,12 +21,13 @@ from ..kernels import native
 from ..workers import Workers
 
 Player = Callable[..., Floats]
-"""(keys, first pair, pairs, cancel flag) → a row for each of its points, as `sums_over_pairs` gives them."""
+"""(keys, first replicate, replicates, cancel flag) → a row for each of its points, as `sums_over_pairs` gives them."""
 
 _NANOSECONDS_PER_CHUNK = 1e7
 _BEYOND_DOUBT, _NEAR, _EXACT = 3, 0.98, 4e-4  # standard errors; and two shares of the highest regret
 _GLANCES = 1 / 8, 3 / 8  # of the runs: where a search may stop
 _GLANCE_UNIT = 2 * native.RUNS_PER_BLOCK  # whole blocks in every kernel
+_ROUNDING = 2**-23  # of a figure that is found in single precision
 _WORTH_A_STOP = 1e5  # nanoseconds
 _WORTH_NO_MORE, _WORTH_ALL = 128, 16_384  # runs
 
@@ -155,4 +156,5 @@ class Simulation:
 
 def _estimate(sums: Floats, replicates: int, runs: int) -> Estimate:
     mean, square = sums.T / replicates
-    return Estimate(mean, np.sqrt(np.maximum(square - mean * mean, 0) / max(replicates - 1, 1)), runs)
+    variance = np.maximum(square - mean * mean, 0) / max(replicates - 1, 1)
+    return Estimate(mean, np.sqrt(variance + (variance > 0) * square * _ROUNDING**2), runs)

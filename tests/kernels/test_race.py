@@ -39,6 +39,17 @@ def test_a_race_loses_and_wins_as_the_rule_played_arm_by_arm(variances, rate, sh
         assert (np.abs(fast.regret - slow.regret) <= 3.5 * np.hypot(fast.error, slow.error) + 1e-5).all()
 
 
+@pytest.mark.parametrize("rate", [None, 0.2, 0.001])
+def test_arms_that_go_through_the_race_as_a_pack_end_as_they_would_apart(rate, workers):
+    rates = rate and Rates(rate, (rate * (1 - rate) / 10**5) ** 0.5)
+    bandit = Bandit((1.0,) * 11, (8000, 7000, 10_000, 15_000, 20_000, 40_000), 30, rates)
+    rule = Elimination(bandit, np.array([NEVER, 1.5, 1.2, 0.9, 0.6, 0]))
+    means = np.array([[0] * 10 + [9], [0, *[-4] * 3, *[5] * 2, *[-9] * 5], [0] + [-7] * 10], float)
+    apart = means + 1e-9 * np.arange(11)
+    packed, single = (rule.simulation(each).estimate(4096, 0, workers).regret for each in (means, apart))
+    assert packed == pytest.approx(single, rel=1e-5)
+
+
 def test_a_drift_that_takes_a_rate_to_nothing_is_followed_stage_by_stage(workers):
     bandit = Bandit((1, 1), (2600, 4600, 4300, 1500, 4600), 20, Rates(1e-4, 7.5e-5), world=World(-10, delay=2450))
     policy, means = Elimination(bandit, np.array([NEVER, 0.05, 0.9, 0.8, 0])), np.array([[0, -1.3]])

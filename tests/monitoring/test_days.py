@@ -116,4 +116,4 @@ def test_experiments_followed_by_dates_lose_what_is_stated(variances, strategy, 
                         )
             today = until
         losses.append(loss)
-    assert np.mean(losses) == pytest.approx(stated.regret[0], abs=3 * stated.error[0] * (20_000 / 200) ** 0.5)
+    assert np.mean(losses) == pytest.approx(stated.regret[0], abs=3 * np.std(losses) / len(losses) ** 0.5)

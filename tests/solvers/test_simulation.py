@@ -14,6 +14,7 @@ from kbandit.kernels import cpu
 from kbandit.policies.base import Policy
 from kbandit.policies.planned import PlannedPolicy
 from kbandit.solvers import sobol
+from kbandit.solvers.simulation import Estimate
 from kbandit.study.units import Units
 from tests.helpers import binary_study, document, study
 from tests.twins import bather as twin
@@ -87,9 +88,16 @@ def test_the_net_is_sobols_and_the_quantiles_are_their_laws():
     expected = stats.qmc.Sobol(len(levels), scramble=False).random(8192) * 2**16
     order = np.arange(8192)
     assert (levels.T[order ^ order >> 1] == expected).all()  # SciPy counts in Gray's code
-    for row, law in zip(sobol.quantiles(), (stats.norm(), stats.expon(2)), strict=True):
+    for row, law in zip(sobol.quantiles(), (stats.norm(), stats.expon(2), stats.norm()), strict=True):
         for part in np.split(row[: 2**17], 2):
             assert stats.kstest(part, law.cdf).statistic < 8e-6
+
+
+def test_neighbouring_runs_get_opposite_normals_from_the_net_and_from_the_shuffle():
+    net, shuffle = np.split(sobol.quantiles()[2], [2**16])
+    lower, upper = np.split(net.reshape(-1, 64), 2, axis=1)  # the second point of a net differs in its top bit alone
+    assert lower == pytest.approx(-upper, abs=1e-4)
+    assert shuffle[::2] == pytest.approx(-shuffle[1::2], abs=1e-4)
 
 
 def test_an_estimated_baseline_costs_what_the_twin_says():
@@ -112,6 +120,39 @@ def test_reported_error_matches_the_spread_between_seeds(name, points, delay, wo
     found = [simulation.estimate(1001, seed, workers) for seed in range(400)]
     assert {each.runs for each in found} == {1001}
     assert np.std([each.regret for each in found]) == pytest.approx(np.mean([each.error for each in found]), rel=0.12)
+
+
+PLANNED = {
+    "dropping": study((1.0,) * 8, {"kind": "split-then-commit", "boundary": [1.5] * 10 + [0]}, batches=12),
+    "by periods": binary_study({"kind": "growthbook"}, arms=3, batches=5),
+}
+
+
+@pytest.mark.parametrize("name", PLANNED)
+def test_a_split_batch_rules_error_matches_the_spread_between_seeds_and_is_never_too_small(name, workers):
+    rule = run(PLANNED[name]).strategies[0].policy
+    simulation = rule.simulation(rule.bandit.along_curve(np.array([6.0])))
+
+    def spread_over_error(runs, stream):
+        found = [simulation.estimate(runs, seed, workers, stream) for seed in range(300)]
+        return np.std([each.regret for each in found]) / np.mean([each.error**2 for each in found]) ** 0.5
+
+    assert spread_over_error(3100, 0) == pytest.approx(1, abs=0.12)
+    assert 0.5 < spread_over_error(200, 0) < 1.1
+    assert 0.5 < spread_over_error(1024, 1) < 1.1
+
+
+def test_a_search_stops_early_only_once_more_runs_would_not_change_its_choice(workers):
+    rule = run(PLANNED["dropping"]).strategies[0].policy
+
+    def glance(leads, is_enough):
+        return rule.simulation(rule.bandit.along_curve(np.array(leads))).glance(8192, 0, workers, 1, is_enough)
+
+    whole = rule.simulation(rule.bandit.along_curve(np.array([8.0, 8.1]))).estimate(8192, 0, workers, 1)
+    assert glance([8.0, 8.1], Estimate.shows_highest).regret == pytest.approx(whole.regret, rel=1e-6)
+    assert glance([1.0, 8.0], Estimate.shows_highest).runs == 1024
+    assert glance([1.0, 8.0], Estimate.shows_height).runs == 8192
+    assert glance([8.0, 500.0], Estimate.shows_height).runs == 1024  # so far ahead, every run loses alike
 
 
 ENDED = {
