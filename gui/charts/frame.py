@@ -23,6 +23,7 @@ _SAMPLE, _GAP, _INDENT = 24, 16, 44
 
 class Axis(pg.AxisItem):
     is_whole = False
+    colours: Theme | None = None
 
     def boundingRect(self) -> QRectF:
         """A tick's label that reaches outside this is dropped, so it overhangs the ends."""
@@ -67,10 +68,12 @@ def dress(plot: Any, chart: Chart, colours: Theme, view: QWidget) -> None:
     plot.titleLabel.setMinimumWidth(0)
     for side, label, ticks in (("bottom", chart.x_label, chart.x_ticks), ("left", chart.y_label, chart.y_ticks)):
         axis = plot.getAxis(side)
-        axis.enableAutoSIPrefix(False)
         axis.is_whole = chart.whole_x and side == "bottom"
-        axis.setPen(colours.faint)
-        axis.setTextPen(colours.ink)
+        if axis.colours != colours:  # each of these sets the label anew, which is slow
+            axis.colours = colours
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(colours.faint)
+            axis.setTextPen(colours.ink)
         axis.setLabel(fitted(label, side), color=colours.ink)
         axis.resizeEvent()  # only this centres a new label
         sizes = [metrics.horizontalAdvance(text) + 10 if side == "bottom" else metrics.height() for _, text in ticks]
