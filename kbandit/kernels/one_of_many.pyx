@@ -153,6 +153,10 @@ cdef never_inline fill_cost(row cost, const_row roots, const_row inverses, float
         cost[i] = size * roots[i] + extra * choose(extra > 0, low, high)
 
 
+cdef inline Py_ssize_t pair_of(Py_ssize_t source, Py_ssize_t target) noexcept nogil:
+    return target * (target - 1) // 2 + source
+
+
 cdef class LoneArm:
     """The least of E ∫ (1 − p) + price·p/L dt, where p is the arm's fraction and it is the good one.
 
@@ -168,23 +172,24 @@ cdef class LoneArm:
     cdef double width
     cdef float roots[MOST_CELLS]
     cdef float inverses[MOST_CELLS]
-    cdef float[:, :, ::1] values, choices, places, blurred
+    cdef float[:, :, ::1] values, choices, blurred
+    cdef float[:, ::1] places  # on the ladder, of each pair of times and each action
     cdef double[:, ::1] starts
 
     def __init__(self, times, prices, actions, Py_ssize_t looks, Py_ssize_t blocks, double extent):
         cdef Py_ssize_t source, target, action, i
-        cdef double variance
+        cdef double variance, per_unit
         self.times, self.prices, self.actions = times, prices, actions
         self.cells, self.stages, self.is_limited = min(blocks * LANES, MOST_CELLS), max(looks, 1), looks > 0
         self.width = 2 * extent / self.cells
         self.ladder = _Ladder(self.cells, self.width, self.actions[len(actions) - 1, 2] * self.times[len(times) - 1])
-        places = np.empty((len(times), len(times), len(actions)), np.float32)
-        self.places = places
+        places = np.empty((len(times) * (len(times) - 1) // 2, len(actions)), np.float32)
+        self.places, per_unit = places, 1 / self.ladder.unit
         for target in range(self.times.shape[0]):
-            for source in range(self.times.shape[0]):
+            for source in range(target):
                 for action in range(self.actions.shape[0]):
-                    variance = max(self.times[target] - self.times[source], 0) * self.actions[action, 2]
-                    self.places[target, source, action] = 1 + min(variance, CONCLUSIVE) / self.ladder.unit
+                    variance = (self.times[target] - self.times[source]) * self.actions[action, 2]
+                    self.places[pair_of(source, target), action] = 1 + min(variance, CONCLUSIVE) * per_unit
         np.log(places, places)  # many times as fast as one by one
         for i in range(self.cells):
             self.roots[i] = exp(self.width / 2 * (i - self.cells // 2))
@@ -202,7 +207,7 @@ cdef class LoneArm:
         )
 
     cdef inline Reading reading(self, Py_ssize_t source, Py_ssize_t target, Py_ssize_t action) noexcept nogil:
-        cdef float place = self.places[target, source, action] * self.ladder.per_step
+        cdef float place = self.places[pair_of(source, target), action] * self.ladder.per_step
         cdef Reading found
         found.rung = min(max(<Py_ssize_t>(place - <float>0.5), 0), self.ladder.count - 3)
         place -= found.rung + 1

@@ -99,3 +99,9 @@ def test_a_finer_grid_with_every_node_stays_above_the_bound(variances, batches, 
     found = last(two_arms.bounds(bandit, is_steady, workers))
     grid = Grid(bandit, Sizing(bandit.items, rollout=bandit.rollout), batches - 1, is_steady, 56, found.prior.means)
     assert found.value < grid.risk(found.prior.weights, workers) < found.value + 1.5 * found.error
+
+
+@pytest.mark.parametrize("span", [1e-6, 0.01])
+def test_in_a_narrow_lopsided_range_the_bound_is_that_of_a_blind_split(span, workers):
+    bandit = Bandit((1.0, 1.0), (10**6,) * 4, span, worthwhile=span / 4)
+    assert last(two_arms.bounds(bandit, False, workers)).value == pytest.approx(span / 3, rel=0.005)

@@ -152,7 +152,8 @@ class Pricing:
         """Of the good arm's lead. At the range's edge, only the first batch's loss is counted."""
         (gap, opening), widest = self._gap_and_opening(settings), self._widest
         odds = opening * gap / (widest * (1 - 1 / self.count))
-        return Prior.of(np.array([gap, widest]), 1.0, np.array([1, odds]))
+        count = 2 if odds > 0 else 1
+        return Prior(np.array([gap, widest][:count]), np.ones(count), np.array([1, odds][:count]) / (1 + odds))
 
     def bound(self, settings: Floats, workers: Workers, softness: float = 0.0) -> tuple[float, Floats]:
         """On this grid. With some `softness` it is a little lower, and comes with its log's slopes in the settings."""

@@ -38,8 +38,9 @@ def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | Non
         replace(bandit, world=World()), sizing, min(looks, MOST_LOOKS), is_steady, COARSE, np.array(bandit.span)
     )
     grid = replace(grid, evenness=_EVENNESS[is_steady], points=_POINTS_BY_LOOKS.get(looks, COARSE))
-    # Few looks, a wide range and unlike arms make the guess poorer.
-    doubts = (looks < 3) + (len(prior.means) > 6) + 2 * (len(set(bandit.variances)) > 1)
+    # Few looks, a wide range, and unlike arms or sides make the guess poorer.
+    is_lopsided = len(set(bandit.variances)) > 1 or not math.isclose(-bandit.span[0], bandit.span[1], rel_tol=0.01)
+    doubts = (looks < 3) + (len(prior.means) > 6) + 2 * is_lopsided
     for risk, tried in islice(_climbing(grid, prior, workers), _ROUNDS - bool(start) + _MORE_ROUNDS * doubts):
         if risk > lower:
             prior, lower = tried, risk
@@ -62,7 +63,7 @@ def _guess(bandit: Bandit) -> Prior:
     for edge in bandit.span:
         rung, reach = abs(edge), abs(edge) / usual
         hard = min(usual * max(reach / 4, 1) ** (root if looks == 1 else 0.6 * root), rung)
-        points.append((math.copysign(hard, edge), 1.0))
+        points.append((math.copysign(hard, edge), max(usual / hard, 1)))  # as much at stake on either side
         # A narrow range, or an early roll-out, keeps the first batch small enough anyway.
         weight = (0.7 * root + 0.08 / looks / reach) * min(reach / min(2 * looks, 4), 1) ** 2 * min(reach * own**2.5, 1)
         for left in range(looks, 0, -1):
