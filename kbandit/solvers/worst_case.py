@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -32,6 +32,8 @@ _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps withi
 _RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
 _STRETCHES, _FAR = 1.25 ** np.arange(-2.0, 3), 0.7  # of a peak's gaps; of the range, where a follower stays put
 _PROMISING = 3  # rivals of a peak that are worth many runs
+_REGION = 0.4  # of a gap: so far, a last climb gets by itself
+_FEW_KINDS = 3
 _MOST_PEAKS, _MOST_CLIMBERS = 8, 4  # bound the cost with many kinds of arm
 
 
@@ -66,13 +68,13 @@ def highest(peaks: Sequence[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
 
 
 def contenders(peaks: Sequence[Peak], found: Estimate) -> list[Peak]:
-    """The peak that was `found` highest, and each other leader's highest unless that is clearly lower."""
-    best: dict[int, Peak] = {}
+    """The peak that was `found` highest, and the highest of each other region unless that is clearly lower."""
+    best: list[Peak] = []
     least = found.regret.max() - 2 * np.hypot(found.error, found.error[found.regret.argmax()])
     for place in np.argsort(-found.regret, kind="stable").tolist():
-        if found.regret[place] >= least[place]:
-            best.setdefault(peaks[place].leader, peaks[place])
-    return list(best.values())[:_PROMISING]
+        if found.regret[place] >= least[place] and not any(peaks[place].is_near(each, _REGION) for each in best):
+            best.append(peaks[place])
+    return best[:_PROMISING]
 
 
 @dataclass(frozen=True)
@@ -164,12 +166,12 @@ class ParameterSpace:
 
     def climb(self, measure: Measure, peaks: list[Peak]) -> list[Peak]:
         """Where the highest peaks lead once each follower's gap is free."""
-        moving = sorted(peaks, key=lambda peak: -peak.regret)[:_MOST_CLIMBERS] if self.bandit.arms > 2 else []
+        moving = self._climbers(peaks) if self.bandit.arms > 2 else []
         settled: list[Peak] = []
         for _ in range(_MOST_SWEEPS):
             if not moving:
                 break
-            moves = [_Moves(self, peak) for peak in moving]
+            moves = [_Moves(self, peak, is_coarse=True) for peak in moving]
             estimate = measure(self.means(np.concatenate([move.gaps for move in moves])))
             moving, first = [], 0
             for move in moves:
@@ -177,6 +179,12 @@ class ParameterSpace:
                 (moving if goes_on else settled).append(peak)
                 first += len(move.gaps)
         return settled + moving
+
+    def _climbers(self, peaks: list[Peak]) -> list[Peak]:
+        """The highest, by turns within the range and at its edge. Those at the edge are often all alike."""
+        peaks = sorted(peaks, key=lambda peak: -peak.regret)
+        sides = ([peak for peak in peaks if (peak.gaps.max() >= self.limit(peak.leader)) == at] for at in (False, True))
+        return [peak for pair in zip_longest(*sides) for peak in pair if peak][:_MOST_CLIMBERS]
 
     def summit(self, screen: Measure, judge: Measure, best: Peak) -> Peak:
         """The `best` peak, moved on while that gains, and then placed by the `judge` alone.
@@ -235,15 +243,17 @@ class ParameterSpace:
             between = math.exp(parabola_top(np.log(levels[first : first + 3]), heights[first : first + 3])[0])
             found += [] if np.isclose(between, levels).any() else [at(between)]
         # Of peaks that differ only by rounding, the first is at the largest variance and on the user's curve.
-        peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))[:_MOST_PEAKS]
-        return peaks + self.climb(measure_at(1.0), peaks)
+        peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))
+        return peaks[:_MOST_PEAKS] + self.climb(measure_at(1.0), peaks)
 
-    def groups(self, peak: Peak) -> list[list[int]]:
-        """The followers, by kind and gap."""
-        groups = defaultdict(list)
-        for arm, group in enumerate(zip(self._labels, peak.gaps.tolist(), strict=True)):
+    def groups(self, peak: Peak, is_coarse: bool) -> list[list[int]]:
+        """The followers by kind and gap, the noisiest first. If it `is_coarse`, many kinds of challenger count as one."""
+        labels, groups, gaps = self._labels, defaultdict(list), peak.gaps.tolist()
+        if is_coarse and len(set(labels[1:])) > _FEW_KINDS and not self.is_ordered:
+            labels = [arm > 0 for arm in range(len(labels))]
+        for arm in sorted(range(len(labels)), key=lambda arm: -self.bandit.variances[arm]):
             if arm != peak.leader:
-                groups[group].append(arm)
+                groups[labels[arm], gaps[arm]].append(arm)
         return list(groups.values())
 
 
@@ -265,8 +275,8 @@ class _Moves:
     """Moves from one peak: each group of like followers nudged together, one or more of them sent far away, and
     a far group brought close."""
 
-    def __init__(self, space: ParameterSpace, peak: Peak) -> None:
-        limit, groups, here = space.limit(peak.leader), space.groups(peak), peak.gaps.tolist()
+    def __init__(self, space: ParameterSpace, peak: Peak, is_coarse: bool = False) -> None:
+        limit, groups, here = space.limit(peak.leader), space.groups(peak, is_coarse), peak.gaps.tolist()
         self._peak, self._groups = peak, groups
         widest = (min(max(here[group[0]] * _NUDGE, min(limit, 1)), limit) for group in groups)
         self._nudges = [[gap / each for each in _NUDGES] for gap in widest]
