@@ -18,7 +18,6 @@ _USUAL_RUNS, _FEWEST_DEFAULT_RUNS = 400_000, 1_000  # errors of about 0.2% and 4
 _POINT_RUNS, _ROUGH = 5000, 0.005  # so many runs give a worst case to about 1%; a share of it that is rough
 _USUAL_POINTS = 40  # of a curve
 _WORSE_POINTS = 8
-_FEW_RUNS = 320  # of a search: so few are worth no more than runs in pairs
 _SHARING = 32  # of a prior's draws, on the same variates
 _LEAST_SEARCH = 1 / 64  # of the default runs: with fewer, noise hides whole peaks
 _JUDGING, _ROUGH_JUDGING = 8, 3  # times a search's runs, to choose among its peaks
@@ -63,7 +62,6 @@ def _probe_all(
         simulations = [each.apart(_SHARING) for each in simulations]
     effort *= min(1, _USUAL_POINTS / len(means) / len(policies))
     runs = default_runs(evaluation, simulations[0]) * effort
-    runs = max(runs, min(runs * simulations[0].worth, _FEW_RUNS))
     runs = max(round(runs / RUNS_PER_BLOCK), 1) * RUNS_PER_BLOCK
     drawn = runs, evaluation.seed, evaluation.workers, SEARCH_STREAM
     return [each.glance(*drawn, is_enough) if is_enough else each.estimate(*drawn) for each in simulations]

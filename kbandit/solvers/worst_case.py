@@ -24,7 +24,7 @@ Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
 _NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
-_NUDGES = _NUDGE**2, _NUDGE, 1
+_FINE_NUDGE, _NARROW = 1.1, 0.88  # for a peak that a nudge either way takes under this share of its height
 _MOST_SWEEPS = 4  # each sends some followers far
 _WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
@@ -198,9 +198,14 @@ class ParameterSpace:
             best, gain = tried[int(found.regret.argmax())], found.regret.max() - found.regret[0]
             if gain <= max(_WORTH_A_SWEEP * found.regret[0], found.error[0]) / 2:
                 break
-        moves = _Moves(self, best)
-        tried = [best, moves.nudged(judge(self.means(moves.gaps[: moves.first_jump])).regret)]
-        return tried[int(judge(self.means_of(tried)).regret.argmax())]
+        for nudge in (_NUDGE, _FINE_NUDGE):
+            moves = _Moves(self, best, nudge=nudge)
+            heights = judge(self.means(moves.gaps[: moves.first_jump])).regret
+            tried = [best, moves.nudged(heights)]
+            best = tried[int(judge(self.means_of(tried)).regret.argmax())]
+            if not moves.is_narrow(heights):
+                break
+        return best
 
     def _handed_on(self, peak: Peak) -> Iterator[Peak]:
         """The peak with a neighbouring challenger in the lead."""
@@ -275,11 +280,11 @@ class _Moves:
     """Moves from one peak: each group of like followers nudged together, one or more of them sent far away, and
     a far group brought close."""
 
-    def __init__(self, space: ParameterSpace, peak: Peak, is_coarse: bool = False) -> None:
+    def __init__(self, space: ParameterSpace, peak: Peak, is_coarse: bool = False, nudge: float = _NUDGE) -> None:
         limit, groups, here = space.limit(peak.leader), space.groups(peak, is_coarse), peak.gaps.tolist()
         self._peak, self._groups = peak, groups
-        widest = (min(max(here[group[0]] * _NUDGE, min(limit, 1)), limit) for group in groups)
-        self._nudges = [[gap / each for each in _NUDGES] for gap in widest]
+        widest = (min(max(here[group[0]] * nudge, min(limit, 1)), limit) for group in groups)
+        self._nudges = [[gap / nudge**2, gap / nudge, gap] for gap in widest]
         far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
         self._jumps = [(group[-1:], gap) for group in groups for gap in far]
         self._jumps += [(group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < here[group[0]]]
@@ -311,6 +316,11 @@ class _Moves:
         del distinct[self.gaps[0].round(6).tobytes()]
         rows = sorted(distinct.values(), key=lambda row: -regret[row])[:_PROMISING]
         return [self.nudged(regret), *(Peak(self._peak.leader, self.gaps[row], regret[row]) for row in rows)]
+
+    def is_narrow(self, regret: Floats) -> bool:
+        """Whether some group's nudges are too wide for a parabola."""
+        lower, middle, upper = regret[1 : self.first_jump].reshape(-1, 3).T
+        return bool((np.maximum(lower, upper) < _NARROW * middle).any())
 
     def nudged(self, regret: Floats) -> Peak:
         """Each group at the top of its own parabola."""
