@@ -43,8 +43,9 @@ def at_truth_of(
 
     def figures(strategy: StrategyResult) -> AtTruth:
         policy = strategy.policy.in_world(variance_ratio=ratio)
-        runs = distribution_at(evaluation, policy, means)
         is_own = strategy.design is plan.design and plan.criterion != "relative"
+        at_hand = plan.outlook if worst and is_own and not plan.settings.is_rival else None
+        runs = at_hand or distribution_at(evaluation, policy, means)
         if worst and is_own and not is_far_out(evaluation, worst):
             return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
         found = rough_measure(evaluation, policy, _EFFORT)(means[None])

@@ -10,7 +10,7 @@ cdef struct Context:
     Py_ssize_t arms
     Py_ssize_t update
     float* noise  # a row for each arm, and a spare
-    bint is_quick  # only a mean loss is wanted, so shares may be found in another way than a locked rule's are
+    bint is_quick  # it is only a simulation, so shares may be found in another way than a locked rule's are
 
 
 cdef class Policy:

@@ -204,7 +204,7 @@ cdef class _Block:
         cdef const Stage* stages = &self.experiment.stages[0]
         cdef ArmState* states = self.states + point * self.arms
         cdef float* noise = self.noise_of(index) + (self.arms + 2) * LANES
-        cdef Context context = Context(self.arms, stages[index].update, noise, self.tallies == NULL)
+        cdef Context context = Context(self.arms, stages[index].update, noise, True)
         cdef Py_ssize_t waiting, known = self.known
         if self.is_settled[point]:
             return

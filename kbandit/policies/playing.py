@@ -128,7 +128,7 @@ def play_to_end(
 def winners_of(shares: Floats, observed: Floats, random: np.random.Generator) -> Counts:
     """[run] the arm favoured by the last batch's `shares`; among equals, the one that looks best at the end."""
     favoured = shares >= shares.max(axis=1, keepdims=True) - 1e-6
-    winners, tied = favoured.argmax(axis=1), np.flatnonzero(favoured.sum(axis=1) > 1)
-    jittered = observed[tied] + _TIE * (1 + np.abs(observed[tied])) * random.random(shares.shape)[tied]
+    winners, tied = favoured @ np.arange(shares.shape[1], dtype=np.float32), np.flatnonzero(favoured.sum(axis=1) > 1)
+    jittered = observed[tied] + _TIE * (1 + np.abs(observed[tied])) * random.random((len(tied), shares.shape[1]))
     winners[tied] = np.where(favoured[tied], jittered, -np.inf).argmax(axis=1)
-    return winners
+    return winners.astype(np.int64)
