@@ -40,7 +40,7 @@ class WholeBatches:
     def worth(self) -> float:
         """As a `Simulation` has it, measured where errors are largest. Many coins or one large stake lessen it."""
         coins, arms = self.choices * self.bandit.arms, self.bandit.arms
-        worth = 4 if coins <= 50 else 2.5 if coins <= 200 else 1.5
+        worth = 5.5 if coins <= 10 else 4 if coins <= 50 else 2.5 if coins <= 200 else 1.5
         return max(worth / (1.5 if arms <= 3 else 2), 1) if self.bandit.rollout else worth
 
     def laws(self, means: Floats) -> native.BatchLaws:
