@@ -45,7 +45,7 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
     means = np.append(0, np.full(bandit.arms - 1, -harm.gap))[None]
     if found := _exact_challenger_wins(evaluation, policy, means):
         return found
-    counted = np.minimum(np.arange(bandit.arms), 1.0)[None]
+    counted = _challengers(policy)
     if bandit.arms > 2:
         means, counted = (np.repeat(each, 1 + len(_GOOD_LEADS), axis=0) for each in (means, counted))
         leads = _GOOD_LEADS * np.sqrt(2 * bandit.arms / bandit.own)
@@ -58,8 +58,7 @@ def harm_chance(evaluation: Evaluation, policy: Policy, stream: int = 0, effort:
         means, counted = means[[top]], counted[[top]]
     simulation = policy.simulation(means, counted)
     runs = round(default_runs(evaluation, simulation) * effort * (1 if evaluation.study.analysis.runs else 2))
-    estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers, stream)
-    return Measured(float(estimate.regret[0]), float(estimate.error[0]))
+    return _measured(simulation.estimate(runs, evaluation.seed, evaluation.workers, stream))
 
 
 def false_win_chance(evaluation: Evaluation, policy: Policy) -> Measured:
@@ -69,10 +68,18 @@ def false_win_chance(evaluation: Evaluation, policy: Policy) -> Measured:
         return Measured(1 - 1 / bandit.arms, 0.0)
     if found := _exact_challenger_wins(evaluation, policy, -bandit.costs[None]):
         return found
-    simulation = policy.simulation(-bandit.costs[None], np.minimum(np.arange(bandit.arms), 1.0)[None])
+    simulation = policy.simulation(-bandit.costs[None], _challengers(policy))
     runs = max(round(default_runs(evaluation, simulation) * point_share(evaluation)), _MOST_RUNS)
-    estimate = simulation.estimate(runs, evaluation.seed, evaluation.workers)
-    return Measured(float(estimate.regret[0]), float(estimate.error[0]))
+    return _measured(simulation.estimate(runs, evaluation.seed, evaluation.workers))
+
+
+def _challengers(policy: Policy) -> Floats:
+    """The row by which a simulation counts the win of any arm but the first."""
+    return np.minimum(np.arange(policy.bandit.arms), 1.0)[None]
+
+
+def _measured(found: Estimate) -> Measured:
+    return Measured(float(found.regret[0]), float(found.error[0]))
 
 
 def _exact_challenger_wins(evaluation: Evaluation, policy: Policy, means: Floats) -> Measured | None:

@@ -85,6 +85,11 @@ class Thompson(ScoringPolicy):
     def decision_cost(self) -> float:
         return 80 if self.bandit.arms > 2 else 4
 
+    @property
+    def worth(self) -> float:
+        """Shares that move smoothly with two arms' luck gain most, unless a roll-out rests on one choice."""
+        return 2.5 if self.bandit.arms == 2 and not self.bandit.rollout else super().worth
+
     def compiled(self, places: Counts, seen: Floats) -> native.Policy:
         table = np.broadcast_to(singles(1), (len(places), self.bandit.arms))
         return native.IndexPolicy(table, "normal", True, False, 0, self.floor, self.is_rollout(places).view(np.uint8))

@@ -90,7 +90,7 @@ def test_local_midnights_in_utc_need_the_zone_and_then_fall_on_their_days(tmp_pa
 def test_past_data_without_arms_make_a_plan(read):
     summary = read("spend\n" + "".join(f"{at % 10}\n" for at in range(1000)), None, "spend")
     study = plan(summary, 10_000, 4).study
-    assert [arm.variance for arm in study.arms] == [pytest.approx(8.25 * 1000 / 999, rel=1e-4)] * 2
+    assert [arm.variance for arm in study.arms] == [round(8.25 * 1000 / 999, 3)] * 2
     assert (study.experiment.baseline, codes(summary.notes)) == (pytest.approx(4.5), ["no-arms"])
 
 

@@ -277,7 +277,7 @@ def chance_of_harm(policy, means, is_in, harm, runs=20_000):
     ("harm", "means", "change", "is_in"),
     [
         (0.02, [0, 0.04, 0.035], {"items": 10_000}, [1, 1, 1]),
-        (0.02, [0, 0.015, 0.014], {"drop": "arm 2"}, [1, 1, 0]),
+        (0.02, [0, 0.04, 0.035], {"drop": "arm 2"}, [1, 1, 0]),
         (0.0, [0, 0.04], {"items": 10_000}, [1, 1]),
     ],
     ids=["shorter", "withdrawn", "one-sided level"],
@@ -292,8 +292,7 @@ def test_an_amendment_that_suits_a_challenger_does_not_make_harm_likelier(harm, 
     old, new = advise(setting, log), advise(amend(setting, log, reason="it looks good", **change))
     assert all(old.shares.values())
     allowed = chance_of_harm(old.history.policy, means, 1, harm)
-    least = 0.88 * ("items" in change)  # the rule that is made for fewer arms may be stricter by itself
-    assert least * allowed <= chance_of_harm(new.history.policy, means, is_in, harm) <= 1.12 * allowed
+    assert 0.88 * allowed <= chance_of_harm(new.history.policy, means, is_in, harm) <= 1.12 * allowed
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("locked").glob("*.toml")), ids=lambda path: path.stem)

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from kbandit import run
+from kbandit import parse_study, run
 from kbandit.solvers.bandit import Bandit, gaps_to_best
 from kbandit.solvers.simulation import Estimate
 from kbandit.solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
 from kbandit.solvers.worst_case import ParameterSpace, Peak, contenders
-from tests.helpers import study
+from kbandit.study.units import Units
+from tests.helpers import document, study
 
 SIMULATE = {"method": "simulate", "runs": 100_000}
 
@@ -40,10 +41,43 @@ def test_a_summit_takes_gains_that_noise_hides_from_the_climb():
     assert regret(found) == pytest.approx(np.array([1, 1.03]) * 4 / np.e, rel=0.002)
 
 
-def test_only_other_leaders_that_are_too_close_to_call_contend():
+def test_a_narrow_peak_is_placed_more_finely_than_a_nudge():
+    def regret(means):
+        return np.exp(-(np.abs((gaps_to_best(means)[:, 0] - 9) / 2.7) ** 1.5))
+
+    space, start = ParameterSpace(Bandit((1.0,) * 3, (1,) * 5, 40), "abb"), Peak(2, np.array([9.7, 5, 0]), 0)
+    assert regret(space.means_of([space.summit(exactly(regret), exactly(regret), start)])) > 0.985
+
+
+def test_peaks_at_the_edge_do_not_take_every_climb(workers):
+    described = document((1.475, 2.4, 1.1, 2.142, 1.043), {"kind": "fixed-test"}, {})
+    described["experiment"] = {"batches": 15, "baseline": 2.32}
+    calendar = {"start": "2027-01-11", "days": 28, "traffic": 4429}
+    setting = parse_study(described | {"calendar": calendar, "guardrails": {"control_share": 0.1}})
+    found = run(setting).strategies[0]
+    # The noisiest challenger races the first arm, and the others are as far behind as they can be.
+    races = np.array([[0, lead, *[lead - found.policy.bandit.largest_gap] * 3] for lead in range(2, 40)])
+    highest = found.policy.simulation(races).estimate(20_000, 5, workers).regret.max()
+    assert found.worst.regret >= 0.99 * highest * Units.of(setting).scale
+
+
+def test_unlike_followers_move_together_in_a_climb():
+    def regret(means):  # a tenth higher with all but the noisiest follower far behind, and no higher on the way there
+        gaps = gaps_to_best(means)
+        close = np.sort(gaps, axis=1)[:, 1]
+        return close * np.exp(-close / 4) * (1 + 0.1 * (gaps[:, 2:-1] == 40).all(axis=1))
+
+    space = ParameterSpace(Bandit((1.0, 1.0, 0.9, 0.8, 0.7, 0.6, 0.5), (1,) * 5, 40), "abcdefg")
+    (peak,) = space.climb(exactly(regret), [Peak(6, np.array([4.0] * 6 + [0]), 0)])
+    assert regret(space.means_of([peak])) == pytest.approx(1.1 * 4 / np.e, rel=0.002)
+
+
+def test_only_other_regions_that_are_too_close_to_call_contend():
     peaks = [Peak(leader, np.ones(3), 0) for leader in (0, 1, 1, 2)]
     found = contenders(peaks, Estimate(np.array([9.8, 9.9, 10, 9]), np.full(4, 0.1)))
     assert list(map(id, found)) == [id(peaks[2]), id(peaks[0])]
+    peaks[1] = Peak(1, np.full(3, 9.0), 0)
+    assert len(contenders(peaks, Estimate(np.array([9.8, 9.9, 10, 9]), np.full(4, 0.1)))) == 3
 
 
 def test_search_finds_a_peak_between_the_variances_that_it_scans():
