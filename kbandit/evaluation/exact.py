@@ -10,8 +10,9 @@ from ..arrays import Floats
 from ..policies.base import Policy, search_space
 from ..policies.exact.base import ExactRegret
 from ..solvers.grids import refined
+from ..solvers.peaks import Peak
 from ..solvers.simulation import Estimate
-from ..solvers.worst_case import Measure, ParameterSpace, Peak
+from ..solvers.worst_case import Measure, ParameterSpace
 from .context import Evaluation
 from .figures import Figures
 

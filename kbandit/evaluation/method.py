@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ..policies.base import Policy, search_space
 from ..policies.exact.base import ExactRegret
+from ..solvers.peaks import Peak, highest
 from ..solvers.simulation import Estimate
-from ..solvers.worst_case import Measure, Peak, highest
+from ..solvers.worst_case import Measure
 from . import exact, simulated
 from .context import Evaluation
 from .figures import Figures

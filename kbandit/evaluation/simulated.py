@@ -8,9 +8,10 @@ import numpy as np
 from ..arrays import Counts, Floats
 from ..kernels.native import RUNS_PER_BLOCK
 from ..policies.base import Policy, search_space
+from ..solvers.peaks import contenders, highest
 from ..solvers.simulation import Enough, Estimate, Simulation
 from ..solvers.tuning import Gauge
-from ..solvers.worst_case import Measure, contenders, highest
+from ..solvers.worst_case import Measure
 from .context import Evaluation
 from .figures import Figures, Worst
 

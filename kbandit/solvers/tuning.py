@@ -13,8 +13,9 @@ import numpy as np
 from ..arrays import Floats
 from ..kernels import native
 from .bandit import gaps_to_best
+from .peaks import Peak
 from .simulation import Estimate
-from .worst_case import ParameterSpace, Peak
+from .worst_case import ParameterSpace
 
 Gauge = Callable[[Floats, Floats, float], list[Estimate]]
 """(rows of settings, rows of means, share of the full effort) → regret for each row of settings."""

@@ -18,63 +18,19 @@ from ..arrays import Floats
 from ..words import rounded
 from .bandit import Bandit, gaps_to_best
 from .grids import parabola_top, stretched_grid, variance_grid
+from .peaks import FAR, NUDGE, WORTH_A_SWEEP, Moves, Peak
 from .simulation import Estimate
 
 Measure = Callable[[Floats], Estimate]
 """Regret at rows of means. Rows of one call share their random numbers, so only they can be compared closely."""
 
-_NUDGE = 1.35  # the factor by which a gap is varied: far enough for a parabola to rise above the noise
-_FINE_NUDGE, _NARROW = 1.1, 0.88  # for a peak that a nudge either way takes under this share of its height
 _MOST_SWEEPS = 4  # each sends some followers far
-_WORTH_A_SWEEP = 0.003  # of a peak: a nudge that gains more may have stopped short
 _FINE_SPACING = 0.05  # such scans are of exact curves, whose lesser peaks are real and not noise
 _PEAK_WIDTH = 0.08  # of a gap's log, over the root of the variance: steps within which a peak is a parabola
-_RIVAL, _SAME = 0.8, 0.05  # of the highest peak's regret; of a gap, which moves a peak's regret by 0.1%
-_STRETCHES, _FAR = 1.25 ** np.arange(-2.0, 3), 0.7  # of a peak's gaps; of the range, where a follower stays put
-_PROMISING = 3  # rivals of a peak that are worth many runs
-_REGION = 0.4  # of a gap: so far, a last climb gets by itself
-_FEW_KINDS = 3
+_FEW_KINDS = 3  # of challenger: a climb moves more than so many as one
+_FINE_NUDGE = 1.1  # for a narrow peak
+_STRETCHES = 1.25 ** np.arange(-2.0, 3)  # of a peak's gaps
 _MOST_PEAKS, _MOST_CLIMBERS = 8, 4  # bound the cost with many kinds of arm
-
-
-@dataclass(frozen=True)
-class Peak:
-    """A truth at which regret is locally highest."""
-
-    leader: int
-    gaps: Floats
-    regret: float
-    variance: float = 1.0
-    """The last arm's true variance, as a share of its largest."""
-
-    @cached_property
-    def is_on_ridge(self) -> bool:
-        followers = sorted(self.gaps.tolist())[1:]
-        return bool(followers[0] > (1 - 2 * _SAME) * followers[-1])
-
-    def is_near(self, other: "Peak", share: float = _SAME) -> bool:
-        """Whether each gap is within this share of the other's."""
-        pairs = zip(self.gaps.tolist(), other.gaps.tolist(), strict=True)
-        return self.leader == other.leader and all(abs(ours - theirs) <= share * theirs for ours, theirs in pairs)
-
-
-def highest(peaks: Sequence[Peak], known: Sequence[Peak] = ()) -> list[Peak]:
-    """Those that may be the worst case of a rule like this one, each once, and none that is `known`."""
-    found, top = list(known), max(peak.regret for peak in peaks)
-    for peak in sorted(peaks, key=lambda peak: -peak.regret):
-        if peak.regret >= _RIVAL * top and not any(peak.is_near(other) for other in found):
-            found.append(peak)
-    return found[len(known) :]
-
-
-def contenders(peaks: Sequence[Peak], found: Estimate) -> list[Peak]:
-    """The peak that was `found` highest, and the highest of each other region unless that is clearly lower."""
-    best: list[Peak] = []
-    least = found.regret.max() - 2 * np.hypot(found.error, found.error[found.regret.argmax()])
-    for place in np.argsort(-found.regret, kind="stable").tolist():
-        if found.regret[place] >= least[place] and not any(peaks[place].is_near(each, _REGION) for each in best):
-            best.append(peaks[place])
-    return best[:_PROMISING]
 
 
 @dataclass(frozen=True)
@@ -171,7 +127,7 @@ class ParameterSpace:
         for _ in range(_MOST_SWEEPS):
             if not moving:
                 break
-            moves = [_Moves(self, peak, is_coarse=True) for peak in moving]
+            moves = [self._moves(peak, is_coarse=True) for peak in moving]
             estimate = measure(self.means(np.concatenate([move.gaps for move in moves])))
             moving, first = [], 0
             for move in moves:
@@ -192,14 +148,14 @@ class ParameterSpace:
         Noise hides a gain of a few per cent from `climb`. Here `screen` only proposes moves, and `judge` decides.
         """
         for _ in range(2 * _MOST_SWEEPS):
-            moves = _Moves(self, best)
+            moves = self._moves(best)
             tried = [best, *moves.promising(screen(self.means(moves.gaps)).regret), *self._handed_on(best)]
             found = judge(self.means_of(tried))
             best, gain = tried[int(found.regret.argmax())], found.regret.max() - found.regret[0]
-            if gain <= max(_WORTH_A_SWEEP * found.regret[0], found.error[0]) / 2:
+            if gain <= max(WORTH_A_SWEEP * found.regret[0], found.error[0]) / 2:
                 break
-        for nudge in (_NUDGE, _FINE_NUDGE):
-            moves = _Moves(self, best, nudge=nudge)
+        for nudge in (NUDGE, _FINE_NUDGE):
+            moves = self._moves(best, nudge=nudge)
             heights = judge(self.means(moves.gaps[: moves.first_jump])).regret
             tried = [best, moves.nudged(heights)]
             best = tried[int(judge(self.means_of(tried)).regret.argmax())]
@@ -221,7 +177,7 @@ class ParameterSpace:
             np.array([[peak.gaps] for peak in peaks]),
             np.array([[[self.limit(peak.leader)]] for peak in peaks]),
         )
-        rows = np.where(gaps < _FAR * limits, np.minimum(gaps * _STRETCHES[:, None], limits), gaps)
+        rows = np.where(gaps < FAR * limits, np.minimum(gaps * _STRETCHES[:, None], limits), gaps)
         heights = measure(self.means(rows.reshape(-1, self.bandit.arms))).regret.reshape(len(peaks), -1)
         line, top = np.unravel_index(heights.argmax(), heights.shape)
         first = min(max(int(top) - 1, 0), len(_STRETCHES) - 3)
@@ -251,15 +207,15 @@ class ParameterSpace:
         peaks = sorted(chain(*found), key=lambda peak: (-rounded(peak.regret, 7), -peak.variance))
         return peaks[:_MOST_PEAKS] + self.climb(measure_at(1.0), peaks)
 
-    def groups(self, peak: Peak, is_coarse: bool) -> list[list[int]]:
-        """The followers by kind and gap, the noisiest first. If it `is_coarse`, many kinds of challenger count as one."""
+    def _moves(self, peak: Peak, is_coarse: bool = False, nudge: float = NUDGE) -> Moves:
+        """Followers are grouped by kind and gap, the noisiest first. If it `is_coarse`, many kinds count as one."""
         labels, groups, gaps = self._labels, defaultdict(list), peak.gaps.tolist()
         if is_coarse and len(set(labels[1:])) > _FEW_KINDS and not self.is_ordered:
             labels = [arm > 0 for arm in range(len(labels))]
         for arm in sorted(range(len(labels)), key=lambda arm: -self.bandit.variances[arm]):
             if arm != peak.leader:
                 groups[labels[arm], gaps[arm]].append(arm)
-        return list(groups.values())
+        return Moves(peak, list(groups.values()), self.limit(peak.leader), nudge)
 
 
 @lru_cache(maxsize=256)
@@ -274,57 +230,3 @@ def _lines(arms: int, limits: tuple[tuple[int, float], ...], points: int, core: 
     return list(grids.values()), np.concatenate(
         [np.outer(grid, _followers(arms, each)) for each, grid in grids.items()]
     )
-
-
-class _Moves:
-    """Moves from one peak: each group of like followers nudged together, one or more of them sent far away, and
-    a far group brought close."""
-
-    def __init__(self, space: ParameterSpace, peak: Peak, is_coarse: bool = False, nudge: float = _NUDGE) -> None:
-        limit, groups, here = space.limit(peak.leader), space.groups(peak, is_coarse), peak.gaps.tolist()
-        self._peak, self._groups = peak, groups
-        widest = (min(max(here[group[0]] * nudge, min(limit, 1)), limit) for group in groups)
-        self._nudges = [[gap / nudge**2, gap / nudge, gap] for gap in widest]
-        far = sorted({0.0, min(limit, 2.5), min(limit, 5), min(limit, 9), limit})
-        self._jumps = [(group[-1:], gap) for group in groups for gap in far]
-        self._jumps += [(group, gap) for group in groups if group[1:] for gap in far[1:] if 2 * gap < here[group[0]]]
-        self._jumps += [
-            (group[-count:], limit if here[group[0]] < _FAR * limit else limit / 2)
-            for group in groups
-            for count in sorted({len(group) // 4, len(group) // 2, len(group) - 1})
-            if count > 1
-        ]
-        moves = [(group, gap) for group, gaps in zip(groups, self._nudges, strict=True) for gap in gaps]
-        self.first_jump = 1 + len(moves)
-        rows = [here.copy() for _ in range(self.first_jump + len(self._jumps))]
-        for row, (arms, gap) in zip(rows[1:], [*moves, *self._jumps], strict=True):
-            for arm in arms:
-                row[arm] = gap
-        self.gaps = np.array(rows)
-
-    def best(self, regret: Floats, noise: float) -> tuple[Peak, bool]:
-        """The move that clearly gains most, and whether another may gain more."""
-        here, jumped, nudged = regret[0], regret[self.first_jump :], self.nudged(regret)
-        if jumped.max() <= nudged.regret + 2 * noise:
-            return nudged, nudged.regret > here + max(noise, _WORTH_A_SWEEP * here)
-        arms, nudged.gaps[arms] = self._jumps[jumped.argmax()]
-        return replace(nudged, regret=jumped.max()), True
-
-    def promising(self, regret: Floats) -> list[Peak]:
-        """All nudges together, and the few single moves that seem best."""
-        distinct = {gaps.tobytes(): row for row, gaps in enumerate(self.gaps.round(6))}
-        del distinct[self.gaps[0].round(6).tobytes()]
-        rows = sorted(distinct.values(), key=lambda row: -regret[row])[:_PROMISING]
-        return [self.nudged(regret), *(Peak(self._peak.leader, self.gaps[row], regret[row]) for row in rows)]
-
-    def is_narrow(self, regret: Floats) -> bool:
-        """Whether some group's nudges are too wide for a parabola."""
-        lower, middle, upper = regret[1 : self.first_jump].reshape(-1, 3).T
-        return bool((np.maximum(lower, upper) < _NARROW * middle).any())
-
-    def nudged(self, regret: Floats) -> Peak:
-        """Each group at the top of its own parabola."""
-        gaps, heights = self._peak.gaps.copy(), regret[: self.first_jump].tolist()
-        for place, (group, tried) in enumerate(zip(self._groups, self._nudges, strict=True)):
-            gaps[group] = parabola_top(tried, heights[3 * place + 1 : 3 * place + 4])[0]
-        return Peak(self._peak.leader, gaps, max(heights))

@@ -13,10 +13,10 @@ from ..evaluation.context import Evaluation
 from ..evaluation.method import exact_method, goal_loss, rival_peaks, rough_measure
 from ..policies.base import Policy, search_space
 from ..solvers.bandit import Bandit
+from ..solvers.peaks import Peak
 from ..solvers.schedule import GROWTH_BOUNDS, Sizing, as_share, growing_times, most_moves
 from ..solvers.sparing import preferred
 from ..solvers.tuning import Round, Tuner
-from ..solvers.worst_case import Peak
 from .design import Design
 
 _CLOSE = 0.02  # of a length's log: the loss is then within 0.1% of its least, unless that is at a kink

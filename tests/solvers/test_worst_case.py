@@ -3,9 +3,10 @@ import pytest
 
 from kbandit import parse_study, run
 from kbandit.solvers.bandit import Bandit, gaps_to_best
+from kbandit.solvers.peaks import Peak, contenders
 from kbandit.solvers.simulation import Estimate
 from kbandit.solvers.tuning import NOISY_ROUNDS, Tuner, shared_directions
-from kbandit.solvers.worst_case import ParameterSpace, Peak, contenders
+from kbandit.solvers.worst_case import ParameterSpace
 from kbandit.study.units import Units
 from tests.helpers import document, study
 
@@ -43,10 +44,11 @@ def test_a_summit_takes_gains_that_noise_hides_from_the_climb():
 
 def test_a_narrow_peak_is_placed_more_finely_than_a_nudge():
     def regret(means):
-        return np.exp(-(np.abs((gaps_to_best(means)[:, 0] - 9) / 2.7) ** 1.5))
+        gap = gaps_to_best(means)[:, 0] / 20
+        return 9 / 8 * gap / (1 + gap**9 / 8)  # which is 1 at its top, and falls steeply beyond
 
-    space, start = ParameterSpace(Bandit((1.0,) * 3, (1,) * 5, 40), "abb"), Peak(2, np.array([9.7, 5, 0]), 0)
-    assert regret(space.means_of([space.summit(exactly(regret), exactly(regret), start)])) > 0.985
+    space, start = ParameterSpace(Bandit((1.0,) * 3, (1,) * 5, 40), "abb"), Peak(2, np.array([16.0, 5, 0]), 0)
+    assert regret(space.means_of([space.summit(exactly(regret), exactly(regret), start)])) > 0.9997
 
 
 def test_peaks_at_the_edge_do_not_take_every_climb(workers):
