@@ -11,6 +11,7 @@ from pydantic import Field
 from ..arrays import Floats
 from ..errors import InputError
 from ..evaluation.context import Evaluation
+from ..notes import Note
 from ..policies.stopping import Stopping
 from ..solvers.crossing import NEVER
 from ..solvers.game import Standing
@@ -26,11 +27,13 @@ from ..solvers.priors import Prior, merge_neighbours
 from ..solvers.two_armed import optimal
 from ..study.fields import Flag
 from ..study.model import Study
+from ..words import percent
 from .best_plan import best_plans, may_be_recommended
 from .design import PROMISED_GAPS, Certificate, Design, Scope, VarianceUse, in_search
 from .optimal import Optimal, baseline_warnings, count_caveat, gaussian_caveat
 
 _NARROW_RANGE = 20  # within it, a low variance is seldom the worst, so the sizes need not allow for one
+_NOTABLE = 0.99  # of a lower bound
 _WHOLE_BATCH_RIVALS = "No rule that never splits one of these batches, and opens with one for each arm in turn,"
 
 
@@ -134,7 +137,7 @@ class MinimaxStrategy(Optimal):
             else:
                 design = self._certified(evaluation, design, position, True)
                 design = replace(design, coin_free=self._certified(evaluation, plain, second, False))
-        warnings = baseline_warnings(evaluation, position.standing.upper)
+        warnings = baseline_warnings(evaluation, position.standing.upper) + _boundary_warnings(evaluation, position)
         uses = _variance_uses(evaluation, position, largest) if largest and position.rule.looks else None
         yield replace(
             design, fraction=1, warnings=warnings, certificate=replace(design.certificate, variance_uses=uses)
@@ -225,6 +228,21 @@ def _one_armed_rivals(coin: bool, has_boundary: bool = False) -> str:
         + " and a stopping boundary" * has_boundary
         + " that always runs the trial" * (not coin)
     )
+
+
+def _boundary_warnings(evaluation: Evaluation, position: Position) -> tuple[str, ...]:
+    """Batch totals tell nothing of the variance at the first look, so one boundary there must serve for all."""
+    box, prior, standing = position.box, position.prior, position.standing
+    if box.problem.from_items or not (position.rule.looks and np.ptp(prior.variances)):
+        return ()
+    free = bayes.solve(box.problem, box.for_bayes(prior), evaluation.workers, 0.6, bounded=0).risk
+    if free >= _NOTABLE * standing.lower:
+        return ()
+    words = (
+        "A rule with no single boundary could lose up to {less} less. Learning the variance from every item, not from "
+        "batch totals, avoids that cost."
+    )
+    return (Note("boundary-cost", words, less=percent(1 - free / standing.upper, 1)),)
 
 
 def _variance_uses(evaluation: Evaluation, position: Position, largest: Position) -> tuple[VarianceUse, ...]:

@@ -189,6 +189,16 @@ def test_learning_the_variance_pays_under_the_relative_criterion(workers):
         assert regrets.at(means, variance).max() / variance**0.5 < found.worst.regret / 100 + 1e-4
 
 
+def test_one_boundary_is_all_that_the_relative_rule_gives_up_and_it_says_so():
+    strategy, shape = {"kind": "minimax", "criterion": "relative"}, {"batches": 22, "largest_difference": 0.03}
+    found = outcome([0.15, 1.0], strategy, **shape)
+    assert 0.4945 < found.lower_bound / 100 <= found.worst.regret / 100 < 0.4985  # 0.486 without a boundary
+    assert any("no single boundary could lose up to 3" in warning for warning in found.warnings)
+    from_items = outcome([0.15, 1.0], strategy | {"variance_from": "items"}, **shape)
+    assert from_items.worst.regret < 0.96 * found.worst.regret
+    assert not any("boundary" in warning for warning in from_items.warnings)
+
+
 def test_a_game_whose_first_boundary_leaps_is_still_closed(workers):
     box = Box(OneArmed(Bandit((0.0, 1.0), (1, 3, 8, 28), 4), 0.2), relative=True)
     *_, found = minimax.Search(box, workers).positions(False)
