@@ -48,6 +48,9 @@ def rounds(bandit: Bandit, workers: Workers) -> Iterator[Round]:
 def _of_pair(bandit: Bandit, workers: Workers) -> Iterator[Round]:
     for drifting in two_arms.bounds(bandit, False, workers):
         yield False, drifting
+    if len(bandit.sizes) == 2:  # no drift can come into one batch
+        yield True, drifting
+        return
     for steady in two_arms.bounds(bandit, True, workers, drifting.prior):
         yield True, steady
 

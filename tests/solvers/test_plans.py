@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -98,7 +100,21 @@ def test_a_finer_grid_with_every_node_stays_above_the_bound(variances, batches, 
     bandit = Bandit(variances, (10**6,) * batches, span, rollout=round((1 - own) * batches * 10**6))
     found = last(two_arms.bounds(bandit, is_steady, workers))
     grid = Grid(bandit, Sizing(bandit.items, rollout=bandit.rollout), batches - 1, is_steady, 56, found.prior.means)
+    grid = replace(grid, tilts=0.25)
     assert found.value < grid.risk(found.prior.weights, workers) < found.value + 1.5 * found.error
+
+
+@pytest.mark.parametrize(("variance", "batches", "span"), [(0.5, 12, 800), (0.52, 16, 200), (0.55, 3, 3.9)])
+def test_no_prior_leans_on_the_gaps_between_a_grids_splits(variance, batches, span, workers):
+    bandit = Bandit((variance, 1.0), (10**6,) * batches, span)
+    found = last(two_arms.bounds(bandit, True, workers))
+    grid = Grid(bandit, Sizing(bandit.items), batches - 1, True, 64, found.prior.means, None, 0.5, 0.25, 0.7)
+    assert found.value < grid.risk(found.prior.weights, workers) < found.value + 1.5 * found.error
+
+
+def test_with_one_look_a_steady_world_is_no_easier():
+    least = run(study((0.8, 1.0), {"kind": "equal-split"}, batches=2, largest_difference=7)).least_possible
+    assert least.steady == least.any_drift
 
 
 @pytest.mark.parametrize("span", [1e-6, 0.01])

@@ -33,6 +33,10 @@ class Grid:
     """A time that is to be among the points."""
     evenness: float = 0.0
     """The least that a node's level may be of its time, both counted in points. Lower ones are very lopsided."""
+    tilts: float = 0.0
+    """Each level also has the times of nearly even splits: so many splits for each point span all that there are."""
+    crowding: float = 1.0
+    """Less than 1 spreads the times more evenly."""
 
     def over(self, differences: Floats) -> "Grid":
         """With the same nodes, whatever nature now picks among."""
@@ -44,7 +48,7 @@ class Grid:
         """Even in a root of the time, which is the higher the smaller the first batch must be."""
         bandit, own = self.bandit, self.sizing.last / self.bandit.items
         farthest = np.abs(self.differences).max() * math.sqrt(own) * 2 / np.sqrt(bandit.variances).sum()
-        power = min(max(math.log(max(farthest, 1)) / 1.5, 2), 10)
+        power = min(max(math.log(max(farthest, 1)) / 1.5, 2), 10) * self.crowding
         times = own * (np.arange(1, self.points + 1) / self.points) ** power
         if self.anchor and self.anchor < times[-2]:
             times[np.abs(np.log(times[:-1] / self.anchor)).argmin()] = self.anchor
@@ -63,10 +67,11 @@ class Grid:
         evens = np.sort(np.append(seen, between[between < seen[-1]]))
         levels, times = (np.interp(each, ideal, np.arange(self.points) + 1) for each in (evens[:, None], seen))
         level, place = np.nonzero((evens[:, None] <= seen) & (levels + 1e-3 >= self.evenness * times))
+        level, handed = self._with_tilts(evens * bandit.items, level, handed[place])
         nodes = np.zeros(len(level) + 1, native.NODE)
-        nodes["time"][1:], nodes["seen"][1:] = handed[place] / bandit.items, seen[place]
+        nodes["time"][1:], nodes["seen"][1:] = handed / bandit.items, bandit.world.seen(handed) / bandit.items
         nodes["information"][1:], nodes["second"] = evens[level] / np.sqrt(bandit.variances).sum() ** 2, -1
-        level, handed = np.append(0, level + 1), np.append(0, handed[place])
+        level, handed = np.append(0, level + 1), np.append(0, handed)
         if self.is_steady:
             splits = native.splits_between(np.zeros_like(nodes[1:]), nodes[1:], *bandit.variances)
             splits = np.column_stack([[0, 0], splits])
@@ -74,6 +79,20 @@ class Grid:
             nodes, level, handed = nodes[node], level[node], handed[node]
             nodes["second"] = splits[side, node] * nodes["seen"]
         return nodes, level.searchsorted(np.arange(level[-1] + 2)), handed
+
+    def _with_tilts(self, evens: Floats, level: Counts, handed: Counts) -> tuple[Counts, Counts]:
+        """A level's next time is already a lopsided split. With none between, a prior could lean unpunished.
+
+        These times heed no calendar or delay.
+        """
+        if not self.tilts:
+            return level, handed
+        tilts = np.arange(0, 1, 1 / (self.tilts * self.points))[1:]
+        later = np.rint(evens[:-1, None] / (1 - tilts**2)).astype(int)
+        is_new = (later > evens[:-1, None] + 0.5) & (later * _LEAST_STEP < evens[1:, None])
+        level, handed = np.append(level, np.nonzero(is_new)[0]), np.append(handed, later[is_new])
+        order = np.lexsort((handed, level))
+        return level[order], handed[order]
 
     @cached_property
     def _chances(self) -> Floats:

@@ -19,9 +19,10 @@ from ..priors import Prior
 from .search import MOST_LOOKS, Bound
 
 _KNOTS = 6  # of the log price
-_SEARCH_POINTS, _BOUND_POINTS = 12, 40
+_FEWEST_POINTS, _BOUND_POINTS = 12, 40
+_SEARCH_POINTS = 16, 20  # the second if steady or for one look, whose prices would fit the gaps between fewer times
 _MOST_FRACTIONS = 32
-_FRACTIONS, _STEADY_FRACTIONS = 12, 6  # where few will do, and in a steady world with many looks
+_FRACTIONS, _STEADY_FRACTIONS = 12, 8  # where few will do, and in a steady world with many looks
 _FEW_ARMS = 8
 _FRACTIONS_LUCK = 0.0005  # what so few cost under any drift; in a steady world the times' error is far larger
 _SEARCHED_LOOKS = 7
@@ -32,7 +33,9 @@ _STEPS, _FEW_LOOKS_STEPS = (9, 14), (45, 15)  # likewise; and with one look and 
 _FLAT = 0.008  # a slope that leaves under 0.03% to gain under any drift
 _WIDE = 30  # times the usual gap: a range that keeps even the first of many batches small
 _SETTLED = 0.004  # a step between two grids, as a share of the bound
-_EXTRAPOLATION = 1.2  # of that step is taken off again. First-order convergence would need 1, and second-order a third
+# The part of that step which is taken off again. Second-order convergence would need a third, and first-order, which
+# is that of unlimited looks, all of it.
+_EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 0.7, 1.2
 _GRID_LUCK = 0.002
 _FARTHEST_LOG_ODDS = 9.5
 
@@ -50,7 +53,7 @@ class Pricing:
     count: int
     variance: float
     looks: int
-    points: int = _SEARCH_POINTS
+    points: int = _BOUND_POINTS
 
     @classmethod
     def of(cls, bandit: Bandit, is_steady: bool) -> "Pricing":
@@ -63,8 +66,8 @@ class Pricing:
     def for_search(self) -> "Pricing":
         """Many looks have about the best prices of any number, which is far quicker. Many arms then need more times."""
         if not self._has_many_looks:
-            return self
-        return replace(self, looks=0, points=min(self.points + self.count, 24 if self.looks else _BOUND_POINTS - 1))
+            return replace(self, points=_SEARCH_POINTS[self.is_steady or self.looks == 1])
+        return replace(self, looks=0, points=min(_FEWEST_POINTS + self.count, 24 if self.looks else _BOUND_POINTS - 1))
 
     @property
     def _has_many_looks(self) -> bool:
@@ -245,7 +248,7 @@ def _with_error(pricing: Pricing, settings: Floats, workers: Workers) -> Bound:
             break
         coarse = fine
     luck = _GRID_LUCK + _FRACTIONS_LUCK * (pricing.has_few_fractions and not pricing.is_steady)
-    error = (step * _EXTRAPOLATION + luck) * abs(fine)
+    error = (step * (_EXTRAPOLATION if pricing.looks else _UNLIMITED_EXTRAPOLATION) + luck) * abs(fine)
     return Bound(max(fine - error, 0), error, pricing.prior(settings))
 
 

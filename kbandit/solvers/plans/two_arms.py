@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -15,14 +14,16 @@ from .grid import Grid
 from .search import COARSE, MOST_LOOKS, Bound
 
 # The part of the step between two grids that is taken off again. Second-order convergence would need a third,
-# and first-order, which is that of unlimited looks, all of it.
-# Steady plans with few looks converge nearly at the second.
-_EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, 1.2
+# and first-order, which is that of unlimited looks, all of it. A steady world's is a little slower still.
+_EXTRAPOLATION, _UNLIMITED_EXTRAPOLATION = 2 / 3, (1.05, 1.2)
 _GRID_LUCK = 0.0015  # two grids can miss the best first batch by just as much
-_EVENNESS = 0.75, 0.6  # under any drift, and if steady: more lopsided nodes lower a risk by under 0.03%
-_POINTS_BY_LOOKS = {1: 64, 2: 24}  # few looks hang on exact times, and make a round cheap
+# Under any drift, and if steady. More lopsided nodes lower a risk by under 0.05%, or 0.15% with many looks.
+_EVENNESS = 0.75, 0.6
+_POINTS_BY_LOOKS = {1: 64, 2: 20}  # few looks hang on exact times, and make a round cheap
+_TILTS = 0.25  # of the points
 _BESIDE = 0.07  # of a difference: where the loss is read for its slope
 _ROUNDS, _MORE_ROUNDS = 4, 3
+_STILL_GAINING = 1.002  # a round that raises the risk so much is followed by more
 _RATES, _LONGEST_STEPS = np.array([[1.8], [0.6]]), np.array([[1.2], [0.2]])  # in the logs of a weight and a difference
 _SETTLED = 4e-4  # of the risk: what a further step may promise
 
@@ -34,22 +35,27 @@ def bounds(bandit: Bandit, is_steady: bool, workers: Workers, start: Prior | Non
     """
     sizing, looks = Sizing(bandit.items, rollout=bandit.rollout), len(bandit.sizes) - 1
     prior, lower = start or _guess(bandit), -math.inf
-    grid = Grid(
-        replace(bandit, world=World()), sizing, min(looks, MOST_LOOKS), is_steady, COARSE, np.array(bandit.span)
-    )
-    grid = replace(grid, evenness=_EVENNESS[is_steady], points=_POINTS_BY_LOOKS.get(looks, COARSE))
+    points, span = _POINTS_BY_LOOKS.get(looks, COARSE), np.array(bandit.span)
+    grid = Grid(replace(bandit, world=World()), sizing, min(looks, MOST_LOOKS), is_steady, points, span)
+    # With many looks little hangs on the first batch, so the times are of more use later.
+    grid = replace(grid, evenness=_EVENNESS[is_steady], tilts=_TILTS, crowding=min(max(1.3 - looks / 10, 0.55), 1))
     # Few looks, a wide range, and unlike arms or sides make the guess poorer.
     is_lopsided = len(set(bandit.variances)) > 1 or not math.isclose(-bandit.span[0], bandit.span[1], rel_tol=0.01)
     doubts = (looks < 3) + (len(prior.means) > 6) + 2 * is_lopsided
-    for risk, tried in islice(_climbing(grid, prior, workers), _ROUNDS - bool(start) + _MORE_ROUNDS * doubts):
+    rounds = _ROUNDS - bool(start) + _MORE_ROUNDS * doubts
+    for done, (risk, tried) in enumerate(_climbing(grid, prior, workers), 1):
+        if risk > lower * _STILL_GAINING > 0:
+            rounds = max(rounds, done + _MORE_ROUNDS * (1 + (looks < 3)))
         if risk > lower:
             prior, lower = tried, risk
         yield Bound.provisional(lower, prior)
+        if done == rounds:
+            break
     if looks > MOST_LOOKS:
         lower = (grid := replace(grid, looks=0)).over(prior.means).risk(prior.weights, workers)
     fine = replace(grid, points=2 * grid.points).over(prior.means).risk(prior.weights, workers)
-    part = min(0.35 + 0.025 * grid.looks, _EXTRAPOLATION) if is_steady else _EXTRAPOLATION
-    error = abs(lower - fine) * (part if grid.looks else _UNLIMITED_EXTRAPOLATION) + _GRID_LUCK * fine
+    part = min(0.4 + 0.025 * grid.looks, _EXTRAPOLATION) if grid.looks else _UNLIMITED_EXTRAPOLATION[is_steady]
+    error = abs(lower - fine) * part + _GRID_LUCK * fine
     yield Bound(max(min(fine, lower) - error, 0), error, prior)
 
 
