@@ -27,7 +27,7 @@ _MOST_PEAKS = 24
 _NEAR_TOP = 0.5  # of the worst case: no step raises a lower loss to it
 _CAUTION = 0.25  # of a simulated loss's doubt: what a whole step must gain
 _LEAST_TOLL = 1e-9  # of the steepest slope: a setting that changes nothing stays where it is
-_STILL_MOVING = 0.025  # of the loss: what a round must promise for a spare one to follow
+_STILL_MOVING = 0.01  # of the loss: what a round must promise for a spare one to follow
 _SETTLED = 0.002
 _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
