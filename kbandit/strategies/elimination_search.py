@@ -30,23 +30,25 @@ from .design import Design
 from .guarding import HeadStart, guarded, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
-# What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 484 long searches.
+# What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 634 long searches.
 _FIRST_LOGS = np.array(
     [
-        [-0.53, 0.09, -0.45, -0.37, 0.11, 0.07],  # four arms in eight batches
-        [0, -0.04, -0.15, 0, -0.27, 0],  # the log of the arms
-        [0.2, -0.04, 0, -0.49, 0, 0],  # the log of the batches
-        [-0.2, -0.09, -1.11, 0, 1.75, 0.24],  # the roll-out's share
-        [0.73, -0.38, 0, 0.24, 2.04, -0.09],  # a cap on harm
-        [-0.38, 0, 0, 0, -1.09, 0],  # how easily that harm is told from none
-        [-0.54, 0.51, 0, 0, -1.47, 0],  # that cap, times the roll-out's share
-        [0, -0.08, 0, 0.66, 0, -0.22],  # the average as the goal
-        [0.07, 0, 0, -0.49, -0.22, -0.26],  # the delay, in tenths of the experiment
+        [-0.59, 0.11, -0.37, -0.31, 0.06, 0.07],  # four arms in eight batches, over a range of 40
+        [0, 0, -0.17, 0, -0.34, 0],  # the log of the arms
+        [0.26, -0.06, 0, -0.47, 0.2, 0],  # the log of the batches
+        [-0.14, -0.13, -1.18, 0, 1.92, 0.26],  # the roll-out's share
+        [0.8, -0.46, 0, 0.19, 2.12, -0.1],  # a cap on harm
+        [-0.39, 0.16, 0, 0, -1.22, 0],  # how easily that harm is told from none
+        [-0.59, 0.59, 0, 0, -1.54, 0],  # that cap, times the roll-out's share
+        [0, -0.12, 0, 0.56, 0.35, -0.21],  # the average as the goal
+        [0.1, 0, 0, -0.47, -0.18, -0.3],  # the delay, in tenths of the experiment
+        [0, 0.02, -0.05, -0.05, 0, 0.06],  # the log of the range
+        [-0.13, 0, 0, 0.13, -0.38, 0],  # the same, over the looks before the last
     ]
 )
 # The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
 _ROUNDS = Round(0.5, 1 / 64, climb=True, box=1.2), Round(0.4, 1 / 40, climb=True, box=1), Round(0.3, 1 / 24, box=0.8)
-_SPARE_ROUNDS = (Round(0.3, 1 / 32, box=1, is_spare=True),) * 2
+_SPARE_ROUNDS = (Round(0.3, 1 / 32, climb=True, box=1, is_spare=True),) * 2
 # Which setting of a many-armed rule to multiply, and by what: a later last look, an earlier first, and lower bounds.
 _SPARING_MOVES, _MOST_REPEATS = ((4, 4.0), (3, 0.65), (1, 0.8), (2, 0.5), (0, 0.88), (5, 0.75)), 3
 _DATED_HEIGHTS = 1.2, 1 / 1.2  # a bound that suited one date need not suit the next
@@ -119,7 +121,9 @@ def _first_settings(bandit: Bandit, harm: Harm | None, is_for_average: bool) -> 
     slack = min(harm.gap * math.sqrt(bandit.own / bandit.arms) / 3, 1) if harm else 0
     delay = min(10 * bandit.world.delay / bandit.items / bandit.own, 2)
     sizes = math.log(bandit.arms / 4), math.log(len(bandit.sizes) / 8)
+    width = math.log(min(max(bandit.largest_gap * math.sqrt(bandit.own), 8), 1000) / 40)
     traits = [1, *sizes, rollout, guard, slack, guard * rollout, is_for_average, delay]
+    traits += [width, width / max(len(bandit.sizes) - 2, 1)]
     return np.append([1, 1, 1], first_shape(bandit)) * np.exp(traits @ _FIRST_LOGS)
 
 
