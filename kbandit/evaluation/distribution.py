@@ -5,6 +5,8 @@ import numpy as np
 from ..arrays import Floats
 from ..policies.base import Policy
 from ..solvers.bandit import gaps_to_best
+from ..solvers.peaks import FAR
+from ..study.units import Units
 from .context import Evaluation
 from .figures import Distribution, Measured, Worst
 from .simulated import point_share
@@ -20,10 +22,17 @@ def _hard_difference(evaluation: Evaluation) -> float:
     return _HARD_DIFFERENCE / evaluation.sizing.own**0.5 / (1 + evaluation.bandit.has_known_arm)
 
 
+def is_all_at_edge(units: Units, worst: Worst) -> bool:
+    """Whether the worst case is at the range's edge, with no arm left close to the leader."""
+    gaps = np.sort(gaps_to_best(units.sign * np.array(worst.means)))
+    return worst.at_limit and bool(gaps[1] >= FAR * gaps[-1])
+
+
 def is_far_out(evaluation: Evaluation, worst: Worst) -> bool:
     """Whether the worst case lies where no run goes wrong."""
     lead = evaluation.units.standard_lead(worst.difference)
-    return worst.at_limit or (evaluation.bandit.arms == 2 and abs(lead) > _PLAIN * _hard_difference(evaluation))
+    is_plain = evaluation.bandit.arms == 2 and abs(lead) > _PLAIN * _hard_difference(evaluation)
+    return is_plain or is_all_at_edge(evaluation.units, worst)
 
 
 def telling_means(evaluation: Evaluation, worst: Worst) -> Floats:

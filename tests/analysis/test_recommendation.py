@@ -163,6 +163,14 @@ def test_bad_luck_is_never_taken_where_no_run_goes_wrong(workers):
     assert [telling_means(evaluation, each)[1] for each in (near, far)] == pytest.approx([-5, -3.6])
 
 
+def test_bad_luck_is_taken_at_a_worst_case_that_has_a_close_race_beside_arms_at_the_edge(workers):
+    setting = study((1.0,) * 4, BEST, batches=4)
+    worst, evaluation = run(setting).best.worst, Evaluation(setting, workers)
+    race, walkover = (replace(worst, means=(0, gap, 0, 0.1), difference=0.1 - gap, at_limit=True) for gap in (0.06, 0))
+    assert telling_means(evaluation, race) == pytest.approx([0, 6, 0, 10])
+    assert telling_means(evaluation, walkover) == pytest.approx([0, 0, 0, 3.6])
+
+
 def test_a_far_worst_case_is_not_passed_off_as_the_loss_at_a_nearer_truth(workers):
     result = run(study(strategy=BEST, analysis={"differences": [0.036]}, batches=4))
     worst = replace(result.best.worst, regret=999.0, difference=0.095, at_limit=False)

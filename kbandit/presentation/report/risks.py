@@ -9,6 +9,7 @@ from ...analysis.beside_practice import false_wins_text, protected_text
 from ...analysis.result import Result
 from ...analysis.same_truth import AtTruth, in_a_close_race
 from ...analysis.strategy_result import StrategyResult
+from ...evaluation.distribution import is_all_at_edge
 from ...evaluation.figures import OperatingCharacteristics
 from ...whatif.guardrail_costs import guardrail_costs
 from ...workers import Workers
@@ -74,7 +75,7 @@ def cost_part(
     ]
     if len(shown) > 1:
         ours, theirs = (next(each for each in compared if each.strategy.design is one.design) for one in shown)
-        is_at_worst = not plan.worst.at_limit and math.isclose(
+        is_at_worst = not is_all_at_edge(result.units, plan.worst) and math.isclose(
             plan.outlook.difference, plan.worst.difference, rel_tol=0.01
         )
         said.append(
@@ -112,7 +113,7 @@ def truth_of(result: Result, plan: StrategyResult) -> str:
     """The truth behind the plan's single runs, such as "“new” is 0.2 points better"."""
     assert plan.worst
     assert plan.outlook
-    if plan.worst.at_limit or (len(result.study.arms) == 2 and not plan.worst.variance):
+    if is_all_at_edge(result.units, plan.worst) or (len(result.study.arms) == 2 and not plan.worst.variance):
         return Display.of(result).truth_text(plan.outlook.difference)
     return worst_text(result.study, plan.worst, " is")
 

@@ -8,6 +8,7 @@ from ...analysis.answer import bound_for, worst_text
 from ...analysis.beside_practice import goal_text, name_of
 from ...analysis.result import Result
 from ...analysis.strategy_result import StrategyResult
+from ...evaluation.distribution import is_all_at_edge
 from ...study.units import Units, standard_bandit
 from ...words import counted, percent, small_chance, split_text
 from ..display import Display
@@ -137,11 +138,12 @@ def _expected(result: Result, display: Display, strategy: StrategyResult) -> Hea
 def _bad_luck(result: Result, display: Display, strategy: StrategyResult) -> Headline:
     played, worst = strategy.outlook, strategy.worst
     truth = f"If {display.truth_text(played.difference)}." if played else ""
-    if worst and len(result.study.arms) > 2 and not worst.at_limit:  # then the last arm alone does not tell it
+    is_at_edge = bool(worst and is_all_at_edge(result.units, worst))
+    if worst and len(result.study.arms) > 2 and not is_at_edge:  # then the last arm alone does not tell it
         truth = f"With {worst_text(result.study, worst)}."
     if played and worst and played.loss_percentiles[95].value < worst.regret:  # which would look like a slip
         leads = [abs(result.units.standard_lead(each.difference)) for each in (played, worst)]
-        is_nearer = worst.at_limit or leads[0] < 0.9 * leads[1]
+        is_nearer = is_at_edge or leads[0] < 0.9 * leads[1]
         truth += " A larger difference costs more." if is_nearer else " Rarer losses are far larger."
     return _loss(
         display,
