@@ -30,6 +30,12 @@ _CORNERS = {
     "Relative minimax, K = 500": _minimax(500, _ONE_ARM, {"criterion": "relative"}),
     "40 arms, K = 200, a delay": _many(40, 200, delay=2),
     "A report on 10 arms": _many(10, 12),
+    "A report on 16 arms, with a calendar and a cap on harm": {
+        "experiment": {"batches": 10, "outcome": "binary", "baseline": 0.08},
+        "calendar": {"start": "2027-01-11", "days": 42, "traffic": 30_000, "delay_days": 2, "rollout_days": 90},
+        "arms": [{"name": str(arm)} for arm in range(16)],
+        "guardrails": {"harm": 0.001},
+    },
 }
 
 
