@@ -51,12 +51,6 @@ class Observations:
         metrics = {name: each.where(cells) for name, each in self.metrics.items()}
         return replace(self, outcomes=self.outcomes.where(cells), metrics=metrics)
 
-    def as_one(self) -> Self:
-        """With all the periods, of which there must be some, added up under the first one's time."""
-        given, has_row = self.given.sum(axis=0, keepdims=True), np.logical_or.reduce(self.has_row, keepdims=True)
-        metrics = {name: each.sum()[None] for name, each in self.metrics.items()}
-        return type(self)(self.times[:1], given, self.outcomes.sum()[None], has_row, metrics)
-
     def whole(self) -> Self:
         """With the parts of each batch added up."""
         if (is_new := self.times[1:] != self.times[:-1]).all():

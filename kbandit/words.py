@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -144,6 +145,7 @@ def batch_sizes(sizes: Sequence[int], item: Noun) -> str:
     return ", then ".join(f"{counted(count, 'batch', 'batches')} of {item.counted(size)}" for size, count in runs)
 
 
+@lru_cache(4096)  # every row of a log or an export repeats a few names
 def fold(text: str) -> str:
     """A key for matching names: equal if they differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -210,10 +210,10 @@ def _days(
     if layout.totals_only:
         outcomes = replace(outcomes, products=outcomes.products * math.nan)
     has_row = np.array([[(time, arm) in cells for arm in range(arms)] for time in times])
-    metrics = {}
+    metrics, measures = {}, [measured[at].measures if at in measured else [] for at in grid]
     for place, metric in enumerate(layout.forms if layout.metrics or layout.deciding.width > 1 else ()):
         empty = Moments.unpacked(0, np.zeros(metric.width * (metric.width + 3) // 2), metric.width)
-        metrics[metric.name] = Moments.stack([(measured[at].measures[place:] or [empty])[0] for at in grid])[by_time]
+        metrics[metric.name] = Moments.stack([own[place] if place < len(own) else empty for own in measures])[by_time]
     return Observations(np.array(times), outcomes.count.astype(np.int64), outcomes, has_row, metrics)
 
 

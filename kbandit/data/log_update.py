@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Counts, Floats
+from ..arrays import Counts
 from ..errors import InputError
 from ..moments import Moments
 from ..notes import Note, Option
@@ -176,7 +176,9 @@ def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[
                 if date > day and then != later
             ]
             entry |= {"earlier": stood[::-1]} if stood else {}
-        entry |= {"batch": day} if export.batch else {"date": datetime.date.fromordinal(day), "is_late": is_late}
+        entry |= (
+            {"batch": day} if export.batch else {"date": datetime.date.fromordinal(day).isoformat(), "is_late": is_late}
+        )
         try:
             cells[day, arm] = [model.model_validate(entry)]
         except ValueError:
@@ -187,19 +189,19 @@ def _entries(study: Study, export: Export, days: Observations, earlier: Mapping[
 
 def _figures_of(days: Observations, at: tuple[Counts, ...], is_binary: bool, is_late: bool) -> Iterator[dict[str, Any]]:
     """Of each of these cells, as a row of the log has them."""
-    outcomes, packed = days.outcomes[at], {name: each.packed()[at] for name, each in days.metrics.items()}
-    for place, cell in enumerate(np.transpose([outcomes.count, outcomes.total, outcomes.squares])):
+    outcomes, packed = days.outcomes[at], {name: each.packed()[at].tolist() for name, each in days.metrics.items()}
+    for place, cell in enumerate(np.transpose([outcomes.count, outcomes.total, outcomes.squares]).tolist()):
         found = _figures(cell, is_binary, is_late)
         if packed:
             found["metrics"] = {
-                name: [rounded(each, _DIGITS) for each in own[place].tolist() if not math.isnan(each)]
+                name: [rounded(each, _DIGITS) for each in own[place] if not math.isnan(each)]
                 for name, own in packed.items()
             }
         yield found
 
 
-def _figures(cell: Floats, is_binary: bool, is_late: bool) -> dict[str, Any]:
-    items, total, squares = cell.tolist()
+def _figures(cell: list[float], is_binary: bool, is_late: bool) -> dict[str, Any]:
+    items, total, squares = cell
     found = {"items": int(items), "total": float(round(total)) if is_binary else rounded(total, _DIGITS)}
     if is_binary or math.isnan(squares):
         return found

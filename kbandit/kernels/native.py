@@ -29,6 +29,7 @@ from .policies import (
     StoppingPolicy,
     decide,
 )
+from .pooling import arm_effects, pooled_outcomes
 from .quadratics import least_within
 from .race import Race
 from .simulation import STAGE, Experiment
@@ -63,6 +64,7 @@ __all__ = [
     "StoppingPolicy",
     "Tally",
     "TreeExperiment",
+    "arm_effects",
     "arrival_chances",
     "carry",
     "cast_vote",
@@ -77,6 +79,7 @@ __all__ = [
     "keep_going",
     "least_within",
     "plan_items",
+    "pooled_outcomes",
     "read_table",
     "row_mixing",
     "sample",

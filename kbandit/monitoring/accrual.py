@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress, count
 
 import numpy as np
 
 from ..errors import InputError
+from ..kernels import native
 from ..observations import Observations
 from ..policies.base import Policy
 from ..policies.statistics import Decision, Statistics
@@ -46,8 +48,7 @@ class Accrual:
             self._received = known, seen, look.periods
             known = self._with_scatter(known, [seen[: look.periods]])
         pace = (known.seen.sum() + known.unneeded) * known.items / max(look.forecast or 0, 1)
-        return replace(
-            known,
+        return known.but(
             **{name: getattr(allocated, name) for name in _ALLOCATION},
             awaited=look.awaited / known.items,
             pace=1.0 if look.forecast is None else float(pace) or 1.0,
@@ -63,18 +64,23 @@ class Accrual:
         known = self._start
         counted = [each.periods for each in self.phases.within(look.periods) if each.counts]
         for periods in counted:
-            known = self._receiving(known, periods.as_one())
+            known = self._receiving(known, periods, as_one=True)
         assert known.strata
         # A dropped arm's totals stop where it parted, so they must not link the phases of the others.
         if 1 < np.count_nonzero(allocated.active) < allocated.active.size:
-            known = replace(known, strata=known.strata.of_arms(allocated.active[0] > 0))
+            known = known.but(strata=known.strata.of_arms(allocated.active[0] > 0))
         return self._with_scatter(known, counted)
 
-    def _receiving(self, known: Statistics, new: Observations) -> Statistics:
+    def _receiving(self, known: Statistics, new: Observations, as_one: bool = False) -> Statistics:
         """A known arm's outcomes are never needed, so its items count as seen at once."""
-        units, counts = self._units, new.outcomes.count.astype(np.int64)
-        means, squares = units.standard_means(new.outcomes.mean), new.outcomes.squares / units.variance
-        for place in np.nonzero(new.given.any(axis=1))[0].tolist():
+        units, outcomes, given = self._units, new.outcomes, new.given
+        if as_one:
+            figures, given = native.pooled_outcomes(*vars(outcomes).values()), given.sum(axis=0, keepdims=True)
+        else:
+            figures = np.array([outcomes.count, outcomes.mean, outcomes.squares])
+        counts = figures[0].astype(np.int64)
+        means, squares = units.standard_means(figures[1]), figures[2] / units.variance
+        for place in compress(count(), map(any, given.tolist())):
             period = slice(place, place + 1)
             if known.learning != "nothing" and np.isnan(squares[period][known.needs_squares(counts[period])]).any():
                 reason = "this rule learns the variance from single items, so it needs a variance column"
@@ -82,7 +88,7 @@ class Accrual:
             known = known.receiving(counts[period], means[period], squares[period])
         if known.spread[0, 0]:
             return known
-        return replace(known, unneeded=known.unneeded + (new.given - counts)[:, 0].sum() / known.items)
+        return known.but(unneeded=known.unneeded + (given - counts)[:, 0].sum() / known.items)
 
     def _with_scatter(self, known: Statistics, parts: Sequence[Observations]) -> Statistics:
         study, strata = self._study, known.strata
@@ -95,4 +101,4 @@ class Accrual:
         planned = np.array([study.planned_variance(arm) for arm in study.arms])
         has_levels = not (study.experiment.stable and study.arms[0].is_known)
         scatter = scatter_of(counts, totals, planned, has_levels, self._clock.is_late)
-        return replace(known, strata=replace(strata, scatter=scatter))
+        return known.but(strata=replace(strata, scatter=scatter))

@@ -34,7 +34,7 @@ def _with_tilt(history: History, arm: int, law: LargestError | None, found: Meas
     if not (history.clock and history.clock.is_late):
         return found
     inspection = inspection_of(history, arm)
-    carried = inspection.carryovers(history.accrual().phases.within(len(inspection.periods.times))).get(arm)
+    carried = inspection.carryovers(history.phases.within(len(inspection.periods.times))).get(arm)
     if carried is None:
         return found
     now, shift = found.inference, -_TILT_DOUBT * history.units.sign * carried.tilt * found.variance**0.5

@@ -42,7 +42,7 @@ def departures_of(history: History) -> list[Note]:
         log = log[: history.dates.on(history.dates.today).periods]
     if not len(log):
         return _kept_decisions(history)
-    phases = history.accrual().phases.within(len(log)) if clock.is_late else []
+    phases = history.phases.within(len(log)) if clock.is_late else []
     # Late outcomes belong to no one day's items, so only whole phases show their spread.
     strata = Moments.stack([each.periods.outcomes.sum() for each in phases]) if phases else log.outcomes
     return [

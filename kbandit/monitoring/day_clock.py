@@ -1,9 +1,11 @@
 """The looks of an experiment that is followed by its calendar."""
 
+import copy
 import datetime
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
+from typing import Self
 
 import numpy as np
 
@@ -157,6 +159,11 @@ class DayClock(Clock):
                 break
             day = min(day, time)
         return self._moved(look, day) if day > look.time else None
+
+    def unsaved(self) -> Self:
+        """The same clock, had no look been seen and saved."""
+        (other := copy.copy(self))._saved_on = 0
+        return other
 
     def decisions_with(self, looks: Iterable[Look]) -> tuple[KeptDecision, ...]:
         """The study's kept decisions, and the dates of those of the `looks` that were taken late."""

@@ -14,7 +14,7 @@ from ..study.model import Study
 from .accrual import Accrual
 from .clock import Clock, Look
 from .history import History, best_arm
-from .holds import Hold, Inspection
+from .holds import Hold, Inspections
 from .metrics import daily_edge, guard_holds, planned_edge
 from .phases import Phase
 from .rule import coin_key
@@ -33,7 +33,7 @@ class _Follower:
         self._study, self._policy, self._clock = study, policy, clock
         self._steps, self._looks, self._times = list[Step](), list[Look](), list[int]()
         self._accrual = Accrual(study, policy, clock, self._decision_at)
-        self._holds: list[Hold] = []
+        self._inspections, self._holds = Inspections(study, clock, self._decision_at), list[Hold]()
         self._ahead: tuple[Look, Step, Look | None] | None = None
         self._is_withdrawn = np.isin(np.arange(len(study.arms)), study.withdrawn)
 
@@ -59,7 +59,7 @@ class _Follower:
         if found.deciding is None and not any(hold.about for hold in self._holds):
             is_in = self._steps[-1].active[0] if found.winner is None else np.eye(len(self._study.arms))[found.winner]
             self._holds += self._broken_guards(self._clock.now(self._looks[-1]), is_in, daily_edge(self._study))
-        return replace(found, holds=tuple(self._holds))
+        return replace(found, holds=tuple(self._holds)).with_findings(self._accrual.phases, self._inspections)
 
     def _broken_guards(self, look: Look, is_in: Floats, edge: float) -> list[Hold]:
         arms = (1 + np.flatnonzero(is_in[1:])).tolist()
@@ -86,7 +86,7 @@ class _Follower:
     def _allocated_by(self, look: Look | None) -> Statistics:
         known, decision = self._steps[-1].known, self._steps[-1].decision
         if look is None or look.given is None:
-            return replace(known.after(decision, np.zeros(known.given.shape, np.int64)), batches=known.batches)
+            return known.after(decision, np.zeros(known.given.shape, np.int64)).but(batches=known.batches)
         return known.after(decision, look.given[None])
 
     # The looks that are not on the record
@@ -141,7 +141,7 @@ class _Follower:
             return outcome(self._decided(look, known)) != outcome(step)
 
         losers = np.flatnonzero(step.known.active[0] > decision.active[0]).tolist()
-        holds = self._inspected(look, is_live).holds(self._phases(look), losers, differs)
+        holds = self._inspections.of(look, is_live).holds(self._phases(look), losers, differs)
         # Once the first arm is gone, no later day could show a guard to be broken.
         if names_winner or 0 in losers:
             is_in = decision.active[0] if step.chosen is None else np.eye(len(is_live))[step.chosen]
@@ -162,10 +162,7 @@ class _Follower:
             return best_arm(replace(history, latest=accrual.at(look, history.latest))) != winner
 
         losers = [arm for arm in range(len(self._study.arms)) if arm != winner]
-        return self._inspected(look, history.latest.active[0] > 0).holds(self._phases(look), losers, differs)
-
-    def _inspected(self, look: Look, is_live: Floats) -> Inspection:
-        return Inspection(self._study, self._clock, look, is_live, self._decision_at)
+        return self._inspections.of(look, history.latest.active[0] > 0).holds(self._phases(look), losers, differs)
 
     def _phases(self, look: Look) -> list[Phase]:
         return self._accrual.phases.within(look.periods) if self._clock.is_late else []

@@ -15,7 +15,7 @@ from .day_clock import clock_of
 from .follow import follow
 from .history import History
 from .metrics import guard_notes
-from .restating import acted_on_until, saved_on, with_log
+from .restating import acted_on_until, could_be_missed, saved_on, with_log
 from .rule import FollowedRule
 from .trend import period_notes
 
@@ -132,9 +132,8 @@ def follow_study(
         if logged.decisions != study.decisions:
             clock = clock_of(logged, today, seen_on)
     history = follow(logged, rule.policy, clock)
-    # Only a look that drops an arm can count as missed, so no other needs the saved log to be followed too.
-    may_drop = history.holds or not all(step.active.all() for step in history.steps)
-    if log is not None and seen_on and may_drop and (until := acted_on_until(study, rule.policy, seen_on)) != seen_on:
+    is_in_doubt = log is not None and seen_on and could_be_missed(history)  # or the saved log need not be followed too
+    if seen_on and is_in_doubt and (until := acted_on_until(study, rule.policy, seen_on)) != seen_on:
         history = follow(logged, rule.policy, clock := clock_of(logged, today, until))
     if history.dates and any(look.days_late for look in history.looks):
         history = replace(

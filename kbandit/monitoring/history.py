@@ -17,8 +17,9 @@ from ..workers import Workers
 from .accrual import Accrual
 from .clock import SAME_SHARE, Clock, Look
 from .day_clock import DayClock
-from .holds import Hold, Inspection
+from .holds import Hold, Inspections
 from .metrics import daily_edge, planned_edge
+from .phases import Phases
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,20 @@ class History:
         return Accrual(self.study, self.policy, self.clock, self.decision_at)
 
     @cached_property
-    def inspections(self) -> dict[object, Inspection]:
+    def phases(self) -> Phases:
+        """For a log whose outcomes come late."""
+        return self.accrual().phases
+
+    @cached_property
+    def inspections(self) -> Inspections:
         """Those made of it so far, since the notes, the verdict and the charts ask for the same ones."""
-        return {}
+        assert self.clock
+        return Inspections(self.study, self.clock, self.decision_at)
+
+    def with_findings(self, phases: Phases, inspections: Inspections) -> "History":
+        """Itself, spared what was found while its own steps were taken. A copy with changes finds them afresh."""
+        vars(self).update(phases=phases, inspections=inspections)
+        return self
 
     @cached_property
     def daily(self) -> tuple[Statistics, ...]:

@@ -214,6 +214,19 @@ class Inspection:
         return items, ramp
 
 
+class Inspections:
+    """Makes each of one experiment's inspections once. A look sees only periods whose decisions are made."""
+
+    def __init__(self, study: Study, clock: Clock, decision_at: Callable[[int], Decision | None]) -> None:
+        self._study, self._clock, self._decision_at = study, clock, decision_at
+        self._made: dict[object, Inspection] = {}
+
+    def of(self, look: Look, is_live: np.ndarray) -> Inspection:
+        if (key := (look.time, look.periods, look.date, is_live.tobytes())) not in self._made:
+            self._made[key] = Inspection(self._study, self._clock, look, is_live, self._decision_at)
+        return self._made[key]
+
+
 def _told_apart(real: Floats, advised: Floats) -> tuple[str, str]:
     """Two splits in percent, with enough decimals to differ. Among millions of items, 50.04/49.96 is no chance."""
     percents = [100 * each / each.sum() for each in (real, advised)]

@@ -7,7 +7,7 @@ had the same splits, since their items are then equally old. Once one is dropped
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from operator import add, mul
+from operator import add, mul, sub
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Phases:
         self._advised: list[list[float]] = []
         self._all_live = 0  # the first periods, in which no arm was out
         self._items = [0.0] * observations.given.shape[1]
+        self._given_by = [[0] * len(self._items), *observations.given.cumsum(axis=0).tolist()]
 
     def within(self, periods: int) -> list[Phase]:
         """The phases of the first so many periods, as far as two arms were in."""
@@ -82,7 +83,7 @@ class Phases:
         return replace(own, given=own.given * live, outcomes=own.outcomes.where(live))
 
     def _is_as_advised(self, start: int, stop: int) -> bool:
-        items = self._observations.given[start:stop].sum(axis=0).tolist()
+        items = map(sub, self._given_by[stop], self._given_by[start])
         return not _differs(list(map(mul, items, self._live[stop - 1])), self._advised[stop - 1], np.inf)
 
     def _bridged(self, spans: list[tuple[int, int]]) -> list[tuple[int, int, bool]]:

@@ -1,6 +1,7 @@
 """Taking a new export in place of the last: what it changed, and keeping the decisions that were acted on."""
 
 import datetime
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,6 +40,16 @@ def acted_on_until(study: Study, policy: Policy, seen_on: datetime.date) -> date
     return old.dates.timetable.date(old.looks[-1].planned - 1) if old.is_look_held and old.dates else seen_on
 
 
+def could_be_missed(history: History) -> bool:
+    """Whether some look would count as missed, had it not been saved. A held one hides its decision, so it could."""
+    clock = history.dates and history.dates.unsaved()
+    decisions = pairwise(step.decision for step in history.steps)
+    return bool(history.holds) or any(
+        clock and before and decision and clock.if_missed(look, before, decision)
+        for look, (before, decision) in zip(history.looks[1:], decisions, strict=True)
+    )
+
+
 def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> tuple[Study, list[Note]]:
     """The study with its `new` log, and a note of any old days that now read otherwise.
 
@@ -54,7 +65,7 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
     changed = sorted(
         key
         for key, row in before.items()
-        if key[0] < settled and row.total is not None and _figures(row.as_of(read_on)) != _figures(after.get(key))
+        if key[0] < settled and row.total is not None and _differ(row.as_of(read_on), after.get(key))
     )
     if not changed:
         return new, []
@@ -94,6 +105,11 @@ def with_log(study: Study, new: Study, policy: Policy, today: datetime.date) -> 
     ]
     days = old.dates.spans({timetable.day_of(date) for date, _ in changed})
     return new, [Note("restated", "The results restate {days}: {examples}.", days=days, examples=listed(examples, 3))]
+
+
+def _differ(old: LogEntry, new: LogEntry | None) -> bool:
+    """To the digits that are shown."""
+    return not (new and (old.items, old.total) == (new.items, new.total)) and _figures(old) != _figures(new)
 
 
 def _figures(row: LogEntry | None) -> str:

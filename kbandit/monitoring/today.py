@@ -1,6 +1,7 @@
 """What each running test needs today."""
 
 import datetime
+import gc
 import os
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
@@ -86,7 +87,18 @@ def today(
     >>> [each.state for each in found]
     ['planned', 'unreadable']
     """
-    return [finish(standing_of(file, today, threads)) for file in files_named(studies)]
+    return [_without_collecting(standing_of(file, today, threads)) for file in files_named(studies)]
+
+
+def _without_collecting(work: Generator[float, None, Standing]) -> Standing:
+    """A log's rows are no garbage, but so many would have Python search all that was ever imported for some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return finish(work)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def files_named(studies: Iterable[StrPath | Iterable[StrPath]]) -> list[str]:

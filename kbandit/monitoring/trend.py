@@ -35,9 +35,7 @@ def inspection_of(history: History, arm: int | None = None) -> Inspection:
     compared = history.as_compared(arm) if arm else history.as_decided()
     look = clock.now(history.looks[-1]) if compared is history else compared.looks[-1]
     is_live = np.isin(np.arange(len(history.study.arms)), [0, arm]) if arm else compared.latest.active[0] > 0
-    if (key := (look.time, look.periods, look.date, is_live.tobytes())) not in history.inspections:
-        history.inspections[key] = Inspection(history.study, clock, look, is_live, history.decision_at)
-    return history.inspections[key]
+    return history.inspections.of(look, is_live)
 
 
 def lift_by_period(history: History, arm: int) -> LiftByPeriod:

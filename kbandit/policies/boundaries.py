@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -75,13 +76,20 @@ class BoundaryPolicy(PlannedPolicy):
     def lines_at(self, places: Counts, seen: Floats) -> tuple[Floats, Floats]:
         """The bounds and shifts of these looks. One that sees more or fewer items than planned interpolates them."""
         bounds = np.where(seen > 0, self.bounds[places], NEVER)
-        planned = np.zeros(len(self.bounds)) if self.shifts is None else self.shifts
-        shifts = planned[places] * (bounds < NEVER)
-        if seen is not self.timeline.looks and (sloping := self.looks & (self.bounds > 0)).any():
-            moves = (bounds > 0) & (bounds < NEVER)
-            bounds = np.where(moves, np.interp(seen, self.timeline.looks[sloping], self.bounds[sloping]), bounds)
-            shifts = np.where(moves, np.interp(seen, self.timeline.looks[sloping], planned[sloping]), shifts)
+        is_look, (times, sloping) = bounds < NEVER, self._sloping
+        shifts = np.zeros(len(bounds)) if self.shifts is None else self.shifts[places] * is_look
+        if seen is not self.timeline.looks and len(times):
+            moves = (bounds > 0) & is_look
+            bounds = np.where(moves, np.interp(seen, times, self.bounds[sloping]), bounds)
+            if self.shifts is not None:
+                shifts = np.where(moves, np.interp(seen, times, self.shifts[sloping]), shifts)
         return bounds, shifts
+
+    @cached_property
+    def _sloping(self) -> tuple[Floats, Counts]:
+        """The outcomes that each look with a bound above 0 sees, and its place."""
+        places = np.flatnonzero(self.looks & (self.bounds > 0))
+        return self.timeline.looks[places], places
 
     def raised(self, height: float, after: int = -1) -> Self:
         """The same rule with so much more of a head start for the first arm, at every look `after` this batch."""
@@ -98,25 +106,25 @@ class BoundaryPolicy(PlannedPolicy):
         assert known.strata
         strata, variances, (base, step, _) = known.strata, known.spread[0] ** 2, self._observed_rate
         weights = known.seen[0] * known.active[0]
-        if step and weights.any():
-            rate = base + step * (weights @ (known.mean[0] + self.bandit.costs) / weights.sum())
+        if step and (whole := weights.sum()):
+            rate = base + step * (weights @ (known.mean[0] + self.bandit.costs) / whole)
             variances = variances * self.bandit.noise_at(rate)
         elif not self.bandit.rates:
             variances = strata.variances(variances)
         if self.bandit.has_known_arm:
-            effects, errors = replace(known, spread=np.sqrt(variances)[None]).first_run()
+            effects, errors = known.but(spread=np.sqrt(variances)[None]).first_run()
             doubts = np.add.outer(errors**2, errors**2)
         else:
             effects, doubts = strata.effects(variances * self.bandit.items)
         compared = (known.active[0] > 0) & (np.isfinite(doubts).sum(axis=1) > 1)
         if shift and compared[0] and compared[1:].any():
             effects[0] += shift * np.sqrt(doubts[0, 1 + np.where(compared, effects, -np.inf)[1:].argmax()])
-        leader = int(np.where(compared, effects, -np.inf).argmax() if compared.any() else known.active[0].argmax())
+        leader = int(np.where(compared, effects, -np.inf).argmax() if any(compared) else known.active[0].argmax())
         gaps, errors = effects[leader] - effects, np.sqrt(doubts[leader])
         return _Standing(leader, np.where(np.isfinite(errors) & (gaps <= LEVEL * errors), 0, gaps), errors, doubts[0])
 
     def can_compare(self, known: Statistics) -> bool:
-        if not known.strata or known.strata.counts[-1][known.active[0] > 0].all():
+        if not known.strata or all(compress(known.strata.counts[-1].tolist(), known.active[0].tolist())):
             return True
         return bool(np.isfinite(self.standing(known).errors[known.active[0] > 0]).all())
 
@@ -128,13 +136,13 @@ class BoundaryPolicy(PlannedPolicy):
 
     def _limits_at(self, known: Statistics, place: int) -> tuple[float, float]:
         """A real look's limits allow for a variance that few days tell, and for less information than planned."""
-        (bound,), (shift,) = self.lines_at(np.array([place]), np.array([self.seen_by(known)]))
+        bound, shift = (each.item() for each in self.lines_at(np.array([place]), np.array([self.seen_by(known)])))
         lower, upper = float(shift - bound), float(shift + bound)
         if bound >= NEVER:
             return lower, upper
         widened = known.strata.scatter.widened if known.strata and known.strata.scatter else float
-        rise, rivals = 0.0, np.flatnonzero(known.active[0] * known.given[0])[1:]
-        if known.harm and known.active[0, 0] and known.given[0, 0] and len(rivals):
+        rise, has_first = 0.0, known.active[0, 0] and known.given[0, 0]
+        if known.harm and has_first and len(rivals := np.flatnonzero(known.active[0] * known.given[0])[1:]):
             standing, noises = self.standing(known), self.bandit.variances / np.maximum(known.given[0], 1e-300)
             rival = rivals[standing.gaps[rivals].argmin()]
             planned = math.sqrt((noises[0] + noises[rival]) * known.given.sum() / self.timeline.looks[place])

@@ -106,15 +106,15 @@ class Elimination(BoundaryPolicy):
         return self.kernel(bounds, shifts, singles(holdbacks), self._first_weight, *self._observed_rate)
 
     def _by_itself(self, bound: float, holdback: float) -> native.Policy:
-        bounds, shifts, holdbacks = singles(np.repeat([[bound], [0], [holdback]], 2, axis=1))
-        return self.kernel(bounds, shifts, holdbacks, self._first_weight, 0, 0, 0)
+        lines = singles([[bound, bound], [0.0, 0.0], [holdback, holdback]])
+        return self.kernel(lines[0], lines[1], lines[2], self._first_weight, 0, 0, 0)
 
     def decide(self, known: Statistics, key: int) -> Decision:
         decision, left = super().decide(known, key), self.bandit.items - self.bandit.rollout - int(known.handed[0])
         if not self.control_share:
             return decision
         rule = self._by_itself(NEVER, self.control_share * (left > 0))
-        decision = self.by_kernel(rule, replace(known, active=decision.active).believed(), known, decision)
+        decision = self.by_kernel(rule, known.but(active=decision.active).believed(), known, decision)
         is_held = left > 0 and not decision.active[:, 0].all()
         return replace(decision, items=np.minimum(decision.items, left)) if is_held else decision
 

@@ -79,7 +79,9 @@ class PlannedPolicy(Policy):
     def decide(self, known: Statistics, key: int) -> Decision:
         place, seen = self._place(known), self.seen_by(known)
         items, due = self._size(place, int(known.handed[0]), known.keeps_dates), self._last_looks[place]
-        decision = Decision(np.full(len(known.handed), items), known.active, known.active, place, "none", key)
+        decision = Decision(
+            np.zeros(len(known.handed), np.int64) + items, known.active, known.active, place, "none", key
+        )
         if not self._last_looks[-1]:
             return self.split(known, decision, place, seen)
         if decision.is_final.all():
@@ -88,7 +90,7 @@ class PlannedPolicy(Policy):
             return self.split(known, decision, place, 0)
         needed = min(self.timeline.looks[due], seen + known.awaited)
         if seen >= ENOUGH_IN * needed and self.can_compare(known):
-            return self.split(known, replace(decision, look="taken"), due, seen)
+            return self.split(known, decision.but(look="taken"), due, seen)
         # Until then the split stands, for no more items than would make up for the missing ones.
         stopgap = min(items, max(round((known.awaited or needed or 1) * self.bandit.items), self.bandit.arms))
         return self.split(known, replace(decision, items=np.full(len(known.handed), stopgap), look="awaited"), place, 0)
@@ -121,7 +123,7 @@ class PlannedPolicy(Policy):
     def by_kernel(rule: native.Policy, state: Floats, known: Statistics, decision: Decision) -> Decision:
         """The decision as `rule` makes it. That has two updates, as a kernel treats an experiment's first apart."""
         shares, active = map(np.asfortranarray, native.decide(rule, min(known.batches, 1), state, decision.key))
-        return replace(decision, shares=shares / shares.sum(axis=1, keepdims=True), active=active)
+        return decision.but(shares=shares / shares.sum(axis=1, keepdims=True), active=active)
 
     def arrivals(self, known: Statistics, decision: Decision) -> list[int]:
         world, start = self.bandit.world, int(known.handed[0])

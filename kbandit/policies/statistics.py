@@ -5,7 +5,7 @@ is slow along a short last axis.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import numpy as np
@@ -19,8 +19,15 @@ Learning = Literal["nothing", "batches", "items", "opening"]
 """Where a rule gets its variances: it is told them, or uses batch totals, all items, or each arm's first batch."""
 
 
+class _Record:
+    def but(self, **changes: object) -> Self:
+        """`dataclasses.replace` for plain fields, in a tenth of the time. A long test makes hundreds of these."""
+        vars(other := object.__new__(type(self))).update(vars(self), **changes)
+        return other
+
+
 @dataclass(frozen=True)
-class Decision:
+class Decision(_Record):
     """The next batch of each run."""
 
     items: Counts
@@ -45,7 +52,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Statistics:
+class Statistics(_Record):
     """The sufficient statistics. Every change makes a new one, so that a history is a list of them."""
 
     items: int
@@ -99,8 +106,7 @@ class Statistics:
 
     def after(self, decision: Decision | None, counts: Counts) -> Self:
         """Once a batch has been given out, in these `counts`, which need not be the decided ones."""
-        return replace(
-            self,
+        return self.but(
             handed=self.handed + counts.sum(axis=1),
             given=self.given + counts / self.items,
             active=decision.active if decision else self.active,
@@ -122,14 +128,12 @@ class Statistics:
             squares, freedom = squares + self.seen * weight * step**2, freedom + (self.seen > 0) * (counts > 0)  # (12)
             if self.learning == "items":
                 squares, freedom = squares + np.nan_to_num(within), freedom + np.maximum(counts - 1, 0)
-        strata = self.strata and self.strata.adding(counts[0], mean[0], (within + np.zeros_like(mean))[0])
+        strata = self.strata and self.strata.adding(counts[0], mean[0], (within + np.zeros(mean.shape))[0])
         sums, mean = (
             self.sums + self.summand(share, mean, within) if self.summand else self.sums,
             self.mean + weight * step,
         )
-        return replace(
-            self, seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata, sums=sums
-        )
+        return self.but(seen=seen, mean=mean, spread=spread, squares=squares, freedom=freedom, strata=strata, sums=sums)
 
     def needs_squares(self, counts: Counts) -> NDArray[np.bool_]:
         """Whether the rule would learn each arm's variance from the spread among so many further items."""
@@ -171,7 +175,9 @@ class Step:
         """[run] whether one arm is chosen for good, or is given the whole of the last batch."""
         if (decision := self.decision) is None:
             return np.zeros(len(self.known.handed), bool)
-        is_last = (self.known.handed + decision.items >= self.known.items) & (decision.look != "awaited")
+        is_last = self.known.handed + decision.items >= self.known.items
+        if decision.look == "awaited" or not np.count_nonzero(is_last):
+            return decision.is_final
         return decision.is_final | (is_last & (decision.shares.max(axis=1) == 1))
 
     @property
@@ -200,4 +206,4 @@ def by_periods(known: Statistics) -> Statistics:
     if not known.sums.ndim:
         return known
     weights, totals, doubts = known.sums[:3]
-    return replace(known, mean=totals / np.maximum(weights, 1e-300), seen=weights**2 / np.maximum(doubts, 1e-300))
+    return known.but(mean=totals / np.maximum(weights, 1e-300), seen=weights**2 / np.maximum(doubts, 1e-300))

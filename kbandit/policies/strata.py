@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Counts, Floats
+from ..kernels import native
 
 _FEWEST_FREEDOM = 30  # below this a sample's spread is off by over 13%, which is worse than a planned one usually is
-_SINGULAR = 1e-13  # of the largest information: above rounding, and below the widest ratio of variances allowed
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,13 @@ class Strata:
         """
         last, totals, given = self.counts[-1], counts * means, ~np.isnan(squares) & (counts > 1)
         spread = self.squares + np.where(given, squares, 0), self.freedom + given * (counts - 1)
-        if np.abs(counts * last.sum() - last * counts.sum()).max() > last.sum():
+        old, new = last.tolist(), counts.tolist()  # whole numbers, and too few for NumPy
+        size, more = sum(old), sum(new)
+        if any(abs(own * size - before * more) > size for own, before in zip(new, old, strict=True)):
             return Strata(np.vstack([self.counts, counts]), np.vstack([self.totals, totals]), *spread)
-        joined = np.array([self.counts, self.totals])
-        joined[:, -1] += counts, totals
-        return Strata(joined[0], joined[1], *spread)
+        joined = Strata(self.counts.copy(), self.totals.copy(), *spread)
+        joined.counts[-1], joined.totals[-1] = last + counts, self.totals[-1] + totals
+        return joined
 
     def of_pair(self, arm: int, other: int = 0) -> "Strata":
         """The other arm's and this one's outcomes alone."""
@@ -88,15 +90,4 @@ class Strata:
 
     def effects(self, variances: Floats) -> tuple[Floats, Floats]:
         """The arms' effects, and [i, j] the variance of their difference: infinite if no strata link the two."""
-        weights = self.counts / variances
-        whole = np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-        links = (weights / whole).T @ weights
-        np.fill_diagonal(links, 0)
-        # Written as differences between arms, which keeps the digits of a small lead at a high level.
-        crossed = (self.totals / variances / whole).T @ weights
-        values, vectors = np.linalg.eigh(np.diag(links.sum(axis=1)) - links)
-        seen = values > _SINGULAR * values[-1]
-        roots = vectors[:, seen] / np.sqrt(values[seen])
-        covariance, free = roots @ roots.T, vectors[:, ~seen] @ vectors[:, ~seen].T
-        apart, doubt = (np.add.outer(each.diagonal(), each.diagonal()) - 2 * each for each in (free, covariance))
-        return covariance @ (crossed - crossed.T).sum(axis=1), np.where(apart > 1e-9, np.inf, np.maximum(doubt, 0))
+        return native.arm_effects(*(np.asarray(each, float) for each in (self.counts, self.totals, variances)))

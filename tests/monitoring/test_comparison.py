@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from kbandit import LogEntry, advise, amend, lock, run
+from kbandit.kernels import native
+from kbandit.moments import Moments
 from kbandit.policies.strata import Strata
 from kbandit.presentation.tables.plan import plan_table
 from tests.helpers import binary_study, log_of, study
@@ -33,6 +35,30 @@ def test_strata_are_weighted_least_squares_with_a_level_for_each_batch(seed):
         effects[1:] - effects[0], (inverse @ (means.ravel() * roots[:, 0]))[: arms - 1], atol=1e-7
     )
     np.testing.assert_allclose(doubts[0, 1:], (inverse**2).sum(axis=1)[: arms - 1])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_arms_that_no_strata_link_are_not_compared_and_each_group_is_centred(seed):
+    random = np.random.default_rng(seed)
+    counts = random.integers(1, 500, (4, 7)) * (random.random((4, 7)) < 0.3)
+    means, variances = random.normal(size=counts.shape), random.uniform(0.2, 3, 7)
+    effects, doubts = Strata(counts, counts * means, np.zeros(7), np.zeros(7)).effects(variances)
+    parts = [np.diag(row) - np.outer(row, row) / max(row.sum(), 1e-9) for row in counts / variances]
+    covariance = np.linalg.pinv(information := sum(parts), 1e-10, hermitian=True)
+    assert effects == pytest.approx(covariance @ sum(map(np.dot, parts, means)), abs=1e-9)
+    is_linked = np.linalg.matrix_power(np.eye(7) + (information < 0), 7) > 0
+    expected = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
+    assert doubts == pytest.approx(np.where(is_linked, expected, np.inf), abs=1e-9)
+
+
+@pytest.mark.parametrize("days", [1, 2, 40])
+def test_a_phase_is_added_up_as_its_moments_are(days):
+    random = np.random.default_rng(days)
+    counts = random.integers(0, 3, (days, 4)) * [0, 1, 50, 900]
+    moments = Moments.of(counts, random.normal(1e6, 1, counts.shape), random.random(counts.shape) * [1, 1, 1, np.nan])
+    whole = moments.sum()
+    found = native.pooled_outcomes(*vars(moments).values())[:, 0]
+    np.testing.assert_array_equal(found, [whole.count, whole.mean, whole.squares])
 
 
 def test_a_falling_rate_after_an_uneven_batch_does_not_pick_the_wrong_arm():

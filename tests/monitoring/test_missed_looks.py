@@ -53,6 +53,12 @@ def test_a_save_that_lacked_the_looks_results_did_not_take_it():
     assert shares(setting, FIRST_AHEAD + SECOND_AHEAD, 10) == 1
 
 
+def test_a_save_whose_look_was_held_did_not_take_it():
+    setting = saved(rate_study([1.5, 0.0]), [*FIRST_AHEAD[:6], ((400, 21), (400, 19))], 7)
+    assert advise(setting, today=day(7)).holds
+    assert shares(setting, FIRST_AHEAD + SECOND_AHEAD, 10) == 1
+
+
 def test_a_decision_that_was_acted_on_stands_even_a_day_late():
     acted = [SECOND_AHEAD[0], ((8000, 300), (0, 400))]
     assert shares(rate_study([1.5, 0.0]), FIRST_AHEAD + acted, 9) == 0

@@ -7,6 +7,7 @@ keeps the sums of squares stable, and gives the outcomes' distribution without a
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -143,11 +144,10 @@ class Grouper:
         ends = np.cumsum(np.add.reduceat(has_figures.astype(int), firsts))
         whole = np.array([state[firsts], place[firsts], sizes, start[firsts], last_rows, ends], np.int64)
         cells = (column[firsts[:MOST_GROUPS]].tolist() for column in columns[FIGURES:])
-        figures, states, begin, groups = figures[:, has_figures], list(State), 0, []
-        for own, at, size, first, last, end, *texts in zip(*whole[:, :MOST_GROUPS].tolist(), *cells, strict=True):
-            groups.append(Group(tuple(texts), states[own], at, size, first, last, Bins(figures[:, begin:end])))
-            begin = end
-        return groups
+        figures, (states, *numbers, stops) = figures[:, has_figures], whole[:, :MOST_GROUPS].tolist()
+        bins = [Bins(figures[:, begin:end]) for begin, end in pairwise([0, *stops])]
+        texts = zip(*cells, strict=True) if keys else [()] * len(bins)
+        return list(map(Group._make, zip(texts, map(list(State).__getitem__, states), *numbers, bins, strict=True)))
 
     def _value_bin(self) -> str:
         """By the gap from a centre, or from 0. Adding 700 makes every logarithm positive, so the sign is the gap's."""

@@ -36,7 +36,8 @@ def moments_by(
     if groups:
         counts, *found = zip(*(group[len(keys) :] for group in groups), strict=True)
         measures = [Moments.unpacked(counts, figures, len(each)) for figures, each in zip(found, columns, strict=True)]
-        yield from ((group[: len(keys)], [each[at] for each in measures]) for at, group in enumerate(groups))
+        by_group = zip(*(map(Moments, *vars(each).values()) for each in measures), strict=True)
+        yield from ((group[: len(keys)], list(own)) for group, own in zip(groups, by_group, strict=True))
 
 
 def sample_of(engine: Engine, rows: str, terms: Terms) -> Floats:

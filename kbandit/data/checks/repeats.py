@@ -38,12 +38,12 @@ class RowHashes:
         # Cell by cell, since the engine's hashes of long and similar texts often collide.
         self.columns = {"hashed": f"hash({', '.join(f'c{index}' for index in _compared(reader, day))})"}
         """The SQL of what `add` needs in its rows, by name."""
-        engine.fetch("CREATE OR REPLACE TABLE hashes (hashed UBIGINT)")
 
     def add(self, rows: str, keys: int, slots: Mapping[tuple[str | None, ...], Slot]) -> None:
         """Take a piece's rows."""
         used = f"SELECT hashed FROM ({rows}) WHERE state = {State.USED:d} AND place = 0"
-        self._rows += self._engine.fetch(f"INSERT INTO hashes {used}")[0][0]
+        into = "INSERT INTO hashes" if self._rows else "CREATE OR REPLACE TABLE hashes AS"
+        self._rows += self._engine.fetch(f"{into} {used}")[0][0]
 
     def any_repeat(self, unlike: int) -> bool:
         """Of all the rows taken, among which so many are known to be `unlike` each other."""

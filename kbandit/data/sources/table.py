@@ -1,8 +1,9 @@
 """A grid whose header is known."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, filterfalse, islice, repeat, zip_longest
 
 from ...errors import InputError
 from ...notes import Note
@@ -33,11 +34,12 @@ class Table:
     def first_rows(self) -> list[tuple[Cell, ...]]:
         """The first rows of data, as wide as the header, without empty rows and repeats of the header."""
         width, titles = len(self.header), list(map(fold, self.header))
-        rows = (
-            (*[cell.strip() if isinstance(cell, str) else cell for cell in row], *[""] * (width - len(row)))[:width]
-            for row in self.grid.head[self.header_row :]
-        )
-        return [row for row in rows if row.count("") < width and any(map(str.__ne__, map(key_of, row), titles))]
+        lines = self.grid.head[self.header_row :]
+        columns = islice(chain(zip_longest(*lines, fillvalue=""), repeat([""] * len(lines))), width)
+        headers = rows = list(zip(*map(_stripped, columns), strict=True))
+        for place, title in enumerate(titles):  # a column at a time, as the first leaves hardly any
+            headers = [row for row in headers if key_of(row[place]) == title]
+        return list(filterfalse({("",) * width, *headers}.__contains__, rows))
 
     def pieces(self, engine: Engine, figures: Collection[int]) -> Iterator[Piece]:
         """All the rows, for the engine. `figures` are the columns to be added up."""
@@ -106,6 +108,10 @@ def is_empty(cells: Sequence[Cell]) -> bool:
     return not any(map(cell_text, cells))
 
 
+def _stripped(cells: Iterable[Cell]) -> list[Cell]:
+    return [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+
+
 def cell_text(cell: Cell) -> str:
     """The cell as a spreadsheet would show it."""
     return cell.strip() if isinstance(cell, str) else f"{cell:.15g}"
@@ -113,4 +119,4 @@ def cell_text(cell: Cell) -> str:
 
 def key_of(cell: Cell) -> str:
     """The cell's text without its letter case and spacing, for comparing cells."""
-    return fold(cell_text(cell))
+    return fold(cell if isinstance(cell, str) else cell_text(cell))
