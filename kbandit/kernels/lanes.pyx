@@ -8,7 +8,8 @@ RUNS_PER_BLOCK = LANES
 cdef aligned_rows(Py_ssize_t count):
     """Zeroed rows that start on a cache line."""
     spare = np.zeros(count * LANES + 16, np.float32)
-    skip = -spare.ctypes.data % 64 // 4
+    cdef float[::1] values = spare
+    cdef size_t skip = -<size_t>&values[0] % 64 // 4
     return spare[skip:skip + count * LANES].reshape(count, LANES)
 
 

@@ -6,11 +6,11 @@ Neighbouring challengers that are alike go through each loop as a pack, which sh
 """
 
 from libc.math cimport fabsf, floorf, sqrtf
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from .lanes cimport (
-    LANES, add_scaled_row, aligned_rows, always_inline, choose, const_row, fill_row, is_set, keep_if, larger,
-    never_inline, row,
+    LANES, add_scaled_row, aligned_rows, always_inline, bits_of_float, choose, const_row, fill_row, float_from_bits,
+    is_set, keep_if, larger, never_inline, row,
 )
 from .outcomes cimport BatchOutcome, Expansion, binomial_outcome, expansion_of
 from .policies cimport EliminationPolicy
@@ -36,7 +36,6 @@ cdef struct Leg:
     Py_ssize_t update
     Py_ssize_t seen  # the stages whose outcomes are in at its start
     float level  # the mean drift in those that are new
-    float fewest  # of those items that an arm still in can have had
     float share, held  # of all items: the leg's own, and the holdback's part of them
     float later_share, later_held  # the same, to the end
 
@@ -122,6 +121,7 @@ cdef class _Track:
     cdef float* shares  # of a challenger that is still in, on each leg
     cdef float* normals
     cdef float weight, items, unit  # the first arm's weight; what a share of 1 is; a standard unit of one item
+    cdef float fewest  # of the new items that an arm has had, in any run
     cdef bint is_known, is_alike, has_first
     cdef Source source
 
@@ -162,7 +162,6 @@ cdef class _Track:
                         share += stages[stage].share
                         leg.level += stages[stage].share * stages[stage].level
                     leg.level /= share + NEARLY_NONE
-                    leg.fewest = share * self.items / (self.arms - 1 + self.weight)
             leg.share += stages[index].share
             leg.held += stages[index].share * self.policy.holdbacks[update]
             self.leg_of[index] = leg - self.legs
@@ -245,7 +244,8 @@ cdef class _Track:
                 add_scaled_row(
                     self.sums, shares, stages[stage].share * self.items * self.unit * (leg.level - stages[stage].level)
                 )
-        count_items(field, shares, items, self.race.rate_step != 0)
+        count_items(field, shares, items)
+        self.fewest = invert_roots(field) if self.race.rate_step else 0
         for i in range(LANES if self.is_known else 0):
             self.sums[i] += field.items[i] * (base + error * self.normals[i])
         for place in range(self.is_known or not self.has_first, self.running):
@@ -266,7 +266,7 @@ cdef class _Track:
             return
         if pack.law.rate != <float>rate or not pack.law.fewest:
             pack.law = expansion_of(rate)
-        if weight == 1 and leg.fewest >= pack.law.fewest:
+        if weight == 1 and self.fewest >= pack.law.fewest:
             add_to_pack(sums, pack.size, True, &pack.law, z, field, leaders.best, leaders.pooled)
             return
         for k in range(pack.size):
@@ -310,7 +310,7 @@ cdef never_inline start_runs(Field* field, float challengers, float gaps) noexce
         field.seen[i] = field.loss[i] = keep_if(challengers < 0, gaps)  # a plain 0 would become a slow `rep stos`
 
 
-cdef never_inline count_items(Field* field, const_row shares, float items, bint with_inverse) noexcept nogil:
+cdef never_inline count_items(Field* field, const_row shares, float items) noexcept nogil:
     """The `waiting` items, and each run's share of so many more."""
     cdef Py_ssize_t i
     cdef float new, nothing = keep_if(items < 0, items)
@@ -318,8 +318,16 @@ cdef never_inline count_items(Field* field, const_row shares, float items, bint 
         new = field.waiting[i] + shares[i] * items
         field.items[i], field.root[i], field.seen[i] = new, sqrtf(new), field.seen[i] + new
         field.waiting[i], field.challengers.best[i], field.challengers.pooled[i] = nothing, OUT, nothing
-    for i in range(LANES if with_inverse else 0):
+
+
+cdef inline float invert_roots(Field* field) noexcept nogil:
+    """Returns the fewest new items. Their bits are compared, as the compiler would not vectorise a minimum of floats."""
+    cdef Py_ssize_t i
+    cdef uint32_t least = 0xFFFFFFFFU
+    for i in range(LANES):
         field.inverse[i] = <float>1 / (field.root[i] + <float>1e-15)
+        least = min(least, bits_of_float(field.items[i]))
+    return float_from_bits(least)
 
 
 cdef always_inline add_to_arms(

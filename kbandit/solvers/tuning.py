@@ -28,6 +28,7 @@ _NEAR_TOP = 0.5  # of the worst case: no step raises a lower loss to it
 _CAUTION = 0.25  # of a simulated loss's doubt: what a whole step must gain
 _LEAST_TOLL = 1e-9  # of the steepest slope: a setting that changes nothing stays where it is
 _STILL_MOVING = 0.01  # of the loss: what a round must promise for a spare one to follow
+_BY_LUCK = 0.15  # of a simulated loss's doubt: what a step promises by fitting the noise
 _SETTLED = 0.002
 _FLAT = 0.001  # of the worst case: where a whole step changes it by less, finer rounds have nothing to gain
 
@@ -130,7 +131,7 @@ class Tuner:
         move, weights = _lowest_maximum(level, (up - down) / 2, bend, opening, this.box, toll)
         seen = np.column_stack([regret, here + (up - down) / 2 @ move + bend @ move**2])  # a move may exceed a step
         is_flat = ((np.ptp(seen, axis=1) < _FLAT * here.max()) | (seen.max(axis=1) + doubts < here.max())).all()
-        gain = 1 - float(seen[:, -1].max()) / (float(here.max()) or 1)
+        gain = 1 - float(seen[:, -1].max() + _BY_LUCK * doubts.max()) / (float(here.max()) or 1)
         return np.clip(settings * np.exp(move @ steps), *self.bounds), weights, gain, bool(is_flat)
 
 

@@ -210,7 +210,11 @@ class ParameterSpace:
     def _moves(self, peak: Peak, is_coarse: bool = False, nudge: float = NUDGE) -> Moves:
         """Followers are grouped by kind and gap, the noisiest first. If it `is_coarse`, many kinds count as one."""
         labels, groups, gaps = self._labels, defaultdict(list), peak.gaps.tolist()
-        if is_coarse and len(set(labels[1:])) > _FEW_KINDS and not self.is_ordered:
+        if (
+            is_coarse
+            and len(set(labels[1:])) > _FEW_KINDS
+            and not (self.is_ordered and (self.bandit.world.trend or self.bandit.world.cycle))
+        ):
             labels = [arm > 0 for arm in range(len(labels))]
         for arm in sorted(range(len(labels)), key=lambda arm: -self.bandit.variances[arm]):
             if arm != peak.leader:

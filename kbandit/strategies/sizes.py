@@ -25,7 +25,12 @@ _MOST_SEARCHES, _MISSED = 3, (0.003, 0.02)  # of a worst case that is exact, and
 _DRAWS = 64
 _MOST_VARIED = 3
 _FIRST_MET = 2  # peaks: the best rule's highest, at which most other rules already lose more
-_ROUNDS = (Round(0.9, 1 / 512), Round(0.8, 1 / 512), Round(0.6, 1 / 256), Round(0.4, 1 / 128))
+_ROUNDS = (
+    Round(0.9, 1 / 512),
+    Round(0.8, 1 / 512),
+    Round(0.6, 1 / 256, is_spare=True),
+    Round(0.4, 1 / 128, is_spare=True),
+)
 
 SIZE_STEPS = np.array([0.6, 0.7, 0.4])
 """The natural steps of the three settings that shape sizes."""
