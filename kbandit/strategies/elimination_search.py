@@ -30,20 +30,21 @@ from .design import Design
 from .guarding import HeadStart, guarded, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
-# What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 634 long searches.
+# What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 673 long searches.
 _FIRST_LOGS = np.array(
     [
-        [-0.59, 0.11, -0.37, -0.31, 0.06, 0.07],  # four arms in eight batches, over a range of 40
-        [0, 0, -0.17, 0, -0.34, 0],  # the log of the arms
-        [0.26, -0.06, 0, -0.47, 0.2, 0],  # the log of the batches
-        [-0.14, -0.13, -1.18, 0, 1.92, 0.26],  # the roll-out's share
-        [0.8, -0.46, 0, 0.19, 2.12, -0.1],  # a cap on harm
-        [-0.39, 0.16, 0, 0, -1.22, 0],  # how easily that harm is told from none
-        [-0.59, 0.59, 0, 0, -1.54, 0],  # that cap, times the roll-out's share
-        [0, -0.12, 0, 0.56, 0.35, -0.21],  # the average as the goal
-        [0.1, 0, 0, -0.47, -0.18, -0.3],  # the delay, in tenths of the experiment
-        [0, 0.02, -0.05, -0.05, 0, 0.06],  # the log of the range
-        [-0.13, 0, 0, 0.13, -0.38, 0],  # the same, over the looks before the last
+        [-0.57, 0.13, -0.39, -0.3, 0.13, 0.07],  # four arms in eight batches, over a range of 40
+        [0, 0, 0, 0, -0.28, 0],  # the log of the arms
+        [0.26, -0.08, -0.11, -0.47, 0.18, 0],  # the log of the batches
+        [-0.17, -0.15, -1.21, 0, 1.79, 0.27],  # the roll-out's share
+        [0.76, -0.48, 0, 0.18, 1.9, -0.11],  # a cap on harm
+        [-0.37, 0.17, 0, 0, -1.09, 0],  # how easily that harm is told from none
+        [-0.54, 0.62, 0, 0, -1.28, 0],  # that cap, times the roll-out's share
+        [0, -0.12, 0, 0.58, 0.37, -0.21],  # the average as the goal
+        [0.1, 0, 0, -0.47, -0.17, -0.3],  # the delay, in tenths of the experiment
+        [0, 0.04, -0.05, 0, 0, 0.07],  # the log of the range
+        [-0.14, -0.12, 0, 0, -0.4, 0],  # the same, over the looks before the last
+        [0.07, 0.05, 0, -0.27, 0, -0.06],  # the log of the arms beyond twelve
     ]
 )
 # The search starts within a tenth of the best, unless the study is unusual. Fewer runs let noise lead it astray.
@@ -123,8 +124,10 @@ def _first_settings(bandit: Bandit, harm: Harm | None, is_for_average: bool) -> 
     sizes = math.log(bandit.arms / 4), math.log(len(bandit.sizes) / 8)
     width = math.log(min(max(bandit.largest_gap * math.sqrt(bandit.own), 8), 1000) / 40)
     traits = [1, *sizes, rollout, guard, slack, guard * rollout, is_for_average, delay]
-    traits += [width, width / max(len(bandit.sizes) - 2, 1)]
-    return np.append([1, 1, 1], first_shape(bandit)) * np.exp(traits @ _FIRST_LOGS)
+    traits += [width, width / max(len(bandit.sizes) - 2, 1), math.log(max(bandit.arms / 12, 1))]
+    settings: Floats = np.append([1, 1, 1], first_shape(bandit)) * np.exp(traits @ _FIRST_LOGS)
+    settings[4] = max(settings[4], 2 * settings[3])  # looks that have merged have no slope to part them
+    return settings
 
 
 def _many(evaluation: Evaluation, bandit: Bandit, free_sizes: bool, kind: type[Elimination]) -> Iterator[Design]:

@@ -152,6 +152,15 @@ def test_one_look_at_many_arms_is_exact_to_its_stated_error(setting, workers):
     assert (np.abs(method.regret(means, method.searching) - found.regret) < allowed).all()
 
 
+@pytest.mark.parametrize(("arms", "batches", "gap"), [(100, 4, 100), (60, 4, 40)])
+def test_a_few_looks_beat_one_by_far_with_very_many_arms(arms, batches, gap):
+    setting = study(
+        (1.0,) * arms, [BEST, {"kind": "test-then-roll"}], items=10**6, batches=batches, largest_difference=gap / 1000
+    )
+    several, one = (each.worst.regret for each in run(setting).strategies)
+    assert several < 0.8 * one
+
+
 def test_with_one_batch_no_plan_that_changes_the_split_is_offered():
     assert {len(each.batch_sizes) for each in run(study(strategy=[], batches=1)).strategies} == {1}
 
