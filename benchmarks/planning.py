@@ -6,7 +6,7 @@ from types import ModuleType
 from kbandit import Workers, parse_study, run
 from kbandit.generators import last
 from kbandit.solvers.bandit import Bandit
-from kbandit.solvers.plans import many_arms, search
+from kbandit.solvers.plans import many_arms, two_arms
 
 from .studies import document
 from .timing import Rows, best_time, duration
@@ -37,7 +37,7 @@ def measure() -> Rows:
         yield f"Best sizes at N = 10¹², range 10⁶, a variance of {lowest} to 1, K = {batches}", duration(seconds), "5 s"
     for is_steady in (False, True):
         bandit, world = Bandit((1.0, 1.0), (10**5,) * 7, 10), "a steady world" if is_steady else "any drift"
-        work = partial(_bounds, search, bandit, [is_steady])
+        work = partial(_bounds, two_arms, bandit, [is_steady])
         yield f"The bound over all plans, K = 7, {world}", duration(best_time(work)), "0.3 s"
         study = parse_study(document([1, 1], [best | {"kind": "minimax"}], batches=7, stable=is_steady))
         yield f"The best of all plans, K = 7, {world}", duration(best_time(partial(run, study), repeats=1)), "3 s"

@@ -8,7 +8,7 @@ Different streams of one seed are independent, which lets a search and the measu
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import starmap
 from typing import Self
 
@@ -144,10 +144,14 @@ class Simulation:
         block_cost = (self.points // len(self.players) + 3) * self.cost * native.RUNS_PER_BLOCK
         size, players = self.replicates(stops[0], stream == 0)
         chunk = max(max(int(_NANOSECONDS_PER_CHUNK / block_cost) * native.RUNS_PER_BLOCK, self.least_chunk) // size, 1)
+
+        def play_chunk(count: int, task: tuple[int, Player]) -> Floats:
+            start, play = task
+            return play(keys, start, min(chunk, count - start), workers.flag)
+
         for runs in stops:
             starts = range(done, count := -(-runs // size), chunk)
-            tasks = [(play, start, min(chunk, count - start)) for start in starts for play in players]
-            parts = workers.map(lambda task: task[0](keys, task[1], task[2], workers.flag), tasks)
+            parts = workers.map(partial(play_chunk, count), ((start, play) for start in starts for play in players))
             for start in starts:
                 sums = sums + (np.concatenate([next(parts) for _ in players]) if players[1:] else next(parts))
                 done = min(start + chunk, count)

@@ -30,6 +30,7 @@ from .design import Design
 from .guarding import HeadStart, guarded, measured_room
 from .sizes import SIZE_STEPS, Trials, first_shape, shaped, with_best_length
 
+_MOST_FITTED = 30  # batches
 # What each trait of a study adds to the logs of a many-armed rule's six settings, fitted to 673 long searches.
 _FIRST_LOGS = np.array(
     [
@@ -121,7 +122,7 @@ def _first_settings(bandit: Bandit, harm: Harm | None, is_for_average: bool) -> 
     guard, rollout = harm is not None, 1 - bandit.own
     slack = min(harm.gap * math.sqrt(bandit.own / bandit.arms) / 3, 1) if harm else 0
     delay = min(10 * bandit.world.delay / bandit.items / bandit.own, 2)
-    sizes = math.log(bandit.arms / 4), math.log(len(bandit.sizes) / 8)
+    sizes = math.log(bandit.arms / 4), math.log(min(len(bandit.sizes), _MOST_FITTED) / 8)
     width = math.log(min(max(bandit.largest_gap * math.sqrt(bandit.own), 8), 1000) / 40)
     traits = [1, *sizes, rollout, guard, slack, guard * rollout, is_for_average, delay]
     traits += [width, width / max(len(bandit.sizes) - 2, 1), math.log(max(bandit.arms / 12, 1))]

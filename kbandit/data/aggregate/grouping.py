@@ -129,12 +129,16 @@ class Grouper:
             GROUP BY {own}, bin"""
 
     def _gathered(self, rows: str, keys: list[str]) -> list[Group]:
-        """Only a group's first bin brings its keys, as there may be millions of bins."""
+        """Only a group's first bin brings its keys, as there may be millions of bins.
+
+        Unless the bins are materialised, the engine turns the window into a join, and goes over the rows twice.
+        """
         by = ", ".join([*keys, "state", "place"])
         start, state, place, has_figures, *columns = self._engine.columns(f"""
+            WITH bins AS MATERIALIZED ({self._bins_query(rows, by)})
             SELECT start, state, place, bin IS NOT NULL, rows, first_row, last_row, size, average, spread * rows * size,
                 within, all_binary {"".join(f", if(first_row = start, {key}, '')" for key in keys)}
-            FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM ({self._bins_query(rows, by)}))
+            FROM (SELECT *, min(first_row) OVER (PARTITION BY {by}) AS start FROM bins)
             ORDER BY start, place, first_row""")
         if not len(start):
             return []
