@@ -20,7 +20,7 @@ from .tally import Tally
 
 EVENTS = "\x01events"
 """The arm of rows that have none: an event's is that of its unit."""
-_SHARES = 2**16
+_SHARES = 2**16  # by a hash of the hash: ids alike in their own hash would pile up in the engine's tables
 _ROWS_AT_ONCE = 1_000_000  # their hash table fits the engine's memory, and Cancel waits a fraction of a second
 
 
@@ -60,7 +60,7 @@ class Visits:
         # A mailing's first share needs no order, which takes most of the time.
         is_small = self._layout.batch and not self._terms and self._rows < _ROWS_AT_ONCE
         self._rows += self._engine.fetch(f"""
-            INSERT INTO visits SELECT slot, unit, hash(unit) % {_SHARES} AS share, {figures} FROM ({rows}) AS rows
+            INSERT INTO visits SELECT slot, unit, hash(hash(unit)) % {_SHARES} AS share, {figures} FROM ({rows}) AS rows
             JOIN (VALUES {", ".join(meanings)}) AS meanings({", ".join(["slot", *keys])}) ON {same}
             WHERE unit IS NOT NULL AND state IN ({State.USED:d}, {State.MISSING:d})
             {"" if is_small else "ORDER BY share, row"}""")[0][0]
