@@ -321,7 +321,7 @@ cdef never_inline count_items(Field* field, const_row shares, float items) noexc
 
 
 cdef inline float invert_roots(Field* field) noexcept nogil:
-    """Returns the fewest new items. Their bits are compared, as the compiler would not vectorise a minimum of floats."""
+    """Returns the fewest new items. Their bits are compared, as a minimum of floats is not vectorised."""
     cdef Py_ssize_t i
     cdef uint32_t least = 0xFFFFFFFFU
     for i in range(LANES):

@@ -28,8 +28,8 @@ _BEYOND_DOUBT, _NEAR, _EXACT = 3, 0.98, 4e-4  # standard errors; and two shares 
 _GLANCES = 1 / 8, 3 / 8  # of the runs: where a search may stop
 _GLANCE_UNIT = 2 * native.RUNS_PER_BLOCK  # whole blocks in every kernel
 _ROUNDING = 2**-23  # of a figure that is found in single precision
-_WORTH_A_STOP = 1e5  # nanoseconds
-_WORTH_NO_MORE, _WORTH_ALL = 128, 16_384  # runs
+_WORTH_A_STOP = 1e5  # nanoseconds of work: less is not worth the extra call
+_WORTH_NO_MORE, _WORTH_ALL = 128, 16_384  # runs in pairs: where replicates gain nothing, and all that they can
 
 
 def sums_over_pairs(regret: Floats) -> Floats:
@@ -128,11 +128,8 @@ class Simulation:
 
     def glance(self, runs: int, seed: int, workers: Workers, stream: int, is_enough: Enough) -> Estimate:
         """From at most so many runs. Stopping on what is seen suits a search, and never a figure that is reported."""
-        stops = [round(runs * each / _GLANCE_UNIT) * _GLANCE_UNIT for each in _GLANCES]
-        stops = [
-            *dict.fromkeys(each for each in stops if each and each * self.points * self.cost > _WORTH_A_STOP),
-            runs,
-        ]
+        early = {round(runs * each / _GLANCE_UNIT) * _GLANCE_UNIT for each in _GLANCES}
+        stops = [*sorted(each for each in early if each * self.points * self.cost > _WORTH_A_STOP), runs]
         for sums, replicates, done in self._sums(stops, seed, workers, stream):
             if done in stops[:-1] and is_enough(_estimate(sums, replicates, done)):
                 break
