@@ -44,9 +44,9 @@ def at_truth_of(
     def figures(strategy: StrategyResult) -> AtTruth:
         policy = strategy.policy.in_world(variance_ratio=ratio)
         is_own = strategy.design is plan.design and plan.criterion != "relative"
-        at_hand = plan.outlook if worst and is_own and not plan.settings.is_rival else None
-        is_there = at_hand and at_hand.difference == evaluation.atom(means, 1).difference
-        runs = at_hand if at_hand and is_there else distribution_at(evaluation, policy, means)
+        runs = plan.outlook if worst and is_own and not plan.settings.is_rival else None  # a rival's has few runs
+        if not (runs and runs.difference == evaluation.atom(means, 1).difference):
+            runs = distribution_at(evaluation, policy, means)
         if worst and is_own and not is_far_out(evaluation, worst):
             return AtTruth(strategy, Measured(worst.regret, worst.error), runs)
         found = rough_measure(evaluation, policy, _EFFORT)(means[None])

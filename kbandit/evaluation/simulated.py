@@ -119,11 +119,8 @@ def figures(evaluation: Evaluation, policy: Policy) -> Iterator[tuple[Figures, f
     worst = [worst_means(evaluation, policy, 1 / 16, 0.2)] if evaluation.study.analysis.worst_case else []
     simulation, place = _distinct(policy, np.vstack([evaluation.means, *worst]))
     runs, share = default_runs(evaluation, simulation), _measuring_share(evaluation)
-    runs = (
-        runs
-        if share == 1
-        else int(max(round(simulation.made_up(runs * share), -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
-    )
+    if share != 1:
+        runs = int(max(round(simulation.made_up(runs * share), -2), _FEWEST_DEFAULT_RUNS * min(8 * share, 1)))
     latest = None
     for found in simulation.sharpen(runs, evaluation.seed, evaluation.workers):
         if found.runs < min(runs / 16, 20_000):  # anything rougher would be a step back from the sketches
